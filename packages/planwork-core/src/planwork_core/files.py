@@ -1,0 +1,116 @@
+"""A lock between processes, and a replace that leaves either the old file or the new one."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from planwork_core.errors import PlanworkError
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _try_lock(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+
+    def _sync_folder(folder: str) -> None:
+        """Windows cannot open a folder; NTFS journals the rename."""
+
+else:
+    import fcntl
+
+    def _try_lock(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+    def _sync_folder(folder: str) -> None:
+        # The new file is in place by now, so a folder that cannot be synced is no failed write.
+        with suppress(OSError):
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+
+class LockTimeout(PlanworkError):
+    """Another process kept the lock for too long."""
+
+
+@contextmanager
+def locked(lock_file: Path, timeout: float = 60) -> Iterator[int]:
+    """Exclude other processes and threads. Not re-entrant. The system frees the lock if we are killed.
+
+    Yields the lock's descriptor: on POSIX a child that inherits it holds the lock until it exits too.
+    """
+    descriptor = os.open(lock_file, os.O_RDWR | os.O_CREAT, 0o666)
+    try:
+        deadline = time.monotonic() + timeout
+        pause = 0.0005
+        while True:
+            with suppress(BlockingIOError, PermissionError):
+                _try_lock(descriptor)
+                break
+            if time.monotonic() > deadline:
+                raise LockTimeout(
+                    f"Another process has held {lock_file} for {timeout:g} s.",
+                    "Try again. If that process hangs, end it; the lock goes with it.",
+                )
+            time.sleep(pause)
+            pause = min(pause * 1.5, 0.005)
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def replace_file(
+    path: Path,
+    data: bytes,
+    *,
+    last_check: Callable[[], None] | None = None,
+    new_mode: int = 0o666,
+    staging: Path | None = None,
+) -> None:
+    """Make `path` hold `data`, atomically and durably, keeping a symlink and the file's mode and owner.
+
+    `last_check` runs just before the swap and may raise to call it off. A file that did not exist gets
+    `new_mode`, less the umask. `staging` is where the bytes are written first: a name that the caller's lock
+    protects, where a kill leaves nothing in sight. Without it, or across devices, they go beside the file.
+    """
+    target = os.path.realpath(path)
+    folder, name = os.path.split(target)
+    old = os.stat(target) if os.path.exists(target) else None
+    if old and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, "The file is read-only", target)
+    if staging and os.stat(staging.parent).st_dev == os.stat(folder).st_dev:
+        staged = str(staging)
+        staging.unlink(missing_ok=True)
+    else:
+        staged = os.path.join(folder, f".{name[:50]}.{os.urandom(6).hex()}.tmp")
+    try:
+        _write_durably(staged, data, old, new_mode)
+        if last_check:
+            last_check()
+        os.replace(staged, target)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(staged)
+        raise
+    _sync_folder(folder)
+
+
+def _write_durably(path: str, data: bytes, like: os.stat_result | None, new_mode: int) -> None:
+    mode = stat.S_IMODE(like.st_mode) if like else new_mode
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        if like and sys.platform != "win32":
+            with suppress(PermissionError):  # Only root may give a file away.
+                os.fchown(file.fileno(), like.st_uid, like.st_gid)
+            os.fchmod(file.fileno(), mode)
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())

@@ -1,0 +1,86 @@
+"""From the arguments that a client sent to the ones that a tool's function takes."""
+
+from __future__ import annotations
+
+import inspect
+from contextlib import suppress
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+from pydantic_core import from_json
+
+from planwork_core.errors import InvalidArgument, did_you_mean
+from planwork_core.serving.schemas import Schema, flat_schema
+from planwork_core.tools import Tool
+
+_OFFSET = {"type": "integer", "description": "Where to go on in a cut reply"}
+
+
+class Parameters:
+    """One tool's schema, and the check of a call against it."""
+
+    def __init__(self, tool: Tool) -> None:
+        self._tool = tool
+        parameters = dict(inspect.signature(tool.function).parameters)
+        self.takes_call = parameters.pop("call", None) is not None
+        self._model = tool.request or _model_of(tool, parameters)
+        self.schema = flat_schema(self._model.model_json_schema())
+        if tool.paged:
+            self.schema["properties"]["offset"] = _OFFSET
+
+    def bind(self, sent: dict[str, Any]) -> tuple[dict[str, Any], int]:
+        """The function's keyword arguments, and the offset of the page asked for."""
+        arguments = {name: self._decoded(name, value) for name, value in sent.items()}
+        arguments = {name: value for name, value in arguments.items() if value is not None}
+        offset = arguments.pop("offset", 0) if self._tool.paged else 0
+        if not isinstance(offset, int) or offset < 0:
+            raise InvalidArgument(
+                "offset is not a whole number from 0.", "Pass the one that the cut reply gave."
+            )
+        if self._tool.request:
+            return arguments, offset
+        try:
+            return vars(self._model.model_validate(arguments)), offset
+        except ValidationError as error:
+            faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])
+            raise InvalidArgument("; ".join(faults) + ".", self._usage()) from None
+
+    def _decoded(self, name: str, value: object) -> object:
+        properties: dict[str, Schema] = self.schema["properties"]
+        if name not in properties:
+            raise InvalidArgument(
+                f"Unknown argument {name!r}.", did_you_mean(name, properties) + self._usage()
+            )
+        kind = properties[name].get("type", "string")
+        if isinstance(value, str) and kind != "string":
+            # Some clients send lists and numbers as JSON text. If it is not that, validation says so.
+            with suppress(ValueError):
+                value = from_json(value)
+        if isinstance(value, bool) and kind in ("integer", "number"):
+            raise InvalidArgument(f"{name} is true or false, not a number.", self._usage())
+        return value
+
+    def _usage(self) -> str:
+        required = self.schema.get("required", ())
+        names = (name if name in required else f"{name}?" for name in self.schema["properties"])
+        return f"Call {self._tool.name}({', '.join(names)})."
+
+
+def _model_of(tool: Tool, parameters: dict[str, inspect.Parameter]) -> type[BaseModel]:
+    hints = get_type_hints(tool.function, include_extras=True)
+    fields: dict[str, Any] = {
+        name: (
+            hints[name],
+            Field(... if each.default is each.empty else each.default, description=_note(hints[name])),
+        )
+        for name, each in parameters.items()
+    }
+    return create_model(tool.name, __config__=ConfigDict(extra="forbid"), **fields)
+
+
+def _note(hint: object) -> str | None:
+    """The text in `Annotated[..., "text"]`, also inside the Optional that Python 3.10 wraps around it."""
+    for candidate in (hint, *get_args(hint)):
+        if get_origin(candidate) is Annotated:
+            return next((note for note in get_args(candidate)[1:] if isinstance(note, str)), None)
+    return None

@@ -1,0 +1,1 @@
+"""What tests and benchmarks of every package share."""
