@@ -1,0 +1,69 @@
+"""A tool's hooks in a client's settings."""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import PurePath
+from typing import Any
+
+from planwork_core.setup.configs import BadConfig, ConfigFile, Data
+from planwork_core.setup.product import Product
+
+TIMEOUT_SECONDS = 20
+
+
+def hook_groups(product: Product, command: str) -> dict[str, Data]:
+    hook = {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}
+    return {event: {"matcher": matcher, "hooks": [hook]} for event, matcher in product.hooks.items()}
+
+
+def hook_command(product: Product, python: list[str]) -> str:
+    # Clients run this in a POSIX shell, on Windows too.
+    return shlex.join([PurePath(python[0]).as_posix(), *python[1:], f"{product.package}.hook"])
+
+
+def add_hooks(product: Product, config: ConfigFile, python: list[str]) -> bool:
+    def add(data: Data) -> None:
+        events = config.section(data, "hooks")
+        for event, group in hook_groups(product, hook_command(product, python)).items():
+            groups = events.setdefault(event, [])
+            if not isinstance(groups, list):
+                raise BadConfig(
+                    f"hooks.{event} in {config.path} is not a list.", "Correct it and run this again."
+                )
+            if group not in groups:
+                events[event] = [*_without_ours(product, groups), group]
+
+    return config.install(
+        f"{product.name}-hooks", add, lambda data: f"-m {product.package}.hook" in repr(data)
+    )
+
+
+def remove_hooks(product: Product, config: ConfigFile) -> bool:
+    def restore(data: Data, original: Data) -> None:
+        events = config.section(dict(data), "hooks")
+        for event, groups in list(events.items()):
+            if isinstance(groups, list) and (others := _without_ours(product, groups)) != groups:
+                events[event] = others
+                if not others and config.section(dict(original), "hooks").get(event) != []:
+                    del events[event]
+                if not events and original.get("hooks") != {}:
+                    del data["hooks"]
+
+    return config.uninstall(f"{product.name}-hooks", restore)
+
+
+def _without_ours(product: Product, groups: list[Any]) -> list[Any]:
+    """A user's own hook stays, even in a group that we made."""
+
+    def ours(hook: object) -> bool:
+        return isinstance(hook, dict) and str(hook.get("command")).endswith(f" -m {product.package}.hook")
+
+    kept = []
+    for group in groups:
+        hooks = group.get("hooks") if isinstance(group, dict) else None
+        if not isinstance(hooks, list) or not any(map(ours, hooks)):
+            kept.append(group)
+        elif others := [hook for hook in hooks if not ours(hook)]:
+            kept.append({**group, "hooks": others})
+    return kept

@@ -1,0 +1,31 @@
+"""What set-up needs to know about a tool."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from planwork_core.discovery import Surroundings
+from planwork_core.setup import Check
+
+SESSION_START = {"SessionStart": "startup|resume|clear|compact"}
+AFTER_EDIT = {"PostToolUse": "Edit|MultiEdit|Write|NotebookEdit|Bash"}
+
+
+@dataclass(frozen=True)
+class Product:
+    name: str
+    """The command, the server's name and the key of its entry."""
+    distribution: str
+    package: str
+    server: tuple[str, ...]
+    """What follows `python -m` to start the server."""
+    checks: Callable[[Surroundings], list[Check]]
+    setting: str = ""
+    """The environment variable that names the project."""
+    programs: tuple[str, ...] = ()
+    """What the server runs. Its entry carries a PATH that has them."""
+    hooks: Mapping[str, str] = field(default_factory=dict)
+    """Event to matcher. All run `python -m PACKAGE.hook`."""
+    skills: Path | None = None
