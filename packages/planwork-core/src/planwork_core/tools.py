@@ -17,6 +17,8 @@ class Call(NamedTuple):
     """Set when the client cancels the request or goes away."""
     progress: Callable[[float, float | None, str | None], None]
     """Report (done, total, message), from any thread."""
+    offset: int = 0
+    """Above 0 when a later page of a long reply is asked for."""
 
 
 class Tool(NamedTuple):

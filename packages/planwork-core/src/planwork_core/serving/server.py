@@ -92,5 +92,5 @@ def _run(tools: dict[str, Tool], params: types.CallToolRequestParams, call: Call
     parameters = _parameters(tool)
     arguments, offset = parameters.bind(params.arguments or {})
     if parameters.takes_call:
-        arguments["call"] = call
+        arguments["call"] = call._replace(offset=offset)
     return render(tool.function(**arguments), tool.rest, offset if tool.paged else None)
