@@ -1,0 +1,115 @@
+"""Development commands. They need only Python, and fetch the rest into ignored folders."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+import fetching
+from fetching import ROOT, SCRIPTS, TOOLS, run
+
+PYTHON = ROOT / ".venv" / SCRIPTS / "python"
+MEMBERS = sorted(folder.name for folder in (ROOT / "packages").iterdir() if folder.is_dir())
+
+
+def demo(options, rest):
+    """Choose the best next task of the example plan within a budget."""
+    plan = Path("docs", "examples", "PLAN.md")
+    run("uv", "run", "-q", "--no-dev", "powerplan", "next-task", "--budget", "10", "--plan", plan, *rest)
+
+
+def test(options, rest):
+    """Run all tests. Other arguments go to pytest."""
+    fetching.jj(options.jj)
+    _prepare_tests(PYTHON, sync=True)
+    fetching.clients()
+    os.environ["OLDEST_PYTHON"] = fetching.oldest_python()
+    run(PYTHON, "-m", "pytest", "-q", "-n", "auto", "--dist", "loadfile", *rest)
+
+
+def lint(options, rest):
+    """Run ruff, strict mypy and the import contracts."""
+    for command in ("ruff check", "ruff format --check", "mypy", "lint-imports"):
+        run("uv", "run", "-q", *command.split())
+
+
+def workflows(options, rest):
+    """Check the GitHub workflows with actionlint."""
+    fetching.actionlint()
+    run("actionlint")
+
+
+def bench(options, rest):
+    """Time every tool beside its peers. Other arguments go to the benchmarks."""
+    fetching.jj()
+    os.environ["PYTHONPATH"] = str(ROOT / "tests-integration")
+    run("uv", "run", "-q", "--project", ROOT, "python", "-m", "benchmarks", *rest, cwd=Path.cwd())
+
+
+def isolated(options, rest):
+    """Build the named packages (default: all) into dist/, and test each wheel alone."""
+    fetching.jj()
+    for member in rest or MEMBERS:
+        with tempfile.TemporaryDirectory() as scratch:
+            wheels = [_build(member, ROOT / "dist" / member)]
+            if member != "planwork-core" and not options.released_core:
+                wheels.append(_build("planwork-core", Path(scratch, "core")))
+            python = Path(scratch, "environment", SCRIPTS, "python")
+            oldest = options.lowest and member in ("planwork-core", "powerplan-mcp")
+            run("uv", "venv", "-q", "-p", fetching.oldest_python() if oldest else ">=3.11", python.parents[1])
+            install = ["uv", "pip", "install", "-q", "--no-sources", "-p", python, "--group", "test", *wheels]
+            if options.lowest:
+                # A wheel's own dependencies count as indirect, and would stay at their newest.
+                install += ["--resolution", "lowest-direct"]
+                install += [f"-rpackages/{name}/pyproject.toml" for name in {member, "planwork-core"}]
+            run(*install)
+            _prepare_tests(python, sync=False)
+            run(python, "-m", "pytest", "-q", "-n", "auto", f"packages/{member}")
+
+
+def _build(member, folder):
+    run(
+        "uv",
+        "build",
+        "-q",
+        "--no-sources",
+        "--clear",
+        "--no-create-gitignore",
+        "--package",
+        member,
+        "-o",
+        folder,
+    )
+    return next(folder.glob("*.whl"))
+
+
+def _prepare_tests(python, sync):
+    if sync:
+        run("uv", "sync", "-q", "--compile-bytecode")
+    os.environ["CHROMIUM"] = fetching.chromium(python)
+    # Tests start hundreds of processes, which would each compile our source again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PIP_CACHE_DIR"] = str(TOOLS / "pip-cache")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    parsers = {}
+    for command in (demo, test, lint, workflows, bench, isolated):
+        parsers[command] = commands.add_parser(command.__name__, help=command.__doc__, allow_abbrev=False)
+        parsers[command].set_defaults(command=command)
+    parsers[test].add_argument("--jj", metavar="VERSION", help="fetch and use this jj, not the one on PATH")
+    parsers[isolated].add_argument(
+        "--lowest", action="store_true", help="with the lowest declared dependencies"
+    )
+    parsers[isolated].add_argument(
+        "--released-core", action="store_true", help="with the core from the index"
+    )
+    options, rest = parser.parse_known_args()
+    fetching.uv()
+    options.command(options, rest)
+
+
+if __name__ == "__main__":
+    main()

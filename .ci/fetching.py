@@ -1,0 +1,114 @@
+"""The programs that development needs: from PATH if they are there, else fetched into .tools/."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+TOOLS = ROOT / ".tools"
+SCRIPTS = "Scripts" if os.name == "nt" else "bin"
+
+JJ_INSTALLERS = (
+    "`brew install jj`, `winget install jj-vcs.jj`, `cargo install --locked jj-cli` "
+    "or `conda install -c conda-forge jujutsu`"
+)
+
+
+def run(*command, cwd=ROOT):
+    """Run a program, and stop with its status if it fails."""
+    status = subprocess.call([shutil.which(str(command[0])) or command[0], *map(str, command[1:])], cwd=cwd)
+    if status:
+        sys.exit(status)
+
+
+def uv():
+    os.environ.setdefault("UV_CACHE_DIR", str(TOOLS / "uv-cache"))
+    if shutil.which("uv"):
+        return
+    folder = TOOLS / "uv"
+    if not shutil.which("uv", path=str(folder / SCRIPTS)):
+        _say("uv")
+        run(sys.executable, "-m", "venv", folder)
+        run(
+            folder / SCRIPTS / "python",
+            "-m",
+            "pip",
+            "install",
+            "-q",
+            "--disable-pip-version-check",
+            "uv==0.14.0",
+        )
+    # Last, so that this environment's python is not the one that others find.
+    os.environ["PATH"] += os.pathsep + str(folder / SCRIPTS)
+
+
+def jj(version=None):
+    if version or not shutil.which("jj"):
+        _from_conda("jj", f"jujutsu={version or '0.40'}", f"Install it with {JJ_INSTALLERS}.")
+
+
+def actionlint():
+    if not shutil.which("actionlint"):
+        _from_conda("actionlint", "actionlint=1.7.12", "Install it with `brew install actionlint`.")
+
+
+def oldest_python():
+    """The oldest Python that powerplan supports."""
+    find = [shutil.which("uv"), "python", "find", "--no-project", "--system", "3.10"]
+    if subprocess.run(find, capture_output=True).returncode:
+        if shutil.which("micromamba"):
+            return str(
+                _conda_environment("python=3.10") / ("python.exe" if os.name == "nt" else "bin/python")
+            )
+        os.environ["UV_PYTHON_INSTALL_DIR"] = str(TOOLS / "python")
+        run("uv", "python", "install", "--no-bin", "3.10")
+    return subprocess.check_output(find, text=True).strip()
+
+
+def clients():
+    """The TypeScript SDK, Claude Code and Codex, at the versions in package.json."""
+    if not shutil.which("npm"):
+        _from_conda("npm", "nodejs", "Install Node.js 20 or newer.")
+    folder = ROOT / "tests-integration" / "clients"
+    run("npm", "install", "--silent", "--no-audit", "--no-fund", "--no-package-lock", cwd=folder)
+
+
+def chromium(python):
+    """The path of a Chromium. Debian's is a system package, so only root gets that one."""
+    for name in (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"):
+        if found := shutil.which(name):
+            return found
+    _say("Chromium")
+    if shutil.which("apt-get") and os.geteuid() == 0:
+        run("apt-get", "update", "-qq")
+        run("apt-get", "install", "-qq", "--yes", "--no-install-recommends", "chromium", "fonts-liberation")
+        return shutil.which("chromium")
+    os.environ["PLAYWRIGHT_BROWSERS_PATH"] = str(TOOLS / "browsers")
+    run(python, "-m", "playwright", "install", "--no-shell", "chromium")
+    locate = "import playwright.sync_api as p; print(p.sync_playwright().start().chromium.executable_path)"
+    return subprocess.check_output([str(python), "-c", locate], text=True).strip()
+
+
+def _from_conda(program, package, advice):
+    if not shutil.which("micromamba"):
+        sys.exit(f"{program} ({package}) is needed, and there is no micromamba to fetch it with. {advice}")
+    environment = _conda_environment(package)
+    folders = [environment, environment / "Library/bin"] if os.name == "nt" else [environment / "bin"]
+    os.environ["PATH"] = os.pathsep.join([*map(str, folders), os.environ["PATH"]])
+
+
+def _conda_environment(package):
+    folder = TOOLS / package.replace("=", "-")
+    if not (folder / "complete").exists():
+        _say(package)
+        shutil.rmtree(folder, ignore_errors=True)
+        channel = ("--override-channels", "-c", "conda-forge")
+        run("micromamba", "create", "-qy", "--root-prefix", TOOLS / "conda", "-p", folder, *channel, package)
+        (folder / "complete").touch()
+    return folder
+
+
+def _say(what):
+    print(f"Fetching {what} ...", file=sys.stderr, flush=True)

@@ -1,0 +1,28 @@
+name: Prepare
+description: Python and jj. .ci/dev.py fetches the rest.
+inputs:
+  jj:
+    description: The jj release
+    default: 0.40.0
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-python@a26af69be951a213d495a4c3e4e4022e16d87065 # v5
+      with:
+        python-version: |
+          3.10
+          3.13
+    - shell: bash
+      env:
+        GH_TOKEN: ${{ github.token }}
+        VERSION: ${{ inputs.jj }}
+      run: |
+        case $RUNNER_OS in
+          Linux) build=x86_64-unknown-linux-musl.tar.gz ;;
+          macOS) build=aarch64-apple-darwin.tar.gz ;;
+          Windows) build=x86_64-pc-windows-msvc.zip ;;
+        esac
+        mkdir "$RUNNER_TEMP/jj" && cd "$RUNNER_TEMP/jj"
+        gh release download "v$VERSION" --repo jj-vcs/jj --pattern "jj-v$VERSION-$build"
+        if [ "$RUNNER_OS" = Windows ]; then unzip -q ./*.zip; else tar -xzf ./*.tar.gz; fi
+        echo "$RUNNER_TEMP/jj" >> "$GITHUB_PATH"

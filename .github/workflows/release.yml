@@ -1,0 +1,51 @@
+name: Release
+
+on:
+  push:
+    tags: ["*-v[0-9]*"]
+
+permissions:
+  contents: read
+
+jobs:
+  checks:
+    uses: ./.github/workflows/ci.yml
+
+  build:
+    needs: checks
+    runs-on: ubuntu-latest
+    outputs:
+      package: ${{ steps.tag.outputs.package }}
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/prepare
+      - id: tag
+        name: Check the tag, the version and the changelog
+        run: |
+          package=$(python .ci/release.py "$GITHUB_REF_NAME")
+          echo "package=$package" >> "$GITHUB_OUTPUT"
+      # A tool takes the core from the index here, so it cannot be released before the core that it needs.
+      - name: Build, and test the wheel alone
+        env:
+          PACKAGE: ${{ steps.tag.outputs.package }}
+        run: python .ci/dev.py isolated --released-core "$PACKAGE"
+      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4
+        with:
+          name: dist
+          path: dist/${{ steps.tag.outputs.package }}
+          if-no-files-found: error
+
+  publish:
+    needs: build
+    runs-on: ubuntu-latest
+    environment: release-${{ needs.build.outputs.package }}
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4
+        with:
+          name: dist
+          path: dist
+      - uses: pypa/gh-action-pypi-publish@ed0c53931b1dc9bd32cbe73a98c7f6766f8a527e # v1.13.0
