@@ -1,0 +1,3 @@
+from powerplan.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,192 @@
+"""Results as text for a terminal."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+from powerplan.operations.history import Log
+from powerplan.operations.reading import Backlog, Checked, CurrentIteration, IterationList, Matches
+from powerplan.operations.replies import Written
+from powerplan.operations.teamwork import Claim, Next
+from powerplan.rows import IterationRow, TaskRow
+
+_WIDEST_COLUMN = 60
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+
+
+def for_people(operation: str, result: Any) -> str:
+    """Control characters in a plan are shown, not sent to the terminal."""
+    if not isinstance(result, str):
+        result = "".join(f"{line.rstrip()}\n" for line in _PRINTERS.get(operation, _written)(result))
+    return _CONTROL.sub("\ufffd", result)
+
+
+def _table(rows: Iterable[Sequence[object]], indent: str = "  ") -> list[str]:
+    """Columns that are empty throughout take no room."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*cells, strict=True)]
+    return [
+        indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width)
+        for row in cells
+    ]
+
+
+def _box(row: TaskRow) -> str:
+    return f"[{'x' if row['done'] else row.get('mark', ' ')}]"
+
+
+def _figures(row: TaskRow) -> str:
+    return ", ".join(f"{key} {row.get(key)}" for key in ("value", "cost", "chance") if key in row)
+
+
+def _details(row: TaskRow) -> str:
+    links = [
+        f"{key} {', '.join(ids)}"
+        for key, ids in (("needs", row.get("needs")), ("excludes", row.get("excludes")))
+        if ids
+    ]
+    return "; ".join(filter(None, (row.get("status"), _figures(row), *links)))
+
+
+def _tasks(rows: Sequence[TaskRow], *, boxes: bool = True) -> list[str]:
+    depths: dict[str | None, int] = {}
+    for row in rows:
+        depths[row["id"]] = depths.get(row.get("parent"), -1) + 1
+    return _table(
+        (
+            row.get("version") or "",
+            row["index"],
+            row["id"],
+            "  " * depths[row["id"]] + (f"{_box(row)} " if boxes else "") + row["text"],
+            _details(row),
+        )
+        for row in rows
+    )
+
+
+def _name(row: IterationRow) -> str:
+    return row["version"] if row["title"] in row["version"] else f"{row['version']} — {row['title']}"
+
+
+def _iteration(row: IterationRow) -> Iterator[str]:
+    status = f" ({row['status']})" if row["status"] else ""
+    yield f"{_name(row)}{status}: {row['progress']['done']} of {row['progress']['total']} done"
+    if row["goal"]:
+        yield f"Goal: {row['goal']}"
+    yield from _tasks(row["tasks"])
+
+
+def _current(result: CurrentIteration) -> Iterable[str]:
+    return _iteration(result["current"]) if result["current"] else [result["error"]]
+
+
+def _iterations(result: IterationList) -> Iterable[str]:
+    rows = (
+        (
+            f"{row['done']}/{row['total']}",
+            row["status"] or ("complete" if row["is_complete"] else "open"),
+            _name(row),
+        )
+        for row in result["iterations"]
+    )
+    return _table(rows, "") or ["No iterations."]
+
+
+def _matches(result: Matches) -> Iterable[str]:
+    return [*_tasks(result["matches"]), *_tasks(result["backlog"], boxes=False)] or ["No match."]
+
+
+def _backlog(result: Backlog) -> Iterable[str]:
+    return _tasks(result["tasks"], boxes=False) or ["The backlog is empty."]
+
+
+def _checked(result: Checked) -> Iterator[str]:
+    for issue in result["issues"]:
+        yield f"{result['path']}:{issue['line']}: {issue['message']} {issue['fix']} [{issue['code']}]"
+    progress = result["task_progress"]
+    verdict = "No issues" if result["ok"] else f"{result['issue_count']} issue(s)"
+    tasks = f"{progress['done']} of {progress['total']} tasks done"
+    yield f"{verdict} in {result['iteration_count']} iteration(s); {tasks}."
+
+
+def _notes(row: TaskRow) -> list[str]:
+    return [f"      {note}" for note in row.get("notes", ())]
+
+
+def _group(title: str, rows: Iterable[Sequence[object]]) -> list[str]:
+    table = _table(rows)
+    return ["", title, *table] if table else []
+
+
+def _next(result: Next) -> Iterator[str]:
+    task = result["task"]
+    yield f"Next: {task['text']} ({task['id']})" if task else result["reason"]
+    yield from _notes(task) if task else ()
+    waiting = result["waiting"]
+    if "plan" in result:
+        yield from _budget_plan(result)
+        waiting = [row for row in waiting if row["id"] not in result["plan"]["execution_order"]]
+    else:
+        rows = ((row["id"], row["text"], _figures(row)) for row in result["ready"])
+        yield from _group(f"Ready in {result['version']}, best first:", rows)
+    yield from _group("Not ready:", ((row["id"], row["text"], row["reason"]) for row in waiting))
+
+
+def _budget_plan(result: Next) -> Iterator[str]:
+    plan = result["plan"]
+    known = {row["id"]: row for row in (*result["ready"], *result["waiting"])}
+    steps = [known[id] for id in plan["execution_order"] if id in known]
+    proof = "proved best" if plan["optimal"] else "the best found"
+    chancy = plan["expected_value"] != plan["total_value"]
+    expected = f" if all goes well, {plan['expected_value']:.4g} expected" if chancy else ""
+    totals = f"value {plan['total_value']}{expected}, cost {plan['total_cost']}"
+    yield from _group(
+        f"With a budget of {plan['budget']}: {totals}, {proof}.",
+        ((f"{n}.", row["id"], row["text"], _details(row)) for n, row in enumerate(steps, 1)),
+    )
+    yield from _group(
+        "Ready, but left out:", ((row["id"], row["text"], _details(row)) for row in result["left_out"])
+    )
+
+
+def _claim(result: Claim) -> Iterable[str]:
+    task = result["task"]
+    if task is None:
+        return [result["reason"]]
+    return [f"Claimed for {result['minutes']:g} min: {task['text']} ({task['id']})", *_notes(task)]
+
+
+def _log(result: Log) -> Iterable[str]:
+    rows = (
+        (row["time"], row["agent"] or "-", row["operation"], row["summary"], row.get("path", ""))
+        for row in result["entries"]
+    )
+    return _table(rows, "") or ["No changes are recorded."]
+
+
+def _written(result: Written) -> Iterator[str]:
+    message = result["message"]
+    yield f"{message[0].upper()}{message[1:]}: {result['path']}"
+    task = result.get("task")
+    yield from _tasks(result.get("backlog", []), boxes=False) or _tasks(
+        [task] if task else result.get("tasks", [])
+    )
+    if "backup" in result:
+        yield f"The old plan is in {result['backup']}"
+    if "warning" in result:
+        yield result["warning"]
+
+
+_PRINTERS: dict[str, Callable[[Any], Iterable[str]]] = {
+    "get_current_iteration": _current,
+    "get_iteration": _iteration,
+    "list_iterations": _iterations,
+    "find_task": _matches,
+    "get_backlog": _backlog,
+    "check_plan": _checked,
+    "next_task": _next,
+    "claim_task": _claim,
+    "log": _log,
+}

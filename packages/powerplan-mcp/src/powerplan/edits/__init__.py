@@ -1,0 +1,1 @@
+"""Working out a plan's next bytes. Nothing here touches a file."""

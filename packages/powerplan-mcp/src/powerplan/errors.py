@@ -1,0 +1,47 @@
+"""The refusals that a caller may want to tell apart. All are `PlanworkError`s, with a message and a hint."""
+
+from planwork_core.errors import PlanworkError
+
+
+class PlanNotFound(PlanworkError):
+    """There is no plan file where one was looked for."""
+
+
+class PlanExists(PlanworkError):
+    """Creating a plan would replace or hide another."""
+
+
+class UnreadablePlan(PlanworkError):
+    """The file is not UTF-8 Markdown, or is past a limit."""
+
+
+class NotFound(PlanworkError):
+    """No task, iteration or change answers to what was asked for."""
+
+
+class Ambiguous(PlanworkError):
+    """Several tasks or iterations answer to it."""
+
+
+class Stale(PlanworkError):
+    """The plan is no longer as the caller saw it."""
+
+
+class Claimed(PlanworkError):
+    """Another agent holds the task."""
+
+
+class NotReady(PlanworkError):
+    """The task cannot be started, or the iteration closed, yet."""
+
+
+class UnsafeEdit(PlanworkError):
+    """The edit would break the plan's structure or its dependencies."""
+
+
+class UnusableState(PlanworkError):
+    """The local state was written by a newer version."""
+
+
+class PlannerMissing(PlanworkError):
+    """A budget needs the `planner` extra."""

@@ -1,0 +1,39 @@
+"""Shows the miniplan when a client's session starts, is cleared or is compacted."""
+
+from __future__ import annotations
+
+import os
+
+from planwork_core.discovery import Surroundings
+from planwork_core.hooks import MAX_OUTPUT_CHARACTERS, HookEvent, run_hook
+from powerplan.errors import PlanNotFound
+from powerplan.locating import PLAN_VARIABLE, locate
+
+_CUT = "\n[Cut here. show_miniplan gives all of it.]"
+
+
+def miniplan_for(event: HookEvent) -> str | None:
+    surroundings = Surroundings.of_process(PLAN_VARIABLE)._replace(cwd=event.cwd)
+    try:
+        found = locate(surroundings)
+    except PlanNotFound:
+        return None
+    if not os.path.exists(found.path):
+        return None
+    from powerplan.store import PlanFile
+    from powerplan.views import miniplan
+
+    # Without the agent: renewing its claims could wait for the lock.
+    file = PlanFile(found.path)
+    plan = file.read()
+    if plan.current is None:
+        return None
+    lead = f"The current iteration in {file.location}, which the powerplan tools read and change:"
+    text = "\n".join(filter(None, (found.notice, lead, miniplan(plan, plan.current, 1, 1))))
+    if len(text) < MAX_OUTPUT_CHARACTERS - 1:
+        return text
+    return text[: MAX_OUTPUT_CHARACTERS - len(_CUT) - 2].rpartition("\n")[0] + _CUT
+
+
+if __name__ == "__main__":
+    run_hook(miniplan_for)

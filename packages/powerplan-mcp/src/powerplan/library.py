@@ -1,0 +1,85 @@
+"""All that `powerplan` exports. The package loads this on first use, so that the hook need not."""
+
+from planwork_core.errors import PlanworkError
+from powerplan.model import Plan, Section, Task
+from powerplan.operations.exporting import export
+from powerplan.operations.history import log, undo
+from powerplan.operations.moving import add_to_backlog, defer_task, move_task
+from powerplan.operations.outline import (
+    append_prose,
+    close_iteration,
+    create_iteration,
+    create_major,
+    create_plan,
+    set_iteration_goal,
+    start_iteration,
+)
+from powerplan.operations.reading import (
+    check_plan,
+    find_task,
+    get_backlog,
+    get_current_iteration,
+    get_iteration,
+    list_iterations,
+    show_current_iteration,
+    show_miniplan,
+    show_plan,
+)
+from powerplan.operations.tasks import (
+    TaskChange,
+    add_task,
+    add_tasks,
+    complete_task,
+    remove_task,
+    reopen_task,
+    update_task,
+)
+from powerplan.operations.teamwork import claim_task, next_task, release_task
+from powerplan.parsing import parse
+from powerplan.session import Session
+from powerplan.store import PlanFile
+from powerplan.team.readiness import Readiness, Standing
+
+__all__ = [
+    "Plan",
+    "PlanFile",
+    "PlanworkError",
+    "Readiness",
+    "Section",
+    "Session",
+    "Standing",
+    "Task",
+    "TaskChange",
+    "add_task",
+    "add_tasks",
+    "add_to_backlog",
+    "append_prose",
+    "check_plan",
+    "claim_task",
+    "close_iteration",
+    "complete_task",
+    "create_iteration",
+    "create_major",
+    "create_plan",
+    "defer_task",
+    "export",
+    "find_task",
+    "get_backlog",
+    "get_current_iteration",
+    "get_iteration",
+    "list_iterations",
+    "log",
+    "move_task",
+    "next_task",
+    "parse",
+    "release_task",
+    "remove_task",
+    "reopen_task",
+    "set_iteration_goal",
+    "show_current_iteration",
+    "show_miniplan",
+    "show_plan",
+    "start_iteration",
+    "undo",
+    "update_task",
+]

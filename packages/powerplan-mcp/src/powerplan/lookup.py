@@ -1,0 +1,182 @@
+"""Finding the iteration or task that a caller names. Doubt is a refusal, never a guess."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+
+from planwork_core.errors import did_you_mean
+from powerplan.errors import Ambiguous, NotFound
+from powerplan.model import Plan, Section, Task
+from powerplan.rows import TaskRow, task_row
+
+MOST_CANDIDATES = 20
+
+# Scripts that put no spaces between words have no word boundaries to respect.
+_SPACED_LETTER = re.compile("[^\\W_\u0e00-\u0eff\u2e80-\ud7ff\uf900-\uffef]")
+
+
+def folded(text: str) -> str:
+    """The form in which texts are compared."""
+    return " ".join((text if text.isascii() else unicodedata.normalize("NFC", text)).casefold().split())
+
+
+def find_sections(plan: Plan, version: str) -> list[Section]:
+    """All sections that answer equally well to a version, a title or the start of one; at least one."""
+    wanted = folded(version)
+    names = plan.derived(_sections_by_name)
+    found = names.get(wanted) or names.get(f"v{wanted}")
+    if not found and wanted == "backlog":
+        found = plan.backlogs[:1]
+    if not found and wanted:
+        found = _by_start_of_title(plan, wanted)
+    if not found:
+        known = [section.id for section in plan.iterations]
+        within = [name for name in known if folded(name).startswith((f"{wanted}.", f"v{wanted}."))]
+        near = f"It holds {', '.join(within[:MOST_CANDIDATES])}. " if within else did_you_mean(version, known)
+        raise NotFound(f"No iteration {version[:100]!r}.", f"{near}list_iterations shows them all.")
+    return [
+        each if each.total or each.kind in ("iteration", "backlog") else plan.widened(each) for each in found
+    ]
+
+
+def find_section(plan: Plan, version: str) -> Section:
+    found = find_sections(plan, version)
+    if len(found) > 1:
+        raise ambiguous_version(version, found)
+    return found[0]
+
+
+def find_scope(plan: Plan, version: str | None) -> Section:
+    """The named iteration, by default the current one; the whole plan for "all", or if it has none."""
+    wanted = folded(version or "")
+    if wanted == "all" or not (wanted or plan.iterations):
+        return plan.whole()
+    if wanted:
+        return find_section(plan, version or "")
+    return plan.current or plan.sections[0]
+
+
+def ambiguous_version(version: str, found: Sequence[Section], **details: object) -> Ambiguous:
+    shown = found[:MOST_CANDIDATES]
+    return Ambiguous(
+        f"{version!r} is ambiguous: {len(found)} iterations answer to it.",
+        f"Pass one of these as version: {', '.join(repr(each.id) for each in shown)}.",
+        iterations=[{"version": each.id, "title": each.title, "line": each.line} for each in shown],
+        **details,
+    )
+
+
+def _sections_by_name(plan: Plan) -> dict[str, list[Section]]:
+    """Iterations, and any other heading that tasks are under or could be put under."""
+    numbered = any(section.kind == "iteration" for section in plan.iterations)
+    names: dict[str, list[Section]] = {}
+    for section in plan.sections:
+        is_heading = section.heading.level > 0
+        if (
+            section.is_iteration
+            or section.total
+            or section.kind == "backlog"
+            or (is_heading and not numbered)
+        ):
+            spellings = {section.id, section.heading.name}
+            if section.kind != "iteration" and is_heading:
+                spellings |= {section.heading.text, section.title}
+            for name in set(map(folded, spellings)):
+                names.setdefault(name, []).append(section)
+    return names
+
+
+def _by_start_of_title(plan: Plan, wanted: str) -> list[Section]:
+    """ "Phase 1" is not a start of "Phase 10", nor "v0.1" of "v0.1.2"; "v1.0.0" is one of "v1.0.0-rc"."""
+    whole_words, part_words = {}, {}
+    for name, sections in plan.derived(_sections_by_name).items():
+        title = name if name.startswith(wanted) else re.sub(r"^\W+", "", name)
+        if not title.startswith(wanted):
+            continue
+        rest = title[len(wanted) :]
+        for section in sections:
+            if section.kind == "iteration" and not rest.startswith("-"):
+                continue
+            if not re.match(r"\.?\w", rest):
+                whole_words[section.start] = section
+            elif not wanted[-1].isdigit():
+                part_words[section.start] = section
+    return list((whole_words or part_words).values())
+
+
+def find_task(plan: Plan, query: str, sections: Sequence[Section] = ()) -> Task:
+    """The one task with this id, else this text, else these whole words; in `sections`, or anywhere."""
+    named = plan.by_id.get(query.strip())
+    if named and (not sections or any(each.first <= named.position < each.stop for each in sections)):
+        return named
+    among = [task for each in sections for task in plan.tasks_in(each)] if sections else plan.entries
+    found = next(filter(None, _matches(plan, among, query)), None)
+    if not found:
+        where = f" in {sections[0].version}" if sections else ""
+        near = [named] if named else _nearest(among, query)
+        hint = "Pass an id from near_matches" if near else "Use find_task or get_iteration to get its id"
+        raise NotFound(
+            f"No task{where} has the id or the words {query[:100]!r}.",
+            f"{hint}{', without version' if named else ''}.",
+            near_matches=_candidates(near),
+        )
+    if len(found) > 1:
+        raise Ambiguous(
+            f"{query[:100]!r} is ambiguous: {len(found)} tasks match it.",
+            f"Pass one of these ids as task: {', '.join(task.id for task in found[:MOST_CANDIDATES])}.",
+            candidates=_candidates(found),
+        )
+    return found[0]
+
+
+def folded_words(plan: Plan) -> list[str]:
+    """Of each entry."""
+    for task in plan.entries:
+        if task.item.folded is None:
+            task.item.folded = folded(task.item.words)
+    return [task.item.folded or "" for task in plan.entries]
+
+
+def _matches(plan: Plan, among: Sequence[Task], query: str) -> Iterator[list[Task]]:
+    """Ever looser readings of the query."""
+    wanted = folded(query)
+    if not wanted:
+        return
+    words = plan.derived(folded_words)
+
+    def where(test: Callable[[Task], object]) -> list[Task]:
+        found = [task for task in among if test(task)]
+        return [task for task in found if task.mark] or found
+
+    yield where(lambda task: task.item.markers.id == query.strip())
+    yield where(lambda task: words[task.position] == wanted)
+    yield where(lambda task: task.id.casefold() == wanted)
+    if wanted.endswith("]"):
+        yield where(lambda task: wanted == folded(task.text))
+        yield where(lambda task: folded(str(plan.first_line(task))).endswith(f" {wanted}"))
+    yield where(lambda task: _has_whole_words(words[task.position], wanted))
+
+
+def _has_whole_words(text: str, wanted: str) -> bool:
+    def splits_a_word(at: int) -> bool:
+        return at > 0 and bool(_SPACED_LETTER.match(text, at - 1) and _SPACED_LETTER.match(text, at))
+
+    start = text.find(wanted)
+    while start >= 0 and (splits_a_word(start) or splits_a_word(start + len(wanted))):
+        start = text.find(wanted, start + 1)
+    return start >= 0
+
+
+def _nearest(among: Sequence[Task], query: str) -> list[Task]:
+    wanted = folded(query[:200])
+    pieces = {wanted[at : at + 3] for at in range(0, max(len(wanted) - 2, 1), len(wanted) // 20 + 1)}
+    texts = (f"{task.id} {task.words}".casefold() for task in among)
+    shared = [sum(piece in text for piece in pieces) for text in texts]
+    best = sorted(range(len(among)), key=shared.__getitem__, reverse=True)[:5]
+    return [among[position] for position in best if shared[position] * 3 >= len(pieces)]
+
+
+def _candidates(tasks: Sequence[Task]) -> list[TaskRow]:
+    return [task_row(task, placed=True) for task in tasks[:MOST_CANDIDATES]]

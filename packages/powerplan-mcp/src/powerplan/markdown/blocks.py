@@ -1,0 +1,182 @@
+"""Cutting Markdown into blocks that can be read apart.
+
+A block starts where the parser is in the same state as at the top of a file: at a heading or a list item that
+is inside nothing else. Offsets count from the block's start, so an edit elsewhere leaves a block valid.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+from zlib import crc32
+
+import pyromark
+
+from powerplan.errors import UnreadablePlan
+from powerplan.markdown.headings import Heading, read_heading
+from powerplan.markdown.lines import ITEM
+from powerplan.markdown.markers import NO_MARKERS, read_markers, split_markers
+
+MAX_DEPTH = 100
+ITEMS_IN_A_BLOCK = 8
+"""On average. An item's own line decides if a list is cut there, so an edit moves no cut but its own."""
+
+Span = tuple[int, int]
+
+_MARKDOWN = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES)
+# Only structure is wanted from the parser. Without brackets it reports half as many events.
+_PLAIN = bytes(ord("a") if byte > 127 or byte in b"[]" else byte for byte in range(256))
+_BULLET = re.compile(rb"[\s>]*([-*+0-9][^\r\n]*)")
+_HASHES = re.compile(rb"#{1,6}(?:[ \t]+|(?=[\r\n]))")
+_CLOSING_HASHES = re.compile(rb"(?:^|[ \t])#+$")
+_SPECIAL_LINE = re.compile(rb"\n(?:\*\*(?i:goal)(?::\*\*|\*\*:)[ \t]*(?P<goal>[^\r\n]*)|<{7} )")
+_LABEL = re.compile(
+    r"[*_`\[]{0,2}((?:[A-Z]{1,8}-?[0-9]{1,6}|[0-9]{1,4}(?=\.))(?:\.[0-9]{1,4}){0,4}[a-z]?)"
+    r"[.:)*_`\]]{0,4}(?!\S)"
+)
+
+
+class Item:
+    """A list item that has a box, or that is outermost and so would count in a backlog."""
+
+    __slots__ = ("bullet", "end", "folded", "hashed", "label", "line", "mark", "markers", "parent", "words")
+
+    def __init__(self, bullet: int, end: int, line: int, mark: str | None, text: str, parent: int) -> None:
+        self.bullet = bullet
+        self.end = end
+        self.line = line
+        self.mark = mark
+        self.parent = parent
+        """The position in the block of the item that holds it, or -1."""
+        self.words, self.markers = text, NO_MARKERS
+        if text.endswith("]"):
+            self.words, markers = split_markers(text)
+            self.markers = read_markers(markers)
+        label = _LABEL.match(self.words)
+        self.label = label[1] if label else None
+        self.hashed: tuple[str | None, str] = (None, "")
+        """The place that it was last seen in, and its hash there."""
+        self.folded: str | None = None
+        """Its words as searches compare them, once one has."""
+
+
+class Block:
+    __slots__ = (
+        "body",
+        "conflict",
+        "data",
+        "done",
+        "goal",
+        "heading",
+        "heading_span",
+        "items",
+        "lines",
+        "literal",
+        "total",
+    )
+
+    def __init__(self) -> None:
+        self.data = b""
+        self.lines = self.done = self.total = 0
+        self.heading: Heading | None = None
+        self.heading_span: Span = (0, 0)
+        self.body = 0
+        """Where the heading's last line ends."""
+        self.goal: Span | None = None
+        self.conflict: int | None = None
+        self.items: list[Item] = []
+        self.literal: list[Span] = []
+        """Code and comments."""
+
+    def close(self, data: bytes) -> Block:
+        self.data, self.lines = data, data.count(b"\n")
+        marks = [item.mark for item in self.items]
+        self.done, self.total = marks.count("x") + marks.count("X"), len(marks) - marks.count(None)
+        for line in _SPECIAL_LINE.finditer(b"\n" + data):
+            if self.is_literal(line.start()):
+                continue
+            if line["goal"] is None:
+                self.conflict = line.start() if self.conflict is None else self.conflict
+            elif not self.goal:
+                self.goal = (line.start("goal") - 1, line.end("goal") - 1)
+        return self
+
+    def is_literal(self, offset: int) -> bool:
+        return any(start <= offset < end for start, end in self.literal)
+
+
+def read_blocks(data: bytes) -> list[Block]:
+    """The blocks of whole lines of UTF-8, each of which ends in LF."""
+    blocks = []
+    block, base = Block(), 0
+    line = counted = 0
+    around: list[tuple[int, int]] = []  # For each open item or quote: its end, and the nearest kept item.
+    for tag, start, end in _structure(data):
+        bullet = _BULLET.match(data, start) if tag == "Item" else None
+        start = bullet.start(1) if bullet else start
+        while around and around[-1][0] <= start:
+            around.pop()
+        is_heading = isinstance(tag, int)
+        if not around and (is_heading or (bullet and crc32(bullet[1]) % ITEMS_IN_A_BLOCK == 0)):
+            cut = data.rfind(b"\n", 0, start) + 1
+            if cut > base:
+                blocks.append(block.close(data[base:cut]))
+                block, base, line, counted = Block(), cut, 0, cut
+            if is_heading:
+                _read_heading(block, int(tag), data[base:end], start - base)
+        if tag == "Literal":
+            block.literal.append((start - base, end - base))
+        elif not is_heading:
+            parent = around[-1][1] if around else -1
+            item = ITEM.match(bullet[1].decode().rstrip()) if bullet else None
+            if item and (item["mark"] or not around):
+                line, counted = line + data.count(b"\n", counted, start), start
+                last = data.index(b"\n", start + len(data[start:end].rstrip(b" \t\r\n>")) - 1) + 1
+                text = item.string[item.end() :]
+                block.items.append(Item(start - base, last - base, line, item["mark"], text, parent))
+                parent = len(block.items) - 1
+            around.append((end, parent))
+            _limit_depth(len(around))
+    return [*blocks, block.close(data[base:])]
+
+
+def _structure(data: bytes) -> Iterator[tuple[str | int, int, int]]:
+    """Each "Item", "Quote", "Literal" and heading (as its level), with its range."""
+    events: Any = _MARKDOWN.events_with_range(data.translate(_PLAIN).decode("ascii"))
+    for event, span in events:
+        if "Start" not in event:
+            continue
+        tag, start, end = event["Start"], span["start"], span["end"]
+        if tag == "Item":
+            yield tag, start, end
+        elif tag == "HtmlBlock":
+            if re.match(rb"(?i)\s*<(?:!--|pre|script|style|textarea)", data[start : start + 20]):
+                yield "Literal", start, end
+        elif isinstance(tag, str):
+            continue
+        elif "Heading" in tag:
+            yield int(tag["Heading"]["level"][1]), start, end
+        elif "CodeBlock" in tag:
+            yield "Literal", start, end
+        elif "BlockQuote" in tag:
+            yield "Quote", start, end
+
+
+def _read_heading(block: Block, level: int, source: bytes, start: int) -> None:
+    hashes = _HASHES.match(source, start)
+    if hashes:
+        start, text = hashes.end(), source[hashes.end() :].rstrip()
+        text = _CLOSING_HASHES.sub(b"", text).rstrip()
+    else:
+        text = source[start:].rstrip().rpartition(b"\n")[0].rstrip()
+    block.heading = read_heading(level, " ".join(text.decode().splitlines()), underlined=not hashes)
+    block.heading_span = (start, start + len(text))
+    block.body = len(source)
+
+
+def _limit_depth(depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise UnreadablePlan(
+            f"The plan nests lists or quotes more than {MAX_DEPTH} deep.", "Flatten them in an editor."
+        )

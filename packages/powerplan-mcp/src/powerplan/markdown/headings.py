@@ -1,0 +1,97 @@
+"""What a heading's text says: a version, a title, a status."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal, NamedTuple
+
+Kind = Literal["iteration", "major", "backlog", "other"]
+
+MAX_HEADING_LENGTH = 2000
+"""Longer headings are only titles, which keeps the patterns below quick."""
+
+_VERSION = re.compile(
+    r"(?:\W{0,6}(?P<v>[vV]))?(?P<number>[0-9]+(?:\.[0-9]+)+[a-z]?(?:-[\w.]+(?=:|\s+[-–—]\s))?)(?!\w|\.\w)"
+    r"[*`\]]*\s*(?P<separator>[-–—:]+)?\s*"
+)
+_BACKLOG = re.compile(r"\W*(?:backlog\b|future \(backlog\))", re.IGNORECASE)
+
+_FINISHED = "COMPLETED?|CLOSED|DONE"
+_TROUBLED = "FAILED|REOPEN(?:ED)?|BLOCKED"
+_UNDER_WAY = "ACTIVE|IN[ -]PROGRESS|NEXT|WIP"
+_ANY = f"{_FINISHED}|{_TROUBLED}|{_UNDER_WAY}|DRASTIC"
+# A status word counts in capitals, or in any case where no ordinary word follows it: not "(Next.js)".
+_ALONE = r"(?=\W*$|\s*[,;:/—–]|\s+(?:-\s|on\s|by\s|v?[0-9]))"
+_STATUS = re.compile(rf"\b(?:{_ANY})\b(?!\.\w)|(?:^\W*|[,;/]\s*)(?i:{_ANY}){_ALONE}")
+_LAST_BRACKET = re.compile(r"\(([^()]*)\)$")
+_DASHED_STATUS = re.compile(rf"\s(?:[-–—]\s|✅\s?)((?:(?:{_FINISHED})\b|(?i:{_FINISHED}){_ALONE}).*)")
+_CURRENT = re.compile(r"[(\[]current[)\]]|\(current[,;][^()]*\)|(?:\s[-–—]|←)\s?current$", re.IGNORECASE)
+_PHASES = (
+    ("troubled", re.compile(rf"\b(?:{_TROUBLED}|NOT\s+(?:{_FINISHED}))\b", re.IGNORECASE)),
+    ("closed", re.compile(rf"\b(?:{_FINISHED})\b", re.IGNORECASE)),
+    ("under way", re.compile(rf"\b(?:{_UNDER_WAY})\b", re.IGNORECASE)),
+)
+_ACTIVE = ("ACTIVE", "IN PROGRESS", "WIP", "CURRENT")
+
+
+class Heading(NamedTuple):
+    level: int
+    text: str
+    """All of it, as typed."""
+    kind: Kind = "other"
+    version: str | None = None
+    lead: str = ""
+    """The text before the title: the version and its separator."""
+    title: str = ""
+    status: str | None = None
+    phase: str | None = None
+    """What the status amounts to: "closed", "troubled", "under way" or nothing."""
+    marked_current: bool = False
+    name: str = ""
+    """What `version` arguments call it: the version, else the title without its current mark."""
+    place: str = ""
+    """What the ids of its tasks are hashed with. Starting, closing and stamping it leave this alone."""
+    doubtful: bool = False
+    """No dash or colon follows its version, so under an iteration it is a subheading: "v0.1.0 notes"."""
+    underlined: bool = False
+
+    @property
+    def bare_title(self) -> str:
+        return _without_current(self.title)
+
+    @property
+    def claims_to_be_active(self) -> bool:
+        return self.marked_current or (self.status or "").upper() in _ACTIVE
+
+
+def read_heading(level: int, text: str, underlined: bool = False) -> Heading:
+    if len(text) > MAX_HEADING_LENGTH:
+        return Heading(level, text, title=text, name=text, place=text, underlined=underlined)
+    kind: Kind = "backlog" if level <= 3 and _BACKLOG.match(text) else "other"
+    version, lead, doubtful = None, "", False
+    found = _VERSION.match(text)
+    if found and (found["separator"] or (found["v"] and level > 1)):
+        version, lead, doubtful = f"v{found['number']}", found[0], not found["separator"]
+        kind = "iteration" if version.partition("-")[0].count(".") > 1 else "major"
+    title, status = _split_status(text[len(lead) :])
+    phase = next((name for name, pattern in _PHASES if pattern.search(status)), None) if status else None
+    current = bool(_CURRENT.search(title) or (status and re.search(r"\bcurrent\b", status, re.IGNORECASE)))
+    name = version if version and kind == "iteration" else (lead + _without_current(title)).strip() or text
+    place = (version or name.partition(" (")[0]).casefold()
+    return Heading(
+        level, text, kind, version, lead, title, status, phase, current, name, place, doubtful, underlined
+    )
+
+
+def _split_status(text: str) -> tuple[str, str | None]:
+    bracket = _LAST_BRACKET.search(text)
+    if bracket and _STATUS.search(bracket[1]):
+        return text[: bracket.start()].rstrip(), bracket[1].strip()
+    if dashed := _DASHED_STATUS.search(text):
+        return text[: dashed.start()].rstrip(), dashed[1]
+    return text, None
+
+
+def _without_current(title: str) -> str:
+    found = _CURRENT.search(title)
+    return (title[: found.start()].rstrip() + title[found.end() :]).strip() if found else title

@@ -1,0 +1,60 @@
+"""The first line of a list item, taken apart so that one part can change and the rest stay as typed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from powerplan.markdown.markers import Marker, change_markers, split_markers
+
+# A letter or digit in brackets is a tag or a citation, as in spec-kit's "[P]". Kiro stars an optional task.
+ITEM = re.compile(
+    r"(?P<bullet>[-*+]|[0-9]{1,9}[.)])"
+    r"(?:(?P<gap> {1,4}|\t)\[(?P<mark>[xX]|[^\w\[\]\\\r\n])\](?P<star>\*?)(?!\S))?"
+    r"(?P<space>\s*)"
+)
+
+
+class TaskLine(NamedTuple):
+    prefix: str = ""
+    """Indentation, and the `>` of any quote around it."""
+    bullet: str = "-"
+    gap: str = " "
+    mark: str | None = " "
+    """What is in the box. A plain bullet has none."""
+    star: str = ""
+    space: str = " "
+    words: str = ""
+    markers: tuple[Marker, ...] = ()
+    trailing: str = ""
+
+    @classmethod
+    def read(cls, line: str, column: int = 0) -> TaskLine:
+        """`line` is without its ending, and has a bullet at `column`."""
+        text = line.rstrip()
+        item = ITEM.match(text, column)
+        assert item
+        words, markers = split_markers(text[item.end() :])
+        gap, space = (item["gap"], item["space"]) if item["mark"] else (item["space"], " ")
+        parts = (item["bullet"], gap, item["mark"], item["star"] or "", space, words)
+        return cls(line[:column], *parts, tuple(markers), line[len(text) :])
+
+    def with_markers(self, changes: Mapping[str, str]) -> TaskLine:
+        return self._replace(markers=tuple(change_markers(list(self.markers), changes)))
+
+    @property
+    def margin(self) -> str:
+        """What stands before the bullet of a sibling."""
+        return re.sub(r"[^>\t]", " ", self.prefix)
+
+    @property
+    def inner_margin(self) -> str:
+        """What stands before a line that belongs to this item."""
+        return self.margin + " " * len(self.bullet) + (self.gap or " ")
+
+    def __str__(self) -> str:
+        text = (self.words + "".join(marker.source for marker in self.markers)).lstrip()
+        if self.mark is not None:
+            text = f"[{self.mark}]{self.star}{(self.space or ' ') if text else ''}{text}"
+        return f"{self.prefix}{self.bullet}{(self.gap or ' ') if text else ''}{text}{self.trailing}"

@@ -1,0 +1,116 @@
+"""The journal of changes, and taking one back."""
+
+import os
+import time
+from itertools import islice
+from typing import Annotated, TypedDict
+from zlib import crc32
+
+from planwork_core.errors import InvalidArgument
+from powerplan.edits.undoing import take_back
+from powerplan.errors import NotFound, Stale
+from powerplan.operations.replies import Written, written
+from powerplan.state import journal
+from powerplan.state.folder import StateFolder
+from powerplan.store import Edit, PlanFile
+
+
+class _LogRowBasics(TypedDict):
+    time: str
+    agent: str | None
+    operation: str
+    tasks: list[str]
+    summary: str
+
+
+class LogRow(_LogRowBasics, total=False):
+    path: str
+    """Only for a change to another worktree's copy."""
+
+
+class Log(TypedDict):
+    entries: list[LogRow]
+
+
+class _WholeFile(Exception):
+    """The change is recorded as a backup, which may not even be a readable plan."""
+
+
+def log(plan: PlanFile, limit: Annotated[int, "Default 20"] = 20) -> Log:
+    """Who changed what, newest first, in all worktrees."""
+    if limit < 1:
+        raise InvalidArgument(f"limit is {limit}.", "Pass a number from 1.")
+    plan.read()
+    entries = islice(journal.newest_first(plan.state()), min(limit, journal.MAX_BYTES))
+    return {"entries": [_log_row(plan, entry) for entry in entries]}
+
+
+def undo(plan: PlanFile, force: bool = False) -> Written:
+    """Take back your last change, keeping others'. Call it again to go further back."""
+
+    def change(edit: Edit) -> str:
+        entry = _last_change(plan, edit.folder)
+        if "backup" in entry:
+            raise _WholeFile
+        take_back(edit, entry["patches"], untouched=crc32(edit.plan.data) == entry["digest"])
+        edit.undoes, edit.summary = entry["key"], _described(entry)
+        edit.subjects = [edit.plan.by_id[id] for id in entry["tasks"] if id in edit.plan.by_id]
+        return edit.summary
+
+    try:
+        result = plan.edit("undo", change, force=force)
+    except _WholeFile:
+        return _restore(plan)
+    return written(plan, result, f"undid {result.value}")
+
+
+def _restore(file: PlanFile) -> Written:
+    with file.replacing() as (folder, current):
+        entry = _last_change(file, folder)
+        backup = folder.file(entry.get("backup", ""))
+        if "backup" not in entry or not os.path.exists(backup):
+            raise NotFound(f"The backup from before {_described(entry)} is gone.", "Look in version control.")
+        if current is None or crc32(current) != entry["digest"]:
+            raise Stale(
+                f"The plan has been edited since {_described(entry)}, which can only be undone whole.",
+                f"Nothing was undone. The plan as it was before is in {backup}.",
+            )
+        record = file.journal_entry("undo", _described(entry))
+        record["undoes"] = entry["key"]
+        file.replace_whole(folder, current, folder.read(entry["backup"]), record)
+    return {"success": True, "path": file.location, "message": f"undid {_described(entry)}"}
+
+
+def _last_change(file: PlanFile, folder: StateFolder) -> journal.Entry:
+    """The agent's. Without an agent, this session's if it has made any, else the last without an agent."""
+    own = [each for each in journal.newest_first(folder) if each["copy"] == file.location]
+    undone = {each["undoes"] for each in own if "undoes" in each}
+    changes = [
+        each for each in own if each["agent"] == file.agent and "digest" in each and "undoes" not in each
+    ]
+    if file.agent is None:
+        changes = [each for each in changes if each["session"] == file.session.key] or changes
+    for entry in changes:
+        if entry["key"] not in undone:
+            return entry
+    raise NotFound(
+        f"There is no change {f'by {file.agent}' if file.agent else 'without an agent'} left to undo.",
+        "Pass the agent that made it; log shows who changed what.",
+    )
+
+
+def _described(entry: journal.Entry) -> str:
+    return f"{entry['operation']} ({entry['summary']})"
+
+
+def _log_row(file: PlanFile, entry: journal.Entry) -> LogRow:
+    row: LogRow = {
+        "time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(entry["time"])),
+        "agent": entry["agent"],
+        "operation": entry["operation"],
+        "tasks": entry["tasks"],
+        "summary": entry["summary"],
+    }
+    if entry["copy"] != file.location:
+        row["path"] = entry["copy"]
+    return row

@@ -1,0 +1,223 @@
+"""Creating a plan, and changing its headings and prose."""
+
+import os
+import re
+from typing import Annotated
+
+from planwork_core.errors import InvalidArgument
+from powerplan.edits import placing, wording
+from powerplan.errors import Ambiguous, NotReady, PlanExists, PlanNotFound
+from powerplan.lookup import find_section
+from powerplan.model import Plan, Section
+from powerplan.operations.replies import Written, plan_updated
+from powerplan.parsing import parse
+from powerplan.rows import task_row
+from powerplan.store import Edit, PlanFile
+
+_MAJOR = re.compile(r"[0-9]{1,9}\.[0-9]{1,9}")
+_ITERATION = re.compile(r"[0-9]{1,9}(?:\.[0-9]{1,9}){2,5}[a-z]?(?:-[0-9a-z]+(?:\.[0-9a-z]+)*)?")
+_ENDED_BY_A_START = ("ACTIVE", "IN PROGRESS", "WIP", "CURRENT", "NEXT")
+
+
+def create_plan(
+    plan: PlanFile,
+    title: str,
+    goal: str | None = None,
+    philosophy: str | None = None,
+    force: Annotated[bool, "Replace an existing plan, keeping a backup"] = False,
+    seed_major: Annotated[bool, "Add a first iteration, v0.1.0; default true"] = True,
+) -> Written:
+    """Start a new PLAN.md."""
+    title, goal = wording.one_line("title", title), wording.joined("goal", goal)
+    facts = {"Goal": goal, "Philosophy": wording.joined("philosophy", philosophy)}
+    paragraphs = [f"# {title}", *(f"**{name}:** {text}" for name, text in facts.items() if text), "---"]
+    if seed_major:
+        first_goal = goal or "Get the project going"
+        paragraphs.append("## v0.1 — Foundation\n> The first usable version.")
+        paragraphs.append(f"### v0.1.0 — Bootstrap\n**Goal:** {first_goal}\n- [ ] Break the goal into tasks")
+    data = ("\n\n".join(paragraphs) + "\n").encode()
+    if not os.path.isdir(plan.path.parent):
+        raise PlanNotFound(f"There is no folder {plan.path.parent}.", "Make it, then call create_plan again.")
+    entry = plan.journal_entry("create_plan", title)
+    with plan.replacing() as (folder, old):
+        if old is not None and not force:
+            raise PlanExists(
+                f"There is a plan at {plan.location} already.",
+                "Read it with show_miniplan, or pass force=true to replace it; a backup is kept.",
+            )
+        plan.replace_whole(folder, old, data, entry)
+    reply: Written = {"success": True, "path": plan.location, "message": "plan created", "created": True}
+    if "backup" in entry:
+        reply["backup"] = folder.file(entry["backup"])
+    return reply | {"title": title, "iterations": len(parse(data).iterations)}
+
+
+def create_major(
+    plan: PlanFile, version: Annotated[str, "Like v0.2"], title: str, description: str | None = None
+) -> Written:
+    """Add a heading that groups iterations."""
+    heading = f"## {_version(version, _MAJOR, 'v0.2')} — {wording.one_line('title', title)}"
+
+    def change(edit: Edit) -> None:
+        edit.insert_paragraph(placing.end_of_work(edit.plan), [heading, *_quoted(description)], headings=1)
+        edit.summary = heading.lstrip("# ")
+
+    return plan_updated(plan, plan.edit("create_major", change))
+
+
+def create_iteration(
+    plan: PlanFile,
+    version: Annotated[str, "Like v0.2.1"],
+    title: str,
+    major: Annotated[str | None, "Default: the one that its number names"] = None,
+    goal: str | None = None,
+    status: str | None = None,
+    description: str | None = None,
+) -> Written:
+    """Add an iteration: a heading that holds tasks."""
+    version = _version(version, _ITERATION, "v0.2.1")
+    parent = _version(major, _MAJOR, "v0.2") if major and major.strip() else None
+    heading = f"{version} — {wording.one_line('title', title)}{_bracketed('status', status)}"
+    goal = wording.joined("goal", goal)
+    body = [*_quoted(description), *([f"**Goal:** {goal}"] if goal else [])]
+
+    def change(edit: Edit) -> None:
+        for each in edit.plan.iterations:
+            if each.heading.version == version:
+                raise InvalidArgument(
+                    f"Iteration {version} exists already, at line {each.line}.",
+                    "Add to it, or pick another version.",
+                )
+        offset = _place_for_iteration(edit.plan, version, parent)
+        edit.insert_paragraph(offset, [f"{_hashes(edit.plan)} {heading}", *body], headings=1)
+        edit.summary = heading
+
+    return plan_updated(plan, plan.edit("create_iteration", change)) | {"version": version}
+
+
+def set_iteration_goal(plan: PlanFile, version: str, goal: str) -> Written:
+    """Set or replace an iteration's goal."""
+    goal = wording.one_line("goal", " ".join(goal.split()))
+
+    def change(edit: Edit) -> None:
+        content = edit.plan
+        section = find_section(content, version)
+        if section.goal:
+            start, end = section.goal
+            edit.replace_text(start, end, goal if content.source[start - 1] != ord("*") else f" {goal}")
+        else:
+            edit.insert(placing.below_description(content, section), [f"**Goal:** {goal}"])
+        edit.summary = f"{section.version}: {goal}"
+
+    return plan_updated(plan, plan.edit("set_iteration_goal", change))
+
+
+def start_iteration(plan: PlanFile, version: str) -> Written:
+    """Make an iteration the current one."""
+
+    def change(edit: Edit) -> None:
+        started = _iteration(edit.plan, version)
+        _retitle(edit, started, " (current) (ACTIVE)")
+        for each in edit.plan.iterations:
+            status = each.status or ""
+            ends = status.upper() in _ENDED_BY_A_START or "current" in status.lower()
+            if each is not started and (ends or each.heading.marked_current):
+                _retitle(edit, each, f" ({status})" if status and not ends else "")
+        edit.summary = started.version
+
+    return plan_updated(plan, plan.edit("start_iteration", change))
+
+
+def close_iteration(
+    plan: PlanFile,
+    version: str,
+    force: Annotated[bool, "Even with open tasks"] = False,
+    stamp: Annotated[str | None, "Added to the heading, such as a date"] = None,
+) -> Written:
+    """Mark an iteration complete."""
+    bracket = _bracketed("stamp", stamp)
+
+    def change(edit: Edit) -> None:
+        closed = _iteration(edit.plan, version)
+        left = [task_row(task) for task in edit.plan.tasks_in(closed) if not task.done]
+        if left and not force:
+            raise NotReady(
+                f"{closed.version} has {len(left)} open task(s).",
+                "Complete, move or defer them, or pass force=true to leave them open.",
+                tasks=left,
+            )
+        _retitle(edit, closed, f"{'' if bracket[2:-1] in closed.title else bracket} (COMPLETE)")
+        edit.summary = closed.version
+
+    return plan_updated(plan, plan.edit("close_iteration", change))
+
+
+def append_prose(plan: PlanFile, text: str) -> Written:
+    """Add Markdown as it is, above the backlog or at the end."""
+    lines = re.split(r"\r\n|\r|\n", wording.storable("text", text).strip("\r\n"))
+
+    def change(edit: Edit) -> None:
+        edit.insert_paragraph(placing.end_of_work(edit.plan), lines, tasks=None, headings=None)
+        edit.summary = lines[0]
+
+    return plan_updated(plan, plan.edit("append_prose", change))
+
+
+def _version(given: str, form: re.Pattern[str], example: str) -> str:
+    number = given.strip().lower().removeprefix("v")
+    if not form.fullmatch(number):
+        raise InvalidArgument(
+            f"{given[:100]!r} is not a version of the form {example}.",
+            "A major has two numbers and an iteration three or more. append_prose adds any other heading.",
+        )
+    return f"v{number}"
+
+
+def _bracketed(name: str, text: str | None) -> str:
+    return f" ({wording.one_line(name, text)})" if text and text.strip() else ""
+
+
+def _quoted(description: str | None) -> list[str]:
+    if not (description and description.strip()):
+        return []
+    return [
+        f"> {line}".rstrip() for line in wording.storable("description", description).strip().splitlines()
+    ]
+
+
+def _hashes(plan: Plan) -> str:
+    """Level 3, unless the plan's versions all stand at another."""
+    levels = {each.heading.level for each in plan.iterations if each.kind == "iteration"}
+    return "#" * (levels.pop() if len(levels) == 1 else 3)
+
+
+def _place_for_iteration(plan: Plan, version: str, major: str | None) -> int:
+    family = major or ".".join(version.split(".")[:2])
+    majors = [each for each in plan.sections if each.kind == "major"]
+    own = [each for each in majors if each.heading.version == family]
+    kin = [each for each in plan.iterations if (each.heading.version or "").startswith(f"{family}.")]
+    if kin and not own:
+        return placing.end_of_content(plan, kin[-1])
+    if own or (majors and not major):
+        return placing.end_of_content(plan, plan.widened((own or majors)[-1]))
+    return placing.end_of_work(plan)
+
+
+def _iteration(plan: Plan, version: str) -> Section:
+    """The iteration with a heading that `version` names, or the only one under the heading that it names."""
+    section = find_section(plan, version)
+    inside = [each for each in plan.sections_between(section.start, section.end) if each.is_iteration]
+    if len(inside) > 1:
+        names = ", ".join(repr(each.id) for each in inside[:20])
+        raise Ambiguous(
+            f"{version!r} holds {len(inside)} iterations.", f"Pass one of these as version: {names}."
+        )
+    if not inside:
+        raise InvalidArgument(f"{version!r} is not an iteration's heading.", "list_iterations shows them.")
+    return inside[0]
+
+
+def _retitle(edit: Edit, section: Section, ending: str) -> None:
+    """Replace the current mark and the status; all before them stays as typed."""
+    heading = section.heading
+    edit.replace_text(*section.heading_span, (heading.lead + heading.bare_title).rstrip() + ending)

@@ -1,0 +1,181 @@
+"""Adding, changing and removing tasks."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from planwork_core.errors import InvalidArgument
+from powerplan.edits import placing, wording
+from powerplan.lookup import find_section
+from powerplan.markdown.lines import TaskLine
+from powerplan.model import Task
+from powerplan.operations.replies import Written, plan_updated, tasks_updated
+from powerplan.operations.selecting import Selection, Selector, TaskName, batch, selectors
+from powerplan.rows import task_row
+from powerplan.store import Edit, PlanFile, Result
+
+MOST_NEW_TASKS = 100_000
+
+
+@dataclass(frozen=True)
+class TaskChange:
+    text: str
+    task: str | None = None
+    index: int | None = None
+    expect: str | None = None
+
+
+def add_task(plan: PlanFile, version: str, text: str, done: bool = False) -> Written:
+    """Add a one-line task to an iteration. text may end in markers: [id: x] [needs: a, b] [excludes: c]
+    [value: 8] [cost: 5] [chance: 0.7]."""
+    return add_tasks(plan, version, [text], done) | {"message": "plan updated"}
+
+
+def add_tasks(plan: PlanFile, version: str, tasks: list[str], done: bool = False) -> Written:
+    """Add several tasks to an iteration, all or none. Markers as in add_task."""
+    lines = [new_line(plan, text, "x" if done else " ") for text in batch("tasks", tasks, MOST_NEW_TASKS)]
+
+    def change(edit: Edit) -> int:
+        section = find_section(edit.plan, version)
+        edit.add(placing.end_of_section(edit.plan, section), lines)
+        return section.stop - section.first
+
+    result = plan.edit("add_task", change)
+    rows = [task_row(task) for task in result.outcome.added]
+    for index, row in enumerate(rows, result.value + 1):
+        row["index"] = index
+    plan.session.saw_tasks(plan.location, result.outcome.added)
+    message = f"added {len(rows)} task(s)"
+    return plan_updated(plan, result) | {
+        "version": version,
+        "added": len(rows),
+        "tasks": rows,
+        "message": message,
+    }
+
+
+def complete_task(
+    plan: PlanFile,
+    task: TaskName = None,
+    version: str | None = None,
+    index: int | None = None,
+    tasks: list[str] | None = None,
+    indexes: list[int] | None = None,
+    expect: str | None = None,
+    force: bool = False,
+) -> Written:
+    """Tick tasks. Name them by task, tasks, or version with index or indexes. Ends any claim."""
+
+    def tick(edit: Edit, task: Task) -> None:
+        if task.mark is None:
+            raise InvalidArgument(
+                f"{task.id} is a backlog item without a box.",
+                "Promote it with move_task, or use remove_task.",
+            )
+        line = edit.line(task).with_markers(_cleared_failure(task) | plan.agent_marker)
+        edit.rewrite(task, line if task.done else line._replace(mark="x"))
+
+    wanted = selectors(task, index, expect, tasks, indexes)
+    return tasks_updated(plan, change_each(plan, "complete_task", version, wanted, tick, force), "completed")
+
+
+def reopen_task(
+    plan: PlanFile,
+    task: TaskName = None,
+    version: str | None = None,
+    index: int | None = None,
+    tasks: list[str] | None = None,
+    indexes: list[int] | None = None,
+    expect: str | None = None,
+    force: bool = False,
+) -> Written:
+    """Untick tasks, or let failed ones be tried again. Name them as in complete_task."""
+
+    def untick(edit: Edit, task: Task) -> None:
+        line = edit.line(task).with_markers(_cleared_failure(task) | plan.agent_marker)
+        edit.rewrite(task, line._replace(mark=" ") if task.done else line)
+        edit.claims.note_reopened(task.id, True)
+
+    wanted = selectors(task, index, expect, tasks, indexes)
+    return tasks_updated(plan, change_each(plan, "reopen_task", version, wanted, untick, force), "reopened")
+
+
+def update_task(
+    plan: PlanFile,
+    task: TaskName = None,
+    text: str | None = None,
+    version: str | None = None,
+    index: int | None = None,
+    expect: str | None = None,
+    changes: list[TaskChange] | None = None,
+    force: bool = False,
+) -> Written:
+    """Reword a task or backlog item, or several with changes. Markers in text are set, others stay, an empty
+    one such as [needs:] is dropped; with only markers, the words stay."""
+    if changes is None:
+        if text is None:
+            raise InvalidArgument(
+                "There is no text to write.", "Pass text with task or index, or pass changes."
+            )
+        changes = [TaskChange(text, task, index, expect)]
+    wanted = [selectors(each.task, each.index, each.expect)[0] for each in batch("changes", changes)]
+    texts = [wording.task_text(each.text) for each in changes]
+
+    def change(edit: Edit) -> Selection:
+        selection = Selection(plan, edit.plan, version, wanted)
+        for task, (words, markers) in zip(selection.tasks, texts, strict=True):
+            line = edit.line(task).with_markers(markers | plan.agent_marker)
+            edit.rewrite(task, _worded(line, words or line.words))
+        edit.subjects = selection.tasks
+        return selection
+
+    return tasks_updated(plan, plan.edit("update_task", change, force=force), "updated")
+
+
+def remove_task(
+    plan: PlanFile,
+    task: TaskName = None,
+    version: str | None = None,
+    index: int | None = None,
+    tasks: list[str] | None = None,
+    indexes: list[int] | None = None,
+    expect: str | None = None,
+    force: bool = False,
+) -> Written:
+    """Delete tasks or backlog items, with all under them. Name them as in complete_task."""
+    wanted = selectors(task, index, expect, tasks, indexes)
+    return tasks_updated(
+        plan, change_each(plan, "remove_task", version, wanted, Edit.remove, force), "removed"
+    )
+
+
+def new_line(file: PlanFile, text: str, mark: str | None) -> TaskLine:
+    words, markers = wording.task_text(text)
+    if not words:
+        raise InvalidArgument("text has markers but no words.", "Say what the task is before its markers.")
+    return _worded(TaskLine(mark=mark), words).with_markers(markers | file.agent_marker)
+
+
+def change_each(
+    file: PlanFile,
+    operation: str,
+    version: str | None,
+    wanted: Sequence[Selector],
+    change_one: Callable[[Edit, Task], None],
+    force: bool,
+) -> Result[Selection]:
+    def change(edit: Edit) -> Selection:
+        selection = Selection(file, edit.plan, version, wanted)
+        for task in selection.tasks:
+            change_one(edit, task)
+        edit.subjects = selection.tasks
+        return selection
+
+    return file.edit(operation, change, force=force)
+
+
+def _cleared_failure(task: Task) -> dict[str, str]:
+    return {"status": ""} if task.markers.status else {}
+
+
+def _worded(line: TaskLine, words: str) -> TaskLine:
+    return line._replace(words=words if line.mark else placing.inert(words))

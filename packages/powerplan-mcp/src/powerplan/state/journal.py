@@ -1,0 +1,76 @@
+"""Who changed what, one JSON object a line, oldest first."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TypedDict
+
+from powerplan.edits.undoing import Patch
+from powerplan.state.folder import StateFolder
+
+MAX_BYTES = 2_000_000
+"""Past this, the older half goes."""
+MOST_BACKUPS = 10
+
+_FILE = "journal.jsonl"
+
+
+class _EntryBasics(TypedDict):
+    key: str
+    time: float
+    agent: str | None
+    session: str
+    copy: str
+    operation: str
+    tasks: list[str]
+    summary: str
+
+
+class Entry(_EntryBasics, total=False):
+    digest: int
+    """The CRC-32 of the plan as the change left it. Only changes of the file have one."""
+    patches: list[Patch]
+    backup: str
+    """The name of the file that holds the whole plan as it was, instead of patches."""
+    undoes: str
+
+
+def append(folder: StateFolder, entry: Entry) -> None:
+    """Only under the lock. Not synced: the plan is the record, and a torn line is skipped."""
+    line = b"\n" + json.dumps(entry, separators=(",", ":")).encode()
+    with open(
+        folder.file(_FILE), "ab", buffering=0, opener=lambda name, flags: os.open(name, flags, folder.mode)
+    ) as file:
+        size = file.tell()
+        file.write(line)
+    if size + len(line) > MAX_BYTES:
+        recent = folder.read(_FILE)[-MAX_BYTES // 2 :]
+        folder.write(_FILE, recent[recent.find(b"\n") :])
+
+
+def newest_first(folder: StateFolder) -> Iterator[Entry]:
+    folder.check_format()
+    data = folder.read(_FILE)
+    end = len(data)
+    while end > 0:
+        start = max(data.rfind(b"\n", 0, end), 0)
+        with suppress(ValueError):
+            entry: Entry = json.loads(data[start:end])
+            if isinstance(entry, dict):
+                yield entry
+        end = start
+
+
+def back_up(folder: StateFolder, data: bytes) -> str:
+    """Keep a whole plan, and give the name of its file. Only under the lock."""
+    kept = sorted(Path(folder.path).glob("backup-*.md"))
+    number = int(kept[-1].stem.removeprefix("backup-")) + 1 if kept else 1
+    name = f"backup-{number:08}.md"
+    folder.write(name, data)
+    for old in kept[: 1 - MOST_BACKUPS]:
+        old.unlink()
+    return name

@@ -1,0 +1,257 @@
+"""A plan on disk. The only code that writes one."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Generic, TypeVar
+from zlib import crc32
+
+from planwork_core.agents import agent_id
+from planwork_core.errors import InvalidArgument, PlanworkError, as_refusal
+from planwork_core.files import replace_file
+from powerplan.edits import undoing
+from powerplan.edits.draft import Draft, Outcome
+from powerplan.edits.guarding import guard_links
+from powerplan.errors import PlanNotFound, Stale, UnsafeEdit
+from powerplan.locating import PLAN_NAME
+from powerplan.model import Plan, Task
+from powerplan.parsing import limit_size, parse
+from powerplan.session import Session
+from powerplan.state import journal
+from powerplan.state.claims import Claims
+from powerplan.state.folder import StateFolder
+
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc", ".mdown", ".mkd")
+
+_ATTEMPTS = 8
+_MOST_PATCH_BYTES = 200_000
+
+Value = TypeVar("Value")
+
+
+class Edit(Draft):
+    """A draft of the plan as it is under the lock, with the claims that go with it."""
+
+    def __init__(self, plan: Plan, folder: StateFolder, claims: Claims) -> None:
+        super().__init__(plan)
+        self.folder = folder
+        self.claims = claims
+        self.subjects: Sequence[Task] = ()
+        """The tasks that the journal names. By default, those added."""
+        self.summary = ""
+        """For the journal. By default, the subjects' words."""
+        self.undoes: str | None = None
+
+
+class Result(Generic[Value]):
+    def __init__(self, value: Value, outcome: Outcome, claims: Claims, warning: str | None) -> None:
+        self.value = value
+        self.outcome = outcome
+        self.claims = claims
+        self.warning = warning
+
+
+class _ChangedMeanwhile(Exception):
+    """Something that does not take the lock, such as an editor, has saved the file."""
+
+
+class PlanFile:
+    """A plan's path, and who is calling. Every operation takes one first.
+
+    `agent` is written on the tasks that the caller changes, holds its claims and owns its undo. An empty one
+    takes the marker off. Keep a `PlanFile`, or share a `Session`, and only what has changed is parsed again.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], agent: str | None = None, session: Session | None = None
+    ):
+        self.location = _real_path(path)
+        self.session = session or Session()
+        self.agent = agent_id(agent)
+        self.agent_marker = {} if agent is None else {"agent": self.agent or ""}
+        self.clock = self.session.clock
+
+    @property
+    def path(self) -> Path:
+        return Path(self.location)
+
+    def as_agent(self, agent: str | None) -> PlanFile:
+        return PlanFile(self.location, agent, self.session)
+
+    def __repr__(self) -> str:
+        return f"PlanFile({self.location!r}, agent={self.agent!r})"
+
+    def read(self) -> Plan:
+        """The plan as it is now: the same object for as long as the bytes are the same."""
+        self.renew_claims()
+        return self.load()
+
+    def load(self) -> Plan:
+        """The same, without counting as a call by the agent."""
+        return self._load(self.location)
+
+    def other_copies(self, folder: StateFolder, own: Plan) -> dict[str, Plan]:
+        """The plan as each other worktree has it, where that differs from ours."""
+        copies = {}
+        for path in folder.other_copies():
+            with suppress(PlanworkError, OSError):
+                if (plan := self._load(path, own)).data != own.data:
+                    copies[path] = plan
+        return copies
+
+    def state(self) -> StateFolder:
+        return StateFolder(self.path)
+
+    def renew_claims(self) -> None:
+        """Reads work without the local state, so trouble with it stops nothing here."""
+        if self.agent:
+            with suppress(PlanworkError, OSError):
+                folder = self.state()
+                if Claims(folder, self.clock()).renew(self.agent):
+                    with folder.lock():
+                        claims = Claims(folder, self.clock())
+                        claims.renew(self.agent)
+                        claims.save()
+
+    def edit(self, operation: str, change: Callable[[Edit], Value], *, force: bool = False) -> Result[Value]:
+        """Run `change` under the lock and write what it drafted. It runs again if an editor saves meanwhile.
+
+        `force` overrides other agents' claims.
+        """
+        if not os.path.exists(self.location):
+            raise self._not_found()
+        folder = self.state()
+        with folder.lock():
+            claims = Claims(folder, self.clock())
+            if claims.renew(self.agent):
+                claims.save()
+            for _ in range(_ATTEMPTS):
+                edit = Edit(self.load(), folder, claims.copy())
+                value = change(edit)
+                outcome = edit.finish()
+                if outcome.hunks:
+                    _refuse_conflict(edit.plan)
+                    guard_links(outcome)
+                    edit.claims.follow(outcome, self.agent, force=force)
+                with suppress(_ChangedMeanwhile):
+                    return Result(value, outcome, edit.claims, self._commit(operation, edit, outcome))
+        raise _keeps_changing()
+
+    def _commit(self, operation: str, edit: Edit, outcome: Outcome) -> str | None:
+        """Gives a warning if the change was made but could not be recorded."""
+        if outcome.hunks:
+            self._swap(edit.folder, outcome.before.data, outcome.after.data)
+            self.session.cache(self.location, outcome.after)
+            self.session.follow(self.location, outcome, self.agent)
+        elif not edit.claims.save():
+            return None
+        subjects = edit.subjects or outcome.added
+        summary = edit.summary or "; ".join(task.words[:100] for task in subjects[:3])
+        entry = self.journal_entry(operation, summary, [task.id for task in subjects[:100]])
+        if edit.undoes:
+            entry["undoes"] = edit.undoes
+        try:
+            edit.claims.save()
+            if outcome.hunks and not edit.undoes:
+                entry["digest"] = crc32(outcome.after.data)
+                patch_bytes = sum(len(hunk.old) + len(hunk.new) + 200 for hunk in outcome.hunks)
+                if patch_bytes > _MOST_PATCH_BYTES:
+                    entry["backup"] = journal.back_up(edit.folder, outcome.before.data)
+                else:
+                    entry["patches"] = undoing.record(outcome)
+            journal.append(edit.folder, entry)
+        except OSError as error:
+            return f"The change is made, but the local state did not record it: {as_refusal(error).message}"
+        return None
+
+    @contextmanager
+    def replacing(self) -> Iterator[tuple[StateFolder, bytes | None]]:
+        """Hold the lock around a `replace_whole`. Yields the state, and the file's bytes if it exists."""
+        folder = self.state()
+        with folder.lock():
+            try:
+                yield folder, _read_bytes(self.location)
+            except _ChangedMeanwhile:
+                raise _keeps_changing() from None
+
+    def replace_whole(self, folder: StateFolder, old: bytes | None, new: bytes, entry: journal.Entry) -> None:
+        """Bytes that are replaced go to a backup first, which `entry` then names."""
+        if old is not None:
+            entry["backup"], entry["digest"] = journal.back_up(folder, old), crc32(new)
+        self._swap(folder, old, new)
+        with suppress(OSError):
+            journal.append(folder, entry)
+
+    def journal_entry(self, operation: str, summary: str, tasks: Sequence[str] = ()) -> journal.Entry:
+        return {
+            "key": os.urandom(6).hex(),
+            "time": self.clock(),
+            "agent": self.agent,
+            "session": self.session.key,
+            "copy": self.location,
+            "operation": operation,
+            "tasks": list(tasks),
+            "summary": summary[:400],
+        }
+
+    def _swap(self, folder: StateFolder, old: bytes | None, new: bytes) -> None:
+        def still_the_same() -> None:
+            if _read_bytes(self.location) != old:
+                raise _ChangedMeanwhile
+
+        replace_file(self.path, new, last_check=still_the_same, staging=folder.staging)
+
+    def _load(self, path: str, like: Plan | None = None) -> Plan:
+        data = _read_bytes(path)
+        if data is None:
+            raise self._not_found()
+        cached = self.session.cached(path)
+        plan = parse(data, cached or like)
+        if plan is not cached:
+            self.session.cache(path, plan)
+        return plan
+
+    def _not_found(self) -> PlanNotFound:
+        return PlanNotFound(
+            f"There is no plan at {self.location}.", "Start one with create_plan, or pass plan_path."
+        )
+
+
+def _real_path(path: str | os.PathLike[str]) -> str:
+    try:
+        real = os.path.realpath(os.path.join(path, PLAN_NAME) if os.path.isdir(path) else path)
+    except ValueError:
+        real = ""
+    if not real.lower().endswith(MARKDOWN_SUFFIXES):
+        raise InvalidArgument(
+            f"{real or os.fspath(path)!r} is not a Markdown file.",
+            f"Pass a path that ends in .md, or a folder that holds {PLAN_NAME}.",
+        )
+    return real
+
+
+def _read_bytes(path: str) -> bytes | None:
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise InvalidArgument(f"{path} is not an ordinary file.", "Pass the path of a Markdown file.")
+        limit_size(status.st_size)
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except FileNotFoundError:
+        return None
+
+
+def _refuse_conflict(plan: Plan) -> None:
+    for line in plan.conflict_lines():
+        raise UnsafeEdit(
+            f"Line {line} starts an unresolved merge conflict.", "Resolve it in an editor first."
+        )
+
+
+def _keeps_changing() -> Stale:
+    return Stale("Another program keeps saving the plan during this call.", "Nothing was written. Try again.")

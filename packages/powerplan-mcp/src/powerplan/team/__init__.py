@@ -1,0 +1,1 @@
+"""Which tasks can be started, and which is best."""

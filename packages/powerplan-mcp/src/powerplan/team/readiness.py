@@ -1,0 +1,161 @@
+"""Where each task stands, given the plan, the claims and the other worktrees' copies."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from powerplan import dependencies
+from powerplan.model import Plan, Section, Task
+from powerplan.state.claims import Claim, Claims
+from powerplan.store import PlanFile
+
+State = Literal["ready", "claimed", "waiting", "failed", "done", "backlog"]
+
+
+class Standing(NamedTuple):
+    state: State
+    reason: str = ""
+    """Why it cannot be started, if it is open."""
+    claim: Claim | None = None
+
+
+_READY, _DONE = Standing("ready"), Standing("done")
+_BACKLOG = Standing("backlog", "is a backlog item, until move_task promotes it")
+_FAILED = Standing("failed", "failed, until reopen_task")
+
+
+class Readiness:
+    """A view of one moment. Needs count as done only once the tick is in this copy."""
+
+    def __init__(self, plan: Plan, claims: Claims, other_copies: Mapping[str, Plan]) -> None:
+        self.plan = plan
+        self.claims = claims.held
+        """The live claims, by task id."""
+        self._other_copies = other_copies
+        self._reopened = set(claims.reopened)
+        self._rivals = plan.derived(dependencies.rivals)
+
+    @classmethod
+    def of(cls, file: PlanFile) -> Readiness:
+        """Takes no lock. Claims are read first: a finished task is ticked before its claim ends."""
+        file.renew_claims()
+        folder = file.state()
+        folder.check_format()
+        claims = Claims(folder, file.clock())
+        plan = file.load()
+        return cls(plan, claims, file.other_copies(folder, plan))
+
+    def standing(self, task: Task) -> Standing:
+        if own := self.own_standing(task):
+            return own
+        obstacles = list(self._obstacles(task))
+        return Standing("waiting", "; ".join(obstacles)) if obstacles else _READY
+
+    def ready(self, section: Section) -> list[Task]:
+        """Best first: by expected value for each unit of cost, and in the file's order among equals."""
+        return [
+            task
+            for task in self.plan.derived(_unblocked, section.first, section.stop)
+            if not self.own_standing(task) and not (task.id in self._rivals and any(self.ruled_out_by(task)))
+        ]
+
+    def own_standing(self, task: Task) -> Standing | None:
+        """What keeps a task from being started whatever happens to the others."""
+        mark = task.item.mark
+        if mark in ("x", "X"):
+            return _DONE
+        if mark is None:
+            return _BACKLOG
+        if claim := self.claims.get(task.id):
+            return Standing("claimed", f"claimed by {claim.agent}", claim)
+        if task.item.markers.status:
+            return _FAILED
+        for path, twin in self._twins(task.id) if self._other_copies else ():
+            if twin.failed:
+                return Standing("failed", f"failed in {os.path.dirname(path)}, until reopen_task")
+            if twin.done:
+                return Standing("waiting", f"finished in {os.path.dirname(path)}, not merged here yet")
+        return None
+
+    def ruled_out_by(self, task: Task) -> Iterator[str]:
+        for id in dict.fromkeys(self._rivals.get(task.id, ())):
+            rival = self.plan.by_id.get(id)
+            if (rival and rival.done) or any(twin.done for _, twin in self._twins(id)):
+                yield f"excluded by {id} (done)"
+            elif id in self.claims:
+                yield f"excluded by {id} (claimed by {self.claims[id].agent})"
+
+    def notes(self, task: Task) -> list[str]:
+        """The lines under a task, in this copy and in the others."""
+        copies = (self.plan, *self._other_copies.values())
+        notes = (note for plan in copies if task.id in plan.by_id for note in plan.notes(plan.by_id[task.id]))
+        return list(dict.fromkeys(notes))
+
+    def _twins(self, id: str) -> Iterator[tuple[str, Task]]:
+        if id not in self._reopened:
+            for path, plan in self._other_copies.items():
+                if twin := plan.by_id.get(id):
+                    yield path, twin
+
+    def _obstacles(self, task: Task) -> Iterator[str]:
+        if needs := [self._describe(id, task) for id in open_needs(self.plan, task)]:
+            yield f"needs {', '.join(needs)}"
+        if nested := open_nested(self.plan, task):
+            yield f"holds the open {', '.join(nested[:10])}{' and more' * (len(nested) > 10)}"
+        yield from self.ruled_out_by(task)
+        yield from unreadable_links(task)
+
+    def _describe(self, id: str, dependant: Task) -> str:
+        need = self.plan.by_id.get(id)
+        if need is None:
+            return f"{id} (no such task)"
+        if standing := self.own_standing(need):
+            return f"{id} ({standing.reason})"
+        return id if need.section is dependant.section else f"{id} (in {need.section.id})"
+
+
+def open_needs(plan: Plan, task: Task) -> list[str]:
+    by_id = plan.by_id
+    return [id for id in task.item.markers.needs if id not in by_id or not by_id[id].done]
+
+
+def open_nested(plan: Plan, task: Task) -> list[str]:
+    return plan.derived(_open_inside).get(task.id, [])
+
+
+def unreadable_links(task: Task) -> list[str]:
+    return [fault for fault in task.markers.faults if fault.lower().startswith(("[needs", "[excludes"))]
+
+
+def _unblocked(plan: Plan, first: int, stop: int) -> list[Task]:
+    """The open tasks in this range of entries that wait for no other, best first."""
+    inside = plan.derived(_open_inside)
+    found = []
+    for task in plan.entries[first:stop]:
+        markers = task.item.markers
+        if task.done or task.id in inside or (markers.faults and unreadable_links(task)):
+            continue
+        if not (markers.needs and open_needs(plan, task)):
+            found.append(task)
+    return sorted(found, key=_rate, reverse=True)
+
+
+def _rate(task: Task) -> float:
+    markers = task.item.markers
+    return markers.value * markers.chance / markers.cost if markers.cost else math.inf
+
+
+def _open_inside(plan: Plan) -> dict[str, list[str]]:
+    """For each task, the open tasks nested in it, without those nested in them in turn."""
+    found: dict[str, list[str]] = {}
+    for task in plan.entries:
+        if task.parent and not task.done:
+            holder: Task | None = task.parent
+            while holder and holder.done:
+                holder = holder.parent
+            if holder:
+                found.setdefault(holder.id, []).append(task.id)
+    return found
