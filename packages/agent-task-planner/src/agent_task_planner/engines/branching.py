@@ -1,0 +1,153 @@
+"""Branch and bound on bit masks. It starts at once, and copes best with dense conflicts."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from agent_task_planner.clock import Clock
+from agent_task_planner.problem import Best, Problem, bits
+
+_NODES_BETWEEN_CHECKS = 128
+
+
+class Found(NamedTuple):
+    chosen: int | None
+    """None if nothing beat the figures given."""
+    utility: int
+    nodes: int
+    finished: bool
+
+
+def branch_and_bound(best: Best, clock: Clock, nodes: float) -> None:
+    tree = Tree(best.problem)
+    found = tree.search(tree.runnable, best.problem.budget, best.utility, best.cost, clock, nodes)
+    if found.chosen is not None:
+        best.offer(tree.tasks_in(found.chosen))
+    if found.finished:
+        best.settle()
+
+
+class Tree:
+    """A problem laid out for searching. A task is a bit, and a higher bit has more utility per cost."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.task_at = order = problem.by_ratio()[::-1]
+        self.bit = [1 << position for position in problem.tasks]
+        self.utility = [problem.utility[task] for task in order]
+        self.cost = [problem.cost[task] for task in order]
+        self.runnable = (1 << len(order)) - 1
+        self.useful = self.runnable >> self.utility.count(0) << self.utility.count(0)
+        self.needs = self.dependants = self.bit
+        """Direct or not, and with the task itself."""
+        self.bans = [0] * len(order)
+        """What can no longer run once the task and its needs are taken."""
+        if problem.prerequisites or problem.conflicts:
+            self._add_constraints(problem)
+        self._bound = self._clique_bound if len(problem.conflicts) > 2 * len(order) else self._ratio_bound
+
+    def _add_constraints(self, problem: Problem) -> None:
+        order = self.task_at
+        own = [0] * len(order)
+        for task, bit in zip(order, self.bit, strict=True):
+            own[task] = bit
+        needs, dependants = problem.with_needs(own), problem.with_dependants(own)
+        bans = problem.with_needs(problem.of_rivals(dependants))
+        self.needs = [needs[task] for task in order]
+        self.dependants = [dependants[task] for task in order]
+        self.bans = [bans[task] for task in order]
+        self.runnable = sum([bit for bit, banned in zip(own, bans, strict=True) if not bit & banned])
+
+    def tasks_in(self, mask: int) -> list[int]:
+        return [self.task_at[position] for position in bits(mask)]
+
+    def search(self, free: int, budget: int, to_beat: int, at_cost: int, clock: Clock, limit: float) -> Found:
+        """The best plan among `free`. Prerequisites outside it count as met."""
+        utility, cost, bit, useful = self.utility, self.cost, self.bit, self.useful
+        needs, dependants, bans, promising = self.needs, self.dependants, self.bans, self._bound
+        best, best_room = None, budget - at_cost
+        stack = [(free, 0, budget, 0)]
+        nodes = 0
+        while stack:
+            nodes += 1
+            if not nodes % _NODES_BETWEEN_CHECKS and (nodes > limit or clock.expired()):
+                break
+            free, gained, room, chosen = stack.pop()
+            if gained >= to_beat and (gained > to_beat or room > best_room):
+                best, to_beat, best_room = chosen, gained, room
+            free = promising(free, room, to_beat - gained, best_room)
+            # Taking the best task alone leaves the bound as it is, so go on until more than that happens.
+            while candidates := free & useful:
+                task = candidates.bit_length() - 1
+                stack.append((free & ~dependants[task], gained, room, chosen))
+                added = needs[task] & free
+                chosen |= added
+                free ^= added
+                alone = added == bit[task] and not bans[task] & free
+                while added:
+                    each = added.bit_length() - 1
+                    added ^= bit[each]
+                    gained += utility[each]
+                    room -= cost[each]
+                if room < 0:
+                    break
+                if not alone or candidates == bit[task]:
+                    stack.append((free & ~bans[task], gained, room, chosen))
+                    break
+        return Found(best, to_beat, nodes, not stack)
+
+    def _ratio_bound(self, free: int, room: int, missing: int, best_room: int) -> int:
+        """The tasks still worth trying: none, unless fractions of them in `room` could beat the best."""
+        utility, cost, bit = self.utility, self.cost, self.bit
+        rest, left = free & self.useful, room
+        while rest:
+            task = rest.bit_length() - 1
+            price = cost[task]
+            if price <= left:
+                left -= price
+                missing -= utility[task]
+                if missing < 0:
+                    return free
+                rest ^= bit[task]
+            elif price > room:
+                free &= ~self.dependants[task]
+                rest &= free
+            else:
+                return free if _can_beat(missing, left, best_room, utility[task], price) else 0
+        return free if missing < 0 or (not missing and left > best_room) else 0
+
+    def _clique_bound(self, free: int, room: int, missing: int, best_room: int) -> int:
+        """The same, but among tasks that all exclude each other, each counts only for what it adds."""
+        utility, cost, bit, bans = self.utility, self.cost, self.bit, self.bans
+        rest, left = free & self.useful, room
+        cliques: list[list[int]] = []  # The tasks that could join, and the highest utility so far.
+        while rest:
+            task = rest.bit_length() - 1
+            own, price, worth = bit[task], cost[task], utility[task]
+            if price > room:
+                free &= ~self.dependants[task]
+                rest &= free
+                continue
+            rest ^= own
+            for clique in cliques:
+                if clique[0] & own:
+                    clique[0] &= bans[task]
+                    extra = worth - clique[1]
+                    break
+            else:
+                cliques.append(clique := [bans[task], 0])
+                extra = worth
+            if extra > 0:
+                clique[1] = worth
+                share = price * extra // worth
+                if share > left:
+                    return free if _can_beat(missing, left, best_room, worth, price) else 0
+                left -= share
+                missing -= extra
+                if missing < 0:
+                    return free
+        return free if missing < 0 or (not missing and left > best_room) else 0
+
+
+def _can_beat(missing: int, left: int, best_room: int, utility: int, cost: int) -> bool:
+    """Whether `left`, spent at this ratio, buys more than is missing, or as much with more to spare."""
+    return left * utility >= (missing + 1) * cost or (left - best_room - 1) * utility >= missing * cost

@@ -1,0 +1,37 @@
+"""A feasible plan at once: where exact engines start, and the answer if they get no time."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from agent_task_planner.problem import Problem
+
+
+def greedy_plan(problem: Problem, priority: list[float] | None = None) -> list[int]:
+    """Take what fits, highest priority first. By default that is utility per cost, needs included."""
+    urgency = _ratios(problem) if priority is None else priority.copy()
+    needs, rivals = defaultdict(list), defaultdict(list)
+    for task, required in reversed(problem.prerequisites):
+        needs[task].append(required)
+        urgency[required] = max(urgency[required], urgency[task])
+    for first, second in problem.conflicts:
+        rivals[first].append(second)
+        rivals[second].append(first)
+    taken: set[int] = set()
+    banned = {first for first, second in problem.conflicts if first == second}
+    cost, room = problem.cost, problem.budget
+    # The sort is stable, so a prerequisite comes before its dependants.
+    for task in sorted(problem.tasks, key=urgency.__getitem__, reverse=True):
+        if cost[task] <= room and task not in banned and taken.issuperset(needs.get(task, ())):
+            taken.add(task)
+            banned.update(rivals.get(task, ()))
+            room -= cost[task]
+    return list(taken)
+
+
+def _ratios(problem: Problem) -> list[float]:
+    # Shared prerequisites count once for each path, which is close enough here.
+    cost = [each + 1e-9 for each in problem.cost]
+    for task, required in problem.prerequisites:
+        cost[task] += cost[required]
+    return [utility / each for utility, each in zip(problem.utility, cost, strict=True)]

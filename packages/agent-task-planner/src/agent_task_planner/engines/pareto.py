@@ -1,0 +1,137 @@
+"""Dynamic programming along the decision diagram, from both ends until they meet.
+
+Each node keeps only the part-plans that no other beats on both cost and utility, so the work does not depend
+on the size of the numbers. It is the engine for ties and near-ties, among which branching gets lost.
+"""
+
+from __future__ import annotations
+
+from math import inf
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agent_task_planner.clock import Clock
+from agent_task_planner.engines.diagram import Layer, build_diagram
+from agent_task_planner.problem import Best, Problem
+
+_MOST_STATES_IN_A_LAYER = 800_000
+_STATES_PER_ARC = 30
+"""Building an arc in Python takes as long as this many states in numpy."""
+
+Integers = NDArray[np.int64]
+
+
+def pareto_search(best: Best, cost_price: float, clock: Clock, states: int) -> None:
+    """`cost_price` is any guess at the utility of one unit of cost; a good one prunes more."""
+    problem = best.problem
+    margins = [u - cost_price * c for u, c in zip(problem.utility, problem.cost, strict=True)]
+    clearest_first = sorted(problem.tasks, key=lambda task: -abs(margins[task]))
+    layers = build_diagram(problem, clearest_first, min(states // _STATES_PER_ARC, 100_000))
+    # Node and amount share one 64-bit sort key.
+    span = max(problem.budget, sum(problem.utility)) + 1
+    if layers is None or span * max(len(layer.arcs) for layer in layers) > 2**63:
+        return
+    mirrored = [
+        Layer(task, [(end, start, taken) for start, end, taken in arcs]) for task, arcs in layers[::-1]
+    ]
+    needed = (
+        best.utility + min(1, cost_price * (problem.budget - best.cost + 1)) - cost_price * problem.budget
+    )
+    needed -= 1e-11 * (span + cost_price * (problem.budget + sum(problem.cost)))  # Covers all rounding.
+    head = _Sweep(problem, layers, _best_margins(mirrored, margins), cost_price, needed, span)
+    tail = _Sweep(problem, mirrored, _best_margins(layers, margins), cost_price, needed, span)
+    for _ in layers:
+        sweep = head if len(head.cost) <= len(tail.cost) else tail
+        states -= len(sweep.cost)
+        if states < 0 or len(sweep.cost) > _MOST_STATES_IN_A_LAYER or clock.expired():
+            return
+        if not sweep.advance():
+            break
+    else:
+        best.offer(_best_join(head, tail, problem.budget, span))
+    best.settle()
+
+
+def _best_margins(layers: list[Layer], margins: list[float]) -> list[list[float]]:
+    """Before each layer and after the last: the most margin on any path from the start to each node."""
+    reached = [[0.0]]
+    for task, arcs in layers:
+        before, after = reached[-1], [-inf] * len(arcs)
+        for start, end, taken in arcs:
+            after[end] = max(after[end], before[start] + taken * margins[task])
+        reached.append(after)
+    return reached
+
+
+class _Sweep:
+    """The part-plans over the first layers of one direction, sorted by node and then by cost."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        layers: list[Layer],
+        margins_to_come: list[list[float]],
+        cost_price: float,
+        needed: float,
+        span: int,
+    ) -> None:
+        self._problem, self._layers, self._margins_to_come = problem, layers, margins_to_come
+        self._cost_price, self._needed, self._span = cost_price, needed, span
+        self.node: Integers = np.zeros(1, np.int64)
+        self.cost = self.utility = self.node
+        self._trail: list[tuple[NDArray[np.int32], NDArray[np.bool_]]] = []
+
+    def advance(self) -> bool:
+        """Decide one more task. False if no part-plan can still beat the best."""
+        task, arcs = self._layers[len(self._trail)]
+        start, end, taken = np.array(arcs, np.int64).T
+        first = self.node.searchsorted(start)
+        counts = self.node.searchsorted(start, "right") - first
+        origin = (first + counts - counts.cumsum()).repeat(counts)
+        origin += np.arange(len(origin))
+        node, taken = end.repeat(counts), taken.repeat(counts)
+        cost = self.cost[origin] + taken * self._problem.cost[task]
+        utility = self.utility[origin] + taken * self._problem.utility[task]
+        to_come = np.array(self._margins_to_come[-2 - len(self._trail)])[node]
+        hopeful = utility - self._cost_price * cost + to_come >= self._needed
+        kept = (hopeful & (cost <= self._problem.budget)).nonzero()[0]
+        if not len(kept):
+            return False
+        offset = node[kept] * self._span
+        kept = kept[_undominated(offset + cost[kept], offset + utility[kept])]
+        self.node, self.cost, self.utility = node[kept], cost[kept], utility[kept]
+        self._trail.append((origin[kept].astype(np.int32), taken[kept].astype(np.bool_)))
+        return True
+
+    def plan(self, state: int) -> list[int]:
+        plan = []
+        for layer, (origin, taken) in reversed(list(zip(self._layers, self._trail, strict=False))):
+            if taken[state]:
+                plan.append(layer.task)
+            state = origin[state]
+        return plan
+
+
+def _undominated(cost: Integers, utility: Integers) -> NDArray[np.intp]:
+    """The positions, by rising cost, of the entries with more utility than any that costs no more."""
+    order = cost.argsort(kind="stable")
+    record = np.maximum.accumulate(utility[order])
+    keep = np.ones(len(order), np.bool_)
+    keep[1:] = record[1:] > record[:-1]
+    order = order[keep]
+    cost = cost[order]
+    keep = np.ones(len(order), np.bool_)
+    keep[:-1] = cost[:-1] < cost[1:]
+    return order[keep]
+
+
+def _best_join(head: _Sweep, tail: _Sweep, budget: int, span: int) -> list[int]:
+    partner = (tail.node * span + tail.cost).searchsorted(head.node * span + budget - head.cost, "right") - 1
+    states = ((partner >= 0) & (tail.node[partner] == head.node)).nonzero()[0]
+    if not len(states):
+        return []
+    utility = head.utility[states] + tail.utility[partner[states]]
+    states = states[utility == utility.max()]
+    state = states[(head.cost[states] + tail.cost[partner[states]]).argmin()]
+    return head.plan(state) + tail.plan(partner[state])

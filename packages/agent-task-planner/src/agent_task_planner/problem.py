@@ -1,0 +1,175 @@
+"""A selection problem in plain numbers, and the best answer known to it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+Pair = tuple[int, int]
+
+_OUT, _FREE, _TAKEN = range(3)
+
+
+class Problem(NamedTuple):
+    """Tasks are numbered from 0, each after its prerequisites, so a sorted plan is an order of execution."""
+
+    utility: list[int]
+    cost: list[int]
+    budget: int
+    prerequisites: list[Pair]
+    """(task, required), sorted: one pass carries a fact to all dependants, a backward pass to all needs."""
+    conflicts: list[Pair]
+
+    @property
+    def tasks(self) -> range:
+        return range(len(self.cost))
+
+    def utility_of(self, plan: Iterable[int]) -> int:
+        return sum(map(self.utility.__getitem__, plan))
+
+    def cost_of(self, plan: Iterable[int]) -> int:
+        return sum(map(self.cost.__getitem__, plan))
+
+    def by_ratio(self) -> list[int]:
+        """The tasks by falling utility per cost. Bounds rest on this order, so no float decides it."""
+        ratios = [
+            (utility << 108) // cost if cost else utility << 170
+            for utility, cost in zip(self.utility, self.cost, strict=True)
+        ]
+        return sorted(self.tasks, key=ratios.__getitem__, reverse=True)
+
+    def with_needs(self, masks: list[int]) -> list[int]:
+        """Each task's bit mask joined with those of all that it requires, however indirectly."""
+        joined = masks.copy()
+        for task, required in self.prerequisites:
+            joined[task] |= joined[required]
+        return joined
+
+    def with_dependants(self, masks: list[int]) -> list[int]:
+        joined = masks.copy()
+        for task, required in reversed(self.prerequisites):
+            joined[required] |= joined[task]
+        return joined
+
+    def of_rivals(self, masks: list[int]) -> list[int]:
+        """For each task, the masks of the tasks that it conflicts with, joined."""
+        joined = [0] * len(masks)
+        for first, second in self.conflicts:
+            joined[first] |= masks[second]
+            joined[second] |= masks[first]
+        return joined
+
+    def without_waste(self, plan: Iterable[int]) -> list[int]:
+        """The tasks of `plan` that have utility or lead to one that has, sorted."""
+        members = set(plan)
+        utility = self.utility
+        useful = {task for task in members if utility[task]}
+        if len(useful) < len(members):
+            for task, required in reversed(self.prerequisites):
+                if task in useful:
+                    useful.add(required)
+        return sorted(useful)
+
+    def narrowed(self, taken: Iterable[int], free: Iterable[int]) -> Part | None:
+        """What is left to decide once `taken` is in and all but `free` is out. None if that cannot be."""
+        state = bytearray(len(self.cost))
+        for task in free:
+            state[task] = _FREE
+        for task in taken:
+            state[task] = _TAKEN
+        if not self._follow_taken(state):
+            return None
+        taken = [task for task, each in enumerate(state) if each == _TAKEN]
+        room = self.budget - self.cost_of(taken)
+        if room < 0:
+            return None
+        cost = self.cost
+        open_tasks = {task for task, each in enumerate(state) if each == _FREE and cost[task] <= room}
+        undecided = [pair for pair in self.prerequisites if state[pair[0]] == _FREE]
+        for task, required in undecided:
+            if required not in open_tasks and state[required] != _TAKEN:
+                open_tasks.discard(task)
+        kept = [task for task in self.without_waste(open_tasks) if task in open_tasks]
+        return Part(self.only(kept, room), kept, taken)
+
+    def only(self, kept: list[int], budget: int) -> Problem:
+        """The problem over the sorted tasks `kept`, without the constraints that mention any other."""
+        number = {task: place for place, task in enumerate(kept)}
+        prerequisites, conflicts = (
+            [
+                (number[first], number[second])
+                for first, second in pairs
+                if first in number and second in number
+            ]
+            for pairs in (self.prerequisites, self.conflicts)
+        )
+        utility, cost = [self.utility[task] for task in kept], [self.cost[task] for task in kept]
+        return Problem(utility, cost, budget, prerequisites, conflicts)
+
+    def _follow_taken(self, state: bytearray) -> bool:
+        """Take what the taken tasks require and drop what they conflict with. False on a contradiction."""
+        for task, required in reversed(self.prerequisites):
+            if state[task] == _TAKEN:
+                if state[required] == _OUT:
+                    return False
+                state[required] = _TAKEN
+        for first, second in self.conflicts:
+            if state[first] == _TAKEN:
+                if state[second] == _TAKEN:
+                    return False
+                state[second] = _OUT
+            elif state[second] == _TAKEN or first == second:
+                state[first] = _OUT
+        return True
+
+
+class Part(NamedTuple):
+    """A smaller problem cut from a whole one. No task in it conflicts with itself or exceeds the budget."""
+
+    problem: Problem
+    tasks: list[int]
+    """The number that each of its tasks has in the whole."""
+    taken: list[int]
+
+    def whole_plan(self, plan: Iterable[int]) -> list[int]:
+        return self.taken + [self.tasks[task] for task in plan]
+
+
+class Best:
+    """The plan to beat: by more utility, or by as much for less. Engines improve it and lower its bound."""
+
+    def __init__(self, problem: Problem, utility: int = 0, cost: int = 0) -> None:
+        self.problem = problem
+        self.utility = utility
+        self.cost = cost
+        self.plan: list[int] = []
+        """Stays empty until something beats the figures given at the start."""
+        self.bound = max(utility, sum(problem.utility))
+        self.settled = False
+        """Proved: nothing beats it, not even on cost."""
+
+    @property
+    def optimal(self) -> bool:
+        return self.bound == self.utility
+
+    def offer(self, plan: Iterable[int]) -> None:
+        plan = self.problem.without_waste(plan)
+        utility, cost = self.problem.utility_of(plan), self.problem.cost_of(plan)
+        if (utility, -cost) > (self.utility, -self.cost):
+            self.plan, self.utility, self.cost = plan, utility, cost
+
+    def cap(self, bound: int) -> None:
+        """Record that no better plan has more utility than `bound`."""
+        self.bound = max(self.utility, min(self.bound, bound))
+
+    def settle(self) -> None:
+        self.bound = self.utility
+        self.settled = True
+
+
+def bits(mask: int) -> Iterator[int]:
+    """The positions set in `mask`, highest first."""
+    while mask:
+        position = mask.bit_length() - 1
+        mask ^= 1 << position
+        yield position

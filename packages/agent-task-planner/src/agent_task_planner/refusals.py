@@ -1,0 +1,86 @@
+"""Wording pydantic's findings so that they name the task, the field and the fix."""
+
+from __future__ import annotations
+
+import reprlib
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, get_args
+
+from planwork_core.errors import InvalidArgument, did_you_mean
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel, ValidationError
+    from pydantic_core import ErrorDetails
+
+_FORMS = {
+    "tasks": 'Write tasks as [{"id": "a", "utility": 5, "cost": 2}].',
+    "conflicts": 'Write conflicts as pairs, [["a", "b"]]; list every pair of a larger group.',
+    "prerequisites": 'Write prerequisites as [{"task": "b", "requires": "a"}], one entry for each.',
+    "success_probability": "Give a number from 0 to 1, such as 0.8 for 80%.",
+}
+_SCALED_TOGETHER = {
+    "utility": "every utility",
+    "cost": "every cost and the budget",
+    "budget": "every cost and the budget",
+    "remaining_budget": "every cost and the remaining budget",
+}
+
+
+class InvalidRequest(InvalidArgument):
+    """The request is malformed, contradicts itself or is past a limit."""
+
+
+def refusal_of(error: ValidationError, sent: Any, model: type[BaseModel]) -> InvalidRequest:
+    # A misspelt name shows twice, as unknown and as missing. The first says more.
+    fault = min(error.errors(include_url=False), key=lambda each: each["type"] != "extra_forbidden")
+    path = fault["loc"]
+    if not path:
+        return InvalidRequest("The request is not a JSON object.", f"Give one with {_fields(model)}.")
+    field, place = str(path[-1]), _place(path, sent)
+    if fault["type"] == "extra_forbidden":
+        owner = model if len(path) == 1 else get_args(model.model_fields[str(path[0])].annotation)[0]
+        hint = f"{did_you_mean(field, owner.model_fields)}The fields are {_fields(owner)}."
+        return InvalidRequest(f"{place} is not a known field.", hint)
+    form = _FORMS.get(field) or _FORMS.get(str(path[0])) or f"The fields are {_fields(model)}."
+    if fault["type"] == "missing":
+        return InvalidRequest(f"{place} is missing.", form)
+    if fault["type"] == "too_long" and len(path) == 1:
+        limit = fault["ctx"]["max_length"]
+        return InvalidRequest(f"{place} has more than the limit of {limit:,} entries.", "Split the problem.")
+    shown = f"{place} is {_shown(fault['input'])}"
+    if field in _SCALED_TOGETHER:
+        return _amount_refusal(fault, shown, _SCALED_TOGETHER[field])
+    expected = fault["msg"].removeprefix("Value error, ").replace("Tuple", "List").replace("tuple", "list")
+    return InvalidRequest(f"{shown}. {expected}.", form)
+
+
+def _amount_refusal(fault: ErrorDetails, shown: str, together: str) -> InvalidRequest:
+    if fault["type"] == "int_from_float":
+        decimals = -int(Decimal(str(fault["input"])).as_tuple().exponent)
+        scaling = f"by {10**decimals}" if decimals <= 6 else "by 1000000, and round"
+        return InvalidRequest(f"{shown}, not a whole number.", f"Scale it: multiply {together} {scaling}.")
+    if fault["type"] == "greater_than_equal":
+        return InvalidRequest(f"{shown}, but cannot be negative.", "Give a whole number from 0.")
+    if fault["type"] in ("less_than_equal", "int_parsing_size"):
+        return InvalidRequest(f"{shown}, past the limit of 2^53.", f"Divide {together} by one factor.")
+    return InvalidRequest(f"{shown}, not a whole number.", "Give digits alone, such as 1200.")
+
+
+def _place(path: tuple[int | str, ...], sent: Any) -> str:
+    place = "".join(f"[{step}]" if isinstance(step, int) else f".{step[:60]}" for step in path)[1:]
+    if path[0] == "tasks" and len(path) == 3:
+        try:
+            return f"Task {_shown(sent['tasks'][path[1]]['id'])}: {place}"
+        except (LookupError, TypeError):
+            return place
+    return place
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, int) and value.bit_length() > 128:
+        return "a huge number"
+    return repr(value[:80]) if isinstance(value, str) else reprlib.repr(value)
+
+
+def _fields(model: type[BaseModel]) -> str:
+    return ", ".join(name if each.is_required() else f"{name}?" for name, each in model.model_fields.items())

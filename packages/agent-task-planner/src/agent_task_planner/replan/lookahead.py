@@ -1,0 +1,54 @@
+"""Too many gambles to search: try each promising one, and value both outcomes by their best fixed plan."""
+
+from __future__ import annotations
+
+from agent_task_planner.clock import Clock
+from agent_task_planner.replan.odds import Choice, Odds
+from agent_task_planner.solve import solve, solve_with
+
+_TASKS_TO_SOLVE = 4_000
+"""Tasks times gambles tried. One choice matters less as the problem grows, and costs more to weigh."""
+
+
+def look_ahead(odds: Odds, clock: Clock) -> Choice:
+    scale = odds.scale
+    fixed = odds.as_fixed_plan(scale)
+    base = solve(fixed, clock, thorough=False)
+    planned = set(base.plan)
+    candidates = _open_gambles(odds, planned)
+    # A planned gamble goes first at no loss, since the fixed plan can still follow it.
+    safe = next((gamble for gamble in candidates if gamble in planned), None)
+    choice = Choice(safe, base.utility / scale, proved=False)
+    for gamble in candidates[: max(_TASKS_TO_SOLVE // len(fixed.cost), 1)]:
+        if clock.expired():
+            break
+        value = 0.0
+        for outcome, chance in ((1, odds.chance[gamble]), (0, 1 - odds.chance[gamble])):
+            after = solve_with(
+                odds.given(gamble, outcome).as_fixed_plan(scale), [gamble], clock, thorough=False
+            )
+            value += chance * after.utility / scale if after else 0
+        if value > choice.expected_utility * (1 + 1e-9):
+            choice = Choice(gamble, value, proved=False)
+    return choice
+
+
+def _open_gambles(odds: Odds, planned: set[int]) -> list[int]:
+    """Gambles that wait for no other, first those whose outcome says most about how to spend the budget."""
+    problem, gambles = odds.problem, odds.gambles
+    waiting: set[int] = set()
+    for task, required in problem.prerequisites:
+        if required in gambles or required in waiting:
+            waiting.add(task)
+    planned_behind, utility_behind = [0.0] * len(problem.cost), [0.0] * len(problem.cost)
+    for task, required in reversed(problem.prerequisites):
+        if task in planned:
+            planned_behind[required] += problem.cost[task] + planned_behind[task]
+        utility_behind[required] += odds.chance[task] * (problem.utility[task] + utility_behind[task])
+
+    def stake(gamble: int) -> tuple[bool, float, float]:
+        chance = odds.chance[gamble]
+        promise = chance * (problem.utility[gamble] + utility_behind[gamble]) / (problem.cost[gamble] + 1)
+        return gamble in planned, (1 - chance) * planned_behind[gamble], promise
+
+    return sorted(sorted(gambles - waiting), key=stake, reverse=True)

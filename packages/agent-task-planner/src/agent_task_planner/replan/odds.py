@@ -1,0 +1,66 @@
+"""A problem with a chance of success for each task."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from agent_task_planner.problem import Problem, bits
+
+_NEGLIGIBLE = 1e-15
+
+
+class Choice(NamedTuple):
+    gamble: int | None
+    """None if it is best to take no gamble."""
+    expected_utility: float
+    proved: bool
+
+
+class Odds(NamedTuple):
+    problem: Problem
+    chance: list[float]
+
+    @property
+    def gambles(self) -> set[int]:
+        return {required for _, required in self.problem.prerequisites if self.chance[required] < 1}
+
+    @property
+    def scale(self) -> int:
+        """Engines take whole numbers, so expected utility is counted in this many parts of a unit."""
+        if all(chance == 1 for chance in self.chance):
+            return 1
+        digits_to_spare = len(str(2**60 // (sum(self.problem.utility) + 1))) - 1
+        return int(10 ** min(digits_to_spare, 12))
+
+    def given(self, gamble: int, chance: float) -> Odds:
+        return Odds(self.problem, [*self.chance[:gamble], chance, *self.chance[gamble + 1 :]])
+
+    def weighted(self, weights: list[float], scale: int) -> Problem:
+        utility = [
+            each * scale if weight == 1 else round(each * weight * scale)
+            for each, weight in zip(self.problem.utility, weights, strict=True)
+        ]
+        return self.problem._replace(utility=utility)
+
+    def as_fixed_plan(self, scale: int) -> Problem:
+        """Here a plan's utility is what it gains on average, if blocked tasks are just skipped."""
+        return self.weighted(self._chances_with_needs(), scale)
+
+    def _chances_with_needs(self) -> list[float]:
+        """The chance that each task and all that it requires succeed. A shared need counts once."""
+        chance, gambles = self.chance, self.gambles
+        risks = [1 << task if task in gambles else 0 for task in self.problem.tasks]
+        counted = [0] * len(chance)
+        joint = chance.copy()
+        # The latest prerequisite first, since it tends to cover the others.
+        for task, required in sorted(self.problem.prerequisites, key=lambda pair: (pair[0], -pair[1])):
+            behind = counted[required] | risks[required]
+            if not behind & counted[task]:
+                joint[task] *= joint[required]
+            else:
+                for risk in bits(behind & ~counted[task]):
+                    if joint[task] < _NEGLIGIBLE:
+                        break
+                    joint[task] *= chance[risk]
+            counted[task] |= behind
+        return joint

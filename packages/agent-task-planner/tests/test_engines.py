@@ -1,0 +1,80 @@
+"""Each engine alone against brute force."""
+
+from math import inf
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agent_task_planner import solve
+from agent_task_planner.clock import Clock
+from agent_task_planner.engines import cpsat
+from agent_task_planner.engines.branching import branch_and_bound
+from agent_task_planner.engines.greedy import greedy_plan
+from agent_task_planner.engines.pareto import pareto_search
+from agent_task_planner.engines.relaxation import Relaxation, conflict_cliques
+from agent_task_planner.feasibility import violations
+from agent_task_planner.planner import PlanRequest
+from agent_task_planner.problem import Best
+from planner_oracles import best_figures, feasible_plans, requests
+
+ENGINES = {
+    "branching": lambda best: branch_and_bound(best, Clock(60), inf),
+    "pareto": lambda best: pareto_search(best, 0, Clock(60), 10**6),
+    "pareto with a price": lambda best: pareto_search(best, 0.7, Clock(60), 10**6),
+    "lean CP-SAT": lambda best: cpsat.cp_sat(best, Clock(60), cpsat.LEAN, inf),
+    "presolved CP-SAT": lambda best: cpsat.cp_sat(best, Clock(60), cpsat.PRESOLVED, inf),
+}
+
+
+def prepared(sent):
+    request = PlanRequest.model_validate(sent)
+    return request, request.graph.problem(request.budget)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@settings(max_examples=150)
+@given(requests(), st.booleans())
+def test_an_engine_proves_the_cheapest_best_plan(engine, sent, from_greedy):
+    request, problem = prepared(sent)
+    best = Best(problem)
+    if from_greedy:
+        best.offer(greedy_plan(problem))
+    ENGINES[engine](best)
+    assert best.settled
+    assert (best.utility, best.cost) == best_figures(sent)
+    assert not violations(request, request.graph.names(best.plan), request.budget)
+
+
+@given(requests())
+def test_the_greedy_plan_is_feasible(sent):
+    request, problem = prepared(sent)
+    assert not violations(request, request.graph.names(greedy_plan(problem)), request.budget)
+
+
+@settings(max_examples=300)
+@given(requests())
+def test_the_complete_core_holds_every_plan_that_beats_the_best_so_far(sent):
+    request, problem = prepared(sent)
+    relaxation = Relaxation(problem, conflict_cliques(problem, most=1000), Clock(60))
+    plans = sorted(feasible_plans(sent), key=lambda plan: (-plan[0], plan[1]))
+    assert relaxation.bound >= plans[0][0]
+    for utility, cost, _ in plans[:6]:
+        best = Best(problem, utility, cost)
+        core = relaxation.core(100, best)
+        taken, free = set(request.graph.names(core.taken)), set(request.graph.names(core.free))
+        for better in (plan for plan in plans if (plan[0], -plan[1]) > (utility, -cost)):
+            assert relaxation.allowance(best) >= 0
+            assert taken <= better[2] <= taken | free
+
+
+@settings(max_examples=300)
+@given(requests(most=11))
+def test_the_path_of_large_problems_is_exact(sent):
+    _, problem = prepared(sent)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(solve, "_SMALL", 0)
+        patch.setattr(solve, "_FIRST_WIDTH", 1)
+        best = solve.solve(problem, Clock(60))
+    assert best.settled
+    assert (best.utility, best.cost, best.bound) == (*best_figures(sent), best.utility)

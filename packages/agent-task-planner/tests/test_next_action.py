@@ -1,0 +1,97 @@
+"""The next action against a search of every policy."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agent_task_planner.planner import NextActionRequest, plan_next_action
+from agent_task_planner.replan import advice
+from planner_oracles import action_values, as_next, request_of, requests
+
+LURE = request_of(10, ("lure", 7, 6), ("base", 0, 5), ("prize", 11, 5), needs=[("prize", "base")])
+
+
+def advised(sent, **more):
+    return plan_next_action(NextActionRequest.model_validate(as_next(sent, **more)))
+
+
+@st.composite
+def outcomes(draw, sent):
+    kinds = st.sampled_from([None] * 8 + ["succeeded", "succeeded", "failed", "cancelled", "running"])
+    lists = {}
+    for task in sent["tasks"]:
+        if kind := draw(kinds):
+            lists.setdefault(kind, []).append(task["id"])
+    return lists
+
+
+@settings(max_examples=400)
+@given(requests(most=8, chances=True), st.data())
+def test_the_action_and_value_are_those_of_the_optimal_policy(sent, data):
+    history = data.draw(outcomes(sent))
+    values = action_values(as_next(sent, **history))
+    result = advised(sent, **history)
+    assert result.optimal
+    assert result.expected_utility == pytest.approx(max(values.values()), abs=1e-8)
+    assert values[result.action] == pytest.approx(max(values.values()), abs=1e-8)
+    assert (result.action is None) == (max(values.values()) == 0)
+
+
+@settings(max_examples=200)
+@given(requests(most=8, chances=True))
+def test_the_lookahead_never_promises_more_than_its_action_gains(sent):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(advice, "best_policy", lambda *_: None)
+        result = advised(sent)
+    assert result.expected_utility <= action_values(as_next(sent))[result.action] + 1e-8
+
+
+def test_groundwork_beats_the_lure():
+    result = advised(LURE)
+    assert (result.action, result.execution_order, result.expected_utility) == ("base", ["base", "prize"], 11)
+
+
+def test_a_gamble_goes_first_while_the_budget_can_still_go_elsewhere():
+    tasks = ("safe", 6, 5), ("probe", 0, 1, 0.5), ("prize", 10, 5)
+    result = advised(request_of(6, *tasks, needs=[("prize", "probe")]))
+    assert (result.action, result.expected_utility, result.optimal) == ("probe", 8, True)
+
+
+def test_an_attempt_rules_out_its_conflicts_and_a_cancellation_does_not():
+    sent = request_of(5, ("a", 5, 1), ("b", 3, 1), conflicts=[("a", "b")])
+    assert advised(sent, cancelled=["a"]).action == "b"
+    for outcome in ("succeeded", "failed", "running"):
+        assert advised(sent, **{outcome: ["a"]}).action is None
+
+
+def test_spent_costs_are_not_charged_again():
+    assert advised(LURE | {"budget": 5}, succeeded=["base"]).action == "prize"
+
+
+def test_a_task_that_another_agent_holds_is_skipped_and_its_dependants_wait():
+    result = advised(LURE, running=["base"])
+    assert result.selected == ["lure"]
+    assert "running" in advised(LURE, running=["base", "lure"]).reason
+
+
+@pytest.mark.parametrize(
+    ("history", "budget", "reason"),
+    [
+        ({}, 4, "fits the remaining budget of 4"),
+        ({"succeeded": ["lure", "base", "prize"]}, 9, "No tasks remain"),
+        ({"succeeded": ["lure"], "failed": ["base"]}, 9, "blocked"),
+        ({"succeeded": ["lure"], "cancelled": ["prize"]}, 9, "no utility"),
+    ],
+)
+def test_no_action_comes_with_its_reason(history, budget, reason):
+    result = advised(LURE | {"budget": budget}, **history)
+    assert result.model_dump()["action"] is None
+    assert reason in result.reason
+
+
+def test_a_long_chain_of_gambles_gets_an_answer():
+    size = 3_000
+    tasks = [(f"t{task}", 1, 1, 0.999) for task in range(size)]
+    result = advised(request_of(size, *tasks, needs=[(f"t{n + 1}", f"t{n}") for n in range(size - 1)]))
+    assert result.action == "t0"
+    assert result.expected_utility == pytest.approx(sum(0.999**step for step in range(1, size + 1)))
