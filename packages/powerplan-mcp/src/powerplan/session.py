@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable
 from threading import Lock
 
-from powerplan.edits.draft import Outcome
+from powerplan.edits.splicing import Outcome
 from powerplan.model import Plan, Section, Task
 
 _MOST_CACHED_BYTES = 16_000_000
@@ -56,9 +56,9 @@ class Session:
                 listing = self._shown.setdefault(_key(path, section), {None: {}})[None]
             listing.setdefault(task.position - section.first + 1, task.id)
 
-    def id_shown(self, path: str, section: Section, index: int, agent: str | None) -> str | None:
+    def listing(self, path: str, section: Section, agent: str | None) -> Listing:
         listings = self._shown.get(_key(path, section), {})
-        return listings.get(agent, listings.get(None, {})).get(index)
+        return listings.get(agent, listings.get(None, {}))
 
     def follow(self, path: str, outcome: Outcome, agent: str | None) -> None:
         """A caller whose list was up to date knows how its own edit has shifted it."""

@@ -14,8 +14,9 @@ from planwork_core.agents import agent_id
 from planwork_core.errors import InvalidArgument, PlanworkError, as_refusal
 from planwork_core.files import replace_file
 from powerplan.edits import undoing
-from powerplan.edits.draft import Draft, Outcome
+from powerplan.edits.draft import Draft
 from powerplan.edits.guarding import guard_links
+from powerplan.edits.splicing import Outcome
 from powerplan.errors import PlanNotFound, Stale, UnsafeEdit
 from powerplan.locating import PLAN_NAME
 from powerplan.model import Plan, Task

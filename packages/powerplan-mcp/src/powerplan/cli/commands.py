@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import inspect
 import sys
+from itertools import takewhile
 from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
@@ -20,8 +21,6 @@ from powerplan.session import Session
 if TYPE_CHECKING:
     from argparse import _SubParsersAction
 
-_OPTIONAL_POSITIONALS = ("task", "text", "version")
-"""Such a parameter can be given without its flag if it comes first, or after others that can."""
 _HELP = {
     "version": "A version, or a heading's title or its start",
     "index": "From 1 within --version",
@@ -40,13 +39,11 @@ def add_operation(subparsers: _SubParsersAction[argparse.ArgumentParser], operat
     parser = subparsers.add_parser(name, help=summary[0].lower() + summary[1:], description=description)
     parameters = list(inspect.signature(operation.function).parameters.values())[1:]
     parameters = [each for each in parameters if each.name != "call"]
-    positional = True
+    if leading := _leading(parameters):
+        names = " ".join(each.name.upper() for each in leading)
+        parser.add_argument("words", nargs="*", metavar=names, help="in this order, or with their flags")
     for parameter in parameters:
-        required = parameter.default is parameter.empty
-        positional &= required or (parameter.name in _OPTIONAL_POSITIONALS and parameter.name != "version")
-        _add_parameter(
-            parser, parameter, positional or (parameter is parameters[0] and parameter.name == "version")
-        )
+        _add_flag(parser, parameter)
     add_plan_option(parser)
     parser.add_argument("--agent", help="your id (default: PLANWORK_AGENT)")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
@@ -60,8 +57,16 @@ def add_plan_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_parameter(parser: argparse.ArgumentParser, parameter: inspect.Parameter, positional: bool) -> None:
-    """Every parameter has a flag. The leading ones can also stand bare."""
+def _leading(parameters: list[inspect.Parameter]) -> list[inspect.Parameter]:
+    """Those that can be given without a flag: the required ones, and any that say what the call is about."""
+    if parameters and parameters[0].name == "version" and parameters[0].default is None:
+        return parameters[:1]
+    return list(
+        takewhile(lambda each: each.default is each.empty or each.name in ("task", "text"), parameters)
+    )
+
+
+def _add_flag(parser: argparse.ArgumentParser, parameter: inspect.Parameter) -> None:
     kind, note = parameter.annotation, _HELP.get(parameter.name)
     if get_origin(kind) is Annotated:
         kind, note = get_args(kind)
@@ -80,10 +85,6 @@ def _add_parameter(parser: argparse.ArgumentParser, parameter: inspect.Parameter
         }
     else:
         options["type"] = kind
-    if positional:
-        nargs = "*" if "nargs" in options else "?"
-        parser.add_argument(f"bare_{parameter.name}", nargs=nargs, metavar=parameter.name.upper(), help=note)
-        options["help"] = argparse.SUPPRESS
     parser.add_argument(f"--{parameter.name.replace('_', '-')}", **options)
 
 
@@ -106,15 +107,11 @@ def _arguments(
     """Bare words fill, in order, the leading parameters that no flag has given."""
     given = vars(args)
     arguments = {each.name: given[each.name] for each in parameters if each.name in given}
-    leading = [each.name for each in parameters if f"bare_{each.name}" in given]
-    bare = [given[f"bare_{name}"] for name in leading]
-    words = [
-        word for each in bare if each is not None for word in (each if isinstance(each, list) else [each])
-    ]
-    for name in leading:
-        if words and name not in arguments and not (name == "task" and "index" in arguments):
-            many = isinstance(given[f"bare_{name}"], list)
-            arguments[name], words = (words, []) if many else (words[0], words[1:])
+    words = given.get("words", [])
+    for each in _leading(parameters):
+        if words and each.name not in arguments and not (each.name == "task" and "index" in arguments):
+            takes_all = get_origin(each.annotation) is list
+            arguments[each.name], words = (words, []) if takes_all else (words[0], words[1:])
     missing = [
         each.name.upper() for each in parameters if each.default is each.empty and each.name not in arguments
     ]

@@ -1,69 +1,15 @@
-"""An edit as a set of whole-line splices, checked by reading the result back."""
+"""Collecting the changes of one edit, and writing down the ids that it must not shift."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from powerplan.edits.placing import Spot, above_blank_lines, is_blank_line, remargined
+from powerplan.edits.splicing import Misread, Outcome, Splice, try_out
 from powerplan.errors import UnsafeEdit
 from powerplan.markdown.lines import TaskLine
 from powerplan.model import Plan, Task
-from powerplan.parsing import parse
-
-
-class Splice(NamedTuple):
-    start: int
-    end: int
-    data: bytes
-    tasks: int | None = None
-    """How many tasks or backlog items the new bytes must turn out to hold, if that is known."""
-    headings: int | None = None
-    keeps: Task | None = None
-    """The task that the first of them is, and whose id it must keep."""
-
-
-class Hunk(NamedTuple):
-    """A splice that was made, and what it took out and put in."""
-
-    offset: int
-    """In the new plan."""
-    old: bytes
-    new: bytes
-    gone: list[Task]
-    fresh: list[Task]
-
-
-class Outcome(NamedTuple):
-    before: Plan
-    after: Plan
-    hunks: list[Hunk]
-
-    @property
-    def gone(self) -> list[Task]:
-        """The tasks whose lines were rewritten, moved or removed, as they were."""
-        return [task for hunk in self.hunks for task in hunk.gone]
-
-    @property
-    def fresh(self) -> list[Task]:
-        """The tasks whose lines were written, as they are."""
-        return [task for hunk in self.hunks for task in hunk.fresh]
-
-    @property
-    def added(self) -> list[Task]:
-        return [task for hunk in self.hunks if not hunk.old for task in hunk.fresh]
-
-    def now(self, task: Task) -> Task:
-        """A task of the old plan as it is in the new one; as it was, if it is gone."""
-        for hunk in self.hunks:
-            if hunk.gone and hunk.gone[0] is task and hunk.fresh:
-                return hunk.fresh[0]
-        return self.after.by_id.get(task.id, task)
-
-
-class _Misread(Exception):
-    """The new bytes do not read as intended."""
 
 
 class Draft:
@@ -99,14 +45,15 @@ class Draft:
 
         def splice(apart: bool) -> Splice:
             old, new = plan.first_line(task), spot.dress(self.line(task))
-            rest = plan.source[plan.line_end(task.bullet) : task.end].splitlines()
+            tasks = [task, *plan.nested_in(task)]
             lines = [
-                str(new),
-                *(remargined(each.decode(), old.inner_margin, new.inner_margin) for each in rest),
+                each.decode() for each in plan.source[plan.line_start(task.bullet) : task.end].splitlines()
             ]
+            for nested in self._lines.keys() & tasks:
+                lines[nested.line - task.line] = str(self._lines[nested])
+            lines = [str(new), *(remargined(each, old.inner_margin, new.inner_margin) for each in lines[1:])]
             data = self._joined(spot.offset, lines, apart)
-            count = 1 + len(plan.nested_in(task))
-            return Splice(spot.offset, spot.offset, data, count, 0, task if keep_id else None)
+            return Splice(spot.offset, spot.offset, data, len(tasks), 0, tasks if keep_id else ())
 
         self._splices.append(splice)
 
@@ -139,7 +86,7 @@ class Draft:
         """The new plan. Ids that the edit would shift, or that it refers to, are written into their lines."""
         # Markdown can join what a removal brings together, or take new lines into the block above them.
         for apart in (False, True):
-            with suppress(_Misread):
+            with suppress(Misread):
                 return self._settle(apart)
         raise UnsafeEdit(
             "Those lines would not read as intended there, or would change what is a task or a heading.",
@@ -150,14 +97,12 @@ class Draft:
         after = self.plan
         while True:
             splices = sorted(self._all_splices(apart), key=lambda splice: splice[:2])
-            after = parse(self.plan.framing.around(self._spliced(splices)), after)
-            hunks, shifted = self._compare(splices, after)
-            outcome = Outcome(self.plan, after, hunks)
+            outcome, shifted = try_out(self.plan, splices, after)
+            after = outcome.after
+            pinnable = {task for task in shifted if self._can_pin(task, splices)}
             # Ids of nested tasks follow from their parent's.
-            unpinned = [task for task in shifted if task.parent not in shifted]
-            pins = [
-                task for task in (*unpinned, *self._newly_referred(outcome)) if self._can_pin(task, splices)
-            ]
+            pins = [task for task in pinnable if task.parent not in pinnable]
+            pins += [task for task in self._newly_referred(outcome) if self._can_pin(task, splices)]
             if not pins:
                 return outcome
             for task in pins:
@@ -171,7 +116,7 @@ class Draft:
                 start, end = plan.line_start(task.bullet), plan.line_end(task.bullet)
                 data = (str(line) + plan.newline_at(end)).encode()
                 if data != plan.source[start:end]:
-                    yield Splice(start, end, data, 1, 0, task)
+                    yield Splice(start, end, data, 1, 0, [task])
         yield from self._removals(apart)
 
     def _removals(self, apart: bool) -> Iterator[Splice]:
@@ -198,45 +143,6 @@ class Draft:
         if apart:
             lines = ["", *lines, *[""] * (offset < len(self.plan.source))]
         return "".join(line + newline for line in lines).encode()
-
-    def _spliced(self, splices: Sequence[Splice]) -> bytes:
-        source, parts, done = memoryview(self.plan.source), list[bytes | memoryview](), 0
-        for splice in splices:
-            if splice.start < done:
-                raise _Misread
-            parts += (source[done : splice.start], splice.data)
-            done = splice.end
-        return b"".join((*parts, source[done:]))
-
-    def _compare(self, splices: Sequence[Splice], after: Plan) -> tuple[list[Hunk], dict[Task, None]]:
-        """The hunks, and the tasks whose id is no longer theirs."""
-        before = self.plan
-        hunks = []
-        shifted: dict[Task, None] = {}
-        done = shift = 0
-        for splice in (*splices, Splice(len(before.source), len(before.source), b"")):
-            start = splice.start + shift
-            old, new = before.tasks_between(done, splice.start), after.tasks_between(done + shift, start)
-            old_headings = before.sections_between(done, splice.start)
-            if len(old) != len(new) or len(old_headings) != len(after.sections_between(done + shift, start)):
-                raise _Misread
-            if before.ids[old.start : old.stop] != after.ids[new.start : new.stop]:
-                pairs = zip(old, new, strict=True)
-                shifted |= {
-                    before.entries[was]: None for was, now in pairs if before.ids[was] != after.ids[now]
-                }
-            end = start + len(splice.data)
-            gone = [before.entries[position] for position in before.tasks_between(splice.start, splice.end)]
-            fresh = [after.entries[position] for position in after.tasks_between(start, end)]
-            headings = len(after.sections_between(start, end))
-            if splice.tasks not in (None, len(fresh)) or splice.headings not in (None, headings):
-                raise _Misread
-            if splice.keeps and splice.keeps.id != fresh[0].id:
-                shifted[splice.keeps] = None
-            if (replaced := before.source[splice.start : splice.end]) != splice.data:
-                hunks.append(Hunk(start, replaced, splice.data, gone, fresh))
-            done, shift = splice.end, end - splice.end
-        return hunks, shifted
 
     def _newly_referred(self, outcome: Outcome) -> Iterator[Task]:
         referred = {id for task in outcome.fresh for id in task.markers.needs + task.markers.excludes}

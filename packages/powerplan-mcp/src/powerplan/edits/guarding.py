@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from planwork_core.errors import did_you_mean
 from powerplan import dependencies
-from powerplan.edits.draft import Outcome
+from powerplan.edits.splicing import Outcome
 from powerplan.errors import UnsafeEdit
 from powerplan.model import Plan, Task
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import TypedDict
 from zlib import crc32
 
-from powerplan.edits.draft import Draft, Hunk, Outcome, Splice
+from powerplan.edits.draft import Draft
+from powerplan.edits.splicing import Hunk, Outcome, Splice
 from powerplan.errors import Stale
 from powerplan.model import Plan
 

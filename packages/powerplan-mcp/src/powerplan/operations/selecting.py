@@ -82,8 +82,12 @@ class Selection:
         file, section = self._file, self._sections[0]
         count = section.stop - section.first
         task = self._plan.entries[section.first + index - 1] if 1 <= index <= count else None
-        shown = file.session.id_shown(file.location, section, index, file.agent)
+        listing = file.session.listing(file.location, section, file.agent)
+        shown = listing.get(index)
         if shown and (task is None or task.id != shown):
+            # A retry may use that task's new index. Other calls may have been sent with the old list in mind.
+            if meant := self._plan.by_id.get(shown):
+                listing[meant.position - section.first + 1] = shown
             message = f"{section.version} has changed since you listed it: task {index} was {shown} then."
             raise self._stale(section, message)
         if task is None:

@@ -7,7 +7,7 @@ import os
 from copy import copy
 from typing import NamedTuple
 
-from powerplan.edits.draft import Outcome
+from powerplan.edits.splicing import Outcome
 from powerplan.errors import Claimed
 from powerplan.model import Task
 from powerplan.state.folder import StateFolder
