@@ -1,0 +1,5 @@
+import sys
+
+from taskman.cli import main
+
+sys.exit(main())

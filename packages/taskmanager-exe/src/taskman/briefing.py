@@ -1,0 +1,125 @@
+"""What an agent needs after a context reset, in at most 4 KB."""
+
+from __future__ import annotations
+
+import json
+from itertools import islice, zip_longest
+from typing import NamedTuple
+
+from planwork_core.errors import PlanworkError, as_refusal
+from taskman.revisions import Logged, log
+from taskman.store import Store
+from taskman.syncing import sync
+from taskman.tasks import Task, prose, read_tasks
+
+_BUDGET = 3600
+"""Bytes for the lines. The rest of 4,000 is for headings and for the notes about what was cut."""
+_LINE_BYTES = 300
+_OTHERS_CHANGES = 12
+_RECENT_COMMITS = 500
+
+
+class Brief(NamedTuple):
+    """Lines of text, already cut to size."""
+
+    notes: list[str]
+    status: list[str]
+    tasks: list[str]
+    others: list[str]
+    attempts: list[str]
+
+
+def resume(store: Store) -> Brief:
+    """Pull, without pushing, and sum the files up. If the pull fails, the brief says so and still comes."""
+    notes = [*filter(None, [store.notice]), f"Agent files: {store.root}"]
+    store.reload()
+    try:
+        synced = sync(store, "Work found on resuming", push=False)
+        notes.append(f"Pulled: {', '.join(synced.pulled) or 'nothing new'}")
+        notes += [
+            f"Put back others' lines that an overwrite of {each.file} had dropped." for each in synced.kept
+        ]
+    except (PlanworkError, OSError) as error:
+        refusal = as_refusal(error)
+        notes += [f"PULL NOT COMPLETED: {refusal.message}", refusal.hint]
+    if memory := [name for name in ("LONGTERM_MEM.md", "MEDIUMTERM_MEM.md") if prose(store.root / name)[1:]]:
+        notes.append(f"Memory worth reading: {', '.join(memory)}")
+    tasks = [task for task in read_tasks(store.root) if task.is_open]
+    status = [line for line in prose(store.root / "STATUS.md") if line.lower() != "# status"]
+    return _fit(Brief(notes, status, [_summary(task) for task in tasks], _others(store), _attempts(tasks)))
+
+
+def _summary(task: Task) -> str:
+    parts = (task.title, task.status and f"[{task.status}]", task.next_step and f"next: {task.next_step}")
+    return " ".join(filter(None, (f"{task.file}:", *parts)))
+
+
+def _attempts(tasks: list[Task]) -> list[str]:
+    """Every task's latest attempt, then the ones before."""
+    newest_first = ([f"{task.file[6:-3]}: {each}" for each in reversed(task.attempts)] for task in tasks)
+    return [line for rank in zip_longest(*newest_first) for line in rank if line]
+
+
+def _others(store: Store) -> list[str]:
+    me = store.author
+
+    def is_others(each: Logged) -> bool:
+        return not each.email.endswith(me.email if store.agent else me.email.rpartition("@")[2])
+
+    head = store.head()
+    options = ("--name-only", "--min-parents=1", "--no-merges", f"--max-count={_RECENT_COMMITS}")
+    recent = log(store.git, *options, head, "--") if head else ()
+    lines = []
+    for _, _, _, (rev, time, agent, reason), changes in islice(filter(is_others, recent), _OTHERS_CHANGES):
+        files = ", ".join(b"".join(changes).decode(errors="replace").strip().split("\n")[:3])
+        lines.append(f"{rev} {time[5:16].replace('T', ' ')} {agent}: {reason[:150]} ({files})")
+    return lines
+
+
+def _fit(brief: Brief) -> Brief:
+    """Short sections stay whole, and the others share what is left."""
+    sections = [[_clipped(line) for line in lines[:200] + lines[200:][-200:]] for lines in brief]
+    sizes = [sum(map(_cost, lines)) for lines in sections]
+    left = _BUDGET
+    for waiting, at in zip(
+        range(len(sizes), 0, -1), sorted(range(len(sizes)), key=sizes.__getitem__), strict=True
+    ):
+        share = min(sizes[at], left // waiting)
+        left -= share
+        # STATUS.md has its overview at the top and its news at the bottom.
+        keeps_end = Brief._fields[at] == "status"
+        if sizes[at] > share:
+            end = _within(sections[at][::-1], share // 2 * keeps_end)[::-1]
+            start = _within(sections[at], share - sum(map(_cost, end)))
+            cut = len(brief[at]) - len(start) - len(end)
+            sections[at] = [*start, f"[{cut} more: {_WHERE[Brief._fields[at]]}]", *end]
+    return Brief(*sections)
+
+
+_WHERE = {
+    "notes": "run sync",
+    "status": "read STATUS.md",
+    "tasks": "list tasks/",
+    "others": "history_diffs",
+    "attempts": "read the task file",
+}
+
+
+def _within(lines: list[str], room: int) -> list[str]:
+    taken = []
+    for line in lines:
+        room -= _cost(line)
+        if room < 0:
+            break
+        taken.append(line)
+    return taken
+
+
+def _clipped(line: str) -> str:
+    data = line.replace("\n", " ").encode(errors="replace")
+    return data[:_LINE_BYTES].decode(errors="ignore") + "…" * (len(data) > _LINE_BYTES)
+
+
+def _cost(line: str) -> int:
+    """As JSON, the longer of the two forms."""
+    return len(json.dumps(line, ensure_ascii=False).encode()) + 1

@@ -1,0 +1,35 @@
+"""taskman's refusals. The class name is the `error_type` of a JSON reply."""
+
+from planwork_core.errors import PlanworkError
+
+
+class NoStore(PlanworkError):
+    """There is no usable `.agent-files` here."""
+
+
+class MissingProgram(PlanworkError):
+    """jj or git is absent or too old."""
+
+
+class ProgramFailed(PlanworkError):
+    """jj or git failed, ran out of time or was cancelled."""
+
+
+class OriginProblem(PlanworkError):
+    """The origin cannot be reached, or refused a push."""
+
+
+class Conflict(PlanworkError):
+    """Files hold conflicts for the agent to resolve. `details["files"]` names them."""
+
+
+class StaleOverwrite(PlanworkError):
+    """An edit undoes what a pull brought. `details["files"]` names the files."""
+
+
+class NotFound(PlanworkError):
+    """No such revision, file or worktree."""
+
+
+class WorktreeProblem(PlanworkError):
+    """A worktree cannot be made or removed as asked."""

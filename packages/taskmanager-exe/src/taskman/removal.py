@@ -1,0 +1,102 @@
+"""Removing a worktree without dropping anything that its agent wrote."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+from planwork_core.errors import PlanworkError, did_you_mean
+from taskman.errors import NotFound, WorktreeProblem
+from taskman.git import REPOSITORY
+from taskman.journal import writing
+from taskman.layout import CLONE, WORKTREES
+from taskman.project import Project
+from taskman.store import Store
+from taskman.syncing import sync
+from taskman.worktrees import is_published, main_store, name_of
+
+
+class Removed(NamedTuple):
+    path: Path
+    saved: Path | None
+    """Where the clone now is, if it held anything that the origin lacks."""
+
+
+def remove_worktree(store: Store, name: str, force: bool = False) -> Removed:
+    """Sync, then remove. `force` drops uncommitted changes to the project, and never any agent file."""
+    main = main_store(store)
+    project = Project(main.root.parent, store.runner)
+    path = _linked_worktree(project, main, name)
+    clone = store.sibling(path / CLONE)
+    if not force and path.exists() and Project(path, store.runner).git("status", "--porcelain"):
+        raise WorktreeProblem(
+            f"{path} has uncommitted changes to the project. Nothing was removed.",
+            "Commit them, or pass force (--force) to drop them.",
+        )
+    shelf = main.private / "removed" / f"{path.name}-{os.urandom(3).hex()}"
+    if clone.root.exists():
+        _sync_before_removal(clone, force)
+        shelf.parent.mkdir(exist_ok=True)
+        shutil.move(clone.root, shelf)  # From here on, no write can land in it unseen.
+    try:
+        project.git("worktree", "remove", *["--force"] * force, "--", str(path), hint="Nothing was removed.")
+    except WorktreeProblem:
+        if shelf.exists():
+            shutil.move(shelf, clone.root)
+        raise
+    return Removed(path, None if not shelf.exists() or _dissolve(store.sibling(shelf), main) else shelf)
+
+
+def _linked_worktree(project: Project, main: Store, name: str) -> Path:
+    linked = [each.path for each in project.worktrees()[1:] if not main.root.is_relative_to(each.path)]
+    for path in linked:
+        if path in ((project.folder / WORKTREES / name).resolve(), (project.folder / name).resolve()):
+            return path
+    names = [name_of(main, path) for path in linked]
+    if names.count(name) != 1:
+        raise NotFound(
+            f"No single linked worktree is called {name!r}.",
+            f"{did_you_mean(name, names)}`taskman wt-list` shows them; a path works too.",
+        )
+    return linked[names.index(name)]
+
+
+def _sync_before_removal(clone: Store, force: bool) -> None:
+    try:
+        sync(clone, "Before removing the worktree")
+    except PlanworkError as error:
+        if not force:
+            raise type(error)(
+                f"The worktree was not removed, since its agent files did not sync. {error.message}",
+                f"{error.hint} With force (--force) the worktree goes and its clone is set aside.",
+                **error.details,
+            ) from None
+
+
+def _dissolve(clone: Store, main: Store) -> bool:
+    """Hand a removed clone's snapshots to the main one and delete it, unless it holds anything else."""
+    if not clone.is_set_up:
+        return False
+    git = clone.git
+    with writing(clone):
+        if not is_published(clone) or _has_unrecorded_files(clone):
+            return False
+        unnamed = ("refs/taskman", "refs/jj/keep")
+        tips = (
+            git.run("for-each-ref", "--no-merged=HEAD", "--format=%(objectname)", *unnamed).decode().split()
+        )
+        if tips:
+            link = git.write_commit("HEAD^{tree}", ["HEAD", *tips], "", clone.author)
+            git.run("push", "--quiet", str(main.git.git_dir), f"{link}:refs/taskman/removed/{link}")
+    shutil.rmtree(clone.root, ignore_errors=True)
+    return True
+
+
+def _has_unrecorded_files(clone: Store) -> bool:
+    """Files that the store's .gitignore hides, and repositories inside it."""
+    env = {"GIT_INDEX_FILE": str(clone.private / "index"), "GIT_WORK_TREE": str(clone.root)}
+    others = clone.git.run("ls-files", "--others", "--exclude=/.jj/", env=env)
+    modes = (line[:6] for line in clone.git.run("ls-tree", "-r", "HEAD").splitlines())
+    return bool(others) or REPOSITORY.encode() in modes

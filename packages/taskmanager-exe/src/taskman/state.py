@@ -1,0 +1,92 @@
+"""What a clone remembers between commands, as one JSON file. docs/taskman-store.md lists the fields."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+from typing import Any, NamedTuple, TypedDict, cast
+
+from planwork_core.files import replace_file
+from taskman.errors import NoStore
+
+FORMAT_VERSION = 1
+
+
+class Swap(NamedTuple):
+    """One file's replacement. Its versions lie in the journal's folder, under names that start with `key`."""
+
+    key: str
+    path: str
+
+
+class Displaced(NamedTuple):
+    """A file that a swap took out of the store, and that a program may still be writing."""
+
+    key: str
+    path: str
+    expected: str
+    """The name of the copy that holds what of it is accounted for."""
+    since: float
+    signature: str = ""
+
+
+class Arrival(NamedTuple):
+    """What one pull did to one file, as blob ids."""
+
+    before: str | None
+    after: str
+    raced: bool = False
+    """It was merged with a write that landed meanwhile, whose writer has not seen it."""
+
+
+class State(TypedDict):
+    version: int
+    clone: str
+    project: str
+    vetted: str | None
+    conflicts: dict[str, int]
+    arrivals: dict[str, list[Arrival]]
+    next_head: str | None
+    swaps: list[Swap]
+    displaced: list[Displaced]
+    jj_operation: str
+
+
+def new_state() -> State:
+    return State(
+        version=FORMAT_VERSION,
+        clone=os.urandom(4).hex(),
+        project="..",
+        vetted=None,
+        conflicts={},
+        arrivals={},
+        next_head=None,
+        swaps=[],
+        displaced=[],
+        jj_operation="",
+    )
+
+
+def read_state(path: Path) -> State:
+    try:
+        stored: dict[str, Any] = json.loads(path.read_bytes())
+        if stored["version"] > FORMAT_VERSION:
+            raise NoStore(
+                f"{path} has format {stored['version']}, and this taskman reads up to {FORMAT_VERSION}.",
+                "Use the newer taskman that wrote it.",
+            )
+        stored["swaps"] = [Swap(*each) for each in stored["swaps"]]
+        stored["displaced"] = [Displaced(*each) for each in stored["displaced"]]
+        stored["arrivals"] = {
+            file: [Arrival(*each) for each in arrivals] for file, arrivals in stored["arrivals"].items()
+        }
+    except (ValueError, KeyError, TypeError):
+        raise NoStore(
+            f"{path} is damaged.", "Delete it and run `taskman init`; the files and their history are kept."
+        ) from None
+    return cast("State", stored)
+
+
+def write_state(path: Path, state: State) -> None:
+    replace_file(path, json.dumps(state, separators=(",", ":")).encode(), staging=path.with_suffix(".new"))

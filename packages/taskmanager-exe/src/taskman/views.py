@@ -1,0 +1,111 @@
+"""Results as the text that both the command line and the server give."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from taskman.briefing import Brief
+    from taskman.checkpoints import Checkpoint
+    from taskman.creation import Initialised
+    from taskman.history import Content, Diff, Restored
+    from taskman.removal import Removed
+    from taskman.revisions import Revision
+    from taskman.search import Found
+    from taskman.snapshots import Snapshot
+    from taskman.syncing import Synced
+    from taskman.worktrees import Worktree
+
+_LISTED = 10
+
+
+def initialised(result: Initialised) -> str:
+    return "\n".join([f"{result.outcome}: {result.store}", f"origin: {result.origin}", *result.notes])
+
+
+def checkpoint(result: Checkpoint) -> str:
+    if result.rev is None:
+        return "nothing to describe: no file has changed since the last checkpoint"
+    return f"described {result.rev}: {result.reason}"
+
+
+def synced(result: Synced) -> str:
+    lines = [checkpoint(result.checkpoint)] if result.checkpoint.rev else []
+    for undone in result.kept:
+        lines += [f"kept others' lines that your version of {undone.file} had dropped:", undone.shown]
+    if result.kept:
+        lines.append('If you meant that, edit again and sync with stale="meant" (--stale meant).')
+    pulled = f"{_some(result.pulled)} (read again before editing)" if result.pulled else "nothing new"
+    return "\n".join([*lines, f"pulled: {pulled}", f"pushed: {'yes' if result.pushed else 'nothing new'}"])
+
+
+def snapshot(result: Snapshot) -> str:
+    return f"snapshot {result.rev}" if result.recorded else f"unchanged since {result.rev}"
+
+
+def restored(result: Restored) -> str:
+    if not result.changed:
+        return f"{result.file} is already as at {result.rev}"
+    return f"restored {result.file} from {result.rev}; what it replaced is in {result.previous}"
+
+
+def diffs(results: list[Diff]) -> str:
+    parts = (f"=== {revision.rev} ===\n{_byline(revision)}\n{diff}" for revision, diff in results)
+    return "\n".join(parts) or "no changes in that range"
+
+
+def contents(results: list[Content]) -> str:
+    parts = (
+        f"=== {revision.rev} ===\n" + ("(no such file here)" if text is None else text.removesuffix("\n"))
+        for revision, text in results
+    )
+    return "\n".join(parts) or "no versions in that range"
+
+
+def found(result: Found) -> str:
+    lines = []
+    for revision, file, matching in result.hits:
+        lines += [f"{revision.rev} {_byline(revision)} [{file}]", *(f"  {line}" for line in matching)]
+    return "\n".join([*lines, *["There are older hits; raise limit."] * result.more]) or "no matches"
+
+
+def brief(result: Brief) -> str:
+    titles = ("Status", "Open tasks", "Changed by others, newest first", "Already tried")
+    lines = list(result.notes)
+    for title, section in zip(titles, result[1:], strict=True):
+        lines += [f"## {title}", *section] if section else []
+    return "\n".join(lines)
+
+
+def worktree(result: Worktree) -> str:
+    return f"{result.name}: {result.path} (branch {result.branch or 'none'}; agent files: {result.state})"
+
+
+def worktrees(results: list[Worktree]) -> str:
+    return "\n".join(map(worktree, results)) or "no worktrees: the project is not a git repository"
+
+
+def removed(result: Removed) -> str:
+    fate = (
+        f"agent files that the origin lacks are in {result.saved}" if result.saved else "nothing was unsynced"
+    )
+    return f"removed {result.path}; {fate}"
+
+
+def pruned(names: list[str]) -> str:
+    return f"pruned: {', '.join(names) or 'nothing'}"
+
+
+def plain(value: object) -> object:
+    """A result in the types that JSON has."""
+    if hasattr(value, "_asdict"):
+        return {name: plain(each) for name, each in value._asdict().items()}
+    return [plain(each) for each in value] if isinstance(value, list) else value
+
+
+def _byline(revision: Revision) -> str:
+    return f"{revision.time} {revision.agent}: {' '.join(revision.reason.split()) or '(snapshot)'}"
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if len(names) > _LISTED else "")
