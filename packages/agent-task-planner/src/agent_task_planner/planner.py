@@ -61,6 +61,10 @@ def select_tasks(
     if not best.settled:
         proved = "the utility is proved best, but a cheaper plan may match it"
         notes.append(_time_note(proved if best.optimal else "a better plan may exist"))
+    if any(task.success_probability not in (None, 1) for task in request.tasks):
+        notes.append(
+            "This plan assumes that every task succeeds; plan_next_action (next) weighs the chances."
+        )
     return PlanResult(
         **_checked_plan(request, graph.names(best.plan), request.budget),
         optimal=best.optimal,
@@ -93,6 +97,10 @@ def plan_next_action(
     optimal = choice.proved and (bool(committed) or best.optimal) if choice else best.optimal
     order = [situation.ids[task] for task in best.plan]
     attempted = request.succeeded + request.failed + request.running
+    notes = _never_notes(situation.stopped, request.graph.ids)
+    if not optimal:
+        looked_ahead = "Too many outcomes to search them all; the action comes from looking one step ahead."
+        notes.append(looked_ahead if choice and not choice.proved else _time_note("a better plan may exist"))
     explainer = Explainer(best, situation.ids, clock, committed, scale)
     return NextActionResult(
         action=order[0] if order else None,
@@ -100,7 +108,7 @@ def plan_next_action(
         expected_utility=round(choice.expected_utility if choice and committed else best.utility / scale, 9),
         optimal=optimal,
         **_checked_plan(request, order, request.remaining_budget, request.succeeded, attempted),
-        notes=_never_notes(situation.stopped, request.graph.ids) or None,
+        notes=notes or None,
         explanation=explainer.explanation(*_stopped_rows(request, situation.stopped))
         if request.explain
         else None,

@@ -85,10 +85,12 @@ class Problem(NamedTuple):
             return None
         cost = self.cost
         open_tasks = {task for task, each in enumerate(state) if each == _FREE and cost[task] <= room}
-        undecided = [pair for pair in self.prerequisites if state[pair[0]] == _FREE]
-        for task, required in undecided:
-            if required not in open_tasks and state[required] != _TAKEN:
-                open_tasks.discard(task)
+        path_cost = cost.copy()
+        for task, required in self.prerequisites:
+            if task in open_tasks and state[required] != _TAKEN:
+                path_cost[task] = max(path_cost[task], cost[task] + path_cost[required])
+                if required not in open_tasks or path_cost[task] > room:
+                    open_tasks.remove(task)
         kept = [task for task in self.without_waste(open_tasks) if task in open_tasks]
         return Part(self.only(kept, room), kept, taken)
 

@@ -73,26 +73,29 @@ def _search(best: Best, clock: Clock, thorough: bool) -> None:
         best.settle()
         return
     cliques = conflict_cliques(problem, most=3 * size)
-    if cliques is None:
-        # Conflicts this tangled make the relaxation slow and useless, so only the budget is priced.
-        relaxation = Relaxation(problem._replace(prerequisites=[], conflicts=[]), [], clock)
-        best.offer(greedy_plan(problem))
-        best.cap(relaxation.bound)
-        _prove(best, relaxation.cost_price, clock, thorough)
-        return
-    relaxation = Relaxation(problem, cliques, clock)
-    best.offer(greedy_plan(problem, relaxation.shares))
+    # Conflicts more tangled than that make the relaxation slow and useless, so it is not told of them.
+    relaxation = Relaxation(problem, cliques or [], clock)
     best.cap(relaxation.bound)
-    _widen_cores(best, relaxation, clock, thorough)
+    if cliques is not None and relaxation.knows_constraints:
+        best.offer(greedy_plan(problem, relaxation.shares))
+        _widen_cores(best, relaxation, clock, thorough)
+    else:
+        best.offer(greedy_plan(problem))
+        _prove(best, relaxation.cost_price, clock, thorough)
 
 
 def _widen_cores(best: Best, relaxation: Relaxation, clock: Clock, thorough: bool) -> None:
     """Small cores find good plans, and each better plan shrinks the core that has to be searched in full."""
     width = _FIRST_WIDTH
+    counted = None
     while relaxation.allowance(best) >= 0:
         if clock.expired():
             return
         core = relaxation.core(width, best)
+        if len(core.free) > _SMALL and (counted := counted or relaxation.counted(best, clock)):
+            best.cap(counted.bound)
+            if counted.allowance(best) < 0:
+                break
         part = best.problem.narrowed(core.taken, core.free)
         if part:
             inner = _search_part(best, part, relaxation.cost_price, clock, thorough and core.complete)
@@ -125,10 +128,9 @@ def _prove(best: Best, cost_price: float, clock: Clock, thorough: bool) -> None:
             branch_and_bound(best, clock, nodes)
 
     def pareto(states: int) -> None:
-        if size <= _MOST_FOR_MASKS or not (conflicts or best.problem.prerequisites):
-            from agent_task_planner.engines.pareto import pareto_search
+        from agent_task_planner.engines.pareto import pareto_search
 
-            pareto_search(best, cost_price, clock, states)
+        pareto_search(best, cost_price, clock, states)
 
     def general(style: str, effort: float) -> None:
         from agent_task_planner.engines import cpsat

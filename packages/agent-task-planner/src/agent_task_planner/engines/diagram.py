@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from heapq import heappop, heappush
 from typing import NamedTuple
 
 from agent_task_planner.problem import Problem
+
+_MUST_TAKE, _MUST_LEAVE = 1, 2
+"""A node holds these two bits for each task to come, lowest for the next."""
+
+_Demands = dict[int, set[tuple[int, int]]]
+"""For each task: (how many places later, which bit)."""
 
 
 class Layer(NamedTuple):
@@ -14,42 +21,56 @@ class Layer(NamedTuple):
     task: int
     arcs: list[tuple[int, int, bool]]
     """(node before, node after, whether the task is taken)"""
+    nodes_before: int
+    nodes_after: int
+
+    def mirrored(self) -> Layer:
+        arcs = [(end, start, taken) for start, end, taken in self.arcs]
+        return Layer(self.task, arcs, self.nodes_after, self.nodes_before)
 
 
 def build_diagram(problem: Problem, preferred: list[int], most_arcs: int) -> list[Layer] | None:
     """A node stands for what earlier choices force on later tasks. None if it needs too many arcs."""
-    size = len(problem.cost)
-    # In a node, bit `task` says that the task must be taken, and bit `size + task` that it must be left.
-    if_taken, if_left = [0] * size, [0] * size
-    for task, required in problem.prerequisites:
-        if_taken[task] |= 1 << required
-        if_left[required] |= 1 << size + task
-    for first, second in problem.conflicts:
-        if_taken[first] |= 1 << size + second
-        if_taken[second] |= 1 << size + first
-    undecided = (1 << 2 * size) - 1
-    nodes = [sum({1 << size + first for first, second in problem.conflicts if first == second})]
+    order = _narrow_order(problem, preferred)
+    if_taken, if_left = _demands(problem, order)
+    impossible = {first for first, second in problem.conflicts if first == second}
+    all_must_take = (1 << 2 * len(order)) // 3
+    nodes = [0]
     layers = []
-    for task in _narrow_order(problem, preferred):
-        must_take, must_leave = 1 << task, 1 << size + task
-        undecided ^= must_take | must_leave
+    for task in order:
         after: dict[int, int] = {}
         arcs = []
-        for taken, barred_by, forces in (
-            (False, must_take, if_left[task]),
-            (True, must_leave, if_taken[task]),
-        ):
+        choices = [(False, _MUST_TAKE, if_left[task]), (True, _MUST_LEAVE, if_taken[task])]
+        for taken, barred_by, demands in choices[: 1 if task in impossible else 2]:
+            forces = sum([demand << 2 * distance for distance, demand in demands])
             for source, node in enumerate(nodes):
                 if not node & barred_by:
-                    forced = (node | forces) & undecided
-                    if not forced & forced >> size:
+                    forced = (node | forces) >> 2
+                    if not forced & forced >> 1 & all_must_take:
                         arcs.append((source, after.setdefault(forced, len(after)), taken))
         most_arcs -= len(arcs)
         if most_arcs < 0:
             return None
-        layers.append(Layer(task, arcs))
+        layers.append(Layer(task, arcs, len(nodes), len(after)))
         nodes = list(after)
     return layers
+
+
+def _demands(problem: Problem, order: list[int]) -> tuple[_Demands, _Demands]:
+    """What taking each task, and what leaving it, demands of the tasks after it."""
+    place = {task: index for index, task in enumerate(order)}
+    if_taken: _Demands = defaultdict(set)
+    if_left: _Demands = defaultdict(set)
+    for task, required in problem.prerequisites:
+        distance = place[required] - place[task]
+        if distance > 0:
+            if_taken[task].add((distance, _MUST_TAKE))
+        else:
+            if_left[required].add((-distance, _MUST_LEAVE))
+    for first, second in problem.conflicts:
+        distance = place[second] - place[first]
+        if_taken[first if distance > 0 else second].add((abs(distance), _MUST_LEAVE))
+    return if_taken, if_left
 
 
 def _narrow_order(problem: Problem, preferred: list[int]) -> list[int]:

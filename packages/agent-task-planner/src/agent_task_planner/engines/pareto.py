@@ -30,11 +30,9 @@ def pareto_search(best: Best, cost_price: float, clock: Clock, states: int) -> N
     layers = build_diagram(problem, clearest_first, min(states // _STATES_PER_ARC, 100_000))
     # Node and amount share one 64-bit sort key.
     span = max(problem.budget, sum(problem.utility)) + 1
-    if layers is None or span * max(len(layer.arcs) for layer in layers) > 2**63:
+    if layers is None or span * max(layer.nodes_after for layer in layers) >= 2**63:
         return
-    mirrored = [
-        Layer(task, [(end, start, taken) for start, end, taken in arcs]) for task, arcs in layers[::-1]
-    ]
+    mirrored = [layer.mirrored() for layer in reversed(layers)]
     needed = (
         best.utility + min(1, cost_price * (problem.budget - best.cost + 1)) - cost_price * problem.budget
     )
@@ -56,8 +54,8 @@ def pareto_search(best: Best, cost_price: float, clock: Clock, states: int) -> N
 def _best_margins(layers: list[Layer], margins: list[float]) -> list[list[float]]:
     """Before each layer and after the last: the most margin on any path from the start to each node."""
     reached = [[0.0]]
-    for task, arcs in layers:
-        before, after = reached[-1], [-inf] * len(arcs)
+    for task, arcs, _, nodes in layers:
+        before, after = reached[-1], [-inf] * nodes
         for start, end, taken in arcs:
             after[end] = max(after[end], before[start] + taken * margins[task])
         reached.append(after)
@@ -84,7 +82,7 @@ class _Sweep:
 
     def advance(self) -> bool:
         """Decide one more task. False if no part-plan can still beat the best."""
-        task, arcs = self._layers[len(self._trail)]
+        task, arcs, *_ = self._layers[len(self._trail)]
         start, end, taken = np.array(arcs, np.int64).T
         first = self.node.searchsorted(start)
         counts = self.node.searchsorted(start, "right") - first

@@ -6,8 +6,10 @@ follows from them is worked out in whole numbers, so rounding can cost time but 
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from heapq import heapify, heappop, heappush
+from itertools import accumulate
 from math import inf
 from typing import NamedTuple
 
@@ -26,6 +28,14 @@ class Fractional(NamedTuple):
     cost_price: float
     prerequisite_prices: list[float]
     clique_prices: list[float]
+    count_price: float = 0
+
+
+class Count(NamedTuple):
+    """Every better plan has at most `limit` tasks if `sign` is 1, and at least that many if it is -1."""
+
+    sign: int
+    limit: int
 
 
 class Core(NamedTuple):
@@ -61,15 +71,19 @@ def conflict_cliques(problem: Problem, most: int) -> list[list[int]] | None:
 
 
 class Relaxation:
-    def __init__(self, problem: Problem, cliques: list[list[int]], clock: Clock) -> None:
-        self._problem = problem
-        self._cliques = cliques
-        if cliques or problem.prerequisites:
+    def __init__(
+        self, problem: Problem, cliques: list[list[int]], clock: Clock, count: Count | None = None
+    ) -> None:
+        fractional = None
+        if (cliques or problem.prerequisites or count) and not clock.expired():
             from agent_task_planner.engines.simplex import solve_fractional
 
-            fractional = solve_fractional(problem, cliques, clock)
-        else:
+            fractional = solve_fractional(problem, cliques, count, clock)
+        self.knows_constraints = fractional is not None or not (cliques or problem.prerequisites)
+        if fractional is None:
+            problem, cliques = problem._replace(prerequisites=[]), []
             fractional = _fill_by_ratio(problem)
+        self._problem, self._cliques = problem, cliques
         self.shares = fractional.shares
         self.cost_price = max(fractional.cost_price, 0)
         self._cost_price = int(self.cost_price * _ONE)
@@ -77,6 +91,10 @@ class Relaxation:
         self._clique_prices = [int(p * _ONE) if p > 0 else 0 for p in fractional.clique_prices]
         margins = self._margins()
         self._bound = self._cost_price * problem.budget + sum(self._clique_prices)
+        if count:
+            price = count.sign * int(max(fractional.count_price, 0) * _ONE)
+            margins = [margin - price for margin in margins]
+            self._bound += price * count.limit
         self._bound += sum([margin for margin in margins if margin > 0])
         self.bound = self._bound // _ONE
 
@@ -100,6 +118,22 @@ class Relaxation:
         """How far short of the bound a plan may fall and still beat `best`. Negative if none can."""
         unspent = self._cost_price * (self._problem.budget - best.cost + 1)
         return self._bound - best.utility * _ONE - min(_ONE, unspent)
+
+    def counted(self, best: Best, clock: Clock) -> Relaxation | None:
+        """A tighter one, if this one has a number of tasks that no better plan can have.
+
+        That is usual where utility follows cost, and there the plain bound is weak.
+        """
+        count = self._broken_count(best)
+        return Relaxation(self._problem, self._cliques, clock, count) if count else None
+
+    def _broken_count(self, best: Best) -> Count | None:
+        problem, count = self._problem, sum(self.shares)
+        most = bisect_right(list(accumulate(sorted(problem.cost))), problem.budget)
+        if count > most + _TOLERANCE:
+            return Count(1, most)
+        least = bisect_left([0, *accumulate(sorted(problem.utility, reverse=True))], best.utility)
+        return Count(-1, least) if count < least - _TOLERANCE else None
 
     def core(self, width: int, best: Best) -> Core:
         """Reopen about `width` of the least firm tasks on each side, and all that the relaxation split."""

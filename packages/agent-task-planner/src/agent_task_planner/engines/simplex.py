@@ -7,15 +7,21 @@ from math import inf
 from ortools.linear_solver.python import model_builder_helper as glop
 
 from agent_task_planner.clock import Clock
-from agent_task_planner.engines.relaxation import Fractional
+from agent_task_planner.engines.relaxation import Count, Fractional
 from agent_task_planner.problem import Problem
 
-_PARAMETERS = "use_preprocessing:false use_dual_simplex:true use_scaling:false"
+_PARAMETERS = (
+    "use_preprocessing:false use_scaling:false use_dual_simplex:true dual_price_prioritize_norm:true "
+    "max_deterministic_time:2"
+)
 _INSTANT_SIZE = 2_000
 """Tasks and rows. A model this small takes milliseconds, so it is not worth a thread."""
 
 
-def solve_fractional(problem: Problem, cliques: list[list[int]], clock: Clock) -> Fractional:
+def solve_fractional(
+    problem: Problem, cliques: list[list[int]], count: Count | None, clock: Clock
+) -> Fractional | None:
+    """None if it takes too long, as on a chain of many thousands of tasks."""
     utility_unit, cost_unit = max(problem.utility) / 100 or 1, max(problem.cost) or 1
     model = glop.ModelBuilderHelper()
     model.set_maximize(True)
@@ -42,6 +48,11 @@ def solve_fractional(problem: Problem, cliques: list[list[int]], clock: Clock) -
         row = add_row(1.0)
         for task in clique:
             add_term(row, task, 1.0)
+    last_clique = model.num_constraints()
+    if count:
+        row = add_row(count.sign * count.limit)
+        for task in problem.tasks:
+            add_term(row, task, count.sign)
 
     solver = glop.ModelSolverHelper("glop")
     solver.set_solver_specific_parameters(_PARAMETERS)
@@ -50,10 +61,15 @@ def solve_fractional(problem: Problem, cliques: list[list[int]], clock: Clock) -
         solver.solve(model)
     else:
         clock.watch(lambda: solver.solve(model), solver.interrupt_solve)
-    if solver.status() == glop.SolveStatus.OPTIMAL:
-        shares = solver.variable_values().tolist()
-        prices = [price * utility_unit for price in solver.dual_values().tolist()]
-    else:
-        shares, prices = [0.5] * len(problem.cost), [0.0] * model.num_constraints()
+    if solver.status() != glop.SolveStatus.OPTIMAL:
+        return None
+    shares = solver.variable_values().tolist()
+    prices = [price * utility_unit for price in solver.dual_values().tolist()]
     first_clique = 1 + len(problem.prerequisites)
-    return Fractional(shares, prices[0] / cost_unit, prices[1:first_clique], prices[first_clique:])
+    return Fractional(
+        shares,
+        prices[0] / cost_unit,
+        prices[1:first_clique],
+        prices[first_clique:last_clique],
+        *prices[last_clique:],
+    )

@@ -1,0 +1,97 @@
+"""The planner's server, over real stdio."""
+
+import json
+import sys
+
+import pytest
+
+from benchmarks.planner_problems import selection_problem
+from harness.programs import ROOT, script
+from harness.stdio import StdioClient
+
+EXAMPLE = json.loads((ROOT / "docs/examples/request.json").read_text(encoding="utf-8"))
+HARD = selection_problem("dense conflicts", "uncorrelated", 1000) | {"time_limit_seconds": 3000}
+
+
+@pytest.fixture(scope="module")
+def server():
+    with StdioClient(script("agent-task-planner-mcp")) as client:
+        yield client
+
+
+def test_the_three_tools_do_their_jobs(server):
+    plan = server.call("plan_tasks", **EXAMPLE).data
+    assert (plan["execution_order"], plan["total_utility"], plan["optimal"]) == (
+        ["retrieve", "verify"],
+        8,
+        True,
+    )
+    assert server.call("check_plan", **EXAMPLE, selected=plan["selected"]).data["feasible"]
+    rest = {name: value for name, value in EXAMPLE.items() if name != "budget"}
+    assert (
+        server.call("plan_next_action", **rest, remaining_budget=6, succeeded=["retrieve"]).data["action"]
+        == "verify"
+    )
+    assert (
+        server.call("plan_next_action", **rest, remaining_budget=6, failed=["retrieve"]).data["action"]
+        is None
+    )
+
+
+def test_the_listing_is_small_flat_and_read_only(server):
+    tools = server.tools()
+    listing = json.dumps({"tools": tools}, separators=(",", ":"))
+    assert len(listing.encode()) <= 6_000
+    assert not any(word in listing for word in ("$ref", "prefixItems", "anyOf", '"title"'))
+    assert all(tool["annotations"]["readOnlyHint"] for tool in tools)
+    assert len(server.greeting["instructions"].encode()) < 1_000
+
+
+def test_refusals_name_the_cause_and_lists_may_come_as_text(server):
+    reply = server.attempt("plan_tasks", **EXAMPLE | {"budget": 2.5})
+    assert reply.refused
+    assert "multiply every cost and the budget by 10" in reply.data["hint"]
+    assert "Did you mean 'budget'" in server.attempt("plan_tasks", **EXAMPLE, budgt=1).text
+    as_text = {name: json.dumps(value) for name, value in EXAMPLE.items()}
+    assert server.call("plan_tasks", **as_text).data["total_utility"] == 8
+
+
+def test_the_handshake_and_a_small_request_load_no_solver(tmp_path):
+    log = tmp_path / "imports"
+    command = (sys.executable, "-X", "importtime", "-m", "agent_task_planner.server")
+    with log.open("w") as stderr, StdioClient(*command, stderr=stderr) as client:
+        client.tools()
+        assert client.call("plan_tasks", **selection_problem("mixed", "small", 24)).data["optimal"]
+    imports = log.read_text()
+    assert "agent_task_planner.planner" in imports
+    assert "ortools" not in imports
+    assert "numpy" not in imports
+
+
+def test_the_pages_of_a_time_limited_plan_make_one_plan(server):
+    request = selection_problem("many conflicts", "subset sum", 10_000) | {"time_limit_seconds": 0.3}
+    assert server.attempt("plan_tasks", **request, offset=5).refused
+    selected, totals = [], set()
+    while True:
+        reply = server.call("plan_tasks", **request, offset=len(selected))
+        assert len(reply.text.encode()) <= 10_000
+        selected += reply.data["selected"]
+        totals.add(reply.data["total_utility"])
+        if "truncated" not in reply.data:
+            break
+    del request["time_limit_seconds"]
+    verdict = server.call("check_plan", **request, selected=selected).data
+    assert len(selected) > 1_000
+    assert (verdict["feasible"], {verdict["total_utility"]}) == (True, totals)
+
+
+def test_a_long_solve_reports_progress_lets_others_through_and_stops_when_cancelled():
+    with StdioClient(script("agent-task-planner-mcp")) as client:
+        slow = client.send("tools/call", name="plan_tasks", arguments=HARD, _meta={"progressToken": "slow"})
+        while not client.notifications:
+            assert client.call("plan_tasks", **EXAMPLE).data["total_utility"] == 8
+        assert client.notifications[0]["params"]["progressToken"] == "slow"
+        client.notify("notifications/cancelled", requestId=slow)
+        assert client.call("plan_tasks", **EXAMPLE).data["optimal"]
+    # A solve that was still running would have kept the process from exiting.
+    assert client.process.returncode == 0
