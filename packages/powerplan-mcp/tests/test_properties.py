@@ -63,6 +63,7 @@ def test_reading_only_the_changes_gives_the_same_as_reading_afresh(text, data):
             inserted = data.draw(
                 st.one_of(PLAN_LINES.map("\n{}\n".format), st.text("-#`> \n=x[]", max_size=4))
             )
+            inserted = data.draw(st.sampled_from([inserted, inserted, text[start // 2 :]]))
             text = text[:start] + inserted + text[start + data.draw(st.integers(0, 30)) :]
             plan = powerplan.parse(text.encode(), plan)
             assert snapshot(plan) == snapshot(powerplan.parse(text.encode()))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from powerplan.model import Plan, Task
@@ -17,11 +18,9 @@ class Reference(NamedTuple):
 
 def references(plan: Plan) -> list[Reference]:
     found: list[Reference] = []
-    for task in plan.entries:
-        markers = task.item.markers
-        if markers.needs or markers.excludes:
-            found += [Reference(task, "needs", target) for target in markers.needs]
-            found += [Reference(task, "excludes", target) for target in markers.excludes]
+    for task in plan.entries.where(lambda item: item.markers.needs or item.markers.excludes):
+        found += [Reference(task, "needs", target) for target in task.markers.needs]
+        found += [Reference(task, "excludes", target) for target in task.markers.excludes]
     return found
 
 
@@ -32,7 +31,7 @@ def unknown_references(plan: Plan) -> list[Reference]:
 def rivals(plan: Plan) -> dict[str, list[str]]:
     """For each id, those that it excludes or that exclude it."""
     found: dict[str, list[str]] = {}
-    for task in plan.entries:
+    for task in plan.entries.where(attrgetter("markers.excludes")):
         for target in task.item.markers.excludes:
             if target != task.id:
                 found.setdefault(task.id, []).append(target)
@@ -42,8 +41,9 @@ def rivals(plan: Plan) -> dict[str, list[str]]:
 
 def prerequisites(plan: Plan) -> dict[str, list[str]]:
     """For each id that has any, what must be done first: its needs and the tasks nested in it."""
-    edges = {task.id: list(task.item.markers.needs) for task in plan.entries if task.item.markers.needs}
-    for task in plan.entries:
+    pairs = zip(plan.ids, plan.entries.items, strict=True)
+    edges = {id: list(item.markers.needs) for id, item in pairs if item.markers.needs}
+    for task in plan.entries.where(attrgetter("parent")):
         if task.parent:
             edges.setdefault(task.parent.id, []).append(task.id)
     return edges

@@ -108,7 +108,7 @@ def _content_after_backlog(plan: Plan) -> Iterator[Issue]:
 
 def _duplicate_ids(plan: Plan) -> Iterator[Issue]:
     first: dict[str, Task] = {}
-    for task in plan.entries:
+    for task in plan.entries.where(lambda item: item.markers.id):
         if (id := task.item.markers.id) and (earlier := first.setdefault(id, task)) is not task:
             message = f"The id {id} is also at line {earlier.line}."
             fix = f'Give one another id: update_task(task="{task.id}", text="[id: new-id]").'
@@ -133,7 +133,9 @@ def _broken_links(plan: Plan) -> Iterator[Issue]:
 
 
 def _marker_faults(plan: Plan) -> Iterator[Issue]:
-    for task in plan.entries:
+    for task in plan.entries.where(
+        lambda item: item.markers.faults or item.markers.excludes or "[" in item.words
+    ):
         item = task.item
         for fault in item.markers.faults:
             yield _issue(
@@ -141,7 +143,7 @@ def _marker_faults(plan: Plan) -> Iterator[Issue]:
             )
         if task.id in item.markers.excludes:
             yield _issue("bad_marker", task.line, f"Task {task.id} excludes itself.", "Drop that id.")
-        if "[" in item.words and (marker := stranded_marker(item.words)):
+        if marker := stranded_marker(item.words):
             message = f"{marker[:80]} has no effect, since text follows it."
             yield _issue(
                 "misplaced_marker", task.line, message, "Move it to the end of the task's first line."
@@ -173,6 +175,6 @@ def _unclosed_block(plan: Plan) -> Iterator[Issue]:
     if opener and end == len(block.data):
         closer = b"-->" if opener[1] == b"<!--" else opener[1]
         if closer not in block.data[opener.end() :]:
-            line = plan.blocks.text.count(b"\n", 0, plan.blocks.starts[-2] + start) + 1
+            line = plan.line_number(plan.blocks.starts[-2] + start)
             message = f"{opener[1].decode()} is never closed, so nothing below it counts."
             yield _issue("unclosed_block", line, message, f"Close it with {closer.decode()}.")

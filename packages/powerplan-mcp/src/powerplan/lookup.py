@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from planwork_core.errors import did_you_mean
 from powerplan.errors import Ambiguous, NotFound
+from powerplan.markdown.markers import split_markers
 from powerplan.model import Plan, Section, Task
 from powerplan.rows import TaskRow, task_row
 
@@ -25,8 +26,11 @@ def folded(text: str) -> str:
 def find_sections(plan: Plan, version: str) -> list[Section]:
     """All sections that answer equally well to a version, a title or the start of one; at least one."""
     wanted = folded(version)
-    names = plan.derived(_sections_by_name)
-    found = names.get(wanted) or names.get(f"v{wanted}")
+    numbered = wanted if wanted.startswith("v") else f"v{wanted}"
+    found = [each for each in plan.iterations if each.chapter.key == numbered]
+    if not found:
+        names = plan.derived(_sections_by_name)
+        found = names.get(wanted) or names.get(numbered) or []
     if not found and wanted == "backlog":
         found = plan.backlogs[:1]
     if not found and wanted:
@@ -111,11 +115,11 @@ def find_task(plan: Plan, query: str, sections: Sequence[Section] = ()) -> Task:
     named = plan.by_id.get(query.strip())
     if named and (not sections or any(each.first <= named.position < each.stop for each in sections)):
         return named
-    among = [task for each in sections for task in plan.tasks_in(each)] if sections else plan.entries
-    found = next(filter(None, _matches(plan, among, query)), None)
+    scope = sections or [plan.whole()]
+    found = next(filter(None, _matches(plan, scope, query)), None)
     if not found:
         where = f" in {sections[0].version}" if sections else ""
-        near = [named] if named else _nearest(among, query)
+        near = [named] if named else _nearest([task for each in scope for task in plan.tasks_in(each)], query)
         hint = "Pass an id from near_matches" if near else "Use find_task or get_iteration to get its id"
         raise NotFound(
             f"No task{where} has the id or the words {query[:100]!r}.",
@@ -131,32 +135,43 @@ def find_task(plan: Plan, query: str, sections: Sequence[Section] = ()) -> Task:
     return found[0]
 
 
-def folded_words(plan: Plan) -> list[str]:
-    """Of each entry."""
-    for task in plan.entries:
-        if task.item.folded is None:
-            task.item.folded = folded(task.item.words)
-    return [task.item.folded or "" for task in plan.entries]
+def containing(plan: Plan, wanted: str, section: Section) -> list[Task]:
+    """The entries of a section whose text, with its agent marker, holds this folded text."""
+    texts = plan.derived(_searched_texts)[section.first : section.stop]
+    return [plan.entries.at(at) for at, text in enumerate(texts, section.first) if wanted in text]
 
 
-def _matches(plan: Plan, among: Sequence[Task], query: str) -> Iterator[list[Task]]:
-    """Ever looser readings of the query."""
+def _searched_texts(plan: Plan) -> list[str]:
+    texts = []
+    for section in plan.sections:
+        chapter = section.chapter
+        if chapter.searched is None:
+            chapter.searched = [folded(item.text) for item in chapter.items]
+        texts += chapter.searched
+    return texts
+
+
+def _matches(plan: Plan, scope: Sequence[Section], query: str) -> Iterator[list[Task]]:
+    """Ever looser readings of the query. At each, tasks go before plain backlog items."""
     wanted = folded(query)
     if not wanted:
         return
-    words = plan.derived(folded_words)
+    similar = [task for each in scope for task in containing(plan, split_markers(wanted)[0], each)]
 
-    def where(test: Callable[[Task], object]) -> list[Task]:
-        found = [task for task in among if test(task)]
-        return [task for task in found if task.mark] or found
+    def tasks_first(found: Iterable[Task]) -> list[Task]:
+        inside = [task for task in found if any(each.first <= task.position < each.stop for each in scope)]
+        return [task for task in inside if task.mark] or inside
 
-    yield where(lambda task: task.item.markers.id == query.strip())
-    yield where(lambda task: words[task.position] == wanted)
-    yield where(lambda task: task.id.casefold() == wanted)
+    if " " not in wanted:  # An id that several have.
+        yield tasks_first(plan.entries.where(lambda item: item.markers.id == query.strip()))
+    yield tasks_first(task for task in similar if wanted in (folded(task.words), folded(task.text)))
+    if " " not in wanted:
+        yield tasks_first(plan.entries.at(at) for at, id in enumerate(plan.ids) if id.casefold() == wanted)
     if wanted.endswith("]"):
-        yield where(lambda task: wanted == folded(task.text))
-        yield where(lambda task: folded(str(plan.first_line(task))).endswith(f" {wanted}"))
-    yield where(lambda task: _has_whole_words(words[task.position], wanted))
+        yield tasks_first(
+            task for task in similar if folded(str(plan.first_line(task))).endswith(f" {wanted}")
+        )
+    yield tasks_first(task for task in similar if _has_whole_words(folded(task.words), wanted))
 
 
 def _has_whole_words(text: str, wanted: str) -> bool:

@@ -11,141 +11,16 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar, cast
 
-from powerplan.markdown.blocks import Item, Span
-from powerplan.markdown.headings import Heading, Kind
 from powerplan.markdown.lines import TaskLine
-from powerplan.markdown.markers import Markers
 from powerplan.markdown.reuse import Blocks
+from powerplan.parts import Entries, Section, Task, TasksById
+
+__all__ = ["Framing", "Plan", "Section", "Task"]
 
 Derived = TypeVar("Derived")
 
 _START = attrgetter("start")
-_BULLET = attrgetter("bullet")
 _CURRENT_ROW = re.compile(rb"(?im)^\|[ \t*`]*v?([0-9][\w.-]*)[ \t*`]*\|[^|\n]*\*\*current\*\*")
-
-
-class Section:
-    """A heading and what it holds. An iteration or a backlog takes in its subheadings; others stop at one."""
-
-    __slots__ = (
-        *("body", "done", "end", "first", "goal", "heading", "heading_span", "id", "is_iteration", "line"),
-        *("start", "stop", "total"),
-    )
-
-    def __init__(self, heading: Heading, heading_span: Span, start: int, body: int, line: int, first: int):
-        self.heading = heading
-        self.heading_span = heading_span
-        self.line = line
-        self.start = start
-        self.body = self.end = body
-        self.first = self.stop = first
-        """It holds `plan.entries[first:stop]`."""
-        self.done = self.total = 0
-        self.goal: Span | None = None
-        self.is_iteration = heading.kind == "iteration"
-        self.id = heading.name
-        """Its name, with `#2` and so on where several share one."""
-
-    @property
-    def kind(self) -> Kind:
-        return self.heading.kind
-
-    @property
-    def version(self) -> str:
-        return self.heading.name if self.kind == "iteration" else self.id
-
-    @property
-    def title(self) -> str:
-        return self.heading.title
-
-    @property
-    def status(self) -> str | None:
-        return self.heading.status
-
-    @property
-    def is_complete(self) -> bool:
-        phase = self.heading.phase
-        return self.done == self.total and (phase == "closed" or (phase is None and self.total > 0))
-
-    def __repr__(self) -> str:
-        return f"<Section {self.id!r} at line {self.line}>"
-
-
-class Task:
-    """A list item with a box, or a plain bullet in a backlog. Offsets are into `Plan.source`."""
-
-    __slots__ = ("_block_line", "_block_start", "id", "item", "parent", "position", "section")
-
-    id: str
-
-    def __init__(
-        self,
-        item: Item,
-        block_start: int,
-        block_line: int,
-        section: Section,
-        parent: Task | None,
-        position: int,
-    ) -> None:
-        self.item = item
-        self._block_start = block_start
-        self._block_line = block_line
-        self.section = section
-        self.parent = parent
-        self.position = position
-        """In `Plan.entries`."""
-
-    @property
-    def words(self) -> str:
-        """Its first line, without the bullet, box and markers."""
-        return self.item.words
-
-    @property
-    def text(self) -> str:
-        """Its words and its agent marker."""
-        item = self.item
-        return f"{item.words} [agent: {item.markers.agent}]" if item.markers.agent else item.words
-
-    @property
-    def markers(self) -> Markers:
-        return self.item.markers
-
-    @property
-    def mark(self) -> str | None:
-        return self.item.mark
-
-    @property
-    def done(self) -> bool:
-        return self.item.mark in ("x", "X")
-
-    @property
-    def is_open(self) -> bool:
-        return self.item.mark not in ("x", "X", None)
-
-    @property
-    def failed(self) -> bool:
-        return self.item.markers.status == "failed" and not self.done
-
-    @property
-    def index(self) -> int:
-        """From 1 within its section."""
-        return self.position - self.section.first + 1
-
-    @property
-    def line(self) -> int:
-        return self._block_line + self.item.line
-
-    @property
-    def bullet(self) -> int:
-        return self._block_start + self.item.bullet
-
-    @property
-    def end(self) -> int:
-        """Past the last line that belongs to it, nested tasks included."""
-        return self._block_start + self.item.end
-
-    def __repr__(self) -> str:
-        return f"<Task {self.id} {self.words!r} at line {self.line}>"
 
 
 class Framing(NamedTuple):
@@ -166,7 +41,7 @@ class Plan:
         framing: Framing,
         blocks: Blocks,
         sections: list[Section],
-        entries: list[Task],
+        ids: list[str],
     ) -> None:
         self.data = data
         """The file's bytes."""
@@ -176,18 +51,18 @@ class Plan:
         self.blocks = blocks
         self.sections = sections
         """End to end they cover the file. The first holds what comes before any heading."""
-        self.entries = entries
-        """Tasks and backlog items, in the file's order."""
-        self.ids = [task.id for task in entries]
+        self.entries = Entries(sections, ids)
+        self.ids = ids
+        """Of the entries."""
         self._derived: dict[object, Any] = {}
 
     @cached_property
     def tasks(self) -> list[Task]:
-        return [task for task in self.entries if task.item.mark is not None]
+        return self.entries.where(lambda item: item.mark)
 
     @cached_property
-    def by_id(self) -> dict[str, Task]:
-        return dict(zip(self.ids, self.entries, strict=True))
+    def by_id(self) -> TasksById:
+        return TasksById(self.entries, self.ids)
 
     @cached_property
     def iterations(self) -> list[Section]:
@@ -200,7 +75,7 @@ class Plan:
     @cached_property
     def progress(self) -> tuple[int, int]:
         """Tasks done, and all tasks."""
-        return sum(each.done for each in self.sections), sum(each.total for each in self.sections)
+        return sum([each.done for each in self.sections]), sum([each.total for each in self.sections])
 
     @property
     def title(self) -> str | None:
@@ -246,16 +121,15 @@ class Plan:
 
     def tasks_between(self, start: int, end: int) -> range:
         """The positions in `entries` of those whose bullet is in this range of `source`."""
-        return range(
-            bisect_left(self.entries, start, key=_BULLET), bisect_left(self.entries, end, key=_BULLET)
-        )
+        return range(self._entries_before(start), self._entries_before(end))
+
+    def _entries_before(self, offset: int) -> int:
+        section = self.section_at(offset)
+        return section.first + bisect_left(section.chapter.bullets, offset - section.start)
 
     def nested_in(self, task: Task) -> list[Task]:
         """At any depth."""
-        stop = task.position + 1
-        while stop < len(self.entries) and self.entries[stop].bullet < task.end:
-            stop += 1
-        return self.entries[task.position + 1 : stop]
+        return self.entries[task.position + 1 : self._entries_before(task.end)]
 
     def sections_between(self, start: int, end: int) -> list[Section]:
         """Those whose heading starts in this range of `source`."""
@@ -327,8 +201,10 @@ class Plan:
 
     def conflict_lines(self) -> Iterator[int]:
         """Where an unresolved merge has left its opening mark."""
-        line = 1
-        for block in self.blocks.all:
+        for block, start in zip(self.blocks.all, self.blocks.starts, strict=False):
             if block.conflict is not None:
-                yield line + block.data.count(b"\n", 0, block.conflict)
-            line += block.lines
+                yield self.line_number(start + block.conflict)
+
+    def line_number(self, offset: int) -> int:
+        section = self.section_at(offset)
+        return section.line + self.blocks.text.count(b"\n", section.start, offset)

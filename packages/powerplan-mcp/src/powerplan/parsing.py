@@ -7,14 +7,13 @@ import re
 from collections import Counter
 
 from powerplan.errors import UnreadablePlan
-from powerplan.ids import assign_ids
-from powerplan.markdown.headings import Heading
+from powerplan.markdown.chapters import Chapter, read_chapters
+from powerplan.markdown.ids import settle_ids
 from powerplan.markdown.reuse import Blocks
-from powerplan.model import Framing, Plan, Section, Task
+from powerplan.model import Framing, Plan, Section
 
 MAX_PLAN_BYTES = 32_000_000
 
-_TOP = Heading(0, "", title="top", name="top")
 _LONE_CR = re.compile(rb"\r(?!\n)")
 
 
@@ -31,10 +30,10 @@ def parse(data: bytes, earlier: Plan | None = None) -> Plan:
         blocks = Blocks(text, earlier.blocks if earlier else None)
     except UnicodeDecodeError:
         raise _not_utf8(data) from None
-    sections, entries = _outline(blocks)
+    chapters = read_chapters(blocks.all, [section.chapter for section in earlier.sections] if earlier else ())
+    sections = _placed(chapters)
     _name_iterations(sections)
-    assign_ids(entries)
-    return Plan(data, source, framing, blocks, sections, entries)
+    return Plan(data, source, framing, blocks, sections, settle_ids(chapters))
 
 
 def limit_size(size: int) -> None:
@@ -70,52 +69,26 @@ def _not_utf8(data: bytes) -> UnreadablePlan:
     return UnreadablePlan(f"The plan is not UTF-8: {cause}.", "Save it as UTF-8 in your editor.")
 
 
-def _outline(blocks: Blocks) -> tuple[list[Section], list[Task]]:
-    section = Section(_TOP, (0, 0), 0, blocks.starts[1], 1, 0)
-    sections = [section]
-    entries: list[Task] = []
-    line = 1
-    for block, start in zip(blocks.all, blocks.starts, strict=False):
-        if block.heading and _ends(section.heading, block.heading):
-            span = (start + block.heading_span[0], start + block.heading_span[1])
-            section = Section(block.heading, span, start, start + block.body, line, len(entries))
-            sections.append(section)
-        if block.goal and not section.goal:
-            section.goal = (start + block.goal[0], start + block.goal[1])
-        made: list[Task | None] = []
-        for item in block.items:
-            task = None
-            if item.mark or (section.heading.kind == "backlog" and item.words):
-                parent = made[item.parent] if item.parent >= 0 else None
-                task = Task(item, start, line, section, parent, len(entries))
-                entries.append(task)
-            made.append(task)
-        section.total += block.total
-        section.done += block.done
-        section.end, section.stop = start + len(block.data), len(entries)
-        line += block.lines
-    return sections, entries
-
-
-def _ends(open_heading: Heading, heading: Heading) -> bool:
-    if open_heading.kind not in ("iteration", "backlog"):
-        return True
-    if heading.underlined and heading.kind == "other":
-        # People put `---` under a line as a rule. It is a heading only in a file that underlines them.
-        return open_heading.underlined and heading.level <= open_heading.level
-    if heading.level <= max(open_heading.level, 2 if open_heading.kind == "backlog" else 1):
-        return True
-    return heading.kind != "other" and not heading.doubtful
+def _placed(chapters: list[Chapter]) -> list[Section]:
+    sections = []
+    start, line, first = 0, 1, 0
+    for chapter in chapters:
+        section = Section(chapter, start, line, first)
+        sections.append(section)
+        start, line, first = section.end, line + chapter.lines, section.stop
+    return sections
 
 
 def _name_iterations(sections: list[Section]) -> None:
     if not any(section.is_iteration for section in sections):
         for section in sections:
             section.is_iteration = section.total > 0 and section.heading.kind != "backlog"
-    names = [section.id.casefold() for section in sections]
-    if len(set(names)) < len(names):
-        shared, seen = Counter(names[1:]), Counter[str]()
-        for section, name in zip(sections[1:], names[1:], strict=True):
-            if shared[name] > 1:
-                seen[name] += 1
-                section.id += f"#{seen[name]}"
+    # The part above the first heading is "top" only if it holds tasks.
+    named = sections if sections[0].total else sections[1:]
+    keys = [section.chapter.key for section in named]
+    if len(set(keys)) < len(keys):
+        shared, seen = Counter(keys), Counter[str]()
+        for section, key in zip(named, keys, strict=True):
+            if shared[key] > 1:
+                seen[key] += 1
+                section.id += f"#{seen[key]}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TypedDict, cast
 
+from powerplan.markdown.lines import DONE_MARKS
 from powerplan.markdown.markers import NO_MARKERS
 from powerplan.model import Plan, Section, Task
 
@@ -57,15 +58,15 @@ class IterationRow(_IterationBasics, total=False):
     is_current: bool
 
 
-def task_row(task: Task, section: Section | None = None, *, placed: bool = False) -> TaskRow:
-    """The index counts within `section`, by default the task's own. `placed` adds that section's version."""
-    section = section or task.section
+def task_row(task: Task, *, placed: bool = False) -> TaskRow:
+    """`placed` adds the version in which the index counts."""
+    section = task.section
     item = task.item
     row: TaskRow = {
         "index": task.position - section.first + 1,
         "id": task.id,
         "text": item.words,
-        "done": item.mark in ("x", "X"),
+        "done": item.mark in DONE_MARKS,
     }
     if placed:
         row["version"] = section.id
@@ -83,7 +84,14 @@ def task_row(task: Task, section: Section | None = None, *, placed: bool = False
 
 
 def task_rows(plan: Plan, section: Section) -> list[TaskRow]:
-    return [task_row(task, section) for task in plan.tasks_in(section)]
+    return [row.copy() for row in plan.derived(_rows_between, section.first, section.stop)]
+
+
+def _rows_between(plan: Plan, first: int, stop: int) -> list[TaskRow]:
+    rows = [task_row(task) for task in plan.entries[first:stop]]
+    for index, row in enumerate(rows, 1):
+        row["index"] = index
+    return rows
 
 
 def iteration_row(plan: Plan, section: Section) -> IterationRow:

@@ -64,9 +64,10 @@ class Session:
         """A caller whose list was up to date knows how its own edit has shifted it."""
         if all([task.id for task in each.gone] == [task.id for task in each.fresh] for each in outcome.hunks):
             return
-        old, new = ({_key(path, each): each for each in plan.sections} for plan in outcome[:2])
-        for key in {_key(path, task.section) for task in (*outcome.gone, *outcome.fresh)}:
-            listings = self._shown.get(key)
+        touched = {task.section.id for task in (*outcome.gone, *outcome.fresh)}
+        old, new = ({each.id: each for each in plan.sections if each.id in touched} for plan in outcome[:2])
+        for key in touched:
+            listings = self._shown.get((path, key))
             if listings and key in old and key in new:
                 shown = listings.get(agent, listings[None])
                 if shown.items() <= _listing(outcome.before, old[key]).items():

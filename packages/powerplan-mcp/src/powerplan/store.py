@@ -22,7 +22,7 @@ from powerplan.locating import PLAN_NAME
 from powerplan.model import Plan, Task
 from powerplan.parsing import limit_size, parse
 from powerplan.session import Session
-from powerplan.state import journal
+from powerplan.state import journal, reopened
 from powerplan.state.claims import Claims
 from powerplan.state.folder import StateFolder
 
@@ -46,6 +46,7 @@ class Edit(Draft):
         self.summary = ""
         """For the journal. By default, the subjects' words."""
         self.undoes: str | None = None
+        self.reopened: list[str] = []
 
 
 class Result(Generic[Value]):
@@ -148,7 +149,7 @@ class PlanFile:
             self._swap(edit.folder, outcome.before.data, outcome.after.data)
             self.session.cache(self.location, outcome.after)
             self.session.follow(self.location, outcome, self.agent)
-        elif not edit.claims.save():
+        elif not (edit.claims.save() or edit.reopened):
             return None
         subjects = edit.subjects or outcome.added
         summary = edit.summary or "; ".join(task.words[:100] for task in subjects[:3])
@@ -156,6 +157,7 @@ class PlanFile:
         if edit.undoes:
             entry["undoes"] = edit.undoes
         try:
+            reopened.record(edit.folder, outcome, edit.reopened)
             edit.claims.save()
             if outcome.hunks and not edit.undoes:
                 entry["digest"] = crc32(outcome.after.data)

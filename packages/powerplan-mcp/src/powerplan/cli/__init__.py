@@ -9,8 +9,10 @@ from planwork_core import setup
 from planwork_core.console import run_command
 from planwork_core.discovery import Surroundings
 from powerplan import __version__
+from powerplan.board import command as board
 from powerplan.cli.commands import add_operation
 from powerplan.locating import PLAN_VARIABLE
+from powerplan.merging import command as merging
 from powerplan.operations.catalog import OPERATIONS
 
 __all__ = ["build_parser", "main"]
@@ -29,6 +31,8 @@ def build_parser() -> argparse.ArgumentParser:
     for operation in OPERATIONS:
         add_operation(subparsers, operation)
     # Commands that are not operations. Each sets `run(args)`, and imports its work only when run.
+    board.add_commands(subparsers)
+    merging.add_commands(subparsers)
     setup.add_commands(subparsers, "powerplan.product")
     return parser
 

@@ -40,25 +40,28 @@ _LABEL = re.compile(
 class Item:
     """A list item that has a box, or that is outermost and so would count in a backlog."""
 
-    __slots__ = ("bullet", "end", "folded", "hashed", "label", "line", "mark", "markers", "parent", "words")
+    __slots__ = ("bullet", "end", "hashed", "label", "line", "mark", "markers", "parent", "words")
 
-    def __init__(self, bullet: int, end: int, line: int, mark: str | None, text: str, parent: int) -> None:
+    def __init__(
+        self, bullet: int, end: int, line: int, mark: str | None, text: str, parent: Item | None
+    ) -> None:
         self.bullet = bullet
         self.end = end
         self.line = line
         self.mark = mark
         self.parent = parent
-        """The position in the block of the item that holds it, or -1."""
         self.words, self.markers = text, NO_MARKERS
         if text.endswith("]"):
             self.words, markers = split_markers(text)
             self.markers = read_markers(markers)
         label = _LABEL.match(self.words)
         self.label = label[1] if label else None
-        self.hashed: tuple[str | None, str] = (None, "")
-        """The place that it was last seen in, and its hash there."""
-        self.folded: str | None = None
-        """Its words as searches compare them, once one has."""
+        self.hashed: tuple[str, int, str] = ("", -1, "")
+        """The last hash made of it, after the place and the twin's number that it was made with."""
+
+    @property
+    def text(self) -> str:
+        return f"{self.words} [agent: {self.markers.agent}]" if self.markers.agent else self.words
 
 
 class Block:
@@ -111,7 +114,9 @@ def read_blocks(data: bytes) -> list[Block]:
     blocks = []
     block, base = Block(), 0
     line = counted = 0
-    around: list[tuple[int, int]] = []  # For each open item or quote: its end, and the nearest kept item.
+    around: list[
+        tuple[int, Item | None]
+    ] = []  # For each open item or quote: its end, and the nearest kept item.
     for tag, start, end in _structure(data):
         bullet = _BULLET.match(data, start) if tag == "Item" else None
         start = bullet.start(1) if bullet else start
@@ -128,14 +133,14 @@ def read_blocks(data: bytes) -> list[Block]:
         if tag == "Literal":
             block.literal.append((start - base, end - base))
         elif not is_heading:
-            parent = around[-1][1] if around else -1
+            parent = around[-1][1] if around else None
             item = ITEM.match(bullet[1].decode().rstrip()) if bullet else None
             if item and (item["mark"] or not around):
                 line, counted = line + data.count(b"\n", counted, start), start
                 last = data.index(b"\n", start + len(data[start:end].rstrip(b" \t\r\n>")) - 1) + 1
                 text = item.string[item.end() :]
-                block.items.append(Item(start - base, last - base, line, item["mark"], text, parent))
-                parent = len(block.items) - 1
+                parent = Item(start - base, last - base, line, item["mark"], text, parent)
+                block.items.append(parent)
             around.append((end, parent))
             _limit_depth(len(around))
     return [*blocks, block.close(data[base:])]

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from powerplan.markdown.markers import Marker, change_markers, split_markers
 
+DONE_MARKS = ("x", "X")
+
 # A letter or digit in brackets is a tag or a citation, as in spec-kit's "[P]". Kiro stars an optional task.
 ITEM = re.compile(
     r"(?P<bullet>[-*+]|[0-9]{1,9}[.)])"

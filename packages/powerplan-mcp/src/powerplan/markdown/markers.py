@@ -39,13 +39,13 @@ class Markers(NamedTuple):
 
     def given(self) -> dict[str, Any]:
         """The markers that differ from their defaults, ready for JSON."""
-        if self is NO_MARKERS:
-            return {}
-        return {
-            key: list(value) if type(value) is tuple else value
-            for key, value, default in zip(KEYS, self, NO_MARKERS, strict=False)
-            if value != default
-        }
+        triples = zip(KEYS, self, NO_MARKERS, strict=False)
+        given: dict[str, Any] = {key: value for key, value, default in triples if value != default}
+        if self.needs:
+            given["needs"] = list(self.needs)
+        if self.excludes:
+            given["excludes"] = list(self.excludes)
+        return given
 
 
 NO_MARKERS = Markers()

@@ -11,7 +11,7 @@ from powerplan.markdown.blocks import Block, read_blocks
 
 MAX_ITEMS = 500_000
 
-_FIRST_WINDOW = 2_000
+_FIRST_WINDOW = 1_500
 _LARGEST_WINDOW = 128_000
 """The parser's events take many times the room of their text, so a large file is read in parts."""
 
@@ -33,7 +33,7 @@ class Blocks:
         self.all = [front.close(found[0] if found else b"")]
         front.data.decode()
         self._read_body(len(front.data), earlier)
-        self.starts = list(accumulate((len(block.data) for block in self.all), initial=0))
+        self.starts = list(accumulate([len(block.data) for block in self.all], initial=0))
 
     def _read_body(self, offset: int, earlier: Blocks | None) -> None:
         text = self.text
@@ -61,7 +61,7 @@ class Blocks:
 
     def _take(self, blocks: Sequence[Block], offset: int) -> int:
         self.all += blocks
-        return offset + sum(len(block.data) for block in blocks)
+        return offset + sum([len(block.data) for block in blocks])
 
     def recurring(self, first: int, text: bytes, offset: int) -> list[Block]:
         """Our blocks from `first` on that also stand at `offset` of `text`, where a block starts."""

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypedDict
 from planwork_core.errors import InvalidArgument
 from powerplan import views
 from powerplan.faults import Issue, find_issues
-from powerplan.lookup import find_section, folded, folded_words
+from powerplan.lookup import containing, find_section, folded
 from powerplan.model import Plan, Section, Task
 from powerplan.rows import IterationRow, Progress, TaskRow, iteration_row, task_row, task_rows
 from powerplan.store import PlanFile
@@ -117,11 +117,7 @@ def find_task(plan: PlanFile, text: str) -> Matches:
     if not wanted:
         raise InvalidArgument("text is blank.", "Pass a word or an id to look for.")
     content = plan.read()
-    found = [
-        task
-        for task, words in zip(content.entries, content.derived(_searched), strict=True)
-        if wanted in words
-    ]
+    found = containing(content, wanted, content.whole())
     if (named := content.by_id.get(text.strip())) and named not in found:
         found.insert(0, named)
     plan.session.saw_tasks(plan.location, found)
@@ -175,14 +171,6 @@ def _iteration_rows(plan: Plan) -> list[IterationRow]:
     for row, section in zip(rows, plan.iterations, strict=True):
         row["done"], row["total"] = section.done, section.total
     return rows
-
-
-def _searched(plan: Plan) -> list[str]:
-    pairs = zip(plan.entries, plan.derived(folded_words), strict=True)
-    return [
-        f"{words} [agent: {folded(agent)}]" if (agent := task.item.markers.agent) else words
-        for task, words in pairs
-    ]
 
 
 def _match_row(task: Task) -> TaskRow:

@@ -93,7 +93,7 @@ def reopen_task(
     def untick(edit: Edit, task: Task) -> None:
         line = edit.line(task).with_markers(_cleared_failure(task) | plan.agent_marker)
         edit.rewrite(task, line._replace(mark=" ") if task.done else line)
-        edit.claims.note_reopened(task.id, True)
+        edit.reopened.append(task.id)
 
     wanted = selectors(task, index, expect, tasks, indexes)
     return tasks_updated(plan, change_each(plan, "reopen_task", version, wanted, untick, force), "reopened")

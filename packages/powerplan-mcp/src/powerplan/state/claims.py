@@ -15,7 +15,6 @@ from powerplan.state.folder import StateFolder
 DEFAULT_MINUTES = 60
 
 _FILE = "claims.json"
-_MOST_REOPENED = 2000
 
 
 class Claim(NamedTuple):
@@ -32,20 +31,17 @@ class Claims:
     """The live claims at one moment. Change them only under the lock, then `save`."""
 
     def __init__(self, folder: StateFolder, now: float) -> None:
-        self._folder = folder
+        self.folder = folder
         self.now = now
         self.held: dict[str, Claim] = {}
-        self.reopened: list[str] = []
-        """Ids that were reopened on purpose, so that a tick left in another copy says nothing."""
         try:
             stored = json.loads(folder.read(_FILE) or b"{}")
-            claims = {id: Claim(**claim) for id, claim in stored.get("claims", {}).items()}
+            claims = {id: Claim(**claim) for id, claim in stored.items()}
             copies = set(filter(os.path.exists, {claim.copy for claim in claims.values()}))
             self.held = {id: each for id, each in claims.items() if each.until > now and each.copy in copies}
-            self.reopened = list(stored.get("reopened", ()))
         except (ValueError, TypeError, AttributeError):
             pass  # Damaged state is deleted state.
-        self._saved = (dict(self.held), list(self.reopened))
+        self._saved = dict(self.held)
 
     def take(self, task: Task, agent: str, copy: str, seconds: float) -> None:
         self.held[task.id] = Claim(agent, copy, self.now, self.now + seconds, seconds)
@@ -70,12 +66,6 @@ class Claims:
         self.held |= due
         return bool(due)
 
-    def note_reopened(self, id: str, reopened: bool) -> None:
-        if id in self.reopened:
-            self.reopened.remove(id)
-        if reopened and self._folder.is_shared:
-            self.reopened = [*self.reopened[1 - _MOST_REOPENED :], id]
-
     def follow(self, outcome: Outcome, agent: str | None, *, force: bool) -> None:
         """Refuse an edit that changes another agent's task, and end the claims on those that it settles."""
         for old in outcome.gone:
@@ -86,21 +76,19 @@ class Claims:
             claim = self.held.pop(old.id, None)
             if claim and not (removed or old.done or new.done or new.failed or new.mark is None):
                 self.held[new.id] = claim
-            if (old.done, old.failed) != (new.done, new.failed):
-                self.note_reopened(new.id, not (new.done or new.failed))
 
     def copy(self) -> Claims:
         twin = copy(self)
-        twin.held, twin.reopened = dict(self.held), list(self.reopened)
+        twin.held = dict(self.held)
         return twin
 
     def save(self) -> bool:
         """Whether anything had changed."""
-        if (self.held, self.reopened) == self._saved:
+        if self.held == self._saved:
             return False
         claims = {id: claim._asdict() for id, claim in self.held.items()}
-        self._folder.write(_FILE, json.dumps({"claims": claims, "reopened": self.reopened}).encode())
-        self._saved = (dict(self.held), list(self.reopened))
+        self.folder.write(_FILE, json.dumps(claims).encode())
+        self._saved = dict(self.held)
         return True
 
 

@@ -50,6 +50,19 @@ class StateFolder:
         """Only under the lock."""
         replace_file(Path(self.file(name)), data, staging=self.staging, new_mode=self.mode)
 
+    def append(self, name: str, lines: list[bytes], limit: int) -> None:
+        """Only under the lock. Past `limit` bytes the older half goes.
+
+        Not synced, since the plan is the record. The newline goes first, so a torn line harms no other.
+        """
+        mode = self.mode
+        with open(self.file(name), "ab", opener=lambda path, flags: os.open(path, flags, mode)) as file:
+            file.write(b"\n" + b"\n".join(lines))
+            size = file.tell()
+        if size > limit:
+            recent = self.read(name)[-limit // 2 :]
+            self.write(name, recent[recent.find(b"\n") :])
+
     @property
     def staging(self) -> Path:
         return Path(self.file("staged"))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +12,6 @@ from powerplan.edits.undoing import Patch
 from powerplan.state.folder import StateFolder
 
 MAX_BYTES = 2_000_000
-"""Past this, the older half goes."""
 MOST_BACKUPS = 10
 
 _FILE = "journal.jsonl"
@@ -40,16 +38,7 @@ class Entry(_EntryBasics, total=False):
 
 
 def append(folder: StateFolder, entry: Entry) -> None:
-    """Only under the lock. Not synced: the plan is the record, and a torn line is skipped."""
-    line = b"\n" + json.dumps(entry, separators=(",", ":")).encode()
-    with open(
-        folder.file(_FILE), "ab", buffering=0, opener=lambda name, flags: os.open(name, flags, folder.mode)
-    ) as file:
-        size = file.tell()
-        file.write(line)
-    if size + len(line) > MAX_BYTES:
-        recent = folder.read(_FILE)[-MAX_BYTES // 2 :]
-        folder.write(_FILE, recent[recent.find(b"\n") :])
+    folder.append(_FILE, [json.dumps(entry, separators=(",", ":")).encode()], MAX_BYTES)
 
 
 def newest_first(folder: StateFolder) -> Iterator[Entry]:

@@ -5,10 +5,13 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterator, Mapping
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from powerplan import dependencies
+from powerplan.markdown.lines import DONE_MARKS
 from powerplan.model import Plan, Section, Task
+from powerplan.state import reopened
 from powerplan.state.claims import Claim, Claims
 from powerplan.store import PlanFile
 
@@ -35,7 +38,7 @@ class Readiness:
         self.claims = claims.held
         """The live claims, by task id."""
         self._other_copies = other_copies
-        self._reopened = set(claims.reopened)
+        self._reopened = reopened.read(claims.folder) if other_copies else set()
         self._rivals = plan.derived(dependencies.rivals)
 
     @classmethod
@@ -65,7 +68,7 @@ class Readiness:
     def own_standing(self, task: Task) -> Standing | None:
         """What keeps a task from being started whatever happens to the others."""
         mark = task.item.mark
-        if mark in ("x", "X"):
+        if mark in DONE_MARKS:
             return _DONE
         if mark is None:
             return _BACKLOG
@@ -118,8 +121,8 @@ class Readiness:
 
 
 def open_needs(plan: Plan, task: Task) -> list[str]:
-    by_id = plan.by_id
-    return [id for id in task.item.markers.needs if id not in by_id or not by_id[id].done]
+    done = plan.derived(_done_ids)
+    return [id for id in task.item.markers.needs if id not in done]
 
 
 def open_nested(plan: Plan, task: Task) -> list[str]:
@@ -132,15 +135,18 @@ def unreadable_links(task: Task) -> list[str]:
 
 def _unblocked(plan: Plan, first: int, stop: int) -> list[Task]:
     """The open tasks in this range of entries that wait for no other, best first."""
-    inside = plan.derived(_open_inside)
-    found = []
-    for task in plan.entries[first:stop]:
-        markers = task.item.markers
-        if task.done or task.id in inside or (markers.faults and unreadable_links(task)):
-            continue
-        if not (markers.needs and open_needs(plan, task)):
-            found.append(task)
-    return sorted(found, key=_rate, reverse=True)
+    inside, done = plan.derived(_open_inside), plan.derived(_done_ids)
+    entries = zip(range(first, stop), plan.ids[first:stop], plan.entries.items[first:stop], strict=True)
+    found = [
+        plan.entries.at(position)
+        for position, id, item in entries
+        if id not in done and id not in inside and done.issuperset(item.markers.needs)
+    ]
+    return sorted((task for task in found if not unreadable_links(task)), key=_rate, reverse=True)
+
+
+def _done_ids(plan: Plan) -> set[str]:
+    return {id for id, item in zip(plan.ids, plan.entries.items, strict=True) if item.mark in DONE_MARKS}
 
 
 def _rate(task: Task) -> float:
@@ -151,9 +157,9 @@ def _rate(task: Task) -> float:
 def _open_inside(plan: Plan) -> dict[str, list[str]]:
     """For each task, the open tasks nested in it, without those nested in them in turn."""
     found: dict[str, list[str]] = {}
-    for task in plan.entries:
-        if task.parent and not task.done:
-            holder: Task | None = task.parent
+    for task in plan.entries.where(attrgetter("parent")):
+        if not task.done:
+            holder = task.parent
             while holder and holder.done:
                 holder = holder.parent
             if holder:

@@ -1,0 +1,82 @@
+"""Grouping blocks under their headings. Like a block, a chapter does not know where in the file it is."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from powerplan.markdown.blocks import Block, Item, Span
+from powerplan.markdown.headings import Heading
+from powerplan.markdown.ids import first_choices
+
+_TOP = Heading(0, "", title="top", name="top")
+
+
+class Chapter:
+    """A heading and what it holds. An iteration or a backlog takes in its subheadings; others stop at one."""
+
+    __slots__ = (
+        *("block_lines", "blocks", "body", "bullets", "done", "ended_by", "goal", "heading", "ids", "items"),
+        *("key", "lines", "searched", "size", "total"),
+    )
+
+    def __init__(self, blocks: list[Block], ended_by: Block | None) -> None:
+        self.blocks = blocks
+        self.ended_by = ended_by
+        self.heading = blocks[0].heading or _TOP
+        self.key = self.heading.name.casefold()
+        self.body = blocks[0].body if blocks[0].heading else len(blocks[0].data)
+        self.goal: Span | None = None
+        self.items: list[Item] = []
+        """Those that count: the ones with a box, and in a backlog the plain ones too."""
+        self.bullets: list[int] = []
+        self.block_lines: list[int] = []
+        self.size = self.lines = self.done = self.total = 0
+        plain_counts = self.heading.kind == "backlog"
+        for block in blocks:
+            items = block.items
+            if block.total < len(items):
+                items = [item for item in items if item.mark or (plain_counts and item.words)]
+            self.items += items
+            self.bullets += [self.size + item.bullet for item in items]
+            self.block_lines += [self.lines] * len(items)
+            if block.goal and not self.goal:
+                self.goal = (self.size + block.goal[0], self.size + block.goal[1])
+            self.size += len(block.data)
+            self.lines += block.lines
+            self.done += block.done
+            self.total += block.total
+        self.searched: list[str] | None = None
+        """The items' words as searches compare them, once one has."""
+        self.ids = first_choices(self.items, self.heading.place)
+
+
+def read_chapters(blocks: list[Block], earlier: Sequence[Chapter]) -> list[Chapter]:
+    """An earlier chapter is reused where its blocks, and the one that ends it, are the very same."""
+    known = {chapter.blocks[0]: chapter for chapter in earlier}
+    padded = [*blocks, None]
+    chapters = []
+    first, count = 0, len(blocks)
+    while first < count:
+        chapter = known.get(blocks[first])
+        stop = first + len(chapter.blocks) if chapter else first
+        if not (chapter and blocks[first:stop] == chapter.blocks and padded[stop] is chapter.ended_by):
+            heading, stop = blocks[first].heading or _TOP, first + 1
+            while stop < count and not _ends(heading, blocks[stop].heading):
+                stop += 1
+            chapter = Chapter(blocks[first:stop], padded[stop])
+        chapters.append(chapter)
+        first = stop
+    return chapters
+
+
+def _ends(open_heading: Heading, heading: Heading | None) -> bool:
+    if heading is None:
+        return False
+    if open_heading.kind not in ("iteration", "backlog"):
+        return True
+    if heading.underlined and heading.kind == "other":
+        # People put `---` under a line as a rule. It is a heading only in a file that underlines them.
+        return open_heading.underlined and heading.level <= open_heading.level
+    if heading.level <= max(open_heading.level, 2 if open_heading.kind == "backlog" else 1):
+        return True
+    return heading.kind != "other" and not heading.doubtful

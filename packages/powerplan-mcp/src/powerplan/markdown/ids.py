@@ -1,0 +1,72 @@
+"""Giving every task an id without writing anything. Users store these, so the hash must never change."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from hashlib import blake2s
+from itertools import accumulate, chain
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from powerplan.markdown.blocks import Item
+    from powerplan.markdown.chapters import Chapter
+
+# No vowels, so that an id is never a word; a letter first, so that it is never a number.
+_LETTERS = "bcdfghjkmnpqrstvwxz"
+_SYMBOLS = _LETTERS + "23456789"
+_PAIRS = [first + second for first in _SYMBOLS for second in _SYMBOLS]
+_FIRST_PAIRS = len(_LETTERS) * len(_SYMBOLS)
+
+
+def first_choices(items: list[Item], place: str) -> list[str]:
+    """Each item's own `[id: x]`, else its leading label, else its hash: its id unless another wants it."""
+    ids = []
+    chosen: dict[Item | None, str] = {}
+    for item in items:
+        chosen[item] = item.markers.id or item.label or _hashed(item, chosen.get(item.parent, place), 0)
+        ids.append(chosen[item])
+    return ids
+
+
+def settle_ids(chapters: Sequence[Chapter]) -> list[str]:
+    """The ids of all items. A name that several have is no one's; the first of twins keeps the hash."""
+    ids = list(chain.from_iterable([chapter.ids for chapter in chapters]))
+    if len(set(ids)) == len(ids):
+        return ids
+    counts = Counter(ids)
+    contested = {id for id, count in counts.items() if count > 1}
+    starts = accumulate([len(chapter.ids) for chapter in chapters], initial=0)
+    disputed = [pair for pair in zip(starts, chapters, strict=False) if not contested.isdisjoint(pair[1].ids)]
+    items = [item for _, chapter in disputed for item in chapter.items]
+    written = Counter([item.markers.id for item in items if item.markers.id])
+    taken = {*written, *[item.label for item in items if item.label and not item.markers.id]}
+    taken |= counts.keys() - chain.from_iterable([chapter.ids for _, chapter in disputed])
+    twins: dict[tuple[str, str], int] = {}
+    for start, chapter in disputed:
+        chosen: dict[Item | None, str] = {}
+        for position, item in enumerate(chapter.items, start):
+            id, own = ids[position], item.markers.id
+            if not (written[own] == 1 if own else item.label and id not in contested):
+                place = chosen.get(item.parent, chapter.heading.place)
+                twin = twins.get((place, item.words), 0)
+                while (id := _hashed(item, place, twin)) in taken:
+                    twin += 1
+                twins[place, item.words] = twin + 1
+                taken.add(id)
+            ids[position] = chosen[item] = id
+    return ids
+
+
+def _hashed(item: Item, place: str, twin: int) -> str:
+    last = item.hashed
+    if last[0] != place or last[1] != twin:
+        last = item.hashed = (place, twin, _hash(place, item.words, twin))
+    return last[2]
+
+
+def _hash(place: str, words: str, twin: int) -> str:
+    digest = blake2s(f"{place}\n{' '.join(words.split())}\n{twin}".encode(), digest_size=8).digest()
+    rest, first = divmod(int.from_bytes(digest, "big"), _FIRST_PAIRS)
+    rest, second = divmod(rest, len(_PAIRS))
+    return _PAIRS[first] + _PAIRS[second] + _PAIRS[rest % len(_PAIRS)]
