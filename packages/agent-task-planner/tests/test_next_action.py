@@ -41,7 +41,7 @@ def test_the_action_and_value_are_those_of_the_optimal_policy(sent, data):
 @given(requests(most=8, chances=True))
 def test_the_lookahead_never_promises_more_than_its_action_gains(sent):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(advice, "best_policy", lambda *_: None)
+        patch.setattr(advice, "_MOVES_BY_SIZE", ())
         result = advised(sent)
     assert result.expected_utility <= action_values(as_next(sent))[result.action] + 1e-8
 

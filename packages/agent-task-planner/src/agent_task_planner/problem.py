@@ -24,6 +24,11 @@ class Problem(NamedTuple):
     def tasks(self) -> range:
         return range(len(self.cost))
 
+    @property
+    def takes_all(self) -> bool:
+        """Whether all tasks together make a plan."""
+        return not self.conflicts and sum(self.cost) <= self.budget
+
     def utility_of(self, plan: Iterable[int]) -> int:
         return sum(map(self.utility.__getitem__, plan))
 
@@ -38,17 +43,18 @@ class Problem(NamedTuple):
         ]
         return sorted(self.tasks, key=ratios.__getitem__, reverse=True)
 
+    def reach(self, own: list[int]) -> tuple[list[int], list[int], list[int]]:
+        """Given each task's bit: its needs, its dependants, and what cannot run once it and its needs have."""
+        dependants = own.copy()
+        for task, required in reversed(self.prerequisites):
+            dependants[required] |= dependants[task]
+        return self.with_needs(own), dependants, self.with_needs(self.of_rivals(dependants))
+
     def with_needs(self, masks: list[int]) -> list[int]:
         """Each task's bit mask joined with those of all that it requires, however indirectly."""
         joined = masks.copy()
         for task, required in self.prerequisites:
             joined[task] |= joined[required]
-        return joined
-
-    def with_dependants(self, masks: list[int]) -> list[int]:
-        joined = masks.copy()
-        for task, required in reversed(self.prerequisites):
-            joined[required] |= joined[task]
         return joined
 
     def of_rivals(self, masks: list[int]) -> list[int]:

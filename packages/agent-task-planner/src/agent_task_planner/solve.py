@@ -68,7 +68,7 @@ def _in_largest_units(problem: Problem) -> tuple[Problem, int]:
 def _search(best: Best, clock: Clock, thorough: bool) -> None:
     problem = best.problem
     size = len(problem.cost)
-    if not problem.conflicts and sum(problem.cost) <= problem.budget:
+    if problem.takes_all:
         best.offer(problem.tasks)
         best.settle()
         return

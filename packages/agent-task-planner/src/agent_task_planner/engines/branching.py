@@ -50,8 +50,7 @@ class Tree:
         own = [0] * len(order)
         for task, bit in zip(order, self.bit, strict=True):
             own[task] = bit
-        needs, dependants = problem.with_needs(own), problem.with_dependants(own)
-        bans = problem.with_needs(problem.of_rivals(dependants))
+        needs, dependants, bans = problem.reach(own)
         self.needs = [needs[task] for task in order]
         self.dependants = [dependants[task] for task in order]
         self.bans = [bans[task] for task in order]

@@ -13,13 +13,12 @@ from numpy.typing import NDArray
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.engines.diagram import Layer, build_diagram
+from agent_task_planner.engines.fronts import Integers, entries_of, undominated
 from agent_task_planner.problem import Best, Problem
 
 _MOST_STATES_IN_A_LAYER = 800_000
 _STATES_PER_ARC = 30
 """Building an arc in Python takes as long as this many states in numpy."""
-
-Integers = NDArray[np.int64]
 
 
 def pareto_search(best: Best, cost_price: float, clock: Clock, states: int) -> None:
@@ -84,10 +83,7 @@ class _Sweep:
         """Decide one more task. False if no part-plan can still beat the best."""
         task, arcs, *_ = self._layers[len(self._trail)]
         start, end, taken = np.array(arcs, np.int64).T
-        first = self.node.searchsorted(start)
-        counts = self.node.searchsorted(start, "right") - first
-        origin = (first + counts - counts.cumsum()).repeat(counts)
-        origin += np.arange(len(origin))
+        origin, counts = entries_of(self.node, start)
         node, taken = end.repeat(counts), taken.repeat(counts)
         cost = self.cost[origin] + taken * self._problem.cost[task]
         utility = self.utility[origin] + taken * self._problem.utility[task]
@@ -97,7 +93,7 @@ class _Sweep:
         if not len(kept):
             return False
         offset = node[kept] * self._span
-        kept = kept[_undominated(offset + cost[kept], offset + utility[kept])]
+        kept = kept[undominated(offset + cost[kept], offset + utility[kept])]
         self.node, self.cost, self.utility = node[kept], cost[kept], utility[kept]
         self._trail.append((origin[kept].astype(np.int32), taken[kept].astype(np.bool_)))
         return True
@@ -109,19 +105,6 @@ class _Sweep:
                 plan.append(layer.task)
             state = origin[state]
         return plan
-
-
-def _undominated(cost: Integers, utility: Integers) -> NDArray[np.intp]:
-    """The positions, by rising cost, of the entries with more utility than any that costs no more."""
-    order = cost.argsort(kind="stable")
-    record = np.maximum.accumulate(utility[order])
-    keep = np.ones(len(order), np.bool_)
-    keep[1:] = record[1:] > record[:-1]
-    order = order[keep]
-    cost = cost[order]
-    keep = np.ones(len(order), np.bool_)
-    keep[:-1] = cost[:-1] < cost[1:]
-    return order[keep]
 
 
 def _best_join(head: _Sweep, tail: _Sweep, budget: int, span: int) -> list[int]:

@@ -3,31 +3,25 @@
 from __future__ import annotations
 
 from agent_task_planner.clock import Clock
-from agent_task_planner.replan.expectimax import best_policy
 from agent_task_planner.replan.lookahead import look_ahead
 from agent_task_planner.replan.odds import Choice, Odds
 
-ALWAYS_EXACT = 24
-"""Live tasks. Up to here only the time limit ends the exact search."""
-_WORTH_A_TRY = 200
-_MOST_GAMBLES = 16
-_STEPS_OF_A_TRY = 3_000
-_MOST_STEPS = 400_000
-"""Bounds the memory of the search, whatever the time limit."""
+_MOVES_BY_SIZE = ((24, 12_000_000), (40, 400_000))
+"""Up to so many live tasks, the exact search may weigh so many moves. The first only bounds the memory."""
 
 
 def choose_gamble(odds: Odds, clock: Clock) -> Choice | None:
-    """None if there is no gamble to weigh, so that the best fixed plan is the best policy."""
+    """None if no outcome can change what is best, so that the best fixed plan is the best policy."""
     part = odds.problem.narrowed((), odds.problem.tasks)
     assert part, "the empty plan is always feasible"
-    odds = Odds(part.problem, [odds.chance[task] for task in part.tasks])
-    size, gambles = len(part.tasks), len(odds.gambles)
-    if not gambles:
+    problem = part.problem
+    odds = Odds(problem, [odds.chance[task] for task in part.tasks])
+    if problem.takes_all or not odds.gambles:
         return None
     choice = None
-    if size <= ALWAYS_EXACT:
-        choice = best_policy(odds, clock.share(0.9), _MOST_STEPS)
-    elif size <= _WORTH_A_TRY and gambles <= _MOST_GAMBLES:
-        choice = best_policy(odds, clock.share(0.5), _STEPS_OF_A_TRY)
+    if moves := next((moves for size, moves in _MOVES_BY_SIZE if len(part.tasks) <= size), None):
+        from agent_task_planner.replan.expectimax import best_policy
+
+        choice = best_policy(odds, clock.share(0.9), moves)
     choice = choice or look_ahead(odds, clock.share(0.7))
     return choice if choice.gamble is None else choice._replace(gamble=part.tasks[choice.gamble])

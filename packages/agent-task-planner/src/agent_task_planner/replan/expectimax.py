@@ -1,141 +1,125 @@
-"""The optimal adaptive policy, by searching the outcomes of gambles and skipping what cannot be best."""
+"""The optimal adaptive policy: list every state that gambles can lead to, then value them from the last back.
+
+A state is the bit mask of the live tasks and the budget left. Each round of gambles is one batch for numpy.
+"""
 
 from __future__ import annotations
 
-from functools import cache
-from math import floor as round_down
-from operator import itemgetter
+from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from agent_task_planner.clock import Clock
-from agent_task_planner.engines.branching import Tree
+from agent_task_planner.engines.fronts import Integers
 from agent_task_planner.problem import bits
-from agent_task_planner.replan.ceiling import Ceiling
+from agent_task_planner.replan.finishing import Floats, TaskMasks, TooLarge, finishing_values
 from agent_task_planner.replan.odds import Choice, Odds
 
 
-class _GaveUp(Exception):
-    """Out of time or of steps."""
-
-
-class _Move(NamedTuple):
-    """A gamble together with the sure tasks that it needs."""
+class _Moves(NamedTuple):
+    """One gamble, with the sure tasks that it needs, in each of the states that allow it."""
 
     gamble: int
-    cost: int
-    gain: int
-    chance: float
-    if_won: int
-    if_lost: int
+    states: Integers
+    gain: Floats
+    left: Integers
+    if_won: Integers
 
 
-def best_policy(odds: Odds, clock: Clock, steps: float) -> Choice | None:
-    """None if the search takes more than `steps` or runs out of time."""
+class _Round(NamedTuple):
+    budget: Integers
+    safe: Integers
+    """The tasks that can be had without another gamble."""
+    moves: list[tuple[int, Integers, Floats]]
+    outcomes: Integers
+    """Where each move leads among the next round's states: all if won, then all if lost."""
+
+
+def best_policy(odds: Odds, clock: Clock, most_moves: int) -> Choice | None:
+    """None if there are more than `most_moves` to weigh, or time runs out."""
+    masks = TaskMasks.of(odds)
     try:
-        return _Search(odds, clock, steps).choice()
-    except _GaveUp:
-        return None
-
-
-class _Search:
-    """A state is the mask of live tasks and the budget left. Tasks are numbered as in the `Tree`."""
-
-    def __init__(self, odds: Odds, clock: Clock, steps: float) -> None:
-        self._clock, self._steps = clock, steps
-        self._scale, self._budget = odds.scale, odds.problem.budget
-        self._tree = tree = Tree(odds.weighted(odds.chance, self._scale))
-        self._chance = [odds.chance[task] for task in tree.task_at]
-        self._uncertain = sum(1 << task for task, chance in enumerate(self._chance) if chance < 1)
-        self._rounding = 1e-13 * sum(tree.utility)
-        self._ceiling = Ceiling(tree, self._chance)
-        self._known: dict[tuple[int, int], tuple[float, bool]] = {}
-        """A state's value, or only a ceiling on it."""
-        self._options = cache(self._options_of)
-        self._totals = cache(self._totals_of)
-
-    def choice(self) -> Choice:
-        live = self._tree.runnable
-        _, safe = self._options(live)
-        # Settling for no gamble is tried first, so that none is taken for nothing.
-        without = self._finish(safe, self._budget, -1)
-        value, gamble = self._best_move(live, self._budget, without, finish=False)
-        return Choice(
-            None if gamble is None else self._tree.task_at[gamble], value / self._scale, proved=True
+        rounds = list(_rounds(odds, masks, clock, most_moves))
+        safe, budget = (
+            np.concatenate([each.safe for each in rounds]),
+            np.concatenate([each.budget for each in rounds]),
         )
+        finishing = finishing_values(masks, safe, budget, clock, most_moves)
+    except TooLarge:
+        return None
+    values = np.split(finishing, np.cumsum([len(each.safe) for each in rounds]))
+    for depth in range(len(rounds) - 1, 0, -1):
+        for _, states, value in _move_values(odds, rounds[depth], values[depth + 1]):
+            values[depth][states] = np.maximum(values[depth][states], value)
+    choice = Choice(None, float(values[0][0]), proved=True)
+    for gamble, _, [value] in _move_values(odds, rounds[0], values[1]):
+        if value > choice.expected_utility * (1 + 1e-13):  # Rounding is no reason to gamble.
+            choice = Choice(gamble, float(value), proved=True)
+    return choice
 
-    def _value(self, live: int, budget: int, floor: float) -> float:
-        """The state's value if that is above `floor`; otherwise any ceiling on it up to `floor`."""
-        value, exact = self._known[live, budget]
-        if exact or value <= floor:
-            return value
-        value, _ = self._best_move(live, budget, floor, finish=True)
-        self._known[live, budget] = value, value > floor
-        return value
 
-    def _hope(self, live: int, budget: int) -> float:
-        known = self._known.get((live, budget))
-        if known is None:
-            known = self._known[live, budget] = self._ceiling.of(live, budget), False
-        return known[0]
+def _move_values(odds: Odds, round_: _Round, later: Floats) -> Iterator[tuple[int, Integers, Floats]]:
+    won, lost = later[round_.outcomes].reshape(2, -1)
+    start = 0
+    for gamble, states, gain in round_.moves:
+        chance, end = odds.chance[gamble], start + len(states)
+        yield gamble, states, gain + chance * won[start:end] + (1 - chance) * lost[start:end]
+        start = end
 
-    def _best_move(self, live: int, budget: int, floor: float, *, finish: bool) -> tuple[float, int | None]:
-        self._steps -= 1
-        if self._steps < 0 or self._clock.expired():
-            raise _GaveUp
-        moves, safe = self._options(self._affordable(live, budget))
-        hopes = []
-        for move in moves:
-            _, cost, gain, chance, if_won, if_lost = move
-            won, lost = self._hope(if_won, budget - cost), self._hope(if_lost, budget - cost)
-            hopes.append((gain + chance * won + (1 - chance) * lost, lost, move))
-        hopes.sort(key=itemgetter(0), reverse=True)
-        best, chosen = floor, None
-        for hope, lost, (gamble, cost, gain, chance, if_won, if_lost) in hopes:
-            bar = best + self._rounding
-            if hope <= bar:
-                break
-            needed = (bar - gain - (1 - chance) * lost) / chance
-            won = self._value(if_won, budget - cost, needed)
-            if won > needed:
-                needed = (bar - gain - chance * won) / (1 - chance)
-                lost = self._value(if_lost, budget - cost, needed)
-                if lost > needed:
-                    best, chosen = gain + chance * won + (1 - chance) * lost, gamble
-        return (self._finish(safe, budget, best) if finish else best), chosen
 
-    def _finish(self, safe: int, budget: int, floor: float) -> float:
-        """The most that `safe` gains, or `floor` if that is more."""
-        found = self._tree.search(safe, budget, round_down(floor), -1, self._clock, 10 * self._steps)
-        self._steps -= found.nodes / 10
-        if not found.finished:
-            raise _GaveUp
-        return max(found.utility, floor)
-
-    def _affordable(self, live: int, budget: int) -> int:
-        needs, totals = self._tree.needs, self._totals
-        if totals(live)[0] > budget:
-            for task in bits(live):
-                if totals(needs[task] & live)[0] > budget:
-                    live &= ~self._tree.dependants[task]
-        return live
-
-    def _totals_of(self, tasks: int) -> tuple[int, int]:
-        members = list(bits(tasks))
-        return sum([self._tree.cost[each] for each in members]), sum([self._tree.utility[t] for t in members])
-
-    def _options_of(self, live: int) -> tuple[list[_Move], int]:
-        """The gambles that wait for no other, and the tasks that can be had without any."""
-        tree = self._tree
-        gambles = [task for task in bits(live & self._uncertain) if tree.dependants[task] & live != 1 << task]
-        waiting = 0
+def _rounds(odds: Odds, masks: TaskMasks, clock: Clock, most_moves: int) -> Iterator[_Round]:
+    gambles = sorted(odds.gambles)
+    live, budget = np.array([masks.runnable]), np.array([odds.problem.budget])
+    while True:
+        live = _worth_keeping(masks, live, budget)
+        safe = live.copy()
+        found = []
         for gamble in gambles:
-            waiting |= tree.dependants[gamble] ^ 1 << gamble
-        moves, safe = [], live & ~waiting
-        for gamble in gambles:
-            if not waiting >> gamble & 1:
-                safe ^= 1 << gamble
-                attempted = tree.needs[gamble] & live
-                if_won = live & ~(attempted | tree.bans[gamble])
-                if_lost = if_won & ~tree.dependants[gamble]
-                moves.append(_Move(gamble, *self._totals(attempted), self._chance[gamble], if_won, if_lost))
-        return moves, safe
+            if most_moves < 0 or clock.expired():
+                raise TooLarge
+            # Gambles come in order of execution, so those that wait for another have left `safe` by now.
+            own, behind = 1 << gamble, masks.dependants[gamble] ^ 1 << gamble
+            states = (((safe & own) != 0) & ((live & behind) != 0)).nonzero()[0]
+            if len(states):
+                safe[states] &= ~masks.dependants[gamble]
+                found.append(_moves(masks, gamble, states, live[states], budget[states]))
+                most_moves -= len(states)
+        if not found:
+            yield _Round(budget, safe, [], np.zeros(0, np.int64))
+            return
+        next_live, next_budget, outcomes = _distinct_outcomes(masks, found)
+        yield _Round(budget, safe, [(each.gamble, each.states, each.gain) for each in found], outcomes)
+        live, budget = next_live, next_budget
+
+
+def _moves(masks: TaskMasks, gamble: int, states: Integers, live: Integers, budget: Integers) -> _Moves:
+    gain, left = np.full(len(states), masks.gain[gamble]), budget - masks.cost[gamble]
+    for need in bits(masks.needs[gamble] & masks.sure):
+        pending = live >> need & 1
+        gain += pending * masks.gain[need]
+        left -= pending * masks.cost[need]
+    return _Moves(gamble, states, gain, left, live & ~(masks.needs[gamble] | masks.bans[gamble]))
+
+
+def _distinct_outcomes(masks: TaskMasks, found: list[_Moves]) -> tuple[Integers, Integers, Integers]:
+    left = np.concatenate([each.left for each in found])
+    budgets = np.unique(left)
+    rank = budgets.searchsorted(left) << len(masks.cost)
+    won = np.concatenate([each.if_won for each in found])
+    lost = np.concatenate([each.if_won & ~masks.dependants[each.gamble] for each in found])
+    keys, outcomes = np.unique(np.concatenate([won | rank, lost | rank]), return_inverse=True)
+    return keys & masks.runnable, budgets[keys >> len(masks.cost)], outcomes.astype(np.int32)
+
+
+def _worth_keeping(masks: TaskMasks, live: Integers, budget: Integers) -> Integers:
+    """Without the tasks that cost too much with their needs, and the useless ones that lead to nothing."""
+    least = budget.min()
+    for task, needs in enumerate(masks.needs):
+        if sum(masks.cost[need] for need in bits(needs)) > least:
+            too_dear = (masks.cost_of(live & needs) > budget) & (live >> task & 1 == 1)
+            live[too_dear] &= ~masks.dependants[task]
+    useful = sum(1 << task for task, gain in enumerate(masks.gain) if gain)
+    for task in bits(masks.runnable & ~useful):
+        live[live & (masks.dependants[task] & useful) == 0] &= ~(1 << task)
+    return live
