@@ -1,0 +1,62 @@
+"""The board as one HTML document that can load nothing else."""
+
+from __future__ import annotations
+
+import json
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from planwork_core.errors import InvalidArgument
+from planwork_core.files import replace_file
+from powerplan.board.snapshot import Snapshot, take_snapshot
+from powerplan.store import MARKDOWN_SUFFIXES, PlanFile
+
+_SCRIPTS = ("parts.js", "layout.js", "graph.js", "columns.js", "sidebar.js", "details.js", "board.js")
+
+
+def write_board(file: PlanFile, output: Path) -> None:
+    """Save the plan as it is now, as a page that needs no server."""
+    if output.is_dir() or output.resolve().name.lower().endswith(MARKDOWN_SUFFIXES):
+        raise InvalidArgument(f"{output} is a folder or a Markdown file.", "Name a file such as board.html.")
+    page = render_page(take_snapshot(file))
+    output.parent.mkdir(parents=True, exist_ok=True)
+    replace_file(output, page.encode())
+
+
+def render_page(snapshot: Snapshot, *, live: bool = False) -> str:
+    """A live page asks the server that it came from for newer snapshots."""
+    # Without a "<", no text can close the element that holds it.
+    data = json.dumps({"snapshot": snapshot, "live": live}, separators=(",", ":")).replace("<", "\\u003c")
+    return Template(_asset("board.html")).substitute(
+        policy=content_policy(live=live), style=_asset("board.css"), script=_script(), data=data
+    )
+
+
+def content_policy(*, live: bool) -> str:
+    sources = {
+        "default-src": "'none'",
+        "script-src": _digest(_script()),
+        "style-src": _digest(_asset("board.css")),
+        "img-src": "data:",
+        "connect-src": "'self'" if live else "'none'",
+        "base-uri": "'none'",
+        "form-action": "'none'",
+    }
+    return "; ".join(f"{directive} {source}" for directive, source in sources.items())
+
+
+def _script() -> str:
+    return "\n".join(map(_asset, _SCRIPTS))
+
+
+@cache
+def _asset(name: str) -> str:
+    return (files("powerplan.board") / "assets" / name).read_text(encoding="utf-8")
+
+
+def _digest(text: str) -> str:
+    return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"

@@ -1,0 +1,213 @@
+"""Finding which lines of two versions are the same task, heading or text. Counterparts get one `key`."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import product
+
+from powerplan.merging.tree import Kind, Node, Tree, outer_sections
+
+Name = Callable[[Node], Hashable]
+"""Nodes with one name may be counterparts. None is no name."""
+
+_WORD = re.compile(r"\w+")
+_DEFERRAL = " (deferred from "
+_ALIKE = 0.5
+_ALIKE_FROM_AFAR = 0.75
+_MOST_COMPARED = 8
+"""Of each version, for a shared word. This keeps the search for rewordings linear."""
+
+
+def match_with_base(base: Tree, side: Tree) -> None:
+    side.root.key, side.top.key, side.end.key = base.root, base.top, base.end
+    _match_sections(_Pairing(base, side, "section"))
+    _match_tasks(_Pairing(base, side, "task"))
+    _match_text(_Pairing(base, side, "text"))
+
+
+def match_additions(ours: Tree, theirs: Tree) -> None:
+    """What both sides added, as after a cherry-pick, is one thing."""
+
+    def name(node: Node) -> Hashable:
+        holder = node.parent.key
+        if node.kind == "section":
+            heading = node.section.heading
+            return (heading.kind, heading.version) if heading.version else (_outer(node), heading.place)
+        if node.kind == "task":
+            return holder, node.words
+        if node.is_goal:
+            return holder, None
+        # Elsewhere the same line may well be meant twice. `ordering` looks at whole runs of them.
+        return (holder, node.words) if holder in shared and not node.is_literal else None
+
+    added, others = ([node for node in tree.nodes if node.key is node] for tree in (ours, theirs))
+    by_id = {id: node for node in added if (id := _written_id(node))}
+    shared: set[Node] = set()
+    for node in others:
+        if twin := by_id.pop(_written_id(node) or "", None):
+            node.key = twin
+            shared.add(twin)
+    children: dict[Node, dict[Hashable, list[Node]]] = {}
+    siblings = _grouped(reversed(added), lambda node: node.parent.key)
+    for node in others:
+        holder = node.parent.key
+        if holder not in children:
+            free = (each for each in siblings.get(holder, ()) if each not in shared)
+            children[holder] = _grouped(free, name)
+        if node.key is node and (twins := children[holder].get(name(node))):
+            node.key = twins.pop()
+            shared.add(node.key)
+
+
+class _Pairing:
+    """The nodes of one kind that have no counterpart yet."""
+
+    def __init__(self, base: Tree, side: Tree, kind: Kind) -> None:
+        self.trees = (base, side)
+        self.kind = kind
+        self.old, self.new = base.of_kind(kind), side.of_kind(kind)
+
+    def by(self, name: Name, *, as_many: bool = False) -> None:
+        """Pair namesakes in order; with `as_many`, only where both versions have equally many."""
+        self.join(
+            pair
+            for old, new in self.groups(name)
+            if not as_many or len(old) == len(new)
+            for pair in zip(old, new, strict=False)
+        )
+
+    def groups(self, name: Name) -> Iterator[tuple[list[Node], list[Node]]]:
+        if self.old and self.new:
+            new = _grouped(self.new, name)
+            yield from ((old, new[each]) for each, old in _grouped(self.old, name).items() if each in new)
+
+    def join(self, pairs: Iterable[tuple[Node, Node]], *, doubtful: bool = False) -> None:
+        """Of pairs that share a node, the first counts."""
+        taken = set()
+        for old, new in list(pairs):
+            if old not in taken and new not in taken:
+                taken |= {old, new}
+                new.key, new.doubtful = old, doubtful
+        self.old = [node for node in self.old if node not in taken]
+        self.new = [node for node in self.new if node not in taken]
+
+    def gaps(self, name: Name = lambda node: None) -> Iterator[Name]:
+        """`name`, within a stretch between paired nodes: known by the one above, then by the one below."""
+        for step in (1, -1):
+            if not (self.old and self.new):
+                return
+            paired = {node.key for node in self.trees[1].nodes if node.key is not node}
+            names: dict[Node, Hashable] = {}
+            for tree in self.trees:
+                anchor = tree.root.key
+                for node in tree.nodes[::step]:
+                    if node.key in paired:
+                        anchor = node.key
+                    elif node.kind == self.kind:
+                        names[node] = (anchor, name(node))
+            yield names.get
+
+    def alike(self, within: Name, least: float) -> list[tuple[Node, Node]]:
+        """Likeliest first."""
+        scores: dict[tuple[Node, Node], float] = {}
+        for old, new in self.groups(within):
+            holders: dict[str, tuple[list[Node], list[Node]]] = defaultdict(lambda: ([], []))
+            words = {node: dict.fromkeys(_WORD.findall(node.words.casefold())) for node in (*old, *new)}
+            for position, nodes in enumerate((old, new)):
+                for node in nodes:
+                    for word in words[node]:
+                        holders[word][position].append(node)
+            for was, now in holders.values():
+                if max(len(was), len(now)) <= _MOST_COMPARED:
+                    for pair in product(was, now):
+                        if pair not in scores and _may_be_one(*pair):
+                            scores[pair] = _likeness(set(words[pair[0]]), set(words[pair[1]]))
+        return sorted((pair for pair in scores if scores[pair] > least), key=lambda pair: -scores[pair])
+
+    def reworded(self, *, doubtful: bool) -> None:
+        """Pair what an editor has changed in place. `doubtful` marks those that share few words."""
+        for gap in self.gaps():
+            self.join(self.alike(gap, _ALIKE))
+        for gap in self.gaps(lambda node: node.parent.key):
+            pairs = (pair for old, new in self.groups(gap) for pair in zip(old, new, strict=False))
+            self.join((pair for pair in pairs if _may_be_one(*pair)), doubtful=doubtful)
+
+
+def _match_sections(sections: _Pairing) -> None:
+    def first_line(node: Node) -> Hashable:
+        return node.children[0].words if node.children else None
+
+    sections.by(lambda node: (_outer(node), node.section.heading.name), as_many=True)
+    sections.by(lambda node: (node.section.heading.place, first_line(node)), as_many=True)
+    sections.by(lambda node: (_outer(node), node.section.heading.place))
+    sections.by(lambda node: node.section.heading.place)
+    sections.by(first_line, as_many=True)
+    sections.reworded(doubtful=True)
+
+
+def _match_tasks(tasks: _Pairing) -> None:
+    def in_place(node: Node) -> Hashable:
+        holder = node.parent
+        return holder.words if holder.kind == "task" else holder.key, node.words
+
+    def without_label(node: Node) -> Hashable:
+        return node.words.partition(" ")[2] or None if node.task.item.label else node.words
+
+    written = {_written_id(node) for node in (*tasks.old, *tasks.new)}
+    tasks.by(lambda node: node.task.id if node.task.id in written else None)
+    tasks.by(in_place, as_many=True)
+    tasks.by(lambda node: (in_place(node), node.line, *(child.line for child in node.children)))
+    tasks.by(in_place)
+    tasks.by(lambda node: node.words.removeprefix("\\").partition(_DEFERRAL)[0])
+    # Inserting a task by hand often renumbers those below, so words say more than labels.
+    tasks.by(without_label, as_many=True)
+    tasks.by(lambda node: node.task.id if node.task.id == node.task.item.label else None)
+    tasks.reworded(doubtful=True)
+    tasks.join(tasks.alike(lambda node: True, _ALIKE_FROM_AFAR), doubtful=True)
+
+
+def _match_text(text: _Pairing) -> None:
+    def in_place(node: Node) -> Hashable:
+        return node.parent.key, node.words
+
+    text.by(lambda node: node.parent.key if node.is_goal else None)
+    text.join((old[0], new[0]) for old, new in text.groups(in_place) if len(old) == len(new) == 1)
+    for gap in text.gaps(in_place):
+        text.by(gap)
+    text.by(in_place)
+    text.reworded(doubtful=False)
+
+
+def _likeness(old: set[str], new: set[str]) -> float:
+    """From 0 to 1. Words that were only added or only dropped count half."""
+    lost, gained, kept = old - new, new - old, len(old & new)
+    if any(word.isdigit() for word in lost) and any(word.isdigit() for word in gained):
+        return 0  # "Step 3" and "Step 4" are two steps.
+    score = 2 * kept / (len(old) + len(new))
+    return score if lost and gained else (1 + score) / 2
+
+
+def _may_be_one(old: Node, new: Node) -> bool:
+    if old.kind == "text":
+        return old.parent.key is new.parent.key
+    return not (_written_id(old) and _written_id(new))
+
+
+def _written_id(node: Node) -> str | None:
+    return node.task.id if node.kind == "task" and node.task.markers.id == node.task.id else None
+
+
+def _outer(node: Node) -> str:
+    """The place of the heading that a section's own stands under."""
+    outer = node.plan.derived(outer_sections).get(node.section)
+    return outer.heading.place if outer else ""
+
+
+def _grouped(nodes: Iterable[Node], name: Name) -> dict[Hashable, list[Node]]:
+    groups: dict[Hashable, list[Node]] = defaultdict(list)
+    for node in nodes:
+        groups[name(node)].append(node)
+    groups.pop(None, None)
+    return groups

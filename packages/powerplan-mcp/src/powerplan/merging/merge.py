@@ -1,0 +1,153 @@
+"""From three versions of a plan to one."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby, takewhile
+from operator import eq
+from typing import NamedTuple
+
+from powerplan import dependencies
+from powerplan.errors import UnreadablePlan
+from powerplan.merging.lines import pick
+from powerplan.merging.matching import match_additions, match_with_base
+from powerplan.merging.tree import Node, Tree
+from powerplan.merging.weaving import Piece, Weave
+from powerplan.model import Framing, Plan, Task
+from powerplan.parsing import parse
+
+_ENDING = re.compile(rb"\r\n|\r|\n")
+_CONFLICT = re.compile(rb"(?m)^<{7,} ")
+
+
+class Merged(NamedTuple):
+    data: bytes
+    conflicts: int
+    """How many stretches of `data` stand between conflict markers."""
+
+
+class _Stretch(NamedTuple):
+    ours: str
+    theirs: str
+
+
+def merge_plans(base: bytes, ours: bytes, theirs: bytes, *, marker_size: int = 7) -> Merged:
+    """Merge two plans that descend from `base`, which is empty if they have no common ancestor.
+
+    Raises `UnreadablePlan` for a version that cannot be read as tasks.
+    """
+    _refuse_conflicted(base, ours, theirs)
+    plans, framing, newline = _read_alike(base, ours, theirs)
+    trees = [Tree(plan) for plan in plans]
+    for side in trees[1:]:
+        match_with_base(trees[0], side)
+    match_additions(*trees[1:])
+    stretches = _checked(Weave(*trees), plans[1], plans[2])
+    if stretches is None:
+        stretches = _all_in_conflict(plans[1], plans[2])
+    text, conflicts = _with_markers(stretches, marker_size, newline.decode())
+    return Merged(framing.around(text.encode()), conflicts)
+
+
+def _refuse_conflicted(base: bytes, *sides: bytes) -> None:
+    """Git makes up such a base after a criss-cross merge. Each side would seem to remove the other's task."""
+    if len(_CONFLICT.findall(base)) > min(len(_CONFLICT.findall(side)) for side in sides):
+        raise UnreadablePlan(
+            "The common ancestor holds an unresolved conflict.", "Merge these versions line by line."
+        )
+
+
+def _read_alike(*versions: bytes) -> tuple[list[Plan], Framing, bytes]:
+    """The plans in the line ending of the result, with its framing and that ending."""
+    usual = [_usual_ending(data) for data in versions]
+    known = next(filter(None, usual), b"\n")
+    newline = pick(*(each or known for each in usual))
+    plans: list[Plan] = []
+    for data, ending in zip(versions, usual, strict=True):
+        plan = parse(data, plans[0] if plans else None)
+        if ending != newline:
+            plan = parse(plan.framing.around(_ENDING.sub(newline, plan.source)))
+        plans.append(plan)
+    bom = pick(*(plan.framing.bom for plan in plans))
+    return plans, Framing(bom, pick(*(plan.framing.final_newline for plan in plans))), newline
+
+
+def _usual_ending(data: bytes) -> bytes | None:
+    counts = Counter(_ENDING.findall(data))
+    return max(counts, key=counts.__getitem__, default=None)
+
+
+def _checked(weave: Weave, ours: Plan, theirs: Plan) -> list[_Stretch] | None:
+    """The merge, after reading it back. None if it would lose, hide or regroup tasks."""
+    pieces = weave.pieces()
+    if weave.lost(pieces):
+        return None
+    if all(piece.ours == piece.theirs for piece in pieces):
+        plan = parse("".join(piece.lead + piece.ours for piece in pieces).encode(), ours)
+        keys = _read_back(plan, pieces)
+        if keys is None:
+            return None
+        if faulty := set(_newly_faulty(plan, ours, theirs)):
+            pieces = weave.pieces({keys[task] for task in faulty if task in keys})
+    return list(_stretches(pieces))
+
+
+def _read_back(plan: Plan, pieces: list[Piece]) -> dict[Task, Node] | None:
+    """The key of each task, if the tasks and their nesting are those that were meant."""
+    meant = [piece for piece in pieces if piece.key.kind == "task"]
+    found = Tree(plan).of_kind("task")
+    if len(meant) != len(found):
+        return None
+    keys = {node: piece.key for node, piece in zip(found, meant, strict=True)}
+    for node, piece in zip(found, meant, strict=True):
+        holder = piece.holder if piece.holder.kind == "task" else None
+        if node.line + node.ending != piece.ours or keys.get(node.parent) is not holder:
+            return None
+    return {node.task: key for node, key in keys.items()}
+
+
+def _newly_faulty(plan: Plan, *sides: Plan) -> Iterator[Task]:
+    """Tasks with a reference that leads nowhere, or in a cycle, which neither side had on its own."""
+    unknown = {each.target for side in sides for each in dependencies.unknown_references(side)}
+    yield from (each.task for each in dependencies.unknown_references(plan) if each.target not in unknown)
+    if knots := dependencies.knots(plan):
+        knotted = {id for side in sides for knot in dependencies.knots(side) for id in knot}
+        yield from (plan.by_id[id] for knot in knots if knotted.isdisjoint(knot) for id in knot)
+
+
+def _stretches(pieces: list[Piece]) -> Iterator[_Stretch]:
+    for agreed, group in groupby(pieces, key=lambda piece: piece.ours == piece.theirs):
+        first, *rest = group
+        yield _Stretch(first.lead, first.lead)
+        ours = first.ours + "".join(piece.lead + piece.ours for piece in rest if piece.ours or agreed)
+        theirs = first.theirs + "".join(piece.lead + piece.theirs for piece in rest if piece.theirs or agreed)
+        yield _Stretch(ours, theirs)
+
+
+def _all_in_conflict(ours: Plan, theirs: Plan) -> list[_Stretch]:
+    """Both sides as they are, from the first line in which they differ to the last."""
+    one, other = (plan.source.splitlines(keepends=True) for plan in (ours, theirs))
+    start = _shared_start(one, other)
+    end = _shared_start(one[start:][::-1], other[start:][::-1])
+    parts = (
+        (lines[:start], lines[start : len(lines) - end], lines[len(lines) - end :]) for lines in (one, other)
+    )
+    return [_Stretch(*(b"".join(lines).decode() for lines in pair)) for pair in zip(*parts, strict=True)]
+
+
+def _shared_start(one: list[bytes], other: list[bytes]) -> int:
+    return sum(takewhile(bool, map(eq, one, other)))
+
+
+def _with_markers(stretches: Iterable[_Stretch], size: int, newline: str) -> tuple[str, int]:
+    parts, conflicts = [], 0
+    for ours, theirs in stretches:
+        if ours == theirs:
+            parts.append(ours)
+        else:
+            parts += ("<" * size, " ours", newline, ours, "=" * size, newline)
+            parts += (theirs, ">" * size, " theirs", newline)
+            conflicts += 1
+    return "".join(parts), conflicts

@@ -1,0 +1,187 @@
+"""Deciding, line by line, what three matched trees merge into."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from powerplan import dependencies
+from powerplan.edits.placing import remargined
+from powerplan.merging.lines import merged_heading, merged_task, pick, substance
+from powerplan.merging.ordering import Side, merged_order
+from powerplan.merging.tree import Node, Tree
+
+
+class Versions(NamedTuple):
+    base: Node | None
+    ours: Node | None
+    theirs: Node | None
+
+
+class Piece(NamedTuple):
+    """A line of the result, as each side would have it. It is in conflict if they differ."""
+
+    key: Node
+    holder: Node
+    lead: str
+    ours: str
+    theirs: str
+
+
+class Weave:
+    def __init__(self, base: Tree, ours: Tree, theirs: Tree) -> None:
+        self._root = base.root
+        found = [{node.key: node for node in tree.nodes} for tree in (base, ours, theirs)]
+        self.versions = {
+            key: Versions(found[0].get(key), found[1].get(key), found[2].get(key))
+            for key in found[1] | found[2]
+        }
+        self._changed = self._changes(base, ours), self._changes(base, theirs)
+        self._holders: dict[Node, dict[Node, Side | None]] = {}
+        for key in self.versions:
+            self._holders[key] = self._holders_of(key)
+        self._disputed: Collection[Node] = ()
+        self._pieces: list[Piece] = []
+
+    def pieces(self, disputed: Collection[Node] = ()) -> list[Piece]:
+        """The keys in `disputed` are left as each side has them."""
+        self._disputed, self._pieces = disputed, []
+        self._weave_children(self._root, "", None)
+        return self._pieces
+
+    def lost(self, pieces: list[Piece]) -> bool:
+        """Whether work is missing, as when each side has moved a task into the other."""
+        woven = {piece.key for piece in pieces}
+        return any(
+            key.kind != "text" and self._holders[key] and key not in woven and key is not self._root
+            for key in self.versions
+        )
+
+    def _changes(self, base: Tree, side: Tree) -> set[Node]:
+        """The keys that the other side has removed, or never had, and that this side has work in."""
+        known = {each.target for each in base.plan.derived(dependencies.references)}
+        needed = {each.target for each in side.plan.derived(dependencies.references)} - known
+        changed = set()
+        for node in reversed(side.nodes):
+            was, ours, theirs = self.versions[node.key]
+            if ours and theirs:
+                is_work = was is None or was.parent is not node.parent.key
+            else:
+                is_work = node.key in changed or was is None or _is_changed(was, node)
+                is_work |= node.kind == "task" and node.task.id in needed
+            if is_work:
+                changed |= {node.key, node.parent.key}
+        return changed
+
+    def _holders_of(self, key: Node) -> dict[Node, Side | None]:
+        """Where it goes: nowhere if it was removed, and to two places if the sides moved it apart."""
+        was, ours, theirs = self.versions[key]
+        if ours and theirs:
+            old, here, there = was.parent if was else None, ours.parent.key, theirs.parent.key
+            if old in (here, there) or here is there:
+                return {there if here is old else here: None}
+            return {here: "ours", there: "theirs"}
+        node = ours or theirs
+        assert node
+        if was is None:
+            return {node.parent.key: None}
+        if key in self._changed[0 if ours else 1] or self._goes_with_holder(node):
+            return {node.parent.key: "ours" if ours else "theirs"}
+        return {}
+
+    def _goes_with_holder(self, node: Node) -> bool:
+        """What one side removed and the other changed is shown whole."""
+        holder = node.parent.key
+        return not all(self.versions[holder][1:]) and bool(self._holders[holder])
+
+    def _weave_children(self, holder: Node, margin: str, within: Side | None) -> None:
+        base, ours, theirs = (node.children if node else [] for node in self.versions[holder])
+        for key, side in merged_order(base, ours, theirs, lambda key: holder in self._holders.get(key, ())):
+            sides = {within, side, self._holders[key][holder]} - {None}
+            if key in self._disputed and not all(self.versions[key][1:]):
+                sides.add("ours" if self.versions[key].ours else "theirs")
+            if len(sides) < 2:
+                self._weave(key, holder, margin, sides.pop() if sides else None)
+
+    def _weave(self, key: Node, holder: Node, margin: str, only: Side | None) -> None:
+        was, ours, theirs = self.versions[key]
+        model = self._model(key, holder)
+        lines = [remargined(line, model.parent.margin, margin) for line in self._lines(key, model)]
+        ending = pick(was.ending, ours.ending, theirs.ending) if was and ours and theirs else model.ending
+        our_line = "" if only == "theirs" else lines[0] + ending
+        their_line = "" if only == "ours" else lines[1] + ending
+        self._pieces.append(Piece(key, holder, self._lead(key), our_line, their_line))
+        if (ours and ours.children) or (theirs and theirs.children):
+            self._weave_children(key, _margin_under(model, margin), only)
+
+    def _model(self, key: Node, holder: Node) -> Node:
+        """The version whose indentation and bullet the line takes."""
+        was, ours, theirs = self.versions[key]
+        here = [node for node in (ours, theirs) if node and node.parent.key is holder]
+        if was and was.parent is holder and here[0].line != here[-1].line and _dress(here[0]) == _dress(was):
+            return here[-1]
+        return here[0]
+
+    def _lines(self, key: Node, model: Node) -> tuple[str, str]:
+        was, ours, theirs = self.versions[key]
+        if not (ours and theirs) or ours.line == theirs.line:
+            return model.line, model.line
+        if key in self._disputed or (was and _is_in_doubt(was, ours, theirs)):
+            return _as_modelled(ours, model), _as_modelled(theirs, model)
+        orders = ((ours, theirs), (theirs, ours))
+        if key.kind == "task":
+            first, second = (str(merged_task(was, *order, ours, model)) for order in orders)
+        elif key.kind == "section":
+            first, second = (merged_heading(was, *order) for order in orders)
+        elif ours.words == theirs.words:
+            first = second = model.line
+        else:
+            changed = (other if was and one.words == was.words else one for one, other in orders)
+            first, second = (_as_modelled(node, model) for node in changed)
+        return first, second
+
+    def _lead(self, key: Node) -> str:
+        """The blank lines above it, as the versions have them in the most similar spot."""
+        above = self._pieces[-1].key if self._pieces else self._root
+        was, ours, theirs = next(spot for spot in self._spots(above, key) if spot[1] or spot[2])
+        if was and ours and theirs:
+            return pick(was.lead, ours.lead, theirs.lead)
+        return next(node.lead for node in (ours, theirs) if node)
+
+    def _spots(self, above: Node, key: Node) -> Iterator[Sequence[Node | None]]:
+        own = self.versions[key]
+        yield [node if node and node.previous.key is above else None for node in own]
+        yield [node if node and node.previous.kind == above.kind else None for node in own]
+        yield [node.next if node and node.next.kind == key.kind else None for node in self.versions[above]]
+        yield own
+
+
+def _is_changed(was: Node, node: Node) -> bool:
+    return was.parent is not node.parent.key or substance(was) != substance(node)
+
+
+def _is_in_doubt(was: Node, ours: Node, theirs: Node) -> bool:
+    """A tick or a note must not pass to a task that may merely have taken the old one's place."""
+    if ours.words == theirs.words:
+        return False
+    return any(
+        one.doubtful
+        and (_is_changed(was, other) or any(each.key.parent is not was for each in other.children))
+        for one, other in ((ours, theirs), (theirs, ours))
+    )
+
+
+def _dress(node: Node) -> str:
+    """What stands before a task's box; all of any other line."""
+    return "".join(node.task_line[:3]) if node.kind == "task" else node.line
+
+
+def _as_modelled(node: Node, model: Node) -> str:
+    return remargined(node.line, node.parent.margin, model.parent.margin)
+
+
+def _margin_under(model: Node, margin: str) -> str:
+    if model.kind != "task":
+        return ""
+    prefix = remargined(model.task_line.prefix + "-", model.parent.margin, margin)[:-1]
+    return model.task_line._replace(prefix=prefix).inner_margin
