@@ -5,6 +5,11 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from harness.programs import ROOT
+
+# A cache in the scratch home would mean downloading everything again for each test.
+os.environ.setdefault("UV_CACHE_DIR", str(ROOT / ".tools" / "uv-cache"))
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -1,0 +1,116 @@
+"""Each way to install, outside the workspace, through to the tool's main job."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness.products import PRODUCTS, PYTHON, fresh_checkout, keep_a_plan
+from harness.programs import run, script
+from harness.stdio import StdioClient
+
+
+@pytest.fixture(scope="module")
+def wheels(checkout, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheels")
+    run("uv", "build", "-q", "--all-packages", "--no-sources", "-p", PYTHON, "-o", folder, cwd=checkout)
+    return {wheel.name.partition("-")[0].replace("_", "-"): wheel for wheel in folder.glob("*.whl")}
+
+
+def uvx(source, *command):
+    return (shutil.which("uv"), "tool", "run", "-q", "-p", PYTHON, "--from", source, *command)
+
+
+def do_main_job(product, project, environment):
+    with StdioClient(script(product.server[0], environment), *product.server[1:], cwd=project) as client:
+        product.main_job(client, project)
+
+
+@pytest.mark.parametrize("form", ["{path}/packages/{name}", "git+{url}#subdirectory=packages/{name}"])
+def test_uvx_from_a_path_and_from_git(product, project, checkout, form):
+    source = form.format(path=checkout, url=checkout.as_uri(), name=product.distribution)
+    with StdioClient(*uvx(source, *product.server), cwd=project) as client:
+        product.main_job(client, project)
+
+
+def test_pip_from_wheels_brings_one_tool_alone(product, project, wheels, tmp_path):
+    environment = tmp_path / "environment"
+    run(PYTHON, "-m", "venv", environment)
+    pip = script("pip", environment)
+    run(pip, "install", "-q", "--no-compile", wheels["planwork-core"], wheels[product.distribution])
+    names = {each["name"] for each in json.loads(run(pip, "list", "--format=json").stdout)}
+    assert names & set(wheels) == {"planwork-core", product.distribution}
+    assert ("ortools" in names) == (product.name == "agent-task-planner")
+    do_main_job(product, project, environment)
+
+
+def test_all_three_share_one_environment(project, wheels, tmp_path):
+    environment = tmp_path / "environment"
+    run("uv", "venv", "-q", "-p", PYTHON, environment)
+    run("uv", "pip", "install", "-q", "-p", environment, *wheels.values(), cwd=tmp_path)
+    for product in PRODUCTS:
+        do_main_job(product, project, environment)
+    run(script("taskman", environment), "install-skills", "--scope", "project", cwd=project)
+    assert {path.parent.name for path in project.glob(".claude/skills/*/SKILL.md")} >= {"pickup", "handoff"}
+
+
+def test_powerplan_on_python_3_10_refuses_a_budget_and_still_feeds_the_planner(project, wheels, tmp_path):
+    environment = tmp_path / "environment"
+    run("uv", "venv", "-q", "-p", os.environ.get("OLDEST_PYTHON", "3.10"), environment)
+    run(
+        "uv",
+        "pip",
+        "install",
+        "-p",
+        environment,
+        wheels["planwork-core"],
+        wheels["powerplan-mcp"],
+        cwd=tmp_path,
+    )
+    assert run(script("python", environment), "-V").stdout.startswith("Python 3.10.")
+    do_main_job(PRODUCTS[0], project, environment)
+    (project / "PLAN.md").write_text(
+        "## Work\n- [ ] Lure [value: 7] [cost: 6]\n- [ ] Base [id: base] [value: 0] [cost: 5]\n"
+        "- [ ] Prize [id: prize] [needs: base] [value: 11] [cost: 5]\n"
+    )
+    powerplan = script("powerplan", environment)
+    refusal = run(powerplan, "next-task", "--budget", "10", cwd=project, check=False)
+    assert (refusal.returncode, "[planner]" in refusal.stderr) == (1, True)
+    request = run(powerplan, "export", "--request", "--budget", "10", cwd=project).stdout
+    plan = run(script("agent-task-planner"), "plan", "-", "--json", stdin=request).stdout
+    assert json.loads(plan)["execution_order"] == ["base", "prize"]
+
+
+def test_powerplan_starts_from_a_checkout(project, checkout, tmp_path):
+    environment, package = tmp_path / "environment", checkout / "packages/powerplan-mcp"
+    run(PYTHON, "-m", "venv", environment)
+    run(script("pip", environment), "install", "-q", "--no-compile", "-e", ".[dev]", cwd=package)
+    python = script("python", environment)
+    commands = (
+        [script("powerplan", environment)],
+        [python, "-m", "powerplan"],
+        [python, package / "powerplan_server.py"],
+    )
+    for command in commands:
+        with StdioClient(*command, cwd=project) as client:
+            keep_a_plan(client, project)
+        (project / "PLAN.md").unlink()
+
+
+def test_an_entry_written_through_uvx_outlives_the_cache_and_the_checkout(product, project, home, tmp_path):
+    source = fresh_checkout(tmp_path / "source")
+    command = uvx(source / "packages" / product.distribution, product.name)
+    run(*command, "install-mcp", "claude", cwd=project)
+    assert "Nothing to change" in run(*command, "install-mcp", "claude", cwd=project).stdout
+    source.rename(tmp_path / "gone")
+    entry = json.loads((home / ".claude.json").read_text())["mcpServers"][product.name]
+    assert Path(entry["command"]).is_relative_to(home)
+    listing = run(entry["command"], "-I", "-c", "import sys; print(sys.path)").stdout
+    assert os.environ["UV_CACHE_DIR"] not in listing
+    assert sys.prefix not in listing
+    bare = {"PATH": str(tmp_path), **entry.get("env", {})}
+    with StdioClient(entry["command"], *entry["args"], cwd=project, env=bare) as client:
+        product.main_job(client, project)
