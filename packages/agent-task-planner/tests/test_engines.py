@@ -20,8 +20,8 @@ from planner_oracles import best_figures, feasible_plans, requests
 
 ENGINES = {
     "branching": lambda best: branch_and_bound(best, Clock(60), inf),
-    "pareto": lambda best: pareto_search(best, 0, Clock(60), 10**6),
-    "pareto with a price": lambda best: pareto_search(best, 0.7, Clock(60), 10**6),
+    "pareto": lambda best: pareto_search(best, 0, Clock(60), 1000, 10**6),
+    "pareto with a price": lambda best: pareto_search(best, 0.7, Clock(60), 1000, 10**6),
     "lean CP-SAT": lambda best: cpsat.cp_sat(best, Clock(60), cpsat.LEAN, inf),
     "presolved CP-SAT": lambda best: cpsat.cp_sat(best, Clock(60), cpsat.PRESOLVED, inf),
 }
@@ -58,13 +58,14 @@ def test_the_complete_core_holds_every_plan_that_beats_the_best_so_far(sent):
     request, problem = prepared(sent)
     relaxation = Relaxation(problem, conflict_cliques(problem, most=1000), Clock(60))
     plans = sorted(feasible_plans(sent), key=lambda plan: (-plan[0], plan[1]))
-    assert relaxation.bound >= plans[0][0]
     for utility, cost, _ in plans[:6]:
         best = Best(problem, utility, cost)
+        relaxation.cap(best)
+        assert best.bound >= plans[0][0]
         core = relaxation.core(100, best)
         taken, free = set(request.graph.names(core.taken)), set(request.graph.names(core.free))
         for better in (plan for plan in plans if (plan[0], -plan[1]) > (utility, -cost)):
-            assert relaxation.allowance(best) >= 0
+            assert not best.settled
             assert taken <= better[2] <= taken | free
 
 

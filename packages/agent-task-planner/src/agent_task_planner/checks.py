@@ -20,7 +20,7 @@ def checks(surroundings: Surroundings) -> list[Check]:
         from agent_task_planner.engines.relaxation import Relaxation
 
         best, clock = Best(_SAMPLE), Clock(30)
-        best.cap(Relaxation(_SAMPLE, [[0, 2]], clock).bound)
+        Relaxation(_SAMPLE, [[0, 2]], clock).cap(best)
         cp_sat(best, clock, LEAN, effort=1)
     except (ImportError, OSError) as error:
         return [Check("solver", False, f"OR-Tools does not load: {error}", _FIX)]

@@ -44,7 +44,7 @@ class Problem(NamedTuple):
         return sorted(self.tasks, key=ratios.__getitem__, reverse=True)
 
     def reach(self, own: list[int]) -> tuple[list[int], list[int], list[int]]:
-        """Given each task's bit: its needs, its dependants, and what cannot run once it and its needs have."""
+        """Given each task's bit: its needs, its dependants, and what it and its needs rule out."""
         dependants = own.copy()
         for task, required in reversed(self.prerequisites):
             dependants[required] |= dependants[task]
@@ -76,6 +76,35 @@ class Problem(NamedTuple):
                     useful.add(required)
         return sorted(useful)
 
+    def viable(self) -> Part:
+        """The tasks that fit into some plan and could be of use in it."""
+        tasks: Iterable[int] = self.tasks
+        if self.prerequisites:
+            own = [1 << task for task in self.tasks]
+            needs = self.with_needs(own)
+            bans = self.with_needs(self.of_rivals(own))
+            tasks = [task for task in self._affordable(needs) if not needs[task] & bans[task]]
+        part = self.narrowed((), tasks)
+        assert part, "the empty plan is always feasible"
+        return part
+
+    def _affordable(self, needs: list[int]) -> Iterator[int]:
+        """Adds up each mask's costs one binary digit at a time, which stays quick however long a chain is."""
+        dearest = max(self.cost)
+        digits: list[int] = []
+        for task, mask in enumerate(needs):
+            if mask.bit_count() * dearest > self.budget:
+                digits = digits or [
+                    int("".join(["01"[cost >> digit & 1] for cost in reversed(self.cost)]), 2)
+                    for digit in range(dearest.bit_length())
+                ]
+                if (
+                    sum([(mask & each).bit_count() << digit for digit, each in enumerate(digits)])
+                    > self.budget
+                ):
+                    continue
+            yield task
+
     def narrowed(self, taken: Iterable[int], free: Iterable[int]) -> Part | None:
         """What is left to decide once `taken` is in and all but `free` is out. None if that cannot be."""
         state = bytearray(len(self.cost))
@@ -91,12 +120,9 @@ class Problem(NamedTuple):
             return None
         cost = self.cost
         open_tasks = {task for task, each in enumerate(state) if each == _FREE and cost[task] <= room}
-        path_cost = cost.copy()
         for task, required in self.prerequisites:
-            if task in open_tasks and state[required] != _TAKEN:
-                path_cost[task] = max(path_cost[task], cost[task] + path_cost[required])
-                if required not in open_tasks or path_cost[task] > room:
-                    open_tasks.remove(task)
+            if required not in open_tasks and state[required] != _TAKEN:
+                open_tasks.discard(task)
         kept = [task for task in self.without_waste(open_tasks) if task in open_tasks]
         return Part(self.only(kept, room), kept, taken)
 
@@ -153,6 +179,8 @@ class Best:
         self.plan: list[int] = []
         """Stays empty until something beats the figures given at the start."""
         self.bound = max(utility, sum(problem.utility))
+        self.least_cost = 0
+        """No plan reaches the bound for less."""
         self.settled = False
         """Proved: nothing beats it, not even on cost."""
 
@@ -165,10 +193,16 @@ class Best:
         utility, cost = self.problem.utility_of(plan), self.problem.cost_of(plan)
         if (utility, -cost) > (self.utility, -self.cost):
             self.plan, self.utility, self.cost = plan, utility, cost
+            self.cap(self.bound)
 
-    def cap(self, bound: int) -> None:
-        """Record that no better plan has more utility than `bound`."""
-        self.bound = max(self.utility, min(self.bound, bound))
+    def cap(self, bound: int, least_cost: int = 0) -> None:
+        """Record that no better plan has more utility than `bound`, or that much below `least_cost`."""
+        if bound < self.bound:
+            self.bound, self.least_cost = max(bound, self.utility), least_cost
+        elif bound == self.bound:
+            self.least_cost = max(self.least_cost, least_cost)
+        if bound < self.utility or (self.optimal and self.cost <= self.least_cost):
+            self.settled = True
 
     def settle(self) -> None:
         self.bound = self.utility

@@ -7,20 +7,27 @@ from typing import NamedTuple
 from agent_task_planner.clock import Clock
 from agent_task_planner.problem import Best, Problem, bits
 
-_NODES_BETWEEN_CHECKS = 128
+_NODES_BETWEEN_CHECKS = 32
 
 
 class Found(NamedTuple):
     chosen: int | None
     """None if nothing beat the figures given."""
     utility: int
-    nodes: int
     finished: bool
 
 
 def branch_and_bound(best: Best, clock: Clock, nodes: float) -> None:
     tree = Tree(best.problem)
-    found = tree.search(tree.runnable, best.problem.budget, best.utility, best.cost, clock, nodes)
+    found = tree.search(
+        tree.runnable,
+        best.problem.budget,
+        best.utility,
+        best.cost,
+        clock,
+        nodes,
+        (best.bound, best.least_cost),
+    )
     if found.chosen is not None:
         best.offer(tree.tasks_in(found.chosen))
     if found.finished:
@@ -43,7 +50,7 @@ class Tree:
         """What can no longer run once the task and its needs are taken."""
         if problem.prerequisites or problem.conflicts:
             self._add_constraints(problem)
-        self._bound = self._clique_bound if len(problem.conflicts) > 2 * len(order) else self._ratio_bound
+        self._bound = self._clique_bound if len(problem.conflicts) > len(order) else self._ratio_bound
 
     def _add_constraints(self, problem: Problem) -> None:
         order = self.task_at
@@ -59,8 +66,17 @@ class Tree:
     def tasks_in(self, mask: int) -> list[int]:
         return [self.task_at[position] for position in bits(mask)]
 
-    def search(self, free: int, budget: int, to_beat: int, at_cost: int, clock: Clock, limit: float) -> Found:
-        """The best plan among `free`. Prerequisites outside it count as met."""
+    def search(
+        self,
+        free: int,
+        budget: int,
+        to_beat: int,
+        at_cost: int,
+        clock: Clock,
+        limit: float,
+        ideal: tuple[int, int] | None = None,
+    ) -> Found:
+        """The best plan among `free`. Prerequisites outside it count as met. Nothing beats `ideal`."""
         utility, cost, bit, useful = self.utility, self.cost, self.bit, self.useful
         needs, dependants, bans, promising = self.needs, self.dependants, self.bans, self._bound
         best, best_room = None, budget - at_cost
@@ -73,6 +89,8 @@ class Tree:
             free, gained, room, chosen = stack.pop()
             if gained >= to_beat and (gained > to_beat or room > best_room):
                 best, to_beat, best_room = chosen, gained, room
+                if (gained, budget - room) == ideal:
+                    return Found(best, gained, True)
             free = promising(free, room, to_beat - gained, best_room)
             # Taking the best task alone leaves the bound as it is, so go on until more than that happens.
             while candidates := free & useful:
@@ -92,7 +110,7 @@ class Tree:
                 if not alone or candidates == bit[task]:
                     stack.append((free & ~bans[task], gained, room, chosen))
                     break
-        return Found(best, to_beat, nodes, not stack)
+        return Found(best, to_beat, not stack)
 
     def _ratio_bound(self, free: int, room: int, missing: int, best_room: int) -> int:
         """The tasks still worth trying: none, unless fractions of them in `room` could beat the best."""

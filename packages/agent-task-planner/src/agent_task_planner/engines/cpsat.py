@@ -15,7 +15,7 @@ from agent_task_planner.problem import Best, Problem
 _ALWAYS = "num_workers:1 absolute_gap_limit:0 catch_sigint_signal:false"
 LEAN = (
     "cp_model_presolve:false cp_model_probing_level:0 symmetry_level:0 "
-    "linearization_level:2 add_lp_constraints_lazily:false"
+    "linearization_level:2 add_lp_constraints_lazily:false cut_level:0"
 )
 PRESOLVED = "linearization_level:2"
 

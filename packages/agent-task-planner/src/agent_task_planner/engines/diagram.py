@@ -29,8 +29,8 @@ class Layer(NamedTuple):
         return Layer(self.task, arcs, self.nodes_after, self.nodes_before)
 
 
-def build_diagram(problem: Problem, preferred: list[int], most_arcs: int) -> list[Layer] | None:
-    """A node stands for what earlier choices force on later tasks. None if it needs too many arcs."""
+def build_diagram(problem: Problem, preferred: list[int], most_nodes: int) -> list[Layer] | None:
+    """A node stands for what earlier choices force on later tasks. None if a layer needs too many."""
     order = _narrow_order(problem, preferred)
     if_taken, if_left = _demands(problem, order)
     impossible = {first for first, second in problem.conflicts if first == second}
@@ -48,8 +48,7 @@ def build_diagram(problem: Problem, preferred: list[int], most_arcs: int) -> lis
                     forced = (node | forces) >> 2
                     if not forced & forced >> 1 & all_must_take:
                         arcs.append((source, after.setdefault(forced, len(after)), taken))
-        most_arcs -= len(arcs)
-        if most_arcs < 0:
+        if len(after) > most_nodes:
             return None
         layers.append(Layer(task, arcs, len(nodes), len(after)))
         nodes = list(after)

@@ -17,16 +17,15 @@ from agent_task_planner.engines.fronts import Integers, entries_of, undominated
 from agent_task_planner.problem import Best, Problem
 
 _MOST_STATES_IN_A_LAYER = 800_000
-_STATES_PER_ARC = 30
-"""Building an arc in Python takes as long as this many states in numpy."""
+_MOST_NODES = 200_000
 
 
-def pareto_search(best: Best, cost_price: float, clock: Clock, states: int) -> None:
+def pareto_search(best: Best, cost_price: float, clock: Clock, width: int, states: int) -> None:
     """`cost_price` is any guess at the utility of one unit of cost; a good one prunes more."""
     problem = best.problem
     margins = [u - cost_price * c for u, c in zip(problem.utility, problem.cost, strict=True)]
     clearest_first = sorted(problem.tasks, key=lambda task: -abs(margins[task]))
-    layers = build_diagram(problem, clearest_first, min(states // _STATES_PER_ARC, 100_000))
+    layers = build_diagram(problem, clearest_first, min(width, _MOST_NODES // (len(margins) + 1)))
     # Node and amount share one 64-bit sort key.
     span = max(problem.budget, sum(problem.utility)) + 1
     if layers is None or span * max(layer.nodes_after for layer in layers) >= 2**63:

@@ -96,7 +96,6 @@ class Relaxation:
             margins = [margin - price for margin in margins]
             self._bound += price * count.limit
         self._bound += sum([margin for margin in margins if margin > 0])
-        self.bound = self._bound // _ONE
 
         self._taken = [task for task, share in enumerate(self.shares) if share > 1 - _TOLERANCE]
         self._left = [task for task, share in enumerate(self.shares) if share < _TOLERANCE]
@@ -114,10 +113,24 @@ class Relaxation:
         self._taken.sort(key=self._firmness.__getitem__)
         self._left.sort(key=self._firmness.__getitem__)
 
-    def allowance(self, best: Best) -> int:
-        """How far short of the bound a plan may fall and still beat `best`. Negative if none can."""
+    def cap(self, best: Best) -> None:
+        """Tell `best` the bound, and how little a plan that reaches it could cost."""
+        bound = min(self._bound // _ONE, best.bound)
+        spare = (self._bound - bound * _ONE) // self._cost_price if self._cost_price else self._problem.budget
+        best.cap(bound, self._problem.budget - spare)
+
+    def in_doubt(self, best: Best) -> int:
+        """The size of the complete core."""
+        return sum(self._doubtful(best)) + len(self._split)
+
+    def _doubtful(self, best: Best) -> list[int]:
+        """How many of the tasks taken, and of those left, could be otherwise in a plan that beats `best`."""
         unspent = self._cost_price * (self._problem.budget - best.cost + 1)
-        return self._bound - best.utility * _ONE - min(_ONE, unspent)
+        shortfall = self._bound - best.utility * _ONE - (unspent if best.optimal else min(_ONE, unspent))
+        return [
+            bisect_right(side, shortfall, key=self._firmness.__getitem__)
+            for side in (self._taken, self._left)
+        ]
 
     def counted(self, best: Best, clock: Clock) -> Relaxation | None:
         """A tighter one, if this one has a number of tasks that no better plan can have.
@@ -137,13 +150,11 @@ class Relaxation:
 
     def core(self, width: int, best: Best) -> Core:
         """Reopen about `width` of the least firm tasks on each side, and all that the relaxation split."""
-        allowance, firmness = self.allowance(best), self._firmness
-        taken = [task for task in self._taken if firmness[task] <= allowance]
-        left = [task for task in self._left if firmness[task] <= allowance]
-        complete = len(taken) + len(left) <= 4 * width + len(self._split)
+        taken, left = self._doubtful(best)
+        complete = taken + left <= 3 * width + len(self._split)
         if not complete:
-            taken, left = taken[:width], left[:width]
-        return Core(self._taken[len(taken) :], taken + left + self._split, complete)
+            taken, left = min(taken, width), min(left, width)
+        return Core(self._taken[taken:], self._taken[:taken] + self._left[:left] + self._split, complete)
 
     def _margins(self) -> list[int]:
         """Each task's utility, less the price of all that it uses."""

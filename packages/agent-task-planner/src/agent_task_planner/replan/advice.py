@@ -12,8 +12,7 @@ _MOVES_BY_SIZE = ((24, 12_000_000), (40, 400_000))
 
 def choose_gamble(odds: Odds, clock: Clock) -> Choice | None:
     """None if no outcome can change what is best, so that the best fixed plan is the best policy."""
-    part = odds.problem.narrowed((), odds.problem.tasks)
-    assert part, "the empty plan is always feasible"
+    part = odds.problem.viable()
     problem = part.problem
     odds = Odds(problem, [odds.chance[task] for task in part.tasks])
     if problem.takes_all or not odds.gambles:
