@@ -164,6 +164,13 @@ def test_a_tick_by_hand_counts_until_it_is_discarded(trees):
     assert ready(ada) == ["a", "c"]
 
 
+def test_an_old_plans_labels_in_a_worktree_say_nothing_about_a_new_plans(trees):
+    ada, bo = trees
+    bo.path.write_bytes(b"- [x] T001 Create the project\n- [x] T002 Add a login page, with tests\n")
+    ada.path.write_bytes(b"- [ ] T001 Draw the new logo\n- [ ] T002 Add a login page\n")
+    assert ready(ada) == ["T001"]
+
+
 def test_a_failure_and_its_note_reach_the_other_worktree(trees):
     ada, bo = trees
     powerplan.release_task(bo, "a", "the API is down", failed=True)

@@ -56,6 +56,20 @@ def test_these_are_no_tasks_or_headings(text):
     assert (plan.tasks, [each.version for each in plan.iterations]) == ([], ["v0.1.0"])
 
 
+def test_no_break_spaces_read_like_plain_ones(tmp_path):
+    text = SHOP.replace("Beta", "Beta [needs: a] [cost: 2]").replace("Alpha", "Alpha [id: a]")
+    plain, pasted = read(text), read(text.replace(" ", "\u00a0"))
+    assert [each.version for each in pasted.iterations] == ["v0.1.0", "v0.1.1"]
+    assert [(t.id, t.markers, t.done) for t in pasted.entries] == [
+        (t.id, t.markers, t.done) for t in plain.entries
+    ]
+
+
+def test_a_title_that_starts_with_backlog_is_a_title():
+    plan = read("# Backlog Manager\n- [ ] A\n# Backlog\n- B\n")
+    assert (plan.current.version, [each.line for each in plan.backlogs]) == ("Backlog Manager", [3])
+
+
 def test_front_matter_is_not_markdown():
     plan = read("---\n# comment\ntodo:\n- [ ] no\n---\n# Title\n- [ ] yes\n")
     assert (plan.title, [(task.words, task.line) for task in plan.tasks]) == ("Title", [("yes", 7)])

@@ -14,9 +14,6 @@ from powerplan.rows import TaskRow, task_row
 
 MOST_CANDIDATES = 20
 
-# Scripts that put no spaces between words have no word boundaries to respect.
-_SPACED_LETTER = re.compile("[^\\W_\u0e00-\u0eff\u2e80-\ud7ff\uf900-\uffef]")
-
 
 def folded(text: str) -> str:
     """The form in which texts are compared."""
@@ -54,12 +51,9 @@ def find_section(plan: Plan, version: str) -> Section:
 
 def find_scope(plan: Plan, version: str | None) -> Section:
     """The named iteration, by default the current one; the whole plan for "all", or if it has none."""
-    wanted = folded(version or "")
-    if wanted == "all" or not (wanted or plan.iterations):
-        return plan.whole()
-    if wanted:
-        return find_section(plan, version or "")
-    return plan.current or plan.sections[0]
+    if version and version.strip():
+        return plan.whole() if folded(version) == "all" else find_section(plan, version)
+    return plan.current or (plan.sections[0] if plan.iterations else plan.whole())
 
 
 def ambiguous_version(version: str, found: Sequence[Section], **details: object) -> Ambiguous:
@@ -176,12 +170,17 @@ def _matches(plan: Plan, scope: Sequence[Section], query: str) -> Iterator[list[
 
 def _has_whole_words(text: str, wanted: str) -> bool:
     def splits_a_word(at: int) -> bool:
-        return at > 0 and bool(_SPACED_LETTER.match(text, at - 1) and _SPACED_LETTER.match(text, at))
+        return 0 < at < len(text) and _joins_words(text[at - 1]) and _joins_words(text[at])
 
     start = text.find(wanted)
     while start >= 0 and (splits_a_word(start) or splits_a_word(start + len(wanted))):
         start = text.find(wanted, start + 1)
     return start >= 0
+
+
+def _joins_words(character: str) -> bool:
+    """Thai, Lao and the scripts of East Asia put no spaces between words, so any place there may end one."""
+    return character.isalnum() and not ("\u0e00" <= character <= "\u0eff" or character >= "\u2e80")
 
 
 def _nearest(among: Sequence[Task], query: str) -> list[Task]:

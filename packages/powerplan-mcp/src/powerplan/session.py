@@ -65,7 +65,8 @@ class Session:
         if all([task.id for task in each.gone] == [task.id for task in each.fresh] for each in outcome.hunks):
             return
         touched = {task.section.id for task in (*outcome.gone, *outcome.fresh)}
-        old, new = ({each.id: each for each in plan.sections if each.id in touched} for plan in outcome[:2])
+        old = {each.id: each for each in outcome.before.sections if each.id in touched}
+        new = {each.id: each for each in outcome.after.sections if each.id in touched}
         for key in touched:
             listings = self._shown.get((path, key))
             if listings and key in old and key in new:

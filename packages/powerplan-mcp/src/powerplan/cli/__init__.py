@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from collections.abc import Sequence
 
-from planwork_core import setup
 from planwork_core.console import run_command
 from planwork_core.discovery import Surroundings
 from powerplan import __version__
-from powerplan.board import command as board
 from powerplan.cli.commands import add_operation
 from powerplan.locating import PLAN_VARIABLE
-from powerplan.merging import command as merging
 from powerplan.operations.catalog import OPERATIONS
 
-__all__ = ["build_parser", "main"]
+__all__ = ["main"]
 
 
-def build_parser() -> argparse.ArgumentParser:
+def _parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
+    """With only the subcommands that may be meant, since building them all would slow every start."""
     parser = argparse.ArgumentParser(
         prog="powerplan",
         description="Read and change PLAN.md safely. Without a command, serve MCP on stdin and stdout.",
@@ -27,18 +26,31 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--plan", help=f"the plan file (default: {PLAN_VARIABLE}, else the nearest PLAN.md)")
     parser.add_argument("--tools", choices=("all", "worker"), default="all", help="which tools to serve")
     parser.set_defaults(run=_serve, json=False)
+    if len(arguments) % 2 == 0 and set(arguments[::2]) <= {"--plan", "--tools"}:
+        return parser
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for operation in OPERATIONS:
+    named = [each for each in OPERATIONS if each.name == arguments[0].replace("-", "_")]
+    for operation in named or OPERATIONS:
         add_operation(subparsers, operation)
-    # Commands that are not operations. Each sets `run(args)`, and imports its work only when run.
-    board.add_commands(subparsers)
-    merging.add_commands(subparsers)
-    setup.add_commands(subparsers, "powerplan.product")
+    if not named:
+        _add_other_commands(subparsers)
     return parser
 
 
+def _add_other_commands(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+    """Those that are not operations. Each sets `run(args)`, and imports its work only when run."""
+    from planwork_core import setup
+    from powerplan.board import command as board
+    from powerplan.merging import command as merging
+
+    board.add_commands(subparsers)
+    merging.add_commands(subparsers)
+    setup.add_commands(subparsers, "powerplan.product")
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = build_parser()
+    arguments = sys.argv[1:] if arguments is None else arguments
+    parser = _parser_for(arguments)
     args, rest = parser.parse_known_args(arguments)
     # argparse stops collecting bare words at the first flag.
     if rest and ("words" not in args or any(word.startswith("-") for word in rest)):

@@ -32,7 +32,7 @@ class Spot(NamedTuple):
 
 def before_task(plan: Plan, task: Task) -> Spot:
     line = plan.first_line(task)
-    return Spot(plan.line_start(task.bullet), line.margin, line.bullet, line.gap or " ")
+    return Spot(plan.line_start(task.bullet), line.margin, line.bullet, line.plain_gap)
 
 
 def after_task(plan: Plan, task: Task) -> Spot:

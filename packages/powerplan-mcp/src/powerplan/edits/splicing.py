@@ -31,31 +31,21 @@ class Hunk(NamedTuple):
     fresh: list[Task]
 
 
-class Outcome(NamedTuple):
-    before: Plan
-    after: Plan
-    hunks: list[Hunk]
-
-    @property
-    def gone(self) -> list[Task]:
+class Outcome:
+    def __init__(self, before: Plan, after: Plan, hunks: list[Hunk]) -> None:
+        self.before = before
+        self.after = after
+        self.hunks = hunks
+        self.gone = [task for hunk in hunks for task in hunk.gone]
         """The tasks whose lines were rewritten, moved or removed, as they were."""
-        return [task for hunk in self.hunks for task in hunk.gone]
-
-    @property
-    def fresh(self) -> list[Task]:
+        self.fresh = [task for hunk in hunks for task in hunk.fresh]
         """The tasks whose lines were written, as they are."""
-        return [task for hunk in self.hunks for task in hunk.fresh]
-
-    @property
-    def added(self) -> list[Task]:
-        return [task for hunk in self.hunks if not hunk.old for task in hunk.fresh]
+        self.added = [task for hunk in hunks if not hunk.old for task in hunk.fresh]
+        self._rewritten = {hunk.gone[0]: hunk.fresh[0] for hunk in hunks if hunk.gone and hunk.fresh}
 
     def now(self, task: Task) -> Task:
         """A task of the old plan as it is in the new one; as it was, if it is gone."""
-        for hunk in self.hunks:
-            if hunk.gone and hunk.gone[0] is task and hunk.fresh:
-                return hunk.fresh[0]
-        return self.after.by_id.get(task.id, task)
+        return self._rewritten.get(task) or self.after.by_id.get(task.id, task)
 
 
 class Misread(Exception):

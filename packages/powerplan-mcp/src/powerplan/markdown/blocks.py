@@ -7,6 +7,7 @@ is inside nothing else. Offsets count from the block's start, so an edit elsewhe
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Any
 from zlib import crc32
@@ -27,8 +28,10 @@ Span = tuple[int, int]
 _MARKDOWN = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES)
 # Only structure is wanted from the parser. Without brackets it reports half as many events.
 _PLAIN = bytes(ord("a") if byte > 127 or byte in b"[]" else byte for byte in range(256))
+# Many keyboards type one by accident after a # or a bullet, and pasted text is full of them.
+_NO_BREAK_SPACE = re.compile(rb"\xc2(?<=[-*+#.)]\xc2)\xa0")
 _BULLET = re.compile(rb"[\s>]*([-*+0-9][^\r\n]*)")
-_HASHES = re.compile(rb"#{1,6}(?:[ \t]+|(?=[\r\n]))")
+_HASHES = re.compile(rb"#{1,6}(?:(?:[ \t]|\xc2\xa0)+|(?=[\r\n]))")
 _CLOSING_HASHES = re.compile(rb"(?:^|[ \t])#+$")
 _SPECIAL_LINE = re.compile(rb"\n(?:\*\*(?i:goal)(?::\*\*|\*\*:)[ \t]*(?P<goal>[^\r\n]*)|<{7} )")
 _LABEL = re.compile(
@@ -106,7 +109,8 @@ class Block:
         return self
 
     def is_literal(self, offset: int) -> bool:
-        return any(start <= offset < end for start, end in self.literal)
+        position = bisect_left(self.literal, (offset + 1, 0))
+        return position > 0 and offset < self.literal[position - 1][1]
 
 
 def read_blocks(data: bytes) -> list[Block]:
@@ -148,7 +152,8 @@ def read_blocks(data: bytes) -> list[Block]:
 
 def _structure(data: bytes) -> Iterator[tuple[str | int, int, int]]:
     """Each "Item", "Quote", "Literal" and heading (as its level), with its range."""
-    events: Any = _MARKDOWN.events_with_range(data.translate(_PLAIN).decode("ascii"))
+    spaced = _NO_BREAK_SPACE.sub(b" a", data)
+    events: Any = _MARKDOWN.events_with_range(spaced.translate(_PLAIN).decode("ascii"))
     for event, span in events:
         if "Start" not in event:
             continue

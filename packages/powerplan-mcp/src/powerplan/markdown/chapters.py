@@ -19,10 +19,10 @@ class Chapter:
         *("key", "lines", "searched", "size", "total"),
     )
 
-    def __init__(self, blocks: list[Block], ended_by: Block | None) -> None:
+    def __init__(self, heading: Heading, blocks: list[Block], ended_by: Block | None) -> None:
         self.blocks = blocks
         self.ended_by = ended_by
-        self.heading = blocks[0].heading or _TOP
+        self.heading = heading
         self.key = self.heading.name.casefold()
         self.body = blocks[0].body if blocks[0].heading else len(blocks[0].data)
         self.goal: Span | None = None
@@ -54,16 +54,20 @@ def read_chapters(blocks: list[Block], earlier: Sequence[Chapter]) -> list[Chapt
     """An earlier chapter is reused where its blocks, and the one that ends it, are the very same."""
     known = {chapter.blocks[0]: chapter for chapter in earlier}
     padded = [*blocks, None]
-    chapters = []
+    chapters: list[Chapter] = []
     first, count = 0, len(blocks)
     while first < count:
         chapter = known.get(blocks[first])
         stop = first + len(chapter.blocks) if chapter else first
-        if not (chapter and blocks[first:stop] == chapter.blocks and padded[stop] is chapter.ended_by):
-            heading, stop = blocks[first].heading or _TOP, first + 1
+        heading = blocks[first].heading or _TOP
+        if heading.level == 1 and len(chapters) == 1 and heading.kind == "backlog":
+            heading = heading._replace(kind="other")  # It is the plan's title.
+        same = chapter and chapter.heading is heading and blocks[first:stop] == chapter.blocks
+        if not (chapter and same and padded[stop] is chapter.ended_by):
+            stop = first + 1
             while stop < count and not _ends(heading, blocks[stop].heading):
                 stop += 1
-            chapter = Chapter(blocks[first:stop], padded[stop])
+            chapter = Chapter(heading, blocks[first:stop], padded[stop])
         chapters.append(chapter)
         first = stop
     return chapters

@@ -14,11 +14,11 @@ _VERSION = re.compile(
     r"(?:\W{0,6}(?P<v>[vV]))?(?P<number>[0-9]+(?:\.[0-9]+)+[a-z]?(?:-[\w.]+(?=:|\s+[-–—]\s))?)(?!\w|\.\w)"
     r"[*`\]]*\s*(?P<separator>[-–—:]+)?\s*"
 )
-_BACKLOG = re.compile(r"\W*(?:backlog\b|future \(backlog\))", re.IGNORECASE)
+_BACKLOG = re.compile(r"\W*(?:backlog\b|future\s\(backlog\))", re.IGNORECASE)
 
 _FINISHED = "COMPLETED?|CLOSED|DONE"
 _TROUBLED = "FAILED|REOPEN(?:ED)?|BLOCKED"
-_UNDER_WAY = "ACTIVE|IN[ -]PROGRESS|NEXT|WIP"
+_UNDER_WAY = r"ACTIVE|IN[\s-]PROGRESS|NEXT|WIP"
 _ANY = f"{_FINISHED}|{_TROUBLED}|{_UNDER_WAY}|DRASTIC"
 # A status word counts in capitals, or in any case where no ordinary word follows it: not "(Next.js)".
 _ALONE = r"(?=\W*$|\s*[,;:/—–]|\s+(?:-\s|on\s|by\s|v?[0-9]))"

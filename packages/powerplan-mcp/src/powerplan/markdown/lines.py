@@ -13,7 +13,7 @@ DONE_MARKS = ("x", "X")
 # A letter or digit in brackets is a tag or a citation, as in spec-kit's "[P]". Kiro stars an optional task.
 ITEM = re.compile(
     r"(?P<bullet>[-*+]|[0-9]{1,9}[.)])"
-    r"(?:(?P<gap> {1,4}|\t)\[(?P<mark>[xX]|[^\w\[\]\\\r\n])\](?P<star>\*?)(?!\S))?"
+    r"(?:(?P<gap>[ \xa0]{1,4}|\t)\[(?P<mark>[xX]|[^\w\[\]\\\r\n])\](?P<star>\*?)(?!\S))?"
     r"(?P<space>\s*)"
 )
 
@@ -51,9 +51,14 @@ class TaskLine(NamedTuple):
         return re.sub(r"[^>\t]", " ", self.prefix)
 
     @property
+    def plain_gap(self) -> str:
+        """What stands after the bullet of a sibling."""
+        return self.gap if self.gap and not self.gap.strip(" \t") and len(self.gap) <= 4 else " "
+
+    @property
     def inner_margin(self) -> str:
         """What stands before a line that belongs to this item."""
-        return self.margin + " " * len(self.bullet) + (self.gap or " ")
+        return self.margin + " " * len(self.bullet) + self.plain_gap
 
     def __str__(self) -> str:
         text = (self.words + "".join(marker.source for marker in self.markers)).lstrip()

@@ -10,7 +10,7 @@ KEYS = ("id", "needs", "excludes", "value", "cost", "chance", "status", "agent")
 """In the order in which they are written."""
 MAX_AMOUNT = 10**12
 
-_MARKER = re.compile(rf"(?<![^\s\]])\[({'|'.join(KEYS)}) ?:([^\[\]]*)\]", re.IGNORECASE | re.ASCII)
+_MARKER = re.compile(rf"(?<![^\s\]])\[((?ai:{'|'.join(KEYS)}))\s?:([^\[\]]*)\]")
 _ID = re.compile(r"\w[\w./-]{0,63}")
 _AMOUNT = re.compile(r"([0-9]{1,13})(?:\.0)?")
 _CHANCE = re.compile(r"([0-9]*\.?[0-9]+) ?(%?)")
@@ -66,14 +66,15 @@ def split_markers(text: str) -> tuple[str, list[Marker]]:
 
 def stranded_marker(words: str) -> str | None:
     """A dependency marker that has no effect, since other text follows it."""
-    for found in _MARKER.finditer(words):
-        if found[1].lower() in ("needs", "excludes") and words.count("`", 0, found.start()) % 2 == 0:
+    for found in _MARKER.finditer(re.sub("`[^`]*`", "``", words)):
+        if found[1].lower() in ("needs", "excludes"):
             return found[0]
     return None
 
 
 def read_markers(markers: Iterable[Marker]) -> Markers:
     values: dict[str, Any] = {}
+    lists: dict[str, list[str]] = {}
     faults = []
     for key, text, source in markers:
         if not text:
@@ -83,9 +84,11 @@ def read_markers(markers: Iterable[Marker]) -> Markers:
         if value is None:
             faults.append(f"{source.strip()[:80]} is not {wanted}.")
         elif isinstance(value, tuple):
-            values[key] = tuple(dict.fromkeys((*values.get(key, ()), *value)))
+            lists.setdefault(key, []).extend(value)
         else:
             values[key] = value
+    for key, ids in lists.items():
+        values[key] = tuple(dict.fromkeys(ids))
     return Markers(**values, faults=tuple(faults)) if values or faults else NO_MARKERS
 
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import accumulate
 
 from powerplan.errors import UnreadablePlan
@@ -30,38 +32,47 @@ class Blocks:
         found = _FRONT_MATTER.match(text)
         front = Block()
         front.literal.append((0, found.end() if found else 0))
-        self.all = [front.close(found[0] if found else b"")]
-        front.data.decode()
+        self.all = [front.close(_valid(found[0]) if found else b"")]
+        self._items = 0
         self._read_body(len(front.data), earlier)
         self.starts = list(accumulate([len(block.data) for block in self.all], initial=0))
 
     def _read_body(self, offset: int, earlier: Blocks | None) -> None:
         text = self.text
-        known = {block.data: n for n, block in enumerate(earlier.all) if n} if earlier else {}
         if earlier:
             offset = self._take(earlier.recurring(1, text, offset), offset)
         window = _FIRST_WINDOW if earlier else _LARGEST_WINDOW
-        items = 0
         while offset < len(text):
             end = text.find(b"\n", offset + window) + 1 or len(text)
-            text[offset:end].decode()
-            blocks = read_blocks(text[offset:end])
+            blocks = read_blocks(_valid(text[offset:end]))
             if end < len(text):
                 blocks.pop()  # It may go on past the window.
+            window = min(window * 2, _LARGEST_WINDOW) if blocks else (end - offset) * 4
             offset = self._take(blocks, offset)
-            window = min(window * 2, _LARGEST_WINDOW) if blocks else window * 2
-            if earlier and blocks and blocks[-1].data in known:
-                again = earlier.recurring(known[blocks[-1].data] + 1, text, offset)
-                offset, window = self._take(again, offset), _FIRST_WINDOW if again else window
-            items += sum(len(block.items) for block in blocks)
-            if items > MAX_ITEMS:
-                raise UnreadablePlan(
-                    f"The plan has more than {MAX_ITEMS:,} list items.", "Move finished work to another file."
-                )
+            if earlier and blocks and (again := earlier.resuming(blocks[-1], text, offset)):
+                offset, window = self._take(again, offset), _FIRST_WINDOW
 
     def _take(self, blocks: Sequence[Block], offset: int) -> int:
         self.all += blocks
+        self._items += sum([len(block.items) + (block.heading is not None) for block in blocks])
+        if self._items > MAX_ITEMS:
+            raise UnreadablePlan(
+                f"The plan has more than {MAX_ITEMS:,} list items and headings.",
+                "Move finished work to another file.",
+            )
         return offset + sum([len(block.data) for block in blocks])
+
+    def resuming(self, last: Block, text: bytes, offset: int) -> list[Block]:
+        """Our blocks that recur at `offset` of another text, in which the block `last` ends there."""
+        position = bisect_left(self.starts, len(self.text) - (len(text) - offset))
+        if not (position > 1 and self.all[position - 1].data == last.data):
+            # The texts do not end alike from here, so there are more changes further down.
+            position = self._positions.get(last.data, -1) + 1
+        return self.recurring(position, text, offset) if position > 1 else []
+
+    @cached_property
+    def _positions(self) -> dict[bytes, int]:
+        return {block.data: position for position, block in enumerate(self.all)}
 
     def recurring(self, first: int, text: bytes, offset: int) -> list[Block]:
         """Our blocks from `first` on that also stand at `offset` of `text`, where a block starts."""
@@ -77,3 +88,9 @@ class Blocks:
         at_both_ends = stop == len(self.all) and starts[stop] + shift == len(text)
         # Where a block ends depends on the one after it, so the last that recurs cannot be trusted.
         return self.all[first : stop if at_both_ends else max(stop - 1, first)]
+
+
+def _valid(data: bytes) -> bytes:
+    """Raises `UnicodeDecodeError`. Bytes that are reused have passed here before."""
+    data.decode()
+    return data

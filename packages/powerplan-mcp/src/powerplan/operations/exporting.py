@@ -25,6 +25,7 @@ def export(
         return {**problem_of(readiness, find_scope(readiness.plan, version)), "budget": budget}
     content = plan.read()
     tasks = content.tasks_in(find_scope(content, version or "all"))
+    plan.session.saw_tasks(plan.location, tasks)
     return {"tasks": [_exported(task) for task in tasks if task.mark]}
 
 

@@ -19,6 +19,7 @@ from powerplan.state.claims import DEFAULT_MINUTES
 from powerplan.store import Edit, PlanFile
 from powerplan.team.budget import Advice, BudgetPlan, Problem, advise, check_budget, problem_of
 from powerplan.team.readiness import Readiness
+from powerplan.views import NO_ITERATION
 
 Scope = Annotated[str | None, "Default: current iteration. all: the whole plan"]
 Budget = Annotated[int | None, "Total cost to spend; picks for the most value"]
@@ -224,12 +225,13 @@ def _best(readiness: Readiness, scope: Section, solved: _Solved | None, *, exact
 def _why_none(readiness: Readiness, scope: Section) -> str:
     plan = readiness.plan
     standings = [(task, readiness.standing(task)) for task in plan.tasks_in(scope) if task.is_open]
-    reason = f"{scope.id} has no open task." if scope.heading.level else "No iteration has an open task."
+    where = scope.id if scope.heading.level else "the plan"
+    reason = f"There is no open task in {where}." if plan.current or not plan.iterations else NO_ITERATION
     if standings:
         counts = Counter(standing.state for _, standing in standings)
         some = "; ".join(f"{task.id}: {standing.reason}" for task, standing in standings[:3])
         summary = ", ".join(f"{count} {state}" for state, count in counts.items())
-        reason = f"Nothing in {scope.id} is ready: {summary} ({some}{'; …' * (len(standings) > 3)})."
+        reason = f"Nothing in {where} is ready: {summary} ({some}{'; …' * (len(standings) > 3)})."
     others = (each for each in plan.sections if each.done < each.total and each.kind != "backlog")
     elsewhere = next(
         (each for each in others if each.heading.phase != "closed" and readiness.ready(each)), None

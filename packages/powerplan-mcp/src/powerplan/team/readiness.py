@@ -100,7 +100,8 @@ class Readiness:
     def _twins(self, id: str) -> Iterator[tuple[str, Task]]:
         if id not in self._reopened:
             for path, plan in self._other_copies.items():
-                if twin := plan.by_id.get(id):
+                twin, own = plan.by_id.get(id), self.plan.by_id.get(id)
+                if twin and not (own and id == own.item.label and _unrelated(own, twin)):
                     yield path, twin
 
     def _obstacles(self, task: Task) -> Iterator[str]:
@@ -118,6 +119,12 @@ class Readiness:
         if standing := self.own_standing(need):
             return f"{id} ({standing.reason})"
         return id if need.section is dependant.section else f"{id} (in {need.section.id})"
+
+
+def _unrelated(one: Task, other: Task) -> bool:
+    """A label such as T001 comes round again when a plan is rewritten, so the words must agree too."""
+    ours, theirs = (set(task.words.casefold().split()[1:]) for task in (one, other))
+    return 2 * len(ours & theirs) <= min(len(ours), len(theirs)) > 0
 
 
 def open_needs(plan: Plan, task: Task) -> list[str]:
