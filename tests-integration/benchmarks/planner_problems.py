@@ -45,6 +45,7 @@ def _layers(rng, size):
 STRUCTURES = {
     "free": lambda rng, n: ([], []),
     "chains": lambda rng, n: ([(task, task - 1) for task in range(n) if task % 5], []),
+    "pairs": lambda rng, n: ([(task, task - 1) for task in range(1, n, 2)], []),
     "tree": lambda rng, n: (_tree(rng, n), []),
     "dag": lambda rng, n: (_tree(rng, n, 0.8) + _tree(rng, n, 0.7), []),
     "layers": lambda rng, n: (_layers(rng, n), []),

@@ -12,7 +12,7 @@ from agent_task_planner.problem import Problem
 
 _PARAMETERS = (
     "use_preprocessing:false use_scaling:false use_dual_simplex:true dual_price_prioritize_norm:true "
-    "max_deterministic_time:2"
+    "max_deterministic_time:5"
 )
 _INSTANT_SIZE = 2_000
 """Tasks and rows. A model this small takes milliseconds, so it is not worth a thread."""
