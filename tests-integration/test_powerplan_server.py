@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+import powerplan
 from benchmarks.powerplan_plans import history
 from harness.programs import ROOT, git, git_project, script
 from harness.stdio import StdioClient
@@ -202,6 +203,12 @@ def test_no_reply_is_long_and_pages_give_all_of_it(client, plan):
         ),
     ]
     assert max(len(reply.text.encode()) for reply in replies) < 10_000
+    for tool, key, arguments in (("export", "tasks", {}), ("find_task", "matches", {"text": "item"})):
+        everything = getattr(powerplan, tool)(powerplan.PlanFile(plan), **arguments)[key]
+        rows = []
+        while len(rows) < len(everything):
+            rows += client.call(tool, offset=len(rows), **arguments, **where).data[key]
+        assert rows == everything
     backlog = []
     while len(backlog) < 1502:
         backlog += client.call("get_backlog", offset=len(backlog), **where).data["items"]

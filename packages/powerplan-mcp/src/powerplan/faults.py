@@ -152,13 +152,13 @@ def _marker_faults(plan: Plan) -> Iterator[Issue]:
 
 def _malformed_tasks(plan: Plan) -> Iterator[Issue]:
     line = 1
-    for block in plan.blocks.all:
-        boxed = [found.start() for found in _BOXED_LINE.finditer(b"\n" + block.data)]
+    for block, start in zip(plan.blocks.all, plan.blocks.starts, strict=False):
+        data = plan.blocks.text[start : start + block.size]
         task_lines = {item.line for item in block.items if item.mark}
         within = counted = 0
-        for start in boxed:
-            within, counted = within + block.data.count(b"\n", counted, start), start
-            if within not in task_lines and not block.is_literal(block.data.index(b"[", start)):
+        for found in _BOXED_LINE.finditer(b"\n" + data):
+            within, counted = within + data.count(b"\n", counted, found.start()), found.start()
+            if within not in task_lines and not block.is_literal(data.index(b"[", counted)):
                 yield _issue(
                     "malformed_task",
                     line + within,
@@ -169,12 +169,13 @@ def _malformed_tasks(plan: Plan) -> Iterator[Issue]:
 
 
 def _unclosed_block(plan: Plan) -> Iterator[Issue]:
-    block = plan.blocks.all[-1]
-    start, end = block.literal[-1] if block.literal else (0, 0)
-    opener = _FENCE.match(block.data, start)
-    if opener and end == len(block.data):
-        closer = b"-->" if opener[1] == b"<!--" else opener[1]
-        if closer not in block.data[opener.end() :]:
-            line = plan.line_number(plan.blocks.starts[-2] + start)
-            message = f"{opener[1].decode()} is never closed, so nothing below it counts."
-            yield _issue("unclosed_block", line, message, f"Close it with {closer.decode()}.")
+    block, text = plan.blocks.all[-1], plan.blocks.text
+    if block.literal and block.literal[-1][1] == block.size:
+        start = plan.blocks.starts[-2] + block.literal[-1][0]
+        if opener := _FENCE.match(text, start):
+            closer = b"-->" if opener[1] == b"<!--" else opener[1]
+            if text.find(closer, opener.end()) < 0:
+                message = f"{opener[1].decode()} is never closed, so nothing below it counts."
+                yield _issue(
+                    "unclosed_block", plan.line_number(start), message, f"Close it with {closer.decode()}."
+                )

@@ -129,20 +129,18 @@ def find_task(plan: Plan, query: str, sections: Sequence[Section] = ()) -> Task:
     return found[0]
 
 
-def containing(plan: Plan, wanted: str, section: Section) -> list[Task]:
-    """The entries of a section whose text, with its agent marker, holds this folded text."""
-    texts = plan.derived(_searched_texts)[section.first : section.stop]
-    return [plan.entries.at(at) for at, text in enumerate(texts, section.first) if wanted in text]
-
-
-def _searched_texts(plan: Plan) -> list[str]:
-    texts = []
-    for section in plan.sections:
+def containing(plan: Plan, wanted: str, scope: Section) -> list[int]:
+    """The positions of the entries in `scope` whose text, with its agent marker, holds this folded text."""
+    found: list[int] = []
+    for section in (plan.sections[0], *plan.sections_between(scope.start, scope.end)):
         chapter = section.chapter
-        if chapter.searched is None:
-            chapter.searched = [folded(item.text) for item in chapter.items]
-        texts += chapter.searched
-    return texts
+        if chapter.items and scope.first <= section.first < scope.stop:
+            if chapter.searched is None:
+                chapter.searched = "\n".join([folded(item.text) for item in chapter.items])
+            if wanted in chapter.searched:
+                texts = enumerate(chapter.searched.split("\n"), section.first)
+                found += [position for position, text in texts if wanted in text]
+    return found
 
 
 def _matches(plan: Plan, scope: Sequence[Section], query: str) -> Iterator[list[Task]]:
@@ -150,17 +148,22 @@ def _matches(plan: Plan, scope: Sequence[Section], query: str) -> Iterator[list[
     wanted = folded(query)
     if not wanted:
         return
-    similar = [task for each in scope for task in containing(plan, split_markers(wanted)[0], each)]
+    words = split_markers(wanted)[0]
+    similar = [plan.entries.at(position) for each in scope for position in containing(plan, words, each)]
 
     def tasks_first(found: Iterable[Task]) -> list[Task]:
         inside = [task for task in found if any(each.first <= task.position < each.stop for each in scope)]
         return [task for task in inside if task.mark] or inside
 
-    if " " not in wanted:  # An id that several have.
-        yield tasks_first(plan.entries.where(lambda item: item.markers.id == query.strip()))
     yield tasks_first(task for task in similar if wanted in (folded(task.words), folded(task.text)))
-    if " " not in wanted:
-        yield tasks_first(plan.entries.at(at) for at, id in enumerate(plan.ids) if id.casefold() == wanted)
+    if " " not in wanted:  # An id in another case, or one that several have.
+        positions = (position for each in scope for position in range(each.first, each.stop))
+        items = plan.entries.items
+        yield tasks_first(
+            plan.entries.at(position)
+            for position in positions
+            if (items[position].markers.id or plan.ids[position]).casefold() == wanted
+        )
     if wanted.endswith("]"):
         yield tasks_first(
             task for task in similar if folded(str(plan.first_line(task))).endswith(f" {wanted}")

@@ -14,6 +14,8 @@ from powerplan.markdown.headings import Kind
 from powerplan.markdown.lines import DONE_MARKS
 from powerplan.markdown.markers import Markers
 
+_MOST_SCANS = 10
+
 
 class Section:
     """A chapter at its place in a file. Offsets are into `Plan.source`."""
@@ -144,7 +146,7 @@ class Task:
     @property
     def end(self) -> int:
         """Past the last line that belongs to it, nested tasks included."""
-        return self.bullet - self.item.bullet + self.item.end
+        return self.bullet + self.item.size
 
     def __repr__(self) -> str:
         return f"<Task {self.id} {self.words!r} at line {self.line}>"
@@ -195,18 +197,28 @@ class Entries(Sequence[Task]):
 
 
 class TasksById(Mapping[str, Task]):
+    """Most calls look up an id or two, for which a scan is quicker and smaller than an index."""
+
     def __init__(self, entries: Entries, ids: list[str]) -> None:
         self._entries = entries
-        self.positions = dict(zip(ids, count(), strict=False))
+        self._ids = ids
+        self._scans = 0
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return dict(zip(self._ids, count(), strict=False))
 
     def __getitem__(self, id: str) -> Task:
-        return self._entries.at(self.positions[id])
-
-    def __contains__(self, id: object) -> bool:
-        return id in self.positions
+        self._scans += 1
+        if self._scans > _MOST_SCANS:
+            return self._entries.at(self._positions[id])
+        try:
+            return self._entries.at(self._ids.index(id))
+        except ValueError:
+            raise KeyError(id) from None
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.positions)
+        return iter(self._ids)
 
     def __len__(self) -> int:
-        return len(self.positions)
+        return len(self._ids)

@@ -85,9 +85,12 @@ class Draft:
     def finish(self) -> Outcome:
         """The new plan. Ids that the edit would shift, or that it refers to, are written into their lines."""
         # Markdown can join what a removal brings together, or take new lines into the block above them.
-        for apart in (False, True):
-            with suppress(Misread):
-                return self._settle(apart)
+        try:
+            for apart in (False, True):
+                with suppress(Misread):
+                    return self._settle(apart)
+        finally:
+            self._splices.clear()  # Their cycle with this draft would keep the old plan in memory.
         raise UnsafeEdit(
             "Those lines would not read as intended there, or would change what is a task or a heading.",
             "Look for an unclosed code fence or comment with check_plan, or reword text that is Markdown.",

@@ -43,13 +43,14 @@ _LABEL = re.compile(
 class Item:
     """A list item that has a box, or that is outermost and so would count in a backlog."""
 
-    __slots__ = ("bullet", "end", "hashed", "label", "line", "mark", "markers", "parent", "words")
+    __slots__ = ("bullet", "hashed", "label", "line", "mark", "markers", "parent", "size", "words")
 
     def __init__(
-        self, bullet: int, end: int, line: int, mark: str | None, text: str, parent: Item | None
+        self, bullet: int, size: int, line: int, mark: str | None, text: str, parent: Item | None
     ) -> None:
         self.bullet = bullet
-        self.end = end
+        self.size = size
+        """From its bullet to past the last line that belongs to it."""
         self.line = line
         self.mark = mark
         self.parent = parent
@@ -60,7 +61,7 @@ class Item:
         label = _LABEL.match(self.words)
         self.label = label[1] if label else None
         self.hashed: tuple[str, int, str] = ("", -1, "")
-        """The last hash made of it, after the place and the twin's number that it was made with."""
+        """If its id was contested: the place and the twin's number last tried, and their hash."""
 
     @property
     def text(self) -> str:
@@ -69,22 +70,12 @@ class Item:
 
 class Block:
     __slots__ = (
-        "body",
-        "conflict",
-        "data",
-        "done",
-        "goal",
-        "heading",
-        "heading_span",
-        "items",
-        "lines",
-        "literal",
-        "total",
+        *("body", "checksum", "conflict", "done", "goal", "heading", "heading_span", "ids", "items"),
+        *("lines", "literal", "size", "total"),
     )
 
     def __init__(self) -> None:
-        self.data = b""
-        self.lines = self.done = self.total = 0
+        self.size = self.checksum = self.lines = self.done = self.total = 0
         self.heading: Heading | None = None
         self.heading_span: Span = (0, 0)
         self.body = 0
@@ -94,9 +85,11 @@ class Block:
         self.items: list[Item] = []
         self.literal: list[Span] = []
         """Code and comments."""
+        self.ids: tuple[str, ...] = ()
+        """The place that it was last seen in, then the ids that its items would like there."""
 
     def close(self, data: bytes) -> Block:
-        self.data, self.lines = data, data.count(b"\n")
+        self.size, self.checksum, self.lines = len(data), crc32(data), data.count(b"\n")
         marks = [item.mark for item in self.items]
         self.done, self.total = marks.count("x") + marks.count("X"), len(marks) - marks.count(None)
         for line in _SPECIAL_LINE.finditer(b"\n" + data):
@@ -118,9 +111,8 @@ def read_blocks(data: bytes) -> list[Block]:
     blocks = []
     block, base = Block(), 0
     line = counted = 0
-    around: list[
-        tuple[int, Item | None]
-    ] = []  # For each open item or quote: its end, and the nearest kept item.
+    # For each open item or quote: its end, and the nearest kept item.
+    around: list[tuple[int, Item | None]] = []
     for tag, start, end in _structure(data):
         bullet = _BULLET.match(data, start) if tag == "Item" else None
         start = bullet.start(1) if bullet else start
@@ -143,7 +135,7 @@ def read_blocks(data: bytes) -> list[Block]:
                 line, counted = line + data.count(b"\n", counted, start), start
                 last = data.index(b"\n", start + len(data[start:end].rstrip(b" \t\r\n>")) - 1) + 1
                 text = item.string[item.end() :]
-                parent = Item(start - base, last - base, line, item["mark"], text, parent)
+                parent = Item(start - base, last - start, line, item["mark"], text, parent)
                 block.items.append(parent)
             around.append((end, parent))
             _limit_depth(len(around))

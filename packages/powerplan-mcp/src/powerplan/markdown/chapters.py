@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Sequence
 
 from powerplan.markdown.blocks import Block, Item, Span
@@ -24,12 +25,13 @@ class Chapter:
         self.ended_by = ended_by
         self.heading = heading
         self.key = self.heading.name.casefold()
-        self.body = blocks[0].body if blocks[0].heading else len(blocks[0].data)
+        self.body = blocks[0].body if blocks[0].heading else blocks[0].size
         self.goal: Span | None = None
         self.items: list[Item] = []
         """Those that count: the ones with a box, and in a backlog the plain ones too."""
-        self.bullets: list[int] = []
-        self.block_lines: list[int] = []
+        self.ids: list[str] = []
+        self.bullets = array("i")
+        self.block_lines = array("i")
         self.size = self.lines = self.done = self.total = 0
         plain_counts = self.heading.kind == "backlog"
         for block in blocks:
@@ -37,17 +39,17 @@ class Chapter:
             if block.total < len(items):
                 items = [item for item in items if item.mark or (plain_counts and item.words)]
             self.items += items
-            self.bullets += [self.size + item.bullet for item in items]
-            self.block_lines += [self.lines] * len(items)
+            self.ids += first_choices(block, items, heading.place)
+            self.bullets.extend([self.size + item.bullet for item in items])
+            self.block_lines.extend([self.lines] * len(items))
             if block.goal and not self.goal:
                 self.goal = (self.size + block.goal[0], self.size + block.goal[1])
-            self.size += len(block.data)
+            self.size += block.size
             self.lines += block.lines
             self.done += block.done
             self.total += block.total
-        self.searched: list[str] | None = None
-        """The items' words as searches compare them, once one has."""
-        self.ids = first_choices(self.items, self.heading.place)
+        self.searched: str | None = None
+        """The items' texts as searches compare them, one a line, once one has."""
 
 
 def read_chapters(blocks: list[Block], earlier: Sequence[Chapter]) -> list[Chapter]:

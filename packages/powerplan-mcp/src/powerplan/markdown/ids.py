@@ -9,7 +9,7 @@ from itertools import accumulate, chain
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from powerplan.markdown.blocks import Item
+    from powerplan.markdown.blocks import Block, Item
     from powerplan.markdown.chapters import Chapter
 
 # No vowels, so that an id is never a word; a letter first, so that it is never a number.
@@ -19,14 +19,17 @@ _PAIRS = [first + second for first in _SYMBOLS for second in _SYMBOLS]
 _FIRST_PAIRS = len(_LETTERS) * len(_SYMBOLS)
 
 
-def first_choices(items: list[Item], place: str) -> list[str]:
+def first_choices(block: Block, items: list[Item], place: str) -> Sequence[str]:
     """Each item's own `[id: x]`, else its leading label, else its hash: its id unless another wants it."""
-    ids = []
-    chosen: dict[Item | None, str] = {}
-    for item in items:
-        chosen[item] = item.markers.id or item.label or _hashed(item, chosen.get(item.parent, place), 0)
-        ids.append(chosen[item])
-    return ids
+    known = block.ids
+    if len(known) != len(items) + 1 or known[0] != place:
+        chosen: dict[Item | None, str] = {}
+        for item in items:
+            chosen[item] = (
+                item.markers.id or item.label or _hash(chosen.get(item.parent, place), item.words, 0)
+            )
+        known = block.ids = (place, *chosen.values())
+    return known[1:]
 
 
 def settle_ids(chapters: Sequence[Chapter]) -> list[str]:

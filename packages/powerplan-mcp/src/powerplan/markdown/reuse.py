@@ -34,8 +34,8 @@ class Blocks:
         front.literal.append((0, found.end() if found else 0))
         self.all = [front.close(_valid(found[0]) if found else b"")]
         self._items = 0
-        self._read_body(len(front.data), earlier)
-        self.starts = list(accumulate([len(block.data) for block in self.all], initial=0))
+        self._read_body(front.size, earlier)
+        self.starts = list(accumulate([block.size for block in self.all], initial=0))
 
     def _read_body(self, offset: int, earlier: Blocks | None) -> None:
         text = self.text
@@ -60,19 +60,19 @@ class Blocks:
                 f"The plan has more than {MAX_ITEMS:,} list items and headings.",
                 "Move finished work to another file.",
             )
-        return offset + sum([len(block.data) for block in blocks])
+        return offset + sum([block.size for block in blocks])
 
     def resuming(self, last: Block, text: bytes, offset: int) -> list[Block]:
         """Our blocks that recur at `offset` of another text, in which the block `last` ends there."""
         position = bisect_left(self.starts, len(self.text) - (len(text) - offset))
-        if not (position > 1 and self.all[position - 1].data == last.data):
+        if not (position > 1 and self.all[position - 1].checksum == last.checksum):
             # The texts do not end alike from here, so there are more changes further down.
-            position = self._positions.get(last.data, -1) + 1
+            position = self._positions.get(last.checksum, -1) + 1
         return self.recurring(position, text, offset) if position > 1 else []
 
     @cached_property
-    def _positions(self) -> dict[bytes, int]:
-        return {block.data: position for position, block in enumerate(self.all)}
+    def _positions(self) -> dict[int, int]:
+        return {block.checksum: position for position, block in enumerate(self.all)}
 
     def recurring(self, first: int, text: bytes, offset: int) -> list[Block]:
         """Our blocks from `first` on that also stand at `offset` of `text`, where a block starts."""

@@ -3,8 +3,10 @@
 from typing import Annotated, Any
 
 from planwork_core.errors import InvalidArgument
+from planwork_core.tools import Call
 from powerplan.lookup import find_scope
 from powerplan.model import Task
+from powerplan.operations.replies import listed
 from powerplan.store import PlanFile
 from powerplan.team.budget import check_budget, problem_of
 from powerplan.team.readiness import Readiness
@@ -15,6 +17,7 @@ def export(
     version: Annotated[str | None, "Default: all, or current for a request"] = None,
     request: Annotated[bool, "Give the open work as an agent-task-planner request"] = False,
     budget: Annotated[int | None, "The request's budget"] = None,
+    call: Call | None = None,
 ) -> dict[str, Any]:
     """Every task with its id, line, iteration and markers."""
     if request != (budget is not None):
@@ -24,9 +27,9 @@ def export(
         readiness = Readiness.of(plan)
         return {**problem_of(readiness, find_scope(readiness.plan, version)), "budget": budget}
     content = plan.read()
-    tasks = content.tasks_in(find_scope(content, version or "all"))
-    plan.session.saw_tasks(plan.location, tasks)
-    return {"tasks": [_exported(task) for task in tasks if task.mark]}
+    scope, items = find_scope(content, version or "all"), content.entries.items
+    positions = [position for position in range(scope.first, scope.stop) if items[position].mark]
+    return {"tasks": listed(plan, content, positions, _exported, call)}
 
 
 def _exported(task: Task) -> dict[str, Any]:

@@ -3,10 +3,12 @@
 from typing import Annotated, Literal, TypedDict
 
 from planwork_core.errors import InvalidArgument
+from planwork_core.tools import Call
 from powerplan import views
 from powerplan.faults import Issue, find_issues
 from powerplan.lookup import containing, find_section, folded
 from powerplan.model import Plan, Section, Task
+from powerplan.operations.replies import listed
 from powerplan.rows import IterationRow, Progress, TaskRow, iteration_row, task_row, task_rows
 from powerplan.store import PlanFile
 
@@ -111,18 +113,18 @@ def list_iterations(plan: PlanFile, filter: Literal["open", "complete", "all"] =
     return {"filter": filter, "count": len(rows), "iterations": rows}
 
 
-def find_task(plan: PlanFile, text: str) -> Matches:
+def find_task(plan: PlanFile, text: str, call: Call | None = None) -> Matches:
     """Tasks and backlog items that contain this text, in any case, or have it as their id."""
     wanted = folded(text)
     if not wanted:
         raise InvalidArgument("text is blank.", "Pass a word or an id to look for.")
     content = plan.read()
     found = containing(content, wanted, content.whole())
-    if (named := content.by_id.get(text.strip())) and named not in found:
-        found.insert(0, named)
-    plan.session.saw_tasks(plan.location, found)
-    matches = [_match_row(task) for task in found if task.mark]
-    backlog = [task_row(task, placed=True) for task in found if not task.mark]
+    if (named := content.by_id.get(text.strip())) and named.position not in found:
+        found.insert(0, named.position)
+    items = content.entries.items
+    matches = listed(plan, content, [at for at in found if items[at].mark], _match_row, call)
+    backlog = listed(plan, content, [at for at in found if not items[at].mark], _match_row, call)
     return {"query": text, "count": len(matches), "matches": matches, "backlog": backlog}
 
 

@@ -1,10 +1,17 @@
-"""What the operations that write return."""
+"""What operations return."""
 
-from typing import Any, TypedDict
+from collections.abc import Callable, Sequence
+from typing import Any, TypedDict, TypeVar, cast
 
+from planwork_core.tools import Call
+from powerplan.model import Plan, Task
 from powerplan.operations.selecting import Selection
 from powerplan.rows import TaskRow, task_row
 from powerplan.store import PlanFile, Result
+
+_MORE_THAN_A_PAGE = 250
+
+Row = TypeVar("Row")
 
 
 class _WrittenBasics(TypedDict):
@@ -27,6 +34,17 @@ class Written(_WrittenBasics, total=False):
     title: str
     backup: str
     warning: str
+
+
+def listed(
+    file: PlanFile, plan: Plan, positions: Sequence[int], row: Callable[[Task], Row], call: Call | None
+) -> list[Row]:
+    """A row for each of these entries. A server sends one page, so there the other places are left empty."""
+    start = min(call.offset, len(positions)) if call else 0
+    stop = min(start + _MORE_THAN_A_PAGE, len(positions)) if call else len(positions)
+    tasks = [plan.entries.at(position) for position in positions[start:stop]]
+    file.session.saw_tasks(file.location, tasks)
+    return cast("list[Row]", [*[None] * start, *map(row, tasks), *[None] * (len(positions) - stop)])
 
 
 def written(file: PlanFile, result: Result[Any], message: str) -> Written:
