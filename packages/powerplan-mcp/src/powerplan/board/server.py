@@ -1,4 +1,4 @@
-"""Serving the board on loopback. The page asks for the snapshot again and again; mostly nothing has changed."""
+"""Serving the board on loopback. The page keeps asking for news, and mostly there is none."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class PortUnavailable(PlanworkError):
 
 
 class BoardServer(ThreadingTCPServer):
-    """Listens once made; `serve_forever` answers. Without a port it takes the usual one, or any that is free."""
+    """Listens once made; `serve_forever` answers. Without a port it takes the usual one, or a free one."""
 
     daemon_threads = True
     allow_reuse_address = sys.platform != "win32"  # There it would let two servers share a port.
@@ -38,16 +38,21 @@ class BoardServer(ThreadingTCPServer):
         self._lock = Lock()
         self._sources: object = None
         self._refresh()
-        for each in (USUAL_PORT, 0) if port is None else (port,):
-            try:
-                super().__init__(("127.0.0.1", each), _Handler)
-                return
-            except (OSError, OverflowError) as error:
-                cause = error
-        raise PortUnavailable(
-            f"The board cannot listen on port {port or 0}: {getattr(cause, 'strerror', 'it is out of range')}.",
-            "Pass another port from 1024 to 65535, or none to get one that is free.",
-        )
+        try:
+            self._listen(USUAL_PORT if port is None else port)
+        except PortUnavailable:
+            if port is not None:
+                raise
+            self._listen(0)
+
+    def _listen(self, port: int) -> None:
+        try:
+            super().__init__(("127.0.0.1", port), _Handler)
+        except (OSError, OverflowError) as error:
+            raise PortUnavailable(
+                f"The board cannot listen on port {port}: {getattr(error, 'strerror', 'out of range')}.",
+                "Pass another port from 1024 to 65535, or none to get one that is free.",
+            ) from None
 
     @property
     def url(self) -> str:

@@ -1,5 +1,6 @@
 """What git runs: `python -m powerplan.merging BASE OURS THEIRS MARKER_SIZE`. The result replaces OURS."""
 
+import gc
 import sys
 from pathlib import Path
 
@@ -24,4 +25,5 @@ def _merge_files(arguments: list[str]) -> int:
 
 
 if __name__ == "__main__":
+    gc.disable()  # The trees live until the process ends, so scanning them only costs time.
     sys.exit(run_command(lambda: _merge_files(sys.argv[1:])))

@@ -6,10 +6,11 @@ import re
 from typing import TypeVar
 
 from powerplan.markdown.lines import TaskLine
-from powerplan.markdown.markers import KEYS
 from powerplan.merging.tree import Node
 
 Value = TypeVar("Value")
+
+_LISTS = ("needs", "excludes")
 
 
 def pick(base: Value, preferred: Value, other: Value) -> Value:
@@ -25,13 +26,17 @@ def merged_task(base: Node | None, preferred: Node, other: Node, ours: Node, mod
     mark = pick(was.mark, one.mark, two.mark)
     if preferred.task.done and other.task.done:
         mark = pick(was.mark, own.mark, rest.mark)
-    markers = {key: _merged_marker(key, was, one, two) for key in KEYS}
-    for key in ("needs", "excludes"):
-        markers[key] = _merged_ids(key, was, own, rest)
-    # Every edit signs the line. The signature that matters is that of whoever ticked it.
-    signers = (rest, own) if own.mark == was.mark != rest.mark else (own, rest)
-    markers["agent"] = _merged_marker("agent", was, *signers)
-    if mark in ("x", "X") and mark != was.mark and not (preferred.task.done and other.task.done):
+    markers = {}
+    for key in dict.fromkeys(marker.key for marker in (*one.markers, *two.markers)):
+        lines = (was, one, two)
+        if key in _LISTS:
+            lines = (was, own, rest)
+        elif key == "agent":
+            # Every edit signs the line. The signature that matters is that of whoever ticked it.
+            lines = (was, rest, own) if own.mark == was.mark != rest.mark else (was, own, rest)
+        values = [_marker(key, line) for line in lines]
+        markers[key] = _merged_ids(*values) if key in _LISTS else pick(*values)
+    if mark in ("x", "X") and preferred.task.done != other.task.done:
         markers["status"] = _marker("status", one if preferred.task.done else two)
     line = model.task_line._replace(
         mark=mark,
@@ -72,13 +77,8 @@ def _marker(key: str, line: TaskLine) -> str:
     return ", ".join(marker.value for marker in line.markers if marker.key == key)
 
 
-def _merged_marker(key: str, *lines: TaskLine) -> str:
-    return pick(*(_marker(key, line) for line in lines))
-
-
-def _merged_ids(key: str, *lines: TaskLine) -> str:
+def _merged_ids(was: str, one: str, two: str) -> str:
     """Each side's additions and removals, where both changed the list."""
-    was, one, two = (_marker(key, line) for line in lines)
     if len({was, one, two}) < 3:
         return pick(was, one, two)
     old, first, second = (dict.fromkeys(re.findall(r"[^\s,;]+", each)) for each in (was, one, two))

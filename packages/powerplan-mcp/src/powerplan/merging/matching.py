@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import product
 
@@ -13,8 +13,10 @@ Name = Callable[[Node], Hashable]
 """Nodes with one name may be counterparts. None is no name."""
 
 _WORD = re.compile(r"\w+")
+_DIGIT = re.compile(r"\d")
 _DEFERRAL = " (deferred from "
-_ALIKE = 0.5
+_ALIKE = 0.7
+"""Above two words in three: "Write the parser" may have given way to "Write the docs"."""
 _ALIKE_FROM_AFAR = 0.75
 _MOST_COMPARED = 8
 """Of each version, for a shared word. This keeps the search for rewordings linear."""
@@ -42,7 +44,7 @@ def match_additions(ours: Tree, theirs: Tree) -> None:
         # Elsewhere the same line may well be meant twice. `ordering` looks at whole runs of them.
         return (holder, node.words) if holder in shared and not node.is_literal else None
 
-    added, others = ([node for node in tree.nodes if node.key is node] for tree in (ours, theirs))
+    added, others = ([node for node in tree.nodes if node.is_own] for tree in (ours, theirs))
     by_id = {id: node for node in added if (id := _written_id(node))}
     shared: set[Node] = set()
     for node in others:
@@ -56,7 +58,7 @@ def match_additions(ours: Tree, theirs: Tree) -> None:
         if holder not in children:
             free = (each for each in siblings.get(holder, ()) if each not in shared)
             children[holder] = _grouped(free, name)
-        if node.key is node and (twins := children[holder].get(name(node))):
+        if node.is_own and (twins := children[holder].get(name(node))):
             node.key = twins.pop()
             shared.add(node.key)
 
@@ -98,7 +100,7 @@ class _Pairing:
         for step in (1, -1):
             if not (self.old and self.new):
                 return
-            paired = {node.key for node in self.trees[1].nodes if node.key is not node}
+            paired = {node.key for node in self.trees[1].nodes if not node.is_own}
             names: dict[Node, Hashable] = {}
             for tree in self.trees:
                 anchor = tree.root.key
@@ -182,11 +184,20 @@ def _match_text(text: _Pairing) -> None:
 
 def _likeness(old: set[str], new: set[str]) -> float:
     """From 0 to 1. Words that were only added or only dropped count half."""
-    lost, gained, kept = old - new, new - old, len(old & new)
-    if any(word.isdigit() for word in lost) and any(word.isdigit() for word in gained):
+    lost, gained = old - new, new - old
+    if any(map(_DIGIT.search, lost)) and any(map(_DIGIT.search, gained)):
         return 0  # "Step 3" and "Step 4" are two steps.
-    score = 2 * kept / (len(old) + len(new))
+    if len(lost) == len(gained) == 1 and _is_respelling(*lost, *gained):
+        return 1
+    score = 2 * len(old & new) / (len(old) + len(new))
     return score if lost and gained else (1 + score) / 2
+
+
+def _is_respelling(old: str, new: str) -> bool:
+    """The same letters, but for one more or less."""
+    difference = Counter(old)
+    difference.subtract(new)
+    return sum(map(abs, difference.values())) <= 1
 
 
 def _may_be_one(old: Node, new: Node) -> bool:

@@ -13,7 +13,7 @@ from powerplan import dependencies
 from powerplan.errors import UnreadablePlan
 from powerplan.merging.lines import pick
 from powerplan.merging.matching import match_additions, match_with_base
-from powerplan.merging.tree import Node, Tree
+from powerplan.merging.tree import Node, Tree, tasks_by_line
 from powerplan.merging.weaving import Piece, Weave
 from powerplan.model import Framing, Plan, Task
 from powerplan.parsing import parse
@@ -96,16 +96,18 @@ def _checked(weave: Weave, ours: Plan, theirs: Plan) -> list[_Stretch] | None:
 
 def _read_back(plan: Plan, pieces: list[Piece]) -> dict[Task, Node] | None:
     """The key of each task, if the tasks and their nesting are those that were meant."""
-    meant = [piece for piece in pieces if piece.key.kind == "task"]
-    found = Tree(plan).of_kind("task")
-    if len(meant) != len(found):
-        return None
-    keys = {node: piece.key for node, piece in zip(found, meant, strict=True)}
-    for node, piece in zip(found, meant, strict=True):
-        holder = piece.holder if piece.holder.kind == "task" else None
-        if node.line + node.ending != piece.ours or keys.get(node.parent) is not holder:
-            return None
-    return {node.task: key for node, key in keys.items()}
+    found, offset = tasks_by_line(plan), 0
+    keys: dict[Task, Node] = {}
+    for piece in pieces:
+        offset += len(piece.lead)
+        if piece.key.kind == "task":
+            task = found.pop(offset, None)
+            holder = piece.holder if piece.holder.kind == "task" else None
+            if task is None or (keys.get(task.parent) if task.parent else None) is not holder:
+                return None
+            keys[task] = piece.key
+        offset += len(piece.ours.encode())
+    return None if found else keys
 
 
 def _newly_faulty(plan: Plan, *sides: Plan) -> Iterator[Task]:

@@ -89,18 +89,20 @@ def _both_runs(above: Node | None, ours: list[Node], theirs: list[Node]) -> Iter
     above, ours, theirs = ours[same - 1] if same else above, ours[same:], theirs[same:]
     if ours and theirs and ours[0].continues_literal and theirs[0].continues_literal:
         # Two notes can simply follow each other. Two pieces of code cannot.
-        yield from (Place(node.key, "ours") for node in ours)
-        yield from (Place(node.key, "theirs") for node in theirs)
+        yield from (Place(node.key, "ours" if node.is_own else None) for node in ours)
+        yield from (Place(node.key, "theirs" if node.is_own else None) for node in theirs)
     else:
         for run in sorted(filter(None, (ours, theirs)), key=lambda run: _rank(above, run[0])):
             yield from (Place(node.key) for node in run)
 
 
 def _same_start(ours: list[Node], theirs: list[Node]) -> int:
-    """How many lines of text both runs begin with, short of a code block in which they part."""
+    """How many new lines of text both runs begin with, short of a code block in which they part."""
     count = 0
     for one, other in zip(ours, theirs, strict=False):
-        if not (one.kind == other.kind == "text" and one.words == other.words):
+        if not (
+            one.kind == other.kind == "text" and one.is_own and other.is_own and one.words == other.words
+        ):
             while count and ours[count].continues_literal:
                 count -= 1
             break

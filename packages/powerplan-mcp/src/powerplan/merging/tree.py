@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from functools import cached_property
 from typing import Literal
 
@@ -37,11 +38,16 @@ class Node:
         if parent:
             parent.children.append(self)
 
+    @property
+    def is_own(self) -> bool:
+        """Whether it has no counterpart in an earlier version: the base, or for their side, ours."""
+        return self.key is self
+
     @cached_property
     def task_line(self) -> TaskLine:
         return self.plan.first_line(self.task)
 
-    @property
+    @cached_property
     def margin(self) -> str:
         """What stands before the lines that it holds."""
         return self.task_line.inner_margin if self.kind == "task" else ""
@@ -65,6 +71,8 @@ class Tree:
         self.nodes = [self.root, self.top]
         """In the file's order."""
         self._lead = ""
+        blocks = zip(plan.blocks.all, plan.blocks.starts, strict=False)
+        self._literal_edges = [start + at for block, start in blocks for span in block.literal for at in span]
         for section in plan.sections:
             self._read_section(section)
         self.end = self._add("edge", self.root, "")
@@ -78,7 +86,7 @@ class Tree:
         if section is not plan.sections[0]:
             holders = [self._add("section", self.root, plan.text_between(offset, section.body))]
             holders[0].section, offset = section, section.body
-        tasks = {plan.line_start(task.bullet): task for task in plan.tasks_in(section)}
+        tasks = plan.derived(tasks_by_line)
         for line in plan.source[offset : section.end].splitlines(keepends=True):
             while len(holders) > 1 and holders[-1].task.end <= offset:
                 holders.pop()
@@ -90,8 +98,10 @@ class Tree:
             else:
                 node = self._add("text", holders[-1], line.decode())
                 node.is_goal = section.goal is not None and offset <= section.goal[0] < offset + len(line)
-                node.is_literal = plan.is_literal(offset + len(line.rstrip()) - 1)
-                node.continues_literal = node.is_literal and offset > 0 and plan.is_literal(offset - 1)
+                # An odd number of edges above an offset puts it inside.
+                edges = bisect_right(self._literal_edges, offset + len(line.rstrip()) - 1)
+                node.is_literal = edges % 2 == 1
+                node.continues_literal = node.is_literal and self._literal_edges[edges - 1] < offset
             offset += len(line)
 
     def _add(self, kind: Kind, parent: Node, text: str) -> Node:
@@ -101,6 +111,11 @@ class Tree:
         node.lead, self._lead = self._lead, ""
         self.nodes.append(node)
         return node
+
+
+def tasks_by_line(plan: Plan) -> dict[int, Task]:
+    """By the offset at which the line starts."""
+    return {plan.line_start(task.bullet): task for task in plan.entries}
 
 
 def outer_sections(plan: Plan) -> dict[Section, Section]:

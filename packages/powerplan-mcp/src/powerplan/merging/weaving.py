@@ -78,7 +78,8 @@ class Weave:
         was, ours, theirs = self.versions[key]
         if ours and theirs:
             old, here, there = was.parent if was else None, ours.parent.key, theirs.parent.key
-            if old in (here, there) or here is there:
+            mover = theirs if here is old else ours
+            if here is there or (old in (here, there) and not self._is_in_removed(mover)):
                 return {there if here is old else here: None}
             return {here: "ours", there: "theirs"}
         node = ours or theirs
@@ -88,6 +89,15 @@ class Weave:
         if key in self._changed[0 if ours else 1] or self._goes_with_holder(node):
             return {node.parent.key: "ours" if ours else "theirs"}
         return {}
+
+    def _is_in_removed(self, node: Node) -> bool:
+        """Whether the other side has removed what now holds it."""
+        holder = node.parent
+        while not all((versions := self.versions[holder.key])[1:]):
+            if versions.base:
+                return True
+            holder = holder.parent
+        return False
 
     def _goes_with_holder(self, node: Node) -> bool:
         """What one side removed and the other changed is shown whole."""
@@ -118,9 +128,7 @@ class Weave:
         """The version whose indentation and bullet the line takes."""
         was, ours, theirs = self.versions[key]
         here = [node for node in (ours, theirs) if node and node.parent.key is holder]
-        if was and was.parent is holder and here[0].line != here[-1].line and _dress(here[0]) == _dress(was):
-            return here[-1]
-        return here[0]
+        return here[-1] if was and was.parent is holder and _dress(here[0]) == _dress(was) else here[0]
 
     def _lines(self, key: Node, model: Node) -> tuple[str, str]:
         was, ours, theirs = self.versions[key]
@@ -128,6 +136,9 @@ class Weave:
             return model.line, model.line
         if key in self._disputed or (was and _is_in_doubt(was, ours, theirs)):
             return _as_modelled(ours, model), _as_modelled(theirs, model)
+        if was and was.line in (ours.line, theirs.line):
+            line = _as_modelled(theirs if ours.line == was.line else ours, model)
+            return line, line
         orders = ((ours, theirs), (theirs, ours))
         if key.kind == "task":
             first, second = (str(merged_task(was, *order, ours, model)) for order in orders)
@@ -161,19 +172,20 @@ def _is_changed(was: Node, node: Node) -> bool:
 
 
 def _is_in_doubt(was: Node, ours: Node, theirs: Node) -> bool:
-    """A tick or a note must not pass to a task that may merely have taken the old one's place."""
-    if ours.words == theirs.words:
-        return False
-    return any(
-        one.doubtful
-        and (_is_changed(was, other) or any(each.key.parent is not was for each in other.children))
-        for one, other in ((ours, theirs), (theirs, ours))
+    """A tick, an id or a note must not pass to a task that may merely have taken the old one's place."""
+
+    def is_touched(node: Node) -> bool:
+        holds_more = any(child.key.parent is not was for child in node.children)
+        return node.line != was.line or node.parent.key is not was.parent or holds_more
+
+    return ours.words != theirs.words and (
+        (ours.doubtful and is_touched(theirs)) or (theirs.doubtful and is_touched(ours))
     )
 
 
-def _dress(node: Node) -> str:
-    """What stands before a task's box; all of any other line."""
-    return "".join(node.task_line[:3]) if node.kind == "task" else node.line
+def _dress(node: Node) -> object:
+    """What stands before a task's box, or all of any other line; and the margin that it stands in."""
+    return node.parent.margin, node.line.partition("[")[0] if node.kind == "task" else node.line
 
 
 def _as_modelled(node: Node, model: Node) -> str:

@@ -22,7 +22,9 @@ function renderColumns(plan, inView, view) {
   const later = (task) => task.group !== plan.currentGroup;
   byState.get("ready")?.sort((one, other) => later(one) - later(other) || one.rank - other.rank);
   byState.get("waiting")?.sort((one, other) => later(one) - later(other));
-  byState.get("done")?.reverse();
+  const finished = plan.events.filter((event) => event.operation === "complete_task").map((event) => event.tasks[0]);
+  const recency = (task) => finished.indexOf(task.id) + 1 || finished.length + 1;
+  byState.get("done")?.sort((one, other) => recency(one) - recency(other) || other.line - one.line);
   const withBacklog = byState.has("backlog") && Boolean(view.group || view.search);
   const states = Object.keys(STATES).filter((state) =>
     withBacklog ? byState.has(state) : state !== "backlog",
@@ -48,7 +50,7 @@ function drawColumn(plan, state, tasks, view) {
 }
 
 function drawCard(plan, task, view) {
-  const why = { waiting: task.reason, failed: task.notes?.at(-1) ?? task.reason }[task.state];
+  const why = { waiting: task.reason, failed: task.notes?.at(-1) ?? task.reason }[task.state] ?? task.notes?.join(" ");
   const agent = task.claim?.agent ?? (task.state === "done" && task.agent);
   return html(
     "button",
@@ -58,7 +60,7 @@ function drawCard(plan, task, view) {
     html(
       "span",
       { class: "facts" },
-      html("code", {}, task.id),
+      !task.text.startsWith(`${task.id} `) && html("code", {}, task.id),
       !view.group && html("span", {}, groupName(plan.groups.get(task.group))),
       agent && agentTag(agent),
     ),

@@ -38,7 +38,9 @@ function chooseBoxes({ tasks, links, currentGroup }, inView, view) {
   if (view.search) for (const task of own) for (const id of links.after(task.id)) wanted.add(id);
   const chosen = tasks.has(view.task) && links.beside(view.task).length ? view.task : null;
   if (chosen && (wanted.size > MOST_BOXES || !wanted.has(chosen))) {
-    const [before, after] = [links.before, links.after].map((step) => reach([chosen], step, EXCERPT.boxes / 2));
+    const goesOn = (id) => view.finished || id === chosen || tasks.get(id).state !== "done";
+    const back = (id) => (goesOn(id) ? links.before(id) : []);
+    const [before, after] = [back, links.after].map((step) => reach([chosen], step, EXCERPT.boxes / 2));
     const ids = new Set([...before, ...after, ...links.beside(chosen).slice(0, EXCERPT.boxes)]);
     return { ids, note: `What comes before and after ${chosen}, nearest first` };
   }

@@ -19,7 +19,8 @@ const VERBS = {
 
 function renderSidebar(plan, view) {
   const rows = [...plan.groups.values()].map((group) => drawIteration(group, plan.tasksOf(group.id), view));
-  show("iterations", drawIteration({ id: "", title: "Whole plan" }, plan.tasksOf(""), view), rows);
+  show("whole", drawIteration({ id: "", title: "Whole plan" }, plan.tasksOf(""), view));
+  show("iterations", rows);
   const claims = groupBy([...plan.tasks.values()].filter((task) => task.claim), (task) => task.claim.agent);
   const holders = [...claims.keys()].sort().map((agent) => drawHolder(agent, claims.get(agent)));
   show("holders", holders.length ? holders : html("p", { class: "empty" }, "No task is claimed."));

@@ -1,0 +1,115 @@
+"""The board and the merge driver, at 100, 1,000 and 10,000 tasks."""
+
+import json
+import os
+import random
+import shutil
+import subprocess
+from contextlib import contextmanager
+from functools import partial
+from urllib.request import urlopen
+
+from playwright.sync_api import sync_playwright
+
+from benchmarks.measuring import medians, ours, peak_megabytes, print_table
+from harness.programs import git, git_project, run, script
+from powerplan.merging.merge import merge_plans
+
+SIZES = (100, 1_000, 10_000)
+
+
+def main(options):
+    powerplan = script("powerplan", ours("powerplan-mcp"))
+    if options.only in "merge":
+        columns = [
+            "Tasks",
+            "merge_plans",
+            "git merge",
+            "git merge by lines",
+            "Conflicts",
+            "Conflicts by lines",
+        ]
+        rows = (merge_row(powerplan, options.scratch / f"merge-{size}", size) for size in SIZES)
+        print_table("Merging: each side ticks a tenth of the tasks and adds ten (ms)", columns, rows)
+    if options.only in "board":
+        columns = ["Tasks", "--output", "Idle poll", "Poll after an edit", "Page load", "Select", "Server MB"]
+        with sync_playwright() as playwright:
+            program = os.environ.get("CHROMIUM") or shutil.which("chromium")
+            page = playwright.chromium.launch(executable_path=program).new_page()
+            rows = (board_row(powerplan, page, options.scratch / f"board-{size}", size) for size in SIZES)
+            print_table("The board (ms)", columns, rows)
+
+
+def plan_bytes(size, side=None):
+    """Iterations of 50 tasks, each needing up to two of the 20 before it. A side has done some work."""
+    chance = random.Random(size)
+    ticked = set(random.Random(side).sample(range(size), size // 10)) if side else ()
+    lines = ["# Warehouse"]
+    for n in range(size):
+        if n % 50 == 0:
+            lines.append(f"\n### v0.{n // 50}.0 — Part {n // 50}")
+        needs = sorted({f"t{chance.randrange(max(n - 20, 0), n)}" for _ in range(n % 3)})
+        markers = f"[id: t{n}]" + (f" [needs: {', '.join(needs)}]" if needs else "")
+        lines.append(f"- [{'x' if n in ticked else ' '}] Move shelf {n} to the new aisle {markers}")
+    lines += [f"- [ ] Follow up {side} {n}" for n in range(10 if side else 0)]
+    return "\n".join([*lines, ""]).encode()
+
+
+def merge_row(powerplan, folder, size):
+    versions = base, our_side, their_side = [plan_bytes(size, side) for side in (None, "ours", "theirs")]
+    repositories = [folder / "driver", folder / "lines"]
+    for repository in repositories:
+        repository.mkdir(parents=True)
+        (repository / "PLAN.md").write_bytes(base)
+        git(git_project(repository), "branch", "other")
+        for branch, data in (("other", their_side), ("main", our_side)):
+            git(repository, "switch", "-q", branch)
+            (repository / "PLAN.md").write_bytes(data)
+            git(repository, "commit", "-qam", "Work")
+    run(powerplan, "install-merge-driver", cwd=repositories[0])
+    merges = [partial(git, each, "merge", "--no-commit", "other", check=False) for each in repositories]
+    (library,) = medians(partial(merge_plans, *versions), rounds=5)
+    times = medians(*merges, rounds=5, before=lambda n: git(repositories[n], "reset", "-q", "--hard"))
+    conflicts = [(each / "PLAN.md").read_bytes().count(b"<<<<<<< ") for each in repositories]
+    return f"{size:,}", library, *times, *conflicts
+
+
+def board_row(powerplan, page, folder, size):
+    folder.mkdir()
+    plan, versions = folder / "PLAN.md", [plan_bytes(size, "ours")]
+    versions.append(versions[0].replace(b"[ ]", b"[x]", 1))
+    plan.write_bytes(versions[0])
+
+    def edit(_):
+        versions.reverse()
+        plan.write_bytes(versions[0])
+
+    (output,) = medians(partial(run, powerplan, "board", "--output", "board.html", cwd=folder), rounds=5)
+    with served(powerplan, folder) as (url, pid):
+        poll = partial(fetch, f"{url}news?{json.loads(fetch(f'{url}news'))['revision']}")
+        polls = medians(poll) + medians(poll, rounds=5, before=edit)
+        load = medians(lambda: page.goto(url), rounds=5, before=lambda _: page.goto("about:blank"))
+        select = "() => { document.querySelector('.card').click(); return document.body.offsetHeight; }"
+        return (
+            f"{size:,}",
+            output,
+            *polls,
+            *load,
+            *medians(lambda: page.evaluate(select)),
+            peak_megabytes(pid),
+        )
+
+
+@contextmanager
+def served(powerplan, folder):
+    command = [powerplan, "board", "--port", "0", "--json"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:
+        try:
+            yield json.loads(process.stdout.readline())["url"], process.pid
+        finally:
+            process.terminate()
+
+
+def fetch(url):
+    with urlopen(url) as response:
+        return response.read()
