@@ -139,6 +139,8 @@ def test_a_users_additions_to_our_entry_survive_an_install(cli, home):
     ("client", "name", "content", "cause"),
     [
         ("claude", ".claude.json", b'{"a": }', "line 1 column 7"),
+        ("claude", ".claude.json", b"{} // mine", "a comment"),
+        ("gemini", ".gemini/settings.json", b'{"a": 1,} // mine', "a trailing comma"),
         ("claude", ".claude.json", b"[]", "not an object"),
         ("claude", ".claude.json", b'{"mcpServers": [1]}', "mcpServers should hold"),
         ("claude", ".claude.json", "{}".encode("utf-16"), "UTF-8"),
@@ -146,7 +148,7 @@ def test_a_users_additions_to_our_entry_survive_an_install(cli, home):
         ("cursor", ".cursor/mcp.json", b'{"a": 1 /* open', "line 1"),
         ("codex", ".codex/config.toml", b"a = 1\na = 2\n", "already exists"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_broken_file_is_refused_untouched(cli, home, client, name, content, cause):
     path = write(home / name, content)

@@ -37,7 +37,13 @@ class JsonSyntax:
     def parse(self, text: str) -> Data:
         plain = _blanked(_COMMENT, text) if self.comments else text
         plain = _blanked(_TRAILING_COMMA, plain) if self.trailing_commas else plain
-        data = json.loads(plain) if plain.strip() else {}
+        try:
+            data = json.loads(plain) if plain.strip() else {}
+        except json.JSONDecodeError as error:
+            for what, pattern in (("a comment", _COMMENT), ("a trailing comma", _TRAILING_COMMA)):
+                if _blanked(pattern, plain) != plain:
+                    raise ValueError(f"it has {what}, which this client cannot read ({error})") from None
+            raise
         if not isinstance(data, dict):
             raise ValueError("the top level is not an object")
         return data
