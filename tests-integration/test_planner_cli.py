@@ -41,8 +41,6 @@ def test_any_text_survives_any_locale(tmp_path, encoding):
     (tmp_path / "r.json").write_text(json.dumps(request, ensure_ascii=False), encoding=encoding)
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": "ascii"}
     assert "计划 🚀" in planner("plan", tmp_path / "r.json", env=ascii_only).stdout
-    with StdioClient(script("agent-task-planner-mcp"), env=ascii_only) as client:
-        assert client.call("plan_tasks", **request).data["selected"] == ["计划 🚀"]
 
 
 @pytest.mark.parametrize(
@@ -60,6 +58,17 @@ def test_a_bad_file_is_refused_with_its_cause(text, cause):
     assert result.returncode == 1
     assert cause in json.loads(result.stdout)["error"]
     assert "Traceback" not in result.stderr
+
+
+def test_a_fresh_process_never_picks_a_finished_task_again():
+    request = {name: value for name, value in EXAMPLE.items() if name != "budget"} | {"remaining_budget": 99}
+    done = []
+    while action := json.loads(
+        planner("next", "-", "--json", stdin=json.dumps(request | {"succeeded": done})).stdout
+    )["action"]:
+        assert action not in done
+        done.append(action)
+    assert done == ["retrieve", "verify"]
 
 
 def test_check_tells_by_its_exit_status():

@@ -15,7 +15,9 @@ HARD = selection_problem("dense conflicts", "uncorrelated", 1000) | {"time_limit
 
 @pytest.fixture(scope="module")
 def server():
-    with StdioClient(script("agent-task-planner-mcp")) as client:
+    with StdioClient(
+        script("agent-task-planner-mcp"), env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    ) as client:
         yield client
 
 
@@ -36,6 +38,11 @@ def test_the_three_tools_do_their_jobs(server):
         server.call("plan_next_action", **rest, remaining_budget=6, failed=["retrieve"]).data["action"]
         is None
     )
+
+
+def test_any_text_survives_an_ascii_locale(server):
+    tasks = [{"id": "计划 🚀", "utility": 1, "cost": 1}]
+    assert server.call("plan_tasks", tasks=tasks, budget=1).data["selected"] == ["计划 🚀"]
 
 
 def test_the_listing_is_small_flat_and_read_only(server):

@@ -21,7 +21,7 @@ OPERATIONS = {
 def operations(options):
     with StdioClient(_installed("agent-task-planner-mcp")) as server:
         print_table(
-            f"Every operation in ms, validation included, beside {PLAIN} in-process ({PLAIN_SECONDS} s limit)",
+            f"Each operation in ms, with validation, beside {PLAIN} in-process ({PLAIN_SECONDS} s limit)",
             ("Operation", "Tasks", "Library", "MCP", "CLI, with start-up", "Plain"),
             (_row(server, *case, size) for size in (12, 1_000, 10_000) for case in _cases(size)),
         )

@@ -1,4 +1,4 @@
-"""`select_tasks` against the plain CP-SAT model, built and solved in turns with it."""
+"""`select_tasks` against the plain CP-SAT model, built and solved in the same run."""
 
 import json
 import os
@@ -93,7 +93,8 @@ def _report(title, groups, target, seconds):
             geometric_mean(race.plain_ms / race.our_ms for race in races),
             target if races is everything else None,
             geometric_mean(race.plain_ms / (race.our_ms + race.validation_ms) for race in races),
-            f"{sum(race.plain_proved for race in races)} / {sum(race.we_proved for race in races)} of {len(races)}",
+            f"{sum(race.plain_proved for race in races)} of {len(races)}",
+            sum(race.we_proved for race in races),
         )
         for name, races in (groups | {"all": everything}).items()
     ]
@@ -104,7 +105,8 @@ def _report(title, groups, target, seconds):
         "Speed-up",
         "Target",
         "With validation",
-        "Proved: plain / ours",
+        "Plain proves",
+        "We prove",
     )
     print_table(f"{title}: geometric means against {PLAIN}, {seconds} s limit", columns, rows)
     worst = max(everything, key=lambda race: race.share_of_allowance)

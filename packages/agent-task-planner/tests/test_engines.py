@@ -10,12 +10,15 @@ from agent_task_planner import solve
 from agent_task_planner.clock import Clock
 from agent_task_planner.engines import cpsat
 from agent_task_planner.engines.branching import branch_and_bound
+from agent_task_planner.engines.dominance import without_dominated
 from agent_task_planner.engines.greedy import greedy_plan
+from agent_task_planner.engines.local_search import local_search
 from agent_task_planner.engines.pareto import pareto_search
 from agent_task_planner.engines.relaxation import Relaxation, conflict_cliques
 from agent_task_planner.feasibility import violations
 from agent_task_planner.planner import PlanRequest
 from agent_task_planner.problem import Best
+from benchmarks.planner_problems import selection_problem
 from planner_oracles import best_figures, feasible_plans, requests
 
 ENGINES = {
@@ -79,3 +82,26 @@ def test_the_path_of_large_problems_is_exact(sent):
         best = solve.solve(problem, Clock(60))
     assert best.settled
     assert (best.utility, best.cost, best.bound) == (*best_figures(sent), best.utility)
+
+
+@given(requests())
+def test_local_search_keeps_the_plan_feasible(sent):
+    request, problem = prepared(sent)
+    best = Best(problem)
+    local_search(best, greedy_plan(problem), Clock(60), moves=30)
+    assert not violations(request, request.graph.names(best.plan), request.budget)
+
+
+def test_local_search_improves_on_greedy():
+    _, problem = prepared(selection_problem("dense conflicts", "uncorrelated", 150))
+    best, start = Best(problem), greedy_plan(problem)
+    local_search(best, start, Clock(60), moves=300)
+    assert best.utility > problem.utility_of(start)
+
+
+@settings(max_examples=200)
+@given(requests())
+def test_dropping_unviable_and_dominated_tasks_keeps_the_optimum(sent):
+    best = Best(without_dominated(prepared(sent)[1].viable()).problem)
+    ENGINES["branching"](best)
+    assert (best.utility, best.cost) == best_figures(sent)

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from agent_task_planner.planner import NextActionRequest, plan_next_action
 from agent_task_planner.replan import advice
+from benchmarks.planner_problems import uncertain_problem
 from planner_oracles import action_values, as_next, request_of, requests
 
 LURE = request_of(10, ("lure", 7, 6), ("base", 0, 5), ("prize", 11, 5), needs=[("prize", "base")])
@@ -95,3 +96,39 @@ def test_a_long_chain_of_gambles_gets_an_answer():
     result = advised(request_of(size, *tasks, needs=[(f"t{n + 1}", f"t{n}") for n in range(size - 1)]))
     assert result.action == "t0"
     assert result.expected_utility == pytest.approx(sum(0.999**step for step in range(1, size + 1)))
+
+
+@pytest.mark.parametrize("structure", ["mixed", "tree", "dag", "features", "pairs", "tangled"])
+def test_nine_tasks_that_may_all_fail(structure):
+    sent = uncertain_problem(9, seed=3, structure=structure, share=0.6)
+    values = action_values(sent)
+    result = plan_next_action(NextActionRequest.model_validate(sent))
+    assert result.expected_utility == pytest.approx(max(values.values())) == values[result.action]
+
+
+@pytest.mark.parametrize("structure", ["mixed", "features", "pairs"])
+def test_24_tasks_are_proved_whatever_the_unit_and_worth_what_follows_the_action(structure):
+    def after(sent, **changes):
+        return plan_next_action(
+            NextActionRequest.model_validate(sent | {"time_limit_seconds": 300} | changes)
+        )
+
+    sent = uncertain_problem(24, seed=1, structure=structure, share=0.25)
+    result = after(sent)
+    [task] = [task for task in sent["tasks"] if task["id"] == result.action]
+    left, chance = sent["remaining_budget"] - task["cost"], task["success_probability"]
+    won = task["utility"] + after(sent, remaining_budget=left, succeeded=[result.action]).expected_utility
+    lost = after(sent, remaining_budget=left, failed=[result.action]).expected_utility
+    assert result.optimal
+    assert result.expected_utility == pytest.approx(chance * won + (1 - chance) * lost)
+    dearer = [task | {"cost": task["cost"] << 40} for task in sent["tasks"]]
+    in_small_units = after(sent, tasks=dearer, remaining_budget=sent["remaining_budget"] << 40)
+    assert in_small_units.expected_utility == pytest.approx(result.expected_utility)
+
+
+def test_without_time_there_is_still_an_action_but_no_proof():
+    result = plan_next_action(
+        NextActionRequest.model_validate(uncertain_problem(24, 0) | {"time_limit_seconds": 0})
+    )
+    assert result.action is not None
+    assert not result.optimal

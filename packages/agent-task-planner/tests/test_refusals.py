@@ -35,7 +35,7 @@ def refusal(sent, model=PlanRequest):
         (request_of(9, ("", 1, 1)), ["tasks[0].id"]),
         (request_of(9, *TASKS, TASKS[1]), ["Duplicate id 'verify'", "tasks[1] and tasks[3]"]),
         (request_of(9, *TASKS, conflicts=[("fetch", "verfy")]), ["'verfy' in conflicts", "mean 'verify'"]),
-        (request_of(9, *TASKS, needs=[("verify", "Fetch")]), ["'Fetch' in prerequisites", "mean 'fetch'"]),
+        (request_of(9, *TASKS, needs=[("verify", "FETCH")]), ["'FETCH' in prerequisites", "mean 'fetch'"]),
         (request_of(9, *TASKS, conflicts=[("fetch", "verify", "report")]), ["conflicts[0]", "pairs"]),
         (request_of(9, *TASKS, needs=[("fetch", "fetch")]), ["cycle", "fetch -> fetch"]),
         (

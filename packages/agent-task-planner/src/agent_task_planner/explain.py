@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.problem import Best, Problem
+from agent_task_planner.requests import Request
 from agent_task_planner.results import BudgetStep, Explanation, LeftOut
 from agent_task_planner.situation import Obstacle, spread
 from agent_task_planner.solve import solve_with
 
-_OUT_OF_TIME = "The time limit came before this was worked out."
+_LOSS_UNKNOWN = " The time limit came before its loss was worked out."
 
 
 @dataclass
@@ -19,22 +20,24 @@ class Explainer:
     best: Best
     ids: list[str]
     clock: Clock
-    committed: list[int]
+    committed: list[int] = field(default_factory=list)
     """The action already decided on, which every plan that is compared includes."""
     scale: int = 1
     """Parts of the problem's utility to one unit of the request's."""
 
-    def explanation(self, stopped: dict[str, LeftOut], order: list[str]) -> Explanation:
-        """`stopped` has the tasks that no budget would let in. Rows follow the ids in `order`."""
+    def explain(self, request: Request, stopped: dict[int, Obstacle]) -> Explanation:
+        """`stopped` has the tasks that no budget would let in, by their number in the request's graph."""
+        all_ids = request.graph.ids
+        rows = {all_ids[task]: obstacle.told(task, all_ids) for task, obstacle in stopped.items()}
         more_budget, step = self._more_budget()
         chosen = set(self.best.plan)
         obstacles = self._obstacles(chosen)
-        rows = {
+        rows |= {
             task_id: self._left_out(task, obstacles.get(task))
             for task, task_id in enumerate(self.ids)
-            if task not in chosen and task_id not in stopped
-        } | stopped
-        left_out = [rows[task_id] for task_id in order if task_id in rows]
+            if task not in chosen and task_id not in rows
+        }
+        left_out = [rows[task.id] for task in request.tasks if task.id in rows]
         return Explanation(left_out=left_out, more_budget=more_budget, next_budget=step)
 
     def _obstacles(self, chosen: set[int]) -> dict[int, Obstacle]:
@@ -69,7 +72,7 @@ class Explainer:
         if row.kind == "over_budget":
             return row
         if not self.best.optimal or self.clock.expired():
-            row.reason += " The time limit came before its loss was worked out."
+            row.reason += _LOSS_UNKNOWN
             return row
         forced = solve_with(self.best.problem, [*self.committed, task], self.clock)
         if forced is None:
@@ -80,7 +83,7 @@ class Explainer:
             tie = f"costs {extra_cost} more" if extra_cost > 0 else "gains nothing"
             row.reason += f" Forcing it in loses {lost} utility." if lost else f" Forcing it in {tie}."
         else:
-            row.reason += " The time limit came before its loss was worked out."
+            row.reason += _LOSS_UNKNOWN
         return row
 
     def _unaffordable(self, task: int) -> LeftOut:
@@ -98,7 +101,7 @@ class Explainer:
         try:
             richer = self._cheapest_richer_plan(problem)
         except TimeoutError:
-            return _OUT_OF_TIME, None
+            return "The time limit came before the use of more budget was worked out.", None
         if richer is None:
             return "More budget would buy nothing.", None
         before, after = set(self.best.plan), set(richer.plan)

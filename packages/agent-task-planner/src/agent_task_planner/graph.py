@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
+from unicodedata import normalize
 
 from agent_task_planner.limits import MAX_TOTAL
 from agent_task_planner.problem import Pair, Problem
@@ -27,7 +28,8 @@ class TaskGraph:
         )
         if any(required >= task for task, required in self.prerequisites):
             self._put_prerequisites_first()
-        self.conflicts = self._pairs(request.conflicts, "conflicts")
+        either_way = [(a, b) if a < b else (b, a) for a, b in request.conflicts]
+        self.conflicts = self._pairs(either_way, "conflicts")
         self.utility = [task.utility for task in self.tasks]
         self.cost = [task.cost for task in self.tasks]
         for field, amounts in (("utility", self.utility), ("cost", self.cost)):
@@ -71,9 +73,11 @@ class TaskGraph:
             raise self._unknown(error.args[0], field) from None
 
     def _unknown(self, task_id: str, field: str) -> InvalidRequest:
+        respelt = [known for known in self.ids if _folded(known) == _folded(task_id)]
+        near = f"Did you mean {respelt[0]!r}? " if respelt else did_you_mean(task_id, self.ids)
         return InvalidRequest(
             f"Unknown id {task_id[:200]!r} in {field}.",
-            did_you_mean(task_id, self.ids) + "Every id must be that of an entry in tasks.",
+            near + "Every id must be that of an entry in tasks.",
         )
 
     def _put_prerequisites_first(self) -> None:
@@ -104,3 +108,7 @@ class TaskGraph:
             f"The prerequisites form a cycle, in which each task requires the next: {' -> '.join(shown)}.",
             "None of these could ever start. Remove one of the prerequisites.",
         )
+
+
+def _folded(task_id: str) -> str:
+    return normalize("NFKC", task_id).casefold().strip()

@@ -81,9 +81,10 @@ def spread(obstacles: dict[int, Obstacle], problem: Problem) -> None:
 
 def self_defeating(problem: Problem, ids: list[str]) -> dict[int, Obstacle]:
     """The tasks that no plan can hold, because a conflict lies within themselves and their prerequisites."""
-    clashes = {first: (first, first) for first, second in problem.conflicts if first == second}
     if problem.conflicts and problem.prerequisites:
         clashes = _inner_conflicts(problem)
+    else:
+        clashes = {first: (first, first) for first, second in problem.conflicts if first == second}
     obstacles: dict[int, Obstacle] = {}
     for task, (first, second) in clashes.items():
         if first == second:

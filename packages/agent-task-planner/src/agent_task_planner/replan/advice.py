@@ -1,16 +1,49 @@
-"""The best gamble to take now, by the exact search where that is within reach."""
+"""What to do next, by the exact search where that is within reach."""
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from agent_task_planner.clock import Clock
+from agent_task_planner.problem import Best
 from agent_task_planner.replan.lookahead import look_ahead
 from agent_task_planner.replan.odds import Choice, Odds
+from agent_task_planner.solve import solve, solve_with
 
 _MOVES_BY_SIZE = ((24, 12_000_000), (40, 400_000))
 """Up to so many live tasks, the exact search may weigh so many moves. The first only bounds the memory."""
 
 
-def choose_gamble(odds: Odds, clock: Clock) -> Choice | None:
+class Advice(NamedTuple):
+    order: list[int]
+    """The plan, with the action first."""
+    expected_utility: float
+    optimal: bool
+    by_lookahead: bool
+    committed: list[int]
+    """The gamble to take, if any."""
+    best: Best
+    """The best fixed plan if that gamble succeeds, with its expected utility times `scale`."""
+    scale: int
+
+
+def advise(odds: Odds, clock: Clock, *, thorough: bool) -> Advice:
+    """Unless `thorough`, the plan that goes with an unproved choice is not proved either."""
+    choice, scale = _choose_gamble(odds, clock), odds.scale
+    guessed = choice is not None and not choice.proved
+    if choice is None or choice.gamble is None:
+        best = solve(odds.as_fixed_plan(scale), clock, thorough=thorough or not guessed)
+        return Advice(best.plan, best.utility / scale, best.optimal and not guessed, guessed, [], best, scale)
+    committed = [choice.gamble]
+    hoped_for = odds.given(choice.gamble, 1).as_fixed_plan(scale)
+    after = solve_with(hoped_for, committed, clock, thorough=thorough or not guessed)
+    first = hoped_for.narrowed(committed, hoped_for.tasks)
+    assert after and first, "the chosen gamble is affordable"
+    order = list(dict.fromkeys(first.taken + after.plan))
+    return Advice(order, choice.expected_utility, choice.proved, guessed, committed, after, scale)
+
+
+def _choose_gamble(odds: Odds, clock: Clock) -> Choice | None:
     """None if no outcome can change what is best, so that the best fixed plan is the best policy."""
     part = odds.problem.viable()
     problem = part.problem

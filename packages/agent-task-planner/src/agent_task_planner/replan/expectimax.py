@@ -9,19 +9,24 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.engines.fronts import Integers
 from agent_task_planner.problem import bits
-from agent_task_planner.replan.finishing import Floats, TaskMasks, TooLarge, finishing_values
+from agent_task_planner.replan.finishing import Floats, TooLarge, finishing_values
+from agent_task_planner.replan.masks import TaskMasks
 from agent_task_planner.replan.odds import Choice, Odds
+
+Places = NDArray[np.int32]
+"""Positions among a round's states. These take most of the memory."""
 
 
 class _Moves(NamedTuple):
     """One gamble, with the sure tasks that it needs, in each of the states that allow it."""
 
     gamble: int
-    states: Integers
+    states: Places
     gain: Floats
     left: Integers
     if_won: Integers
@@ -31,8 +36,8 @@ class _Round(NamedTuple):
     budget: Integers
     safe: Integers
     """The tasks that can be had without another gamble."""
-    moves: list[tuple[int, Integers, Floats]]
-    outcomes: Integers
+    moves: list[tuple[int, Places, Floats]]
+    outcomes: Places
     """Where each move leads among the next round's states: all if won, then all if lost."""
 
 
@@ -59,7 +64,7 @@ def best_policy(odds: Odds, clock: Clock, most_moves: int) -> Choice | None:
     return choice
 
 
-def _move_values(odds: Odds, round_: _Round, later: Floats) -> Iterator[tuple[int, Integers, Floats]]:
+def _move_values(odds: Odds, round_: _Round, later: Floats) -> Iterator[tuple[int, Places, Floats]]:
     won, lost = later[round_.outcomes].reshape(2, -1)
     start = 0
     for gamble, states, gain in round_.moves:
@@ -72,7 +77,6 @@ def _rounds(odds: Odds, masks: TaskMasks, clock: Clock, most_moves: int) -> Iter
     gambles = sorted(odds.gambles)
     live, budget = np.array([masks.runnable]), np.array([odds.problem.budget])
     while True:
-        live = _worth_keeping(masks, live, budget)
         safe = live.copy()
         found = []
         for gamble in gambles:
@@ -86,7 +90,7 @@ def _rounds(odds: Odds, masks: TaskMasks, clock: Clock, most_moves: int) -> Iter
                 found.append(_moves(masks, gamble, states, live[states], budget[states]))
                 most_moves -= len(states)
         if not found:
-            yield _Round(budget, safe, [], np.zeros(0, np.int64))
+            yield _Round(budget, safe, [], np.zeros(0, np.int32))
             return
         next_live, next_budget, outcomes = _distinct_outcomes(masks, found)
         yield _Round(budget, safe, [(each.gamble, each.states, each.gain) for each in found], outcomes)
@@ -94,22 +98,36 @@ def _rounds(odds: Odds, masks: TaskMasks, clock: Clock, most_moves: int) -> Iter
 
 
 def _moves(masks: TaskMasks, gamble: int, states: Integers, live: Integers, budget: Integers) -> _Moves:
-    gain, left = np.full(len(states), masks.gain[gamble]), budget - masks.cost[gamble]
+    gain, left = np.array([masks.gain[gamble]]), budget - masks.cost[gamble]
     for need in bits(masks.needs[gamble] & masks.sure):
         pending = live >> need & 1
-        gain += pending * masks.gain[need]
+        gain = gain + pending * masks.gain[need]
         left -= pending * masks.cost[need]
-    return _Moves(gamble, states, gain, left, live & ~(masks.needs[gamble] | masks.bans[gamble]))
+    return _Moves(
+        gamble, states.astype(np.int32), gain, left, live & ~(masks.needs[gamble] | masks.bans[gamble])
+    )
 
 
-def _distinct_outcomes(masks: TaskMasks, found: list[_Moves]) -> tuple[Integers, Integers, Integers]:
-    left = np.concatenate([each.left for each in found])
-    budgets = np.unique(left)
-    rank = budgets.searchsorted(left) << len(masks.cost)
-    won = np.concatenate([each.if_won for each in found])
-    lost = np.concatenate([each.if_won & ~masks.dependants[each.gamble] for each in found])
-    keys, outcomes = np.unique(np.concatenate([won | rank, lost | rank]), return_inverse=True)
-    return keys & masks.runnable, budgets[keys >> len(masks.cost)], outcomes.astype(np.int32)
+def _distinct_outcomes(masks: TaskMasks, found: list[_Moves]) -> tuple[Integers, Integers, Places]:
+    won = [each.if_won for each in found]
+    lost = [each.if_won & ~masks.dependants[each.gamble] for each in found]
+    left = [each.left for each in found]
+    live, budget, outcomes = _distinct(masks, np.concatenate(won + lost), np.concatenate(left + left))
+    # Tidying is too slow for every outcome, but it makes more of the remaining states alike.
+    live = _worth_keeping(masks, live, budget)
+    live, budget, tidied = _distinct(masks, live, np.minimum(budget, masks.cost_of(live)))
+    return live, budget, tidied.astype(np.int32)[outcomes]
+
+
+def _distinct(masks: TaskMasks, live: Integers, budget: Integers) -> tuple[Integers, Integers, Integers]:
+    """The distinct states, and the place of each given one among them."""
+    size = len(masks.cost)
+    if int(budget.max()) >> 63 - size:  # Too large to share 64 bits with the mask, unlike its rank.
+        budgets, ranks = np.unique(budget, return_inverse=True)
+        live, ranks, places = _distinct(masks, live, ranks)
+        return live, budgets[ranks], places
+    keys, places = np.unique(budget << size | live, return_inverse=True)
+    return keys & masks.runnable, keys >> size, places
 
 
 def _worth_keeping(masks: TaskMasks, live: Integers, budget: Integers) -> Integers:
@@ -117,9 +135,9 @@ def _worth_keeping(masks: TaskMasks, live: Integers, budget: Integers) -> Intege
     least = budget.min()
     for task, needs in enumerate(masks.needs):
         if sum(masks.cost[need] for need in bits(needs)) > least:
-            too_dear = (masks.cost_of(live & needs) > budget) & (live >> task & 1 == 1)
-            live[too_dear] &= ~masks.dependants[task]
+            cost = masks.cost[task] if needs == 1 << task else masks.cost_of(live & needs)
+            live &= ~((cost > budget) * (live >> task & 1) * masks.dependants[task])
     useful = sum(1 << task for task, gain in enumerate(masks.gain) if gain)
     for task in bits(masks.runnable & ~useful):
-        live[live & (masks.dependants[task] & useful) == 0] &= ~(1 << task)
+        live &= ~((live & (masks.dependants[task] & useful) == 0) * (1 << task))
     return live

@@ -2,50 +2,19 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.engines.fronts import Integers, entries_of, undominated
 from agent_task_planner.problem import bits
-from agent_task_planner.replan.odds import Odds
+from agent_task_planner.replan.masks import TaskMasks
 
 Floats = NDArray[np.float64]
 
 
 class TooLarge(Exception):
     """The exact search ran out of time or of its allowance."""
-
-
-class TaskMasks(NamedTuple):
-    """The constraints as bit masks. `needs` and `dependants` are direct or not, and hold the task itself."""
-
-    cost: list[int]
-    gain: list[float]
-    """The expected utility of an attempt."""
-    needs: list[int]
-    dependants: list[int]
-    bans: list[int]
-    runnable: int
-    sure: int
-
-    @classmethod
-    def of(cls, odds: Odds) -> TaskMasks:
-        problem = odds.problem
-        own = [1 << task for task in problem.tasks]
-        needs, dependants, bans = problem.reach(own)
-        gain = [utility * chance for utility, chance in zip(problem.utility, odds.chance, strict=True)]
-        runnable = sum(bit for bit, banned in zip(own, bans, strict=True) if not bit & banned)
-        sure = sum(bit for bit, chance in zip(own, odds.chance, strict=True) if chance == 1)
-        return cls(problem.cost, gain, needs, dependants, bans, runnable, sure)
-
-    def cost_of(self, tasks: Integers) -> Integers:
-        total = np.zeros(len(tasks), np.int64)
-        for task in bits(int(np.bitwise_or.reduce(tasks))):
-            total += (tasks >> task & 1) * self.cost[task]
-        return total
 
 
 def finishing_values(masks: TaskMasks, safe: Integers, budget: Integers, clock: Clock, most: int) -> Floats:
