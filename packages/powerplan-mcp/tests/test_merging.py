@@ -228,6 +228,13 @@ def test_a_removal_goes_with_a_written_id_unless_something_needs_it():
     assert_merges(SHOP, needed, removed, edited(needed, line, conflict(line, "")))
 
 
+def test_one_id_given_to_two_tasks_conflicts():
+    named, added = "- [ ] Alpha [id: x]\n", "- [ ] New [id: x]\n"
+    ours, theirs = edited(SHOP, ALPHA, named), edited(SHOP, DELTA, DELTA + added)
+    both = edited(SHOP, ALPHA, conflict(named, ALPHA), DELTA, DELTA + conflict("", added))
+    assert_merges(SHOP, ours, theirs, both)
+
+
 def test_a_cycle_that_neither_side_had_conflicts():
     base = iteration("- [ ] A [id: a]", "- [ ] B [id: b]")
     ours, theirs = edited(base, "a]", "a] [needs: b]"), edited(base, "b]", "b] [needs: a]")

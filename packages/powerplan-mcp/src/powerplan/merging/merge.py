@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from powerplan import dependencies
 from powerplan.errors import UnreadablePlan
+from powerplan.merging.fates import Fates
 from powerplan.merging.lines import pick
 from powerplan.merging.matching import match_additions, match_with_base
 from powerplan.merging.tree import Node, Tree, tasks_by_line
@@ -44,7 +45,7 @@ def merge_plans(base: bytes, ours: bytes, theirs: bytes, *, marker_size: int = 7
     for side in trees[1:]:
         match_with_base(trees[0], side)
     match_additions(*trees[1:])
-    stretches = _checked(Weave(*trees), plans[1], plans[2])
+    stretches = _checked(Fates(*trees), plans[1], plans[2])
     if stretches is None:
         stretches = _all_in_conflict(plans[1], plans[2])
     text, conflicts = _with_markers(stretches, marker_size, newline.decode())
@@ -79,19 +80,26 @@ def _usual_ending(data: bytes) -> bytes | None:
     return max(counts, key=counts.__getitem__, default=None)
 
 
-def _checked(weave: Weave, ours: Plan, theirs: Plan) -> list[_Stretch] | None:
-    """The merge, after reading it back. None if it would lose, hide or regroup tasks."""
+def _checked(fates: Fates, ours: Plan, theirs: Plan) -> list[_Stretch] | None:
+    """The merge, after reading it back. None if it has a fault that no conflict would show."""
+    weave = Weave(fates)
     pieces = weave.pieces()
-    if weave.lost(pieces):
+    if not fates.are_met_by({piece.key for piece in pieces}):
         return None
-    if all(piece.ours == piece.theirs for piece in pieces):
+    if _is_clean(pieces):
         plan = parse("".join(piece.lead + piece.ours for piece in pieces).encode(), ours)
         keys = _read_back(plan, pieces)
         if keys is None:
             return None
         if faulty := set(_newly_faulty(plan, ours, theirs)):
             pieces = weave.pieces({keys[task] for task in faulty if task in keys})
+            if _is_clean(pieces):
+                return None
     return list(_stretches(pieces))
+
+
+def _is_clean(pieces: list[Piece]) -> bool:
+    return all(piece.ours == piece.theirs for piece in pieces)
 
 
 def _read_back(plan: Plan, pieces: list[Piece]) -> dict[Task, Node] | None:
@@ -111,12 +119,18 @@ def _read_back(plan: Plan, pieces: list[Piece]) -> dict[Task, Node] | None:
 
 
 def _newly_faulty(plan: Plan, *sides: Plan) -> Iterator[Task]:
-    """Tasks with a reference that leads nowhere, or in a cycle, which neither side had on its own."""
+    """Tasks with a repeated id, an unknown reference or a cycle, which neither side had on its own."""
+    repeated = {task.markers.id for side in sides for task in _with_repeated_id(side)}
+    yield from (task for task in _with_repeated_id(plan) if task.markers.id not in repeated)
     unknown = {each.target for side in sides for each in dependencies.unknown_references(side)}
     yield from (each.task for each in dependencies.unknown_references(plan) if each.target not in unknown)
     if knots := dependencies.knots(plan):
         knotted = {id for side in sides for knot in dependencies.knots(side) for id in knot}
         yield from (plan.by_id[id] for knot in knots if knotted.isdisjoint(knot) for id in knot)
+
+
+def _with_repeated_id(plan: Plan) -> Iterator[Task]:
+    return (task for task in plan.entries if task.markers.id not in (None, task.id))
 
 
 def _stretches(pieces: list[Piece]) -> Iterator[_Stretch]:

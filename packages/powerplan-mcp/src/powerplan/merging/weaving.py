@@ -1,21 +1,15 @@
-"""Deciding, line by line, what three matched trees merge into."""
+"""Putting the result together line by line, each as the two sides would have it."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from powerplan import dependencies
 from powerplan.edits.placing import remargined
-from powerplan.merging.lines import merged_heading, merged_task, pick, substance
+from powerplan.merging.fates import Fates
+from powerplan.merging.lines import merged_heading, merged_task, pick
 from powerplan.merging.ordering import Side, merged_order
-from powerplan.merging.tree import Node, Tree
-
-
-class Versions(NamedTuple):
-    base: Node | None
-    ours: Node | None
-    theirs: Node | None
+from powerplan.merging.tree import Node
 
 
 class Piece(NamedTuple):
@@ -29,17 +23,8 @@ class Piece(NamedTuple):
 
 
 class Weave:
-    def __init__(self, base: Tree, ours: Tree, theirs: Tree) -> None:
-        self._root = base.root
-        found = [{node.key: node for node in tree.nodes} for tree in (base, ours, theirs)]
-        self.versions = {
-            key: Versions(found[0].get(key), found[1].get(key), found[2].get(key))
-            for key in found[1] | found[2]
-        }
-        self._changed = self._changes(base, ours), self._changes(base, theirs)
-        self._holders: dict[Node, dict[Node, Side | None]] = {}
-        for key in self.versions:
-            self._holders[key] = self._holders_of(key)
+    def __init__(self, fates: Fates) -> None:
+        self._root, self._versions, self._holders = fates.root, fates.versions, fates.holders
         self._disputed: Collection[Node] = ()
         self._pieces: list[Piece] = []
 
@@ -49,72 +34,17 @@ class Weave:
         self._weave_children(self._root, "", None)
         return self._pieces
 
-    def lost(self, pieces: list[Piece]) -> bool:
-        """Whether work is missing, as when each side has moved a task into the other."""
-        woven = {piece.key for piece in pieces}
-        return any(
-            key.kind != "text" and self._holders[key] and key not in woven and key is not self._root
-            for key in self.versions
-        )
-
-    def _changes(self, base: Tree, side: Tree) -> set[Node]:
-        """The keys that the other side has removed, or never had, and that this side has work in."""
-        known = {each.target for each in base.plan.derived(dependencies.references)}
-        needed = {each.target for each in side.plan.derived(dependencies.references)} - known
-        changed = set()
-        for node in reversed(side.nodes):
-            was, ours, theirs = self.versions[node.key]
-            if ours and theirs:
-                is_work = was is None or was.parent is not node.parent.key
-            else:
-                is_work = node.key in changed or was is None or _is_changed(was, node)
-                is_work |= node.kind == "task" and node.task.id in needed
-            if is_work:
-                changed |= {node.key, node.parent.key}
-        return changed
-
-    def _holders_of(self, key: Node) -> dict[Node, Side | None]:
-        """Where it goes: nowhere if it was removed, and to two places if the sides moved it apart."""
-        was, ours, theirs = self.versions[key]
-        if ours and theirs:
-            old, here, there = was.parent if was else None, ours.parent.key, theirs.parent.key
-            mover = theirs if here is old else ours
-            if here is there or (old in (here, there) and not self._is_in_removed(mover)):
-                return {there if here is old else here: None}
-            return {here: "ours", there: "theirs"}
-        node = ours or theirs
-        assert node
-        if was is None:
-            return {node.parent.key: None}
-        if key in self._changed[0 if ours else 1] or self._goes_with_holder(node):
-            return {node.parent.key: "ours" if ours else "theirs"}
-        return {}
-
-    def _is_in_removed(self, node: Node) -> bool:
-        """Whether the other side has removed what now holds it."""
-        holder = node.parent
-        while not all((versions := self.versions[holder.key])[1:]):
-            if versions.base:
-                return True
-            holder = holder.parent
-        return False
-
-    def _goes_with_holder(self, node: Node) -> bool:
-        """What one side removed and the other changed is shown whole."""
-        holder = node.parent.key
-        return not all(self.versions[holder][1:]) and bool(self._holders[holder])
-
     def _weave_children(self, holder: Node, margin: str, within: Side | None) -> None:
-        base, ours, theirs = (node.children if node else [] for node in self.versions[holder])
+        base, ours, theirs = (node.children if node else [] for node in self._versions[holder])
         for key, side in merged_order(base, ours, theirs, lambda key: holder in self._holders.get(key, ())):
             sides = {within, side, self._holders[key][holder]} - {None}
-            if key in self._disputed and not all(self.versions[key][1:]):
-                sides.add("ours" if self.versions[key].ours else "theirs")
+            if key in self._disputed and not all(self._versions[key][1:]):
+                sides.add("ours" if self._versions[key].ours else "theirs")
             if len(sides) < 2:
                 self._weave(key, holder, margin, sides.pop() if sides else None)
 
     def _weave(self, key: Node, holder: Node, margin: str, only: Side | None) -> None:
-        was, ours, theirs = self.versions[key]
+        was, ours, theirs = self._versions[key]
         model = self._model(key, holder)
         lines = [remargined(line, model.parent.margin, margin) for line in self._lines(key, model)]
         ending = pick(was.ending, ours.ending, theirs.ending) if was and ours and theirs else model.ending
@@ -126,12 +56,12 @@ class Weave:
 
     def _model(self, key: Node, holder: Node) -> Node:
         """The version whose indentation and bullet the line takes."""
-        was, ours, theirs = self.versions[key]
+        was, ours, theirs = self._versions[key]
         here = [node for node in (ours, theirs) if node and node.parent.key is holder]
         return here[-1] if was and was.parent is holder and _dress(here[0]) == _dress(was) else here[0]
 
     def _lines(self, key: Node, model: Node) -> tuple[str, str]:
-        was, ours, theirs = self.versions[key]
+        was, ours, theirs = self._versions[key]
         if not (ours and theirs) or ours.line == theirs.line:
             return model.line, model.line
         if key in self._disputed or (was and _is_in_doubt(was, ours, theirs)):
@@ -160,15 +90,11 @@ class Weave:
         return next(node.lead for node in (ours, theirs) if node)
 
     def _spots(self, above: Node, key: Node) -> Iterator[Sequence[Node | None]]:
-        own = self.versions[key]
+        own = self._versions[key]
         yield [node if node and node.previous.key is above else None for node in own]
         yield [node if node and node.previous.kind == above.kind else None for node in own]
-        yield [node.next if node and node.next.kind == key.kind else None for node in self.versions[above]]
+        yield [node.next if node and node.next.kind == key.kind else None for node in self._versions[above]]
         yield own
-
-
-def _is_changed(was: Node, node: Node) -> bool:
-    return was.parent is not node.parent.key or substance(was) != substance(node)
 
 
 def _is_in_doubt(was: Node, ours: Node, theirs: Node) -> bool:
