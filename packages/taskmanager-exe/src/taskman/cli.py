@@ -14,6 +14,7 @@ from planwork_core.discovery import Surroundings
 from taskman import views
 from taskman.fronts import Answer, Request
 from taskman.layout import PROJECT_VARIABLE
+from taskman.utf8 import restart_in_utf8_mode_if_needed
 
 Argument = tuple[tuple[str, ...], dict[str, Any]]
 
@@ -136,8 +137,9 @@ _COMMANDS = {
 }
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+def main() -> int:
+    restart_in_utf8_mode_if_needed()
+    words = sys.argv[1:]
     # Building one parser, and not all, is a tenth of a short command's time.
     chosen = words[0] if words and words[0] in _COMMANDS else None
     parser = _parser(chosen)

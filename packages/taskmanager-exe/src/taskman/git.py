@@ -118,8 +118,10 @@ class Git:
     def write_blob(self, data: bytes) -> str:
         return self.run("hash-object", "-w", "--stdin", feed=data).decode().strip()
 
-    def write_tree(self, start: str, entries: Mapping[str, Entry | None], index: Path) -> str:
-        """The tree of `start` with these files replaced or removed."""
+    def write_tree(self, start: str, entries: Mapping[str, Entry | None]) -> str:
+        """The tree of `start` with these files replaced or removed. For one caller at a time."""
+        index = self.git_dir / "taskman" / "merge-index"
+        index.with_suffix(".lock").unlink(missing_ok=True)
         env = {"GIT_INDEX_FILE": str(index)}
         removals_first = sorted(entries.items(), key=lambda item: item[1] is not None)
         rows = (f"{' '.join(entry or ('0', '0' * 40))}\t{path}\0" for path, entry in removals_first)

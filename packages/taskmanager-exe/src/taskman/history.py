@@ -82,7 +82,8 @@ def restore(store: Store, file: str, rev: str) -> Restored:
         version = _version_at(store, name, rev)
         current = disk.read(store.root / name)
         previous = snapshot(store).rev
-        store.state["arrivals"].pop(name, None)
+        for remembered in (store.state["arrivals"], store.state["rescues"]):
+            remembered.pop(name, None)
         journal.apply({name: (current, version)})
     return Restored(name, rev, version != current, previous)
 

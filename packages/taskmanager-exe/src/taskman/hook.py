@@ -3,50 +3,59 @@
 from __future__ import annotations
 
 import os
+import re
+from itertools import pairwise
 from pathlib import Path
 
+import taskman
 from planwork_core.agents import AGENT_VARIABLE
-from planwork_core.discovery import Surroundings, find_upward
+from planwork_core.discovery import Found, Surroundings, find_upward
 from planwork_core.hooks import HookEvent, run_hook
 from taskman.layout import CLONE, PROJECT_VARIABLE
+from taskman.utf8 import restart_in_utf8_mode_if_needed
 
 PATIENCE = 3.0
 """Seconds to wait for a lock or a remote, while the agent waits for us."""
 
 
 def handle(event: HookEvent) -> str | None:
-    root = _edited_store(event) if event.name == "PostToolUse" else _nearest_store(event.cwd)
-    if root is None:
-        return None
-    import taskman
-
-    store = taskman.Store(root, os.environ.get(AGENT_VARIABLE), patience=PATIENCE)
-    if not store.is_set_up:
-        return None
     if event.name == "PostToolUse":
-        taskman.snapshot(store)
+        for root in _edited_stores(event):
+            if (store := _open(root)).is_set_up:
+                taskman.snapshot(store)
+        return None
+    found = _nearest_store(event.cwd)
+    if found is None or not (store := _open(found.path)).is_set_up:
         return None
     from taskman import views
 
-    store.notice = (found := find_upward(CLONE, event.cwd)) and found.notice
+    store.notice = found.notice
     return views.brief(taskman.resume(store))
 
 
-def _nearest_store(folder: Path) -> Path | None:
+def _open(root: Path) -> taskman.Store:
+    return taskman.Store(root, os.environ.get(AGENT_VARIABLE), patience=PATIENCE)
+
+
+def _nearest_store(folder: Path) -> Found | None:
     surroundings = Surroundings.of_process(PROJECT_VARIABLE)._replace(cwd=folder)
     named = surroundings.named(None)
-    found = find_upward(CLONE, named) if named else surroundings.search(CLONE)
-    return found.path if found else None
+    return find_upward(CLONE, named) if named else surroundings.search(CLONE)
 
 
-def _edited_store(event: HookEvent) -> Path | None:
+def _edited_stores(event: HookEvent) -> set[Path]:
     edited = event.tool_input.get("file_path") or event.tool_input.get("notebook_path")
     if edited:
-        return next((each for each in (event.cwd / str(edited)).parents if each.name == CLONE), None)
-    # What a shell command wrote cannot be known, only whether it was near.
-    is_near = CLONE in event.cwd.parts or CLONE in str(event.tool_input)
-    return _nearest_store(event.cwd) if is_near else None
+        return {folder for folder in (event.cwd / str(edited)).parents if folder.name == CLONE}
+    command = str(event.tool_input.get("command", event.tool_input))
+    if CLONE not in command and CLONE not in event.cwd.parts:
+        return set()
+    # What a command wrote cannot be known, so take the store of every place that it names.
+    words = re.findall(r"""[^\s"'<>=;&|()]+""", command)
+    places = {"", *(word for before, word in pairwise(["", *words]) if before == "cd" or CLONE in word)}
+    return {found.path for place in places if (found := find_upward(CLONE, event.cwd / place))}
 
 
 if __name__ == "__main__":
+    restart_in_utf8_mode_if_needed()
     run_hook(handle)

@@ -16,13 +16,13 @@ from pathlib import Path
 from taskman import disk
 from taskman.layout import TRACKING
 from taskman.merge import innocent_markers
-from taskman.state import Displaced, Swap
+from taskman.state import Arrival, Displaced, Swap, remember
 from taskman.store import Store
 from taskman.versions import BESIDE, Combined, Version, combine
 
 _KEEP_SECONDS = 10
 _KEEP_SECONDS_IF_UNSURE = 3600
-_MERGE_BACK_ROUNDS = 200
+_MERGE_BACK_ROUNDS = 8
 
 Edits = Mapping[str, tuple[Version | None, Version | None]]
 """For each path, a change from one version to another."""
@@ -146,7 +146,7 @@ class Journal:
                 os.replace(self._file(swap.key, "partial"), staged)
 
     def _merge_back(self) -> None:
-        """Each round's swaps displace files in turn. What is left over waits for the next command."""
+        """Each round's swaps displace files in turn. Under a tireless writer, the next command goes on."""
         for _ in range(_MERGE_BACK_ROUNDS):
             watched = self._state["displaced"]
             late = {}
@@ -170,6 +170,9 @@ class Journal:
             self._commit()
 
     def _stage_late_write(self, path: str, expected: Version | None, found: Version | None) -> None:
+        if expected and found and found.is_text:
+            blobs = (self._store.git.write_blob(version.data) for version in (expected, found))
+            remember(self._state["rescues"], path, Arrival(next(blobs), next(blobs)))
         current = disk.read(self._store.root / path)
         # As "theirs" the late lines come first, which keeps one writer's lines in order.
         combined = combine(expected, current, found)

@@ -77,11 +77,10 @@ def _merge_lines(base: Lines, ours: Lines, theirs: Lines) -> Iterator[Lines | _C
         yield base[position:start]
         position = end
         our_lines, their_lines = (_apply(base, start, end, each) for each in (our_edits, their_edits))
+        shorter = min(len(our_lines), len(their_lines))
         if not their_edits or not our_edits:
             yield our_lines if our_edits else their_lines
-        elif common_start(our_lines, their_lines) == min(len(our_lines), len(their_lines)) and (
-            (our_lines and their_lines) or our_lines == their_lines
-        ):
+        elif our_lines == their_lines or common_start(our_lines, their_lines) == shorter >= end - start:
             yield max(our_lines, their_lines, key=len)  # One side did what the other did, and went on.
         elif start == end:
             yield [*their_lines, *our_lines]

@@ -11,11 +11,9 @@ from taskman.errors import OriginProblem
 from taskman.git import Change, Entry
 from taskman.journal import Journal
 from taskman.starters import STARTERS
-from taskman.state import Arrival
+from taskman.state import Arrival, remember
 from taskman.store import Store, is_agent_file
 from taskman.versions import BESIDE, Combined, Version, combine, load
-
-REMEMBERED_ARRIVALS = 50
 
 
 class Pulled(NamedTuple):
@@ -71,8 +69,7 @@ def _merge(store: Store, base: str | None, head: str, tip: str) -> tuple[str, di
     for path in _files_in_place_of_folders(kept):
         entries[path] = None
         clashes[path] = Combined(None, None, beside=load(git, [kept[path]])[kept[path]])
-    (store.private / "merge-index.lock").unlink(missing_ok=True)
-    tree = git.write_tree(head, entries, store.private / "merge-index")
+    tree = git.write_tree(head, entries)
     return git.write_commit(tree, [head, tip], "Merge the origin", store.author), clashes
 
 
@@ -94,7 +91,6 @@ def _remember(store: Store, changes: Mapping[str, Change]) -> None:
     arrivals = store.state["arrivals"]
     for path, (before, after) in changes.items():
         if after:
-            arrival = Arrival(before.blob if before else None, after.blob)
-            arrivals[path] = [*arrivals.get(path, ()), arrival][-REMEMBERED_ARRIVALS:]
+            remember(arrivals, path, Arrival(before.blob if before else None, after.blob))
         else:
             arrivals.pop(path, None)

@@ -11,6 +11,7 @@ from planwork_core.files import replace_file
 from taskman.errors import NoStore
 
 FORMAT_VERSION = 1
+REMEMBERED_ARRIVALS = 50
 
 
 class Swap(NamedTuple):
@@ -32,7 +33,7 @@ class Displaced(NamedTuple):
 
 
 class Arrival(NamedTuple):
-    """What one pull did to one file, as blob ids."""
+    """A change that taskman made to one file, as blob ids."""
 
     before: str | None
     after: str
@@ -47,6 +48,7 @@ class State(TypedDict):
     vetted: str | None
     conflicts: dict[str, int]
     arrivals: dict[str, list[Arrival]]
+    rescues: dict[str, list[Arrival]]
     next_head: str | None
     swaps: list[Swap]
     displaced: list[Displaced]
@@ -61,11 +63,16 @@ def new_state() -> State:
         vetted=None,
         conflicts={},
         arrivals={},
+        rescues={},
         next_head=None,
         swaps=[],
         displaced=[],
         jj_operation="",
     )
+
+
+def remember(arrivals: dict[str, list[Arrival]], path: str, arrival: Arrival) -> None:
+    arrivals[path] = [*arrivals.get(path, ()), arrival][-REMEMBERED_ARRIVALS:]
 
 
 def read_state(path: Path) -> State:
@@ -78,9 +85,8 @@ def read_state(path: Path) -> State:
             )
         stored["swaps"] = [Swap(*each) for each in stored["swaps"]]
         stored["displaced"] = [Displaced(*each) for each in stored["displaced"]]
-        stored["arrivals"] = {
-            file: [Arrival(*each) for each in arrivals] for file, arrivals in stored["arrivals"].items()
-        }
+        for field in ("arrivals", "rescues"):
+            stored[field] = {file: [Arrival(*each) for each in rows] for file, rows in stored[field].items()}
     except (ValueError, KeyError, TypeError):
         raise NoStore(
             f"{path} is damaged.", "Delete it and run `taskman init`; the files and their history are kept."

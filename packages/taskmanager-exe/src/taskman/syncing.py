@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from contextlib import suppress
 from typing import NamedTuple, get_args
 
 from planwork_core.errors import InvalidArgument
@@ -12,6 +13,7 @@ from taskman.conflicts import conflict_in
 from taskman.errors import OriginProblem
 from taskman.journal import Journal, writing
 from taskman.origin import Origin
+from taskman.project import Project
 from taskman.pulling import pull
 from taskman.store import Store
 from taskman.vetting import OnStale, Undone, vet
@@ -35,10 +37,10 @@ def sync(store: Store, reason: str, stale: OnStale | None = None, *, push: bool 
         raise InvalidArgument(f"stale cannot be {stale!r}.", 'Pass "keep" or "meant", or leave it out.')
     with writing(store) as journal:
         recorded, head = checkpoint(store, reason)
-        kept = vet(store, journal, head, stale) if head else []
-        if kept:
-            _stop_at_conflicts(store)
-            _, head = checkpoint(store, "Keep others' lines that an overwrite dropped")
+        kept, head = vet(store, journal, head, stale) if head else ([], None)
+        _stop_at_conflicts(store)
+        with suppress(OSError):  # The project may have become a repository since `init`.
+            Project(store.root.parent, store.runner).hide()
         origin = Origin(store)
         with origin.turn():
             pulled, pushed = _exchange(store, journal, origin, head, push)

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from taskman.checkpoints import let_jj_follow
 from taskman.errors import StaleOverwrite
-from taskman.git import Change
+from taskman.git import Entry
 from taskman.journal import Journal
 from taskman.layout import TRACKING
 from taskman.linediff import edits
 from taskman.merge import lines_of
 from taskman.staleness import Pull, remembered_version
+from taskman.state import Arrival, remember
 from taskman.store import Store
 from taskman.versions import Combined, Version, combine, load
 
@@ -34,88 +36,112 @@ class Undone(NamedTuple):
 
 
 class _Overwrite(NamedTuple):
+    path: str
+    entry: Entry
     written: Version
     repair: Combined
-    undone: Undone
+
+    @property
+    def undone(self) -> Undone:
+        return Undone(self.path, _diff(self.written, self.repair.shown or self.written))
 
 
-def vet(store: Store, journal: Journal, head: str, stale: OnStale | None) -> list[Undone]:
-    """Put others' lines back into the files that dropped them. Stop if that takes more than adding lines."""
+def vet(store: Store, journal: Journal, head: str, stale: OnStale | None) -> tuple[list[Undone], str]:
+    """Put others' lines back into the files that dropped them. Stop if that takes more than adding lines.
+
+    Gives what was put back, and HEAD.
+    """
+    state = store.state
     overwrites = list(_overwrites(store, head))
-    if not overwrites:
-        return []
-    if stale == "meant":
-        for each in overwrites:
-            del store.state["arrivals"][each.undone.file]
-        store.save()
-        return []
-    doubtful = [each.undone for each in overwrites if not _only_adds(each)]
+    doubtful = [each.undone for each in overwrites if not _only_adds(each.written, each.repair)]
     if doubtful and stale is None:
         raise _refusal(doubtful)
-    for _, repair, undone in overwrites:
+    if not overwrites and not state["rescues"]:
+        return [], head
+    state["rescues"].clear()
+    if stale == "meant" or not overwrites:
+        for each in overwrites:
+            state["arrivals"].pop(each.path, None)
+        store.save()
+        return [], head
+    return [each.undone for each in overwrites], _mend(store, journal, head, overwrites)
+
+
+def _mend(store: Store, journal: Journal, head: str, overwrites: list[_Overwrite]) -> str:
+    """Committed from the repair and not from the disk, which the same writer may overwrite again."""
+    entries: dict[str, Entry | None] = {}
+    for path, entry, written, repair in overwrites:
+        blob = store.git.write_blob((repair.recorded or written).data)
+        entries[path] = entry._replace(blob=blob)
+        remember(store.state["arrivals"], path, Arrival(entry.blob, blob, raced=True))
         if not repair.clean:
-            journal.note_conflict(undone.file, repair)
-            del store.state["arrivals"][undone.file]  # The agent is about to see both sides.
-    journal.apply({each.undone.file: (each.written, each.repair.shown) for each in overwrites})
-    return [each.undone for each in overwrites]
+            journal.note_conflict(path, repair)
+            del store.state["arrivals"][path]  # The agent is about to see both sides.
+    tree = store.git.write_tree(head, entries)
+    commit = store.git.write_commit(tree, [head], "Keep lines that an overwrite dropped", store.author)
+    store.state["vetted"] = commit
+    journal.apply({each.path: (each.written, each.repair.shown) for each in overwrites}, commit)
+    let_jj_follow(store, commit)
+    return commit
 
 
 def _overwrites(store: Store, head: str) -> Iterator[_Overwrite]:
     git, state = store.git, store.state
-    if not state["arrivals"] or head == state["vetted"]:
+    if not state["arrivals"] and not state["rescues"]:
         return
     accepted = [commit for commit in git.resolve(str(state["vetted"]), TRACKING) if commit]
-    since = git.ask("merge-base", head, *accepted) if accepted else None
-    if since in (None, head):
-        return
-    changes = {path: change for path, change in git.changes(since, head).items() if path in state["arrivals"]}
-    for path, change in changes.items():
-        if overwrite := _judge(store, path, change):
-            yield overwrite
+    since = git.ask("merge-base", head, *accepted) if accepted and head not in accepted else None
+    changes = git.changes(since, head) if since else {}
+    known = {path: change.before for path, change in changes.items() if path in state["arrivals"]}
+    files = git.files(head) if state["rescues"] else {path: changes[path].after for path in known}
+    suspects = {path: entry for path in (*known, *state["rescues"]) if (entry := files.get(path))}
+    versions = load(git, [*known.values(), *suspects.values()])
+    for path, entry in suspects.items():
+        written = versions[entry]
+        if written and written.is_text:
+            repair = _repair(store, path, versions[known.get(path)], written)
+            if repair.shown != written:
+                yield _Overwrite(path, entry, written, repair)
 
 
-def _judge(store: Store, path: str, change: Change) -> _Overwrite | None:
-    versions = load(store.git, change)
-    known, written = versions[change.before], versions[change.after]
-    if not known or not written or not known.is_text or not written.is_text:
-        return None
-    remembered = remembered_version(known.data, written.data, _pulls(store, path), _agents(store))
-    if remembered is None:
-        return None
-    repair = combine(Version(remembered, known.mode), written, known)
-    if repair.shown == written:
-        return None
-    mended = repair.shown.data if repair.shown and repair.clean else None
-    old, new = (written.data, mended) if mended is not None else (remembered, known.data)
-    return _Overwrite(written, repair, Undone(path, _diff(old, new)))
+def _repair(store: Store, path: str, known: Version | None, written: Version) -> Combined:
+    # A program that rewrites a file in a loop can undo our merge of its own last write.
+    for late in _pulls(store, store.state["rescues"].get(path, ())):
+        repair = _redo(Version(late.after, written.mode), written, [late], ())
+        if repair.shown and _only_adds(written, repair):
+            written = repair.shown
+    if not known or not known.is_text:
+        return Combined(written, written)
+    agents = store.git.run("log", "--max-count=30", "--format=%an", "HEAD", "--").decode(errors="replace")
+    return _redo(known, written, _pulls(store, reversed(store.state["arrivals"][path])), agents.split("\n"))
 
 
-def _pulls(store: Store, path: str) -> Iterator[Pull]:
+def _redo(known: Version, written: Version, pulls: Iterable[Pull], agents: Iterable[str]) -> Combined:
+    """The merge that there would have been, had the write come before the pulls that it missed."""
+    remembered = remembered_version(known.data, written.data, pulls, agents)
+    return combine(known if remembered is None else known._replace(data=remembered), written, known)
+
+
+def _pulls(store: Store, arrivals: Iterable[Arrival]) -> Iterator[Pull]:
     """Read one by one, since the newest nearly always settles the matter."""
-    for before, after, raced in reversed(store.state["arrivals"][path]):
+    for before, after, raced in arrivals:
         blobs = store.git.objects(filter(None, (before, after)))
-        if after not in blobs or (before and before not in blobs):
-            return
-        yield Pull(blobs[before] if before else b"", blobs[after], raced)
+        if after in blobs and (not before or before in blobs):
+            yield Pull(blobs[before] if before else b"", blobs[after], raced)
 
 
-def _agents(store: Store) -> set[str]:
-    recent = store.git.run("log", "--max-count=30", "--format=%an", "HEAD", "--")
-    return set(recent.decode(errors="replace").splitlines())
-
-
-def _diff(old: bytes, new: bytes) -> list[str]:
-    old_lines = lines_of(old)
+def _diff(old: Version, new: Version) -> list[str]:
+    old_lines = lines_of(old.data)
     return [
         sign + line.decode(errors="replace")
-        for edit in edits(old_lines, lines_of(new))
+        for edit in edits(old_lines, lines_of(new.data))
         for sign, lines in (("-", old_lines[edit.start : edit.end]), ("+", edit.lines))
         for line in lines
     ]
 
 
-def _only_adds(overwrite: _Overwrite) -> bool:
-    return overwrite.repair.clean and all(line.startswith("+") for line in overwrite.undone.lines)
+def _only_adds(written: Version, repair: Combined) -> bool:
+    return repair.clean and all(line.startswith("+") for line in _diff(written, repair.shown or written))
 
 
 def _refusal(doubtful: list[Undone]) -> StaleOverwrite:

@@ -1,0 +1,177 @@
+import os
+
+import pytest
+
+import taskman
+from harness.agent_files import append, clones, jj, read, sync_all, write
+from planwork_core.errors import InvalidArgument
+from taskman.errors import NotFound
+from taskman.process import Runner
+
+VERSIONS = ["Use Redis for ÉTÉ\n", "Use Redis for ÉTÉ\nport (6379)\n", "port (6379)\n"]
+
+
+@pytest.fixture(scope="module")
+def past(tmp_path_factory):
+    """A store in which ada wrote three versions of notes.md, and the ids of their checkpoints."""
+    store = taskman.Store(clones(tmp_path_factory.mktemp("project"), 1)[0].root, "ada")
+    revs = []
+    for number, text in enumerate(VERSIONS):
+        write(store, text, "notes.md")
+        revs.append(taskman.describe(store, f"version {number}").rev)
+    return store, revs
+
+
+def lines_found(store, *arguments):
+    return [line for hit in taskman.history_search(store, *arguments).hits for line in hit.lines]
+
+
+def test_both_ends_of_a_range_count(past):
+    store, revs = past
+    batch = taskman.history_batch(store, "notes.md", revs[0], revs[1])
+    assert [(each.revision.rev, each.text) for each in batch] == [
+        (revs[1], VERSIONS[1]),
+        (revs[0], VERSIONS[0]),
+    ]
+    (diff,) = taskman.history_diffs(store, "notes.md", "@-")
+    assert "\n-Use Redis" in diff.diff
+
+
+@pytest.mark.parametrize("start", ["root()", "none()", "all()", "", 'description(exact:"no \\" such")'])
+def test_from_the_beginning(past, start):
+    store, revs = past
+    assert [each.revision.rev for each in taskman.history_diffs(store, "notes.md", start)] == revs[::-1]
+
+
+def test_batch_shows_the_start_even_if_it_left_the_file_alone(past):
+    store, revs = past
+    assert [each.text for each in taskman.history_batch(store, "STATUS.md", revs[1])] == [read(store)]
+    assert taskman.history_batch(store, "notes.md", "root()+")[-1].text is None
+
+
+@pytest.mark.parametrize(
+    "file", ["./notes.md", ".agent-files/notes.md", "tasks/../notes.md", "{root}/notes.md"]
+)
+def test_ways_to_name_a_file(past, file):
+    store, _ = past
+    assert len(taskman.history_diffs(store, file.format(root=store.root), "root()")) == 3
+
+
+@pytest.mark.parametrize(
+    ("file", "rev", "refusal", "words"),
+    [
+        ("note.md", "@", NotFound, "Did you mean 'notes.md'"),
+        ("notes.md", "nonsense", NotFound, "doesn't exist"),
+        ("notes.md", "--help(", NotFound, "parse"),
+        ("notes.md", "all()", NotFound, "not one"),
+        ("notes.md", "root()+", NotFound, "has no file"),
+        ("../outside.md", "@", InvalidArgument, "not among"),
+        (".git/config", "@", InvalidArgument, "not among"),
+    ],
+)
+def test_refusals_name_the_cause(past, file, rev, refusal, words):
+    with pytest.raises(refusal, match=words):
+        taskman.restore(past[0], file, rev)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "count"),
+    [
+        ("redis", 2),
+        ("été", 2),
+        ("(6379", 1),
+        ("substring:redis", 0),
+        ("exact:port (6379)", 1),
+        ("exact:port", 0),
+        ('exact-i:"PORT (6379)"', 1),
+        ("glob:Use*", 2),
+        ("glob:Redis*", 0),
+        (r"regex:\d{4}\)$", 1),
+        ("notes.md", 0),
+    ],
+)
+def test_patterns(past, pattern, count):
+    assert len(lines_found(past[0], pattern)) == count
+
+
+@pytest.mark.parametrize("arguments", [("regex:(",), ("",), ("x", None, 0)])
+def test_bad_searches(past, arguments):
+    with pytest.raises(InvalidArgument):
+        taskman.history_search(past[0], *arguments)
+
+
+def test_a_hit_says_who_when_and_why(past):
+    store, revs = past
+    ((revision, file, lines),), more = taskman.history_search(store, "redis", "notes.md", 1)
+    assert (revision.rev, revision.agent, revision.reason) == (revs[2], "ada", "version 2")
+    assert (file, lines, more, revision.time[-1]) == ("notes.md", ["-Use Redis for ÉTÉ"], True, "Z")
+    assert not lines_found(store, "redis", "STATUS.md")
+
+
+def test_a_range_has_what_was_merged_in(pair):
+    ada, bob = pair
+    append(bob, "- theirs")
+    sync_all(bob)
+    append(ada, "- mine")
+    start = taskman.sync(ada, "mine").checkpoint.rev
+    assert {diff.revision.agent for diff in taskman.history_diffs(ada, "STATUS.md", start)} == {
+        "project",
+        "w1",
+    }
+
+
+@pytest.mark.parametrize("record", [taskman.snapshot, lambda store: jj(store, "status")])
+def test_an_overwritten_snapshot_is_found_and_restored(store, record):
+    for text in ("a precious thought\n", "a precious thought\nand more\n", "overwritten\n"):
+        write(store, text)
+        record(store)
+    taskman.describe(store, "only the last version")
+    write(store, "unsaved\n")
+    (hit,) = taskman.history_search(store, "and more").hits
+    restored = taskman.restore(store, hit.file, hit.revision.rev)
+    assert read(store) == "a precious thought\nand more\n"
+    assert lines_found(store, "overwritten").count("+overwritten") == 1
+    taskman.restore(store, "STATUS.md", restored.previous)
+    assert read(store) == "unsaved\n"
+
+
+def test_a_snapshot_of_nothing_new_records_nothing(store):
+    assert not taskman.snapshot(store).recorded
+    append(store, "new")
+    first, second = taskman.snapshot(store), taskman.snapshot(store)
+    assert (first.recorded, second) == (True, (first.rev, False))
+
+
+def test_a_deleted_file_with_an_odd_name_comes_back_and_spreads(pair):
+    ada, bob = pair
+    name = "tasks/-it's [odd] é.md" if os.name == "nt" else 'tasks/-it\'s "odd" [*] é\\.md'
+    write(bob, "-- dashes\n", name)
+    sync_all(bob)
+    (bob.root / name).unlink()
+    sync_all(bob, ada)
+    hit = taskman.history_search(ada, "dashes").hits[0]
+    assert (hit.file, hit.lines) == (name, ["--- dashes"])
+    taskman.restore(ada, name, f"{hit.revision.rev}-")
+    sync_all(ada, bob)
+    assert [each.text for each in taskman.history_batch(bob, name, "root()")] == [
+        "-- dashes\n",
+        None,
+        "-- dashes\n",
+    ]
+
+
+def test_the_number_of_processes_does_not_grow_with_history(store, monkeypatch):
+    started, start = [], Runner._started
+    monkeypatch.setattr(Runner, "_started", lambda *arguments: started.append(1) or start(*arguments))
+
+    def count():
+        started.clear()
+        append(store, "line")
+        taskman.history_diffs(store, "STATUS.md", "root()")
+        taskman.history_batch(store, "STATUS.md", "root()")
+        taskman.history_search(store, "line")
+        sync_all(store)
+        return len(started)
+
+    counts = [count() for _ in range(6)]
+    assert counts[-1] <= counts[1]

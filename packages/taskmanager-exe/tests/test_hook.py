@@ -1,0 +1,54 @@
+import json
+import sys
+
+import pytest
+
+import taskman
+from harness.agent_files import append, sync_all, write
+from harness.programs import run
+from planwork_core.files import locked
+
+
+def hook(folder, name, **tool_input):
+    event = {"hook_event_name": name, "cwd": str(folder), "tool_input": tool_input}
+    result = run(sys.executable, "-m", "taskman.hook", stdin=json.dumps(event), env={"LC_ALL": "C"})
+    assert result.stderr == ""
+    return result.stdout
+
+
+def test_silent_in_a_project_without_a_store(tmp_path):
+    assert hook(tmp_path, "SessionStart") == ""
+    assert hook(tmp_path, "PostToolUse", file_path=".agent-files/STATUS.md") == ""
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_session_starts_with_the_pulled_brief(pair):
+    append(pair[0], "- 計画 🙂")
+    sync_all(pair[0])
+    assert "- 計画 🙂" in hook(pair[1].root.parent, "SessionStart")
+
+
+def test_a_held_lock_stops_neither_hook(store):
+    append(store, "- local news")
+    with locked(store.private / "write.lock"):
+        hook(store.root, "PostToolUse", file_path="STATUS.md")
+        brief = hook(store.project, "SessionStart")
+    assert "PULL NOT COMPLETED" in brief
+    assert "- local news" in brief
+    assert not taskman.snapshot(store).recorded
+
+
+@pytest.mark.parametrize(
+    ("tool_input", "recorded"),
+    [
+        ({"file_path": "worktrees/w1/.agent-files/STATUS.md"}, True),
+        ({"command": "echo x >> worktrees/w1/.agent-files/STATUS.md"}, True),
+        ({"command": "cd worktrees/w1 && echo x >> .agent-files/STATUS.md"}, True),
+        ({"file_path": "worktrees/w1/code.py", "content": ".agent-files"}, False),
+        ({"command": "ls"}, False),
+    ],
+)
+def test_an_edit_of_the_agent_files_is_snapshotted(pair, tool_input, recorded):
+    write(pair[1], "a version\n")
+    assert hook(pair[0].project, "PostToolUse", **tool_input) == ""
+    assert taskman.snapshot(pair[1]).recorded != recorded

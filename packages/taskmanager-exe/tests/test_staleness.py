@@ -1,0 +1,143 @@
+"""Stale overwrites must not spread, and ordinary edits of others' lines must."""
+
+import pytest
+
+import taskman
+from harness.agent_files import append, assert_all_have, read, share, sync_all, write
+from taskman.errors import Conflict, StaleOverwrite
+from taskman.staleness import Pull, remembered_version
+
+TOP = "# Status\n- the parser is merged\n"
+ATTEMPT = "### Attempt 2\nApproach: {}\nResult: failed\n"
+
+
+def is_stale(before, after, written):
+    before, after, written = ((TOP + text).encode() for text in (before, after, written))
+    return remembered_version(after, written, [Pull(before, after)], ["bob"]) is not None
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "written"),
+    [
+        ("", "- redis needs TLS\n", ""),
+        ("", "- redis needs TLS\n", "- wrote the lexer\n"),
+        ("", "line from B\n", "line from A\n"),
+        ("", "a line from A\n", "a line from B\n"),
+        ("", "A: finished the parser\n", "B: finished the parser tests\n"),
+        ("", "- bob finished the parser\n", "- ada finished the lexer\n"),
+        ("", "- note from carol\n", "- note from dave\n"),
+        ("", "- step 7 is done\n", "- step 8 is done\n"),
+        (
+            "- tests pass on x1\n",
+            "- tests pass on x1\n- tests pass on x2\n",
+            "- tests pass on x1\n- tests pass on x3\n",
+        ),
+        ("", "TODO: lexer\n", "TODO: docs\n"),
+        ("", ATTEMPT.format("use a thread pool"), ATTEMPT.format("use a process pool")),
+        ("- [ ] ship\n", "- [x] ship\n", "- [ ] ship\n- more\n"),
+        ("- [ ] ship it\n", "- [x] ship it\n", "- [ ] ship it (today)\n"),
+        ("- obsolete\n", "", "- obsolete\n- more\n"),
+    ],
+)
+def test_stale(before, after, written):
+    assert is_stale(before, after, written)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "written"),
+    [
+        ("", "- news\n", "- news\n- mine\n"),
+        ("", "- [ ] review from bob\n", "- [x] review from bob\n"),
+        ("", "line from B\n", "line from B (checked by A)\n"),
+        ("", "- the port is 8080\n", "- the port is 9090\n"),
+        ("", "- bob: the cache is broken\n", "- bob: the cache is fixed\n"),
+        ("", "- bob: working on the parser\n", "- bob: finished the parser\n"),
+        ("", "- recieve mail\n", "- receive mail\n"),
+        ("", "- deploy on friday if tests pass\n", "- deploy on friday\n"),
+        ("", "Status: open\n", "Status: done\n"),
+        ("", "- one\n- two\n- three\n", "- two\n"),
+        ("phase one\n", "phase two\n", "shipped\n"),
+        ("- [ ] ship\n", "- [x] ship\n", "- [x] ship (v2)\n"),
+        ("- old\n", "- old\n- news\n", "- news\n"),
+    ],
+)
+def test_ordinary(before, after, written):
+    assert not is_stale(before, after, written)
+
+
+def test_lines_of_several_pulls_are_kept(pair):
+    ada, bob = pair
+    memory = read(ada)
+    for line in ("- redis needs TLS", "- the VPN drops at noon"):
+        append(bob, line)
+        sync_all(bob, ada)
+        memory += f"- mine before {line[2:7]}\n"
+        append(ada, memory.splitlines()[-1])
+        sync_all(ada)
+    write(ada, memory + "- from memory\n")
+    taskman.describe(ada, "a checkpoint does not hide it")
+    (kept,) = taskman.sync(ada, "stale").kept
+    assert kept == ("STATUS.md", ["+- redis needs TLS", "+- the VPN drops at noon"])
+    assert_all_have(
+        pair, ["- redis needs TLS", "- the VPN drops at noon", *memory.splitlines()[-2:], "- from memory"]
+    )
+
+
+def test_a_second_overwrite_from_the_same_memory(pair):
+    ada, bob = pair
+    memory = read(ada)
+    append(bob, "- redis needs TLS")
+    sync_all(bob, ada)
+    for mine in ("- one\n", "- one\n- two\n"):
+        write(ada, memory + mine)
+        assert taskman.sync(ada, "stale").kept
+    assert_all_have(pair, ["- redis needs TLS", "- one", "- two"])
+
+
+def test_a_removal_that_is_meant(pair):
+    ada, bob = pair
+    before = read(ada)
+    append(bob, "- wrong news")
+    sync_all(bob, ada)
+    write(ada, before)
+    assert not taskman.sync(ada, "prune", "meant").kept
+    sync_all(bob, ada)
+    assert read(ada) == read(bob) == before
+
+
+@pytest.mark.parametrize(("answer", "box"), [("keep", "x"), ("meant", " ")])
+def test_an_undone_edit_stops_the_sync_until_answered(pair, answer, box):
+    ada, bob = pair
+    share(pair, "- [ ] ship\n")
+    write(bob, "- [x] ship\n")
+    sync_all(bob, ada)
+    write(ada, "- [ ] ship\n- mine\n")
+    for _ in range(2):
+        with pytest.raises(StaleOverwrite, match=r"\+- \[x\] ship"):
+            taskman.sync(ada, "stale")
+    assert not taskman.sync(bob, "look").pulled
+    taskman.sync(ada, "decided", answer)
+    sync_all(bob)
+    assert read(bob) == f"- [{box}] ship\n- mine\n"
+
+
+def test_keeping_can_end_in_a_conflict(pair):
+    ada, bob = pair
+    share(pair, "- [ ] ship it\n")
+    write(bob, "- [x] ship it\n")
+    sync_all(bob, ada)
+    write(ada, "- [ ] ship it today\n")
+    with pytest.raises(Conflict):
+        taskman.sync(ada, "stale", "keep")
+    write(ada, "- [x] ship it today\n")
+    assert_all_have(pair, ["- [x] ship it today"])
+
+
+def test_older_lines_of_others_can_be_removed(pair):
+    ada, bob = pair
+    for line in ("- first news", "- second thing"):
+        append(bob, line)
+        sync_all(bob, ada)
+    write(ada, read(ada).replace("- first news\n", ""))
+    sync_all(ada, bob)
+    assert "first" not in read(bob)
