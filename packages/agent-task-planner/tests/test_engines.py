@@ -10,11 +10,13 @@ from agent_task_planner import solve
 from agent_task_planner.clock import Clock
 from agent_task_planner.engines import cpsat
 from agent_task_planner.engines.branching import branch_and_bound
+from agent_task_planner.engines.cliques import conflict_cliques
+from agent_task_planner.engines.cores import Cores
 from agent_task_planner.engines.dominance import without_dominated
 from agent_task_planner.engines.greedy import greedy_plan
 from agent_task_planner.engines.local_search import local_search
 from agent_task_planner.engines.pareto import pareto_search
-from agent_task_planner.engines.relaxation import Relaxation, conflict_cliques
+from agent_task_planner.engines.relaxation import Relaxation
 from agent_task_planner.feasibility import violations
 from agent_task_planner.planner import PlanRequest
 from agent_task_planner.problem import Best
@@ -65,7 +67,7 @@ def test_the_complete_core_holds_every_plan_that_beats_the_best_so_far(sent):
         best = Best(problem, utility, cost)
         relaxation.cap(best)
         assert best.bound >= plans[0][0]
-        core = relaxation.core(100, best)
+        core = Cores(relaxation).core(100, best)
         taken, free = set(request.graph.names(core.taken)), set(request.graph.names(core.free))
         for better in (plan for plan in plans if (plan[0], -plan[1]) > (utility, -cost)):
             assert not best.settled
@@ -105,3 +107,15 @@ def test_dropping_unviable_and_dominated_tasks_keeps_the_optimum(sent):
     best = Best(without_dominated(prepared(sent)[1].viable()).problem)
     ENGINES["branching"](best)
     assert (best.utility, best.cost) == best_figures(sent)
+
+
+@pytest.mark.parametrize("style", [cpsat.LEAN, cpsat.PRESOLVED], ids=["lean", "presolved"])
+@pytest.mark.parametrize("structure", ["free", "dag", "alternatives", "tangled"])
+def test_cp_sat_gives_a_true_bound_wherever_it_is_stopped(style, structure):
+    _, problem = prepared(selection_problem(structure, "uncorrelated", 90))
+    problem = problem._replace(utility=[6 * utility for utility in problem.utility])
+    optimum = solve.solve(problem, Clock(60)).utility
+    for effort in (0, 1e-5, 1e-4, 1e-3, 1e-2):
+        best = Best(problem)
+        cpsat.cp_sat(best, Clock(60), style, effort)
+        assert best.utility <= optimum <= best.bound

@@ -33,15 +33,18 @@ class Clock:
         self._progress = progress
         self._next_report = _REPORT_SECONDS
         self.status: Callable[[], str] = lambda: "Searching"
+        self.stage = ""
+        """Reported instead of `status`, while many solves serve one larger job."""
 
     @property
     def seconds_left(self) -> float:
         return max(self._end - (monotonic() - self._start), 0)
 
-    def share(self, fraction: float) -> Clock:
+    def share(self, fraction: float, stage: str) -> Clock:
         """A clock that runs out earlier, to leave time for what follows."""
         shorter = copy(self)
         shorter._end -= (1 - fraction) * self.seconds_left
+        shorter.stage = stage
         return shorter
 
     def expired(self) -> bool:
@@ -51,7 +54,7 @@ class Clock:
         spent = monotonic() - self._start
         if self._progress and spent >= self._next_report:
             self._next_report = spent + _REPORT_SECONDS
-            self._progress(min(spent, self._seconds), self._seconds, self.status())
+            self._progress(min(spent, self._seconds), self._seconds, self.stage or self.status())
         return spent >= self._end
 
     def watch(self, solve: Callable[[], T], stop: Callable[[], object]) -> T:

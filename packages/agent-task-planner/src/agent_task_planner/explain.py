@@ -27,6 +27,7 @@ class Explainer:
 
     def explain(self, request: Request, stopped: dict[int, Obstacle]) -> Explanation:
         """`stopped` has the tasks that no budget would let in, by their number in the request's graph."""
+        self.clock.stage = "Explaining the plan"
         all_ids = request.graph.ids
         rows = {all_ids[task]: obstacle.told(task, all_ids) for task, obstacle in stopped.items()}
         more_budget, step = self._more_budget()

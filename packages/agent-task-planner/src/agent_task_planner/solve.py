@@ -1,4 +1,4 @@
-"""Which engine runs when. Effort is counted in steps, not time, so the answer is always the same."""
+"""Solving a problem: shrinking it to the tasks in doubt, and handing those to the engines."""
 
 from __future__ import annotations
 
@@ -6,10 +6,12 @@ from math import gcd
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.engines.branching import branch_and_bound
+from agent_task_planner.engines.cliques import conflict_cliques
+from agent_task_planner.engines.cores import Core, Cores
 from agent_task_planner.engines.dominance import without_dominated
 from agent_task_planner.engines.greedy import greedy_plan
 from agent_task_planner.engines.portfolio import run_engines
-from agent_task_planner.engines.relaxation import Core, Relaxation, conflict_cliques
+from agent_task_planner.engines.relaxation import Relaxation
 from agent_task_planner.problem import Best, Problem
 
 _SMALL = 30
@@ -21,7 +23,7 @@ def solve(problem: Problem, clock: Clock, *, thorough: bool = True) -> Best:
     """The best plan found in time. Unless `thorough`, stop early on a hard problem."""
     best = Best(problem)
     if len(problem.cost) <= _SMALL:
-        branch_and_bound(best, clock, nodes=1_500)
+        branch_and_bound(best, clock, nodes=800)
         if best.settled:
             return best
     part = without_dominated(problem.viable())
@@ -70,31 +72,31 @@ def _search(best: Best, clock: Clock, thorough: bool) -> None:
         best.offer(problem.tasks)
         best.settle()
         return
-    cliques = conflict_cliques(problem, most=3 * size)
-    # Conflicts more tangled than that make the relaxation slow and useless, so it is not told of them.
-    relaxation = Relaxation(problem, cliques or [], clock)
+    # The simplex solver is not worth loading for a few tasks, and is slow and useless on tangled conflicts.
+    cliques = conflict_cliques(problem, most=3 * size) if size > _SMALL else None
+    relaxed = problem._replace(prerequisites=[]) if cliques is None else problem
+    relaxation = Relaxation(relaxed, cliques or [], clock)
     relaxation.cap(best)
-    if cliques is not None and relaxation.knows_constraints:
-        best.offer(greedy_plan(problem, relaxation.shares))
+    guided = cliques is not None and relaxation.knows_constraints
+    best.offer(greedy_plan(problem, relaxation.shares if guided else None))
+    if not guided:
+        run_engines(best, relaxation.utility_per_cost, clock, thorough)
+    elif not best.settled:
         _widen_cores(best, relaxation, clock, thorough)
-    else:
-        best.offer(greedy_plan(problem))
-        run_engines(best, relaxation.cost_price, clock, thorough)
 
 
 def _widen_cores(best: Best, relaxation: Relaxation, clock: Clock, thorough: bool) -> None:
     """Small cores find good plans, and each better plan shrinks the core that has to be searched in full."""
+    rankings = [Cores(relaxation)]
     width = _FIRST_WIDTH
-    counted = None
     while not best.settled and not clock.expired():
-        core = relaxation.core(width, best)
-        if len(core.free) > _SMALL and not counted and (counted := relaxation.counted(best, clock)):
+        cores = min(rankings, key=lambda each: each.in_doubt(best))
+        core = cores.core(width, best)
+        if len(core.free) > _SMALL and len(rankings) == 1 and (counted := relaxation.counted(best, clock)):
             counted.cap(best)
+            rankings.append(Cores(counted))
             continue
-        if counted and counted.in_doubt(best) < relaxation.in_doubt(best):
-            relaxation = counted
-            continue
-        _search_core(best, core, relaxation.cost_price, clock, thorough)
+        _search_core(best, core, cores.relaxation.utility_per_cost, clock, thorough)
         if core.complete:
             return
         width = 5 * width // 2

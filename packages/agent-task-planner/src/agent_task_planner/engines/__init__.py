@@ -1,1 +1,1 @@
-"""Ways to improve a `Best` and to prove it. `solve` decides which of them run."""
+"""Ways to improve a `Best` and to prove it. `portfolio` decides which of them run."""

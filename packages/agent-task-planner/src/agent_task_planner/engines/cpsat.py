@@ -38,7 +38,7 @@ def cp_sat(best: Best, clock: Clock, style: str, effort: float) -> None:
         if attempt.finished:
             best.cap(best.utility)
         elif attempt.lower_bound is not None:
-            best.cap(-attempt.lower_bound)
+            best.cap(max(-attempt.lower_bound, best.utility))
     if best.optimal and best.cost > 0:
         wanted = (0, min(best.cost - 1, problem.budget))
         attempt = _minimize(problem, problem.cost, wanted, loss, -best.utility, parameters, clock)

@@ -7,9 +7,11 @@ from collections import defaultdict
 from agent_task_planner.problem import Problem
 
 
-def greedy_plan(problem: Problem, priority: list[float] | None = None) -> list[int]:
-    """Take what fits, highest priority first. By default that is utility per cost, needs included."""
-    urgency = _ratios(problem) if priority is None else priority.copy()
+def greedy_plan(problem: Problem, shares: list[float] | None = None) -> list[int]:
+    """Take what fits: by its share in a fractional plan, then by utility per cost, needs included."""
+    urgency = _ratios(problem)
+    if shares:
+        urgency = [1_000 * share + ratio / (1 + ratio) for share, ratio in zip(shares, urgency, strict=True)]
     needs, rivals = defaultdict(list), defaultdict(list)
     for task, required in reversed(problem.prerequisites):
         needs[task].append(required)

@@ -1,4 +1,7 @@
-"""The engines in turn, cheapest first, with more effort each time round."""
+"""The engines in turn, cheapest first, with more effort each time round.
+
+Effort is counted in steps, never in time, so a problem always gets the same answer.
+"""
 
 from __future__ import annotations
 

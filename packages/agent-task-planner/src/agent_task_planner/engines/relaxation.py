@@ -1,4 +1,4 @@
-"""The linear relaxation: a bound on the utility, and which tasks every better plan must take or leave.
+"""The linear relaxation: a bound on the utility, and what each departure from it gives away.
 
 It is solved in floats, but only to suggest prices. Any prices from 0 give a true bound, and everything that
 follows from them is worked out in whole numbers, so rounding can cost time but never the optimum.
@@ -7,67 +7,15 @@ follows from them is worked out in whole numbers, so rounding can cost time but 
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from heapq import heapify, heappop, heappush
 from itertools import accumulate
-from math import inf
-from typing import NamedTuple
 
 from agent_task_planner.clock import Clock
+from agent_task_planner.engines.fractional import Count, fill_by_ratio
 from agent_task_planner.problem import Best, Problem
 
 _ONE = 1 << 80
-"""One unit of utility, in the fixed-point numbers used here."""
-_TOLERANCE = 1e-6
-
-
-class Fractional(NamedTuple):
-    """A solution that may take parts of tasks, and the price of each constraint in utility."""
-
-    shares: list[float]
-    cost_price: float
-    prerequisite_prices: list[float]
-    clique_prices: list[float]
-    count_price: float = 0
-
-
-class Count(NamedTuple):
-    """Every better plan has at most `limit` tasks if `sign` is 1, and at least that many if it is -1."""
-
-    sign: int
-    limit: int
-
-
-class Core(NamedTuple):
-    taken: list[int]
-    free: list[int]
-    complete: bool
-    """Every better plan lies inside it."""
-
-
-def conflict_cliques(problem: Problem, most: int) -> list[list[int]] | None:
-    """Groups that each allow one task and together cover all conflicts. None if it takes more than `most`."""
-    rivals: dict[int, set[int]] = defaultdict(set)
-    pairs = [(first, second) for first, second in problem.conflicts if first != second]
-    for first, second in pairs:
-        rivals[first].add(second)
-        rivals[second].add(first)
-    covered: dict[int, set[int]] = defaultdict(set)
-    cliques: list[list[int]] = []
-    for first, second in pairs:
-        if second in covered[first]:
-            continue
-        if len(cliques) == most:
-            return None
-        clique = [first, second]
-        candidates = rivals[first] & rivals[second]
-        while candidates:
-            clique.append(min(candidates))
-            candidates &= rivals[clique[-1]]
-        for task in clique:
-            covered[task].update(clique)
-        cliques.append(clique)
-    return cliques
+"""One unit of utility, in the fixed-point numbers that prices, margins and shortfalls are given in."""
+TOLERANCE = 1e-6
 
 
 class Relaxation:
@@ -82,55 +30,33 @@ class Relaxation:
         self.knows_constraints = fractional is not None or not (cliques or problem.prerequisites)
         if fractional is None:
             problem, cliques = problem._replace(prerequisites=[]), []
-            fractional = _fill_by_ratio(problem)
-        self._problem, self._cliques = problem, cliques
+            fractional = fill_by_ratio(problem)
+        self.problem, self.cliques = problem, cliques
         self.shares = fractional.shares
-        self.cost_price = max(fractional.cost_price, 0)
-        self._cost_price = int(self.cost_price * _ONE)
-        self._prerequisite_prices = [int(p * _ONE) if p > 0 else 0 for p in fractional.prerequisite_prices]
-        self._clique_prices = [int(p * _ONE) if p > 0 else 0 for p in fractional.clique_prices]
-        margins = self._margins()
-        self._bound = self._cost_price * problem.budget + sum(self._clique_prices)
-        if count:
-            price = count.sign * int(max(fractional.count_price, 0) * _ONE)
-            margins = [margin - price for margin in margins]
-            self._bound += price * count.limit
-        self._bound += sum([margin for margin in margins if margin > 0])
-
-        self._taken = [task for task, share in enumerate(self.shares) if share > 1 - _TOLERANCE]
-        self._left = [task for task, share in enumerate(self.shares) if share < _TOLERANCE]
-        self._split = [
-            task for task, share in enumerate(self.shares) if _TOLERANCE <= share <= 1 - _TOLERANCE
-        ]
-        self._firmness = [0] * len(margins)
-        """The least that a plan falls short of the bound if it differs from the relaxation on this task."""
-        for task in self._taken:
-            self._firmness[task] = max(margins[task], 0)
-        for task in self._left:
-            self._firmness[task] = max(-margins[task], 0)
-        if cliques or problem.prerequisites:
-            self._spread_firmness()
-        self._taken.sort(key=self._firmness.__getitem__)
-        self._left.sort(key=self._firmness.__getitem__)
+        self.utility_per_cost = max(fractional.cost_price, 0)
+        self._cost_price, count_price = _fixed_point([fractional.cost_price, fractional.count_price])
+        self.prerequisite_prices = _fixed_point(fractional.prerequisite_prices)
+        self.clique_prices = _fixed_point(fractional.clique_prices)
+        task_price, tasks_paid_for = (count.sign * count_price, count.limit) if count else (0, 0)
+        self.margins = self._margins(task_price)
+        """Each task's utility, less the price of all that it uses."""
+        self._bound = (
+            self._cost_price * problem.budget
+            + task_price * tasks_paid_for
+            + sum(self.clique_prices)
+            + sum([margin for margin in self.margins if margin > 0])
+        )
 
     def cap(self, best: Best) -> None:
         """Tell `best` the bound, and how little a plan that reaches it could cost."""
         bound = min(self._bound // _ONE, best.bound)
-        spare = (self._bound - bound * _ONE) // self._cost_price if self._cost_price else self._problem.budget
-        best.cap(bound, self._problem.budget - spare)
+        spare = (self._bound - bound * _ONE) // self._cost_price if self._cost_price else self.problem.budget
+        best.cap(bound, self.problem.budget - spare)
 
-    def in_doubt(self, best: Best) -> int:
-        """The size of the complete core."""
-        return sum(self._doubtful(best)) + len(self._split)
-
-    def _doubtful(self, best: Best) -> list[int]:
-        """How many of the tasks taken, and of those left, could be otherwise in a plan that beats `best`."""
-        unspent = self._cost_price * (self._problem.budget - best.cost + 1)
-        shortfall = self._bound - best.utility * _ONE - (unspent if best.optimal else min(_ONE, unspent))
-        return [
-            bisect_right(side, shortfall, key=self._firmness.__getitem__)
-            for side in (self._taken, self._left)
-        ]
+    def shortfall(self, best: Best) -> int:
+        """The most that a plan can give away in margins and unused constraints, and still beat `best`."""
+        unspent = self._cost_price * (self.problem.budget - best.cost + 1)
+        return self._bound - best.utility * _ONE - (unspent if best.optimal else min(_ONE, unspent))
 
     def counted(self, best: Best, clock: Clock) -> Relaxation | None:
         """A tighter one, if this one has a number of tasks that no better plan can have.
@@ -138,84 +64,30 @@ class Relaxation:
         That is usual where utility follows cost, and there the plain bound is weak.
         """
         count = self._broken_count(best)
-        return Relaxation(self._problem, self._cliques, clock, count) if count else None
+        return Relaxation(self.problem, self.cliques, clock, count) if count else None
 
     def _broken_count(self, best: Best) -> Count | None:
-        problem, count = self._problem, sum(self.shares)
+        problem, count = self.problem, sum(self.shares)
         most = bisect_right(list(accumulate(sorted(problem.cost))), problem.budget)
-        if count > most + _TOLERANCE:
+        if count > most + TOLERANCE:
             return Count(1, most)
         least = bisect_left([0, *accumulate(sorted(problem.utility, reverse=True))], best.utility)
-        return Count(-1, least) if count < least - _TOLERANCE else None
+        return Count(-1, least) if count < least - TOLERANCE else None
 
-    def core(self, width: int, best: Best) -> Core:
-        """Reopen about `width` of the least firm tasks on each side, and all that the relaxation split."""
-        taken, left = self._doubtful(best)
-        complete = taken + left <= 3 * width + len(self._split)
-        if not complete:
-            taken, left = min(taken, width), min(left, width)
-        return Core(self._taken[taken:], self._taken[:taken] + self._left[:left] + self._split, complete)
-
-    def _margins(self) -> list[int]:
-        """Each task's utility, less the price of all that it uses."""
-        problem, cost_price = self._problem, self._cost_price
+    def _margins(self, task_price: int) -> list[int]:
+        problem, cost_price = self.problem, self._cost_price
         margins = [
-            utility * _ONE - cost_price * cost
+            utility * _ONE - cost_price * cost - task_price
             for utility, cost in zip(problem.utility, problem.cost, strict=True)
         ]
-        for (task, required), price in zip(problem.prerequisites, self._prerequisite_prices, strict=True):
+        for (task, required), price in zip(problem.prerequisites, self.prerequisite_prices, strict=True):
             margins[task] -= price
             margins[required] += price
-        for clique, price in zip(self._cliques, self._clique_prices, strict=True):
+        for clique, price in zip(self.cliques, self.clique_prices, strict=True):
             for task in clique:
                 margins[task] -= price
         return margins
 
-    def _spread_firmness(self) -> None:
-        """A task is as firm as one that drags it along, up to the price of letting the two part."""
-        drags = self._drags()
-        firmness = self._firmness
-        queue = [(-firmness[task], task) for task in drags if firmness[task]]
-        heapify(queue)
-        while queue:
-            _, task = heappop(queue)
-            own = firmness[task]
-            for other, limit in drags.pop(task, ()):
-                if (strength := own if own < limit else int(limit)) > firmness[other]:
-                    firmness[other] = strength
-                    heappush(queue, (-strength, other))
 
-    def _drags(self) -> dict[int, list[tuple[int, float]]]:
-        taken, left = set(self._taken), set(self._left)
-        drags: dict[int, list[tuple[int, float]]] = defaultdict(list)
-
-        def bind(leader: int, follower: int, price: int) -> None:
-            drags[leader].append((follower, inf))
-            if price:
-                drags[follower].append((leader, price))
-
-        for (task, required), price in zip(
-            self._problem.prerequisites, self._prerequisite_prices, strict=True
-        ):
-            if task in taken and required in taken:
-                bind(task, required, price)
-            elif task in left and required in left:
-                bind(required, task, price)
-        for clique, price in zip(self._cliques, self._clique_prices, strict=True):
-            for winner in taken.intersection(clique):
-                for loser in left.intersection(clique):
-                    bind(winner, loser, price if len(clique) == 2 else 0)
-        return drags
-
-
-def _fill_by_ratio(problem: Problem) -> Fractional:
-    shares = [0.0] * len(problem.cost)
-    room = problem.budget
-    for task in problem.by_ratio():
-        cost = problem.cost[task]
-        if cost > room:
-            shares[task] = room / cost
-            return Fractional(shares, problem.utility[task] / cost, [], [])
-        shares[task] = 1
-        room -= cost
-    return Fractional(shares, 0, [], [])
+def _fixed_point(prices: list[float]) -> list[int]:
+    return [int(price * _ONE) if price > 0 else 0 for price in prices]

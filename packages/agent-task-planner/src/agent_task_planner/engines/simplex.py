@@ -7,7 +7,7 @@ from math import inf
 from ortools.linear_solver.python import model_builder_helper as glop
 
 from agent_task_planner.clock import Clock
-from agent_task_planner.engines.relaxation import Count, Fractional
+from agent_task_planner.engines.fractional import Count, Fractional
 from agent_task_planner.problem import Problem
 
 _PARAMETERS = (

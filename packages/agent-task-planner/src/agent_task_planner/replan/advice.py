@@ -54,6 +54,6 @@ def _choose_gamble(odds: Odds, clock: Clock) -> Choice | None:
     if moves := next((moves for size, moves in _MOVES_BY_SIZE if len(part.tasks) <= size), None):
         from agent_task_planner.replan.expectimax import best_policy
 
-        choice = best_policy(odds, clock.share(0.9), moves)
-    choice = choice or look_ahead(odds, clock.share(0.7))
+        choice = best_policy(odds, clock.share(0.9, "Weighing every outcome"), moves)
+    choice = choice or look_ahead(odds, clock.share(0.7, "Looking one step ahead"))
     return choice if choice.gamble is None else choice._replace(gamble=part.tasks[choice.gamble])
