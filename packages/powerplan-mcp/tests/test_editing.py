@@ -116,6 +116,20 @@ def test_a_task_is_removed_and_deferred_whole(tmp_path):
     assert texts(reply["backlog"]) == powerplan.get_backlog(plan)["items"] == [deferred]
 
 
+def test_a_task_keeps_its_id_in_the_backlog_and_out_of_it(tmp_path):
+    plan = plan_file(tmp_path, SHOP.replace("[ ] Beta", "[x] Beta"))
+    id = plan.read().ids[1]
+    reply = powerplan.defer_task(plan, id)
+    assert (reply["tasks"][0]["text"], reply["tasks"][0]["done"], ids(reply["backlog"])) == (
+        "Beta",
+        True,
+        [id],
+    )
+    assert text_of(plan).endswith("- Someday\n- Beta (deferred from v0.1.0)\n")
+    powerplan.add_task(plan, "v0.1.0", "Beta")
+    assert texts(powerplan.move_task(plan, id, "v0.1.1")["tasks"]) == ["Beta (deferred from v0.1.0)"]
+
+
 def test_removing_the_first_of_a_numbered_list_leaves_the_rest_tasks(tmp_path):
     plan = plan_file(tmp_path, iteration("Steps:", "1. [ ] A", "2. [ ] B"))
     powerplan.remove_task(plan, "A")

@@ -57,7 +57,7 @@ def test_tasks_are_those_that_another_parser_finds(text):
 def test_reading_only_the_changes_gives_the_same_as_reading_afresh(text, data):
     plan = powerplan.parse(text.encode())
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(reuse, "_FIRST_WINDOW", data.draw(st.integers(1, 100)))
+        patch.setattr(reuse, "_SMALL_WINDOW", data.draw(st.integers(1, 100)))
         for _ in range(4):
             start = data.draw(st.integers(0, len(text)))
             inserted = data.draw(

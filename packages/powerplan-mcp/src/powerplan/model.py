@@ -74,8 +74,8 @@ class Plan:
 
     @cached_property
     def progress(self) -> tuple[int, int]:
-        """Tasks done, and all tasks."""
-        return sum([each.done for each in self.sections]), sum([each.total for each in self.sections])
+        """Tasks done, and all tasks, leaving out the backlog."""
+        return _progress([each for each in self.sections if each.heading.kind != "backlog"])
 
     @property
     def title(self) -> str | None:
@@ -158,7 +158,7 @@ class Plan:
         """A section that takes in the whole file."""
         whole = copy(self.sections[0])
         whole.id, whole.end, whole.stop = "all", len(self.source), len(self.entries)
-        whole.done, whole.total = self.progress
+        whole.done, whole.total = _progress(self.sections)
         return whole
 
     def goal(self, section: Section) -> str | None:
@@ -208,3 +208,7 @@ class Plan:
     def line_number(self, offset: int) -> int:
         section = self.section_at(offset)
         return section.line + self.blocks.text.count(b"\n", section.start, offset)
+
+
+def _progress(sections: list[Section]) -> tuple[int, int]:
+    return sum([each.done for each in sections]), sum([each.total for each in sections])

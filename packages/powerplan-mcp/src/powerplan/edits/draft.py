@@ -38,7 +38,7 @@ class Draft:
             spot.offset, [str(spot.nth(n).dress(line)) for n, line in enumerate(lines)], tasks=len(lines)
         )
 
-    def move(self, task: Task, spot: Spot, *, keep_id: bool = True) -> None:
+    def move(self, task: Task, spot: Spot) -> None:
         """With all that is nested in it."""
         self.remove(task)
         plan = self.plan
@@ -53,7 +53,7 @@ class Draft:
                 lines[nested.line - task.line] = str(self._lines[nested])
             lines = [str(new), *(remargined(each, old.inner_margin, new.inner_margin) for each in lines[1:])]
             data = self._joined(spot.offset, lines, apart)
-            return Splice(spot.offset, spot.offset, data, len(tasks), 0, tasks if keep_id else ())
+            return Splice(spot.offset, spot.offset, data, len(tasks), 0, tasks)
 
         self._splices.append(splice)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from hashlib import blake2s
@@ -17,6 +18,8 @@ _LETTERS = "bcdfghjkmnpqrstvwxz"
 _SYMBOLS = _LETTERS + "23456789"
 _PAIRS = [first + second for first in _SYMBOLS for second in _SYMBOLS]
 _FIRST_PAIRS = len(_LETTERS) * len(_SYMBOLS)
+# A deferred task is hashed as it was before, so that it keeps its id with no marker.
+_DEFERRED = re.compile(r" \(deferred from (v[0-9][\w.-]*)(?::.*)?\)$")
 
 
 def first_choices(block: Block, items: list[Item], place: str) -> Sequence[str]:
@@ -69,6 +72,8 @@ def _hashed(item: Item, place: str, twin: int) -> str:
 
 
 def _hash(place: str, words: str, twin: int) -> str:
+    if words.endswith(")") and (note := _DEFERRED.search(words)):
+        place, words = note[1].casefold(), words[: note.start()]
     digest = blake2s(f"{place}\n{' '.join(words.split())}\n{twin}".encode(), digest_size=8).digest()
     rest, first = divmod(int.from_bytes(digest, "big"), _FIRST_PAIRS)
     rest, second = divmod(rest, len(_PAIRS))

@@ -13,7 +13,7 @@ from powerplan.markdown.blocks import Block, read_blocks
 
 MAX_ITEMS = 500_000
 
-_FIRST_WINDOW = 1_500
+_SMALL_WINDOW = 1_500
 _LARGEST_WINDOW = 128_000
 """The parser's events take many times the room of their text, so a large file is read in parts."""
 
@@ -39,18 +39,21 @@ class Blocks:
 
     def _read_body(self, offset: int, earlier: Blocks | None) -> None:
         text = self.text
+        window = _LARGEST_WINDOW
         if earlier:
             offset = self._take(earlier.recurring(1, text, offset), offset)
-        window = _FIRST_WINDOW if earlier else _LARGEST_WINDOW
+            # Most edits lie within the second block from here, so a first try reads no further.
+            two_blocks = sum(block.size for block in earlier.all[len(self.all) : len(self.all) + 2])
+            window = min(max(two_blocks + len(text) - len(earlier.text), 1), _LARGEST_WINDOW)
         while offset < len(text):
             end = text.find(b"\n", offset + window) + 1 or len(text)
             blocks = read_blocks(_valid(text[offset:end]))
             if end < len(text):
                 blocks.pop()  # It may go on past the window.
-            window = min(window * 2, _LARGEST_WINDOW) if blocks else (end - offset) * 4
+            window = min(window * 2 + _SMALL_WINDOW, _LARGEST_WINDOW) if blocks else (end - offset) * 4
             offset = self._take(blocks, offset)
             if earlier and blocks and (again := earlier.resuming(blocks[-1], text, offset)):
-                offset, window = self._take(again, offset), _FIRST_WINDOW
+                offset, window = self._take(again, offset), _SMALL_WINDOW
 
     def _take(self, blocks: Sequence[Block], offset: int) -> int:
         self.all += blocks
@@ -64,11 +67,12 @@ class Blocks:
 
     def resuming(self, last: Block, text: bytes, offset: int) -> list[Block]:
         """Our blocks that recur at `offset` of another text, in which the block `last` ends there."""
-        position = bisect_left(self.starts, len(self.text) - (len(text) - offset))
-        if not (position > 1 and self.all[position - 1].checksum == last.checksum):
-            # The texts do not end alike from here, so there are more changes further down.
-            position = self._positions.get(last.checksum, -1) + 1
-        return self.recurring(position, text, offset) if position > 1 else []
+        as_far_from_the_end = bisect_left(self.starts, len(self.text) - (len(text) - offset), lo=1)
+        if blocks := self.recurring(as_far_from_the_end, text, offset):
+            return blocks
+        # There are more changes further down.
+        position = self._positions.get(last.checksum)
+        return self.recurring(position + 1, text, offset) if position else []
 
     @cached_property
     def _positions(self) -> dict[int, int]:

@@ -83,16 +83,22 @@ def _restore(file: PlanFile) -> Written:
 
 def _last_change(file: PlanFile, folder: StateFolder) -> journal.Entry:
     """The agent's. Without an agent, this session's if it has made any, else the last without an agent."""
-    own = [each for each in journal.newest_first(folder) if each["copy"] == file.location]
-    undone = {each["undoes"] for each in own if "undoes" in each}
-    changes = [
-        each for each in own if each["agent"] == file.agent and "digest" in each and "undoes" not in each
-    ]
-    if file.agent is None:
-        changes = [each for each in changes if each["session"] == file.session.key] or changes
-    for entry in changes:
-        if entry["key"] not in undone:
-            return entry
+    undone: set[str] = set()
+    from_another_session: journal.Entry | None = None
+    session_has_changes = False
+    for entry in journal.newest_first(folder):
+        if "undoes" in entry:
+            undone.add(entry["undoes"])
+        elif "digest" in entry and (entry["copy"], entry["agent"]) == (file.location, file.agent):
+            is_own = file.agent is not None or entry["session"] == file.session.key
+            session_has_changes |= is_own
+            if entry["key"] in undone:
+                continue
+            if is_own:
+                return entry
+            from_another_session = from_another_session or entry
+    if from_another_session and not session_has_changes:
+        return from_another_session
     raise NotFound(
         f"There is no change {f'by {file.agent}' if file.agent else 'without an agent'} left to undo.",
         "Pass the agent that made it; log shows who changed what.",

@@ -55,13 +55,16 @@ def defer_task(
             note = f"(deferred from {each.section.version}{f': {why}' if why else ''})"
             words = f"{line.words} {note}".lstrip()
             edit.rewrite(each, line._replace(mark=None, star="", words=placing.inert(words)))
-            edit.move(each, spot.nth(nth), keep_id=False)
+            edit.move(each, spot.nth(nth))
         edit.subjects = selection.tasks
         return selection
 
     result = plan.edit("defer_task", change, force=force)
     backlog = [task_row(each) for each in result.outcome.added if not each.parent]
-    return tasks_updated(plan, result, "deferred") | {"backlog": backlog}
+    reply = tasks_updated(plan, result, "deferred")
+    for row, was in zip(reply["tasks"], result.value.tasks, strict=True):
+        row["text"], row["done"] = was.text, was.done
+    return reply | {"backlog": backlog}
 
 
 def move_task(
