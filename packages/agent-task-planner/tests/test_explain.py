@@ -72,3 +72,10 @@ def test_out_of_time_no_figure_is_guessed():
     assert (row.utility_lost, explanation.next_budget) == (None, None)
     assert "time limit" in row.reason
     assert "time limit" in explanation.more_budget
+
+
+def test_a_loss_that_rests_on_a_gamble_says_so():
+    tasks = ("safe", 6, 5), ("probe", 0, 1, 0.5), ("prize", 10, 5)
+    sent = as_next(request_of(6, *tasks, needs=[("prize", "probe")]), explain=True)
+    [row] = plan_next_action(NextActionRequest.model_validate(sent)).explanation.left_out
+    assert row.reason.endswith("Forcing it in loses 4 expected utility, if 'probe' succeeds.")

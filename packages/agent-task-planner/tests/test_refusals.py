@@ -63,6 +63,7 @@ def test_whole_floats_numeric_ids_and_nulls_are_read_as_meant():
 
 
 def test_outcomes_and_selections_name_known_tasks_once():
+    assert "mean 'remaining_budget'" in refusal(GOOD, NextActionRequest)
     both = as_next(GOOD, succeeded=["fetch"], failed=["fetch"])
     assert "'fetch' is in both succeeded and failed" in refusal(both, NextActionRequest)
     assert "'fech' in cancelled" in refusal(as_next(GOOD, cancelled=["fech"]), NextActionRequest)

@@ -82,7 +82,8 @@ class Explainer:
             row.utility_lost = lost = self._in_units(self.best.utility - forced.utility)
             extra_cost = forced.cost - self.best.cost
             tie = f"costs {extra_cost} more" if extra_cost > 0 else "gains nothing"
-            row.reason += f" Forcing it in loses {lost} utility." if lost else f" Forcing it in {tie}."
+            effect = f"loses {self._amount(lost)}" if lost else tie
+            row.reason += f" Forcing it in {effect}."
         else:
             row.reason += _LOSS_UNKNOWN
         return row
@@ -112,7 +113,7 @@ class Explainer:
             add=[self.ids[task] for task in sorted(after - before)],
             drop=[self.ids[task] for task in sorted(before - after)],
         )
-        return f"{step.extra_budget} more budget would buy {step.utility_gained} more utility.", step
+        return f"{step.extra_budget} more budget would buy {self._amount(step.utility_gained)}.", step
 
     def _cheapest_richer_plan(self, problem: Problem) -> Best | None:
         """Double the increase until it buys something, then halve the gap."""
@@ -130,6 +131,12 @@ class Explainer:
             else:
                 useless, increase = budget, increase * 2
         return richer
+
+    def _amount(self, utility: float) -> str:
+        if self.scale == 1:
+            return f"{utility} utility"
+        given = "".join(f", if {self.ids[task]!r} succeeds" for task in self.committed)
+        return f"{utility:.12g} expected utility{given}"
 
     def _in_units(self, utility: int) -> int | float:
         return utility if self.scale == 1 else round(utility / self.scale, 9)

@@ -39,7 +39,11 @@ def refusal_of(error: ValidationError, sent: Any, model: type[BaseModel]) -> Inv
     field, place = str(path[-1]), _place(path, sent)
     if fault["type"] == "extra_forbidden":
         owner = model if len(path) == 1 else get_args(model.model_fields[str(path[0])].annotation)[0]
-        hint = f"{did_you_mean(field, owner.model_fields)}The fields are {_fields(owner)}."
+        longer = [name for name in owner.model_fields if field in name]
+        near = (
+            f"Did you mean {longer[0]!r}? " if len(longer) == 1 else did_you_mean(field, owner.model_fields)
+        )
+        hint = f"{near}The fields are {_fields(owner)}."
         return InvalidRequest(f"{place} is not a known field.", hint)
     form = _FORMS.get(field) or _FORMS.get(str(path[0])) or f"The fields are {_fields(model)}."
     if fault["type"] == "missing":

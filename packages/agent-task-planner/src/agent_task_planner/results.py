@@ -56,7 +56,7 @@ class NextActionResult(BaseModel):
     action: str | None
     reason: str
     expected_utility: float
-    """Still to be gained. Exact if `optimal`; otherwise following the advice gains at least this."""
+    """Still to be gained. Exact if `optimal`; otherwise the best policy gains at least this."""
     optimal: bool
     """Proved: no way of choosing tasks, however it reacts to outcomes, gains more on average."""
     selected: list[str]
