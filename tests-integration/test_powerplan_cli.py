@@ -94,7 +94,7 @@ CALLS = [
     "undo",
     "close-iteration v0.1.0",
     *("get-iteration v0.1.0", "find-task one", "list-iterations --filter all", "get-current-iteration"),
-    *("get-backlog", "show-miniplan", "show-plan", "show-current-iteration", "check-plan", "log", "export"),
+    *("get-backlog", "show-miniplan", "show_plan", "show-current-iteration", "check-plan", "log", "export"),
 ]
 
 
@@ -103,7 +103,7 @@ def test_every_operation_is_a_subcommand(tmp_path, capsys, flags):
     assert {call.split()[0].replace("-", "_") for call in CALLS} == {each.name for each in OPERATIONS}
     plan = plan_file(tmp_path)
     for call in CALLS:
-        assert main(["--plan", plan.location, *shlex.split(call), *flags]) == 0, call
+        assert main([*shlex.split(call), "--plan", plan.location, *flags]) == 0, call
         printed = capsys.readouterr().out
         assert json.loads(printed) if flags else printed.strip()
     assert re.sub(r"\(ada, .*\)", "(ada)", text_of(plan)).endswith(
@@ -114,7 +114,7 @@ def test_every_operation_is_a_subcommand(tmp_path, capsys, flags):
 
 def test_check_fails_with_the_line_and_escapes_reach_no_terminal(tmp_path, capsys):
     plan = plan_file(tmp_path, iteration("- [ ] A [cost: \x1b(B]"))
-    assert main(["check-plan", "--plan", plan.location]) == 1
+    assert main(["--plan", plan.location, "check-plan"]) == 1
     assert capsys.readouterr().out.startswith(f"{plan.location}:2: [cost: \ufffd(B]")
 
 

@@ -78,6 +78,14 @@ def test_undo_respects_what_others_now_need_or_hold(tmp_path):
     refusal(UnsafeEdit, powerplan.undo, ada, force=True)
 
 
+def test_a_removed_task_comes_back_with_the_fault_that_it_had(tmp_path):
+    text = iteration("- [ ] A [needs: nobody]")
+    plan = plan_file(tmp_path, text)
+    powerplan.remove_task(plan, "A")
+    powerplan.undo(plan)
+    assert text_of(plan) == text
+
+
 def test_a_new_backlog_stays_for_others_items(tmp_path):
     ada = plan_file(tmp_path, iteration("- [ ] A"), agent="ada")
     powerplan.add_to_backlog(ada, "Mine")

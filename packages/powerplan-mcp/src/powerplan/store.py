@@ -46,14 +46,17 @@ class Edit(Draft):
         self.summary = ""
         """For the journal. By default, the subjects' words."""
         self.undoes: str | None = None
+        self.restores = False
+        """Whether it gives back an earlier version exactly, with whatever faults that had."""
         self.reopened: list[str] = []
 
 
 class Result(Generic[Value]):
-    def __init__(self, value: Value, outcome: Outcome, claims: Claims, warning: str | None) -> None:
+    """An edit that was made, and what its `change` returned."""
+
+    def __init__(self, value: Value, outcome: Outcome, warning: str | None) -> None:
         self.value = value
         self.outcome = outcome
-        self.claims = claims
         self.warning = warning
 
 
@@ -137,10 +140,11 @@ class PlanFile:
                 outcome = edit.finish()
                 if outcome.hunks:
                     _refuse_conflict(edit.plan)
-                    guard_links(outcome)
+                    if not edit.restores:
+                        guard_links(outcome)
                     edit.claims.follow(outcome, self.agent, force=force)
                 with suppress(_ChangedMeanwhile):
-                    return Result(value, outcome, edit.claims, self._commit(operation, edit, outcome))
+                    return Result(value, outcome, self._commit(operation, edit, outcome))
         raise _keeps_changing()
 
     def _commit(self, operation: str, edit: Edit, outcome: Outcome) -> str | None:

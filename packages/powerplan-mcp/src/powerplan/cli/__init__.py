@@ -49,7 +49,9 @@ def _add_other_commands(subparsers: argparse._SubParsersAction[argparse.Argument
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments and arguments[0].isidentifier():
+        arguments[0] = arguments[0].replace("_", "-")  # Hints name tools, so those names work too.
     parser = _parser_for(arguments)
     args, rest = parser.parse_known_args(arguments)
     # argparse stops collecting bare words at the first flag.
@@ -63,4 +65,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _serve(args: argparse.Namespace) -> None:
     from powerplan.server import run_server
 
+    if sys.stdin.isatty():
+        print(
+            "Serving MCP on stdin. Press Ctrl-C to stop; powerplan --help lists the commands.",
+            file=sys.stderr,
+        )
     run_server(Surroundings.of_process(PLAN_VARIABLE, args.plan), worker=args.tools == "worker")

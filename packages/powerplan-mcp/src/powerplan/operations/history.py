@@ -52,7 +52,8 @@ def undo(plan: PlanFile, force: bool = False) -> Written:
         entry = _last_change(plan, edit.folder)
         if "backup" in entry:
             raise _WholeFile
-        take_back(edit, entry["patches"], untouched=crc32(edit.plan.data) == entry["digest"])
+        edit.restores = crc32(edit.plan.data) == entry["digest"]
+        take_back(edit, entry["patches"], untouched=edit.restores)
         edit.undoes, edit.summary = entry["key"], _described(entry)
         edit.subjects = [edit.plan.by_id[id] for id in entry["tasks"] if id in edit.plan.by_id]
         return edit.summary

@@ -37,7 +37,9 @@ class Claims:
         try:
             stored = json.loads(folder.read(_FILE) or b"{}")
             claims = {id: Claim(**claim) for id, claim in stored.items()}
-            copies = set(filter(os.path.exists, {claim.copy for claim in claims.values()}))
+            # A claim goes with its worktree. The file itself is absent for a moment when git rewrites it.
+            copies = {each.copy for each in claims.values()}
+            copies = {path for path in copies if os.path.isdir(os.path.dirname(path))}
             self.held = {id: each for id, each in claims.items() if each.until > now and each.copy in copies}
         except (ValueError, TypeError, AttributeError):
             pass  # Damaged state is deleted state.
