@@ -100,6 +100,12 @@ def test_bad_searches(past, arguments):
         taskman.history_search(past[0], *arguments)
 
 
+def test_a_runaway_regex_is_stopped(store):
+    write(store, "a" * 80 + "!\n")
+    with pytest.raises(InvalidArgument, match="takes over"):
+        taskman.history_search(store, "regex:(a|aa)+$")
+
+
 def test_a_hit_says_who_when_and_why(past):
     store, revs = past
     ((revision, file, lines),), more = taskman.history_search(store, "redis", "notes.md", 1)

@@ -6,6 +6,7 @@ import pytest
 
 import taskman
 from harness.agent_files import append, assert_all_have, jj, read, sync_all, write
+from harness.programs import git
 from taskman.errors import Conflict
 
 
@@ -26,6 +27,7 @@ def test_status_diff_log_and_restore(pair):
     jj(ada, "restore")
     assert read(ada).endswith("- one\n")
     sync_all(ada, bob)
+    assert git(bob.root, "status", "--porcelain") == ""
     assert descriptions(ada) == descriptions(bob) == ["", "first", "Start the agent files"]
 
 

@@ -11,7 +11,7 @@ from planwork_core.errors import InvalidArgument
 from taskman import journal
 from taskman.errors import Conflict, OriginProblem
 from taskman.git import REGULAR, Entry
-from taskman.origin import Origin
+from taskman.origin import OwnOrigin
 
 
 def published(store):
@@ -108,6 +108,13 @@ def test_half_removed_markers_are_never_published(conflicted, removed):
     assert "ada's" not in published(ada)
 
 
+def test_markers_committed_with_jj_are_not_published(conflicted):
+    ada, _ = conflicted
+    jj(ada, "commit", "-m", "too early")
+    with pytest.raises(Conflict):
+        sync_all(ada)
+
+
 def test_jj_restore_in_a_conflict_keeps_what_merged(conflicted):
     ada, bob = conflicted
     jj(ada, "restore")
@@ -194,9 +201,11 @@ def test_a_write_during_the_fetch_is_kept(pair, monkeypatch):
         sync_all(ada)
         append(bob, line)
         sync_all(bob)
-    fetch = Origin.fetch
+    fetch = OwnOrigin.fetch
     with monkeypatch.context() as patch:
-        patch.setattr(Origin, "fetch", lambda self: write(ada, memory + "- late and stale\n") or fetch(self))
+        patch.setattr(
+            OwnOrigin, "fetch", lambda self: write(ada, memory + "- late and stale\n") or fetch(self)
+        )
         sync_all(ada)
     assert_all_have(pair, ["- first pull", "- second arrival", "- late and stale"])
 
@@ -280,7 +289,7 @@ def test_a_lost_origin_is_rebuilt(pair):
 def test_an_origin_cannot_write_into_a_clones_repository(pair):
     ada, bob = pair
     tree = bob.git.write_tree("HEAD", {".jj/planted": Entry(REGULAR, bob.git.write_blob(b"x"))})
-    Origin(bob).push(bob.git.write_commit(tree, ["HEAD"], "odd", bob.author))
+    git(bob.root, "push", "-q", "origin", bob.git.write_commit(tree, ["HEAD"], "odd", bob.author) + ":main")
     with pytest.raises(OriginProblem, match="planted"):
         sync_all(ada)
     assert not (ada.root / ".jj/planted").exists()

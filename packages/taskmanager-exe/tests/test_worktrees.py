@@ -4,7 +4,7 @@ import pytest
 
 import taskman
 from harness.agent_files import append, assert_all_have, read, share, sync_all, write
-from harness.programs import git
+from harness.programs import git, git_project
 from planwork_core.errors import InvalidArgument
 from taskman.errors import Conflict, NoStore, NotFound, WorktreeProblem
 
@@ -82,6 +82,13 @@ def test_removal_keeps_ignored_agent_files(pair):
     write(pair[1], "*.log\n", ".gitignore")
     write(pair[1], "private", "mine.log")
     assert (taskman.remove_worktree(pair[0], "w1").saved / "mine.log").read_text() == "private"
+
+
+def test_removal_keeps_a_store_that_began_in_the_worktree(tmp_path):
+    git(git_project(tmp_path), "worktree", "add", "-q", "worktrees/early")
+    write(taskman.Store(taskman.init(tmp_path / "worktrees/early").store), "only here\n")
+    main = taskman.Store(taskman.init(tmp_path).store)
+    assert (taskman.remove_worktree(main, "early").saved / "STATUS.md").read_text() == "only here\n"
 
 
 def test_a_refused_removal_leaves_the_worktree_whole(pair):

@@ -14,6 +14,7 @@ from taskman.tasks import Task, prose, read_tasks
 
 _BUDGET = 3600
 """Bytes for the lines. The rest of 4,000 is for headings and for the notes about what was cut."""
+_PATIENCE = 20.0
 _LINE_BYTES = 300
 _OTHERS_CHANGES = 12
 _RECENT_COMMITS = 500
@@ -34,7 +35,7 @@ def resume(store: Store) -> Brief:
     notes = [*filter(None, [store.notice]), f"Agent files: {store.root}"]
     store.reload()
     try:
-        synced = sync(store, "Work found on resuming", push=False)
+        synced = sync(store.sibling(store.root, _PATIENCE), "Work found on resuming", push=False)
         notes.append(f"Pulled: {', '.join(synced.pulled) or 'nothing new'}")
         notes += [
             f"Put back others' lines that an overwrite of {each.file} had dropped." for each in synced.kept

@@ -58,7 +58,7 @@ def checkpoint(store: Store, reason: str) -> tuple[Checkpoint, str | None]:
         return Checkpoint(None, reason, []), head
     message = "\n\n".join(dict.fromkeys(filter(None, (reason, working_copy.description))))
     commit = store.git.write_commit(tree if changes else _tree_of(head), [head], message, store.author)
-    store.git.run("update-ref", "--no-deref", "HEAD", commit)
+    store.move_head(commit)
     let_jj_follow(store, commit)
     store.git.pack_if_due()
     return Checkpoint(change_id(commit), reason, list(changes)), commit

@@ -13,7 +13,7 @@ from taskman import jj
 from taskman.conflicts import conflict_in
 from taskman.errors import MissingProgram
 from taskman.git import sealed_environment
-from taskman.origin import Origin
+from taskman.origin import origin_of
 from taskman.process import HOW_TO_INSTALL, Runner
 from taskman.store import Store
 
@@ -58,8 +58,8 @@ def _store(surroundings: Surroundings) -> str:
 
 
 def _origin(surroundings: Surroundings) -> str:
-    store = Store(Store.find(surroundings).root, patience=_PATIENCE)
-    origin = Origin(store)
+    store = Store.find(surroundings)
+    origin = origin_of(store.sibling(store.root, _PATIENCE))
     with origin.turn():
         origin.fetch()
     return str(origin)

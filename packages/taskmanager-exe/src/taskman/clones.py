@@ -55,7 +55,7 @@ def make_clone(store: Store, project: Path, url: str) -> None:
         if inherited:
             repository, commit = inherited
             git.run("fetch", "--quiet", "--no-tags", "--", str(repository), commit)
-            git.run("update-ref", "--no-deref", "HEAD", commit)
+            store.move_head(commit)
         is_empty = os.listdir(store.root) == [".git"]
         _make_jj(store)
         state = store.reload() if store.is_set_up else new_state()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Mapping
 
+from taskman import disk
 from taskman.errors import Conflict
 from taskman.git import Change
 from taskman.merge import bare_markers, has_labelled_marker
@@ -19,9 +20,12 @@ def require_resolved(store: Store, changes: Mapping[str, Change]) -> None:
     # By base name, so that a conflict is followed into the archive.
     innocent = {os.path.basename(path): count for path, count in open_conflicts.items()}
     versions = load(store.git, (change.after for change in changes.values()))
+    files = {path: versions[change.after] for path, change in changes.items()}
+    # A conflicted file is no change any more if plain jj has committed it, markers and all.
+    files |= {path: disk.read(store.root / path) for path in open_conflicts if path not in files}
     unresolved = {path for path in open_conflicts if os.path.lexists(store.root / (path + BESIDE))}
-    for path, change in changes.items():
-        version, allowed = versions[change.after], innocent.get(os.path.basename(path))
+    for path, version in files.items():
+        allowed = innocent.get(os.path.basename(path))
         if version and version.is_text:
             surplus = allowed is not None and bare_markers(version.data) > allowed
             if surplus or has_labelled_marker(version.data):

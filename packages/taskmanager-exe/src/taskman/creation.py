@@ -14,7 +14,7 @@ from taskman.clones import make_clone, make_origin, require_adoptable
 from taskman.errors import NoStore, OriginProblem
 from taskman.journal import writing
 from taskman.layout import CLONE, ORIGIN, TRACKING
-from taskman.origin import Origin, configured_url, is_projects_own
+from taskman.origin import configured_url, is_projects_own, origin_of
 from taskman.project import Project
 from taskman.starters import STARTERS
 from taskman.store import Store
@@ -72,12 +72,12 @@ def _init_project(store: Store, url: str | None) -> Initialised:
     if url == _OWN_ORIGIN:
         make_origin(store, folder / ORIGIN)
     make_clone(store, folder, url)
-    if was_set_up and url == old_url and store.git.resolve(TRACKING)[0]:
+    if was_set_up and url == old_url and store.git.ref(TRACKING):
         outcome = "unchanged"
     else:
         joined = _fill(store)
         outcome = "joined" if joined else "repaired" if was_set_up else "adopted" if existed else "created"
-    return Initialised(store.root, str(Origin(store)), outcome, _attach_worktrees(store))
+    return Initialised(store.root, str(origin_of(store)), outcome, _attach_worktrees(store))
 
 
 def _fill(store: Store) -> bool:
@@ -120,7 +120,7 @@ def _require_store_remote(store: Store, url: str) -> None:
     scratch = store.sibling(Path(mkdtemp()))
     try:
         scratch.git.run("init", "--quiet", "--template=")
-        remote = Origin(scratch, url)
+        remote = origin_of(scratch, url)
         try:
             tip = remote.fetch()
         except OriginProblem as problem:

@@ -12,7 +12,11 @@ class MissingProgram(PlanworkError):
 
 
 class ProgramFailed(PlanworkError):
-    """jj or git failed, ran out of time or was cancelled."""
+    """jj or git failed. `details["said"]` is its complaint."""
+
+
+class CutShort(ProgramFailed):
+    """jj or git ran out of time, or the call was cancelled."""
 
 
 class OriginProblem(PlanworkError):

@@ -17,8 +17,9 @@ EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 REGULAR, EXECUTABLE, SYMLINK, REPOSITORY = "100644", "100755", "120000", "160000"
 
 # How the user reaches a remote. Any other GIT_ variable may be about another repository.
-_ACCESS_VARIABLES = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_PROXY", "GIT_HTTP", "GIT_CONFIG_")
+_ACCESS_VARIABLES = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_PROXY", "GIT_HTTP", "GIT_ALLOW", "GIT_CONFIG_")
 _ABANDONED_LOCK_SECONDS = 1.5
+_LOOSE_OBJECTS = 100
 
 
 class Entry(NamedTuple):
@@ -39,7 +40,11 @@ class Author(NamedTuple):
 
 
 def _without_git_variables() -> dict[str, str]:
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(("GIT_", "JJ_"))}
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("GIT_", "JJ_")) or name == "GIT_EXEC_PATH"
+    }
     return {**kept, "LANGUAGE": "en", "GIT_TERMINAL_PROMPT": "0"}
 
 
@@ -90,6 +95,24 @@ class Git:
         found = self.run("cat-file", "--batch-check=%(objectname)", feed=_one_a_line(names))
         return [None if " " in line else line for line in found.decode(errors="replace").splitlines()]
 
+    def ref(self, name: str) -> str | None:
+        """The commit that a ref names. Starts git only if the ref is packed, symbolic or missing."""
+        with suppress(OSError):
+            commit = (self.git_dir / name).read_text(encoding="ascii", errors="replace").strip()
+            if len(commit) == len(EMPTY_TREE) and commit.isalnum():
+                return commit
+        return self.resolve(name)[0]
+
+    def send(self, commit: str, known: str | None, receiver: Git) -> None:
+        """Copy a commit's history, less that of `known`, to a repository on this machine.
+
+        `git push` would do the same with three times the processes.
+        """
+        wanted = _one_a_line([commit, f"^{known}"] if known else [commit])
+        pack = self.run("pack-objects", "--revs", "--stdout", "--quiet", feed=wanted)
+        is_small = int.from_bytes(pack[8:12]) < _LOOSE_OBJECTS
+        receiver.run(*(("unpack-objects", "-q") if is_small else ("index-pack", "--stdin")), feed=pack)
+
     def objects(self, names: Iterable[str]) -> dict[str, bytes]:
         """The contents of those objects that exist."""
         wanted = list(dict.fromkeys(names))
@@ -118,11 +141,15 @@ class Git:
     def write_blob(self, data: bytes) -> str:
         return self.run("hash-object", "-w", "--stdin", feed=data).decode().strip()
 
-    def write_tree(self, start: str, entries: Mapping[str, Entry | None]) -> str:
-        """The tree of `start` with these files replaced or removed. For one caller at a time."""
-        index = self.git_dir / "taskman" / "merge-index"
+    def scratch_index(self) -> dict[str, str]:
+        """The environment that names an index for the holder of the clone's lock."""
+        index = self.git_dir / "taskman" / "scratch-index"
         index.with_suffix(".lock").unlink(missing_ok=True)
-        env = {"GIT_INDEX_FILE": str(index)}
+        return {"GIT_INDEX_FILE": str(index)}
+
+    def write_tree(self, start: str, entries: Mapping[str, Entry | None]) -> str:
+        """The tree of `start` with these files replaced or removed."""
+        env = self.scratch_index()
         removals_first = sorted(entries.items(), key=lambda item: item[1] is not None)
         rows = (f"{' '.join(entry or ('0', '0' * 40))}\t{path}\0" for path, entry in removals_first)
         self.run("read-tree", start, env=env)

@@ -100,7 +100,7 @@ class Journal:
         for swap in removals_first:
             self._swap(swap)
         if state["next_head"]:
-            self._store.git.run("update-ref", "--no-deref", "HEAD", state["next_head"])
+            self._store.move_head(state["next_head"])
         state["displaced"] += [
             Displaced(key, path, f"{key}.seen", time.time()) for key, path in state["swaps"]
         ]

@@ -46,6 +46,13 @@ def clash_whole(ours: bytes, theirs: bytes) -> bytes:
     return _render(list(_clash(lines_of(ours), lines_of(theirs))), b"", _line_ending(ours or theirs)).marked
 
 
+def shared_text(one: bytes, other: bytes) -> bytes:
+    """The lines that both have. Merged from this base, two texts give their union."""
+    lines = lines_of(one)
+    removals = [edit._replace(lines=()) for edit in edits(lines, lines_of(other))]
+    return b"\n".join([*_apply(lines, 0, len(lines), removals), b""])
+
+
 def lines_of(text: bytes) -> list[bytes]:
     """Without their endings."""
     lines = text.removeprefix(_BOM).replace(b"\r\n", b"\n").split(b"\n")

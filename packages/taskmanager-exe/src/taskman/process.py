@@ -12,9 +12,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Event, Thread
 
-from taskman.errors import MissingProgram, ProgramFailed
+from taskman.errors import CutShort, MissingProgram, ProgramFailed
 
-TIME_LIMIT = 300.0
+TIME_LIMIT = 120.0
 
 HOW_TO_INSTALL = {
     "jj": "Install jj 0.37 or newer with `brew install jj`, `winget install jj-vcs.jj`, "
@@ -75,7 +75,8 @@ class Runner:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 pass_fds=locks,
-                start_new_session=True,
+                start_new_session=may_daemonise,  # So that ssh finds no terminal to prompt at.
+                process_group=None if may_daemonise or sys.platform == "win32" else 0,
             )
         except FileNotFoundError:
             if not cwd.is_dir():
@@ -94,7 +95,7 @@ class Runner:
         if cut_short.is_set():
             self._stop_if_cancelled()
             said = f"{command[0]} did not finish within {self.time_limit:g} s"
-            raise ProgramFailed(f"{said}.", "Nothing is lost. Try again.", said=said)
+            raise CutShort(f"{said}.", "Nothing is lost. Try again.", said=said)
 
     def _watch(self, child: subprocess.Popen[bytes], finished: Event, cut_short: Event) -> None:
         deadline = time.monotonic() + self.time_limit
@@ -106,7 +107,7 @@ class Runner:
 
     def _stop_if_cancelled(self) -> None:
         if self.cancelled.is_set():
-            raise ProgramFailed("The call was cancelled.", "Nothing is lost.", said="cancelled")
+            raise CutShort("The call was cancelled.", "Nothing is lost.", said="cancelled")
 
 
 def _end(child: subprocess.Popen[bytes]) -> None:

@@ -10,6 +10,7 @@ from taskman.checkpoints import let_jj_follow
 from taskman.errors import OriginProblem
 from taskman.git import Change, Entry
 from taskman.journal import Journal
+from taskman.merge import shared_text
 from taskman.starters import STARTERS
 from taskman.state import Arrival, remember
 from taskman.store import Store, is_agent_file
@@ -56,10 +57,9 @@ def _merge(store: Store, base: str | None, head: str, tip: str) -> tuple[str, di
         original, our_version, their_version = (
             versions[entry] for entry in (*ours[path], theirs[path].after)
         )
-        if base is None and path in STARTERS:  # Stores that began apart still began alike.
-            original = Version(STARTERS[path].encode())
-            our_version = our_version if our_version and our_version.data else original
-            their_version = their_version if their_version and their_version.data else original
+        if base is None and path in STARTERS and our_version and their_version:
+            # Stores that began apart each bring their own notes in these.
+            original = Version(shared_text(our_version.data, their_version.data))
         combined = combine(original, our_version, their_version)
         recorded = combined.recorded
         entries[path] = recorded and Entry(recorded.mode, git.write_blob(recorded.data))

@@ -30,13 +30,14 @@ def remove_worktree(store: Store, name: str, force: bool = False) -> Removed:
     project = Project(main.root.parent, store.runner)
     path = _linked_worktree(project, main, name)
     clone = store.sibling(path / CLONE)
-    if not force and path.exists() and Project(path, store.runner).git("status", "--porcelain"):
+    if not force and path.exists() and Project(path, store.runner).git("status", "--porcelain", "-unormal"):
         raise WorktreeProblem(
             f"{path} has uncommitted changes to the project. Nothing was removed.",
             "Commit them, or pass force (--force) to drop them.",
         )
     shelf = main.private / "removed" / f"{path.name}-{os.urandom(3).hex()}"
-    if clone.root.exists():
+    is_ours = clone.is_set_up and clone.project == main.project
+    if clone.root.exists() and not (path / CLONE).is_symlink():
         _sync_before_removal(clone, force)
         shelf.parent.mkdir(exist_ok=True)
         shutil.move(clone.root, shelf)  # From here on, no write can land in it unseen.
@@ -46,7 +47,9 @@ def remove_worktree(store: Store, name: str, force: bool = False) -> Removed:
         if shelf.exists():
             shutil.move(shelf, clone.root)
         raise
-    return Removed(path, None if not shelf.exists() or _dissolve(store.sibling(shelf), main) else shelf)
+    if is_ours and shelf.exists():
+        _dissolve(store.sibling(shelf), main)
+    return Removed(path, shelf if shelf.exists() else None)
 
 
 def _linked_worktree(project: Project, main: Store, name: str) -> Path:
@@ -75,14 +78,12 @@ def _sync_before_removal(clone: Store, force: bool) -> None:
             ) from None
 
 
-def _dissolve(clone: Store, main: Store) -> bool:
+def _dissolve(clone: Store, main: Store) -> None:
     """Hand a removed clone's snapshots to the main one and delete it, unless it holds anything else."""
-    if not clone.is_set_up:
-        return False
     git = clone.git
     with writing(clone):
         if not is_published(clone) or _has_unrecorded_files(clone):
-            return False
+            return
         unnamed = ("refs/taskman", "refs/jj/keep")
         tips = (
             git.run("for-each-ref", "--no-merged=HEAD", "--format=%(objectname)", *unnamed).decode().split()
@@ -91,7 +92,6 @@ def _dissolve(clone: Store, main: Store) -> bool:
             link = git.write_commit("HEAD^{tree}", ["HEAD", *tips], "", clone.author)
             git.run("push", "--quiet", str(main.git.git_dir), f"{link}:refs/taskman/removed/{link}")
     shutil.rmtree(clone.root, ignore_errors=True)
-    return True
 
 
 def _has_unrecorded_files(clone: Store) -> bool:

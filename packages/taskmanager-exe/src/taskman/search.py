@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import codecs
 import re
+import sys
 from collections.abc import Callable, Iterator
+from fnmatch import translate
 from itertools import islice
 from typing import NamedTuple
 
@@ -17,6 +19,7 @@ from taskman.store import Store
 Matcher = Callable[[str], object]
 
 _KIND = re.compile(r"(substring|exact|glob|regex)(-i)?:(.*)", re.DOTALL)
+_REGEX_SECONDS = 2
 _UNNAMED = ("--glob=refs/taskman", "--glob=refs/jj/keep")
 
 
@@ -36,7 +39,7 @@ def history_search(store: Store, pattern: str, file: str | None = None, limit: i
     """The newest changes that add or remove a matching line. Snapshots show what no checkpoint does."""
     if limit < 1:
         raise InvalidArgument(f"limit cannot be {limit}.", "Pass a number from 1.")
-    matches = _matcher(pattern)
+    matches, limit = _matcher(pattern), min(limit, sys.maxsize - 1)
     walk = ("--patch", "--unified=0", "--no-prefix", "--no-merges", "--full-history", "--date-order")
     only = ("--", name) if (name := store.relative(file or "")) else ("--",)
     snapshot(store)
@@ -58,21 +61,33 @@ def _matcher(pattern: str) -> Matcher:
         raise InvalidArgument(
             "The pattern is empty.", "Give a word, or exact:, glob: or regex: and a pattern."
         )
+    if kind == "regex":
+        return _regex_matcher(text, bool(ignore_case))
     if kind == "glob":
-        from fnmatch import translate
-
         expression = rf"\A{translate(text)}"
-    elif kind == "exact":
-        expression = rf"\A\s*{re.escape(text.strip())}\s*\Z"
     else:
-        expression = text if kind == "regex" else re.escape(text)
+        expression = rf"\A\s*{re.escape(text.strip())}\s*\Z" if kind == "exact" else re.escape(text)
+    return re.compile(expression, re.IGNORECASE if ignore_case else 0).search
+
+
+def _regex_matcher(text: str, ignore_case: bool) -> Matcher:
+    import regex  # Unlike `re`, it can be stopped, and lets the server's other threads run meanwhile.
+
+    def refusal(cause: str) -> InvalidArgument:
+        return InvalidArgument(f"{text!r} {cause}.", "Correct it, or leave out regex: to search for text.")
+
     try:
-        return re.compile(expression, re.IGNORECASE if ignore_case else 0).search
-    except (re.error, OverflowError, RecursionError) as error:
-        raise InvalidArgument(
-            f"{text!r} is no regular expression: {error}.",
-            "Correct it, or leave out regex: to search for text.",
-        ) from None
+        compiled = regex.compile(text, regex.IGNORECASE if ignore_case else 0)
+    except (regex.error, OverflowError, RecursionError) as error:
+        raise refusal(f"is no regular expression: {error}") from None
+
+    def matches(line: str) -> object:
+        try:
+            return compiled.search(line, timeout=_REGEX_SECONDS, concurrent=True)
+        except TimeoutError:
+            raise refusal(f"takes over {_REGEX_SECONDS} s on one line") from None
+
+    return matches
 
 
 def _hits(logged: Logged, matches: Matcher) -> Iterator[Hit]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from taskman.errors import ProgramFailed
+from taskman.errors import CutShort, ProgramFailed
 from taskman.git import EMPTY_TREE
 from taskman.layout import SNAPSHOTS
 from taskman.store import Store
@@ -52,9 +52,9 @@ def _read_files(store: Store, head: str | None) -> str:
             store.git.run("read-tree", "--reset", head or EMPTY_TREE, env=env)
             store.git.run("add", "--all", "--no-warn-embedded-repo", env=env)
             break
-        except ProgramFailed:
+        except ProgramFailed as failure:
             # git gives up when a file shrinks or vanishes under it, as an editor's temporary file does.
-            if not attempts_left:
+            if not attempts_left or isinstance(failure, CutShort):
                 raise
             for name in ("index", "index.lock"):
                 (store.private / name).unlink(missing_ok=True)

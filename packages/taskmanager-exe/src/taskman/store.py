@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from threading import Event
 
@@ -18,8 +18,6 @@ from taskman.git import Author, Git
 from taskman.layout import CLONE, PROJECT_VARIABLE
 from taskman.process import TIME_LIMIT, Runner
 from taskman.state import State, read_state, write_state
-
-LOCK_WAIT = 120.0
 
 
 class Store:
@@ -72,9 +70,10 @@ class Store:
         jj.require(store.runner, store.private / "jj-checked")
         return store
 
-    def sibling(self, root: Path) -> Store:
+    def sibling(self, root: Path, patience: float = TIME_LIMIT) -> Store:
         """Another clone, for the same call."""
-        return Store(root, self.agent, cancelled=self.runner.cancelled, patience=self.runner.time_limit)
+        patience = min(patience, self.runner.time_limit)
+        return Store(root, self.agent, cancelled=self.runner.cancelled, patience=patience)
 
     @property
     def is_set_up(self) -> bool:
@@ -111,7 +110,14 @@ class Store:
         )  # jj shows the address.
 
     def head(self) -> str | None:
-        return self.git.resolve("HEAD")[0]
+        return self.git.ref("HEAD")
+
+    def move_head(self, commit: str) -> None:
+        self.git.run("update-ref", "--no-deref", "HEAD", commit)
+        # Only for those who run plain git here. Built aside, so that a kill leaves jj no lock to trip over.
+        self.git.run("read-tree", commit, env=self.git.scratch_index())
+        with suppress(PermissionError):
+            os.replace(self.private / "scratch-index", self.git.git_dir / "index")
 
     def relative(self, file: str) -> str:
         """A file's name inside the store, however it was typed. Empty for the store itself."""
@@ -129,7 +135,7 @@ class Store:
 
     @contextmanager
     def lock(self, file: Path) -> Iterator[None]:
-        with locked(file, min(LOCK_WAIT, self.runner.time_limit)) as descriptor:
+        with locked(file, self.runner.time_limit) as descriptor:
             self.runner.held_locks.append(descriptor)
             try:
                 yield

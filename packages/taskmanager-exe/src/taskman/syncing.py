@@ -12,7 +12,7 @@ from taskman.checkpoints import Checkpoint, checkpoint, valid_reason
 from taskman.conflicts import conflict_in
 from taskman.errors import OriginProblem
 from taskman.journal import Journal, writing
-from taskman.origin import Origin
+from taskman.origin import Origin, origin_of
 from taskman.project import Project
 from taskman.pulling import pull
 from taskman.store import Store
@@ -41,7 +41,7 @@ def sync(store: Store, reason: str, stale: OnStale | None = None, *, push: bool 
         _stop_at_conflicts(store)
         with suppress(OSError):  # The project may have become a repository since `init`.
             Project(store.root.parent, store.runner).hide()
-        origin = Origin(store)
+        origin = origin_of(store)
         with origin.turn():
             pulled, pushed = _exchange(store, journal, origin, head, push)
     return Synced(recorded, kept, pulled, pushed)

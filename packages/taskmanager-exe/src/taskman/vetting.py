@@ -89,7 +89,7 @@ def _overwrites(store: Store, head: str) -> Iterator[_Overwrite]:
     git, state = store.git, store.state
     if not state["arrivals"] and not state["rescues"]:
         return
-    accepted = [commit for commit in git.resolve(str(state["vetted"]), TRACKING) if commit]
+    accepted = [commit for commit in git.resolve(state["vetted"] or TRACKING, TRACKING) if commit]
     since = git.ask("merge-base", head, *accepted) if accepted and head not in accepted else None
     changes = git.changes(since, head) if since else {}
     known = {path: change.before for path, change in changes.items() if path in state["arrivals"]}

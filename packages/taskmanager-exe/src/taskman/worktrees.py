@@ -13,7 +13,7 @@ from planwork_core.errors import InvalidArgument
 from taskman.clones import make_clone, relative_path, require_adoptable
 from taskman.errors import NoStore, WorktreeProblem
 from taskman.layout import CLONE, TRACKING, WORKTREES
-from taskman.origin import Origin
+from taskman.origin import OwnOrigin, origin_of
 from taskman.project import Project
 from taskman.snapshots import capture
 from taskman.store import Store, is_agent_file
@@ -98,8 +98,8 @@ def attach(clone: Store, main: Store) -> None:
     """Make it a clone that meets `main` at the same origin."""
     main.reload()
     require_adoptable(clone)
-    origin = Origin(main)
-    url = relative_path(origin.local.git_dir, clone.root) if origin.local else origin.url
+    origin = origin_of(main)
+    url = relative_path(origin.folder, clone.root) if isinstance(origin, OwnOrigin) else origin.url
     make_clone(clone, main.root.parent, url)
     folder = clone.root.parent
     Project(main.root.parent, main.runner).hide(
