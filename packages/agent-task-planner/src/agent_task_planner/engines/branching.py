@@ -7,7 +7,10 @@ from typing import NamedTuple
 from agent_task_planner.clock import Clock
 from agent_task_planner.problem import Best, Problem, bits
 
-_NODES_BETWEEN_CHECKS = 32
+_TASKS_BETWEEN_CHECKS = 2_000
+"""A node takes time in step with the tasks that are free, and the clock is read as often."""
+_MOST_FOR_CLIQUES = 1_000
+"""That bound takes time by the square of the free tasks."""
 
 
 class Found(NamedTuple):
@@ -50,7 +53,7 @@ class Tree:
         """What can no longer run once the task and its needs are taken."""
         if problem.prerequisites or problem.conflicts:
             self._add_constraints(problem)
-        self._bound = self._clique_bound if len(problem.conflicts) > len(order) else self._ratio_bound
+        self._many_conflicts = len(problem.conflicts) > len(order)
 
     def _add_constraints(self, problem: Problem) -> None:
         order = self.task_at
@@ -78,13 +81,17 @@ class Tree:
     ) -> Found:
         """The best plan among `free`. Prerequisites outside it count as met. Nothing beats `ideal`."""
         utility, cost, bit, useful = self.utility, self.cost, self.bit, self.useful
-        needs, dependants, bans, promising = self.needs, self.dependants, self.bans, self._bound
+        needs, dependants, bans = self.needs, self.dependants, self.bans
+        size = free.bit_count()
+        by_cliques = self._many_conflicts and size <= _MOST_FOR_CLIQUES
+        promising = self._clique_bound if by_cliques else self._ratio_bound
+        between_checks = _TASKS_BETWEEN_CHECKS // (size + 1) + 1
         best, best_room = None, budget - at_cost
         stack = [(free, 0, budget, 0)]
         nodes = 0
         while stack:
             nodes += 1
-            if not nodes % _NODES_BETWEEN_CHECKS and (nodes > limit or clock.expired()):
+            if nodes > limit or (not nodes % between_checks and clock.expired()):
                 break
             free, gained, room, chosen = stack.pop()
             if gained >= to_beat and (gained > to_beat or room > best_room):

@@ -9,7 +9,7 @@ from agent_task_planner.engines.branching import Tree
 from agent_task_planner.problem import Best, bits
 
 _MOST_DROPPED = 6
-_NODES_TO_REFILL = 30
+_NODES_TO_REFILL = 40
 
 
 def local_search(best: Best, start: list[int], clock: Clock, moves: int) -> None:

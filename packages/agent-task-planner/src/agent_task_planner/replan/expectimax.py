@@ -18,6 +18,9 @@ from agent_task_planner.replan.finishing import Floats, TooLarge, finishing_valu
 from agent_task_planner.replan.masks import TaskMasks
 from agent_task_planner.replan.odds import Choice, Odds
 
+_MOVES_A_SECOND = 2_000_000
+"""Sorting a round's outcomes cannot be interrupted, so it is not begun without time for it."""
+
 Places = NDArray[np.int32]
 """Positions among a round's states. These take most of the memory."""
 
@@ -92,6 +95,8 @@ def _rounds(odds: Odds, masks: TaskMasks, clock: Clock, most_moves: int) -> Iter
         if not found:
             yield _Round(budget, safe, [], np.zeros(0, np.int32))
             return
+        if sum(len(each.states) for each in found) > _MOVES_A_SECOND * clock.seconds_left:
+            raise TooLarge
         next_live, next_budget, outcomes = _distinct_outcomes(masks, found)
         yield _Round(budget, safe, [(each.gamble, each.states, each.gain) for each in found], outcomes)
         live, budget = next_live, next_budget
