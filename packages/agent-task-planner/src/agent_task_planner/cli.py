@@ -42,6 +42,7 @@ def _parser() -> argparse.ArgumentParser:
         if run is not _check:
             command.add_argument("--explain", action="store_true", help="say why each task is left out")
             command.add_argument("--time-limit", type=float, metavar="SECONDS", help="default: 10")
+    subparsers.add_parser("stdio", help="serve the same over MCP").set_defaults(run=_serve, json=False)
     add_commands(subparsers, "agent_task_planner.product", hooks=False)
     return parser
 
@@ -70,6 +71,12 @@ def _check(args: argparse.Namespace) -> int:
     result = planner.check_plan(planner.CheckRequest.model_validate(read_request(args.file)))
     print(result.model_dump_json() if args.json else views.check_view(result))
     return 0 if result.feasible else INFEASIBLE
+
+
+def _serve(args: argparse.Namespace) -> None:
+    from agent_task_planner import server
+
+    server.main()
 
 
 def _solve_request(args: argparse.Namespace) -> dict[str, Any]:

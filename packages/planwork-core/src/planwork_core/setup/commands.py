@@ -33,7 +33,7 @@ def run(product: Product, args: Namespace) -> int:
             else hook_entries.remove_hooks(product, config)
         )
     else:
-        python = _python(product)
+        python = python_command(product)
         if args.print:
             return _print_entry(config, _entry(product, client, part, python), args.json)
         changed = (
@@ -52,11 +52,6 @@ def run(product: Product, args: Namespace) -> int:
         done = f"Added {what} to" if verb == "install" else f"Took {what} out of"
         print(f"{done} {config.path}. Restart {client.name}.\nBackups are in {config.backups}.")
     return 0
-
-
-def _python(product: Product) -> list[str]:
-    data_folder = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
-    return python_command(product, data_folder / "planwork")
 
 
 def _entry(product: Product, client: Client, part: str, python: list[str]) -> Data:
@@ -89,7 +84,7 @@ def _skills(product: Product, folder: Path, verb: str, as_json: bool) -> int:
 
 def _doctor(product: Product, clients: dict[str, Client], as_json: bool) -> int:
     surroundings = Surroundings.of_process(product.setting)
-    entries = list(entry_checks(product, clients.values(), surroundings.cwd, lambda: _python(product)))
+    entries = list(entry_checks(product, clients.values(), surroundings.cwd))
     none = Check(
         "clients", True, f"no entry yet; `{product.name} install-mcp CLIENT` adds one, or use the plugin"
     )

@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import os
 import subprocess
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from planwork_core.errors import PlanworkError, as_refusal
 from planwork_core.setup import Check
 from planwork_core.setup.clients import Client
 from planwork_core.setup.configs import Data
+from planwork_core.setup.launching import python_command
 from planwork_core.setup.product import Product
 from planwork_core.setup.registration import registered_entry
 
@@ -29,9 +30,7 @@ _GREETING = {
 }
 
 
-def entry_checks(
-    product: Product, clients: Iterable[Client], project: Path, python: Callable[[], list[str]]
-) -> Iterator[Check]:
+def entry_checks(product: Product, clients: Iterable[Client], project: Path) -> Iterator[Check]:
     for client in clients:
         for scope, path in (("user", client.user_file), ("project", client.project_file)):
             if path is None or (scope == "project" and path == client.user_file):
@@ -46,7 +45,7 @@ def entry_checks(
                 continue
             if scope == "user":
                 fault = _fault(product, entry, project)
-            elif _is_this_installation(product, entry, python()):
+            elif _is_this_installation(product, entry):
                 fault = _fault(product, {**entry, "env": {}}, project)
             else:
                 fault = "is not for this installation, so it was not run"
@@ -54,9 +53,9 @@ def entry_checks(
             yield Check(name, not fault, f"the entry in {path} {fault or 'starts the server'}", fix)
 
 
-def _is_this_installation(product: Product, entry: Data, python: list[str]) -> bool:
+def _is_this_installation(product: Product, entry: Data) -> bool:
     """A cloned project's entry could name any program, and a client would ask before running it."""
-    start, arguments = [*python, *product.server], entry.get("args")
+    start, arguments = [*python_command(product), *product.server], entry.get("args")
     return isinstance(arguments, list) and [entry.get("command"), *arguments][: len(start)] == start
 
 

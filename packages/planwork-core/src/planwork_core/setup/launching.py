@@ -19,18 +19,19 @@ from planwork_core.setup.product import Product
 _OUR_PACKAGES = ("planwork_core", "powerplan", "agent_task_planner", "taskman")
 
 
-def python_command(product: Product, data_folder: Path) -> list[str]:
+def python_command(product: Product) -> list[str]:
     """What goes before a module's name.
 
     uvx and `pipx run` keep their environments in a cache that may be emptied at any time. From there the
-    packages are copied to `data_folder`: the entry then needs no network, and names nothing on an index.
+    packages are copied to the user's data folder, so the entry needs no network and names nothing on an index.
     """
     packages = Path(str(importlib.metadata.distribution(product.distribution).locate_file("")))
     # A virtual environment carries a cache tag of its own, so only a second one counts.
     cached = sum((folder / "CACHEDIR.TAG").exists() for folder in packages.parents) > (
         packages.is_relative_to(sys.prefix) and Path(sys.prefix, "CACHEDIR.TAG").exists()
     )
-    python = _lasting_copy(packages, data_folder / product.distribution) if cached else sys.executable
+    copies = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "planwork")
+    python = _lasting_copy(packages, copies / product.distribution) if cached else sys.executable
     # -I keeps the project's own modules and PYTHONPATH out, but would hide a `pip install --user`.
     isolated = [] if packages.is_relative_to(site.getuserbase() + os.sep + "lib") else ["-I"]
     return [str(python), *isolated, "-m"]

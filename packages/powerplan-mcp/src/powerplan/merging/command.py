@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,8 +34,7 @@ def _install(args: Namespace) -> None:
     from powerplan.product import PRODUCT
 
     plan = _plan_path(args)
-    data_folder = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
-    setup = install_driver(plan, python_command(PRODUCT, data_folder / "planwork"))
+    setup = install_driver(plan, python_command(PRODUCT))
     now = "now" if setup["changed"] else "already"
     _print(args, setup, f"git {now} merges {plan.name} task by task. Run this once in each clone.")
 
