@@ -60,6 +60,10 @@ def test_every_command_has_json(store):
     assert replies["history-search"]["hits"][0]["revision"]["rev"] == replies["describe"]["rev"]
 
 
+def test_shared_options_may_come_first(store, tmp_path):
+    assert json.loads(cli(tmp_path, "--json", "--path", store.project, "snapshot").stdout)["success"]
+
+
 def test_exit_statuses(tmp_path):
     assert [transcript(tmp_path, *words)[0] for words in ([], ["sync"], ["sync", "a", "--typo"])] == [1, 2, 2]
     status, text = transcript(tmp_path, "sync", "why")

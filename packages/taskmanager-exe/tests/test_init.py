@@ -69,7 +69,7 @@ def test_init_keeps_the_files_history_and_workspaces_of_an_earlier_store(tmp_pat
     append(linked, "never recorded", "notes.md")
     with pytest.raises(NoStore, match="taskman init"):
         sync_all(linked)
-    assert taskman.init(tmp_path)[2:] == ("adopted", [])
+    assert taskman.init(tmp_path)[2:4] == ("adopted", [])
     assert_all_have([main, linked], ["checkpointed there", "never recorded"], "notes.md")
     assert [each.text for each in taskman.history_batch(linked, "STATUS.md", "root()")][
         -1

@@ -36,6 +36,9 @@ def is_stale(before, after, written):
         ("", ATTEMPT.format("use a thread pool"), ATTEMPT.format("use a process pool")),
         ("- [ ] ship\n", "- [x] ship\n", "- [ ] ship\n- more\n"),
         ("- [ ] ship it\n", "- [x] ship it\n", "- [ ] ship it (today)\n"),
+        ("", "## Monday\n- redis needs TLS\n", "## Monday\n- wrote the lexer\n"),
+        ("Status: new\n", "Status: begun\n- redis needs TLS\n", "Status: begun\n- wrote the lexer\n"),
+        ("- [ ] ship\n", "- [x] ship\n- redis needs TLS\n", "- [x] ship\n"),
         ("- obsolete\n", "", "- obsolete\n- more\n"),
     ],
 )
@@ -56,6 +59,9 @@ def test_stale(before, after, written):
         ("", "- deploy on friday if tests pass\n", "- deploy on friday\n"),
         ("", "Status: open\n", "Status: done\n"),
         ("", "- one\n- two\n- three\n", "- two\n"),
+        ("", "## Plan\n", "## Plan for May\n"),
+        ("- [ ] ship\n", "- [x] ship\n", "- [x] ship\n- more\n"),
+        ("- [ ] ship\n", "- [x] ship\n", ""),
         ("phase one\n", "phase two\n", "shipped\n"),
         ("- [ ] ship\n", "- [x] ship\n", "- [x] ship (v2)\n"),
         ("- old\n", "- old\n- news\n", "- news\n"),
@@ -131,6 +137,27 @@ def test_keeping_can_end_in_a_conflict(pair):
         taskman.sync(ada, "stale", "keep")
     write(ada, "- [x] ship it today\n")
     assert_all_have(pair, ["- [x] ship it today"])
+
+
+def test_others_lines_can_be_moved_to_another_file(pair):
+    ada, bob = pair
+    before = read(ada)
+    append(bob, "- redis needs TLS")
+    sync_all(bob, ada)
+    write(ada, before)
+    append(ada, "- redis needs TLS", "LONGTERM_MEM.md")
+    sync_all(ada, bob)
+    assert read(bob) == before
+
+
+def test_a_pull_that_was_edited_has_been_seen(pair):
+    ada, bob = pair
+    write(bob, "- one thing\n- another\n- a third\n", "notes.md")
+    sync_all(bob, ada)
+    for text in ("- one thing\n- a third\n", "all done\n"):
+        write(ada, text, "notes.md")
+        sync_all(ada, bob)
+        assert read(bob, "notes.md") == text
 
 
 def test_older_lines_of_others_can_be_removed(pair):

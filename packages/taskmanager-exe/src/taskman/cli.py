@@ -45,10 +45,8 @@ _RANGE = (
 
 
 def _search(request: Request, args: Namespace) -> Answer:
-    file, limit = (
-        args.file_option or args.file,
-        args.limit if args.limit_option is None else args.limit_option,
-    )
+    file = args.file_option or args.file
+    limit = args.limit if args.limit_option is None else args.limit_option
     return request.run(taskman.history_search, views.found, args.pattern, file, limit)
 
 
@@ -139,7 +137,7 @@ _COMMANDS = {
 
 def main() -> int:
     restart_in_utf8_mode_if_needed()
-    words = sys.argv[1:]
+    words = _command_first(sys.argv[1:])
     # Building one parser, and not all, is a tenth of a short command's time.
     chosen = words[0] if words and words[0] in _COMMANDS else None
     parser = _parser(chosen)
@@ -170,6 +168,14 @@ def _parser(only: str | None) -> ArgumentParser:
         stdio.set_defaults(run=_serve)
         add_commands(subparsers, "taskman.product", skills=True)
     return parser
+
+
+def _command_first(words: list[str]) -> list[str]:
+    """The options that all commands share may also come before the command."""
+    at = 0
+    while at < len(words) and words[at].partition("=")[0] in ("--json", "--path", "--agent"):
+        at += 2 if words[at] in ("--path", "--agent") else 1
+    return [*words[at : at + 1], *words[:at], *words[at + 1 :]]
 
 
 def _text_last(command: _Command, words: list[str]) -> list[str]:

@@ -32,6 +32,8 @@ class Initialised(NamedTuple):
     outcome: str
     """created, joined, adopted, repaired or unchanged."""
     notes: list[str]
+    ignored_by: Path | None
+    """The one file of the project that `init` writes to."""
 
 
 def init(
@@ -68,7 +70,7 @@ def _init_project(store: Store, url: str | None) -> Initialised:
             with suppress(OriginProblem):  # An origin that has gone is one reason to name another.
                 sync(store, "Before changing the origin", push=False)
     url = url or old_url or _OWN_ORIGIN
-    Project(folder, store.runner).hide()
+    exclude = Project(folder, store.runner).hide()
     if url == _OWN_ORIGIN:
         make_origin(store, folder / ORIGIN)
     make_clone(store, folder, url)
@@ -77,7 +79,7 @@ def _init_project(store: Store, url: str | None) -> Initialised:
     else:
         joined = _fill(store)
         outcome = "joined" if joined else "repaired" if was_set_up else "adopted" if existed else "created"
-    return Initialised(store.root, str(origin_of(store)), outcome, _attach_worktrees(store))
+    return Initialised(store.root, str(origin_of(store)), outcome, _attach_worktrees(store), exclude)
 
 
 def _fill(store: Store) -> bool:

@@ -44,16 +44,17 @@ def wait_for_refill(path: Path) -> bool:
     return True
 
 
-def write(path: Path, version: Version, like: Path | None = None) -> None:
-    """Make a new file durably, with the permissions of `like` if that exists."""
+def write(path: Path, version: Version, like: Path | None = None, *, durably: bool = False) -> None:
+    """Make a new file, with the permissions of `like` if that exists."""
     path.unlink(missing_ok=True)
     if version.mode == SYMLINK and sys.platform != "win32":
         os.symlink(version.data, path)
         return
     with open(path, "xb") as file:
         file.write(version.data)
-        file.flush()
-        os.fsync(file.fileno())
+        if durably:
+            file.flush()
+            os.fsync(file.fileno())
     permissions = stat.S_IMODE(path.stat().st_mode)
     with suppress(OSError):
         if like and stat.S_ISREG(old_mode := like.lstat().st_mode):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 from threading import Event
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
 import taskman
 from planwork_core.agents import agent_id
@@ -14,6 +14,7 @@ from taskman import views
 from taskman.store import Store
 
 Result = TypeVar("Result")
+Arguments = TypeVarTuple("Arguments")
 
 
 class Answer(NamedTuple):
@@ -40,7 +41,10 @@ class Request(NamedTuple):
     cancelled: Event | None = None
 
     def run(
-        self, operation: Callable[..., Result], view: Callable[[Result], str], *arguments: object
+        self,
+        operation: Callable[[Store, *Arguments], Result],
+        view: Callable[[Result], str],
+        *arguments: *Arguments,
     ) -> Answer:
         store = Store.find(*self)
         return Answer(operation(store, *arguments), view, store.root, store.notice)

@@ -53,9 +53,11 @@ class Journal:
         for path, (before, after) in edits.items():
             # A new file is not looked for: where case is ignored, that would find the one it replaces.
             seen = disk.read(self._store.root / path) if before else None
-            if seen != before:
+            # By the bytes alone, since some file systems call every file executable.
+            untouched = (seen and seen.data) == (before and before.data)
+            if not untouched:
                 self._note_race(path)
-            self._stage(path, seen, combine(before, seen, after))
+            self._stage(path, seen, combine(seen if untouched else before, seen, after))
         self._state["next_head"] = head
         self._commit()
         self._merge_back()
@@ -86,7 +88,7 @@ class Journal:
         key = _new_key()
         for kind, version in (("seen", seen), ("wanted", combined.shown), ("staged", combined.shown)):
             if version:
-                disk.write(self._file(key, kind), version, like=self._store.root / path)
+                disk.write(self._file(key, kind), version, self._store.root / path, durably=kind == "staged")
         self._state["swaps"].append(Swap(key, path))
 
     def _commit(self) -> None:
@@ -142,7 +144,7 @@ class Journal:
         if not os.path.lexists(staged) and disk.read(target) == seen == disk.read(displaced):
             displaced.unlink(missing_ok=True)
             if wanted:
-                disk.write(self._file(swap.key, "partial"), wanted, like=target)
+                disk.write(self._file(swap.key, "partial"), wanted, target, durably=True)
                 os.replace(self._file(swap.key, "partial"), staged)
 
     def _merge_back(self) -> None:

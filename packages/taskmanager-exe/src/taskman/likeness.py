@@ -27,7 +27,9 @@ def words(line: str) -> list[str]:
 
 
 def is_distinctive(line: str) -> bool:
-    """Whether two agents are unlikely to write this line independently."""
+    """Whether two agents are unlikely to write this line independently, as they do a heading or a status."""
+    if line.startswith("#") or _field(line) in _STATE_FIELDS:
+        return False
     return len(words(line)) > (2 if _TEMPLATE_LABEL.match(line) else 0)
 
 

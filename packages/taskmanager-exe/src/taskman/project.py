@@ -46,11 +46,11 @@ class Project:
             found.append(Registered(Path(fields["worktree"]).resolve(), branch or None))
         return found
 
-    def hide(self, *folders: Path) -> None:
-        """Keep the stores and these folders out of `git status`, without touching a tracked file."""
+    def hide(self, *folders: Path) -> Path | None:
+        """Keep the stores and these folders out of `git status`, by the untracked file that this gives."""
         checkout = find_checkout(self.folder)
         if checkout is None:
-            return
+            return None
         inside = (each.relative_to(checkout.root) for each in folders if each.is_relative_to(checkout.root))
         anchored = (re.sub(r"[*?\[\\]", r"\\\g<0>", f"/{each.as_posix()}/") for each in inside)
         exclude = checkout.common_dir / "info" / "exclude"
@@ -60,6 +60,7 @@ class Project:
             exclude.parent.mkdir(exist_ok=True)
             with open(exclude, "ab") as file:
                 file.write(b"\n" * (present[-1:] not in (b"", b"\n")) + b"\n".join([*missing, b""]))
+        return exclude
 
     def _repair_after_move(self) -> None:
         """git links a worktree by absolute paths, and would prune one that moved with the project."""

@@ -35,6 +35,7 @@ def pull(store: Store, journal: Journal, head: str | None, tip: str) -> Pulled:
     edits = {path: (versions[before], versions[after]) for path, (before, after) in changes.items()}
     for path, combined in clashes.items():
         journal.note_conflict(path, combined)
+        store.state["arrivals"].pop(path, None)  # Resolving means reading the file.
         edits[path] = (edits[path][0] if path in edits else combined.recorded, combined.shown)
         if combined.beside:
             edits[path + BESIDE] = (None, combined.beside)

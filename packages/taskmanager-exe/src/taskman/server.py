@@ -24,6 +24,9 @@ INSTRUCTIONS = (
 )
 
 Text = str | None
+File = Annotated[str, "Such as STATUS.md"]
+Reason = Annotated[str, "What changed and why"]
+Agent = Annotated[Text, "Your name"]
 
 
 def serve(surroundings: Surroundings) -> None:
@@ -51,7 +54,7 @@ class Tools:
             Tool(self.wt_prune),
         ]
 
-    def resume(self, call: Call, agent: Text = None, path: Text = None) -> str:
+    def resume(self, call: Call, agent: Agent = None, path: Text = None) -> str:
         """Call first: pulls, then gives status, open tasks, others' changes and what was tried. In every
         tool, path is your project or worktree."""
         return _read(self._request(call, path, agent).resume())
@@ -59,24 +62,24 @@ class Tools:
     def sync(
         self,
         call: Call,
-        reason: str,
+        reason: Reason,
         stale: Annotated[OnStale | None, "If you undid others' changes: keep them, or it is meant"] = None,
-        agent: Text = None,
+        agent: Agent = None,
         path: Text = None,
     ) -> str:
         """Checkpoint .agent-files/, merge others' work in and push. On a conflict, edit the named files and
         sync again."""
         return _wrote(self._request(call, path, agent).run(taskman.sync, views.synced, reason, stale))
 
-    def describe(self, call: Call, reason: str, agent: Text = None, path: Text = None) -> str:
+    def describe(self, call: Call, reason: Reason, agent: Agent = None, path: Text = None) -> str:
         """Checkpoint .agent-files/ locally, under a reason."""
         return _wrote(self._request(call, path, agent).run(taskman.describe, views.checkpoint, reason))
 
-    def snapshot(self, call: Call, agent: Text = None, path: Text = None) -> str:
+    def snapshot(self, call: Call, agent: Agent = None, path: Text = None) -> str:
         """Cheaply keep the files as they are now, for search and restore."""
         return _wrote(self._request(call, path, agent).run(taskman.snapshot, views.snapshot))
 
-    def restore(self, call: Call, file: str, rev: str, path: Text = None) -> str:
+    def restore(self, call: Call, file: File, rev: str, path: Text = None) -> str:
         """Put a file back as it was at rev (ID- is before ID). The replaced text is kept."""
         return _wrote(self._request(call, path).run(taskman.restore, views.restored, file, rev))
 
@@ -94,7 +97,7 @@ class Tools:
     def history_diffs(
         self,
         call: Call,
-        file: str,
+        file: File,
         start: Text = None,
         end: Text = None,
         start_rev: Text = None,
@@ -109,7 +112,7 @@ class Tools:
     def history_batch(
         self,
         call: Call,
-        file: str,
+        file: File,
         start: Text = None,
         end: Text = None,
         start_rev: Text = None,

@@ -31,10 +31,11 @@ def remembered_version(
     removed, added = known_lines - written_lines, written_lines - known_lines
     candidate, remembered = known, None
     for pull in pulls:
+        if _was_edited_since(pull, candidate):
+            break
         earlier = merge_text(pull.after, candidate, pull.before).favouring_ours
         earlier_lines = _count(earlier)
-        brought = _count(candidate).keys() - earlier_lines.keys()
-        if any(is_distinctive(line) for line in brought if line not in removed):
+        if _keeps_news(earlier_lines, _count(candidate), removed):
             if pull.raced:
                 continue
             break
@@ -44,7 +45,7 @@ def remembered_version(
         # Nobody remembers a file from before it existed, so its one line was replaced on purpose.
         if reworked == "pulled" or (not pull.before and known_lines.total() == added.total() == 1):
             break
-        if added & lost or reworked == "older" or dropped.total() > lost.total():
+        if added & lost or reworked == "older" or (dropped and gained.total() > lost.total()):
             remembered = earlier
         candidate = earlier
     return remembered
@@ -53,6 +54,19 @@ def remembered_version(
 def _count(text: bytes) -> Counter[str]:
     lines = b"\n".join(lines_of(text)).decode(errors="replace").split("\n")
     return Counter(filter(None, map(str.strip, lines)))
+
+
+def _was_edited_since(pull: Pull, later: bytes) -> bool:
+    """Whoever has changed a pull's lines has seen that pull."""
+    brought = _count(pull.after).keys() - _count(pull.before).keys()
+    return any(map(is_distinctive, brought - _count(later).keys()))
+
+
+def _keeps_news(before: Counter[str], after: Counter[str], removed: Counter[str]) -> bool:
+    """Whether a line survives that the writer can only have from this pull. Anyone may tick a box."""
+    ticked = {tuple(words(line)) for line in before - after}
+    kept = (line for line in after if line not in before and line not in removed)
+    return any(is_distinctive(line) and tuple(words(line)) not in ticked for line in kept)
 
 
 def _reworked_side(
@@ -64,8 +78,8 @@ def _reworked_side(
 ) -> Literal["pulled", "older"] | None:
     """Whether the writer's new lines rework pulled lines, or the older ones that those replaced."""
     pulled_lines, older_lines = (
-        [(line, features(line)) for line in islice(filter(is_distinctive, lines), _COMPARED_LINES)]
-        for lines in (dropped, lost)
+        [(line, features(line)) for line in islice(lines, _COMPARED_LINES)]
+        for lines in ([line for line in dropped if is_distinctive(line)] or dropped, lost)
     )
     names = {word for agent in agents for word in words(agent)}
     reworks_older = False

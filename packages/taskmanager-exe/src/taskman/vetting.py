@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from taskman.checkpoints import let_jj_follow
 from taskman.errors import StaleOverwrite
-from taskman.git import Entry
+from taskman.git import Change, Entry
 from taskman.journal import Journal
 from taskman.layout import TRACKING
 from taskman.linediff import edits
@@ -100,8 +100,19 @@ def _overwrites(store: Store, head: str) -> Iterator[_Overwrite]:
         written = versions[entry]
         if written and written.is_text:
             repair = _repair(store, path, versions[known.get(path)], written)
-            if repair.shown != written:
-                yield _Overwrite(path, entry, written, repair)
+            overwrite = _Overwrite(path, entry, written, repair)
+            if repair.shown != written and not _was_moved(store, overwrite.undone, changes):
+                yield overwrite
+
+
+def _was_moved(store: Store, undone: Undone, changes: Mapping[str, Change]) -> bool:
+    """Whether the dropped lines have all gone into other files."""
+    others = [change for path, change in changes.items() if path != undone.file]
+    versions = load(store.git, (entry for change in others for entry in change))
+    nothing = Version(b"")
+    diffs = (_diff(versions[before] or nothing, versions[after] or nothing) for before, after in others)
+    added = {line for diff in diffs for line in diff if line.startswith("+")}
+    return bool(added) and all(line in added for line in undone.lines if line[1:].strip())
 
 
 def _repair(store: Store, path: str, known: Version | None, written: Version) -> Combined:

@@ -20,7 +20,10 @@ _LISTED = 10
 
 
 def initialised(result: Initialised) -> str:
-    return "\n".join([f"{result.outcome}: {result.store}", f"origin: {result.origin}", *result.notes])
+    ignored = [f"ignored by: {result.ignored_by}"] if result.ignored_by else []
+    return "\n".join(
+        [f"{result.outcome}: {result.store}", f"origin: {result.origin}", *ignored, *result.notes]
+    )
 
 
 def checkpoint(result: Checkpoint) -> str:

@@ -35,7 +35,7 @@ def add_worktree(store: Store, name: str) -> Worktree:
     clone = store.sibling(path / CLONE)
     with main.lock(main.private / "worktrees.lock"):
         registered = path in dict(project.worktrees())
-        if clone.is_set_up or (path.exists() and not registered and any(path.iterdir())):
+        if (clone.is_set_up and clone.head()) or (path.exists() and not registered and any(path.iterdir())):
             raise WorktreeProblem(f"{path} exists already.", "Work there, or choose another name.")
         if not path.exists() or not registered:
             _add_git_worktree(project, path, name)
