@@ -114,6 +114,16 @@ def test_a_hit_says_who_when_and_why(past):
     assert not lines_found(store, "redis", "STATUS.md")
 
 
+def test_text_that_looks_like_gits_output_stays_text(pair):
+    text = "commit " + "a" * 40 + "\n\ndiff --git a b\nindex 1\n" + "filler\n" * 30_000
+    write(pair[0], text, "commit notes.md")
+    taskman.sync(pair[0], text[:70].strip())
+    assert taskman.resume(pair[1]).others[0].endswith("(commit notes.md)")
+    (diff,) = taskman.history_diffs(pair[1], "commit notes.md", "root()")
+    assert diff.revision.reason == text[:70].strip()
+    assert diff.diff.endswith("+" + text[:-1].replace("\n", "\n+"))
+
+
 def test_a_range_has_what_was_merged_in(pair):
     ada, bob = pair
     append(bob, "- theirs")

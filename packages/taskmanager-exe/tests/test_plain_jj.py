@@ -7,7 +7,7 @@ import pytest
 import taskman
 from harness.agent_files import append, assert_all_have, jj, read, sync_all, write
 from harness.programs import git
-from taskman.errors import Conflict
+from taskman.errors import Conflict, NoStore
 
 
 def descriptions(store):
@@ -59,6 +59,14 @@ def test_a_conflict_made_with_jj_is_not_published(store):
     jj(store, "new", "heads(all())")
     with pytest.raises(Conflict, match="jj status"):
         sync_all(store)
+
+
+def test_a_lost_jj_folder_is_made_again(store):
+    (store.root / ".jj").rename(store.project / "gone")
+    with pytest.raises(NoStore, match="taskman init"):
+        sync_all(store)
+    taskman.init(store.project)
+    assert_all_have([store], ["# Status"])
 
 
 def test_a_jj_killed_while_recording_is_repaired(pair, tmp_path):

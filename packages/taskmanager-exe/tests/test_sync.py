@@ -1,6 +1,7 @@
 import os
 import random
 import shutil
+import sys
 
 import pytest
 
@@ -183,6 +184,13 @@ def test_odd_and_large_files_arrive_byte_for_byte(pair):
         write(ada, data, name)
     sync_all(ada, bob)
     assert {name: (bob.root / name).read_bytes() for name in files} == files
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+def test_a_name_that_jj_cannot_hold_is_refused(store):
+    write(store, "text", os.fsdecode(b"caf\xe9.md"))
+    with pytest.raises(InvalidArgument, match="not UTF-8"):
+        sync_all(store)
 
 
 def test_the_stores_own_ignore_file_hides_only_new_files(pair):

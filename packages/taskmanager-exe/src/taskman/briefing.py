@@ -68,11 +68,11 @@ def _others(store: Store) -> list[str]:
         return not each.email.endswith(me.email if store.agent else me.email.rpartition("@")[2])
 
     head = store.head()
-    options = ("--name-only", "--min-parents=1", "--no-merges", f"--max-count={_RECENT_COMMITS}")
+    options = ("--name-status", "--min-parents=1", "--no-merges", f"--max-count={_RECENT_COMMITS}")
     recent = log(store.git, *options, head, "--") if head else ()
     lines = []
-    for _, _, _, (rev, time, agent, reason), changes in islice(filter(is_others, recent), _OTHERS_CHANGES):
-        files = ", ".join(b"".join(changes).decode(errors="replace").strip().split("\n")[:3])
+    for _, _, (rev, time, agent, reason), changes in islice(filter(is_others, recent), _OTHERS_CHANGES):
+        files = ", ".join(line[2:] for line in changes.decode(errors="replace").split("\n")[:3])
         lines.append(f"{rev} {time[5:16].replace('T', ' ')} {agent}: {reason[:150]} ({files})")
     return lines
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -53,6 +54,7 @@ def checkpoint(store: Store, reason: str) -> tuple[Checkpoint, str | None]:
         )
     head = store.head()
     tree, changes = _settled_files(store, head)
+    _require_utf8_names(path for path, change in changes.items() if change.after)
     conflicts.require_resolved(store, changes)
     if not changes and not working_copy.stale and not working_copy.description:
         return Checkpoint(None, reason, []), head
@@ -71,6 +73,15 @@ def let_jj_follow(store: Store, head: str) -> None:
             store.jj.drop_working_copy_unless_on(head)
             store.state["jj_operation"] = store.jj.operation()
             store.save()
+
+
+def _require_utf8_names(paths: Iterable[str]) -> None:
+    """git would record any other name, and jj would then fail in every clone."""
+    for path in paths:
+        try:
+            path.encode()
+        except UnicodeEncodeError:
+            raise InvalidArgument(f"The file name {path!r} is not UTF-8.", "Rename the file.") from None
 
 
 def _tree_of(commit: str | None) -> str:

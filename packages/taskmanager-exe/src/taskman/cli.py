@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
@@ -137,6 +138,7 @@ _COMMANDS = {
 
 def main() -> int:
     restart_in_utf8_mode_if_needed()
+    gc.freeze()  # Spares the collector all that was imported, now and at the exit.
     words = _command_first(sys.argv[1:])
     # Building one parser, and not all, is a tenth of a short command's time.
     chosen = words[0] if words and words[0] in _COMMANDS else None

@@ -82,7 +82,7 @@ def _make_jj(store: Store) -> None:
         shutil.rmtree(store.root / ".jj", ignore_errors=True)
     if not (store.root / ".jj").exists():
         unfinished.touch()
-        store.jj.run("git", "init", "--git-repo=.")
+        store.jj.create()
         unfinished.unlink()
 
 

@@ -82,8 +82,8 @@ class Git:
         """A one-line answer, or None where git says no by exiting with 1."""
         return os.fsdecode(self.run(*arguments, answers=(0, 1))).rstrip("\r\n") or None
 
-    def lines(self, *arguments: str) -> Iterator[bytes]:
-        return self._runner.lines(("git", *arguments), self._cwd, self._env)
+    def stream(self, *arguments: str) -> Iterator[bytes]:
+        return self._runner.stream(("git", *arguments), self._cwd, {**self._env, "GIT_FLUSH": "0"})
 
     def run_as_user(self, *arguments: str) -> bytes:
         command = ("git", "-c", f"include.path={SETTINGS}", *arguments)

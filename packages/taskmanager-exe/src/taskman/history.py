@@ -17,6 +17,7 @@ from taskman.versions import Version, load
 
 _ROOT_COMMIT = "0" * 40
 _COMMIT_ID = re.compile(r"([0-9a-f]{7,40})(-*)")
+_GIT_NOISE = re.compile(rb"(?m)^(?:diff --git|index) .*\n")
 _REVISION_HINT = (
     "Give an id from history_search or `jj log`, or a jj revset: @ is now, @- the last checkpoint, "
     "root() the beginning."
@@ -46,14 +47,13 @@ def history_diffs(store: Store, file: str, start: str, end: str = "@") -> list[D
     """What each revision from `start` to `end` did to a file or folder, newest first."""
     name = store.relative(file)
     starts, ends = _range(store, start, end)
-    noise = (b"diff --git ", b"index ")
     diffs = [
-        Diff(each.revision, _text(b"".join(line for line in each.changes if not line.startswith(noise))))
+        Diff(each.revision, _text(_GIT_NOISE.sub(b"", each.changes)))
         for each in log(store.git, "--patch", "--no-merges", *_walk(starts, ends, name))
     ]
     if not diffs:
         _require_known(store, name)
-    return [Diff(revision, diff.rstrip("\n")) for revision, diff in diffs]
+    return diffs
 
 
 def history_batch(store: Store, file: str, start: str, end: str = "@") -> list[Content]:

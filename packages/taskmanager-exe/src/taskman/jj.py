@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from taskman.errors import MissingProgram, ProgramFailed
+from taskman.errors import MissingProgram, NoStore, ProgramFailed
 from taskman.git import sealed_environment
 from taskman.process import HOW_TO_INSTALL, Runner
 
@@ -46,6 +46,16 @@ class Jj:
         self._runner = runner
 
     def run(self, *arguments: str) -> str:
+        if not (self._root / ".jj").is_dir():  # jj would look upward, and might find the project's own.
+            raise NoStore(
+                f"{self._root} has lost its .jj folder.", f"Run `taskman init` in {self._root.parent}."
+            )
+        return self._run(*arguments)
+
+    def create(self) -> None:
+        self._run("git", "init", "--git-repo=.")
+
+    def _run(self, *arguments: str) -> str:
         env = {**sealed_environment(), "JJ_CONFIG": "", "JJ_USER": "taskman", "JJ_EMAIL": "taskman@localhost"}
         return self._runner.run(("jj", *arguments, *_OPTIONS), self._root, env).decode(errors="replace")
 

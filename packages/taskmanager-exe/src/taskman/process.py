@@ -7,10 +7,12 @@ import signal
 import subprocess
 import sys
 import time
+from _thread import start_new_thread
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from threading import Event, Thread
+from threading import Event
 
 from taskman.errors import CutShort, MissingProgram, ProgramFailed
 
@@ -48,11 +50,11 @@ class Runner:
             raise _failure(command, child.returncode, complaint)
         return output
 
-    def lines(self, command: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Iterator[bytes]:
+    def stream(self, command: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Iterator[bytes]:
         """The output as it comes. A reader that has seen enough closes this, which ends the program."""
         with self._started(command, cwd, env, False, False) as child:
             assert child.stdout and child.stderr
-            yield from child.stdout
+            yield from iter(partial(os.read, child.stdout.fileno(), 1 << 16), b"")
             complaint = child.stderr.read()
             child.wait()
         if child.returncode:
@@ -83,7 +85,7 @@ class Runner:
                 raise
             raise MissingProgram(f"{command[0]} is not on PATH.", HOW_TO_INSTALL[command[0]]) from None
         finished, cut_short = Event(), Event()
-        Thread(target=self._watch, args=(child, finished, cut_short), daemon=True).start()
+        start_new_thread(self._watch, (child, finished, cut_short))  # `Thread.start` would wait for it.
         with child:
             try:
                 yield child

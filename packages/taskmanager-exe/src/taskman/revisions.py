@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from taskman.git import Git
 
 _REVERSE_HEX = str.maketrans("0123456789abcdef", "zyxwvutsrqponmlk")
+_NEXT_COMMIT = b"\ncommit "
 _LOG = ("log", "--pretty=raw", "--no-renames", "--no-abbrev", "--no-ext-diff", "--no-textconv", "--no-color")
 
 
@@ -23,11 +24,10 @@ class Revision(NamedTuple):
 
 class Logged(NamedTuple):
     commit: str
-    parents: list[str]
     email: str
     revision: Revision
-    changes: list[bytes]
-    """The lines that git printed after the message."""
+    changes: bytes
+    """What git printed after the message."""
 
 
 def change_id(commit: str) -> str:
@@ -38,30 +38,29 @@ def change_id(commit: str) -> str:
 
 def log(git: Git, *arguments: str) -> Iterator[Logged]:
     """`git log` as it comes, so that a reader may stop early."""
-    record: list[bytes] = []
-    for line in git.lines(*_LOG, *arguments):
-        if line.startswith(b"commit ") and record:
-            yield _parse(record)
-            record = []
-        record.append(line)
-    if record:
-        yield _parse(record)
+    unread = bytearray()
+    for chunk in git.stream(*_LOG, *arguments):
+        searched = max(len(unread) - len(_NEXT_COMMIT), 0)
+        unread += chunk
+        if (end := unread.rfind(_NEXT_COMMIT, searched)) > 0:
+            yield from _parse_all(bytes(unread[:end]))
+            del unread[:end]
+    yield from _parse_all(bytes(unread))
 
 
-def _parse(record: list[bytes]) -> Logged:
-    header_end = message_end = record.index(b"\n") if b"\n" in record else len(record)
-    while message_end < len(record) and record[message_end].startswith((b"    ", b"\n")):
-        message_end += 1
-    fields = [line.partition(" ")[::2] for line in _text(record[:header_end]).split("\n")]
-    header = dict(fields)
-    commit = header["commit"][:40]
-    name, _, rest = header["author"].partition("<")
-    when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(int(header["committer"].split()[-2])))
-    reason = _text(line[4:] or line for line in record[header_end:message_end]).strip()
-    revision = Revision(header.get("change-id", "")[:12] or change_id(commit), when, name.strip(), reason)
-    parents = [value for key, value in fields if key == "parent"]
-    return Logged(commit, parents, rest.partition(">")[0], revision, record[message_end:])
+def _parse_all(output: bytes) -> Iterator[Logged]:
+    return map(_parse, (b"\n" + output.lstrip(b"\n")).split(_NEXT_COMMIT)[1:])
 
 
-def _text(lines: Iterable[bytes]) -> str:
-    return b"".join(lines).decode(errors="replace")
+def _parse(record: bytes) -> Logged:
+    header, _, rest = record.partition(b"\n\n")
+    # A message is indented, also in its blank lines.
+    message, _, changes = rest.partition(b"\n\n") if rest.startswith(b" ") else (b"", b"", rest)
+    commit, *lines = header.decode(errors="replace").split("\n")
+    fields = dict(line.partition(" ")[::2] for line in lines)
+    name, _, address = fields["author"].partition("<")
+    when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(int(fields["committer"].split()[-2])))
+    reason = message.decode(errors="replace").replace("\n    ", "\n").strip()
+    rev = fields.get("change-id", "")[:12] or change_id(commit[:40])
+    revision = Revision(rev, when, name.strip(), reason)
+    return Logged(commit[:40], address.partition(">")[0], revision, changes.strip(b"\n"))

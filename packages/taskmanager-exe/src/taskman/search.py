@@ -91,12 +91,11 @@ def _regex_matcher(text: str, ignore_case: bool) -> Matcher:
 
 
 def _hits(logged: Logged, matches: Matcher) -> Iterator[Hit]:
-    patches = (b"\n" + b"".join(logged.changes)).split(b"\ndiff --git ")[1:]
+    patches = (b"\n" + logged.changes).split(b"\ndiff --git ")[1:]
     for patch in patches:
         header, _, hunks = patch.partition(b"\n@@")
-        lines = hunks.decode(errors="replace").replace("\r\n", "\n").removesuffix("\r").split("\n")
-        changed = (line[0] + line[1:].removeprefix("\ufeff") for line in lines if line.startswith(("+", "-")))
-        if found := [line for line in changed if matches(line[1:])]:
+        lines = hunks.decode(errors="replace").replace("\r", "").replace("\ufeff", "").split("\n")
+        if found := [line for line in lines if line.startswith(("+", "-")) and matches(line[1:])]:
             yield Hit(logged.revision, _file_of(header), found)
 
 

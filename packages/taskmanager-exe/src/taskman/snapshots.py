@@ -54,8 +54,13 @@ def _read_files(store: Store, head: str | None) -> str:
             break
         except ProgramFailed as failure:
             # git gives up when a file shrinks or vanishes under it, as an editor's temporary file does.
-            if not attempts_left or isinstance(failure, CutShort):
+            if isinstance(failure, CutShort):
                 raise
+            if not attempts_left:
+                hint = (
+                    f"Make what it names readable, move it away, or list it in {store.root / '.gitignore'}."
+                )
+                raise ProgramFailed(failure.message, hint, **failure.details) from None
             for name in ("index", "index.lock"):
                 (store.private / name).unlink(missing_ok=True)
     return store.git.run("write-tree", env=env).decode().strip()

@@ -7,7 +7,7 @@ any of it.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -30,6 +30,7 @@ def remembered_version(
     known_lines, written_lines = _count(known), _count(written)
     removed, added = known_lines - written_lines, written_lines - known_lines
     candidate, remembered = known, None
+    names: set[str] = set()
     for pull in pulls:
         if _was_edited_since(pull, candidate):
             break
@@ -41,7 +42,8 @@ def remembered_version(
             break
         gained, lost = known_lines - earlier_lines, earlier_lines - known_lines
         dropped = gained & removed
-        reworked = _reworked_side(added - lost, dropped, lost, earlier_lines, agents)
+        names.update(word for agent in agents for word in words(agent))
+        reworked = _reworked_side(added - lost, dropped, lost, earlier_lines, names)
         # Nobody remembers a file from before it existed, so its one line was replaced on purpose.
         if reworked == "pulled" or (not pull.before and known_lines.total() == added.total() == 1):
             break
@@ -74,14 +76,13 @@ def _reworked_side(
     dropped: Iterable[str],
     lost: Iterable[str],
     neighbours: Iterable[str],
-    agents: Iterable[str],
+    names: Collection[str],
 ) -> Literal["pulled", "older"] | None:
     """Whether the writer's new lines rework pulled lines, or the older ones that those replaced."""
     pulled_lines, older_lines = (
         [(line, features(line)) for line in islice(lines, _COMPARED_LINES)]
         for lines in ([line for line in dropped if is_distinctive(line)] or dropped, lost)
     )
-    names = {word for agent in agents for word in words(agent)}
     reworks_older = False
     for line in islice(fresh, _COMPARED_LINES):
         (to_pulled, pulled), (to_older, older) = nearest(line, pulled_lines), nearest(line, older_lines)

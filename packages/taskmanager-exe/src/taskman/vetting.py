@@ -12,6 +12,7 @@ from taskman.journal import Journal
 from taskman.layout import TRACKING
 from taskman.linediff import edits
 from taskman.merge import lines_of
+from taskman.revisions import log
 from taskman.staleness import Pull, remembered_version
 from taskman.state import Arrival, remember
 from taskman.store import Store
@@ -123,8 +124,7 @@ def _repair(store: Store, path: str, known: Version | None, written: Version) ->
             written = repair.shown
     if not known or not known.is_text:
         return Combined(written, written)
-    agents = store.git.run("log", "--max-count=30", "--format=%an", "HEAD", "--").decode(errors="replace")
-    return _redo(known, written, _pulls(store, reversed(store.state["arrivals"][path])), agents.split("\n"))
+    return _redo(known, written, _pulls(store, reversed(store.state["arrivals"][path])), _agents(store))
 
 
 def _redo(known: Version, written: Version, pulls: Iterable[Pull], agents: Iterable[str]) -> Combined:
@@ -139,6 +139,12 @@ def _pulls(store: Store, arrivals: Iterable[Arrival]) -> Iterator[Pull]:
         blobs = store.git.objects(filter(None, (before, after)))
         if after in blobs and (not before or before in blobs):
             yield Pull(blobs[before] if before else b"", blobs[after], raced)
+
+
+def _agents(store: Store) -> Iterator[str]:
+    """Lazy, since few checks get as far as needing names."""
+    for each in log(store.git, "--max-count=30", "HEAD", "--"):
+        yield each.revision.agent
 
 
 def _diff(old: Version, new: Version) -> list[str]:
