@@ -67,6 +67,11 @@ def test_a_large_store_fits_in_4_kb(store, filler):
     )
 
 
+def test_a_long_line_is_whole_while_there_is_room(store):
+    write(store, "word " * 400 + "end\n")
+    assert taskman.resume(store).status[0].endswith("word end")
+
+
 def test_the_brief_comes_even_if_the_pull_stops(pair):
     ada, bob = pair
     share(pair, "plan\n")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
@@ -12,12 +13,20 @@ from taskman.store import Store
 from taskman.syncing import sync
 from taskman.tasks import Task, prose, read_tasks
 
-_BUDGET = 3600
-"""Bytes for the lines. The rest of 4,000 is for headings and for the notes about what was cut."""
+_BUDGET = 3800
+"""Bytes for the lines. The rest of 4,000 is for headings."""
+_CUT_NOTE_BYTES = 40
 _PATIENCE = 20.0
 _LINE_BYTES = 300
 _OTHERS_CHANGES = 12
 _RECENT_COMMITS = 500
+_WHERE_THE_REST_IS = {
+    "notes": "run sync",
+    "status": "read STATUS.md",
+    "tasks": "list tasks/",
+    "others": "history_diffs",
+    "attempts": "read the task file",
+}
 
 
 class Brief(NamedTuple):
@@ -79,34 +88,28 @@ def _others(store: Store) -> list[str]:
 
 def _fit(brief: Brief) -> Brief:
     """Short sections stay whole, and the others share what is left."""
-    sections = [[_clipped(line) for line in lines[:200] + lines[200:][-200:]] for lines in brief]
-    sizes = [sum(map(_cost, lines)) for lines in sections]
+    sections = brief._asdict()
     left = _BUDGET
-    for waiting, at in zip(
-        range(len(sizes), 0, -1), sorted(range(len(sizes)), key=sizes.__getitem__), strict=True
-    ):
-        share = min(sizes[at], left // waiting)
-        left -= share
-        # STATUS.md has its overview at the top and its news at the bottom.
-        keeps_end = Brief._fields[at] == "status"
-        if sizes[at] > share:
-            end = _within(sections[at][::-1], share // 2 * keeps_end)[::-1]
-            start = _within(sections[at], share - sum(map(_cost, end)))
-            cut = len(brief[at]) - len(start) - len(end)
-            sections[at] = [*start, f"[{cut} more: {_WHERE[Brief._fields[at]]}]", *end]
-    return Brief(*sections)
+    for done, name in enumerate(sorted(sections, key=lambda name: sum(map(len, sections[name])))):
+        sections[name] = _cut(name, sections[name], left // (len(sections) - done))
+        left -= sum(map(_cost, sections[name]))
+    return Brief(**sections)
 
 
-_WHERE = {
-    "notes": "run sync",
-    "status": "read STATUS.md",
-    "tasks": "list tasks/",
-    "others": "history_diffs",
-    "attempts": "read the task file",
-}
+def _cut(name: str, lines: list[str], room: int) -> list[str]:
+    whole = _within((_clipped(line, room) for line in lines), room)
+    if len(whole) == len(lines):
+        return whole
+    if len(short := _within(map(_clipped, lines), room)) == len(lines):
+        return short
+    room -= _CUT_NOTE_BYTES
+    # STATUS.md has its overview at the top and its news at the bottom.
+    end = _within(map(_clipped, reversed(lines)), room // 2)[::-1] if name == "status" else []
+    start = _within(map(_clipped, lines), room - sum(map(_cost, end)))
+    return [*start, f"[{len(lines) - len(start) - len(end)} more: {_WHERE_THE_REST_IS[name]}]", *end]
 
 
-def _within(lines: list[str], room: int) -> list[str]:
+def _within(lines: Iterable[str], room: int) -> list[str]:
     taken = []
     for line in lines:
         room -= _cost(line)
@@ -116,9 +119,9 @@ def _within(lines: list[str], room: int) -> list[str]:
     return taken
 
 
-def _clipped(line: str) -> str:
+def _clipped(line: str, size: int = _LINE_BYTES) -> str:
     data = line.replace("\n", " ").encode(errors="replace")
-    return data[:_LINE_BYTES].decode(errors="ignore") + "…" * (len(data) > _LINE_BYTES)
+    return data[:size].decode(errors="ignore") + "…" * (len(data) > size)
 
 
 def _cost(line: str) -> int:

@@ -27,11 +27,15 @@ def read(path: Path) -> Version | None:
         if not stat.S_ISREG(mode):
             return None
         data = path.read_bytes()
-        if not data and wait_for_refill(path):
-            data = path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return None
     return Version(data, EXECUTABLE if mode & stat.S_IXUSR else REGULAR)
+
+
+def read_settled(path: Path) -> Version | None:
+    """For a file that someone may be in the middle of writing."""
+    version = read(path)
+    return read(path) if version and not version.data and wait_for_refill(path) else version
 
 
 def wait_for_refill(path: Path) -> bool:

@@ -52,7 +52,7 @@ class Journal:
         """Merge the edits into the files, move HEAD and save the state: after a kill, all or nothing."""
         for path, (before, after) in edits.items():
             # A new file is not looked for: where case is ignored, that would find the one it replaces.
-            seen = disk.read(self._store.root / path) if before else None
+            seen = disk.read_settled(self._store.root / path) if before else None
             # By the bytes alone, since some file systems call every file executable.
             untouched = (seen and seen.data) == (before and before.data)
             if not untouched:
@@ -157,7 +157,7 @@ class Journal:
                 if signature == each.signature or each.path in late:
                     continue
                 expected = disk.read(self._folder / each.expected)
-                found = disk.read(self._file(each.key, "displaced"))
+                found = disk.read_settled(self._file(each.key, "displaced"))
                 watched[position] = each._replace(signature=signature)
                 if found != expected:
                     late[each.path] = (expected, found)
@@ -175,7 +175,7 @@ class Journal:
         if expected and found and found.is_text:
             blobs = (self._store.git.write_blob(version.data) for version in (expected, found))
             remember(self._state["rescues"], path, Arrival(next(blobs), next(blobs)))
-        current = disk.read(self._store.root / path)
+        current = disk.read_settled(self._store.root / path)
         # As "theirs" the late lines come first, which keeps one writer's lines in order.
         combined = combine(expected, current, found)
         self._stage(path, current, combined if combined.clean else combine(expected, found, current))

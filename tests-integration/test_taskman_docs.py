@@ -1,0 +1,35 @@
+"""The examples in taskman's manual run as they stand."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+import taskman
+from harness.programs import ROOT, git_project, run, script
+
+
+def example(page, language):
+    return re.search(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)[1]
+
+
+@pytest.mark.parametrize("page", ["docs/taskman.md", "packages/taskmanager-exe/README.md"])
+def test_the_first_steps(tmp_path, page):
+    path = f"{Path(script('taskman')).parent}{os.pathsep}{os.environ['PATH']}"
+    output = run("sh", "-e", cwd=git_project(tmp_path), stdin=example(page, "sh"), env={"PATH": path}).stdout
+    assert "start on login [STATUS.md]\n  +- login" in output
+
+
+def test_the_library_example(tmp_path):
+    names = {"taskman": taskman, "project": taskman.init(tmp_path).store.parent}
+    (tmp_path / ".agent-files/STATUS.md").write_text("parser\n")
+    exec(example("docs/taskman.md", "python"), names)
+    assert taskman.history_search(names["store"], "parser").hits[0].revision[2:] == ("ada", "parser done")
+
+
+def test_every_field_of_the_state_is_documented(tmp_path):
+    page = (ROOT / "docs/taskman-store.md").read_text(encoding="utf-8")
+    state = taskman.Store(taskman.init(tmp_path).store).state
+    assert [field for field in state if f"`{field}`" not in page] == []
+    assert f"## Format, version {state['version']}" in page
