@@ -23,7 +23,7 @@ def python_command(product: Product) -> list[str]:
     """What goes before a module's name.
 
     uvx and `pipx run` keep their environments in a cache that may be emptied at any time. From there the
-    packages are copied to the user's data folder, so the entry needs no network and names nothing on an index.
+    packages are copied to the user's data folder, so the entry needs no network and no index.
     """
     packages = Path(str(importlib.metadata.distribution(product.distribution).locate_file("")))
     # A virtual environment carries a cache tag of its own, so only a second one counts.
