@@ -40,7 +40,7 @@ def losses(options):
 
 
 def speed(options):
-    cases = [(24, structure) for structure in STRUCTURES] + [
+    cases = [(24, structure) for structure in (*STRUCTURES, "wide")] + [
         (size, "mixed") for size in (12, 32, 50, 200, 1000)
     ]
     print_table(

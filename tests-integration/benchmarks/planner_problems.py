@@ -37,6 +37,14 @@ def _features(rng, size):
     return [(task, rng.randrange(half)) for task in range(half, size) for _ in range(rng.randint(1, 3))]
 
 
+def _wide(rng, size):
+    """A third of the tasks each require four of the rest."""
+    first = range(2 * size // 3)
+    return [
+        (task, need) for task in range(len(first), size) for need in rng.sample(first, min(len(first), 4))
+    ]
+
+
 def _layers(rng, size):
     return [(task, rng.randrange(max(task - 10, 0), task)) for task in range(1, size) for _ in range(2)]
 
@@ -50,6 +58,7 @@ STRUCTURES = {
     "dag": lambda rng, n: (_tree(rng, n, 0.8) + _tree(rng, n, 0.7), []),
     "layers": lambda rng, n: (_layers(rng, n), []),
     "features": lambda rng, n: (_features(rng, n), []),
+    "wide": lambda rng, n: (_wide(rng, n), []),
     "alternatives": lambda rng, n: ([], _groups(n, 4)),
     "sparse conflicts": lambda rng, n: ([], _pairs(rng, n, n // 2)),
     "many conflicts": lambda rng, n: ([], _pairs(rng, n, 2 * n)),

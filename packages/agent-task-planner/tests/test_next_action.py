@@ -26,12 +26,15 @@ def outcomes(draw, sent):
     return lists
 
 
+@pytest.mark.parametrize("moves", [10**6, -1], ids=["listing", "grid"])
 @settings(max_examples=400)
 @given(requests(most=8, chances=True), st.data())
-def test_the_action_and_value_are_those_of_the_optimal_policy(sent, data):
+def test_the_action_and_value_are_those_of_the_optimal_policy(moves, sent, data):
     history = data.draw(outcomes(sent))
     values = action_values(as_next(sent, **history))
-    result = advised(sent, **history)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(advice, "_MOVES_BY_SIZE", [(24, moves)])
+        result = advised(sent, **history)
     assert result.optimal
     assert result.expected_utility == pytest.approx(max(values.values()), abs=1e-8)
     assert values[result.action] == pytest.approx(max(values.values()), abs=1e-8)
@@ -44,7 +47,9 @@ def test_the_lookahead_never_promises_more_than_its_action_gains(sent):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(advice, "_MOVES_BY_SIZE", ())
         result = advised(sent)
-    assert result.expected_utility <= action_values(as_next(sent))[result.action] + 1e-8
+    values = action_values(as_next(sent))
+    assert result.expected_utility <= values[result.action] + 1e-8
+    assert not result.optimal or result.expected_utility == pytest.approx(max(values.values()), abs=1e-8)
 
 
 def test_groundwork_beats_the_lure():
@@ -56,6 +61,13 @@ def test_a_gamble_goes_first_while_the_budget_can_still_go_elsewhere():
     tasks = ("safe", 6, 5), ("probe", 0, 1, 0.5), ("prize", 10, 5)
     result = advised(request_of(6, *tasks, needs=[("prize", "probe")]))
     assert (result.action, result.expected_utility, result.optimal) == ("probe", 8, True)
+
+
+def test_one_gamble_is_proved_among_any_number_of_tasks():
+    chores = [(f"chore{place}", 1, 5) for place in range(100)]
+    tasks = ("probe", 0, 1, 0.5), ("prize", 10, 5), *chores
+    result = advised(request_of(16, *tasks, needs=[("prize", "probe")]))
+    assert (result.action, result.expected_utility, result.optimal) == ("probe", 0.5 * 12 + 0.5 * 3, True)
 
 
 def test_an_attempt_rules_out_its_conflicts_and_a_cancellation_does_not():
@@ -106,14 +118,14 @@ def test_nine_tasks_that_may_all_fail(structure):
     assert result.expected_utility == pytest.approx(max(values.values())) == values[result.action]
 
 
-@pytest.mark.parametrize("structure", ["mixed", "features", "pairs"])
+@pytest.mark.parametrize("structure", ["mixed", "features", "pairs", "wide"])
 def test_24_tasks_are_proved_whatever_the_unit_and_worth_what_follows_the_action(structure):
     def after(sent, **changes):
         return plan_next_action(
             NextActionRequest.model_validate(sent | {"time_limit_seconds": 300} | changes)
         )
 
-    sent = uncertain_problem(24, seed=1, structure=structure, share=0.25)
+    sent = uncertain_problem(24, seed=1, structure=structure, share=0.7 if structure == "wide" else 0.25)
     result = after(sent)
     [task] = [task for task in sent["tasks"] if task["id"] == result.action]
     left, chance = sent["remaining_budget"] - task["cost"], task["success_probability"]
@@ -124,6 +136,18 @@ def test_24_tasks_are_proved_whatever_the_unit_and_worth_what_follows_the_action
     dearer = [task | {"cost": task["cost"] << 40} for task in sent["tasks"]]
     in_small_units = after(sent, tasks=dearer, remaining_budget=sent["remaining_budget"] << 40)
     assert in_small_units.expected_utility == pytest.approx(result.expected_utility)
+
+
+def test_twenty_gambles_that_feed_one_task_are_tried_riskiest_first():
+    """Each failure ends the attempt, and only the first leaves enough budget for the fallback."""
+    chances = [0.99] * 7 + [0.5] + [0.99] * 12
+    steps = [(f"step{place}", 0, 1, chance) for place, chance in enumerate(chances)]
+    needs = [("prize", name) for name, *_ in steps]
+    result = advised(
+        request_of(21, *steps, ("prize", 100, 1), ("fallback", 10, 20), needs=needs), time_limit_seconds=300
+    )
+    assert (result.action, result.optimal) == ("step7", True)
+    assert result.expected_utility == pytest.approx(0.5 * 10 + 0.5 * 0.99**19 * 100)
 
 
 def test_without_time_there_is_still_an_action_but_no_proof():

@@ -16,6 +16,11 @@ Floats = NDArray[np.float64]
 class TooLarge(Exception):
     """The exact search ran out of time or of its allowance."""
 
+    @classmethod
+    def unless_in_time(cls, clock: Clock) -> None:
+        if clock.expired():
+            raise cls
+
 
 def finishing_values(masks: TaskMasks, safe: Integers, budget: Integers, clock: Clock, most: int) -> Floats:
     """Sets of tasks shrink to the same few as tasks are decided, so they share their Pareto fronts."""
@@ -34,13 +39,12 @@ def finishing_values(masks: TaskMasks, safe: Integers, budget: Integers, clock: 
         taken = np.arange(len(parents)) >= len(sets)
         sets, children = np.unique(np.concatenate([if_left, if_taken]), return_inverse=True)
         layers.append((task, parents, children, taken))
-        if clock.expired():
-            raise TooLarge
+        TooLarge.unless_in_time(clock)
 
     node, cost, gain = np.zeros(1, np.int64), np.zeros(1, np.int64), np.zeros(1)
     most_cost = budget.max()
     for task, parents, children, taken in reversed(layers):
-        if len(node) > most // 4 or clock.expired():
+        if len(node) > most or clock.expired():
             raise TooLarge
         entries, counts = entries_of(node, children)
         node, taken = parents.repeat(counts), taken.repeat(counts)

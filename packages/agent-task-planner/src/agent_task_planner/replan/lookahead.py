@@ -15,31 +15,30 @@ def look_ahead(odds: Odds, clock: Clock) -> Choice:
     fixed = odds.as_fixed_plan(scale)
     base = solve(fixed, clock, thorough=False)
     planned = set(base.plan)
-    candidates = _open_gambles(odds, planned)
+    candidates = _by_stake(odds, planned)
     # A planned gamble goes first at no loss, since the fixed plan can still follow it.
     safe = next((gamble for gamble in candidates if gamble in planned), None)
     choice = Choice(safe, base.utility / scale, proved=False)
+    # After the only gamble there is nothing to adapt to, so one step is the whole search.
+    proved = len(odds.gambles) == 1 and base.optimal
     for gamble in candidates[: max(_TASKS_TO_SOLVE // len(fixed.cost), 1)]:
         if clock.expired():
-            break
+            return choice
         value = 0.0
         for outcome, chance in ((1, odds.chance[gamble]), (0, 1 - odds.chance[gamble])):
             after = solve_with(
                 odds.given(gamble, outcome).as_fixed_plan(scale), [gamble], clock, thorough=False
             )
             value += chance * after.utility / scale if after else 0
-        if value > choice.expected_utility * (1 + 1e-9):
+            proved &= after is None or after.optimal
+        if value > choice.expected_utility * (1 + 1e-12):
             choice = Choice(gamble, value, proved=False)
-    return choice
+    return choice._replace(proved=proved)
 
 
-def _open_gambles(odds: Odds, planned: set[int]) -> list[int]:
-    """Gambles that wait for no other, first those whose outcome says most about how to spend the budget."""
-    problem, gambles = odds.problem, odds.gambles
-    waiting: set[int] = set()
-    for task, required in problem.prerequisites:
-        if required in gambles or required in waiting:
-            waiting.add(task)
+def _by_stake(odds: Odds, planned: set[int]) -> list[int]:
+    """The ready gambles, first those whose outcome says most about how to spend the budget."""
+    problem = odds.problem
     planned_behind, utility_behind = [0.0] * len(problem.cost), [0.0] * len(problem.cost)
     for task, required in reversed(problem.prerequisites):
         if task in planned:
@@ -51,4 +50,4 @@ def _open_gambles(odds: Odds, planned: set[int]) -> list[int]:
         promise = chance * (problem.utility[gamble] + utility_behind[gamble]) / (problem.cost[gamble] + 1)
         return gamble in planned, (1 - chance) * planned_behind[gamble], promise
 
-    return sorted(sorted(gambles - waiting), key=stake, reverse=True)
+    return sorted(odds.ready_gambles, key=stake, reverse=True)

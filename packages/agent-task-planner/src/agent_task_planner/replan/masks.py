@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agent_task_planner.engines.fronts import Integers
+from agent_task_planner.problem import bits
 from agent_task_planner.replan.odds import Odds
 
 
 class TaskMasks(NamedTuple):
     """The constraints as bit masks. `needs` and `dependants` are direct or not, and hold the task itself."""
 
+    budget: int
     cost: list[int]
+    chance: list[float]
     gain: list[float]
     """The expected utility of an attempt."""
     needs: list[int]
@@ -32,17 +36,27 @@ class TaskMasks(NamedTuple):
         gain = [utility * chance for utility, chance in zip(problem.utility, odds.chance, strict=True)]
         runnable = sum(bit for bit, banned in zip(own, bans, strict=True) if not bit & banned)
         sure = sum(bit for bit, chance in zip(own, odds.chance, strict=True) if chance == 1)
-        tables = {start: _subset_sums(problem.cost[start : start + 12]) for start in problem.tasks[::12]}
-        return cls(problem.cost, gain, needs, dependants, bans, runnable, sure, tables)
+        tables = {start: subset_sums(problem.cost[start : start + 12]) for start in problem.tasks[::12]}
+        return cls(
+            problem.budget, problem.cost, odds.chance, gain, needs, dependants, bans, runnable, sure, tables
+        )
 
-    def cost_of(self, tasks: Integers) -> Integers:
+    def behind(self, task: int) -> int:
+        """What the task's failure blocks."""
+        return self.dependants[task] ^ 1 << task
+
+    def gain_of(self, tasks: int) -> float:
+        return sum(self.gain[task] for task in bits(tasks))
+
+    def cost_of(self, tasks: NDArray[np.signedinteger[Any]]) -> Integers:
         total = np.zeros(len(tasks), np.int64)
         for start, costs in self.cost_tables.items():
             total += costs[tasks >> start & len(costs) - 1]
         return total
 
 
-def _subset_sums(amounts: list[int]) -> Integers:
+def subset_sums(amounts: list[int] | list[float]) -> NDArray[Any]:
+    """Bit n of a position says whether its sum has amount n."""
     sums = np.zeros(1, np.int64)
     for amount in amounts:
         sums = np.concatenate([sums, sums + amount])

@@ -16,6 +16,13 @@ class Choice(NamedTuple):
     proved: bool
 
 
+class Openings(NamedTuple):
+    """The expected utility of each way to start, if all later choices are the best."""
+
+    without_gambling: float
+    by_gamble: dict[int, float]
+
+
 class Odds(NamedTuple):
     problem: Problem
     chance: list[float]
@@ -23,6 +30,16 @@ class Odds(NamedTuple):
     @property
     def gambles(self) -> set[int]:
         return {required for _, required in self.problem.prerequisites if self.chance[required] < 1}
+
+    @property
+    def ready_gambles(self) -> list[int]:
+        """Those that wait for no other gamble."""
+        gambles = self.gambles
+        waiting: set[int] = set()
+        for task, required in self.problem.prerequisites:
+            if required in gambles or required in waiting:
+                waiting.add(task)
+        return sorted(gambles - waiting)
 
     @property
     def scale(self) -> int:
@@ -35,16 +52,13 @@ class Odds(NamedTuple):
     def given(self, gamble: int, chance: float) -> Odds:
         return Odds(self.problem, [*self.chance[:gamble], chance, *self.chance[gamble + 1 :]])
 
-    def weighted(self, weights: list[float], scale: int) -> Problem:
-        utility = [
-            each * scale if weight == 1 else round(each * weight * scale)
-            for each, weight in zip(self.problem.utility, weights, strict=True)
-        ]
-        return self.problem._replace(utility=utility)
-
     def as_fixed_plan(self, scale: int) -> Problem:
         """Here a plan's utility is what it gains on average, if blocked tasks are just skipped."""
-        return self.weighted(self._chances_with_needs(), scale)
+        utility = [
+            each * scale if weight == 1 else round(each * weight * scale)
+            for each, weight in zip(self.problem.utility, self._chances_with_needs(), strict=True)
+        ]
+        return self.problem._replace(utility=utility)
 
     def _chances_with_needs(self) -> list[float]:
         """The chance that each task and all that it requires succeed. A shared need counts once."""

@@ -1,4 +1,4 @@
-"""The optimal adaptive policy: list every state that gambles can lead to, then value them from the last back.
+"""The usual exact search: list every state that gambles can lead to, then value them from the last back.
 
 A state is the bit mask of the live tasks and the budget left. Each round of gambles is one batch for numpy.
 """
@@ -16,7 +16,7 @@ from agent_task_planner.engines.fronts import Integers
 from agent_task_planner.problem import bits
 from agent_task_planner.replan.finishing import Floats, TooLarge, finishing_values
 from agent_task_planner.replan.masks import TaskMasks
-from agent_task_planner.replan.odds import Choice, Odds
+from agent_task_planner.replan.odds import Openings
 
 _MOVES_A_SECOND = 2_000_000
 """Sorting a round's outcomes cannot be interrupted, so it is not begun without time for it."""
@@ -44,41 +44,31 @@ class _Round(NamedTuple):
     """Where each move leads among the next round's states: all if won, then all if lost."""
 
 
-def best_policy(odds: Odds, clock: Clock, most_moves: int) -> Choice | None:
-    """None if there are more than `most_moves` to weigh, or time runs out."""
-    masks = TaskMasks.of(odds)
-    try:
-        rounds = list(_rounds(odds, masks, clock, most_moves))
-        safe, budget = (
-            np.concatenate([each.safe for each in rounds]),
-            np.concatenate([each.budget for each in rounds]),
-        )
-        finishing = finishing_values(masks, safe, budget, clock, most_moves)
-    except TooLarge:
-        return None
+def listed_openings(masks: TaskMasks, clock: Clock, most_moves: int) -> Openings:
+    rounds = list(_rounds(masks, clock, most_moves))
+    safe = np.concatenate([each.safe for each in rounds])
+    budget = np.concatenate([each.budget for each in rounds])
+    finishing = finishing_values(masks, safe, budget, clock, most_moves // 2)
     values = np.split(finishing, np.cumsum([len(each.safe) for each in rounds]))
     for depth in range(len(rounds) - 1, 0, -1):
-        for _, states, value in _move_values(odds, rounds[depth], values[depth + 1]):
+        for _, states, value in _move_values(masks, rounds[depth], values[depth + 1]):
             values[depth][states] = np.maximum(values[depth][states], value)
-    choice = Choice(None, float(values[0][0]), proved=True)
-    for gamble, _, [value] in _move_values(odds, rounds[0], values[1]):
-        if value > choice.expected_utility * (1 + 1e-13):  # Rounding is no reason to gamble.
-            choice = Choice(gamble, float(value), proved=True)
-    return choice
+    by_gamble = {gamble: float(value) for gamble, _, [value] in _move_values(masks, rounds[0], values[1])}
+    return Openings(float(values[0][0]), by_gamble)
 
 
-def _move_values(odds: Odds, round_: _Round, later: Floats) -> Iterator[tuple[int, Places, Floats]]:
+def _move_values(masks: TaskMasks, round_: _Round, later: Floats) -> Iterator[tuple[int, Places, Floats]]:
     won, lost = later[round_.outcomes].reshape(2, -1)
     start = 0
     for gamble, states, gain in round_.moves:
-        chance, end = odds.chance[gamble], start + len(states)
+        chance, end = masks.chance[gamble], start + len(states)
         yield gamble, states, gain + chance * won[start:end] + (1 - chance) * lost[start:end]
         start = end
 
 
-def _rounds(odds: Odds, masks: TaskMasks, clock: Clock, most_moves: int) -> Iterator[_Round]:
-    gambles = sorted(odds.gambles)
-    live, budget = np.array([masks.runnable]), np.array([odds.problem.budget])
+def _rounds(masks: TaskMasks, clock: Clock, most_moves: int) -> Iterator[_Round]:
+    gambles = [task for task in sorted(bits(masks.runnable & ~masks.sure)) if masks.behind(task)]
+    live, budget = np.array([masks.runnable]), np.array([masks.budget])
     while True:
         safe = live.copy()
         found = []
@@ -86,7 +76,7 @@ def _rounds(odds: Odds, masks: TaskMasks, clock: Clock, most_moves: int) -> Iter
             if most_moves < 0 or clock.expired():
                 raise TooLarge
             # Gambles come in order of execution, so those that wait for another have left `safe` by now.
-            own, behind = 1 << gamble, masks.dependants[gamble] ^ 1 << gamble
+            own, behind = 1 << gamble, masks.behind(gamble)
             states = (((safe & own) != 0) & ((live & behind) != 0)).nonzero()[0]
             if len(states):
                 safe[states] &= ~masks.dependants[gamble]
