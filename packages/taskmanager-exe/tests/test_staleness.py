@@ -1,9 +1,11 @@
 """Stale overwrites must not spread, and ordinary edits of others' lines must."""
 
+import random
+
 import pytest
 
 import taskman
-from harness.agent_files import append, assert_all_have, read, share, sync_all, write
+from harness.agent_files import append, assert_all_have, clones, read, share, sync_all, write
 from taskman.errors import Conflict, StaleOverwrite
 from taskman.staleness import Pull, remembered_version
 
@@ -32,6 +34,8 @@ def is_stale(before, after, written):
             "- tests pass on x1\n- tests pass on x2\n",
             "- tests pass on x1\n- tests pass on x3\n",
         ),
+        ("", "- cache is broken in queue (8)\n", "- index is broken in queue (9)\n"),
+        ("", "- the port is 8080\n- redis needs TLS\n", "- the port is 9090\n"),
         ("", "TODO: lexer\n", "TODO: docs\n"),
         ("", ATTEMPT.format("use a thread pool"), ATTEMPT.format("use a process pool")),
         ("- [ ] ship\n", "- [x] ship\n", "- [ ] ship\n- more\n"),
@@ -168,3 +172,20 @@ def test_older_lines_of_others_can_be_removed(pair):
     write(ada, read(ada).replace("- first news\n", ""))
     sync_all(ada, bob)
     assert "first" not in read(bob)
+
+
+@pytest.mark.parametrize("pattern", ["- {} is broken in {} ({})", "- [ ] fix the {} {} {}"])
+def test_agents_that_keep_writing_from_memory(tmp_path, pattern):
+    stores, chance, lines = clones(tmp_path, 3), random.Random(1), []
+    memories = {store: read(store) for store in stores}
+    for step in range(60):
+        store, action = chance.choice(stores), chance.choice(["read", "write", "write", "sync", "sync"])
+        if action == "read":
+            memories[store] = read(store)
+        elif action == "write":
+            lines.append(pattern.format(*chance.choices(["cache", "parser", "login", "queue"], k=2), step))
+            memories[store] += f"{lines[-1]}\n"
+            write(store, memories[store])
+        else:
+            sync_all(store)
+    assert_all_have(stores, lines)

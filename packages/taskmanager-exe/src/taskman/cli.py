@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, HelpFormatter, Namespace
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -30,6 +30,7 @@ class _Command(NamedTuple):
     arguments: Sequence[Argument] = ()
 
 
+_HELP = partial(HelpFormatter, width=100)  # Measuring the terminal would import shutil on every run.
 _PATH = _argument("--path", metavar="FOLDER", help=f"the project or worktree (or set {PROJECT_VARIABLE})")
 _COMMON = (
     _PATH,
@@ -151,14 +152,15 @@ def main() -> int:
 
 
 def _parser(only: str | None) -> ArgumentParser:
-    parser = ArgumentParser(
-        prog="taskman", description="Agents' task files and memory, synced with nothing lost."
-    )
+    summary = "Agents' task files and memory, synced with nothing lost."
+    parser = ArgumentParser(prog="taskman", description=summary, formatter_class=_HELP)
     parser.add_argument("--version", action="version", version=f"taskman {taskman.__version__}")
     subparsers = parser.add_subparsers(metavar="COMMAND")
     for name, command in _COMMANDS.items():
         if only in (None, name):
-            subparser = subparsers.add_parser(name, help=command.summary, description=command.summary)
+            subparser = subparsers.add_parser(
+                name, help=command.summary, description=command.summary, formatter_class=_HELP
+            )
             subparser.set_defaults(run=partial(_run, command))
             for names, settings in (*command.arguments, *_COMMON):
                 subparser.add_argument(*names, **settings)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -104,9 +103,16 @@ def version(runner: Runner, cwd: Path) -> str:
 
 def require(runner: Runner, memo: Path) -> None:
     """Refuse a missing or old jj. `memo` names the last program that passed, to save starting it."""
-    program = shutil.which("jj")
-    identity = os.fsencode(f"{program} {os.stat(program).st_mtime_ns}") if program else None
-    if not memo.exists() or memo.read_bytes() != identity:
-        version(runner, memo.parent)
-        with suppress(OSError):
-            memo.write_bytes(identity or b"")
+    with suppress(OSError):
+        remembered = os.fsdecode(memo.read_bytes())
+        if remembered == _identity(remembered.partition("\0")[0]):
+            return
+    from shutil import which
+
+    version(runner, memo.parent)
+    with suppress(OSError):
+        memo.write_bytes(os.fsencode(_identity(which("jj") or "")))
+
+
+def _identity(program: str) -> str:
+    return f"{program}\0{os.stat(program).st_mtime_ns}\0{os.environ.get('PATH')}"

@@ -5,6 +5,11 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from typing import Literal
+
+from taskman.linediff import common_start
+
+Rework = Literal["certain", "likely"] | None
 
 _CHECKBOX = re.compile(r"\[.\]")
 _WORD = re.compile(r"\w+")
@@ -13,6 +18,7 @@ _TEMPLATE_LABEL = re.compile(r"\W*(?:approach|result|attempt)\b(?:\W*\d+)?", re.
 _FIELD = re.compile(r"\W*([^\W\d][\w ]{0,40}?)[ *]*[:=][ *]*(\S.*)")
 _STATE_FIELDS = {"status", "state", "owner", "priority", "phase", "next", "updated"}
 _ENTRY_FIELDS = {"todo", "fixme", "note", "lesson", "done", "tried"}
+_FILLERS = {"a", "an", "the", "is", "are", "of", "to", "in", "on", "and"}
 # Who wrote an entry, or which one it is: "from bo", "step 7", "B", "w2".
 _IDENTIFIER = re.compile(
     r"(?i:\b(?:from|by|agent|worker)\W+(\w+)|(?:\b(?:line|step|item|entry|note|task|round)\W*|#)(\d+))"
@@ -43,24 +49,34 @@ def nearest(line: str, others: Iterable[tuple[str, frozenset[str]]]) -> tuple[fl
     return max(((len(own & its) / (len(own | its) or 1), other) for other, its in others), default=(0.0, ""))
 
 
-def is_rework(old: str, new: str, neighbours: Iterable[str] = (), names: Collection[str] = ()) -> bool:
+def rework(old: str, new: str, neighbours: Iterable[str] = (), names: Collection[str] = ()) -> Rework:
     """`neighbours` are the file's other lines, and `names` the words of agents' names."""
     old_words, new_words = words(old), words(new)
     if _is_within(old_words, new_words):
-        return True
+        return "certain"
     gone = Counter(old_words) - Counter(new_words)
     identifiers = {"".join(groups).lower() for groups in _IDENTIFIER.findall(old)}
     if _TEMPLATE_LABEL.match(old) or any(word in identifiers or word in names for word in gone):
-        return False
+        return None
     if field := _same_field(old, new):
-        return not any(_field(line) == field for line in neighbours)
-    shared = len(old_words) - gone.total()
-    is_shortened = _is_within(new_words, old_words) and 2 * shared >= len(old_words)
+        return None if any(_field(line) == field for line in neighbours) else "likely"
+    is_shortened = _is_within(new_words, old_words) and 2 * len(new_words) >= len(old_words)
     if is_shortened or _is_respelt(old_words, new_words):
-        return True
-    pattern = set(old_words) - set(gone)
-    mostly_same = shared >= max(2, 0.6 * len(old_words))
-    return mostly_same and not any(pattern <= set(words(line)) for line in neighbours)
+        return "likely"
+    frame = _around_the_change(old_words, new_words)
+    renumbered = gone.total() > 1 and any(word.isdigit() for word in gone)
+    if renumbered or len(frame) < max(2, 0.6 * len(old_words)):
+        return None
+    in_common = (set(frame).intersection(words(line)) for line in neighbours)
+    is_pattern = any(2 * len(shared) >= len(old_words) and shared - _FILLERS for shared in in_common)
+    return None if is_pattern else "likely"
+
+
+def _around_the_change(old: list[str], new: list[str]) -> list[str]:
+    """The words that both start and end with."""
+    head = common_start(old, new)
+    tail = common_start(old[head:][::-1], new[head:][::-1])
+    return old[:head] + old[len(old) - tail :]
 
 
 def _field(line: str) -> str | None:

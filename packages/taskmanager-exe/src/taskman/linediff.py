@@ -40,7 +40,7 @@ def edits(old: Sequence[bytes], new: Sequence[bytes], offset: int = 0, depth: in
     return found
 
 
-def common_start(first: Sequence[bytes], second: Sequence[bytes]) -> int:
+def common_start(first: Sequence[object], second: Sequence[object]) -> int:
     differing = (at for at, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
     return next(differing, min(len(first), len(second)))
 

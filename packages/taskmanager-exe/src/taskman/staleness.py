@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterable
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from taskman.likeness import features, is_distinctive, is_rework, nearest, words
+from taskman.likeness import features, is_distinctive, nearest, rework, words
 from taskman.merge import lines_of, merge_text
 
 _COMPARED_LINES = 200
@@ -21,6 +21,16 @@ class Pull(NamedTuple):
     before: bytes
     after: bytes
     raced: bool = False
+
+
+class _Reworks(NamedTuple):
+    """What the writer's new lines are edits of."""
+
+    proves_seen: bool
+    pulled: Counter[str]
+    """Pulled lines that seem reworded. A likeness can be chance, so it accounts for that line only."""
+    older: bool
+    """Whether one is an edit of a line that the pull replaced."""
 
 
 def remembered_version(
@@ -43,11 +53,12 @@ def remembered_version(
         gained, lost = known_lines - earlier_lines, earlier_lines - known_lines
         dropped = gained & removed
         names.update(word for agent in agents for word in words(agent))
-        reworked = _reworked_side(added - lost, dropped, lost, earlier_lines, names)
+        reworks = _find_reworks(added - lost, dropped, lost, earlier_lines, names)
         # Nobody remembers a file from before it existed, so its one line was replaced on purpose.
-        if reworked == "pulled" or (not pull.before and known_lines.total() == added.total() == 1):
+        if reworks.proves_seen or (not pull.before and known_lines.total() == added.total() == 1):
             break
-        if added & lost or reworked == "older" or (dropped and gained.total() > lost.total()):
+        is_short = dropped - reworks.pulled and (gained - reworks.pulled).total() > lost.total()
+        if added & lost or reworks.older or is_short:
             remembered = earlier
         candidate = earlier
     return remembered
@@ -71,22 +82,23 @@ def _keeps_news(before: Counter[str], after: Counter[str], removed: Counter[str]
     return any(is_distinctive(line) and tuple(words(line)) not in ticked for line in kept)
 
 
-def _reworked_side(
+def _find_reworks(
     fresh: Iterable[str],
-    dropped: Iterable[str],
+    dropped: Collection[str],
     lost: Iterable[str],
-    neighbours: Iterable[str],
+    neighbours: Collection[str],
     names: Collection[str],
-) -> Literal["pulled", "older"] | None:
-    """Whether the writer's new lines rework pulled lines, or the older ones that those replaced."""
+) -> _Reworks:
     pulled_lines, older_lines = (
-        [(line, features(line)) for line in islice(lines, _COMPARED_LINES)]
-        for lines in ([line for line in dropped if is_distinctive(line)] or dropped, lost)
+        [(line, features(line)) for line in islice(lines, _COMPARED_LINES)] for lines in (dropped, lost)
     )
-    reworks_older = False
+    found = _Reworks(False, Counter(), False)
     for line in islice(fresh, _COMPARED_LINES):
         (to_pulled, pulled), (to_older, older) = nearest(line, pulled_lines), nearest(line, older_lines)
-        if to_pulled > to_older and is_rework(pulled, line, neighbours, names):
-            return "pulled"
-        reworks_older |= to_older > to_pulled and is_rework(older, line)
-    return "older" if reworks_older else None
+        if to_pulled > to_older and (how := rework(pulled, line, neighbours, names)):
+            found.pulled[pulled] = 1
+            if how == "certain" and is_distinctive(pulled):
+                return found._replace(proves_seen=True)
+        elif to_older > to_pulled and rework(older, line):
+            found = found._replace(older=True)
+    return found

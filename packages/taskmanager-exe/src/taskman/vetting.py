@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
@@ -10,7 +11,6 @@ from taskman.errors import StaleOverwrite
 from taskman.git import Change, Entry
 from taskman.journal import Journal
 from taskman.layout import TRACKING
-from taskman.linediff import edits
 from taskman.merge import lines_of
 from taskman.revisions import log
 from taskman.staleness import Pull, remembered_version
@@ -148,13 +148,10 @@ def _agents(store: Store) -> Iterator[str]:
 
 
 def _diff(old: Version, new: Version) -> list[str]:
-    old_lines = lines_of(old.data)
-    return [
-        sign + line.decode(errors="replace")
-        for edit in edits(old_lines, lines_of(new.data))
-        for sign, lines in (("-", old_lines[edit.start : edit.end]), ("+", edit.lines))
-        for line in lines
-    ]
+    """The lines that go and that come. One that only moves is neither."""
+    old_lines, new_lines = (Counter(lines_of(version.data)) for version in (old, new))
+    changed = (("-", old_lines - new_lines), ("+", new_lines - old_lines))
+    return [sign + line.decode(errors="replace") for sign, lines in changed for line in lines.elements()]
 
 
 def _only_adds(written: Version, repair: Combined) -> bool:
@@ -162,7 +159,7 @@ def _only_adds(written: Version, repair: Combined) -> bool:
 
 
 def _refusal(doubtful: list[Undone]) -> StaleOverwrite:
-    shown = "\n".join(f"{undone.file}:\n{undone.shown}" for undone in doubtful)
+    shown = "".join(f"{undone.file}:\n{undone.shown}\n" for undone in doubtful)
     return StaleOverwrite(
         f"Nothing was pushed: your version undoes these changes by others, as from an old memory.\n{shown}",
         'Sync again with stale="keep" (--stale keep) to merge them back in, '
