@@ -15,7 +15,20 @@ MEMBERS = sorted(folder.name for folder in (ROOT / "packages").iterdir() if fold
 def demo(options, rest):
     """Choose the best next task of the example plan within a budget."""
     plan = Path("docs", "examples", "PLAN.md")
-    run("uv", "run", "-q", "--no-dev", "powerplan", "next-task", "--budget", "10", "--plan", plan, *rest)
+    run(
+        "uv",
+        "run",
+        "-q",
+        "--only-group",
+        "members",
+        "powerplan",
+        "next-task",
+        "--budget",
+        "10",
+        "--plan",
+        plan,
+        *rest,
+    )
 
 
 def test(options, rest):

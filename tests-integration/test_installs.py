@@ -84,11 +84,13 @@ def test_powerplan_on_python_3_10_refuses_a_budget_and_still_feeds_the_planner(p
     assert json.loads(plan)["execution_order"] == ["base", "prize"]
 
 
-def test_powerplan_starts_from_a_checkout(project, checkout, tmp_path):
+@pytest.mark.parametrize("folder", [".", "packages/powerplan-mcp"])
+def test_powerplan_starts_from_a_checkout(project, checkout, tmp_path, folder):
     environment, package = tmp_path / "environment", checkout / "packages/powerplan-mcp"
     run(PYTHON, "-m", "venv", environment)
-    run(script("pip", environment), "install", "-q", "--no-compile", "-e", ".[dev]", cwd=package)
+    run(script("pip", environment), "install", "-q", "--no-compile", "-e", ".[dev]", cwd=checkout / folder)
     python = script("python", environment)
+    assert str(package) in run(python, "-c", "import pytest, powerplan; print(powerplan.__file__)").stdout
     commands = (
         [script("powerplan", environment)],
         [python, "-m", "powerplan"],
