@@ -171,6 +171,20 @@ def test_an_old_plans_labels_in_a_worktree_say_nothing_about_a_new_plans(trees):
     assert ready(ada) == ["T001"]
 
 
+def test_a_task_that_gets_another_id_in_one_worktree_is_not_taken_in_the_other(trees):
+    ada, bo = trees
+    for each in trees:
+        each.path.write_bytes(iteration("- [ ] Write the parser", "- [ ] Ship [id: ship]").encode())
+    powerplan.update_task(bo, powerplan.claim_task(bo)["task"]["id"], "[id: parser]")
+    assert ready(ada) == ["ship"]
+    refusal(Claimed, powerplan.complete_task, ada, "Write the parser")
+    powerplan.claim_task(ada)
+    refusal(Claimed, powerplan.complete_task, bo.as_agent("cy"), "parser")
+    powerplan.complete_task(bo, "parser")
+    bo.path.write_bytes(bo.path.read_bytes().replace(b"the parser", b"the parser, by hand"))
+    assert "not merged here yet" in powerplan.claim_task(ada)["reason"]
+
+
 def test_a_failure_and_its_note_reach_the_other_worktree(trees):
     ada, bo = trees
     powerplan.release_task(bo, "a", "the API is down", failed=True)

@@ -332,3 +332,29 @@ def test_creating_over_a_plan_needs_force_and_keeps_the_old_bytes(tmp_path, old)
 def test_only_markdown_files_are_plans(tmp_path, name):
     with pytest.raises(InvalidArgument, match="not a Markdown file"):
         powerplan.PlanFile(tmp_path / name)
+
+
+@pytest.mark.parametrize("text", ["```\ncode", "<!-- note", "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs"])
+def test_prose_that_would_block_later_edits_is_refused(tmp_path, text):
+    plan = plan_file(tmp_path, iteration("- [ ] A"))
+    refusal(UnsafeEdit, powerplan.append_prose, plan, text)
+    powerplan.append_prose(plan, f"~~~\n{text}\n~~~")
+    assert text_of(plan).endswith(f"{text}\n~~~\n")
+
+
+@pytest.mark.parametrize("caption", ["**Tests:**", "**Goal:** ship", "Note: soon,\nor never", "Left to do:"])
+def test_a_caption_just_below_a_task_is_no_part_of_it(tmp_path, caption):
+    plan = plan_file(tmp_path, iteration("- [ ] A", "- [ ] B that", "wraps", caption))
+    powerplan.add_task(plan, "v0.1.0", "C")
+    powerplan.remove_task(plan, "B that")
+    assert text_of(plan) == iteration("- [ ] A", "- [ ] C", caption)
+
+
+def test_a_plan_of_phases_gets_another_phase(tmp_path):
+    phases = "# App\n\n## Phase 1: Set up\n\n### Tests\n- [ ] A\n"
+    plan = plan_file(tmp_path, f"{phases}\n## Notes\nNone\n")
+    powerplan.create_iteration(plan, "Phase 2", "Launch")
+    powerplan.add_task(plan, "Phase 2", "B")
+    assert text_of(plan) == f"{phases}\n## Phase 2: Launch\n- [ ] B\n\n## Notes\nNone\n"
+    refusal(InvalidArgument, powerplan.create_iteration, plan, "phase 1", "Again")
+    refusal(InvalidArgument, powerplan.create_iteration, plan_file(tmp_path), "Phase 2", "Launch")

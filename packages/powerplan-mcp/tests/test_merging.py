@@ -284,3 +284,14 @@ def test_markers_take_the_size_and_the_line_ending_that_is_asked_for():
 def test_an_ancestor_with_a_conflict_is_refused():
     with pytest.raises(UnreadablePlan, match="unresolved conflict"):
         merge(conflict(ALPHA, BETA), ALPHA, BETA)
+
+
+def test_untouched_iterations_come_through_between_two_edits():
+    middle = "".join(f"### v0.2.{n} — Old\n- [x] Job {n}\n  - note\n\n" for n in range(5))
+
+    def plan(first, last):
+        return f"### v0.1.0 — First\n{first}\n{middle}### v0.3.0 — Last\n{last}".encode()
+
+    base, ours = plan("- [ ] A [id: a]\n", "- [ ] Z\n"), plan("- [x] A [id: a]\n", "- [ ] Z\n")
+    merged = powerplan.merge_plans(base, ours, plan("- [ ] A [id: a]\n", "- [x] Z\n"))
+    assert merged == (plan("- [x] A [id: a]\n", "- [x] Z\n"), 0)

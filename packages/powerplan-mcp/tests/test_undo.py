@@ -126,3 +126,10 @@ def test_the_log_says_who_changed_what_and_stays_bounded(tmp_path, monkeypatch):
         ("ada", "add_task", "Task 39"),
     ]
     assert len(ada.state().read("journal.jsonl")) <= 5000
+
+
+def test_a_plan_that_was_left_empty_gets_no_final_newline_back(tmp_path):
+    plan = plan_file(tmp_path, "- [ ] Only")
+    powerplan.remove_task(plan, "Only")
+    powerplan.undo(plan)
+    assert text_of(plan) == "- [ ] Only"

@@ -158,7 +158,7 @@ def _malformed_tasks(plan: Plan) -> Iterator[Issue]:
         within = counted = 0
         for found in _BOXED_LINE.finditer(b"\n" + data):
             within, counted = within + data.count(b"\n", counted, found.start()), found.start()
-            if within not in task_lines and not block.is_literal(data.index(b"[", counted)):
+            if within not in task_lines and not block.literal_at(data.index(b"[", counted)):
                 yield _issue(
                     "malformed_task",
                     line + within,

@@ -1,6 +1,11 @@
 """All that `powerplan` exports. The package loads this on first use, so that the hook need not."""
 
 from planwork_core.errors import PlanworkError
+from powerplan.board.page import write_board
+from powerplan.board.server import BoardServer
+from powerplan.board.snapshot import take_snapshot
+from powerplan.merging.merge import Merged, merge_plans
+from powerplan.merging.setup import install_driver, uninstall_driver
 from powerplan.model import Plan, Section, Task
 from powerplan.operations.exporting import export
 from powerplan.operations.history import log, undo
@@ -41,6 +46,8 @@ from powerplan.store import PlanFile
 from powerplan.team.readiness import Readiness, Standing
 
 __all__ = [
+    "BoardServer",
+    "Merged",
     "Plan",
     "PlanFile",
     "PlanworkError",
@@ -67,8 +74,10 @@ __all__ = [
     "get_backlog",
     "get_current_iteration",
     "get_iteration",
+    "install_driver",
     "list_iterations",
     "log",
+    "merge_plans",
     "move_task",
     "next_task",
     "parse",
@@ -80,6 +89,9 @@ __all__ = [
     "show_miniplan",
     "show_plan",
     "start_iteration",
+    "take_snapshot",
     "undo",
+    "uninstall_driver",
     "update_task",
+    "write_board",
 ]

@@ -105,7 +105,7 @@ class Plan:
             for section in self.sections
             if section.heading.kind == "other"
             for row in _CURRENT_ROW.finditer(self.blocks.text, section.start, section.end)
-            if not self.is_literal(row.start())
+            if self.literal_start(row.start()) is None
         ]
         return f"v{rows[-1].decode()}" if rows else None
 
@@ -194,10 +194,12 @@ class Plan:
         end = self.line_end(max(offset - 1, 0))
         return "\r\n" if self.source.endswith(b"\r\n", 0, end) else self.text_between(end - 1, end) or "\n"
 
-    def is_literal(self, offset: int) -> bool:
-        """Whether this is in code, a comment or the front matter."""
+    def literal_start(self, offset: int) -> int | None:
+        """Where the code, comment or front matter that holds `offset` starts, if any does."""
         position = bisect_right(self.blocks.starts, offset) - 1
-        return self.blocks.all[position].is_literal(offset - self.blocks.starts[position])
+        start = self.blocks.starts[position]
+        span = self.blocks.all[position].literal_at(offset - start)
+        return start + span[0] if span else None
 
     def conflict_lines(self) -> Iterator[int]:
         """Where an unresolved merge has left its opening mark."""

@@ -13,7 +13,6 @@ from zlib import crc32
 from planwork_core.agents import agent_id
 from planwork_core.errors import InvalidArgument, PlanworkError, as_refusal
 from planwork_core.files import replace_file
-from powerplan.edits import undoing
 from powerplan.edits.draft import Draft
 from powerplan.edits.guarding import guard_links
 from powerplan.edits.splicing import Outcome
@@ -29,7 +28,6 @@ from powerplan.state.folder import StateFolder
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc", ".mdown", ".mkd")
 
 _ATTEMPTS = 8
-_MOST_PATCH_BYTES = 200_000
 
 Value = TypeVar("Value")
 
@@ -135,7 +133,8 @@ class PlanFile:
             if claims.renew(self.agent):
                 claims.save()
             for _ in range(_ATTEMPTS):
-                edit = Edit(self.load(), folder, claims.copy())
+                plan = self.load()
+                edit = Edit(plan, folder, claims.on(plan, self.location))
                 value = change(edit)
                 outcome = edit.finish()
                 if outcome.hunks:
@@ -164,12 +163,7 @@ class PlanFile:
             reopened.record(edit.folder, outcome, edit.reopened)
             edit.claims.save()
             if outcome.hunks and not edit.undoes:
-                entry["digest"] = crc32(outcome.after.data)
-                patch_bytes = sum(len(hunk.old) + len(hunk.new) + 200 for hunk in outcome.hunks)
-                if patch_bytes > _MOST_PATCH_BYTES:
-                    entry["backup"] = journal.back_up(edit.folder, outcome.before.data)
-                else:
-                    entry["patches"] = undoing.record(outcome)
+                journal.add_way_back(edit.folder, entry, outcome)
             journal.append(edit.folder, entry)
         except OSError as error:
             return f"The change is made, but the local state did not record it: {as_refusal(error).message}"

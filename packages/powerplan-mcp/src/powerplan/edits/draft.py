@@ -17,6 +17,7 @@ class Draft:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
+        self.framing = plan.framing
         self._lines: dict[Task, TaskLine] = {}
         self._removed: dict[Task, None] = {}
         self._splices: list[Callable[[bool], Splice]] = []
@@ -100,7 +101,7 @@ class Draft:
         after = self.plan
         while True:
             splices = sorted(self._all_splices(apart), key=lambda splice: splice[:2])
-            outcome, shifted = try_out(self.plan, splices, after)
+            outcome, shifted = try_out(self.plan, splices, self.framing, after)
             after = outcome.after
             pinnable = {task for task in shifted if self._can_pin(task, splices)}
             # Ids of nested tasks follow from their parent's.

@@ -61,6 +61,31 @@ def end_of_work(plan: Plan) -> int:
     return above_blank_lines(plan, end)
 
 
+def for_iteration(plan: Plan, version: str, major: str | None) -> tuple[int, int]:
+    """The level and offset of its heading: level 3, unless the plan's versions all stand at another."""
+    levels = {each.heading.level for each in plan.iterations if each.kind == "iteration"}
+    level = levels.pop() if len(levels) == 1 else 3
+    family = major or ".".join(version.split(".")[:2])
+    majors = [each for each in plan.sections if each.kind == "major"]
+    own = [each for each in majors if each.heading.version == family]
+    kin = [each for each in plan.iterations if (each.heading.version or "").startswith(f"{family}.")]
+    if kin and not own:
+        return level, end_of_content(plan, kin[-1])
+    if own or (majors and not major):
+        return level, end_of_content(plan, plan.widened((own or majors)[-1]))
+    return level, end_of_work(plan)
+
+
+def for_named_iteration(plan: Plan, name: str) -> tuple[int, int]:
+    """The same for "Phase 4": like the last "Phase …" that holds tasks, else like the last iteration."""
+    word = name.split()[0].casefold()
+    kin = [each for each in plan.sections if word in each.heading.name.casefold().split()[:2]]
+    levels = [each.heading.level for each in kin if plan.widened(each).total]
+    kin = [each for each in kin if levels and each.heading.level == min(levels)]
+    last = (kin or plan.iterations or plan.sections)[-1]
+    return max(last.heading.level, 2), end_of_content(plan, plan.widened(last))
+
+
 def above_blank_lines(plan: Plan, offset: int) -> int:
     return _back_over(plan, _BLANK, offset, 0)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from powerplan.model import Plan, Task
+from powerplan.model import Framing, Plan, Task
 from powerplan.parsing import parse
 
 
@@ -52,9 +52,11 @@ class Misread(Exception):
     """The new bytes do not read as intended."""
 
 
-def try_out(before: Plan, splices: Sequence[Splice], like: Plan) -> tuple[Outcome, list[Task]]:
+def try_out(
+    before: Plan, splices: Sequence[Splice], framing: Framing, like: Plan
+) -> tuple[Outcome, list[Task]]:
     """What the splices, in order, would make of a plan; and the tasks whose id would no longer be theirs."""
-    after = parse(before.framing.around(_spliced(before.source, splices)), like)
+    after = parse(framing.around(_spliced(before.source, splices)), like)
     hunks = []
     shifted = []
     done = shift = 0

@@ -34,6 +34,7 @@ _BULLET = re.compile(rb"[\s>]*([-*+0-9][^\r\n]*)")
 _HASHES = re.compile(rb"#{1,6}(?:(?:[ \t]|\xc2\xa0)+|(?=[\r\n]))")
 _CLOSING_HASHES = re.compile(rb"(?:^|[ \t])#+$")
 _SPECIAL_LINE = re.compile(rb"\n(?:\*\*(?i:goal)(?::\*\*|\*\*:)[ \t]*(?P<goal>[^\r\n]*)|<{7} )")
+_CAPTION = re.compile(rb"(?m)\*\*|__|\w+:\s|[^\n]*:[ \t\r]*$")
 _LABEL = re.compile(
     r"[*_`\[]{0,2}((?:[A-Z]{1,8}-?[0-9]{1,6}|[0-9]{1,4}(?=\.))(?:\.[0-9]{1,4}){0,4}[a-z]?)"
     r"[.:)*_`\]]{0,4}(?!\S)"
@@ -93,7 +94,7 @@ class Block:
         marks = [item.mark for item in self.items]
         self.done, self.total = marks.count("x") + marks.count("X"), len(marks) - marks.count(None)
         for line in _SPECIAL_LINE.finditer(b"\n" + data):
-            if self.is_literal(line.start()):
+            if self.literal_at(line.start()):
                 continue
             if line["goal"] is None:
                 self.conflict = line.start() if self.conflict is None else self.conflict
@@ -101,9 +102,9 @@ class Block:
                 self.goal = (line.start("goal") - 1, line.end("goal") - 1)
         return self
 
-    def is_literal(self, offset: int) -> bool:
+    def literal_at(self, offset: int) -> Span | None:
         position = bisect_left(self.literal, (offset + 1, 0))
-        return position > 0 and offset < self.literal[position - 1][1]
+        return self.literal[position - 1] if position and offset < self.literal[position - 1][1] else None
 
 
 def read_blocks(data: bytes) -> list[Block]:
@@ -133,13 +134,26 @@ def read_blocks(data: bytes) -> list[Block]:
             item = ITEM.match(bullet[1].decode().rstrip()) if bullet else None
             if item and (item["mark"] or not around):
                 line, counted = line + data.count(b"\n", counted, start), start
-                last = data.index(b"\n", start + len(data[start:end].rstrip(b" \t\r\n>")) - 1) + 1
                 text = item.string[item.end() :]
-                parent = Item(start - base, last - start, line, item["mark"], text, parent)
+                parent = Item(
+                    start - base, _item_end(data, start, end) - start, line, item["mark"], text, parent
+                )
                 block.items.append(parent)
             around.append((end, parent))
             _limit_depth(len(around))
     return [*blocks, block.close(data[base:])]
+
+
+def _item_end(data: bytes, start: int, end: int) -> int:
+    """Past the last line of the item that Markdown has from `start` to `end`.
+
+    Markdown takes unindented lines below into it. A caption such as `**Tests:**` is not meant so.
+    """
+    end = offset = data.index(b"\n", start + len(data[start:end].rstrip(b" \t\r\n>")) - 1) + 1
+    while (offset := data.rfind(b"\n", start, offset - 1) + 1) and data[offset] not in b" \t\r\n>":
+        if _CAPTION.match(data, offset):
+            end = offset
+    return end
 
 
 def _structure(data: bytes) -> Iterator[tuple[str | int, int, int]]:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from hashlib import blake2s
-from itertools import accumulate, chain
+from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ _LETTERS = "bcdfghjkmnpqrstvwxz"
 _SYMBOLS = _LETTERS + "23456789"
 _PAIRS = [first + second for first in _SYMBOLS for second in _SYMBOLS]
 _FIRST_PAIRS = len(_LETTERS) * len(_SYMBOLS)
+_MOST_IN_A_SET = 200_000
+"""A set finds repeated ids sooner than sorting does, but takes ten times the room."""
 # A deferred task is hashed as it was before, so that it keeps its id with no marker.
 _DEFERRED = re.compile(r" \(deferred from (v[0-9][\w.-]*)(?::.*)?\)$")
 
@@ -38,16 +41,16 @@ def first_choices(block: Block, items: list[Item], place: str) -> Sequence[str]:
 def settle_ids(chapters: Sequence[Chapter]) -> list[str]:
     """The ids of all items. A name that several have is no one's; the first of twins keeps the hash."""
     ids = list(chain.from_iterable([chapter.ids for chapter in chapters]))
-    if len(set(ids)) == len(ids):
+    if len(ids) <= _MOST_IN_A_SET and len(set(ids)) == len(ids):
         return ids
-    counts = Counter(ids)
-    contested = {id for id, count in counts.items() if count > 1}
+    wanted = sorted(ids)
+    contested = {id for id, following in pairwise(wanted) if id == following}
     starts = accumulate([len(chapter.ids) for chapter in chapters], initial=0)
     disputed = [pair for pair in zip(starts, chapters, strict=False) if not contested.isdisjoint(pair[1].ids)]
     items = [item for _, chapter in disputed for item in chapter.items]
     written = Counter([item.markers.id for item in items if item.markers.id])
     taken = {*written, *[item.label for item in items if item.label and not item.markers.id]}
-    taken |= counts.keys() - chain.from_iterable([chapter.ids for _, chapter in disputed])
+    unsettled = {id for _, chapter in disputed for id in chapter.ids}
     twins: dict[tuple[str, str], int] = {}
     for start, chapter in disputed:
         chosen: dict[Item | None, str] = {}
@@ -56,12 +59,19 @@ def settle_ids(chapters: Sequence[Chapter]) -> list[str]:
             if not (written[own] == 1 if own else item.label and id not in contested):
                 place = chosen.get(item.parent, chapter.heading.place)
                 twin = twins.get((place, item.words), 0)
-                while (id := _hashed(item, place, twin)) in taken:
+                while (id := _hashed(item, place, twin)) in taken or (
+                    id not in unsettled and _holds(wanted, id)
+                ):
                     twin += 1
                 twins[place, item.words] = twin + 1
                 taken.add(id)
             ids[position] = chosen[item] = id
     return ids
+
+
+def _holds(ordered: list[str], id: str) -> bool:
+    position = bisect_left(ordered, id)
+    return id in ordered[position : position + 1]
 
 
 def _hashed(item: Item, place: str, twin: int) -> str:

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import product
 
+from powerplan.likeness import likeness, words_of
 from powerplan.merging.tree import Kind, Node, Tree, outer_sections
 
 Name = Callable[[Node], Hashable]
 """Nodes with one name may be counterparts. None is no name."""
 
-_WORD = re.compile(r"\w+")
-_DIGIT = re.compile(r"\d")
 _DEFERRAL = " (deferred from "
 _ALIKE = 0.7
 """Above two words in three: "Write the parser" may have given way to "Write the docs"."""
@@ -116,7 +114,7 @@ class _Pairing:
         scores: dict[tuple[Node, Node], float] = {}
         for old, new in self.groups(within):
             holders: dict[str, tuple[list[Node], list[Node]]] = defaultdict(lambda: ([], []))
-            words = {node: dict.fromkeys(_WORD.findall(node.words.casefold())) for node in (*old, *new)}
+            words = {node: words_of(node.words) for node in (*old, *new)}
             for position, nodes in enumerate((old, new)):
                 for node in nodes:
                     for word in words[node]:
@@ -125,7 +123,7 @@ class _Pairing:
                 if max(len(was), len(now)) <= _MOST_COMPARED:
                     for pair in product(was, now):
                         if pair not in scores and _may_be_one(*pair):
-                            scores[pair] = _likeness(set(words[pair[0]]), set(words[pair[1]]))
+                            scores[pair] = likeness(words[pair[0]], words[pair[1]])
         return sorted((pair for pair in scores if scores[pair] > least), key=lambda pair: -scores[pair])
 
     def reworded(self, *, doubtful: bool) -> None:
@@ -180,24 +178,6 @@ def _match_text(text: _Pairing) -> None:
         text.by(gap)
     text.by(in_place)
     text.reworded(doubtful=False)
-
-
-def _likeness(old: set[str], new: set[str]) -> float:
-    """From 0 to 1. Words that were only added or only dropped count half."""
-    lost, gained = old - new, new - old
-    if any(map(_DIGIT.search, lost)) and any(map(_DIGIT.search, gained)):
-        return 0  # "Step 3" and "Step 4" are two steps.
-    if len(lost) == len(gained) == 1 and _is_respelling(*lost, *gained):
-        return 1
-    score = 2 * len(old & new) / (len(old) + len(new))
-    return score if lost and gained else (1 + score) / 2
-
-
-def _is_respelling(old: str, new: str) -> bool:
-    """The same letters, but for one more or less."""
-    difference = Counter(old)
-    difference.subtract(new)
-    return sum(map(abs, difference.values())) <= 1
 
 
 def _may_be_one(old: Node, new: Node) -> bool:

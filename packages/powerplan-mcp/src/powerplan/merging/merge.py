@@ -14,7 +14,7 @@ from powerplan.errors import UnreadablePlan
 from powerplan.merging.fates import Fates
 from powerplan.merging.lines import pick
 from powerplan.merging.matching import match_additions, match_with_base
-from powerplan.merging.tree import Node, Tree, tasks_by_line
+from powerplan.merging.tree import Node, Tree, untouched_chapters
 from powerplan.merging.weaving import Piece, Weave
 from powerplan.model import Framing, Plan, Task
 from powerplan.parsing import parse
@@ -41,7 +41,8 @@ def merge_plans(base: bytes, ours: bytes, theirs: bytes, *, marker_size: int = 7
     """
     _refuse_conflicted(base, ours, theirs)
     plans, framing, newline = _read_alike(base, ours, theirs)
-    trees = [Tree(plan) for plan in plans]
+    untouched = untouched_chapters(plans)
+    trees = [Tree(plan, untouched) for plan in plans]
     for side in trees[1:]:
         match_with_base(trees[0], side)
     match_additions(*trees[1:])
@@ -104,18 +105,21 @@ def _is_clean(pieces: list[Piece]) -> bool:
 
 def _read_back(plan: Plan, pieces: list[Piece]) -> dict[Task, Node] | None:
     """The key of each task, if the tasks and their nesting are those that were meant."""
-    found, offset = tasks_by_line(plan), 0
     keys: dict[Task, Node] = {}
+    end = 0
     for piece in pieces:
-        offset += len(piece.lead)
+        start = end + len(piece.lead)
+        end = start + len(piece.ours.encode())
+        found = plan.tasks_between(start, end)
+        if len(found) != (1 if piece.key.kind == "task" else piece.key.folded_tasks):
+            return None
         if piece.key.kind == "task":
-            task = found.pop(offset, None)
+            task = plan.entries[found[0]]
             holder = piece.holder if piece.holder.kind == "task" else None
-            if task is None or (keys.get(task.parent) if task.parent else None) is not holder:
+            if (keys.get(task.parent) if task.parent else None) is not holder:
                 return None
             keys[task] = piece.key
-        offset += len(piece.ours.encode())
-    return None if found else keys
+    return keys
 
 
 def _newly_faulty(plan: Plan, *sides: Plan) -> Iterator[Task]:
@@ -130,7 +134,7 @@ def _newly_faulty(plan: Plan, *sides: Plan) -> Iterator[Task]:
 
 
 def _with_repeated_id(plan: Plan) -> Iterator[Task]:
-    return (task for task in plan.entries if task.markers.id not in (None, task.id))
+    return (task for task in plan.entries.where(lambda item: item.markers.id) if task.markers.id != task.id)
 
 
 def _stretches(pieces: list[Piece]) -> Iterator[_Stretch]:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from planwork_core.sequences import longest_rising
 from powerplan.merging.tree import Node
 
 Side = Literal["ours", "theirs"]
@@ -40,7 +40,7 @@ def merged_order(
 
 def _placed(nodes: Sequence[Node], positions: dict[Node, int]) -> tuple[dict[int, list[Node]], set[Node]]:
     """Those that were added or moved, by the position in the base that they follow; and their keys."""
-    unmoved = _longest_rising([positions[node.key] for node in nodes if node.key in positions])
+    unmoved = set(longest_rising(positions[node.key] for node in nodes if node.key in positions))
     gaps: dict[int, list[Node]] = defaultdict(list)
     gap = -1
     for node in nodes:
@@ -49,20 +49,6 @@ def _placed(nodes: Sequence[Node], positions: dict[Node, int]) -> tuple[dict[int
         else:
             gaps[gap].append(node)
     return gaps, {node.key for nodes in gaps.values() for node in nodes}
-
-
-def _longest_rising(numbers: list[int]) -> set[int]:
-    ends: list[int] = []
-    before: dict[int, int | None] = {}
-    for number in numbers:
-        length = bisect_left(ends, number)
-        before[number] = ends[length - 1] if length else None
-        ends[length : length + 1] = [number]
-    run, last = set(), ends[-1] if ends else None
-    while last is not None:
-        run.add(last)
-        last = before[last]
-    return run
 
 
 def _interleaved(above: Node | None, ours: list[Node], theirs: list[Node]) -> Iterator[Place]:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from collections import Counter
+from collections.abc import Container, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
-from powerplan.edits.placing import remargined
+from powerplan.edits.placing import above_blank_lines, remargined
+from powerplan.markdown.chapters import Chapter
 from powerplan.markdown.lines import TaskLine
 from powerplan.model import Plan, Section, Task
 
@@ -19,6 +22,8 @@ class Node:
     task: Task
     section: Section
     is_goal = is_literal = continues_literal = False
+    folded_tasks = 0
+    """The text of an untouched section is one node. This many tasks are in it."""
     doubtful = False
     """It stands where its counterpart in the base stood, but reads so differently that it may be new."""
 
@@ -63,7 +68,7 @@ class Node:
 
 
 class Tree:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, untouched: Container[Chapter]) -> None:
         self.plan = plan
         self.root = Node("edge", plan, None, None)
         self.top = Node("edge", plan, self.root, self.root)
@@ -71,22 +76,35 @@ class Tree:
         self.nodes = [self.root, self.top]
         """In the file's order."""
         self._lead = ""
-        blocks = zip(plan.blocks.all, plan.blocks.starts, strict=False)
-        self._literal_edges = [start + at for block, start in blocks for span in block.literal for at in span]
         for section in plan.sections:
-            self._read_section(section)
+            holder = self._read_heading(section)
+            if section.chapter in untouched:
+                self._fold_body(section, holder)
+            else:
+                self._read_body(section, holder)
         self.end = self._add("edge", self.root, "")
 
     def of_kind(self, kind: Kind) -> list[Node]:
         return [node for node in self.nodes if node.kind == kind]
 
-    def _read_section(self, section: Section) -> None:
+    def _read_heading(self, section: Section) -> Node:
+        if section is self.plan.sections[0]:
+            return self.top
+        node = self._add("section", self.root, self.plan.text_between(section.start, section.body))
+        node.section = section
+        return node
+
+    def _fold_body(self, section: Section, holder: Node) -> None:
+        end = above_blank_lines(self.plan, section.end)
+        if end > section.body:
+            node = self._add("text", holder, self.plan.text_between(section.body, end))
+            node.folded_tasks = section.stop - section.first
+        self._lead = self.plan.text_between(end, section.end)
+
+    def _read_body(self, section: Section, holder: Node) -> None:
         plan = self.plan
-        holders, offset = [self.top], section.start
-        if section is not plan.sections[0]:
-            holders = [self._add("section", self.root, plan.text_between(offset, section.body))]
-            holders[0].section, offset = section, section.body
-        tasks = plan.derived(tasks_by_line)
+        holders, offset = [holder], section.start if holder is self.top else section.body
+        tasks = {plan.line_start(task.bullet): task for task in plan.tasks_in(section)}
         for line in plan.source[offset : section.end].splitlines(keepends=True):
             while len(holders) > 1 and holders[-1].task.end <= offset:
                 holders.pop()
@@ -98,10 +116,8 @@ class Tree:
             else:
                 node = self._add("text", holders[-1], line.decode())
                 node.is_goal = section.goal is not None and offset <= section.goal[0] < offset + len(line)
-                # An odd number of edges above an offset puts it inside.
-                edges = bisect_right(self._literal_edges, offset + len(line.rstrip()) - 1)
-                node.is_literal = edges % 2 == 1
-                node.continues_literal = node.is_literal and self._literal_edges[edges - 1] < offset
+                if (start := plan.literal_start(offset + len(line.rstrip()) - 1)) is not None:
+                    node.is_literal, node.continues_literal = True, start < offset
             offset += len(line)
 
     def _add(self, kind: Kind, parent: Node, text: str) -> Node:
@@ -113,9 +129,15 @@ class Tree:
         return node
 
 
-def tasks_by_line(plan: Plan) -> dict[int, Task]:
-    """By the offset at which the line starts."""
-    return {plan.line_start(task.bullet): task for task in plan.entries}
+def untouched_chapters(plans: Sequence[Plan]) -> set[Chapter]:
+    """Those that need no merging: all versions have them, under a name of their own, with one to follow."""
+
+    def pairs(plan: Plan) -> set[tuple[Chapter, Chapter]]:
+        places = Counter(each.heading.place for each in plan.sections)
+        sections = pairwise(plan.sections[1:])
+        return {(each.chapter, below.chapter) for each, below in sections if places[each.heading.place] == 1}
+
+    return {chapter for chapter, _ in set.intersection(*map(pairs, plans))}
 
 
 def outer_sections(plan: Plan) -> dict[Section, Section]:

@@ -54,6 +54,8 @@ def undo(plan: PlanFile, force: bool = False) -> Written:
             raise _WholeFile
         edit.restores = crc32(edit.plan.data) == entry["digest"]
         take_back(edit, entry["patches"], untouched=edit.restores)
+        if edit.restores and "final_newline" in entry:
+            edit.framing = edit.framing._replace(final_newline=entry["final_newline"])
         edit.undoes, edit.summary = entry["key"], _described(entry)
         edit.subjects = [edit.plan.by_id[id] for id in entry["tasks"] if id in edit.plan.by_id]
         return edit.summary

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from planwork_core.errors import InvalidArgument
 from powerplan.edits import placing, wording
-from powerplan.errors import Ambiguous, NotReady, PlanExists, PlanNotFound
+from powerplan.errors import Ambiguous, NotReady, PlanExists, PlanNotFound, UnsafeEdit
 from powerplan.lookup import find_section
 from powerplan.model import Plan, Section
 from powerplan.operations.replies import Written, plan_updated
@@ -67,7 +67,7 @@ def create_major(
 
 def create_iteration(
     plan: PlanFile,
-    version: Annotated[str, "Like v0.2.1"],
+    version: Annotated[str, "Like v0.2.1; or like Phase 4, if the plan's are"],
     title: str,
     major: Annotated[str | None, "Default: the one that its number names"] = None,
     goal: str | None = None,
@@ -75,21 +75,27 @@ def create_iteration(
     description: str | None = None,
 ) -> Written:
     """Add an iteration: a heading that holds tasks."""
-    version = _version(version, _ITERATION, "v0.2.1")
+    named = _is_a_name(plan, version)
+    version = wording.one_line("version", version) if named else _version(version, _ITERATION, "v0.2.1")
     parent = _version(major, _MAJOR, "v0.2") if major and major.strip() else None
-    heading = f"{version} — {wording.one_line('title', title)}{_bracketed('status', status)}"
+    title = wording.one_line("title", title) + _bracketed("status", status)
+    heading = f"{version}: {title}" if named else f"{version} — {title}"
     goal = wording.joined("goal", goal)
     body = [*_quoted(description), *([f"**Goal:** {goal}"] if goal else [])]
 
     def change(edit: Edit) -> None:
-        for each in edit.plan.iterations:
-            if each.heading.version == version:
+        if named:
+            level, offset = placing.for_named_iteration(edit.plan, version)
+        else:
+            level, offset = placing.for_iteration(edit.plan, version, parent)
+        own = re.compile(rf"{re.escape(version)}(?:$|:|\s[-–—(])", re.IGNORECASE)
+        for each in edit.plan.sections if named else edit.plan.iterations:
+            if own.match(each.heading.name):
                 raise InvalidArgument(
                     f"Iteration {version} exists already, at line {each.line}.",
                     "Add to it, or pick another version.",
                 )
-        offset = _place_for_iteration(edit.plan, version, parent)
-        edit.insert_paragraph(offset, [f"{_hashes(edit.plan)} {heading}", *body], headings=1)
+        edit.insert_paragraph(offset, [f"{'#' * level} {heading}", *body], headings=1)
         edit.summary = heading
 
     return plan_updated(plan, plan.edit("create_iteration", change)) | {"version": version}
@@ -156,11 +162,30 @@ def append_prose(plan: PlanFile, text: str) -> Written:
     """Add Markdown as it is, above the backlog or at the end."""
     lines = re.split(r"\r\n|\r|\n", wording.storable("text", text).strip("\r\n"))
 
+    _refuse_loose_ends(lines)
+
     def change(edit: Edit) -> None:
         edit.insert_paragraph(placing.end_of_work(edit.plan), lines, tasks=None, headings=None)
         edit.summary = lines[0]
 
     return plan_updated(plan, plan.edit("append_prose", change))
+
+
+def _refuse_loose_ends(lines: list[str]) -> None:
+    """Either would stand in the way of later edits."""
+    alone = parse("\n".join(("", *lines, "", "# End")).encode())
+    if not alone.blocks.all[-1].heading or alone.blocks.all[-1].literal:
+        raise UnsafeEdit("text opens a code fence or a comment that it does not close.", "Close it.")
+    if any(alone.conflict_lines()):
+        raise UnsafeEdit("text holds the marks of a merge conflict.", "Put them in a code fence.")
+
+
+def _is_a_name(file: PlanFile, version: str) -> bool:
+    """A plan of phases or milestones goes on as it is. One version heading would be its only iteration."""
+    if re.match(r"(?i)\s*v?\W*[0-9]", version):
+        return False
+    iterations = file.load().iterations
+    return bool(iterations) and iterations[0].kind != "iteration"
 
 
 def _version(given: str, form: re.Pattern[str], example: str) -> str:
@@ -183,24 +208,6 @@ def _quoted(description: str | None) -> list[str]:
     return [
         f"> {line}".rstrip() for line in wording.storable("description", description).strip().splitlines()
     ]
-
-
-def _hashes(plan: Plan) -> str:
-    """Level 3, unless the plan's versions all stand at another."""
-    levels = {each.heading.level for each in plan.iterations if each.kind == "iteration"}
-    return "#" * (levels.pop() if len(levels) == 1 else 3)
-
-
-def _place_for_iteration(plan: Plan, version: str, major: str | None) -> int:
-    family = major or ".".join(version.split(".")[:2])
-    majors = [each for each in plan.sections if each.kind == "major"]
-    own = [each for each in majors if each.heading.version == family]
-    kin = [each for each in plan.iterations if (each.heading.version or "").startswith(f"{family}.")]
-    if kin and not own:
-        return placing.end_of_content(plan, kin[-1])
-    if own or (majors and not major):
-        return placing.end_of_content(plan, plan.widened((own or majors)[-1]))
-    return placing.end_of_work(plan)
 
 
 def _iteration(plan: Plan, version: str) -> Section:

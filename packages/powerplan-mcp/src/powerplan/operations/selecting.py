@@ -9,6 +9,7 @@ from powerplan.lookup import MOST_CANDIDATES, ambiguous_version, find_sections, 
 from powerplan.markdown.markers import split_markers
 from powerplan.model import Plan, Section, Task
 from powerplan.rows import task_row, task_rows
+from powerplan.state.claims import Claims
 from powerplan.store import PlanFile
 
 MAX_BATCH = 100
@@ -70,11 +71,24 @@ class Selection:
     def _resolve(self, name: int | str, expect: str | None) -> Task:
         if len(self._sections) > 1 and (isinstance(name, int) or name not in self._plan.by_id):
             raise self._ambiguous()
-        task = self._at(name) if isinstance(name, int) else find_task(self._plan, name, self._sections)
+        task = self._at(name) if isinstance(name, int) else self._named(name)
         if expect is not None and split_markers(expect.strip())[0] != task.words:
             section = self._sections[0] if len(self._sections) == 1 else task.section
             raise self._stale(section, f"That task reads {task.words[:200]!r}, not {expect[:200]!r}.")
         return task
+
+    def _named(self, name: str) -> Task:
+        file, plan = self._file, self._plan
+        try:
+            return find_task(plan, name, self._sections)
+        except NotFound:
+            for id, claim in Claims(file.state(), file.clock()).on(plan, file.location).held.items():
+                if claim.trace.id == name != id and id in plan.by_id:
+                    raise Stale(
+                        f"The task that was claimed as {name} is {id} here: {plan.by_id[id].words[:200]!r}.",
+                        f"Nothing was written. If that is the task you mean, pass {id} as task.",
+                    ) from None
+            raise
 
     def _at(self, index: int) -> Task:
         if not self._sections:

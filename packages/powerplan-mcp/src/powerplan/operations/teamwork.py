@@ -125,7 +125,7 @@ def claim_task(
         else:
             chosen = _best(readiness, find_scope(edit.plan, version), solved, exact=attempt < _EXACT_ATTEMPTS)
         if isinstance(chosen, Task):
-            edit.claims.take(chosen, agent, plan.location, minutes * 60)
+            edit.claims.take(edit.plan, chosen, agent, plan.location, minutes * 60)
             edit.subjects = [chosen]
         return readiness, chosen
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import os
 from copy import copy
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from powerplan.edits.splicing import Outcome
 from powerplan.errors import Claimed
-from powerplan.model import Task
+from powerplan.model import Plan, Task
 from powerplan.state.folder import StateFolder
+from powerplan.tracing import Trace, retrace, trace_of
 
 DEFAULT_MINUTES = 60
 
@@ -25,6 +26,8 @@ class Claim(NamedTuple):
     until: float
     seconds: float
     """How long it lasts after each call by its holder."""
+    trace: Trace
+    """The task as it was then."""
 
 
 class Claims:
@@ -34,19 +37,34 @@ class Claims:
         self.folder = folder
         self.now = now
         self.held: dict[str, Claim] = {}
+        """By task id."""
+        self._stored_ids: dict[str, str] = {}
+        """For the tasks that have another id in the plan at hand."""
         try:
             stored = json.loads(folder.read(_FILE) or b"{}")
-            claims = {id: Claim(**claim) for id, claim in stored.items()}
+            claims = {id: _read(claim) for id, claim in stored.items()}
             # A claim goes with its worktree. The file itself is absent for a moment when git rewrites it.
             copies = {each.copy for each in claims.values()}
             copies = {path for path in copies if os.path.isdir(os.path.dirname(path))}
             self.held = {id: each for id, each in claims.items() if each.until > now and each.copy in copies}
-        except (ValueError, TypeError, AttributeError):
+        except (ValueError, TypeError, AttributeError, KeyError):
             pass  # Damaged state is deleted state.
         self._saved = dict(self.held)
 
-    def take(self, task: Task, agent: str, copy: str, seconds: float) -> None:
-        self.held[task.id] = Claim(agent, copy, self.now, self.now + seconds, seconds)
+    def on(self, plan: Plan, location: str) -> Claims:
+        """A copy, with each claim under the id that its task has in this plan."""
+        twin = copy(self)
+        twin.held, twin._stored_ids = dict(self.held), {}
+        for id, claim in self.held.items():
+            if id not in plan.by_id:
+                task = retrace(plan, claim.trace, same_copy=claim.copy == location)
+                if task and task.id not in twin.held:
+                    twin.held[task.id], twin._stored_ids[task.id] = twin.held.pop(id), id
+        return twin
+
+    def take(self, plan: Plan, task: Task, agent: str, copy: str, seconds: float) -> None:
+        self._stored_ids.pop(task.id, None)
+        self.held[task.id] = Claim(agent, copy, self.now, self.now + seconds, seconds, trace_of(plan, task))
 
     def require_free(self, task: Task, agent: str | None) -> None:
         claim = self.held.get(task.id)
@@ -76,22 +94,23 @@ class Claims:
             if not force and (removed or _substance(new) != _substance(old)):
                 self.require_free(old, agent)
             claim = self.held.pop(old.id, None)
+            self._stored_ids.pop(old.id, None)
             if claim and not (removed or old.done or new.done or new.failed or new.mark is None):
                 self.held[new.id] = claim
 
-    def copy(self) -> Claims:
-        twin = copy(self)
-        twin.held = dict(self.held)
-        return twin
-
     def save(self) -> bool:
         """Whether anything had changed."""
-        if self.held == self._saved:
+        held = {self._stored_ids.get(id, id): claim for id, claim in self.held.items()}
+        if held == self._saved:
             return False
-        claims = {id: claim._asdict() for id, claim in self.held.items()}
-        self.folder.write(_FILE, json.dumps(claims).encode())
-        self._saved = dict(self.held)
+        stored = {id: claim._asdict() | {"trace": claim.trace._asdict()} for id, claim in held.items()}
+        self.folder.write(_FILE, json.dumps(stored).encode())
+        self._saved = held
         return True
+
+
+def _read(stored: dict[str, Any]) -> Claim:
+    return Claim(trace=Trace(**stored.pop("trace")), **stored)
 
 
 def _substance(task: Task) -> tuple[object, ...]:

@@ -7,14 +7,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TypedDict
+from zlib import crc32
 
-from powerplan.edits.undoing import Patch
+from powerplan.edits import undoing
+from powerplan.edits.splicing import Outcome
 from powerplan.state.folder import StateFolder
 
 MAX_BYTES = 2_000_000
 MOST_BACKUPS = 10
 
 _FILE = "journal.jsonl"
+_MOST_PATCH_BYTES = 200_000
 
 
 class _EntryBasics(TypedDict):
@@ -31,10 +34,23 @@ class _EntryBasics(TypedDict):
 class Entry(_EntryBasics, total=False):
     digest: int
     """The CRC-32 of the plan as the change left it. Only changes of the file have one."""
-    patches: list[Patch]
+    patches: list[undoing.Patch]
+    final_newline: bool
+    """Whether the plan had one, if the change altered that, as by leaving it empty."""
     backup: str
     """The name of the file that holds the whole plan as it was, instead of patches."""
     undoes: str
+
+
+def add_way_back(folder: StateFolder, entry: Entry, outcome: Outcome) -> None:
+    """Put into the entry what `undo` needs. Only under the lock."""
+    entry["digest"] = crc32(outcome.after.data)
+    if sum(len(hunk.old) + len(hunk.new) + 200 for hunk in outcome.hunks) > _MOST_PATCH_BYTES:
+        entry["backup"] = back_up(folder, outcome.before.data)
+    else:
+        entry["patches"] = undoing.record(outcome)
+        if outcome.before.framing != outcome.after.framing:
+            entry["final_newline"] = outcome.before.framing.final_newline
 
 
 def append(folder: StateFolder, entry: Entry) -> None:

@@ -14,6 +14,7 @@ from powerplan.model import Plan, Section, Task
 from powerplan.state import reopened
 from powerplan.state.claims import Claim, Claims
 from powerplan.store import PlanFile
+from powerplan.tracing import counterpart
 
 State = Literal["ready", "claimed", "waiting", "failed", "done", "backlog"]
 
@@ -49,7 +50,7 @@ class Readiness:
         folder.check_format()
         claims = Claims(folder, file.clock())
         plan = file.load()
-        return cls(plan, claims, file.other_copies(folder, plan))
+        return cls(plan, claims.on(plan, file.location), file.other_copies(folder, plan))
 
     def standing(self, task: Task) -> Standing:
         if own := self.own_standing(task):
@@ -93,15 +94,18 @@ class Readiness:
 
     def notes(self, task: Task) -> list[str]:
         """The lines under a task, in this copy and in the others."""
-        copies = (self.plan, *self._other_copies.values())
-        notes = (note for plan in copies if task.id in plan.by_id for note in plan.notes(plan.by_id[task.id]))
+        notes = self.plan.notes(task)
+        for plan in self._other_copies.values():
+            if twin := counterpart(task, self.plan, plan):
+                notes += plan.notes(twin)
         return list(dict.fromkeys(notes))
 
     def _twins(self, id: str) -> Iterator[tuple[str, Task]]:
+        """The task in each other copy whose ticks count."""
         if id not in self._reopened:
+            own = self.plan.by_id.get(id)
             for path, plan in self._other_copies.items():
-                twin, own = plan.by_id.get(id), self.plan.by_id.get(id)
-                if twin and not (own and id == own.item.label and _unrelated(own, twin)):
+                if twin := counterpart(own, self.plan, plan) if own else plan.by_id.get(id):
                     yield path, twin
 
     def _obstacles(self, task: Task) -> Iterator[str]:
@@ -119,12 +123,6 @@ class Readiness:
         if standing := self.own_standing(need):
             return f"{id} ({standing.reason})"
         return id if need.section is dependant.section else f"{id} (in {need.section.id})"
-
-
-def _unrelated(one: Task, other: Task) -> bool:
-    """A label such as T001 comes round again when a plan is rewritten, so the words must agree too."""
-    ours, theirs = (set(task.words.casefold().split()[1:]) for task in (one, other))
-    return 2 * len(ours & theirs) <= min(len(ours), len(theirs)) > 0
 
 
 def open_needs(plan: Plan, task: Task) -> list[str]:

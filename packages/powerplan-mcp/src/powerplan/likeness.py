@@ -1,0 +1,40 @@
+"""Whether two wordings may be one task."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Set
+
+_WORD = re.compile(r"\w+")
+_DIGIT = re.compile(r"\d")
+
+
+def words_of(text: str) -> Set[str]:
+    """In their order, so that ties fall the same way on every run."""
+    return dict.fromkeys(_WORD.findall(text.casefold())).keys()
+
+
+def likeness(old: Set[str], new: Set[str]) -> float:
+    """From 0 to 1. Words that were only added or only dropped count half."""
+    lost, gained = old - new, new - old
+    if any(map(_DIGIT.search, lost)) and any(map(_DIGIT.search, gained)):
+        return 0  # "Step 3" and "Step 4" are two steps.
+    if _is_respelling(lost, gained):
+        return 1
+    score = 2 * len(old & new) / (len(old) + len(new) or 1)
+    return score if lost and gained else (1 + score) / 2
+
+
+def is_touched_up(old: Set[str], new: Set[str]) -> bool:
+    """Words were only added, only dropped, or one was respelled."""
+    return bool(old & new) and (old <= new or new <= old or likeness(old, new) == 1)
+
+
+def _is_respelling(lost: Set[str], gained: Set[str]) -> bool:
+    """One word with the same letters, but for one more or less."""
+    if not len(lost) == len(gained) == 1:
+        return False
+    difference = Counter(*lost)
+    difference.subtract(*gained)
+    return sum(map(abs, difference.values())) <= 1
