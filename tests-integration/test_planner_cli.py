@@ -50,8 +50,11 @@ def test_any_text_survives_any_locale(tmp_path, encoding):
         ('{"budget": 1, "budget": 2}', "'budget' appears twice"),
         ("[" * 100_000, "nested too deeply"),
         ("[]", "JSON object"),
+        ("```json\n{}\n```", "near '```json"),
+        ("// for Monday\n{}", "near '// for Monday"),
+        ("\n", "it is empty"),
     ],
-    ids=["comma", "repeat", "depth", "list"],
+    ids=["comma", "repeat", "depth", "list", "fence", "comment", "empty"],
 )
 def test_a_bad_file_is_refused_with_its_cause(text, cause):
     result = planner("plan", "-", "--json", stdin=text)

@@ -1,6 +1,8 @@
 """Each engine alone against brute force."""
 
+from itertools import combinations
 from math import inf
+from random import Random
 
 import pytest
 from hypothesis import given, settings
@@ -12,7 +14,6 @@ from agent_task_planner.engines import cpsat
 from agent_task_planner.engines.branching import branch_and_bound
 from agent_task_planner.engines.cliques import conflict_cliques
 from agent_task_planner.engines.cores import Cores
-from agent_task_planner.engines.dominance import without_dominated
 from agent_task_planner.engines.greedy import greedy_plan
 from agent_task_planner.engines.local_search import local_search
 from agent_task_planner.engines.pareto import pareto_search
@@ -21,7 +22,7 @@ from agent_task_planner.feasibility import violations
 from agent_task_planner.planner import PlanRequest
 from agent_task_planner.problem import Best
 from benchmarks.planner_problems import selection_problem
-from planner_oracles import best_figures, feasible_plans, requests
+from planner_oracles import best_figures, feasible_plans, request_of, requests
 
 ENGINES = {
     "branching": lambda best: branch_and_bound(best, Clock(60), inf),
@@ -49,6 +50,43 @@ def test_an_engine_proves_the_cheapest_best_plan(engine, sent, from_greedy):
     assert best.settled
     assert (best.utility, best.cost) == best_figures(sent)
     assert not violations(request, request.graph.names(best.plan), request.budget)
+
+
+@settings(max_examples=200)
+@given(requests(), st.integers(0, 20))
+def test_pareto_sweeps_that_stop_short_offer_a_feasible_plan_and_claim_no_more(sent, states):
+    request, problem = prepared(sent)
+    best = Best(problem)
+    pareto_search(best, 0, Clock(60), 1000, states)
+    assert not violations(request, request.graph.names(best.plan), request.budget)
+    assert not best.settled or (best.utility, best.cost) == best_figures(sent)
+
+
+def test_pareto_sweeps_that_stop_short_still_fill_a_budget_exactly():
+    costs = Random(0).sample(range(10**5, 10**6), 100)
+    budget = sum(costs) // 2
+    _, problem = prepared(request_of(budget, *((f"t{cost}", cost, cost) for cost in costs)))
+    best = Best(problem)
+    pareto_search(best, 1, Clock(60), 1, 100_000)
+    assert best.utility == budget
+
+
+@given(requests())
+def test_cliques_hold_all_conflicts_and_no_others(sent):
+    _, problem = prepared(sent)
+    pairs = {
+        frozenset(pair) for clique in conflict_cliques(problem, 1000) for pair in combinations(clique, 2)
+    }
+    assert pairs == {frozenset(pair) for pair in problem.conflicts if pair[0] != pair[1]}
+
+
+def test_one_short_turn_of_cp_sat_proves_an_assignment():
+    cells = [f"{row}{column}" for row in range(10) for column in range(10)]
+    conflicts = [(a, b) for a, b in combinations(cells, 2) if a[0] == b[0] or a[1] == b[1]]
+    _, problem = prepared(request_of(15, *((cell, 1, 1) for cell in cells), conflicts=conflicts))
+    best = Best(problem)
+    cpsat.cp_sat(best, Clock(60), cpsat.LEAN, 0.15)
+    assert (best.utility, best.cost, best.settled) == (10, 10, True)
 
 
 @given(requests())
@@ -103,8 +141,8 @@ def test_local_search_improves_on_greedy():
 
 @settings(max_examples=200)
 @given(requests())
-def test_dropping_unviable_and_dominated_tasks_keeps_the_optimum(sent):
-    best = Best(without_dominated(prepared(sent)[1].viable()).problem)
+def test_dropping_unviable_tasks_keeps_the_optimum(sent):
+    best = Best(prepared(sent)[1].viable().problem)
     ENGINES["branching"](best)
     assert (best.utility, best.cost) == best_figures(sent)
 

@@ -24,8 +24,7 @@ def test_each_task_left_out_has_its_true_reason_and_loss(sent):
         if row.kind == "conflict":
             assert set(row.because_of) <= set(result.selected)
             assert not any(ids >= {row.task, rival} for *_, ids in at_any_cost for rival in row.because_of)
-        else:
-            assert bool(with_it) == (row.kind in ("outranked", "no_utility"))
+        assert bool(with_it) == (row.kind in ("conflict", "outranked", "no_utility"))
 
 
 @settings(max_examples=200)
@@ -64,6 +63,13 @@ def test_outcomes_are_named_as_causes_all_the_way_down():
         ("d", "ruled_out", ["a"], "It conflicts with 'a', a task that was attempted."),
         ("f", "blocked", ["e"], "It requires 'e', which was cancelled."),
     ]
+
+
+def test_a_task_that_could_not_be_afforded_anyway_is_not_blamed_on_a_conflict():
+    sent = request_of(5, ("a", 1, 1), ("base", 0, 3), ("b", 9, 3), conflicts=["ab"], needs=[("b", "base")])
+    row = explained(sent).explanation.left_out[-1]
+    assert (row.task, row.kind) == ("b", "over_budget")
+    assert row.reason == "With its prerequisites it costs 6, more than the budget of 5."
 
 
 def test_out_of_time_no_figure_is_guessed():

@@ -70,6 +70,11 @@ def test_one_gamble_is_proved_among_any_number_of_tasks():
     assert (result.action, result.expected_utility, result.optimal) == ("probe", 0.5 * 12 + 0.5 * 3, True)
 
 
+def test_a_huge_utility_out_of_reach_does_not_blur_the_expected_utility():
+    result = advised(request_of(1, ("dream", 2**52, 2), ("chore", 1, 1, 0.123456)))
+    assert (result.action, result.expected_utility) == ("chore", 0.123456)
+
+
 def test_an_attempt_rules_out_its_conflicts_and_a_cancellation_does_not():
     sent = request_of(5, ("a", 5, 1), ("b", 3, 1), conflicts=[("a", "b")])
     assert advised(sent, cancelled=["a"]).action == "b"

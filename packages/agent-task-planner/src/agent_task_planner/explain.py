@@ -77,7 +77,7 @@ class Explainer:
             return row
         forced = solve_with(self.best.problem, [*self.committed, task], self.clock)
         if forced is None:
-            return row if obstacle else self._unaffordable(task)
+            return self._unaffordable(task) or row
         if forced.optimal:
             row.utility_lost = lost = self._in_units(self.best.utility - forced.utility)
             extra_cost = forced.cost - self.best.cost
@@ -88,11 +88,13 @@ class Explainer:
             row.reason += _LOSS_UNKNOWN
         return row
 
-    def _unaffordable(self, task: int) -> LeftOut:
+    def _unaffordable(self, task: int) -> LeftOut | None:
+        """Why no plan holds the task. None if it is a conflict with the action."""
         problem = self.best.problem
         unlimited = problem._replace(budget=sum(problem.cost))
         part = unlimited.narrowed([*self.committed, task], problem.tasks)
-        assert part, "a conflict would have been found as an obstacle"
+        if part is None:
+            return None
         beside = "the action and any prerequisites" if self.committed else "its prerequisites"
         cost = problem.cost_of(part.taken)
         reason = f"With {beside} it costs {cost}, more than the budget of {problem.budget}."

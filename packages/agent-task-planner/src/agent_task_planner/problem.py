@@ -37,6 +37,7 @@ class Problem(NamedTuple):
 
     def by_ratio(self) -> list[int]:
         """The tasks by falling utility per cost. Bounds rest on this order, so no float decides it."""
+        # Two ratios of amounts up to 2^53 differ by 2^-106 or more, and no utility reaches 2^62.
         ratios = [
             (utility << 108) // cost if cost else utility << 170
             for utility, cost in zip(self.utility, self.cost, strict=True)
@@ -98,10 +99,8 @@ class Problem(NamedTuple):
                     int("".join(["01"[cost >> digit & 1] for cost in reversed(self.cost)]), 2)
                     for digit in range(dearest.bit_length())
                 ]
-                if (
-                    sum([(mask & each).bit_count() << digit for digit, each in enumerate(digits)])
-                    > self.budget
-                ):
+                cost = sum([(mask & each).bit_count() << digit for digit, each in enumerate(digits)])
+                if cost > self.budget:
                     continue
             yield task
 
@@ -128,6 +127,8 @@ class Problem(NamedTuple):
 
     def only(self, kept: list[int], budget: int) -> Problem:
         """The problem over the sorted tasks `kept`, without the constraints that mention any other."""
+        if len(kept) == len(self.cost):
+            return self._replace(budget=budget)
         number = {task: place for place, task in enumerate(kept)}
         prerequisites, conflicts = (
             [

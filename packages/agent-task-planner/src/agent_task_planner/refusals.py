@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import reprlib
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, get_args
@@ -81,6 +82,8 @@ def _place(path: tuple[int | str, ...], sent: Any) -> str:
 
 
 def _shown(value: object) -> str:
+    if value is None or isinstance(value, bool):
+        return json.dumps(value)
     if isinstance(value, int) and value.bit_length() > 128:
         return "a huge number"
     return repr(value[:80]) if isinstance(value, str) else reprlib.repr(value)

@@ -26,14 +26,22 @@ def read_request(path: str) -> dict[str, Any]:
     except UnicodeDecodeError as error:
         raise InvalidRequest(f"{name} is not UTF-8 text (byte {error.start}).", "Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
-        cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
-        hint = f"{_FORM} JSON has no comments, single quotes or trailing commas."
-        raise InvalidRequest(f"{name} is not valid JSON: {cause}.", hint) from None
+        hint = f"{_FORM} JSON has no comments, code fences, single quotes or trailing commas."
+        raise InvalidRequest(f"{name} is not valid JSON: {_cause(error)}.", hint) from None
     if isinstance(sent, dict) and "tasks" not in sent:
         sent = sent.get("request", sent)
     if not isinstance(sent, dict):
         raise InvalidRequest(f"{name} does not hold a JSON object.", _FORM)
     return sent
+
+
+def _cause(error: Exception) -> str:
+    if not isinstance(error, json.JSONDecodeError):
+        return "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
+    if not error.doc.strip():
+        return "it is empty"
+    near = " ".join(error.doc[max(error.pos - 20, 0) : error.pos + 20].split())
+    return f"{error.msg}: line {error.lineno} column {error.colno}, near {near!r}"
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from agent_task_planner.clock import Clock
 from agent_task_planner.engines.branching import branch_and_bound
 from agent_task_planner.engines.cliques import conflict_cliques
 from agent_task_planner.engines.cores import Core, Cores
-from agent_task_planner.engines.dominance import without_dominated
 from agent_task_planner.engines.greedy import greedy_plan
 from agent_task_planner.engines.portfolio import run_engines
 from agent_task_planner.engines.relaxation import Relaxation
@@ -26,7 +25,7 @@ def solve(problem: Problem, clock: Clock, *, thorough: bool = True) -> Best:
         branch_and_bound(best, clock, nodes=800)
         if best.settled:
             return best
-    part = without_dominated(problem.viable())
+    part = problem.viable()
     reduced, utility_unit = _in_largest_units(part.problem)
     inner = Best(reduced)
     clock.status = lambda: (
@@ -73,7 +72,8 @@ def _search(best: Best, clock: Clock, thorough: bool) -> None:
         best.settle()
         return
     # The simplex solver is not worth loading for a few tasks, and is slow and useless on tangled conflicts.
-    cliques = conflict_cliques(problem, most=3 * size) if size > _SMALL else None
+    # Without cliques, the relaxation knows only the budget.
+    cliques = conflict_cliques(problem, most=3 * size) if size > _SMALL and not clock.expired() else None
     relaxed = problem._replace(prerequisites=[]) if cliques is None else problem
     relaxation = Relaxation(relaxed, cliques or [], clock)
     relaxation.cap(best)
@@ -108,7 +108,6 @@ def _search_core(best: Best, core: Core, cost_price: float, clock: Clock, thorou
         if core.complete:
             best.settle()
         return
-    part = without_dominated(part)
     best.offer(part.taken)
     utility, cost = best.problem.utility_of(part.taken), best.problem.cost_of(part.taken)
     inner = Best(part.problem, best.utility - utility, best.cost - cost)

@@ -22,15 +22,8 @@ class Found(NamedTuple):
 
 def branch_and_bound(best: Best, clock: Clock, nodes: float) -> None:
     tree = Tree(best.problem)
-    found = tree.search(
-        tree.runnable,
-        best.problem.budget,
-        best.utility,
-        best.cost,
-        clock,
-        nodes,
-        (best.bound, best.least_cost),
-    )
+    ideal = best.bound, best.least_cost
+    found = tree.search(tree.runnable, best.problem.budget, best.utility, best.cost, clock, nodes, ideal)
     if found.chosen is not None:
         best.offer(tree.tasks_in(found.chosen))
     if found.finished:
@@ -46,7 +39,8 @@ class Tree:
         self.utility = [problem.utility[task] for task in order]
         self.cost = [problem.cost[task] for task in order]
         self.runnable = (1 << len(order)) - 1
-        self.useful = self.runnable >> self.utility.count(0) << self.utility.count(0)
+        useless = self.utility.count(0)
+        self.useful = self.runnable >> useless << useless
         self.needs = self.dependants = self.bit
         """Direct or not, and with the task itself."""
         self.bans = [0] * len(order)
@@ -79,7 +73,11 @@ class Tree:
         limit: float,
         ideal: tuple[int, int] | None = None,
     ) -> Found:
-        """The best plan among `free`. Prerequisites outside it count as met. Nothing beats `ideal`."""
+        """The best plan among `free` with more utility than `to_beat`, or as much for less than `at_cost`.
+
+        Prerequisites outside `free` count as met. It stops after `limit` nodes, or at the utility and cost
+        `ideal`, which nothing beats.
+        """
         utility, cost, bit, useful = self.utility, self.cost, self.bit, self.useful
         needs, dependants, bans = self.needs, self.dependants, self.bans
         size = free.bit_count()

@@ -2,31 +2,33 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-
 from agent_task_planner.problem import Problem
+
+
+def few_cliques(problem: Problem) -> list[list[int]] | None:
+    """None unless the conflicts come in groups, as they do when tasks compete for slots or resources."""
+    return conflict_cliques(problem, most=3 * len(problem.cost) // 2)
 
 
 def conflict_cliques(problem: Problem, most: int) -> list[list[int]] | None:
     """Groups that each allow one task and together cover all conflicts. None if it takes more than `most`."""
-    rivals: dict[int, set[int]] = defaultdict(set)
-    pairs = [(first, second) for first, second in problem.conflicts if first != second]
-    for first, second in pairs:
-        rivals[first].add(second)
-        rivals[second].add(first)
-    covered: dict[int, set[int]] = defaultdict(set)
+    if not problem.conflicts:
+        return []
+    own = [1 << task for task in problem.tasks]
+    rivals = [mask & ~bit for mask, bit in zip(problem.of_rivals(own), own, strict=True)]
+    uncovered = rivals.copy()
     cliques: list[list[int]] = []
-    for first, second in pairs:
-        if second in covered[first]:
-            continue
-        if len(cliques) == most:
-            return None
-        clique = [first, second]
-        candidates = rivals[first] & rivals[second]
-        while candidates:
-            clique.append(min(candidates))
-            candidates &= rivals[clique[-1]]
-        for task in clique:
-            covered[task].update(clique)
-        cliques.append(clique)
+    for task in reversed(problem.tasks):
+        while uncovered[task]:
+            if len(cliques) == most:
+                return None
+            clique, members, candidates = [task], own[task], rivals[task]
+            while candidates:
+                newcomer = (candidates & uncovered[task] or candidates).bit_length() - 1
+                clique.append(newcomer)
+                members |= own[newcomer]
+                candidates &= rivals[newcomer]
+            for member in clique:
+                uncovered[member] &= ~members
+            cliques.append(clique)
     return cliques

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 # `cp_model` wraps these same classes, but loads pandas and builds models several times slower.
 from ortools.sat.python import cp_model_helper as sat
 
 from agent_task_planner.clock import Clock
+from agent_task_planner.engines.cliques import few_cliques
 from agent_task_planner.problem import Best, Problem
 
 # One worker gives the same plan every time. The default gap is a float, and wrong near 2^52.
@@ -67,8 +67,7 @@ def _minimize(
         "variables{domain:[0,1]}" * len(tasks)
         + f"objective{{vars:{tasks} coeffs:{objective} domain:{list(wanted)}}}"
         + f"constraints{{linear{{vars:{tasks} coeffs:{limited} domain:[{lowest},{limit}]}}}}"
-        + _implications(problem.prerequisites)
-        + _implications((first, ~second) for first, second in problem.conflicts)
+        + _constraints(problem)
     )
     settings = sat.SatParameters()
     settings.parse_text_format(f"{parameters} max_time_in_seconds:{clock.seconds_left}")
@@ -84,6 +83,10 @@ def _minimize(
     return _Attempt(plan, bound, response.status in (status.OPTIMAL, status.INFEASIBLE))
 
 
-def _implications(pairs: Iterable[tuple[int, int]]) -> str:
+def _constraints(problem: Problem) -> str:
     """CP-SAT writes "not x" as ~x."""
-    return "".join([f"constraints{{enforcement_literal:{a} bool_and{{literals:{b}}}}}" for a, b in pairs])
+    groups = few_cliques(problem) or []
+    implied = problem.prerequisites + [(a, ~b) for a, b in problem.conflicts if a == b or not groups]
+    rows = [f"enforcement_literal:{a} bool_and{{literals:{b}}}" for a, b in implied]
+    rows += [f"at_most_one{{literals:{group}}}" for group in groups]
+    return "".join([f"constraints{{{row}}}" for row in rows])

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from agent_task_planner.clock import Clock
 from agent_task_planner.engines.diagram import Layer, build_diagram
 from agent_task_planner.engines.fronts import Integers, entries_of, undominated
-from agent_task_planner.problem import Best, Problem
+from agent_task_planner.engines.greedy import greedy_plan
+from agent_task_planner.problem import Best
 
 _MOST_STATES_IN_A_LAYER = 800_000
 _MOST_NODES = 200_000
@@ -31,21 +32,22 @@ def pareto_search(best: Best, cost_price: float, clock: Clock, width: int, state
     if layers is None or span * max(layer.nodes_after for layer in layers) >= 2**63:
         return
     mirrored = [layer.mirrored() for layer in reversed(layers)]
-    needed = (
-        best.utility + min(1, cost_price * (problem.budget - best.cost + 1)) - cost_price * problem.budget
-    )
+    # The margin that a better plan has at least: it gains one more utility, or leaves more budget unspent.
+    least_gain = min(1, cost_price * (problem.budget - best.cost + 1))
+    needed = best.utility + least_gain - cost_price * problem.budget
     needed -= 1e-11 * (span + cost_price * (problem.budget + sum(problem.cost)))  # Covers all rounding.
-    head = _Sweep(problem, layers, _best_margins(mirrored, margins), cost_price, needed, span)
-    tail = _Sweep(problem, mirrored, _best_margins(layers, margins), cost_price, needed, span)
+    head = _Sweep(best, layers, _best_margins(mirrored, margins), cost_price, needed, span)
+    tail = _Sweep(best, mirrored, _best_margins(layers, margins), cost_price, needed, span)
     for _ in layers:
         sweep = head if len(head.cost) <= len(tail.cost) else tail
         states -= len(sweep.cost)
         if states < 0 or len(sweep.cost) > _MOST_STATES_IN_A_LAYER or clock.expired():
+            best.offer(_bridged(head, tail, layers, best, span))
             return
         if not sweep.advance():
             break
     else:
-        best.offer(_best_join(head, tail, problem.budget, span))
+        best.offer(_best_join(head, tail, head.node, problem.budget, span) or [])
     best.settle()
 
 
@@ -65,30 +67,37 @@ class _Sweep:
 
     def __init__(
         self,
-        problem: Problem,
+        best: Best,
         layers: list[Layer],
         margins_to_come: list[list[float]],
         cost_price: float,
         needed: float,
         span: int,
     ) -> None:
-        self._problem, self._layers, self._margins_to_come = problem, layers, margins_to_come
+        self._problem, self._layers, self._margins_to_come = best.problem, layers, margins_to_come
         self._cost_price, self._needed, self._span = cost_price, needed, span
+        self._least_utility = best.utility - sum(best.problem.utility)
+        """With less, even all the tasks to come would not make up for it."""
         self.node: Integers = np.zeros(1, np.int64)
         self.cost = self.utility = self.node
         self._trail: list[tuple[NDArray[np.int32], NDArray[np.bool_]]] = []
 
+    @property
+    def depth(self) -> int:
+        return len(self._trail)
+
     def advance(self) -> bool:
         """Decide one more task. False if no part-plan can still beat the best."""
-        task, arcs, *_ = self._layers[len(self._trail)]
+        task, arcs, *_ = self._layers[self.depth]
         start, end, taken = np.array(arcs, np.int64).T
         origin, counts = entries_of(self.node, start)
         node, taken = end.repeat(counts), taken.repeat(counts)
         cost = self.cost[origin] + taken * self._problem.cost[task]
         utility = self.utility[origin] + taken * self._problem.utility[task]
-        to_come = np.array(self._margins_to_come[-2 - len(self._trail)])[node]
+        to_come = np.array(self._margins_to_come[-2 - self.depth])[node]
         hopeful = utility - self._cost_price * cost + to_come >= self._needed
-        kept = (hopeful & (cost <= self._problem.budget)).nonzero()[0]
+        self._least_utility += self._problem.utility[task]
+        kept = (hopeful & (utility >= self._least_utility) & (cost <= self._problem.budget)).nonzero()[0]
         if not len(kept):
             return False
         offset = node[kept] * self._span
@@ -106,11 +115,24 @@ class _Sweep:
         return plan
 
 
-def _best_join(head: _Sweep, tail: _Sweep, budget: int, span: int) -> list[int]:
-    partner = (tail.node * span + tail.cost).searchsorted(head.node * span + budget - head.cost, "right") - 1
-    states = ((partner >= 0) & (tail.node[partner] == head.node)).nonzero()[0]
+def _bridged(head: _Sweep, tail: _Sweep, layers: list[Layer], best: Best, span: int) -> list[int]:
+    """Sweeps that have not met still offer a vast choice, with the tasks between them as in a known plan."""
+    known = set(best.plan or greedy_plan(best.problem))
+    passed, nodes = layers[: len(layers) - tail.depth], [0]
+    for task, arcs, *_ in passed:
+        nodes += [end for start, end, taken in arcs if start == nodes[-1] and taken == (task in known)]
+    bridge = [layer.task for layer in passed[head.depth :] if layer.task in known]
+    meets = np.where(head.node == nodes[head.depth], nodes[-1], -1)
+    ends = _best_join(head, tail, meets, best.problem.budget - best.problem.cost_of(bridge), span)
+    return [] if ends is None else ends + bridge
+
+
+def _best_join(head: _Sweep, tail: _Sweep, meets: Integers, budget: int, span: int) -> list[int] | None:
+    """Each part-plan of `head` goes on from the node of `tail` that it `meets`."""
+    partner = (tail.node * span + tail.cost).searchsorted(meets * span + budget - head.cost, "right") - 1
+    states = ((partner >= 0) & (tail.node[partner] == meets)).nonzero()[0]
     if not len(states):
-        return []
+        return None
     utility = head.utility[states] + tail.utility[partner[states]]
     states = states[utility == utility.max()]
     state = states[(head.cost[states] + tail.cost[partner[states]]).argmin()]

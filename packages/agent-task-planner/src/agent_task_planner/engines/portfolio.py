@@ -11,9 +11,12 @@ from itertools import count
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.engines.branching import branch_and_bound
+from agent_task_planner.engines.cliques import few_cliques
 from agent_task_planner.engines.greedy import greedy_plan
 from agent_task_planner.engines.local_search import local_search
 from agent_task_planner.problem import Best
+
+_TOO_FEW_FOR_CP_SAT = 40
 
 
 def run_engines(best: Best, cost_price: float, clock: Clock, thorough: bool) -> None:
@@ -26,19 +29,20 @@ def run_engines(best: Best, cost_price: float, clock: Clock, thorough: bool) -> 
 def _turns(best: Best, cost_price: float, clock: Clock, thorough: bool) -> Iterator[Callable[[], None]]:
     """A generator, so that numpy and OR-Tools are imported only when their turn comes."""
     size, conflicts = len(best.problem.cost), len(best.problem.conflicts)
-    dense = conflicts > 2.5 * size
+    # Branching copes best with many conflicts, except that CP-SAT's bounds win if they come in groups.
+    dense = conflicts > 2.5 * size and (size <= _TOO_FEW_FOR_CP_SAT or few_cliques(best.problem) is None)
 
     def improve(moves: int) -> None:
         local_search(best, best.plan or greedy_plan(best.problem), clock, moves)
 
     if dense:
-        yield partial(branch_and_bound, best, clock, min(20 * conflicts, 2_000_000 / size))
+        yield partial(branch_and_bound, best, clock, nodes=min(20 * conflicts, 2_000_000 / size))
     elif size <= 2_000:
-        yield partial(branch_and_bound, best, clock, 15_000 / max(size, 20))
+        yield partial(branch_and_bound, best, clock, nodes=15_000 / max(size, 20))
 
     from agent_task_planner.engines.pareto import pareto_search
 
-    yield partial(pareto_search, best, cost_price, clock, 64, 100_000 + 1_000 * size)
+    yield partial(pareto_search, best, cost_price, clock, width=64, states=100_000 + 1_000 * size)
     if not thorough:
         return
 
@@ -47,10 +51,10 @@ def _turns(best: Best, cost_price: float, clock: Clock, thorough: bool) -> Itera
     for turn in count():
         effort = 6**turn
         if dense:
-            yield partial(improve, 3_000 * effort)
-            yield partial(branch_and_bound, best, clock, 5_000_000 * effort / size)
+            yield partial(improve, moves=3_000 * effort)
+            yield partial(branch_and_bound, best, clock, nodes=5_000_000 * effort / size)
         yield partial(cp_sat, best, clock, LEAN, 0.15 * effort)
         if turn == 0:
-            yield partial(pareto_search, best, cost_price, clock, 256, 30_000_000)
+            yield partial(pareto_search, best, cost_price, clock, width=256, states=30_000_000)
         yield partial(cp_sat, best, clock, PRESOLVED, 0.05 * effort)
-        yield partial(improve, 500 * effort)
+        yield partial(improve, moves=500 * effort)

@@ -33,7 +33,8 @@ def advise(odds: Odds, clock: Clock, *, thorough: bool) -> Advice:
     guessed = choice is not None and not choice.proved
     if choice is None or choice.gamble is None:
         best = solve(odds.as_fixed_plan(scale), clock, thorough=thorough or not guessed)
-        return Advice(best.plan, best.utility / scale, best.optimal and not guessed, guessed, [], best, scale)
+        value = odds.expected_utility(best.plan)
+        return Advice(best.plan, value, best.optimal and not guessed, guessed, [], best, scale)
     committed = [choice.gamble]
     hoped_for = odds.given(choice.gamble, 1).as_fixed_plan(scale)
     after = solve_with(hoped_for, committed, clock, thorough=thorough or not guessed)

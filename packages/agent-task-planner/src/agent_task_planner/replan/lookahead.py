@@ -18,7 +18,7 @@ def look_ahead(odds: Odds, clock: Clock) -> Choice:
     candidates = _by_stake(odds, planned)
     # A planned gamble goes first at no loss, since the fixed plan can still follow it.
     safe = next((gamble for gamble in candidates if gamble in planned), None)
-    choice = Choice(safe, base.utility / scale, proved=False)
+    choice = Choice(safe, odds.expected_utility(base.plan), proved=False)
     # After the only gamble there is nothing to adapt to, so one step is the whole search.
     proved = len(odds.gambles) == 1 and base.optimal
     for gamble in candidates[: max(_TASKS_TO_SOLVE // len(fixed.cost), 1)]:
@@ -26,10 +26,9 @@ def look_ahead(odds: Odds, clock: Clock) -> Choice:
             return choice
         value = 0.0
         for outcome, chance in ((1, odds.chance[gamble]), (0, 1 - odds.chance[gamble])):
-            after = solve_with(
-                odds.given(gamble, outcome).as_fixed_plan(scale), [gamble], clock, thorough=False
-            )
-            value += chance * after.utility / scale if after else 0
+            known = odds.given(gamble, outcome)
+            after = solve_with(known.as_fixed_plan(scale), [gamble], clock, thorough=False)
+            value += chance * known.expected_utility(after.plan) if after else 0
             proved &= after is None or after.optimal
         if value > choice.expected_utility * (1 + 1e-12):
             choice = Choice(gamble, value, proved=False)

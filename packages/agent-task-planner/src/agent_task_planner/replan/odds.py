@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import fsum
 from typing import NamedTuple
 
 from agent_task_planner.problem import Problem, bits
@@ -51,6 +52,11 @@ class Odds(NamedTuple):
 
     def given(self, gamble: int, chance: float) -> Odds:
         return Odds(self.problem, [*self.chance[:gamble], chance, *self.chance[gamble + 1 :]])
+
+    def expected_utility(self, plan: list[int]) -> float:
+        """Of a fixed plan, without the rounding to `scale`."""
+        chances = self._chances_with_needs()
+        return fsum([self.problem.utility[task] * chances[task] for task in plan])
 
     def as_fixed_plan(self, scale: int) -> Problem:
         """Here a plan's utility is what it gains on average, if blocked tasks are just skipped."""
