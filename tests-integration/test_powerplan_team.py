@@ -16,7 +16,7 @@ from harness.programs import git, git_project, script
 from harness.stdio import StdioClient
 from plan_testing import SHOP, ids, iteration, plan_file, refusal
 from powerplan.errors import Claimed
-from powerplan.operations import teamwork
+from powerplan.operations import choosing
 
 LURE = iteration(
     "- [ ] Lure [value: 7] [cost: 6]",
@@ -235,7 +235,7 @@ def test_a_budget_weighs_chance_and_exclusion(tmp_path):
 
 def test_the_solve_holds_no_lock_and_is_repeated_if_the_work_changes(tmp_path, monkeypatch):
     ada = plan_file(tmp_path, LURE, agent="ada")
-    real = teamwork.advise
+    real = choosing.advise
     rival = threading.Thread(target=powerplan.claim_task, args=(ada.as_agent("bo"), "base"))
 
     def advise(*arguments):
@@ -245,5 +245,5 @@ def test_the_solve_holds_no_lock_and_is_repeated_if_the_work_changes(tmp_path, m
             assert not rival.is_alive()
         return real(*arguments)
 
-    monkeypatch.setattr(teamwork, "advise", advise)
+    monkeypatch.setattr(choosing, "advise", advise)
     assert powerplan.claim_task(ada, budget=10)["task"]["text"] == "Lure"

@@ -57,6 +57,13 @@ def test_a_deleted_tasks_claim_passes_to_no_neighbour_or_namesake(tmp_path, inst
     assert claimed(plan) == []
 
 
+def test_a_claim_does_not_pass_to_the_first_task_of_another_plan(tmp_path):
+    plan = plan_file(tmp_path, iteration(TASK, "- [ ] Ship"), agent="ada")
+    powerplan.claim_task(plan)
+    plan_file(tmp_path, iteration("- [ ] Write the docs", "- [ ] Rest"))
+    assert claimed(plan) == []
+
+
 @pytest.mark.parametrize("edit", EDITS)
 def test_another_copy_has_the_task_under_another_id(edit):
     own, other = powerplan.parse(PLAN.encode()), powerplan.parse(EDITS[edit].encode())

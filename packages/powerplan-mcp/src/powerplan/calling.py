@@ -7,7 +7,7 @@ from typing import Any
 from planwork_core.discovery import Surroundings
 from powerplan.locating import locate, locate_new
 from powerplan.operations.catalog import Operation
-from powerplan.operations.outline import create_plan
+from powerplan.operations.creating import create_plan
 from powerplan.session import Session
 from powerplan.store import PlanFile
 

@@ -7,6 +7,9 @@ from powerplan.board.snapshot import take_snapshot
 from powerplan.merging.merge import Merged, merge_plans
 from powerplan.merging.setup import install_driver, uninstall_driver
 from powerplan.model import Plan, Section, Task
+from powerplan.operations.choosing import next_task
+from powerplan.operations.claiming import claim_task, release_task
+from powerplan.operations.creating import create_plan
 from powerplan.operations.exporting import export
 from powerplan.operations.history import log, undo
 from powerplan.operations.moving import add_to_backlog, defer_task, move_task
@@ -15,7 +18,6 @@ from powerplan.operations.outline import (
     close_iteration,
     create_iteration,
     create_major,
-    create_plan,
     set_iteration_goal,
     start_iteration,
 )
@@ -39,7 +41,6 @@ from powerplan.operations.tasks import (
     reopen_task,
     update_task,
 )
-from powerplan.operations.teamwork import claim_task, next_task, release_task
 from powerplan.parsing import parse
 from powerplan.session import Session
 from powerplan.store import PlanFile

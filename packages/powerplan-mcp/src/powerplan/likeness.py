@@ -6,6 +6,9 @@ import re
 from collections import Counter
 from collections.abc import Set
 
+ALIKE = 0.7
+"""Above two words in three: "Write the parser" may have given way to "Write the docs"."""
+
 _WORD = re.compile(r"\w+")
 _DIGIT = re.compile(r"\d")
 

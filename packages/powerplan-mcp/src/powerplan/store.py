@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import stat
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,21 +10,19 @@ from typing import Generic, TypeVar
 from zlib import crc32
 
 from planwork_core.agents import agent_id
-from planwork_core.errors import InvalidArgument, PlanworkError, as_refusal
+from planwork_core.errors import PlanworkError, as_refusal
 from planwork_core.files import replace_file
+from powerplan.disk import read_bytes, real_path
 from powerplan.edits.draft import Draft
 from powerplan.edits.guarding import guard_links
 from powerplan.edits.splicing import Outcome
 from powerplan.errors import PlanNotFound, Stale, UnsafeEdit
-from powerplan.locating import PLAN_NAME
 from powerplan.model import Plan, Task
-from powerplan.parsing import limit_size, parse
+from powerplan.parsing import parse
 from powerplan.session import Session
 from powerplan.state import journal, reopened
 from powerplan.state.claims import Claims
 from powerplan.state.folder import StateFolder
-
-MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc", ".mdown", ".mkd")
 
 _ATTEMPTS = 8
 
@@ -72,7 +69,7 @@ class PlanFile:
     def __init__(
         self, path: str | os.PathLike[str], agent: str | None = None, session: Session | None = None
     ):
-        self.location = _real_path(path)
+        self.location = real_path(path)
         self.session = session or Session()
         self.agent = agent_id(agent)
         self.agent_marker = {} if agent is None else {"agent": self.agent or ""}
@@ -175,7 +172,7 @@ class PlanFile:
         folder = self.state()
         with folder.lock():
             try:
-                yield folder, _read_bytes(self.location)
+                yield folder, read_bytes(self.location)
             except _ChangedMeanwhile:
                 raise _keeps_changing() from None
 
@@ -201,13 +198,13 @@ class PlanFile:
 
     def _swap(self, folder: StateFolder, old: bytes | None, new: bytes) -> None:
         def still_the_same() -> None:
-            if _read_bytes(self.location) != old:
+            if read_bytes(self.location) != old:
                 raise _ChangedMeanwhile
 
         replace_file(self.path, new, last_check=still_the_same, staging=folder.staging)
 
     def _load(self, path: str, like: Plan | None = None) -> Plan:
-        data = _read_bytes(path)
+        data = read_bytes(path)
         if data is None:
             raise self._not_found()
         cached = self.session.cached(path)
@@ -220,31 +217,6 @@ class PlanFile:
         return PlanNotFound(
             f"There is no plan at {self.location}.", "Start one with create_plan, or pass plan_path."
         )
-
-
-def _real_path(path: str | os.PathLike[str]) -> str:
-    try:
-        real = os.path.realpath(os.path.join(path, PLAN_NAME) if os.path.isdir(path) else path)
-    except ValueError:
-        real = ""
-    if not real.lower().endswith(MARKDOWN_SUFFIXES):
-        raise InvalidArgument(
-            f"{real or os.fspath(path)!r} is not a Markdown file.",
-            f"Pass a path that ends in .md, or a folder that holds {PLAN_NAME}.",
-        )
-    return real
-
-
-def _read_bytes(path: str) -> bytes | None:
-    try:
-        status = os.stat(path)
-        if not stat.S_ISREG(status.st_mode):
-            raise InvalidArgument(f"{path} is not an ordinary file.", "Pass the path of a Markdown file.")
-        limit_size(status.st_size)
-        with open(path, "rb", buffering=0) as file:
-            return file.read()
-    except FileNotFoundError:
-        return None
 
 
 def _refuse_conflict(plan: Plan) -> None:

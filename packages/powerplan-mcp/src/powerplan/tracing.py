@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
-from powerplan.likeness import is_touched_up, likeness, words_of
+from powerplan.likeness import ALIKE, is_touched_up, likeness, words_of
 from powerplan.model import Plan, Task
 
 _EDGE = ""
 """Stands for the neighbour of the plan's first or last task."""
-_STILL_ALIKE = 0.4
+_ALIKE_IN_ITS_PLACE = 0.4
+"""Between the same two neighbours, little more is needed."""
 _MOST_NAMESAKES = 50
 
 
@@ -42,7 +43,8 @@ def retrace(plan: Plan, trace: Trace, *, same_copy: bool) -> Task | None:
     old = words_of(trace.words)
     for task in _between(plan, trace.above, trace.below, others):
         new = words_of(task.words)
-        if is_touched_up(old, new) or (same_copy and likeness(old, new) > _STILL_ALIKE):
+        least = _ALIKE_IN_ITS_PLACE if _neighbours(plan, task) == (trace.above, trace.below) else ALIKE
+        if is_touched_up(old, new) or (same_copy and likeness(old, new) > least):
             return task
     return None
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import inspect
 import sys
+from dataclasses import replace
 from itertools import takewhile
 from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
@@ -94,11 +95,7 @@ def _change(text: str) -> TaskChange:
     change = TaskChange(**json.loads(text))
     if not all(isinstance(each, str) for each in (change.text, change.task or "", change.expect or "")):
         raise ValueError(text)
-    return (
-        change
-        if change.index is None
-        else TaskChange(change.text, change.task, int(change.index), change.expect)
-    )
+    return change if change.index is None else replace(change, index=int(change.index))
 
 
 def _arguments(

@@ -6,10 +6,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+from powerplan.operations.choosing import Next
+from powerplan.operations.claiming import Claim
 from powerplan.operations.history import Log
 from powerplan.operations.reading import Backlog, Checked, CurrentIteration, IterationList, Matches
 from powerplan.operations.replies import Written
-from powerplan.operations.teamwork import Claim, Next
 from powerplan.rows import IterationRow, TaskRow
 
 _WIDEST_COLUMN = 60

@@ -59,13 +59,16 @@ def read_chapters(blocks: list[Block], earlier: Sequence[Chapter]) -> list[Chapt
     chapters: list[Chapter] = []
     first, count = 0, len(blocks)
     while first < count:
-        chapter = known.get(blocks[first])
-        stop = first + len(chapter.blocks) if chapter else first
         heading = blocks[first].heading or _TOP
-        if heading.level == 1 and len(chapters) == 1 and heading.kind == "backlog":
+        if heading.kind == "backlog" and heading.level == 1 and len(chapters) == 1:
             heading = heading._replace(kind="other")  # It is the plan's title.
-        same = chapter and chapter.heading is heading and blocks[first:stop] == chapter.blocks
-        if not (chapter and same and padded[stop] is chapter.ended_by):
+        chapter = known.get(blocks[first])
+        if not (
+            chapter
+            and chapter.heading is heading
+            and blocks[first : (stop := first + len(chapter.blocks))] == chapter.blocks
+            and padded[stop] is chapter.ended_by
+        ):
             stop = first + 1
             while stop < count and not _ends(heading, blocks[stop].heading):
                 stop += 1

@@ -45,6 +45,7 @@ def settle_ids(chapters: Sequence[Chapter]) -> list[str]:
         return ids
     wanted = sorted(ids)
     contested = {id for id, following in pairwise(wanted) if id == following}
+    # Only chapters with a contested id are gone through again.
     starts = accumulate([len(chapter.ids) for chapter in chapters], initial=0)
     disputed = [pair for pair in zip(starts, chapters, strict=False) if not contested.isdisjoint(pair[1].ids)]
     items = [item for _, chapter in disputed for item in chapter.items]

@@ -6,15 +6,13 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import product
 
-from powerplan.likeness import likeness, words_of
+from powerplan.likeness import ALIKE, likeness, words_of
 from powerplan.merging.tree import Kind, Node, Tree, outer_sections
 
 Name = Callable[[Node], Hashable]
 """Nodes with one name may be counterparts. None is no name."""
 
 _DEFERRAL = " (deferred from "
-_ALIKE = 0.7
-"""Above two words in three: "Write the parser" may have given way to "Write the docs"."""
 _ALIKE_FROM_AFAR = 0.75
 _MOST_COMPARED = 8
 """Of each version, for a shared word. This keeps the search for rewordings linear."""
@@ -129,7 +127,7 @@ class _Pairing:
     def reworded(self, *, doubtful: bool) -> None:
         """Pair what an editor has changed in place. `doubtful` marks those that share few words."""
         for gap in self.gaps():
-            self.join(self.alike(gap, _ALIKE))
+            self.join(self.alike(gap, ALIKE))
         for gap in self.gaps(lambda node: node.parent.key):
             pairs = (pair for old, new in self.groups(gap) for pair in zip(old, new, strict=False))
             self.join((pair for pair in pairs if _may_be_one(*pair)), doubtful=doubtful)

@@ -3,7 +3,17 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from powerplan.operations import exporting, history, moving, outline, reading, tasks, teamwork
+from powerplan.operations import (
+    choosing,
+    claiming,
+    creating,
+    exporting,
+    history,
+    moving,
+    outline,
+    reading,
+    tasks,
+)
 
 
 class Operation(NamedTuple):
@@ -33,9 +43,9 @@ OPERATIONS = (
     Operation(reading.find_task, read_only=True, worker=True),
     Operation(reading.get_backlog, read_only=True),
     Operation(reading.check_plan, read_only=True),
-    Operation(teamwork.next_task, read_only=True, worker=True),
-    Operation(teamwork.claim_task, worker=True),
-    Operation(teamwork.release_task, worker=True),
+    Operation(choosing.next_task, read_only=True, worker=True),
+    Operation(claiming.claim_task, worker=True),
+    Operation(claiming.release_task, worker=True),
     Operation(tasks.add_task, worker=True),
     Operation(tasks.add_tasks),
     Operation(tasks.complete_task, worker=True),
@@ -45,7 +55,7 @@ OPERATIONS = (
     Operation(moving.move_task),
     Operation(moving.defer_task),
     Operation(moving.add_to_backlog),
-    Operation(outline.create_plan, destructive=True),
+    Operation(creating.create_plan, destructive=True),
     Operation(outline.create_major),
     Operation(outline.create_iteration),
     Operation(outline.set_iteration_goal, destructive=True),

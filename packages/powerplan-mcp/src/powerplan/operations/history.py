@@ -6,10 +6,9 @@ from itertools import islice
 from typing import Annotated, TypedDict
 from zlib import crc32
 
-from planwork_core.errors import InvalidArgument
 from powerplan.edits.undoing import take_back
 from powerplan.errors import NotFound, Stale
-from powerplan.operations.replies import Written, written
+from powerplan.operations.replies import Written, check_limit, written
 from powerplan.state import journal
 from powerplan.state.folder import StateFolder
 from powerplan.store import Edit, PlanFile
@@ -38,8 +37,7 @@ class _WholeFile(Exception):
 
 def log(plan: PlanFile, limit: Annotated[int, "Default 20"] = 20) -> Log:
     """Who changed what, newest first, in all worktrees."""
-    if limit < 1:
-        raise InvalidArgument(f"limit is {limit}.", "Pass a number from 1.")
+    check_limit(limit)
     plan.read()
     entries = islice(journal.newest_first(plan.state()), min(limit, journal.MAX_BYTES))
     return {"entries": [_log_row(plan, entry) for entry in entries]}

@@ -1,12 +1,11 @@
-"""Creating a plan, and changing its headings and prose."""
+"""Changing a plan's headings and prose."""
 
-import os
 import re
 from typing import Annotated
 
 from planwork_core.errors import InvalidArgument
 from powerplan.edits import placing, wording
-from powerplan.errors import Ambiguous, NotReady, PlanExists, PlanNotFound, UnsafeEdit
+from powerplan.errors import Ambiguous, NotReady, UnsafeEdit
 from powerplan.lookup import find_section
 from powerplan.model import Plan, Section
 from powerplan.operations.replies import Written, plan_updated
@@ -17,39 +16,6 @@ from powerplan.store import Edit, PlanFile
 _MAJOR = re.compile(r"[0-9]{1,9}\.[0-9]{1,9}")
 _ITERATION = re.compile(r"[0-9]{1,9}(?:\.[0-9]{1,9}){2,5}[a-z]?(?:-[0-9a-z]+(?:\.[0-9a-z]+)*)?")
 _ENDED_BY_A_START = ("ACTIVE", "IN PROGRESS", "WIP", "CURRENT", "NEXT")
-
-
-def create_plan(
-    plan: PlanFile,
-    title: str,
-    goal: str | None = None,
-    philosophy: str | None = None,
-    force: Annotated[bool, "Replace an existing plan, keeping a backup"] = False,
-    seed_major: Annotated[bool, "Add a first iteration, v0.1.0; default true"] = True,
-) -> Written:
-    """Start a new PLAN.md."""
-    title, goal = wording.one_line("title", title), wording.joined("goal", goal)
-    facts = {"Goal": goal, "Philosophy": wording.joined("philosophy", philosophy)}
-    paragraphs = [f"# {title}", *(f"**{name}:** {text}" for name, text in facts.items() if text), "---"]
-    if seed_major:
-        first_goal = goal or "Get the project going"
-        paragraphs.append("## v0.1 — Foundation\n> The first usable version.")
-        paragraphs.append(f"### v0.1.0 — Bootstrap\n**Goal:** {first_goal}\n- [ ] Break the goal into tasks")
-    data = ("\n\n".join(paragraphs) + "\n").encode()
-    if not os.path.isdir(plan.path.parent):
-        raise PlanNotFound(f"There is no folder {plan.path.parent}.", "Make it, then call create_plan again.")
-    entry = plan.journal_entry("create_plan", title)
-    with plan.replacing() as (folder, old):
-        if old is not None and not force:
-            raise PlanExists(
-                f"There is a plan at {plan.location} already.",
-                "Read it with show_miniplan, or pass force=true to replace it; a backup is kept.",
-            )
-        plan.replace_whole(folder, old, data, entry)
-    reply: Written = {"success": True, "path": plan.location, "message": "plan created", "created": True}
-    if "backup" in entry:
-        reply["backup"] = folder.file(entry["backup"])
-    return reply | {"title": title, "iterations": len(parse(data).iterations)}
 
 
 def create_major(
@@ -174,7 +140,7 @@ def append_prose(plan: PlanFile, text: str) -> Written:
 def _refuse_loose_ends(lines: list[str]) -> None:
     """Either would stand in the way of later edits."""
     alone = parse("\n".join(("", *lines, "", "# End")).encode())
-    if not alone.blocks.all[-1].heading or alone.blocks.all[-1].literal:
+    if alone.literal_start(len(alone.data) - 1) is not None:
         raise UnsafeEdit("text opens a code fence or a comment that it does not close.", "Close it.")
     if any(alone.conflict_lines()):
         raise UnsafeEdit("text holds the marks of a merge conflict.", "Put them in a code fence.")

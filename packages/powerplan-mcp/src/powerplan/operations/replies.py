@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypedDict, TypeVar, cast
 
+from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Call
 from powerplan.model import Plan, Task
 from powerplan.operations.selecting import Selection
@@ -34,6 +35,11 @@ class Written(_WrittenBasics, total=False):
     title: str
     backup: str
     warning: str
+
+
+def check_limit(limit: int | None) -> None:
+    if limit is not None and limit < 1:
+        raise InvalidArgument(f"limit is {limit}.", "Pass a number from 1.")
 
 
 def listed(
