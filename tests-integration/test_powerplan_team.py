@@ -185,6 +185,17 @@ def test_a_task_that_gets_another_id_in_one_worktree_is_not_taken_in_the_other(t
     assert "not merged here yet" in powerplan.claim_task(ada)["reason"]
 
 
+def test_two_worktrees_give_one_label_to_different_tasks(trees):
+    ada, bo = trees
+    for each, text in zip(trees, ("T002 Draw the logo", "T002 Add a login"), strict=True):
+        each.path.write_bytes(iteration("- [ ] T001 Start", f"- [ ] {text}").encode())
+        powerplan.claim_task(each, "T002")
+    assert ready(ada) == ready(bo) == ["T001"]
+    powerplan.update_task(bo, "T001", "Set up the project")
+    powerplan.complete_task(bo, "T001")
+    assert ready(ada) == []
+
+
 def test_a_failure_and_its_note_reach_the_other_worktree(trees):
     ada, bo = trees
     powerplan.release_task(bo, "a", "the API is down", failed=True)

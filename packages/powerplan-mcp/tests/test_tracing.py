@@ -64,6 +64,25 @@ def test_a_claim_does_not_pass_to_the_first_task_of_another_plan(tmp_path):
     assert claimed(plan) == []
 
 
+NUMBERED = iteration("- [ ] 1. Test the cart", "- [ ] 2. Test the till")
+RENUMBERED = iteration("- [ ] 1. Test the door", "- [ ] 2. Test the cart", "- [ ] 3. Test the till")
+
+
+def test_a_claim_stays_with_its_task_when_the_numbers_move_on(tmp_path):
+    ada = plan_file(tmp_path, NUMBERED, agent="ada")
+    powerplan.claim_task(ada, "1")
+    bo = plan_file(tmp_path, RENUMBERED, agent="bo")
+    assert powerplan.claim_task(bo)["task"]["text"] == "1. Test the door"
+    waiting = powerplan.next_task(bo)["waiting"]
+    assert {row["id"]: row["holder"] for row in waiting} == {"1": "bo", "2": "ada"}
+
+
+def test_a_tick_in_a_renumbered_copy_is_not_taken_for_another_tasks():
+    own, other = powerplan.parse(NUMBERED.encode()), powerplan.parse(RENUMBERED.encode())
+    assert [counterpart(task, own, other) for task in own.tasks] == other.tasks[1:]
+    assert [counterpart(task, other, own) for task in other.tasks] == [None, *own.tasks]
+
+
 @pytest.mark.parametrize("edit", EDITS)
 def test_another_copy_has_the_task_under_another_id(edit):
     own, other = powerplan.parse(PLAN.encode()), powerplan.parse(EDITS[edit].encode())

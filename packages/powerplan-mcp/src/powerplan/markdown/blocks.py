@@ -65,6 +65,10 @@ class Item:
         """If its id was contested: the place and the twin's number last tried, and their hash."""
 
     @property
+    def unlabelled(self) -> str:
+        return self.words.partition(" ")[2] or self.words if self.label else self.words
+
+    @property
     def text(self) -> str:
         return f"{self.words} [agent: {self.markers.agent}]" if self.markers.agent else self.words
 

@@ -150,9 +150,6 @@ def _match_tasks(tasks: _Pairing) -> None:
         holder = node.parent
         return holder.words if holder.kind == "task" else holder.key, node.words
 
-    def without_label(node: Node) -> Hashable:
-        return node.words.partition(" ")[2] or None if node.task.item.label else node.words
-
     written = {_written_id(node) for node in (*tasks.old, *tasks.new)}
     tasks.by(lambda node: node.task.id if node.task.id in written else None)
     tasks.by(in_place, as_many=True)
@@ -160,7 +157,7 @@ def _match_tasks(tasks: _Pairing) -> None:
     tasks.by(in_place)
     tasks.by(lambda node: node.words.removeprefix("\\").partition(_DEFERRAL)[0])
     # Inserting a task by hand often renumbers those below, so words say more than labels.
-    tasks.by(without_label, as_many=True)
+    tasks.by(lambda node: node.task.item.unlabelled, as_many=True)
     tasks.by(lambda node: node.task.id if node.task.id == node.task.item.label else None)
     tasks.reworded(doubtful=True)
     tasks.join(tasks.alike(lambda node: True, _ALIKE_FROM_AFAR), doubtful=True)

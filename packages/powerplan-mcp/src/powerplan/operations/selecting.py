@@ -83,7 +83,7 @@ class Selection:
             return find_task(plan, name, self._sections)
         except NotFound:
             for id, claim in Claims(file.state(), file.clock()).on(plan, file.location).held.items():
-                if claim.trace.id == name != id and id in plan.by_id:
+                if claim.trace.id == name != id:
                     raise Stale(
                         f"The task that was claimed as {name} is {id} here: {plan.by_id[id].words[:200]!r}.",
                         f"Nothing was written. If that is the task you mean, pass {id} as task.",

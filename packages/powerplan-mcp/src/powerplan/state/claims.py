@@ -19,6 +19,8 @@ _FILE = "claims.json"
 
 
 class Claim(NamedTuple):
+    id: str
+    """The task's, when a tool last wrote it."""
     agent: str
     copy: str
     """The plan file in which it was taken."""
@@ -37,34 +39,34 @@ class Claims:
         self.folder = folder
         self.now = now
         self.held: dict[str, Claim] = {}
-        """By task id."""
-        self._stored_ids: dict[str, str] = {}
-        """For the tasks that have another id in the plan at hand."""
+        """By the id that the task has in the plan given to `on`."""
+        self._rest: list[Claim] = []
         try:
-            stored = json.loads(folder.read(_FILE) or b"{}")
-            claims = {id: _read(claim) for id, claim in stored.items()}
+            claims = list(map(_read, json.loads(folder.read(_FILE) or b"[]")))
             # A claim goes with its worktree. The file itself is absent for a moment when git rewrites it.
-            copies = {each.copy for each in claims.values()}
+            copies = {each.copy for each in claims}
             copies = {path for path in copies if os.path.isdir(os.path.dirname(path))}
-            self.held = {id: each for id, each in claims.items() if each.until > now and each.copy in copies}
+            self._rest = [each for each in claims if each.until > now and each.copy in copies]
         except (ValueError, TypeError, AttributeError, KeyError):
             pass  # Damaged state is deleted state.
-        self._saved = dict(self.held)
+        self._saved = self._all()
 
     def on(self, plan: Plan, location: str) -> Claims:
-        """A copy, with each claim under the id that its task has in this plan."""
+        """A copy in which the claims on this plan's tasks are `held`."""
         twin = copy(self)
-        twin.held, twin._stored_ids = dict(self.held), {}
-        for id, claim in self.held.items():
-            if id not in plan.by_id:
-                task = retrace(plan, claim.trace, same_copy=claim.copy == location)
-                if task and task.id not in twin.held:
-                    twin.held[task.id], twin._stored_ids[task.id] = twin.held.pop(id), id
+        twin.held, twin._rest = {}, []
+        # Where two lead to one task, the claim that has its very id counts.
+        for claim in sorted(self._all(), key=lambda claim: claim.id not in plan.by_id):
+            task = retrace(plan, claim.id, claim.trace, same_copy=claim.copy == location)
+            if task and task.id not in twin.held:
+                twin.held[task.id] = claim
+            else:
+                twin._rest.append(claim)
         return twin
 
     def take(self, plan: Plan, task: Task, agent: str, copy: str, seconds: float) -> None:
-        self._stored_ids.pop(task.id, None)
-        self.held[task.id] = Claim(agent, copy, self.now, self.now + seconds, seconds, trace_of(plan, task))
+        until = self.now + seconds
+        self.held[task.id] = Claim(task.id, agent, copy, self.now, until, seconds, trace_of(plan, task))
 
     def require_free(self, task: Task, agent: str | None) -> None:
         claim = self.held.get(task.id)
@@ -77,14 +79,13 @@ class Claims:
             )
 
     def renew(self, agent: str | None) -> bool:
-        """Whether there is anything to save: calls that follow each other closely share one renewal."""
-        due = {
-            id: claim._replace(until=self.now + claim.seconds)
-            for id, claim in self.held.items()
-            if claim.agent == agent and self.now + claim.seconds - claim.until > min(claim.seconds / 100, 1)
-        }
-        self.held |= due
-        return bool(due)
+        """Before `on`. Whether there is anything to save: calls in close succession share one renewal."""
+        claims, self._rest = self._rest, []
+        for claim in claims:
+            until = self.now + claim.seconds
+            is_due = claim.agent == agent and until - claim.until > min(claim.seconds / 100, 1)
+            self._rest.append(claim._replace(until=until) if is_due else claim)
+        return self._rest != claims
 
     def follow(self, outcome: Outcome, agent: str | None, *, force: bool) -> None:
         """Refuse an edit that changes another agent's task, and end the claims on those that it settles."""
@@ -94,19 +95,23 @@ class Claims:
             if not force and (removed or _substance(new) != _substance(old)):
                 self.require_free(old, agent)
             claim = self.held.pop(old.id, None)
-            self._stored_ids.pop(old.id, None)
             if claim and not (removed or old.done or new.done or new.failed or new.mark is None):
-                self.held[new.id] = claim
+                self.held[new.id] = claim._replace(id=new.id)
 
     def save(self) -> bool:
         """Whether anything had changed."""
-        held = {self._stored_ids.get(id, id): claim for id, claim in self.held.items()}
-        if held == self._saved:
+        claims = self._all()
+        if claims == self._saved:
             return False
-        stored = {id: claim._asdict() | {"trace": claim.trace._asdict()} for id, claim in held.items()}
+        stored = [claim._asdict() | {"trace": claim.trace._asdict()} for claim in claims]
         self.folder.write(_FILE, json.dumps(stored).encode())
-        self._saved = held
+        self._saved = claims
         return True
+
+    def _all(self) -> list[Claim]:
+        return sorted(
+            (*self.held.values(), *self._rest), key=lambda claim: (claim.since, claim.id, claim.copy)
+        )
 
 
 def _read(stored: dict[str, Any]) -> Claim:
