@@ -1,30 +1,22 @@
 """The examples in taskman's manual run as they stand."""
 
-import os
-import re
-from pathlib import Path
-
 import pytest
 
 import taskman
-from harness.programs import ROOT, git_project, run, script
-
-
-def example(page, language):
-    return re.search(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)[1]
+from harness.programs import ROOT, git_project
+from harness.transcripts import blocks, shell
 
 
 @pytest.mark.parametrize("page", ["docs/taskman.md", "packages/taskmanager-exe/README.md"])
 def test_the_first_steps(tmp_path, page):
-    path = f"{Path(script('taskman')).parent}{os.pathsep}{os.environ['PATH']}"
-    output = run("sh", "-e", cwd=git_project(tmp_path), stdin=example(page, "sh"), env={"PATH": path}).stdout
+    output = shell(f"set -e\n{blocks(page, 'sh')[0]}", git_project(tmp_path))
     assert "start on login [STATUS.md]\n  +- login" in output
 
 
 def test_the_library_example(tmp_path):
     names = {"taskman": taskman, "project": taskman.init(tmp_path).store.parent}
     (tmp_path / ".agent-files/STATUS.md").write_text("parser\n")
-    exec(example("docs/taskman.md", "python"), names)
+    exec(blocks("docs/taskman.md", "python")[0], names)
     assert taskman.history_search(names["store"], "parser").hits[0].revision[2:] == ("ada", "parser done")
 
 

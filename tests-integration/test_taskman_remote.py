@@ -10,7 +10,7 @@ import pytest
 
 import taskman
 from benchmarks import taskman_stress as stress
-from harness.agent_files import append, assert_all_have, clones, sync_all
+from harness.agent_files import append, assert_all_have, cli, clones, sync_all
 from harness.programs import git, git_project
 from taskman.errors import OriginProblem
 
@@ -84,3 +84,10 @@ def test_a_refused_push_is_reported_without_the_password(url, tmp_path):
     with pytest.raises(OriginProblem, match="frozen for the release") as refusal:
         sync_all(store)
     assert "password" not in f"{result} {refusal.value}"
+
+
+def test_search_says_that_it_did_not_ask_the_remote(url, tmp_path):
+    (store,) = clones(tmp_path / "here", 1, url.replace("://", f"://{LOGIN}@"))
+    assert cli(store.root, "history-search", "redis").stdout == (
+        f"Not searched: what reached {url} since this clone's last sync or resume.\nno matches\n"
+    )

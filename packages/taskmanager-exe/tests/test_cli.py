@@ -142,3 +142,11 @@ def test_short_commands_import_nothing_slow(store):
     imported = run(sys.executable, "-X", "importtime", "-m", "taskman", "sync", "x", cwd=store.root).stderr
     assert "taskman.journal" in imported
     assert not re.search(r"\| +(pydantic|mcp|dataclasses|asyncio|inspect)\n", imported)
+
+
+def test_a_long_reason_leaves_room_for_the_outcome(store):
+    (store.root / "STATUS.md").write_text("news\n")
+    assert transcript(store.root, "sync", "r" * 30_000) == (
+        0,
+        f"described REV: {'r' * 200}…\npulled: nothing new\npushed: yes\n",
+    )

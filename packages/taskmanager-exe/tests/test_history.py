@@ -3,7 +3,7 @@ import os
 import pytest
 
 import taskman
-from harness.agent_files import append, clones, jj, read, sync_all, write
+from harness.agent_files import append, cli, clones, jj, read, sync_all, write
 from planwork_core.errors import InvalidArgument
 from taskman.errors import NotFound
 from taskman.process import Runner
@@ -108,7 +108,7 @@ def test_a_runaway_regex_is_stopped(store):
 
 def test_a_hit_says_who_when_and_why(past):
     store, revs = past
-    ((revision, file, lines),), more = taskman.history_search(store, "redis", "notes.md", 1)
+    ((revision, file, lines),), more, *_ = taskman.history_search(store, "redis", "notes.md", 1)
     assert (revision.rev, revision.agent, revision.reason) == (revs[2], "ada", "version 2")
     assert (file, lines, more, revision.time[-1]) == ("notes.md", ["-Use Redis for ÉTÉ"], True, "Z")
     assert not lines_found(store, "redis", "STATUS.md")
@@ -191,3 +191,29 @@ def test_the_number_of_processes_does_not_grow_with_history(store, monkeypatch):
 
     counts = [count() for _ in range(6)]
     assert counts[-1] <= counts[1]
+
+
+def test_search_finds_what_others_have_pushed_without_pulling_it(tmp_path):
+    ada, bob = clones(tmp_path / "a:b", 2)
+    write(bob, "- tried redis\n", "tasks/TASK_cache.md")
+    rev = taskman.sync(bob, "no luck").checkpoint.rev
+    for file in ([], ["tasks/TASK_cache.md"]):
+        reply = cli(ada.root, "history-search", "redis", *file).stdout
+        assert reply.startswith(rev)
+        assert reply.endswith("no luck [tasks/TASK_cache.md] (not pulled yet)\n  +- tried redis\n")
+    assert not lines_found(ada, "memcached", "tasks/TASK_cache.md")
+    assert taskman.sync(ada, "pull").pulled == ["tasks/TASK_cache.md"]
+    found = taskman.history_search(ada, "redis")
+    assert (len(found.hits), found.unpulled, found.unsearched) == (1, [], None)
+
+
+def test_search_names_an_origin_that_it_could_not_read(store):
+    origin = store.project / ".agent-files.git"
+    origin.rename(store.project / "away")
+    found = taskman.history_search(store, "# Status")
+    assert (len(found.hits), found.unsearched) == (1, str(origin))
+
+
+def test_searching_a_mistyped_file_is_not_a_plain_no(store):
+    with pytest.raises(NotFound, match="Did you mean 'STATUS"):
+        taskman.history_search(store, "redis", "STATUS")

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from taskman.linediff import edits
-from taskman.merge import CLOSING, OPENING, SEPARATOR, lines_of, merge_text
+from taskman.markers import CLOSING, OPENING, SEPARATOR
+from taskman.merge import lines_of, merge_text
 from taskman.versions import Version, combine
 
 
@@ -26,6 +27,10 @@ def text(words):
         ("a b c", "a c", "a b y c", "a y c"),
         ("a b c d", "a d", "a b", "a"),
         ("a", "a x", "a x y", "a x y"),
+        ("a", "a x", "a y x z", "a y x z"),
+        ("a", "a x z", "a y x", "a y x z"),
+        ("a", "a head x", "a head y", "a head y head x"),
+        ("a", "a ``` x ```", "a y ```", "a y ``` ``` x ```"),
         ("a b c", "A b c x", "A b c", "A b c x"),
         ("", "x", "y", "y x"),
     ],

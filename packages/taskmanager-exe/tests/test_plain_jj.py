@@ -1,11 +1,12 @@
 """Agents may use jj themselves, between and during taskman's commands."""
 
+import re
 import shutil
 
 import pytest
 
 import taskman
-from harness.agent_files import append, assert_all_have, jj, read, sync_all, write
+from harness.agent_files import append, assert_all_have, jj, read, share, sync_all, write
 from harness.programs import git
 from taskman.errors import Conflict, NoStore
 
@@ -59,6 +60,64 @@ def test_a_conflict_made_with_jj_is_not_published(store):
     jj(store, "new", "heads(all())")
     with pytest.raises(Conflict, match="jj status"):
         sync_all(store)
+
+
+def clash(pair):
+    """Both change one line, and only the second has pushed."""
+    ada, bob = pair
+    share(pair, "owner: nobody\n")
+    write(bob, "owner: bob\n")
+    sync_all(bob)
+    write(ada, "owner: ada\n")
+    taskman.describe(ada, "claim")
+
+
+def assert_resolving_publishes_no_marker(pair):
+    ada, bob = pair
+    with pytest.raises(Conflict):
+        sync_all(ada)
+    write(ada, "owner: both\n")
+    assert_all_have(pair, ["owner: both"])
+    published = git(bob.root, "log", "--patch", "--diff-merges=first-parent", "origin/main")
+    assert not re.search("<<<<<<<|=======|>>>>>>>|jjconflict", published)
+    assert all(text in published for text in ("+owner: ada", "+owner: bob", "by hand"))
+
+
+@pytest.mark.parametrize("program", ["jj", "git"])
+@pytest.mark.parametrize("removed", ["", "[<>].*\n"])
+def test_markers_committed_by_hand_stay_out_of_the_origins_history(pair, program, removed):
+    ada, _ = pair
+    clash(pair)
+    with pytest.raises(Conflict):
+        sync_all(ada)
+    write(ada, re.sub(removed, "", read(ada)) + "a passing thought\n")
+    jj(ada, "commit", "-m", "by hand") if program == "jj" else git(ada.root, "commit", "-am", "by hand")
+    assert_resolving_publishes_no_marker(pair)
+    assert taskman.history_search(ada, "passing thought").hits
+
+
+@pytest.mark.parametrize("removed", ["", "<<<<<<<.*\n", "[<>]{7}.*\n"])
+def test_a_merge_made_with_jj_publishes_no_marker(pair, removed):
+    ada, _ = pair
+    clash(pair)
+    git(ada.root, "fetch", "origin")
+    jj(ada, "new", "@-", "main@origin")
+    write(ada, re.sub(removed, "", read(ada)))
+    jj(ada, "commit", "-m", "by hand")
+    assert_resolving_publishes_no_marker(pair)
+
+
+@pytest.mark.parametrize("steps", [1, 2, 3, 4])
+def test_undoing_a_sync_with_jj_doubles_nothing(pair, steps):
+    ada, bob = pair
+    append(ada, "- mine")
+    jj(ada, "status")
+    append(bob, "- theirs")
+    sync_all(bob, ada)
+    for _ in range(steps):
+        jj(ada, "undo")
+    append(ada, "- later")
+    assert_all_have(pair, ["- theirs", "- mine", "- later"])
 
 
 def test_a_lost_jj_folder_is_made_again(store):

@@ -5,7 +5,7 @@ import random
 import pytest
 
 import taskman
-from harness.agent_files import append, assert_all_have, clones, read, share, sync_all, write
+from harness.agent_files import append, assert_all_have, cli, clones, read, share, sync_all, write
 from taskman.errors import Conflict, StaleOverwrite
 from taskman.staleness import Pull, remembered_version
 
@@ -104,15 +104,54 @@ def test_a_second_overwrite_from_the_same_memory(pair):
     assert_all_have(pair, ["- redis needs TLS", "- one", "- two"])
 
 
+@pytest.mark.parametrize("news", ["- payments: bob", "\n- payments: bob"])
+def test_deleting_the_one_line_that_a_pull_brought(pair, news):
+    ada, bob = pair
+    before = read(ada)
+    append(bob, news)
+    sync_all(bob, ada)
+    write(ada, before)
+    reply = cli(ada.root, "sync", "payments are done").stdout
+    assert "a pull had just brought to STATUS.md: - payments: bob\n" in reply
+    sync_all(bob, ada)
+    assert read(ada) == read(bob) == before
+
+
+@pytest.mark.parametrize(("answer", "left"), [("keep", "- redis needs TLS\n- no VPN\n"), ("meant", "")])
+def test_only_removing_several_pulled_lines_is_asked_about(pair, answer, left):
+    ada, bob = pair
+    before = read(ada)
+    append(bob, "- redis needs TLS\n- no VPN")
+    sync_all(bob, ada)
+    write(ada, before)
+    with pytest.raises(StaleOverwrite, match="no VPN"):
+        sync_all(ada)
+    taskman.sync(ada, "decided", answer)
+    sync_all(bob)
+    assert read(bob) == before + left
+
+
+def test_repeating_a_stale_write_is_no_deletion(pair):
+    ada, bob = pair
+    memory = read(ada) + "- mine\n"
+    append(bob, "- redis needs TLS")
+    sync_all(bob, ada)
+    write(ada, memory)
+    sync_all(ada)
+    write(ada, memory)
+    with pytest.raises(StaleOverwrite, match="redis"):
+        sync_all(ada)
+
+
 def test_a_removal_that_is_meant(pair):
     ada, bob = pair
     before = read(ada)
     append(bob, "- wrong news")
     sync_all(bob, ada)
-    write(ada, before)
+    write(ada, before + "- mine\n")
     assert not taskman.sync(ada, "prune", "meant").kept
     sync_all(bob, ada)
-    assert read(ada) == read(bob) == before
+    assert read(ada) == read(bob) == before + "- mine\n"
 
 
 @pytest.mark.parametrize(("answer", "box"), [("keep", "x"), ("meant", " ")])

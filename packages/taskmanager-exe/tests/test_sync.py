@@ -35,11 +35,11 @@ def conflicted(pair):
 
 def test_sync_reports_only_what_happened(pair):
     ada, bob = pair
-    assert taskman.sync(ada, "idle") == ((None, "idle", []), [], [], False)
+    assert taskman.sync(ada, "idle") == ((None, "idle", []), [], [], [], False)
     append(ada, "news")
     pushed = taskman.sync(ada, "news")
     assert (pushed.checkpoint.files, pushed.pulled, pushed.pushed) == (["STATUS.md"], [], True)
-    assert taskman.sync(bob, "look")[1:] == ([], ["STATUS.md"], False)
+    assert taskman.sync(bob, "look")[1:] == ([], [], ["STATUS.md"], False)
 
 
 def test_describe_stays_local_until_a_sync(pair):

@@ -49,6 +49,9 @@ def resume(store: Store) -> Brief:
         notes += [
             f"Put back others' lines that an overwrite of {each.file} had dropped." for each in synced.kept
         ]
+        notes += [
+            f"You deleted a line that a pull had just brought to {each.file}." for each in synced.removed
+        ]
     except (PlanworkError, OSError) as error:
         refusal = as_refusal(error)
         notes += [f"PULL NOT COMPLETED: {refusal.message}", refusal.hint]
@@ -80,7 +83,7 @@ def _others(store: Store) -> list[str]:
     options = ("--name-status", "--min-parents=1", "--no-merges", f"--max-count={_RECENT_COMMITS}")
     recent = log(store.git, *options, head, "--") if head else ()
     lines = []
-    for _, _, (rev, time, agent, reason), changes in islice(filter(is_others, recent), _OTHERS_CHANGES):
+    for *_, (rev, time, agent, reason), changes in islice(filter(is_others, recent), _OTHERS_CHANGES):
         files = ", ".join(line[2:] for line in changes.decode(errors="replace").split("\n")[:3])
         lines.append(f"{rev} {time[5:16].replace('T', ' ')} {agent}: {reason[:150]} ({files})")
     return lines

@@ -9,9 +9,11 @@ from typing import NamedTuple
 from planwork_core.errors import InvalidArgument
 from taskman import conflicts, disk
 from taskman.errors import Conflict, ProgramFailed
+from taskman.folding import Footing, footing
 from taskman.git import EMPTY_BLOB, EMPTY_TREE, Change
 from taskman.jj import WorkingCopy
 from taskman.journal import writing
+from taskman.layout import FOLDED
 from taskman.revisions import change_id
 from taskman.snapshots import capture
 from taskman.store import Store
@@ -53,13 +55,17 @@ def checkpoint(store: Store, reason: str) -> tuple[Checkpoint, str | None]:
             "`jj status` there names the files. Edit them, then try again.",
         )
     head = store.head()
-    tree, changes = _settled_files(store, head)
+    may_hold_markers = jj_was_used or store.state["conflicts"]
+    parents, folded = footing(store, head) if head and may_hold_markers else Footing([head], {})
+    tree, changes = _settled_files(store, parents[0])
     _require_utf8_names(path for path, change in changes.items() if change.after)
     conflicts.require_resolved(store, changes)
-    if not changes and not working_copy.stale and not working_copy.description:
+    if not (changes or folded or working_copy.stale or working_copy.description):
         return Checkpoint(None, reason, []), head
-    message = "\n\n".join(dict.fromkeys(filter(None, (reason, working_copy.description))))
-    commit = store.git.write_commit(tree if changes else _tree_of(head), [head], message, store.author)
+    message = "\n\n".join(dict.fromkeys(filter(None, (reason, working_copy.description, *folded.values()))))
+    commit = store.git.write_commit(tree if changes else _tree_of(parents[0]), parents, message, store.author)
+    if head and folded:
+        store.git.run("update-ref", f"{FOLDED}/{head}", head)  # Search still finds what they held.
     store.move_head(commit)
     let_jj_follow(store, commit)
     store.git.pack_if_due()

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from taskman import disk
 from taskman.errors import Conflict
 from taskman.git import Change
-from taskman.merge import bare_markers, has_labelled_marker
+from taskman.markers import bare_markers, has_leftover_marker
 from taskman.snapshots import snapshot
 from taskman.store import Store
 from taskman.versions import BESIDE, load
@@ -28,7 +28,7 @@ def require_resolved(store: Store, changes: Mapping[str, Change]) -> None:
         allowed = innocent.get(os.path.basename(path))
         if version and version.is_text:
             surplus = allowed is not None and bare_markers(version.data) > allowed
-            if surplus or has_labelled_marker(version.data):
+            if surplus or has_leftover_marker(version.data):
                 unresolved.add(path)
     if unresolved:
         snapshot(store)

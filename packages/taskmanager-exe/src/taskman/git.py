@@ -68,6 +68,12 @@ class Git:
         self._runner = runner
         self._env = {**sealed_environment(), "GIT_DIR": str(git_dir), "GIT_LITERAL_PATHSPECS": "1"}
 
+    def borrowing_from(self, other: Git) -> Git:
+        """This repository, with the objects of another one on this machine readable as well."""
+        view = Git(self.git_dir, self._cwd, self._runner)
+        view._env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = quoted(str(other.git_dir / "objects"))
+        return view
+
     def run(
         self,
         *arguments: str,
@@ -138,6 +144,9 @@ class Git:
     def files(self, commit: str) -> dict[str, Entry]:
         return {path: change.after for path, change in self.changes(None, commit).items() if change.after}
 
+    def has_had(self, path: str, *tips: str) -> bool:
+        return bool(self.run("rev-list", "--full-history", "--max-count=1", *tips, "--", path))
+
     def write_blob(self, data: bytes) -> str:
         return self.run("hash-object", "-w", "--stdin", feed=data).decode().strip()
 
@@ -187,6 +196,11 @@ def parse_change(summary: bytes) -> Change:
     old_mode, new_mode, old_blob, new_blob = summary.decode().lstrip(":").split()[:4]
     before, after = Entry(old_mode, old_blob), Entry(new_mode, new_blob)
     return Change(*(None if entry.mode in ("000000", REPOSITORY) else entry for entry in (before, after)))
+
+
+def quoted(text: str) -> str:
+    """As a string for git, and in jj's templates and revsets."""
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 def _one_a_line(names: Iterable[str]) -> bytes:

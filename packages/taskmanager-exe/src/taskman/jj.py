@@ -81,11 +81,6 @@ class Jj:
         self.run("abandon", "--ignore-working-copy", f"@ ~ present({head})::")
 
 
-def quoted(text: str) -> str:
-    """As a string in a template or a revset."""
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
-
-
 def is_stale(failure: ProgramFailed) -> bool:
     return "update-stale" in failure.message
 

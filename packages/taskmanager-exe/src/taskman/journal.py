@@ -15,7 +15,7 @@ from pathlib import Path
 
 from taskman import disk
 from taskman.layout import TRACKING
-from taskman.merge import innocent_markers
+from taskman.markers import innocent_markers
 from taskman.state import Arrival, Displaced, Swap, remember
 from taskman.store import Store
 from taskman.versions import BESIDE, Combined, Version, combine

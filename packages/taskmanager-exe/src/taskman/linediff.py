@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
+
+from planwork_core.sequences import longest_rising
 
 # difflib is cubic at worst, so it gets only small stretches that have no unique line to anchor on.
 _DIFFLIB_CELLS = 250_000
@@ -49,18 +50,8 @@ def _anchors(old: Sequence[bytes], new: Sequence[bytes]) -> list[tuple[int, int]
     """The longest run, in order on both sides, of lines that each side has once."""
     old_counts, new_counts = Counter(old), Counter(new)
     in_new = {line: at for at, line in enumerate(new) if new_counts[line] == 1 == old_counts[line]}
-    pairs = [(at, in_new[line]) for at, line in enumerate(old) if line in in_new]
-    run_ends: list[tuple[int, int]] = []
-    previous = {}
-    for pair in pairs:
-        length = bisect_left(run_ends, pair[1], key=lambda end: end[1])
-        if length:
-            previous[pair] = run_ends[length - 1]
-        run_ends[length : length + 1] = [pair]
-    run = run_ends[-1:]
-    while run and run[-1] in previous:
-        run.append(previous[run[-1]])
-    return run[::-1]
+    in_old = {in_new[line]: at for at, line in enumerate(old) if line in in_new}
+    return [(in_old[at], at) for at in longest_rising(in_old)]
 
 
 def _unanchored(old: Sequence[bytes], new: Sequence[bytes], offset: int) -> list[Edit]:

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from taskman.linediff import Edit, common_start, edits
+from taskman.markers import CLOSING, OPENING, SEPARATOR
 
-OPENING, SEPARATOR, CLOSING = b"<<<<<<< yours", b"=======", b">>>>>>> theirs"
 _BOM = b"\xef\xbb\xbf"
 
 Lines = Sequence[bytes]
@@ -63,21 +63,6 @@ def is_binary(data: bytes) -> bool:
     return b"\0" in data
 
 
-def has_labelled_marker(text: bytes) -> bool:
-    """Only our own labels count, so notes may quote a conflict from the project's code."""
-    return bool(re.search(rb"(?m)^(?:\xef\xbb\xbf)?(?:%b|%b)[ \t\r]*$" % (OPENING, CLOSING), text))
-
-
-def bare_markers(text: bytes) -> int:
-    """The count of lines that look like any marker. A Markdown underline can be one."""
-    return len(re.findall(rb"(?m)^(?:<{7}|>{7}|={7}[ \t\r]*$)", text))
-
-
-def innocent_markers(marked: bytes) -> int:
-    """How many lines that look like markers are the file's own text."""
-    return bare_markers(marked) - 3 * lines_of(marked).count(CLOSING)
-
-
 def _merge_lines(base: Lines, ours: Lines, theirs: Lines) -> Iterator[Lines | _Clash]:
     position = 0
     for start, end, our_edits, their_edits in _regions(_fine_edits(base, ours), _fine_edits(base, theirs)):
@@ -90,10 +75,21 @@ def _merge_lines(base: Lines, ours: Lines, theirs: Lines) -> Iterator[Lines | _C
         elif our_lines == their_lines or common_start(our_lines, their_lines) == shorter >= end - start:
             yield max(our_lines, their_lines, key=len)  # One side did what the other did, and went on.
         elif start == end:
-            yield [*their_lines, *our_lines]
+            yield [*their_lines, *our_lines[_already_there(our_lines, their_lines) :]]
         elif any(edit.lines for edit in (*our_edits, *their_edits)):
             yield from _clash(our_lines, their_lines)
     yield base[position:]
+
+
+def _already_there(ours: Lines, theirs: Lines) -> int:
+    """How many of our first lines their block ends with, or all if it holds ours whole.
+
+    `jj undo` can turn lines that were pushed into a new edit. Blank lines and fences recur by chance.
+    """
+    rest = theirs[theirs.index(ours[0]) :] if ours[0] in theirs else ()
+    shared = common_start(ours, rest)
+    has_words = any(re.search(rb"[\w\x80-\xff]", line) for line in ours[:shared])
+    return shared if has_words and shared in (len(ours), len(rest)) else 0
 
 
 def _fine_edits(base: Lines, side: Lines) -> list[Edit]:

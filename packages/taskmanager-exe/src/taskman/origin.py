@@ -27,7 +27,7 @@ class OwnOrigin:
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        if not (self.folder / "HEAD").is_file():
+        if not self._exists():
             raise OriginProblem(
                 f"The origin {self} is missing. Your work is recorded in this clone.",
                 "Run `taskman init` here: it finds the project again or rebuilds the origin.",
@@ -35,6 +35,12 @@ class OwnOrigin:
         with self._store.lock(self.folder / "taskman.lock"):
             self._git.clear_abandoned_locks("HEAD", BRANCH)
             yield
+
+    def peek(self) -> tuple[Git, str | None]:
+        """A view of the clone that can read the origin's commits too, and the newest. Takes no lock."""
+        if not self._exists():
+            return self._store.git, None
+        return self._store.git.borrowing_from(self._git), self._git.ref(BRANCH)
 
     def fetch(self) -> str | None:
         """The origin's newest commit, now in the clone. None if it has none."""
@@ -59,6 +65,9 @@ class OwnOrigin:
         self._store.git.run("update-ref", TRACKING, commit)
         self._git.pack_if_due()
 
+    def _exists(self) -> bool:
+        return (self.folder / "HEAD").is_file()
+
 
 class RemoteOrigin:
     """Any git remote, reached with the user's credentials. Clones race for it."""
@@ -73,6 +82,10 @@ class RemoteOrigin:
 
     def turn(self) -> AbstractContextManager[None]:
         return nullcontext()
+
+    def peek(self) -> tuple[Git, None]:
+        """A remote can only be read by fetching."""
+        return self._git, None
 
     def fetch(self) -> str | None:
         options = ("--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")

@@ -24,6 +24,7 @@ class Revision(NamedTuple):
 
 class Logged(NamedTuple):
     commit: str
+    parents: list[str]
     email: str
     revision: Revision
     changes: bytes
@@ -63,4 +64,5 @@ def _parse(record: bytes) -> Logged:
     reason = message.decode(errors="replace").replace("\n    ", "\n").strip()
     rev = fields.get("change-id", "")[:12] or change_id(commit[:40])
     revision = Revision(rev, when, name.strip(), reason)
-    return Logged(commit[:40], address.partition(">")[0], revision, changes.strip(b"\n"))
+    parents = [line.removeprefix("parent ") for line in lines if line.startswith("parent ")]
+    return Logged(commit[:40], parents, address.partition(">")[0], revision, changes.strip(b"\n"))

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import codecs
-import re
 import sys
-from collections.abc import Callable, Iterator
-from fnmatch import translate
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from planwork_core.errors import InvalidArgument
+from taskman.git import Git
 from taskman.layout import TRACKING
+from taskman.origin import origin_of
+from taskman.patterns import Matcher, matcher
 from taskman.revisions import Logged, Revision, log
 from taskman.snapshots import snapshot
 from taskman.store import Store
 
-Matcher = Callable[[str], object]
-
-_KIND = re.compile(r"(substring|exact|glob|regex)(-i)?:(.*)", re.DOTALL)
-_REGEX_SECONDS = 2
+_WALK = ("--patch", "--unified=0", "--no-prefix", "--no-merges", "--full-history", "--date-order")
 _UNNAMED = ("--glob=refs/taskman", "--glob=refs/jj/keep")
 
 
@@ -33,61 +31,42 @@ class Hit(NamedTuple):
 class Found(NamedTuple):
     hits: list[Hit]
     more: bool
+    unpulled: list[str]
+    """The revisions among the hits that only the origin has."""
+    unsearched: str | None
+    """The origin, if it was searched only as this clone last saw it."""
 
 
 def history_search(store: Store, pattern: str, file: str | None = None, limit: int = 20) -> Found:
-    """The newest changes that add or remove a matching line. Snapshots show what no checkpoint does."""
+    """The newest changes that add or remove a matching line. Snapshots show what no checkpoint does.
+
+    The project's own origin is read in place, so what others have pushed is found without a pull.
+    """
     if limit < 1:
         raise InvalidArgument(f"limit cannot be {limit}.", "Pass a number from 1.")
-    matches, limit = _matcher(pattern), min(limit, sys.maxsize - 1)
-    walk = ("--patch", "--unified=0", "--no-prefix", "--no-merges", "--full-history", "--date-order")
-    only = ("--", name) if (name := store.relative(file or "")) else ("--",)
+    matches, limit, name = matcher(pattern), min(limit, sys.maxsize - 1), store.relative(file or "")
     snapshot(store)
-    tips = [commit for commit in store.git.resolve("HEAD", TRACKING) if commit]
-    named = (hit for each in log(store.git, *walk, *tips, *only) for hit in _hits(each, matches))
-    hits = list(islice(named, limit + 1)) if tips else []
-    recent = [f"--since={hits[-1].revision.time}"] if len(hits) > limit else []
-    unnamed = log(store.git, *walk, *recent, *_UNNAMED, "--not", *tips, *only)
-    hits = [*islice(_news(unnamed, matches, hits), limit + 1), *hits]
-    hits.sort(key=lambda hit: hit.revision.time, reverse=True)
-    return Found(hits[:limit], more=len(hits) > limit)
+    origin = origin_of(store)
+    git, tip = origin.peek()
+    known = [commit for ref in ("HEAD", TRACKING) if (commit := git.ref(ref))]
+    ahead = [tip] if tip and tip not in known else []
+    hits = _newest_hits(git, [*known, *ahead], name, matches, limit + 1)
+    if name and not hits and not (ahead and git.has_had(name, *ahead)):
+        store.require_known(name)
+    shown = {hit.revision.rev for hit in hits[:limit]}
+    news = log(git, *ahead, "--not", *known, "--") if ahead and hits else ()
+    unpulled = [each.revision.rev for each in news if each.revision.rev in shown]
+    return Found(hits[:limit], len(hits) > limit, unpulled, None if tip else str(origin))
 
 
-def _matcher(pattern: str) -> Matcher:
-    kind, ignore_case, text = parts.groups() if (parts := _KIND.fullmatch(pattern)) else (None, "-i", pattern)
-    if kind and len(text) > 1 and text[0] == text[-1] == '"':  # As jj writes patterns.
-        text = text[1:-1]
-    if not text.strip():
-        raise InvalidArgument(
-            "The pattern is empty.", "Give a word, or exact:, glob: or regex: and a pattern."
-        )
-    if kind == "regex":
-        return _regex_matcher(text, bool(ignore_case))
-    if kind == "glob":
-        expression = rf"\A{translate(text)}"
-    else:
-        expression = rf"\A\s*{re.escape(text.strip())}\s*\Z" if kind == "exact" else re.escape(text)
-    return re.compile(expression, re.IGNORECASE if ignore_case else 0).search
-
-
-def _regex_matcher(text: str, ignore_case: bool) -> Matcher:
-    import regex  # Unlike `re`, it can be stopped, and lets the server's other threads run meanwhile.
-
-    def refusal(cause: str) -> InvalidArgument:
-        return InvalidArgument(f"{text!r} {cause}.", "Correct it, or leave out regex: to search for text.")
-
-    try:
-        compiled = regex.compile(text, regex.IGNORECASE if ignore_case else 0)
-    except (regex.error, OverflowError, RecursionError) as error:
-        raise refusal(f"is no regular expression: {error}") from None
-
-    def matches(line: str) -> object:
-        try:
-            return compiled.search(line, timeout=_REGEX_SECONDS, concurrent=True)
-        except TimeoutError:
-            raise refusal(f"takes over {_REGEX_SECONDS} s on one line") from None
-
-    return matches
+def _newest_hits(git: Git, tips: list[str], name: str, matches: Matcher, count: int) -> list[Hit]:
+    only = ("--", name) if name else ("--",)
+    named = (hit for each in log(git, *_WALK, *tips, *only) for hit in _hits(each, matches))
+    hits = list(islice(named, count)) if tips else []
+    recent = [f"--since={hits[-1].revision.time}"] if len(hits) == count else []
+    unnamed = log(git, *_WALK, *recent, *_UNNAMED, "--not", *tips, *only)
+    hits = [*islice(_news(unnamed, matches, hits), count), *hits]
+    return sorted(hits, key=lambda hit: hit.revision.time, reverse=True)
 
 
 def _hits(logged: Logged, matches: Matcher) -> Iterator[Hit]:

@@ -10,10 +10,10 @@ from threading import Event
 
 from planwork_core.agents import agent_id
 from planwork_core.discovery import Surroundings, find_upward
-from planwork_core.errors import InvalidArgument
+from planwork_core.errors import InvalidArgument, did_you_mean
 from planwork_core.files import locked
 from taskman import jj
-from taskman.errors import NoStore
+from taskman.errors import NoStore, NotFound
 from taskman.git import Author, Git
 from taskman.layout import CLONE, PROJECT_VARIABLE
 from taskman.process import TIME_LIMIT, Runner
@@ -105,9 +105,8 @@ class Store:
     def author(self) -> Author:
         # git trims these characters from a name, and refuses one that has nothing else.
         name = (self.agent or self.root.parent.name).strip(" .,:;<>\"\\'") or "agent"
-        return Author(
-            name, f"{name.replace(' ', '-')}@{self.state['clone']}.invalid"
-        )  # jj shows the address.
+        address = f"{name.replace(' ', '-')}@{self.state['clone']}.invalid"  # This is what jj shows.
+        return Author(name, address)
 
     def head(self) -> str | None:
         return self.git.ref("HEAD")
@@ -132,6 +131,17 @@ class Store:
                 "Give a name inside that folder, such as STATUS.md or tasks/TASK_login.md.",
             )
         return name
+
+    def require_known(self, name: str) -> None:
+        """So that a mistyped name is not taken for a file about which there is nothing to find."""
+        if (self.root / name).exists() or self.git.has_had(name, "--all"):
+            return
+        head = self.head()
+        known = self.git.files(head) if head else {}
+        raise NotFound(
+            f"{self.root} has never had {name!r}.",
+            f"{did_you_mean(name, known)}Names count from that folder.",
+        )
 
     @contextmanager
     def lock(self, file: Path) -> Iterator[None]:

@@ -16,7 +16,7 @@ from taskman.origin import Origin, origin_of
 from taskman.project import Project
 from taskman.pulling import pull
 from taskman.store import Store
-from taskman.vetting import OnStale, Undone, vet
+from taskman.vetting import OnStale, Undone, Vetted, vet
 
 _PUSH_ATTEMPTS = 100
 
@@ -25,6 +25,8 @@ class Synced(NamedTuple):
     checkpoint: Checkpoint
     kept: list[Undone]
     """Others' lines that a stale overwrite had dropped, and that are back."""
+    removed: list[Undone]
+    """Lines that a pull had just brought, and whose deletion was taken as meant."""
     pulled: list[str]
     """The files that the origin changed."""
     pushed: bool
@@ -37,14 +39,14 @@ def sync(store: Store, reason: str, stale: OnStale | None = None, *, push: bool 
         raise InvalidArgument(f"stale cannot be {stale!r}.", 'Pass "keep" or "meant", or leave it out.')
     with writing(store) as journal:
         recorded, head = checkpoint(store, reason)
-        kept, head = vet(store, journal, head, stale) if head else ([], None)
+        head, kept, removed = vet(store, journal, head, stale) if head else Vetted(None, [], [])
         _stop_at_conflicts(store)
         with suppress(OSError):  # The project may have become a repository since `init`.
             Project(store.root.parent, store.runner).hide()
         origin = origin_of(store)
         with origin.turn():
             pulled, pushed = _exchange(store, journal, origin, head, push)
-    return Synced(recorded, kept, pulled, pushed)
+    return Synced(recorded, kept, removed, pulled, pushed)
 
 
 def _exchange(

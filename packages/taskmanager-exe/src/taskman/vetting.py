@@ -36,42 +36,62 @@ class Undone(NamedTuple):
         return "\n".join([*lines, *[f"  and {rest} more"] * bool(rest)])
 
 
+class Vetted(NamedTuple):
+    head: str | None
+    kept: list[Undone]
+    removed: list[Undone]
+
+
 class _Overwrite(NamedTuple):
     path: str
     entry: Entry
     written: Version
     repair: Combined
+    edit: list[str]
+    """All that the writer changed in the file, as `_diff` gives it."""
 
     @property
     def undone(self) -> Undone:
         return Undone(self.path, _diff(self.written, self.repair.shown or self.written))
 
+    @property
+    def is_doubtful(self) -> bool:
+        """Putting it right takes more than adding lines, or would leave nothing of the writer's edit."""
+        only_removes = self.edit and not any(line.startswith("+") for line in self.edit)
+        return bool(only_removes) or not _only_adds(self.written, self.repair)
 
-def vet(store: Store, journal: Journal, head: str, stale: OnStale | None) -> tuple[list[Undone], str]:
-    """Put others' lines back into the files that dropped them. Stop if that takes more than adding lines.
 
-    Gives what was put back, and HEAD.
-    """
+def vet(store: Store, journal: Journal, head: str, stale: OnStale | None) -> Vetted:
+    """Put others' lines back into the files that dropped them. Stop where that may be wrong."""
     state = store.state
-    overwrites = list(_overwrites(store, head))
-    doubtful = [each.undone for each in overwrites if not _only_adds(each.written, each.repair)]
-    if doubtful and stale is None:
+    found = list(_overwrites(store, head))
+    meant = [each for each in found if stale == "meant" or (not stale and _is_deletion(store, each))]
+    overwrites = [each for each in found if each not in meant]
+    if not stale and (doubtful := [each.undone for each in overwrites if each.is_doubtful]):
         raise _refusal(doubtful)
-    if not overwrites and not state["rescues"]:
-        return [], head
-    state["rescues"].clear()
-    if stale == "meant" or not overwrites:
-        for each in overwrites:
+    if found or state["rescues"]:
+        state["rescues"].clear()
+        for each in meant:
             state["arrivals"].pop(each.path, None)
-        store.save()
-        return [], head
-    return [each.undone for each in overwrites], _mend(store, journal, head, overwrites)
+        if overwrites:
+            head = _mend(store, journal, head, overwrites)
+        else:
+            store.save()
+    return Vetted(head, [each.undone for each in overwrites], [each.undone for each in meant if not stale])
+
+
+def _is_deletion(store: Store, overwrite: _Overwrite) -> bool:
+    """Whether one line is gone and that is all. A file is rewritten from memory to change something else."""
+    edit = [line for line in overwrite.edit if line[1:].strip()]
+    if len(edit) != 1 or not edit[0].startswith("-") or overwrite.path in store.state["rescues"]:
+        return False
+    return not store.state["arrivals"][overwrite.path][-1].raced
 
 
 def _mend(store: Store, journal: Journal, head: str, overwrites: list[_Overwrite]) -> str:
     """Committed from the repair and not from the disk, which the same writer may overwrite again."""
     entries: dict[str, Entry | None] = {}
-    for path, entry, written, repair in overwrites:
+    for path, entry, written, repair, _ in overwrites:
         blob = store.git.write_blob((repair.recorded or written).data)
         entries[path] = entry._replace(blob=blob)
         remember(store.state["arrivals"], path, Arrival(entry.blob, blob, raced=True))
@@ -100,9 +120,12 @@ def _overwrites(store: Store, head: str) -> Iterator[_Overwrite]:
     for path, entry in suspects.items():
         written = versions[entry]
         if written and written.is_text:
-            repair = _repair(store, path, versions[known.get(path)], written)
-            overwrite = _Overwrite(path, entry, written, repair)
-            if repair.shown != written and not _was_moved(store, overwrite.undone, changes):
+            before = versions[known.get(path)]
+            repair = _repair(store, path, before, written)
+            if repair.shown == written:
+                continue
+            overwrite = _Overwrite(path, entry, written, repair, _diff(before or written, written))
+            if not _was_moved(store, overwrite.undone, changes):
                 yield overwrite
 
 
@@ -161,7 +184,7 @@ def _only_adds(written: Version, repair: Combined) -> bool:
 def _refusal(doubtful: list[Undone]) -> StaleOverwrite:
     shown = "".join(f"{undone.file}:\n{undone.shown}\n" for undone in doubtful)
     return StaleOverwrite(
-        f"Nothing was pushed: your version undoes these changes by others, as from an old memory.\n{shown}",
+        f"Nothing was pushed: your version undoes these changes by others, maybe unseen.\n{shown}",
         'Sync again with stale="keep" (--stale keep) to merge them back in, '
         'or with stale="meant" (--stale meant) to undo them on purpose.',
         files=[undone.file for undone in doubtful],

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from taskman.worktrees import Worktree
 
 _LISTED = 10
+_ECHOED_CHARACTERS = 200
 
 
 def initialised(result: Initialised) -> str:
@@ -29,7 +30,7 @@ def initialised(result: Initialised) -> str:
 def checkpoint(result: Checkpoint) -> str:
     if result.rev is None:
         return "nothing to describe: no file has changed since the last checkpoint"
-    return f"described {result.rev}: {result.reason}"
+    return f"described {result.rev}: {_short(result.reason)}"
 
 
 def synced(result: Synced) -> str:
@@ -38,6 +39,11 @@ def synced(result: Synced) -> str:
         lines += [f"kept others' lines that your version of {undone.file} had dropped:", undone.shown]
     if result.kept:
         lines.append('If you meant that, edit again and sync with stale="meant" (--stale meant).')
+    for undone in result.removed:
+        deleted = "".join(line[1:] for line in undone.lines)
+        lines.append(
+            f"you deleted this line, which a pull had just brought to {undone.file}: {_short(deleted)}"
+        )
     pulled = f"{_some(result.pulled)} (read again before editing)" if result.pulled else "nothing new"
     return "\n".join([*lines, f"pulled: {pulled}", f"pushed: {'yes' if result.pushed else 'nothing new'}"])
 
@@ -68,8 +74,12 @@ def contents(results: list[Content]) -> str:
 def found(result: Found) -> str:
     lines = []
     for revision, file, matching in result.hits:
-        lines += [f"{revision.rev} {_byline(revision)} [{file}]", *(f"  {line}" for line in matching)]
-    return "\n".join([*lines, *["There are older hits; raise limit."] * result.more]) or "no matches"
+        place = f"[{file}]" + " (not pulled yet)" * (revision.rev in result.unpulled)
+        lines += [f"{revision.rev} {_byline(revision)} {place}", *(f"  {line}" for line in matching)]
+    if result.more:
+        lines.append("There are older hits; raise limit.")
+    gap = f"Not searched: what reached {result.unsearched} since this clone's last sync or resume."
+    return "\n".join([*[gap] * bool(result.unsearched), *(lines or ["no matches"])])
 
 
 def brief(result: Brief) -> str:
@@ -108,6 +118,11 @@ def plain(value: object) -> object:
 
 def _byline(revision: Revision) -> str:
     return f"{revision.time} {revision.agent}: {' '.join(revision.reason.split()) or '(snapshot)'}"
+
+
+def _short(text: str) -> str:
+    """What the agent wrote itself must not crowd the outcome out of a reply."""
+    return text[:_ECHOED_CHARACTERS] + "…" * (len(text) > _ECHOED_CHARACTERS)
 
 
 def _some(names: list[str]) -> str:
