@@ -14,7 +14,7 @@ import powerplan
 from benchmarks.powerplan_plans import graph, history
 from harness.programs import git, git_project, script
 from harness.stdio import StdioClient
-from plan_testing import SHOP, ids, iteration, plan_file, refusal
+from plan_testing import SHOP, ids, iteration, plan_file, refusal, texts
 from powerplan.errors import Claimed
 from powerplan.operations import choosing
 
@@ -183,6 +183,17 @@ def test_a_task_that_gets_another_id_in_one_worktree_is_not_taken_in_the_other(t
     powerplan.complete_task(bo, "parser")
     bo.path.write_bytes(bo.path.read_bytes().replace(b"the parser", b"the parser, by hand"))
     assert "not merged here yet" in powerplan.claim_task(ada)["reason"]
+
+
+def test_a_claimed_task_that_is_changed_past_recognition_still_counts_as_finished(trees):
+    ada, bo = trees
+    for each in trees:
+        each.path.write_bytes(SHOP.encode())
+    powerplan.update_task(bo, powerplan.claim_task(bo)["task"]["id"], "Something else [id: else]")
+    powerplan.move_task(bo, "else", "v0.1.1")
+    assert texts(powerplan.next_task(ada)["ready"]) == ["Beta", "Gamma"]
+    powerplan.complete_task(bo, "else")
+    assert texts(powerplan.next_task(ada)["ready"]) == ["Beta", "Gamma"]
 
 
 def test_two_worktrees_give_one_label_to_different_tasks(trees):

@@ -20,7 +20,7 @@ from powerplan.errors import PlanNotFound, Stale, UnsafeEdit
 from powerplan.model import Plan, Task
 from powerplan.parsing import parse
 from powerplan.session import Session
-from powerplan.state import journal, reopened
+from powerplan.state import journal, renamed, reopened
 from powerplan.state.claims import Claims
 from powerplan.state.folder import StateFolder
 
@@ -158,6 +158,7 @@ class PlanFile:
             entry["undoes"] = edit.undoes
         try:
             reopened.record(edit.folder, outcome, edit.reopened)
+            renamed.record(edit.folder, edit.claims.earlier_ids)
             edit.claims.save()
             if outcome.hunks and not edit.undoes:
                 journal.add_way_back(edit.folder, entry, outcome)

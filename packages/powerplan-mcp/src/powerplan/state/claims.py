@@ -40,6 +40,8 @@ class Claims:
         self.now = now
         self.held: dict[str, Claim] = {}
         """By the id that the task has in the plan given to `on`."""
+        self.earlier_ids: dict[str, str] = {}
+        """Of the claimed tasks in the last `follow`, where they were taken under another id."""
         self._rest: list[Claim] = []
         try:
             claims = list(map(_read, json.loads(folder.read(_FILE) or b"[]")))
@@ -54,7 +56,7 @@ class Claims:
     def on(self, plan: Plan, location: str) -> Claims:
         """A copy in which the claims on this plan's tasks are `held`."""
         twin = copy(self)
-        twin.held, twin._rest = {}, []
+        twin.held, twin.earlier_ids, twin._rest = {}, {}, []
         # Where two lead to one task, the claim that has its very id counts.
         for claim in sorted(self._all(), key=lambda claim: claim.id not in plan.by_id):
             task = retrace(plan, claim.id, claim.trace, same_copy=claim.copy == location)
@@ -95,6 +97,8 @@ class Claims:
             if not force and (removed or _substance(new) != _substance(old)):
                 self.require_free(old, agent)
             claim = self.held.pop(old.id, None)
+            if claim and claim.trace.id != new.id:
+                self.earlier_ids[new.id] = claim.trace.id
             if claim and not (removed or old.done or new.done or new.failed or new.mark is None):
                 self.held[new.id] = claim._replace(id=new.id)
 

@@ -11,9 +11,9 @@ from typing import Literal, NamedTuple
 from powerplan import dependencies
 from powerplan.markdown.lines import DONE_MARKS
 from powerplan.model import Plan, Section, Task
-from powerplan.state import reopened
 from powerplan.state.claims import Claim, Claims
 from powerplan.store import PlanFile
+from powerplan.team.copies import settled_elsewhere
 from powerplan.tracing import counterpart
 
 State = Literal["ready", "claimed", "waiting", "failed", "done", "backlog"]
@@ -39,7 +39,7 @@ class Readiness:
         self.claims = claims.held
         """The live claims, by task id."""
         self._other_copies = other_copies
-        self._reopened = reopened.read(claims.folder) if other_copies else set()
+        self._settled_elsewhere = settled_elsewhere(plan, other_copies, claims.folder)
         self._rivals = plan.derived(dependencies.rivals)
 
     @classmethod
@@ -77,17 +77,16 @@ class Readiness:
             return Standing("claimed", f"claimed by {claim.agent}", claim)
         if task.item.markers.status:
             return _FAILED
-        for path, twin in self._twins(task.id) if self._other_copies else ():
+        for path, twin in self._settled_elsewhere.get(task.id, ()):
             if twin.failed:
                 return Standing("failed", f"failed in {os.path.dirname(path)}, until reopen_task")
-            if twin.done:
-                return Standing("waiting", f"finished in {os.path.dirname(path)}, not merged here yet")
+            return Standing("waiting", f"finished in {os.path.dirname(path)}, not merged here yet")
         return None
 
     def ruled_out_by(self, task: Task) -> Iterator[str]:
         for id in dict.fromkeys(self._rivals.get(task.id, ())):
             rival = self.plan.by_id.get(id)
-            if (rival and rival.done) or any(twin.done for _, twin in self._twins(id)):
+            if (rival and rival.done) or any(twin.done for _, twin in self._settled_elsewhere.get(id, ())):
                 yield f"excluded by {id} (done)"
             elif id in self.claims:
                 yield f"excluded by {id} (claimed by {self.claims[id].agent})"
@@ -99,14 +98,6 @@ class Readiness:
             if twin := counterpart(task, self.plan, plan):
                 notes += plan.notes(twin)
         return list(dict.fromkeys(notes))
-
-    def _twins(self, id: str) -> Iterator[tuple[str, Task]]:
-        """The task in each other copy whose ticks count."""
-        if id not in self._reopened:
-            own = self.plan.by_id.get(id)
-            for path, plan in self._other_copies.items():
-                if twin := counterpart(own, self.plan, plan) if own else plan.by_id.get(id):
-                    yield path, twin
 
     def _obstacles(self, task: Task) -> Iterator[str]:
         if needs := [self._describe(id, task) for id in open_needs(self.plan, task)]:
