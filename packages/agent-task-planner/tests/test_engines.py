@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from agent_task_planner import solve
 from agent_task_planner.clock import Clock
-from agent_task_planner.engines import cpsat
+from agent_task_planner.engines import cpsat, portfolio
 from agent_task_planner.engines.branching import branch_and_bound
 from agent_task_planner.engines.cliques import conflict_cliques
 from agent_task_planner.engines.cores import Cores
@@ -21,7 +21,7 @@ from agent_task_planner.engines.relaxation import Relaxation
 from agent_task_planner.feasibility import violations
 from agent_task_planner.planner import PlanRequest
 from agent_task_planner.problem import Best
-from benchmarks.planner_problems import selection_problem
+from benchmarks.planner_problems import plain_cp_sat, selection_problem
 from planner_oracles import best_figures, feasible_plans, request_of, requests
 
 ENGINES = {
@@ -78,6 +78,18 @@ def test_cliques_hold_all_conflicts_and_no_others(sent):
         frozenset(pair) for clique in conflict_cliques(problem, 1000) for pair in combinations(clique, 2)
     }
     assert pairs == {frozenset(pair) for pair in problem.conflicts if pair[0] != pair[1]}
+
+
+def test_a_loose_tangle_of_conflicts_goes_to_cp_sat_before_long_branching(monkeypatch):
+    def briefly(best, clock, nodes):
+        assert nodes < 1_000
+        branch_and_bound(best, clock, nodes)
+
+    monkeypatch.setattr(portfolio, "branch_and_bound", briefly)
+    sent = selection_problem("many conflicts", "uncorrelated", 60) | {"budget": 10**6}
+    sent["conflicts"] += selection_problem("many conflicts", "uncorrelated", 60, seed=1)["conflicts"][:70]
+    best = solve.solve(prepared(sent)[1], Clock(300))
+    assert (best.utility, best.settled) == plain_cp_sat(sent, 300)
 
 
 def test_one_short_turn_of_cp_sat_proves_an_assignment():

@@ -29,16 +29,22 @@ def run_engines(best: Best, cost_price: float, clock: Clock, thorough: bool) -> 
 def _turns(best: Best, cost_price: float, clock: Clock, thorough: bool) -> Iterator[Callable[[], None]]:
     """A generator, so that numpy and OR-Tools are imported only when their turn comes."""
     size, conflicts = len(best.problem.cost), len(best.problem.conflicts)
-    # Branching copes best with many conflicts, except that CP-SAT's bounds win if they come in groups.
-    dense = conflicts > 2.5 * size and (size <= _TOO_FEW_FOR_CP_SAT or few_cliques(best.problem) is None)
+    # Conflicts that come in groups give CP-SAT good bounds. A tangle does not, and if a fifth of all pairs
+    # are in it, plans are so short that branching is the best engine.
+    small = size <= _TOO_FEW_FOR_CP_SAT
+    tangled = conflicts > 2.5 * size and (small or few_cliques(best.problem) is None)
+    dense = tangled and (small or conflicts > size**2 / 10)
+
+    def branch(nodes: float) -> None:
+        branch_and_bound(best, clock, nodes)
 
     def improve(moves: int) -> None:
         local_search(best, best.plan or greedy_plan(best.problem), clock, moves)
 
-    if dense:
-        yield partial(branch_and_bound, best, clock, nodes=min(20 * conflicts, 2_000_000 / size))
+    if tangled:
+        yield partial(branch, nodes=min((20 if dense else 2) * conflicts, 2_000_000 / size))
     elif size <= 2_000:
-        yield partial(branch_and_bound, best, clock, nodes=15_000 / max(size, 20))
+        yield partial(branch, nodes=15_000 / max(size, 20))
 
     from agent_task_planner.engines.pareto import pareto_search
 
@@ -50,10 +56,13 @@ def _turns(best: Best, cost_price: float, clock: Clock, thorough: bool) -> Itera
 
     for turn in count():
         effort = 6**turn
+        if tangled:
+            yield partial(improve, moves=min(size**2 // 20, 3_000) * effort)
         if dense:
-            yield partial(improve, moves=3_000 * effort)
-            yield partial(branch_and_bound, best, clock, nodes=5_000_000 * effort / size)
+            yield partial(branch, nodes=5_000_000 * effort / size)
         yield partial(cp_sat, best, clock, LEAN, 0.15 * effort)
+        if tangled and not dense:
+            yield partial(branch, nodes=1_000_000 * effort / size)
         if turn == 0:
             yield partial(pareto_search, best, cost_price, clock, width=256, states=30_000_000)
         yield partial(cp_sat, best, clock, PRESOLVED, 0.05 * effort)
