@@ -10,6 +10,8 @@ from taskman.errors import Conflict, StaleOverwrite
 from taskman.staleness import Pull, remembered_version
 
 TOP = "# Status\n- the parser is merged\n"
+TASK, ARCHIVED = "tasks/TASK_login.md", "tasks/_archive/TASK_login.md"
+TASK_TEXT = "# Login\n- tried the hosted form\n"
 ATTEMPT = "### Attempt 2\nApproach: {}\nResult: failed\n"
 
 
@@ -176,10 +178,52 @@ def test_keeping_can_end_in_a_conflict(pair):
     write(bob, "- [x] ship it\n")
     sync_all(bob, ada)
     write(ada, "- [ ] ship it today\n")
+    with pytest.raises(StaleOverwrite) as refusal:
+        sync_all(ada)
+    assert refusal.value.message.endswith("STATUS.md:\n  +- [x] ship it\n")
     with pytest.raises(Conflict):
         taskman.sync(ada, "stale", "keep")
     write(ada, "- [x] ship it today\n")
     assert_all_have(pair, ["- [x] ship it today"])
+
+
+def archive_elsewhere(pair):
+    ada, bob = pair
+    share(pair, TASK_TEXT, TASK)
+    (bob.root / TASK).rename(bob.root / ARCHIVED)
+    sync_all(bob, ada)
+
+
+@pytest.mark.parametrize("answer", ["keep", "meant"])
+def test_an_archived_task_written_from_memory_is_asked_about(pair, answer):
+    ada, bob = pair
+    archive_elsewhere(pair)
+    write(ada, TASK_TEXT, TASK)
+    with pytest.raises(StaleOverwrite, match="deleted or archived"):
+        sync_all(ada)
+    taskman.sync(ada, "decided", answer)
+    sync_all(bob, ada)
+    assert [(store.root / TASK).exists() for store in pair] == [answer == "meant"] * 2
+
+
+def test_keeping_an_archiving_does_not_drop_the_writers_lines(pair):
+    ada, _ = pair
+    archive_elsewhere(pair)
+    write(ada, TASK_TEXT + "- one more try\n", TASK)
+    with pytest.raises(Conflict):
+        taskman.sync(ada, "decided", "keep")
+    assert "- one more try" in read(ada, TASK)
+
+
+@pytest.mark.parametrize("text", [TASK_TEXT, "# Login\n- a new start\n"])
+def test_an_archived_task_can_be_reopened_or_its_name_used_again(pair, text):
+    ada, bob = pair
+    archive_elsewhere(pair)
+    if text == TASK_TEXT:
+        (ada.root / ARCHIVED).unlink()
+    write(ada, text, TASK)
+    sync_all(ada, bob)
+    assert read(bob, TASK) == text
 
 
 def test_others_lines_can_be_moved_to_another_file(pair):

@@ -91,7 +91,6 @@ def _refuse_escapes(paths: Iterable[str]) -> None:
 def _remember(store: Store, changes: Mapping[str, Change]) -> None:
     arrivals = store.state["arrivals"]
     for path, (before, after) in changes.items():
-        if after:
-            remember(arrivals, path, Arrival(before.blob if before else None, after.blob))
-        else:
+        if not after:
             arrivals.pop(path, None)
+        remember(arrivals, path, Arrival(before and before.blob, after and after.blob))

@@ -64,6 +64,12 @@ def remembered_version(
     return remembered
 
 
+def is_written_again(deleted: bytes, written: bytes) -> bool:
+    """Whether a file has most of what a deleted one of its name had, and so is not a new one."""
+    own_lines = set(filter(is_distinctive, _count(deleted)))
+    return 2 * len(own_lines.intersection(_count(written))) > len(own_lines)
+
+
 def _count(text: bytes) -> Counter[str]:
     lines = b"\n".join(lines_of(text)).decode(errors="replace").split("\n")
     return Counter(filter(None, map(str.strip, lines)))

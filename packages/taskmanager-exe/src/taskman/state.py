@@ -36,7 +36,7 @@ class Arrival(NamedTuple):
     """A change that taskman made to one file, as blob ids."""
 
     before: str | None
-    after: str
+    after: str | None
     raced: bool = False
     """It was merged with a write that landed meanwhile, whose writer has not seen it."""
 
