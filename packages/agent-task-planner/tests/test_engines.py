@@ -52,6 +52,17 @@ def test_an_engine_proves_the_cheapest_best_plan(engine, sent, from_greedy):
     assert not violations(request, request.graph.names(best.plan), request.budget)
 
 
+@pytest.mark.parametrize("engine", ["lean CP-SAT", "presolved CP-SAT"])
+def test_large_numbers_that_nearly_tie_do_not_mislead_cp_sat(engine):
+    large = 2**52 - 5
+    gains, costs = (0, 0, 0, 1, 1, 0, 0, 0), (large + 2, 0, large + 2, 1, large + 2, 1, large + 2, 1)
+    tasks = [{"id": f"t{n}", "utility": large + gains[n], "cost": costs[n]} for n in range(8)]
+    links = {"conflicts": [["t0", "t2"]], "prerequisites": [{"task": "t5", "requires": "t0"}]}
+    best = Best(prepared({"budget": 2**53 - 5, "tasks": tasks, **links})[1])
+    ENGINES[engine](best)
+    assert (best.utility, best.cost) == (5 * large + 1, 2**52)
+
+
 @settings(max_examples=200)
 @given(requests(), st.integers(0, 20))
 def test_pareto_sweeps_that_stop_short_offer_a_feasible_plan_and_claim_no_more(sent, states):

@@ -35,8 +35,8 @@ def why_act(situation: Situation, advice: Advice) -> str:
         return "It is the first step of the plan."
     [gamble] = advice.committed
     if advice.order[0] == gamble:
-        return "Its outcome decides how the rest of the budget is best spent."
-    return f"It leads to {situation.ids[gamble]!r}, whose outcome decides what is best after that."
+        return "It may fail and others need it, so try it before spending the rest."
+    return f"It leads to {situation.ids[gamble]!r}, which may fail and which others need."
 
 
 def why_stop(request: NextActionRequest, situation: Situation, advice: Advice) -> str:

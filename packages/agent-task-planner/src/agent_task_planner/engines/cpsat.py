@@ -18,6 +18,8 @@ LEAN = (
     "linearization_level:2 add_lp_constraints_lazily:false cut_level:0"
 )
 PRESOLVED = "linearization_level:2"
+# With numbers from about 2^31, presolve has been seen to cut off the optimum and still report a proof.
+_MOST_TO_PRESOLVE = 2**28
 
 
 class _Attempt(NamedTuple):
@@ -30,6 +32,8 @@ def cp_sat(best: Best, clock: Clock, style: str, effort: float) -> None:
     """`effort` is in CP-SAT's deterministic seconds, which do not depend on the machine's load."""
     problem = best.problem
     parameters = f"{_ALWAYS} {style} max_deterministic_time:{effort}"
+    if max(sum(problem.utility), sum(problem.cost)) > _MOST_TO_PRESOLVE and style == PRESOLVED:
+        parameters += " cp_model_presolve:false"
     loss = [-utility for utility in problem.utility]
     if not best.optimal:
         wanted = (-best.bound, -best.utility - 1)
