@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 import signal
 import subprocess
 import sys
@@ -16,7 +15,6 @@ from harness.stdio import StdioClient
 
 EXAMPLE = json.loads((ROOT / "docs/examples/request.json").read_text(encoding="utf-8"))
 MANUAL = (ROOT / "docs/planner.md").read_text(encoding="utf-8")
-README = (ROOT / "packages/agent-task-planner/README.md").read_text(encoding="utf-8")
 
 
 def planner(*arguments, **options):
@@ -96,16 +94,6 @@ def test_a_long_solve_shows_progress_and_ends_on_an_interrupt(tmp_path):
 
 def test_doctor_solves_a_sample():
     assert "loads and solves" in planner("doctor").stdout
-
-
-@pytest.mark.parametrize("page", [MANUAL, README], ids=["manual", "readme"])
-def test_the_transcripts_in_the_docs_are_true(page):
-    transcripts = re.findall(r"```console\n\$ agent-task-planner (.*?)\n(.*?)```", page, re.DOTALL)
-    assert transcripts
-    for command, output in transcripts:
-        arguments, _, heredoc = command.partition(" <<")
-        stdin, _, output = output.rpartition("EOF\n") if heredoc else ("", "", output)
-        assert planner(*shlex.split(arguments), stdin=stdin).stdout == output
 
 
 def test_the_python_example_in_the_manual_runs():

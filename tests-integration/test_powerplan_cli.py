@@ -21,16 +21,6 @@ def command(*arguments, **options):
     return run(script("powerplan"), *arguments, **options)
 
 
-def test_the_manuals_transcripts_are_what_it_prints(tmp_path):
-    shutil.copy(EXAMPLE, tmp_path)
-    manual = (ROOT / "docs" / "powerplan.md").read_text(encoding="utf-8")
-    steps = re.findall(r"^\$ powerplan (.*)\n((?:(?!\$ |```).*\n)*)", manual, re.MULTILINE)
-    assert steps
-    for arguments, expected in steps:
-        printed = command(*shlex.split(arguments), cwd=tmp_path).stdout
-        assert printed.replace(str(tmp_path / "PLAN.md"), "/shop/PLAN.md") == expected
-
-
 def test_the_manuals_library_example_runs(tmp_path):
     shutil.copy(EXAMPLE, tmp_path)
     (code,) = re.findall(

@@ -15,7 +15,7 @@ from benchmarks.powerplan_plans import graph, history
 from harness.programs import git, git_project, script
 from harness.stdio import StdioClient
 from plan_testing import SHOP, ids, iteration, plan_file, refusal, texts
-from powerplan.errors import Claimed
+from powerplan.errors import Claimed, NotReady
 from powerplan.operations import choosing
 
 LURE = iteration(
@@ -269,3 +269,10 @@ def test_the_solve_holds_no_lock_and_is_repeated_if_the_work_changes(tmp_path, m
 
     monkeypatch.setattr(choosing, "advise", advise)
     assert powerplan.claim_task(ada, budget=10)["task"]["text"] == "Lure"
+
+
+def test_finishing_in_another_copy_than_the_claims_is_pointed_out(trees):
+    ada, bo = trees
+    powerplan.claim_task(bo)
+    assert bo.location in powerplan.complete_task(ada.as_agent(bo.agent), "a")["warning"]
+    assert "Merge" in refusal(NotReady, powerplan.claim_task, bo, "b").hint

@@ -65,8 +65,10 @@ def test_a_snapshot_shows_other_worktrees_by_name_alone(tmp_path):
 
 
 def test_faults_that_would_mislead_are_named(tmp_path):
-    plan = plan_file(tmp_path, iteration("- [ ] One [id: one] [needs: one]", "<<<<<<< ours"))
-    assert [each.partition(":")[0] for each in take_snapshot(plan)["warnings"]] == ["Line 2", "Line 3"]
+    cycle = "- [ ] One [id: one] [needs: one]"
+    for lines, named in (([cycle], ["Line 2"]), ([cycle, "<<<<<<< ours"], ["Line 3"])):
+        warnings = take_snapshot(plan_file(tmp_path, iteration(*lines)))["warnings"]
+        assert [each.partition(":")[0] for each in warnings] == named
 
 
 def test_looking_writes_nothing_and_renews_no_claim(plan, port, clock):

@@ -218,3 +218,22 @@ def test_the_request_holds_only_work_that_can_be_reached(tmp_path):
 def test_a_budget_is_not_spent_on_a_cost_that_cannot_be_read(tmp_path):
     plan = plan_file(tmp_path, iteration("- [ ] A [cost: 2h]"))
     assert "Line 2" in refusal(InvalidArgument, powerplan.export, plan, request=True, budget=4).message
+
+
+def test_an_agent_that_has_lost_its_context_learns_what_it_holds(tmp_path):
+    text = iteration("- [ ] Alpha [id: a]", "- [ ] Beta [id: b]")
+    ada = plan_file(tmp_path, text, agent="ada")
+    assert "you_hold" not in powerplan.claim_task(ada)
+    assert powerplan.show_miniplan(ada) == f"{text}\nClaimed by ada: Alpha (a)\n"
+    assert powerplan.show_miniplan(ada.as_agent("bo")) == text
+    assert powerplan.show_current_iteration(ada.as_agent(None)).endswith("Claimed by ada: Alpha (a)\n")
+    assert powerplan.next_task(ada)["you_hold"] == powerplan.claim_task(ada)["you_hold"] == ["a"]
+
+
+def test_a_conflicted_plan_offers_nothing_and_names_only_the_conflict(tmp_path):
+    sides = ("<<<<<<< HEAD", "- [ ] A [id: a]", "=======", "- [x] A [id: a]", ">>>>>>> other")
+    plan = plan_file(tmp_path, iteration(*sides), agent="ada")
+    assert [issue["code"] for issue in powerplan.check_plan(plan)["issues"]] == ["merge_conflict"]
+    for operation in (powerplan.next_task, powerplan.claim_task):
+        assert "install-merge-driver" in refusal(UnsafeEdit, operation, plan).hint
+    refusal(UnsafeEdit, powerplan.complete_task, plan, "a")

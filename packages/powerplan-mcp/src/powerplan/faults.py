@@ -8,6 +8,7 @@ from typing import TypedDict
 
 from planwork_core.errors import did_you_mean
 from powerplan import dependencies
+from powerplan.edits.guarding import MERGE_FIX
 from powerplan.markdown.markers import stranded_marker
 from powerplan.model import Plan, Section, Task
 
@@ -36,7 +37,9 @@ class Issue(_IssueBasics, total=False):
 
 
 def find_issues(plan: Plan) -> list[Issue]:
-    return [
+    # Both sides of a conflict are in the file, so any other fault may be only its echo.
+    conflict = "A merge conflict is unresolved."
+    return [_issue("merge_conflict", line, conflict, MERGE_FIX) for line in plan.conflict_lines()] or [
         *_duplicate_versions(plan),
         *_heading_faults(plan),
         *_content_after_backlog(plan),
@@ -45,12 +48,6 @@ def find_issues(plan: Plan) -> list[Issue]:
         *_marker_faults(plan),
         *_malformed_tasks(plan),
         *_unclosed_block(plan),
-        *(
-            _issue(
-                "merge_conflict", line, "A merge conflict is unresolved.", "Keep one side; delete the marks."
-            )
-            for line in plan.conflict_lines()
-        ),
     ]
 
 

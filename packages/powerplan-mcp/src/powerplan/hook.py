@@ -21,7 +21,7 @@ def miniplan_for(event: HookEvent) -> str | None:
     if not os.path.exists(found.path):
         return None
     from powerplan.store import PlanFile
-    from powerplan.views import miniplan
+    from powerplan.views import holders, miniplan
 
     # Without the agent: renewing its claims could wait for the lock.
     file = PlanFile(found.path)
@@ -29,7 +29,8 @@ def miniplan_for(event: HookEvent) -> str | None:
     if plan.current is None:
         return None
     lead = f"The current iteration in {file.location}, which the powerplan tools read and change:"
-    text = "\n".join(filter(None, (found.notice, lead, miniplan(plan, plan.current, 1, 1))))
+    claimed = holders(plan, file.claims_on(plan)).strip()
+    text = "\n".join(filter(None, (found.notice, claimed, lead, miniplan(plan, plan.current, 1, 1))))
     if len(text) < MAX_OUTPUT_CHARACTERS - 1:
         return text
     return text[: MAX_OUTPUT_CHARACTERS - len(_CUT) - 2].rpartition("\n")[0] + _CUT

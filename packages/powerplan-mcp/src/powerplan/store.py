@@ -14,14 +14,14 @@ from planwork_core.errors import PlanworkError, as_refusal
 from planwork_core.files import replace_file
 from powerplan.disk import read_bytes, real_path
 from powerplan.edits.draft import Draft
-from powerplan.edits.guarding import guard_links
+from powerplan.edits.guarding import guard_links, refuse_conflict
 from powerplan.edits.splicing import Outcome
-from powerplan.errors import PlanNotFound, Stale, UnsafeEdit
+from powerplan.errors import PlanNotFound, Stale
 from powerplan.model import Plan, Task
 from powerplan.parsing import parse
 from powerplan.session import Session
 from powerplan.state import journal, renamed, reopened
-from powerplan.state.claims import Claims
+from powerplan.state.claims import Claim, Claims
 from powerplan.state.folder import StateFolder
 
 _ATTEMPTS = 8
@@ -106,6 +106,12 @@ class PlanFile:
     def state(self) -> StateFolder:
         return StateFolder(self.path)
 
+    def claims_on(self, plan: Plan) -> dict[str, Claim]:
+        """The live claims by task id, or none if the local state cannot be used."""
+        with suppress(PlanworkError, OSError):
+            return Claims(self.state(), self.clock()).on(plan, self.location).held
+        return {}
+
     def renew_claims(self) -> None:
         """Reads work without the local state, so trouble with it stops nothing here."""
         if self.agent:
@@ -131,16 +137,17 @@ class PlanFile:
                 claims.save()
             for _ in range(_ATTEMPTS):
                 plan = self.load()
+                refuse_conflict(plan)
                 edit = Edit(plan, folder, claims.on(plan, self.location))
                 value = change(edit)
                 outcome = edit.finish()
                 if outcome.hunks:
-                    _refuse_conflict(edit.plan)
                     if not edit.restores:
                         guard_links(outcome)
                     edit.claims.follow(outcome, self.agent, force=force)
                 with suppress(_ChangedMeanwhile):
-                    return Result(value, outcome, self._commit(operation, edit, outcome))
+                    warning = self._commit(operation, edit, outcome) or edit.claims.warning
+                    return Result(value, outcome, warning)
         raise _keeps_changing()
 
     def _commit(self, operation: str, edit: Edit, outcome: Outcome) -> str | None:
@@ -217,13 +224,6 @@ class PlanFile:
     def _not_found(self) -> PlanNotFound:
         return PlanNotFound(
             f"There is no plan at {self.location}.", "Start one with create_plan, or pass plan_path."
-        )
-
-
-def _refuse_conflict(plan: Plan) -> None:
-    for line in plan.conflict_lines():
-        raise UnsafeEdit(
-            f"Line {line} starts an unresolved merge conflict.", "Resolve it in an editor first."
         )
 
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from powerplan.model import Plan, Section
+from powerplan.state.claims import Claim
 
 NO_ITERATION = (
     "No iteration is open. create_iteration starts one; list_iterations shows any that were closed."
@@ -22,6 +25,12 @@ def miniplan(plan: Plan, target: Section, before: int, after: int) -> str:
         last_parent = parent
         parts.append(plan.text_between(section.start, section.end if section is target else section.body))
     return "".join(parts)
+
+
+def holders(plan: Plan, claims: Mapping[str, Claim]) -> str:
+    """What follows a view, since claims are not in the file."""
+    lines = [f"Claimed by {claim.agent}: {plan.by_id[id].words[:100]} ({id})" for id, claim in claims.items()]
+    return "\n".join(["", *lines, ""]) if lines else ""
 
 
 def iteration_view(plan: Plan, section: Section) -> str:

@@ -125,6 +125,7 @@ def _next(result: Next) -> Iterator[str]:
     task = result["task"]
     yield f"Next: {task['text']} ({task['id']})" if task else result["reason"]
     yield from _notes(task) if task else ()
+    yield from _held(result)
     waiting = result["waiting"]
     if "plan" in result:
         yield from _budget_plan(result)
@@ -155,8 +156,13 @@ def _budget_plan(result: Next) -> Iterator[str]:
 def _claim(result: Claim) -> Iterable[str]:
     task = result["task"]
     if task is None:
-        return [result["reason"]]
-    return [f"Claimed for {result['minutes']:g} min: {task['text']} ({task['id']})", *_notes(task)]
+        return [result["reason"], *_held(result)]
+    claimed = f"Claimed for {result['minutes']:g} min: {task['text']} ({task['id']})"
+    return [claimed, *_notes(task), *_held(result)]
+
+
+def _held(result: Next | Claim) -> list[str]:
+    return [f"You still hold: {', '.join(result['you_hold'])}"] if "you_hold" in result else []
 
 
 def _log(result: Log) -> Iterable[str]:

@@ -8,6 +8,17 @@ from powerplan.edits.splicing import Outcome
 from powerplan.errors import UnsafeEdit
 from powerplan.model import Plan, Task
 
+MERGE_FIX = (
+    "Run `git merge --abort` and `powerplan install-merge-driver`, then merge again, task by task. "
+    "Or edit the marked lines, keeping both sides' ticks and tasks."
+)
+
+
+def refuse_conflict(plan: Plan) -> None:
+    """Its tasks stand twice, so none can be named or offered."""
+    for line in plan.conflict_lines():
+        raise UnsafeEdit(f"Line {line} starts an unresolved merge conflict.", MERGE_FIX)
+
 
 def guard_links(outcome: Outcome) -> None:
     gone, fresh = outcome.gone, outcome.fresh

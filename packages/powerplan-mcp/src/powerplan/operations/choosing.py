@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Annotated, NamedTuple, TypedDict
 
 from planwork_core.tools import Call
+from powerplan.edits.guarding import refuse_conflict
 from powerplan.lookup import find_scope
 from powerplan.model import Section, Task
 from powerplan.operations.replies import check_limit
@@ -15,7 +16,7 @@ from powerplan.team.readiness import Readiness
 from powerplan.views import NO_ITERATION
 
 Scope = Annotated[str | None, "Default: current iteration. all: the whole plan"]
-Budget = Annotated[int | None, "Total cost to spend; picks for the most value"]
+Budget = Annotated[int | None, "Total cost to spend on unclaimed tasks; picks for the most value"]
 
 
 class _NextBasics(TypedDict):
@@ -29,6 +30,8 @@ class _NextBasics(TypedDict):
 
 class Next(_NextBasics, total=False):
     reason: str
+    you_hold: list[str]
+    """The caller's own claims, which it may have forgotten."""
     plan: BudgetPlan
     left_out: list[TaskRow]
     """With a budget: ready, but not in the best plan."""
@@ -49,6 +52,7 @@ def next_task(
     """The tasks that can be started now, best first, and what the others wait for. Claims nothing."""
     check_limit(limit)
     readiness = Readiness.of(plan)
+    refuse_conflict(readiness.plan)
     scope = find_scope(readiness.plan, version)
     startable = ready = readiness.ready(scope)
     advice = None if budget is None else solve(readiness, scope, budget, call).advice
@@ -72,6 +76,8 @@ def next_task(
         reply["left_out"] = [_row(task, scope) for task in startable if task.id not in order][:limit]
     if not startable:
         reply["reason"] = why_none(readiness, scope)
+    if held := readiness.held_by(plan.agent):
+        reply["you_hold"] = held
     return reply
 
 

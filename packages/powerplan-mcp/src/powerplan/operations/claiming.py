@@ -1,6 +1,5 @@
 """Claiming and releasing tasks."""
 
-import math
 import time
 from typing import Annotated, cast
 
@@ -17,7 +16,7 @@ from powerplan.rows import task_row
 from powerplan.state.claims import DEFAULT_MINUTES
 from powerplan.store import Edit, PlanFile
 from powerplan.team.budget import BudgetPlan, problem_of
-from powerplan.team.readiness import Readiness
+from powerplan.team.readiness import UNMERGED, Readiness
 
 _EXACT_ATTEMPTS = 3
 _MAX_MINUTES = 60 * 24 * 366
@@ -26,6 +25,8 @@ _MAX_MINUTES = 60 * 24 * 366
 class Claim(Written, total=False):
     reason: str
     minutes: float
+    you_hold: list[str]
+    """The caller's earlier claims."""
     plan: BudgetPlan
 
 
@@ -47,8 +48,7 @@ def claim_task(
     agent = plan.agent
     if agent is None:
         raise InvalidArgument("A claim needs an agent id.", "Pass agent, or set PLANWORK_AGENT.")
-    if not (math.isfinite(minutes) and 0 < minutes <= _MAX_MINUTES):
-        raise InvalidArgument(f"minutes is {minutes}.", "Pass a number above 0, and at most a year's.")
+    _check_minutes(minutes)
     named = task if task and task.strip() else None
     if named and budget is not None:
         raise InvalidArgument("A budget chooses the task, so it does not go with task.", "Pass one of them.")
@@ -82,6 +82,9 @@ def claim_task(
         reply["task"], reply["minutes"] = with_notes(readiness, chosen), minutes
     else:
         reply["message"], reply["reason"] = "nothing claimed", chosen
+    taken = chosen.id if isinstance(chosen, Task) else None
+    if held := [id for id in readiness.held_by(agent) if id != taken]:
+        reply["you_hold"] = held
     if solved:
         reply["plan"] = solved.advice.plan
     return reply
@@ -122,6 +125,11 @@ def release_task(
     return written(plan, result, "released 1 task as failed" if failed else "released 1 task") | {"task": row}
 
 
+def _check_minutes(minutes: float) -> None:
+    if not 0 < minutes <= _MAX_MINUTES:
+        raise InvalidArgument(f"minutes is {minutes}.", "Pass a number above 0, and at most a year's.")
+
+
 def _named(
     file: PlanFile, edit: Edit, readiness: Readiness, version: str | None, name: str, force: bool
 ) -> Task:
@@ -132,7 +140,9 @@ def _named(
     if standing.state not in ("ready", "claimed"):
         raise NotReady(
             f"Task {task.id} ({task.words[:80]}) is not ready: {standing.reason or 'it is done'}.",
-            "Leave task out to get the best one that is.",
+            "Merge that worktree's branch into yours, or leave task out to get the best ready one."
+            if UNMERGED in standing.reason
+            else "Leave task out to get the best one that is.",
         )
     return task
 

@@ -71,7 +71,9 @@ def show_miniplan(
     if target is None:
         return views.NO_ITERATION + "\n"
     plan.session.saw_section(plan.location, content, target)
-    return views.miniplan(content, target, before, after)
+    claims = plan.claims_on(content) if plan.agent else {}
+    own = {id: claim for id, claim in claims.items() if claim.agent == plan.agent}
+    return views.miniplan(content, target, before, after) + views.holders(content, own)
 
 
 def show_current_iteration(plan: PlanFile) -> str:
@@ -80,7 +82,7 @@ def show_current_iteration(plan: PlanFile) -> str:
     if content.current is None:
         return views.NO_ITERATION + "\n"
     plan.session.saw_section(plan.location, content, content.current)
-    return views.iteration_view(content, content.current)
+    return views.iteration_view(content, content.current) + views.holders(content, plan.claims_on(content))
 
 
 def show_plan(plan: PlanFile) -> str:

@@ -42,6 +42,9 @@ class Claims:
         """By the id that the task has in the plan given to `on`."""
         self.earlier_ids: dict[str, str] = {}
         """Of the claimed tasks in the last `follow`, where they were taken under another id."""
+        self.warning: str | None = None
+        """Whether the last `follow` changed a task that its holder took in another copy."""
+        self._location = ""
         self._rest: list[Claim] = []
         try:
             claims = list(map(_read, json.loads(folder.read(_FILE) or b"[]")))
@@ -56,7 +59,7 @@ class Claims:
     def on(self, plan: Plan, location: str) -> Claims:
         """A copy in which the claims on this plan's tasks are `held`."""
         twin = copy(self)
-        twin.held, twin.earlier_ids, twin._rest = {}, {}, []
+        twin.held, twin.earlier_ids, twin._rest, twin._location = {}, {}, [], location
         # Where two lead to one task, the claim that has its very id counts.
         for claim in sorted(self._all(), key=lambda claim: claim.id not in plan.by_id):
             task = retrace(plan, claim.id, claim.trace, same_copy=claim.copy == location)
@@ -69,6 +72,10 @@ class Claims:
     def take(self, plan: Plan, task: Task, agent: str, copy: str, seconds: float) -> None:
         until = self.now + seconds
         self.held[task.id] = Claim(task.id, agent, copy, self.now, until, seconds, trace_of(plan, task))
+
+    def of(self, agent: str | None) -> list[str]:
+        """The ids of the tasks that this agent holds."""
+        return [id for id, claim in self.held.items() if claim.agent == agent]
 
     def require_free(self, task: Task, agent: str | None) -> None:
         claim = self.held.get(task.id)
@@ -97,6 +104,11 @@ class Claims:
             if not force and (removed or _substance(new) != _substance(old)):
                 self.require_free(old, agent)
             claim = self.held.pop(old.id, None)
+            if claim and claim.agent == agent and claim.copy != self._location:
+                self.warning = (
+                    f"You claimed {old.id} in {claim.copy}, not in this copy. "
+                    "If you meant that one, undo this and pass it as plan_path."
+                )
             if claim and claim.trace.id != new.id:
                 self.earlier_ids[new.id] = claim.trace.id
             if claim and not (removed or old.done or new.done or new.failed or new.mark is None):

@@ -26,6 +26,8 @@ class Standing(NamedTuple):
     claim: Claim | None = None
 
 
+UNMERGED = "not merged here yet"
+
 _READY, _DONE = Standing("ready"), Standing("done")
 _BACKLOG = Standing("backlog", "is a backlog item, until move_task promotes it")
 _FAILED = Standing("failed", "failed, until reopen_task")
@@ -38,6 +40,7 @@ class Readiness:
         self.plan = plan
         self.claims = claims.held
         """The live claims, by task id."""
+        self.held_by = claims.of
         self._other_copies = other_copies
         self._settled_elsewhere = settled_elsewhere(plan, other_copies, claims.folder)
         self._rivals = plan.derived(dependencies.rivals)
@@ -80,7 +83,7 @@ class Readiness:
         for path, twin in self._settled_elsewhere.get(task.id, ()):
             if twin.failed:
                 return Standing("failed", f"failed in {os.path.dirname(path)}, until reopen_task")
-            return Standing("waiting", f"finished in {os.path.dirname(path)}, not merged here yet")
+            return Standing("waiting", f"finished in {os.path.dirname(path)}, {UNMERGED}")
         return None
 
     def ruled_out_by(self, task: Task) -> Iterator[str]:
