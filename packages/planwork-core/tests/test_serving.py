@@ -123,3 +123,8 @@ def test_slow_work_reports_progress_blocks_nothing_and_can_be_cancelled(client):
     }
     client.notify("notifications/cancelled", requestId=slow)
     assert client.call("was_stopped").data == {"stopped": True}
+
+
+def test_a_long_line_and_an_offset_past_the_end_still_give_a_useful_page():
+    assert len(render("title\n" + "x" * 20_000, "", 0)) > 9_000
+    assert "has 5 bytes" in render("short", "", 99)

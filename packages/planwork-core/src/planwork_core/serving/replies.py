@@ -26,12 +26,12 @@ def _go_on(end: int, rest: str, offset: int | None) -> str:
 
 
 def _text_page(whole: bytes, rest: str, offset: int | None) -> str:
-    """Offsets count bytes. A page ends with a whole line if it can, and always with a whole character."""
+    """Offsets count bytes. A page ends at a line if that half fills it, else at a character."""
     start = offset or 0
     if len(whole) - start < MAX_REPLY_BYTES:
-        return whole[start:].decode(errors="ignore")
+        return whole[start:].decode(errors="ignore") or f"[Nothing here: the reply has {len(whole)} bytes.]\n"
     room = whole[start : start + MAX_REPLY_BYTES - len(rest.encode()) - 150]
-    page = (room[: room.rfind(b"\n") + 1] or room).decode(errors="ignore")
+    page = (room[: room.rfind(b"\n", len(room) // 2) + 1] or room).decode(errors="ignore")
     end = start + len(page.encode())
     return f"{page}\n[Cut at byte {end} of {len(whole)}. {_go_on(end, rest, offset)}]\n"
 
