@@ -13,6 +13,7 @@ from taskman import journal
 from taskman.errors import Conflict, OriginProblem
 from taskman.git import REGULAR, Entry
 from taskman.origin import OwnOrigin
+from taskman.tasks import prose
 
 
 def published(store):
@@ -136,8 +137,9 @@ def test_archiving_against_an_append_is_a_conflict(pair, archiver_first):
     append(bob, "an attempt", "tasks/TASK_x.md")
     first, second = pair if archiver_first else pair[::-1]
     sync_all(first)
-    with pytest.raises(Conflict, match="TASK_x"):
+    with pytest.raises(Conflict, match="copy its new lines to tasks/_archive/TASK_x"):
         sync_all(second)
+    assert not any(">>>>>>>" in line for line in prose(second.root / "tasks/TASK_x.md"))
     assert "an attempt" in read(second, "tasks/TASK_x.md")
     (second.root / "tasks/TASK_x.md").unlink()
     append(second, "an attempt", "tasks/_archive/TASK_x.md")

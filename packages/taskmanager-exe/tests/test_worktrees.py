@@ -23,7 +23,14 @@ def test_a_new_worktree_has_the_files(store, name, branch):
     assert made == (name, store.project / "worktrees" / name, branch, "synced")
     assert (made.path / ".agent-files/STATUS.md").read_text() == "shared\n"
     assert git(store.project, "status", "--porcelain") == git(made.path, "status", "--porcelain") == ""
-    assert taskman.remove_worktree(store, name) == (made.path, None)
+    assert taskman.remove_worktree(store, name) == (made.path, None, None)
+
+
+def test_removal_points_out_commits_that_are_not_merged(store):
+    path = taskman.add_worktree(store, "cy").path
+    git(path, "commit", "-q", "--allow-empty", "-m", "Work")
+    tip = git(path, "rev-parse", "--short", "HEAD").strip()
+    assert taskman.remove_worktree(store, "cy").unmerged == tip
 
 
 def test_refused_names(pair):

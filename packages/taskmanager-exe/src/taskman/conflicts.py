@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from taskman import disk
 from taskman.errors import Conflict
 from taskman.git import Change
+from taskman.layout import ARCHIVE
 from taskman.markers import bare_markers, has_leftover_marker
 from taskman.snapshots import snapshot
 from taskman.store import Store
@@ -51,6 +52,10 @@ def conflict_in(store: Store, paths: Collection[str]) -> Conflict:
         steps.append(
             f"The other version is in {', '.join(copies)}: keep the one you want and delete that copy."
         )
+    for path in files:
+        archived = f"{ARCHIVE}/{os.path.basename(path)}"
+        if archived != path and (store.root / archived).exists():
+            steps.append(f"{path} was archived meanwhile: copy its new lines to {archived}, then delete it.")
     return Conflict(
         f"Conflict in {', '.join(files)} (in {store.root}). Nothing was pushed.",
         f"{' '.join(steps)} Then sync again. Both sides stay in history.",

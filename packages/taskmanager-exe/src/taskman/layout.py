@@ -2,6 +2,7 @@
 
 CLONE = ".agent-files"
 ORIGIN = ".agent-files.git"
+ARCHIVE = "tasks/_archive"
 WORKTREES = "worktrees"
 PROJECT_VARIABLE = "TASKMAN_PROJECT"
 

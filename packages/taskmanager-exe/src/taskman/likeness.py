@@ -17,11 +17,13 @@ _WORD = re.compile(r"\w+")
 _TEMPLATE_LABEL = re.compile(r"\W*(?:approach|result|attempt)\b(?:\W*\d+)?", re.IGNORECASE)
 _FIELD = re.compile(r"\W*([^\W\d][\w ]{0,40}?)[ *]*[:=][ *]*(\S.*)")
 _STATE_FIELDS = {"status", "state", "owner", "priority", "phase", "next", "updated"}
-_ENTRY_FIELDS = {"todo", "fixme", "note", "lesson", "done", "tried"}
+_ENTRY_FIELDS = {"todo", "fixme", "note", "lesson", "done", "tried", "update", "log", "progress"}
+_PROGRESS = {"planned", "started", "progress", "wip", "blocked", "review", "done", "complete", "failed"}
 _FILLERS = {"a", "an", "the", "is", "are", "of", "to", "in", "on", "and"}
 # Who wrote an entry, or which one it is: "from bo", "step 7", "B", "w2".
 _IDENTIFIER = re.compile(
-    r"(?i:\b(?:from|by|agent|worker)\W+(\w+)|(?:\b(?:line|step|item|entry|note|task|round)\W*|#)(\d+))"
+    r"(?i:\b(?:from|agent|worker|(?:added|written|signed) by)\W+(\w+)"
+    r"|(?:\b(?:line|step|item|entry|note|task|round)\W*|#)(\d+))"
     r"|\b([A-HJ-Zb-rt-z]|[A-Za-z]\d+)\b"
 )
 
@@ -56,9 +58,13 @@ def rework(old: str, new: str, neighbours: Iterable[str] = (), names: Collection
         return "certain"
     gone = Counter(old_words) - Counter(new_words)
     identifiers = {"".join(groups).lower() for groups in _IDENTIFIER.findall(old)}
-    if _TEMPLATE_LABEL.match(old) or any(word in identifiers or word in names for word in gone):
+    # "login: ada, in progress" becomes "login: bo, done", whoever is named.
+    moved_on = bool(_PROGRESS.intersection(new_words).difference(old_words))
+    field = _same_field(old, new, moved_on)
+    renamed = any(word in identifiers or word in names for word in gone)
+    if _TEMPLATE_LABEL.match(old) or (renamed and not (field and moved_on)):
         return None
-    if field := _same_field(old, new):
+    if field:
         return None if any(_field(line) == field for line in neighbours) else "likely"
     is_shortened = _is_within(new_words, old_words) and 2 * len(new_words) >= len(old_words)
     if is_shortened or _is_respelt(old_words, new_words):
@@ -84,12 +90,12 @@ def _field(line: str) -> str | None:
     return found[1] if found else None
 
 
-def _same_field(old: str, new: str) -> str | None:
+def _same_field(old: str, new: str, moved_on: bool) -> str | None:
     """The name in "name: value", if both lines have it and a new value would replace the old one."""
     found = _FIELD.fullmatch(old.lower())
     if not found or found[1] != _field(new) or found[1] in _ENTRY_FIELDS:
         return None
-    return found[1] if found[1] in _STATE_FIELDS or " " not in found[2] else None
+    return found[1] if moved_on or found[1] in _STATE_FIELDS or " " not in found[2] else None
 
 
 def _is_respelt(old: Sequence[str], new: Sequence[str]) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +23,8 @@ class Removed(NamedTuple):
     path: Path
     saved: Path | None
     """Where the clone now is, if it held anything that the origin lacks."""
+    unmerged: str | None = None
+    """The worktree's last commit to the project, if the main checkout does not have it."""
 
 
 def remove_worktree(store: Store, name: str, force: bool = False) -> Removed:
@@ -35,6 +38,7 @@ def remove_worktree(store: Store, name: str, force: bool = False) -> Removed:
             f"{path} has uncommitted changes to the project. Nothing was removed.",
             "Commit them, or pass force (--force) to drop them.",
         )
+    unmerged = _unmerged(project, path)
     shelf = main.private / "removed" / f"{path.name}-{os.urandom(3).hex()}"
     is_ours = clone.is_set_up and clone.project == main.project
     if clone.root.exists() and not (path / CLONE).is_symlink():
@@ -49,7 +53,15 @@ def remove_worktree(store: Store, name: str, force: bool = False) -> Removed:
         raise
     if is_ours and shelf.exists():
         _dissolve(store.sibling(shelf), main)
-    return Removed(path, shelf if shelf.exists() else None)
+    return Removed(path, shelf if shelf.exists() else None, unmerged)
+
+
+def _unmerged(project: Project, path: Path) -> str | None:
+    with suppress(WorktreeProblem):  # Its folder has gone, or a branch has no commit yet.
+        tip = project.git("-C", str(path), "rev-parse", "--short", "HEAD").strip()
+        if project.git("rev-list", "-1", f"HEAD..{tip}"):
+            return tip
+    return None
 
 
 def _linked_worktree(project: Project, main: Store, name: str) -> Path:

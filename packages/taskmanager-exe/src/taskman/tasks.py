@@ -7,6 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from taskman.markers import CLOSING, OPENING, SEPARATOR
+
+_SKIPPED = {"", *map(bytes.decode, (OPENING, SEPARATOR, CLOSING))}
 _COMMENT = re.compile(r"<!--[^<]*?(?:<(?!!--)[^<]*?)*?-->")
 _HEADING = re.compile(r"(#{1,6})\s+(.*)")
 _STATUS = re.compile(r"[-*\s]*status[*\s]*:[*\s]*(.+)", re.IGNORECASE)
@@ -29,10 +32,10 @@ class Task(NamedTuple):
 
 
 def prose(path: Path) -> list[str]:
-    """A file's lines, without comments and blank ones. None if it is missing."""
+    """A file's lines, without comments, conflict markers and blank ones. None if it is missing."""
     with suppress(FileNotFoundError, IsADirectoryError):
         text = _COMMENT.sub("", path.read_text(encoding="utf-8-sig", errors="replace"))
-        return [line.rstrip() for line in text.split("\n") if line.strip()]
+        return [line for line in map(str.rstrip, text.split("\n")) if line not in _SKIPPED]
     return []
 
 

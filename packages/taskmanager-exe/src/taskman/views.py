@@ -102,7 +102,8 @@ def removed(result: Removed) -> str:
     fate = (
         f"agent files that the origin lacks are in {result.saved}" if result.saved else "nothing was unsynced"
     )
-    return f"removed {result.path}; {fate}"
+    code = f"\nIts commits are not merged yet: git merge {result.unmerged}" if result.unmerged else ""
+    return f"removed {result.path}; {fate}{code}"
 
 
 def pruned(names: list[str]) -> str:
