@@ -14,6 +14,7 @@ from agent_task_planner.engines import cpsat, portfolio
 from agent_task_planner.engines.branching import branch_and_bound
 from agent_task_planner.engines.cliques import conflict_cliques
 from agent_task_planner.engines.cores import Cores
+from agent_task_planner.engines.dominance import without_dominated
 from agent_task_planner.engines.greedy import greedy_plan
 from agent_task_planner.engines.local_search import local_search
 from agent_task_planner.engines.pareto import pareto_search
@@ -164,8 +165,8 @@ def test_local_search_improves_on_greedy():
 
 @settings(max_examples=200)
 @given(requests())
-def test_dropping_unviable_tasks_keeps_the_optimum(sent):
-    best = Best(prepared(sent)[1].viable().problem)
+def test_dropping_unviable_and_dominated_tasks_keeps_the_optimum(sent):
+    best = Best(without_dominated(prepared(sent)[1].viable()).problem)
     ENGINES["branching"](best)
     assert (best.utility, best.cost) == best_figures(sent)
 

@@ -8,6 +8,7 @@ from agent_task_planner.clock import Clock
 from agent_task_planner.engines.branching import branch_and_bound
 from agent_task_planner.engines.cliques import conflict_cliques
 from agent_task_planner.engines.cores import Core, Cores
+from agent_task_planner.engines.dominance import without_dominated
 from agent_task_planner.engines.greedy import greedy_plan
 from agent_task_planner.engines.portfolio import run_engines
 from agent_task_planner.engines.relaxation import Relaxation
@@ -25,7 +26,7 @@ def solve(problem: Problem, clock: Clock, *, thorough: bool = True) -> Best:
         branch_and_bound(best, clock, nodes=800)
         if best.settled:
             return best
-    part = problem.viable()
+    part = without_dominated(problem.viable())
     reduced, utility_unit = _in_largest_units(part.problem)
     inner = Best(reduced)
     clock.status = lambda: (
