@@ -295,3 +295,9 @@ def test_a_sound_plan_passes_the_check(tmp_path):
         "path": str(plan.path),
         "success": True,
     }
+
+
+def test_too_many_items_are_refused_before_any_is_parsed(monkeypatch):
+    monkeypatch.delattr("powerplan.parsing.Blocks")
+    with pytest.raises(UnreadablePlan, match="more than 500,000 list items"):
+        powerplan.parse(b"- [ ] x\n" * 500_001)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 from collections import Counter
+from itertools import islice
 
 from powerplan.errors import UnreadablePlan
 from powerplan.markdown.chapters import Chapter, read_chapters
@@ -13,7 +14,9 @@ from powerplan.markdown.reuse import Blocks
 from powerplan.model import Framing, Plan, Section
 
 MAX_PLAN_BYTES = 32_000_000
+MAX_ITEMS = 500_000
 
+_ITEM_OR_HEADING = re.compile(rb"(?m)^[ \t>]*(?:[-*+]|[0-9]{1,9}[.)]|#{1,6})[\s\xc2]")
 _LONE_CR = re.compile(rb"\r(?!\n)")
 
 
@@ -27,6 +30,7 @@ def parse(data: bytes, earlier: Plan | None = None) -> Plan:
         if b"\0" in source:
             raise _not_utf8(data)
         text = _LONE_CR.sub(b"\n", source) if b"\r" in source else source
+        _limit_items(text)
         blocks = Blocks(text, earlier.blocks if earlier else None)
     except UnicodeDecodeError:
         raise _not_utf8(data) from None
@@ -34,6 +38,16 @@ def parse(data: bytes, earlier: Plan | None = None) -> Plan:
     sections = _placed(chapters)
     _name_iterations(sections)
     return Plan(data, source, framing, blocks, sections, settle_ids(chapters))
+
+
+def _limit_items(text: bytes) -> None:
+    """Before parsing, which is what would take the time and the memory. The cheapest test comes first."""
+    has_the_lines = len(text) > 2 * MAX_ITEMS and text.count(b"\n") > MAX_ITEMS
+    if has_the_lines and next(islice(_ITEM_OR_HEADING.finditer(text), MAX_ITEMS, None), None):
+        raise UnreadablePlan(
+            f"The plan has more than {MAX_ITEMS:,} list items and headings.",
+            "Move finished work to another file.",
+        )
 
 
 def limit_size(size: int) -> None:

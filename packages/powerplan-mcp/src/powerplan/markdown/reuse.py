@@ -8,10 +8,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 
-from powerplan.errors import UnreadablePlan
 from powerplan.markdown.blocks import Block, read_blocks
-
-MAX_ITEMS = 500_000
 
 _SMALL_WINDOW = 1_500
 _LARGEST_WINDOW = 128_000
@@ -33,7 +30,6 @@ class Blocks:
         front = Block()
         front.literal.append((0, found.end() if found else 0))
         self.all = [front.close(_valid(found[0]) if found else b"")]
-        self._items = 0
         self._read_body(front.size, earlier)
         self.starts = list(accumulate([block.size for block in self.all], initial=0))
 
@@ -57,12 +53,6 @@ class Blocks:
 
     def _take(self, blocks: Sequence[Block], offset: int) -> int:
         self.all += blocks
-        self._items += sum([len(block.items) + (block.heading is not None) for block in blocks])
-        if self._items > MAX_ITEMS:
-            raise UnreadablePlan(
-                f"The plan has more than {MAX_ITEMS:,} list items and headings.",
-                "Move finished work to another file.",
-            )
         return offset + sum([block.size for block in blocks])
 
     def resuming(self, last: Block, text: bytes, offset: int) -> list[Block]:
