@@ -56,7 +56,7 @@ def plugin(product):
 
 
 def test_a_plugin_has_the_hooks_that_install_hooks_adds(product):
-    declared = import_module(f"{product.package}.product").PRODUCT
+    declared = import_module(f"{product.package}.install.product").PRODUCT
     hooks = plugin(product).get("hooks", {})
     assert set(hooks) == set(declared.hooks)
     for event, (group,) in hooks.items():

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from agent_task_planner import limits
+from agent_task_planner.schema import limits
 from benchmarks.planner_problems import selection_problem
 from harness.programs import ROOT, run, script
 from harness.stdio import StdioClient

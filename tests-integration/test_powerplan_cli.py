@@ -114,7 +114,9 @@ def imported_by(folder, *arguments):
 
 
 def test_short_commands_and_an_idle_hook_import_nothing_heavy(tmp_path):
-    assert imported_by(tmp_path, "powerplan.hook").isdisjoint({"pyromark", "argparse", "powerplan.store"})
+    assert imported_by(tmp_path, "powerplan.hook").isdisjoint(
+        {"pyromark", "argparse", "powerplan.storage.plan_file"}
+    )
     plan_file(tmp_path)
     assert imported_by(tmp_path, "powerplan", "next-task").isdisjoint(
         {"mcp", "pydantic", "agent_task_planner"}

@@ -16,7 +16,7 @@ from harness.programs import git, git_project, script
 from harness.stdio import StdioClient
 from plan_testing import SHOP, ids, iteration, plan_file, refusal, texts
 from powerplan.errors import Claimed, NotReady
-from powerplan.operations import choosing
+from powerplan.operations import next_task
 
 LURE = iteration(
     "- [ ] Lure [value: 7] [cost: 6]",
@@ -257,7 +257,7 @@ def test_a_budget_weighs_chance_and_exclusion(tmp_path):
 
 def test_the_solve_holds_no_lock_and_is_repeated_if_the_work_changes(tmp_path, monkeypatch):
     ada = plan_file(tmp_path, LURE, agent="ada")
-    real = choosing.advise
+    real = next_task.advise
     rival = threading.Thread(target=powerplan.claim_task, args=(ada.as_agent("bo"), "base"))
 
     def advise(*arguments):
@@ -267,7 +267,7 @@ def test_the_solve_holds_no_lock_and_is_repeated_if_the_work_changes(tmp_path, m
             assert not rival.is_alive()
         return real(*arguments)
 
-    monkeypatch.setattr(choosing, "advise", advise)
+    monkeypatch.setattr(next_task, "advise", advise)
     assert powerplan.claim_task(ada, budget=10)["task"]["text"] == "Lure"
 
 

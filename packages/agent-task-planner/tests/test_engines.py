@@ -8,20 +8,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent_task_planner import solve
 from agent_task_planner.clock import Clock
-from agent_task_planner.engines import cpsat, portfolio
-from agent_task_planner.engines.branching import branch_and_bound
-from agent_task_planner.engines.cliques import conflict_cliques
-from agent_task_planner.engines.cores import Cores
-from agent_task_planner.engines.dominance import without_dominated
-from agent_task_planner.engines.greedy import greedy_plan
-from agent_task_planner.engines.local_search import local_search
-from agent_task_planner.engines.pareto import pareto_search
-from agent_task_planner.engines.relaxation import Relaxation
 from agent_task_planner.feasibility import violations
 from agent_task_planner.planner import PlanRequest
 from agent_task_planner.problem import Best
+from agent_task_planner.selection import portfolio, solve
+from agent_task_planner.selection.bounds.cliques import conflict_cliques
+from agent_task_planner.selection.bounds.dominance import without_dominated
+from agent_task_planner.selection.bounds.reduced_costs import Cores
+from agent_task_planner.selection.bounds.relaxation import Relaxation
+from agent_task_planner.selection.engines import cpsat
+from agent_task_planner.selection.engines.branch_and_bound import branch_and_bound
+from agent_task_planner.selection.engines.greedy import greedy_plan
+from agent_task_planner.selection.engines.local_search import local_search
+from agent_task_planner.selection.engines.pareto import pareto_search
 from benchmarks.planner_problems import plain_cp_sat, selection_problem
 from planner_oracles import best_figures, feasible_plans, request_of, requests
 

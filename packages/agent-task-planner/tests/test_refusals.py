@@ -2,8 +2,8 @@
 
 import pytest
 
-from agent_task_planner.limits import MAX_TASKS
 from agent_task_planner.planner import CheckRequest, InvalidRequest, NextActionRequest, PlanRequest
+from agent_task_planner.schema.limits import MAX_TASKS
 from planner_oracles import as_next, request_of
 
 TASKS = ("fetch", 5, 4), ("verify", 3, 3), ("report", 1, 1)

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from agent_task_planner import planner
 from agent_task_planner.clock import Clock
-from agent_task_planner.engines import cpsat
 from agent_task_planner.planner import Cancelled, CheckRequest, PlanRequest, check_plan, select_tasks
 from agent_task_planner.problem import Best
+from agent_task_planner.selection.engines import cpsat
 from benchmarks.planner_problems import SHAPES, plain_cp_sat, selection_problem
 from planner_oracles import HUGE, best_figures, feasible_plans, request_of, requests
 

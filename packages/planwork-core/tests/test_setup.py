@@ -12,7 +12,7 @@ import tomlkit
 
 from harness.programs import git, git_project
 from planwork_core.console import run_command
-from planwork_core.setup import MCP_CLIENTS, add_commands
+from planwork_core.setup.cli import MCP_CLIENTS, add_commands
 from planwork_core.setup.product import AFTER_EDIT, SESSION_START, Product
 
 SAMPLE = Product(

@@ -11,7 +11,7 @@ import pytest
 import powerplan
 from harness.programs import git, git_project, run, script
 from plan_testing import SHOP, plan_file
-from powerplan.merging.setup import install_driver
+from powerplan.install.merge_driver import install_driver
 
 
 def command(folder, *arguments, check=True):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from plan_testing import PLAN_LINES, plans
 from powerplan.merging.merge import merge_plans
-from powerplan.parsing import parse
+from powerplan.plan.parse import parse
 
 _CONFLICT = re.compile(
     rb"(?s)<{7} ours(?:\r\n|\r|\n)(.*?)={7}(?:\r\n|\r|\n)(.*?)>{7} theirs(?:\r\n|\r|\n|\Z)"

@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 import powerplan
 from plan_testing import PLAN_LINES, oracle_task_lines, plan_file, plans, snapshot, text_of
 from powerplan.errors import UnsafeEdit
-from powerplan.faults import find_issues
-from powerplan.markdown import reuse
-from powerplan.markdown.lines import TaskLine
+from powerplan.markdown import incremental
 from powerplan.markdown.markers import read_markers
+from powerplan.markdown.task_line import TaskLine
+from powerplan.plan.issues import find_issues
 
 seeded = settings(
     max_examples=int(os.environ.get("POWERPLAN_EXAMPLES", "100")),
@@ -57,7 +57,7 @@ def test_tasks_are_those_that_another_parser_finds(text):
 def test_reading_only_the_changes_gives_the_same_as_reading_afresh(text, data):
     plan = powerplan.parse(text.encode())
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(reuse, "_SMALL_WINDOW", data.draw(st.integers(1, 100)))
+        patch.setattr(incremental, "_SMALL_WINDOW", data.draw(st.integers(1, 100)))
         for _ in range(4):
             start = data.draw(st.integers(0, len(text)))
             inserted = data.draw(

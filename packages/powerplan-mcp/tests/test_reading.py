@@ -5,8 +5,8 @@ import pytest
 import powerplan
 from plan_testing import SHOP, ids, iteration, plan_file, refusal, texts
 from planwork_core.errors import InvalidArgument
-from powerplan import parsing
 from powerplan.errors import Ambiguous, NotFound, UnreadablePlan
+from powerplan.plan import parse
 
 
 def read(text):
@@ -251,7 +251,7 @@ def test_what_cannot_be_read_is_refused_by_name(tmp_path, data, cause):
 def test_a_plan_past_the_size_limit_is_refused(tmp_path):
     plan = plan_file(tmp_path)
     with plan.path.open("ab") as file:
-        file.truncate(parsing.MAX_PLAN_BYTES + 1)
+        file.truncate(parse.MAX_PLAN_BYTES + 1)
     with pytest.raises(UnreadablePlan, match="32 MB"):
         powerplan.show_plan(plan)
 
@@ -298,6 +298,6 @@ def test_a_sound_plan_passes_the_check(tmp_path):
 
 
 def test_too_many_items_are_refused_before_any_is_parsed(monkeypatch):
-    monkeypatch.delattr("powerplan.parsing.Blocks")
+    monkeypatch.delattr("powerplan.plan.parse.Blocks")
     with pytest.raises(UnreadablePlan, match="more than 500,000 list items"):
         powerplan.parse(b"- [ ] x\n" * 500_001)

@@ -5,7 +5,7 @@ import pytest
 import powerplan
 from plan_testing import iteration, plan_file, refusal, text_of, texts
 from powerplan.errors import Claimed, Stale
-from powerplan.tracing import counterpart
+from powerplan.identity.tracing import counterpart
 
 TASK = "- [ ] Write the login form"
 PLAN = iteration("- [ ] Plan", TASK, "- [ ] Write the login tests") + "### v0.2.0 — Later\n- [ ] Ship\n"

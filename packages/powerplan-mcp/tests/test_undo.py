@@ -5,7 +5,7 @@ import pytest
 import powerplan
 from plan_testing import SHOP, iteration, plan_file, refusal, text_of
 from powerplan.errors import Claimed, NotFound, Stale, UnsafeEdit
-from powerplan.state import journal
+from powerplan.storage import journal
 
 MINE = {
     "tick": lambda plan: powerplan.complete_task(plan, "Beta"),

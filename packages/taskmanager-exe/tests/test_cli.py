@@ -140,7 +140,7 @@ def test_doctor(store):
 
 def test_short_commands_import_nothing_slow(store):
     imported = run(sys.executable, "-X", "importtime", "-m", "taskman", "sync", "x", cwd=store.root).stderr
-    assert "taskman.journal" in imported
+    assert "taskman.store.journal" in imported
     assert not re.search(r"\| +(pydantic|mcp|dataclasses|asyncio|inspect)\n", imported)
 
 

@@ -6,7 +6,7 @@ import taskman
 from harness.agent_files import append, cli, clones, jj, read, sync_all, write
 from planwork_core.errors import InvalidArgument
 from taskman.errors import NotFound
-from taskman.process import Runner
+from taskman.vcs.process import Runner
 
 VERSIONS = ["Use Redis for ÉTÉ\n", "Use Redis for ÉTÉ\nport (6379)\n", "port (6379)\n"]
 

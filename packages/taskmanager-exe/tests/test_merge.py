@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from taskman.linediff import edits
-from taskman.markers import CLOSING, OPENING, SEPARATOR
-from taskman.merge import lines_of, merge_text
-from taskman.versions import Version, combine
+from taskman.merge.conflict_markers import CLOSING, OPENING, SEPARATOR
+from taskman.merge.diff import edits
+from taskman.merge.files import Version, combine
+from taskman.merge.lines import lines_of, merge_text
 
 
 def text(words):

@@ -7,7 +7,7 @@ import pytest
 import taskman
 from harness.agent_files import append, assert_all_have, cli, clones, read, share, sync_all, write
 from taskman.errors import Conflict, StaleOverwrite
-from taskman.staleness import Pull, remembered_version
+from taskman.syncing.stale.detect import Pull, remembered_version
 
 TOP = "# Status\n- the parser is merged\n"
 TASK, ARCHIVED = "tasks/TASK_login.md", "tasks/_archive/TASK_login.md"

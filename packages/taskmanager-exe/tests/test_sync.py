@@ -9,11 +9,11 @@ import taskman
 from harness.agent_files import append, assert_all_have, clones, jj, read, share, sync_all, write
 from harness.programs import git
 from planwork_core.errors import InvalidArgument
-from taskman import journal
+from taskman.brief.task_files import prose
 from taskman.errors import Conflict, OriginProblem
-from taskman.git import REGULAR, Entry
-from taskman.origin import OwnOrigin
-from taskman.tasks import prose
+from taskman.store import journal
+from taskman.store.origin import OwnOrigin
+from taskman.vcs.git import REGULAR, Entry
 
 
 def published(store):
@@ -225,16 +225,16 @@ def test_a_write_just_before_the_swap_is_kept(pair, monkeypatch, can_exchange):
     ada, bob = pair
     append(bob, "- theirs")
     sync_all(bob)
-    late, swap_in = ["- late"], journal.disk.swap_in
+    late, swap_in = ["- late"], journal.atomic_swap.swap_in
 
     def write_then_swap(*paths):
         while late:
             append(ada, late.pop())
         swap_in(*paths)
 
-    monkeypatch.setattr(journal.disk, "swap_in", write_then_swap)
+    monkeypatch.setattr(journal.atomic_swap, "swap_in", write_then_swap)
     if not can_exchange:
-        monkeypatch.setattr(journal.disk, "_system_rename", lambda: None)
+        monkeypatch.setattr(journal.atomic_swap, "_system_rename", lambda: None)
     sync_all(ada)
     assert read(ada).endswith("- late\n- theirs\n")
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from agent_task_planner.requests import Request
-from agent_task_planner.results import Violation
+from agent_task_planner.schema.requests import Request
+from agent_task_planner.schema.results import Violation
 
 
 def violations(

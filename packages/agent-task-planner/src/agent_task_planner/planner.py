@@ -10,14 +10,15 @@ from collections.abc import Collection
 from threading import Event
 from typing import Any
 
-from agent_task_planner import remarks
 from agent_task_planner.clock import Cancelled, Clock, Progress
-from agent_task_planner.explain import Explainer
+from agent_task_planner.explain import notes
+from agent_task_planner.explain.left_out import Explainer
 from agent_task_planner.feasibility import violations
-from agent_task_planner.refusals import InvalidRequest
 from agent_task_planner.replan.advice import advise
 from agent_task_planner.replan.odds import Odds
-from agent_task_planner.requests import (
+from agent_task_planner.replan.situation import self_defeating, situation_of
+from agent_task_planner.schema.errors import InvalidRequest
+from agent_task_planner.schema.requests import (
     CheckRequest,
     NextActionRequest,
     PlanRequest,
@@ -25,9 +26,8 @@ from agent_task_planner.requests import (
     Request,
     Task,
 )
-from agent_task_planner.results import CheckResult, NextActionResult, PlanResult
-from agent_task_planner.situation import self_defeating, situation_of
-from agent_task_planner.solve import solve
+from agent_task_planner.schema.results import CheckResult, NextActionResult, PlanResult
+from agent_task_planner.selection.solve import solve
 
 __all__ = [
     "Cancelled",
@@ -59,7 +59,7 @@ def select_tasks(
         **_checked_plan(request, graph.names(best.plan), request.budget),
         optimal=best.optimal,
         upper_bound=best.bound,
-        notes=remarks.on_plan(request, stopped, best) or None,
+        notes=notes.on_plan(request, stopped, best) or None,
         explanation=Explainer(best, graph.ids, clock).explain(request, stopped) if request.explain else None,
     )
 
@@ -76,11 +76,11 @@ def plan_next_action(
     explainer = Explainer(advice.best, situation.ids, clock, advice.committed, advice.scale)
     return NextActionResult(
         action=order[0] if order else None,
-        reason=remarks.why_act(situation, advice) if order else remarks.why_stop(request, situation, advice),
+        reason=notes.why_act(situation, advice) if order else notes.why_stop(request, situation, advice),
         expected_utility=round(advice.expected_utility, 9),
         optimal=advice.optimal,
         **_checked_plan(request, order, request.remaining_budget, request.succeeded, attempted),
-        notes=remarks.on_advice(request, situation.stopped, advice) or None,
+        notes=notes.on_advice(request, situation.stopped, advice) or None,
         explanation=explainer.explain(request, situation.stopped) if request.explain else None,
     )
 

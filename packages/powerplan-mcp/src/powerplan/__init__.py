@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from powerplan.library import *  # noqa: F403
+    from powerplan._exports import *  # noqa: F403
 else:
 
     def __getattr__(name: str) -> object:
         # `from powerplan import views` asks here first, and must not load the library.
         is_module = name.isidentifier() and find_spec(f"powerplan.{name}")
         if not is_module and (name == "__all__" or not name.startswith("_")):
-            library = import_module("powerplan.library")
+            library = import_module("powerplan._exports")
             if hasattr(library, name):
                 return globals().setdefault(name, getattr(library, name))
         raise AttributeError(f"module 'powerplan' has no attribute {name!r}")

@@ -7,7 +7,7 @@ import os
 from planwork_core.discovery import Surroundings
 from planwork_core.hooks import MAX_OUTPUT_CHARACTERS, HookEvent, run_hook
 from powerplan.errors import PlanNotFound
-from powerplan.locating import PLAN_VARIABLE, locate
+from powerplan.storage.locate import PLAN_VARIABLE, locate
 
 _CUT = "\n[Cut here. show_miniplan gives all of it.]"
 
@@ -20,8 +20,8 @@ def miniplan_for(event: HookEvent) -> str | None:
         return None
     if not os.path.exists(found.path):
         return None
-    from powerplan.store import PlanFile
-    from powerplan.views import holders, miniplan
+    from powerplan.operations.views import holders, miniplan
+    from powerplan.storage.plan_file import PlanFile
 
     # Without the agent: renewing its claims could wait for the lock.
     file = PlanFile(found.path)

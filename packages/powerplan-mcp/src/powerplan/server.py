@@ -10,9 +10,9 @@ from planwork_core.discovery import Surroundings
 from planwork_core.serving import serve
 from planwork_core.tools import Tool
 from powerplan import __version__
-from powerplan.calling import call_operation
 from powerplan.operations.catalog import OPERATIONS, Operation
-from powerplan.session import Session
+from powerplan.operations.dispatch import call_operation
+from powerplan.storage.session import Session
 
 INSTRUCTIONS = (
     "PLAN.md is this project's record of work. Begin with show_miniplan. Add a task before you do it and "

@@ -12,38 +12,38 @@ __version__ = "0.1.0"
 
 TYPE_CHECKING = False  # Importing `typing` would cost more than all else here.
 if TYPE_CHECKING:
-    from taskman.briefing import resume as resume
-    from taskman.checkpoints import describe as describe
-    from taskman.creation import init as init
-    from taskman.history import history_batch as history_batch
-    from taskman.history import history_diffs as history_diffs
-    from taskman.history import restore as restore
-    from taskman.removal import remove_worktree as remove_worktree
-    from taskman.search import history_search as history_search
-    from taskman.snapshots import snapshot as snapshot
-    from taskman.store import Store as Store
-    from taskman.syncing import sync as sync
-    from taskman.worktrees import add_worktree as add_worktree
-    from taskman.worktrees import equip_worktree as equip_worktree
-    from taskman.worktrees import list_worktrees as list_worktrees
-    from taskman.worktrees import prune_worktrees as prune_worktrees
+    from taskman.brief.resume import resume as resume
+    from taskman.history.file import history_batch as history_batch
+    from taskman.history.file import history_diffs as history_diffs
+    from taskman.history.file import restore as restore
+    from taskman.history.search import history_search as history_search
+    from taskman.store.clone import Store as Store
+    from taskman.store.snapshots import snapshot as snapshot
+    from taskman.syncing.checkpoint import describe as describe
+    from taskman.syncing.protocol import sync as sync
+    from taskman.worktrees.init import init as init
+    from taskman.worktrees.manage import add_worktree as add_worktree
+    from taskman.worktrees.manage import equip_worktree as equip_worktree
+    from taskman.worktrees.manage import list_worktrees as list_worktrees
+    from taskman.worktrees.manage import prune_worktrees as prune_worktrees
+    from taskman.worktrees.remove import remove_worktree as remove_worktree
 
 _MODULES = {
-    "Store": "store",
-    "add_worktree": "worktrees",
-    "describe": "checkpoints",
-    "equip_worktree": "worktrees",
-    "history_batch": "history",
-    "history_diffs": "history",
-    "history_search": "search",
-    "init": "creation",
-    "list_worktrees": "worktrees",
-    "prune_worktrees": "worktrees",
-    "remove_worktree": "removal",
-    "restore": "history",
-    "resume": "briefing",
-    "snapshot": "snapshots",
-    "sync": "syncing",
+    "Store": "store.clone",
+    "add_worktree": "worktrees.manage",
+    "describe": "syncing.checkpoint",
+    "equip_worktree": "worktrees.manage",
+    "history_batch": "history.file",
+    "history_diffs": "history.file",
+    "history_search": "history.search",
+    "init": "worktrees.init",
+    "list_worktrees": "worktrees.manage",
+    "prune_worktrees": "worktrees.manage",
+    "remove_worktree": "worktrees.remove",
+    "restore": "history.file",
+    "resume": "brief.resume",
+    "snapshot": "store.snapshots",
+    "sync": "syncing.protocol",
 }
 __all__ = list(_MODULES)
 

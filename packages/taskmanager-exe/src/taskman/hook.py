@@ -11,7 +11,7 @@ import taskman
 from planwork_core.agents import AGENT_VARIABLE
 from planwork_core.discovery import Found, Surroundings, find_upward
 from planwork_core.hooks import HookEvent, run_hook
-from taskman.layout import CLONE, PROJECT_VARIABLE
+from taskman.paths import CLONE, PROJECT_VARIABLE
 from taskman.utf8 import restart_in_utf8_mode_if_needed
 
 PATIENCE = 3.0

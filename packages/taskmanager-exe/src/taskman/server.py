@@ -9,8 +9,8 @@ from planwork_core.discovery import Surroundings
 from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Call, Tool
 from taskman import views
-from taskman.fronts import Answer, Request
-from taskman.vetting import OnStale
+from taskman.dispatch import Answer, Request
+from taskman.syncing.stale.decide import OnStale
 
 INSTRUCTIONS = (
     "Shared notes that outlive your context. Edit the files in .agent-files/ with your usual tools: "

@@ -5,16 +5,16 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from taskman.briefing import Brief
-    from taskman.checkpoints import Checkpoint
-    from taskman.creation import Initialised
-    from taskman.history import Content, Diff, Restored
-    from taskman.removal import Removed
-    from taskman.revisions import Revision
-    from taskman.search import Found
-    from taskman.snapshots import Snapshot
-    from taskman.syncing import Synced
-    from taskman.worktrees import Worktree
+    from taskman.brief.resume import Brief
+    from taskman.history.file import Content, Diff, Restored
+    from taskman.history.search import Found
+    from taskman.store.snapshots import Snapshot
+    from taskman.syncing.checkpoint import Checkpoint
+    from taskman.syncing.protocol import Synced
+    from taskman.vcs.log import Revision
+    from taskman.worktrees.init import Initialised
+    from taskman.worktrees.manage import Worktree
+    from taskman.worktrees.remove import Removed
 
 _LISTED = 10
 _ECHOED_CHARACTERS = 200

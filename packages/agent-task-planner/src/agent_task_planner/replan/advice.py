@@ -8,7 +8,7 @@ from agent_task_planner.clock import Clock
 from agent_task_planner.problem import Best
 from agent_task_planner.replan.lookahead import look_ahead
 from agent_task_planner.replan.odds import Choice, Odds
-from agent_task_planner.solve import solve, solve_with
+from agent_task_planner.selection.solve import solve, solve_with
 
 _MOVES_BY_SIZE = ((24, 3_000_000), (40, 400_000))
 """Up to so many live tasks, the listing may weigh so many moves. The first only bounds the memory."""
@@ -53,7 +53,7 @@ def _choose_gamble(odds: Odds, clock: Clock) -> Choice | None:
         return None
     choice = None
     if moves := next((moves for size, moves in _MOVES_BY_SIZE if len(part.tasks) <= size), None):
-        from agent_task_planner.replan.exact import best_policy
+        from agent_task_planner.replan.exact.choose import best_policy
 
         choice = best_policy(odds, clock.share(0.9, "Weighing every outcome"), moves)
     choice = choice or look_ahead(odds, clock.share(0.7, "Looking one step ahead"))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.replan.odds import Choice, Odds
-from agent_task_planner.solve import solve, solve_with
+from agent_task_planner.selection.solve import solve, solve_with
 
 _TASKS_TO_SOLVE = 4_000
 """Tasks times gambles tried. One choice matters less as the problem grows, and costs more to weigh."""

@@ -9,11 +9,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from planwork_core.errors import PlanworkError, as_refusal
-from planwork_core.setup import Check
 from planwork_core.setup.clients import Client
 from planwork_core.setup.configs import Data
 from planwork_core.setup.launching import python_command
-from planwork_core.setup.product import Product
+from planwork_core.setup.product import Check, Product
 from planwork_core.setup.registration import registered_entry
 
 START_SECONDS = 30

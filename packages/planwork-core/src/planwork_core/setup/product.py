@@ -5,12 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from planwork_core.discovery import Surroundings
-from planwork_core.setup import Check
 
 SESSION_START = {"SessionStart": "startup|resume|clear|compact"}
 AFTER_EDIT = {"PostToolUse": "Edit|MultiEdit|Write|NotebookEdit|Bash"}
+
+
+class Check(NamedTuple):
+    """One line of `doctor`."""
+
+    name: str
+    ok: bool
+    detail: str
+    fix: str = ""
 
 
 @dataclass(frozen=True)

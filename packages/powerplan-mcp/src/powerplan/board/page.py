@@ -13,8 +13,8 @@ from string import Template
 from planwork_core.errors import InvalidArgument
 from planwork_core.files import replace_file
 from powerplan.board.snapshot import Snapshot, take_snapshot
-from powerplan.disk import MARKDOWN_SUFFIXES
-from powerplan.store import PlanFile
+from powerplan.storage.files import MARKDOWN_SUFFIXES
+from powerplan.storage.plan_file import PlanFile
 
 _SCRIPTS = ("parts.js", "layout.js", "graph.js", "columns.js", "sidebar.js", "details.js", "board.js")
 

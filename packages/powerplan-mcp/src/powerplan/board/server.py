@@ -15,7 +15,7 @@ from threading import Lock
 from planwork_core.errors import PlanworkError, as_refusal
 from powerplan.board.page import content_policy, render_page
 from powerplan.board.snapshot import sources, take_snapshot
-from powerplan.store import PlanFile
+from powerplan.storage.plan_file import PlanFile
 
 USUAL_PORT = 7526
 

@@ -6,11 +6,11 @@ import os
 from itertools import islice
 from typing import TypedDict, cast
 
-from powerplan import dependencies
-from powerplan.faults import find_issues
-from powerplan.model import Plan, Section, Task
-from powerplan.state import journal
-from powerplan.store import PlanFile
+from powerplan.plan import dependencies
+from powerplan.plan.issues import find_issues
+from powerplan.plan.model import Plan, Section, Task
+from powerplan.storage import journal
+from powerplan.storage.plan_file import PlanFile
 from powerplan.team.readiness import Readiness, State
 
 _MOST_EVENTS = 12

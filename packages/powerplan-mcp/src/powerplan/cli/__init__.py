@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from planwork_core.console import run_command
 from planwork_core.discovery import Surroundings
 from powerplan import __version__
-from powerplan.cli.commands import add_operation
-from powerplan.locating import PLAN_VARIABLE
+from powerplan.cli.operations import add_operation
 from powerplan.operations.catalog import OPERATIONS
+from powerplan.storage.locate import PLAN_VARIABLE
 
 __all__ = ["main"]
 
@@ -39,13 +39,13 @@ def _parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
 
 def _add_other_commands(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
     """Those that are not operations. Each sets `run(args)`, and imports its work only when run."""
-    from planwork_core import setup
-    from powerplan.board import command as board
-    from powerplan.merging import command as merging
+    from planwork_core.setup import cli as setup
+    from powerplan.cli import board as board
+    from powerplan.cli import merge_driver as merging
 
     board.add_commands(subparsers)
     merging.add_commands(subparsers)
-    setup.add_commands(subparsers, "powerplan.product")
+    setup.add_commands(subparsers, "powerplan.install.product")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -6,12 +6,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from powerplan.operations.choosing import Next
-from powerplan.operations.claiming import Claim
+from powerplan.operations.claims import ClaimResult
 from powerplan.operations.history import Log
-from powerplan.operations.reading import Backlog, Checked, CurrentIteration, IterationList, Matches
-from powerplan.operations.replies import Written
-from powerplan.rows import IterationRow, TaskRow
+from powerplan.operations.next_task import Next
+from powerplan.operations.read import Backlog, Checked, CurrentIteration, IterationList, Matches
+from powerplan.operations.results import Written
+from powerplan.plan.rows import IterationRow, TaskRow
 
 _WIDEST_COLUMN = 60
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
@@ -153,7 +153,7 @@ def _budget_plan(result: Next) -> Iterator[str]:
     )
 
 
-def _claim(result: Claim) -> Iterable[str]:
+def _claim(result: ClaimResult) -> Iterable[str]:
     task = result["task"]
     if task is None:
         return [result["reason"], *_held(result)]
@@ -161,7 +161,7 @@ def _claim(result: Claim) -> Iterable[str]:
     return [claimed, *_notes(task), *_held(result)]
 
 
-def _held(result: Next | Claim) -> list[str]:
+def _held(result: Next | ClaimResult) -> list[str]:
     return [f"You still hold: {', '.join(result['you_hold'])}"] if "you_hold" in result else []
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
-from powerplan.edits.placing import Spot, above_blank_lines, is_blank_line, remargined
-from powerplan.edits.splicing import Misread, Outcome, Splice, try_out
+from powerplan.edits.positions import Spot, above_blank_lines, is_blank_line, remargined
+from powerplan.edits.splice import Misread, Outcome, Splice, try_out
 from powerplan.errors import UnsafeEdit
-from powerplan.markdown.lines import TaskLine
-from powerplan.model import Plan, Task
+from powerplan.markdown.task_line import TaskLine
+from powerplan.plan.model import Plan, Task
 
 
 class Draft:

@@ -16,8 +16,8 @@ import pyromark
 
 from powerplan.errors import UnreadablePlan
 from powerplan.markdown.headings import Heading, read_heading
-from powerplan.markdown.lines import ITEM
 from powerplan.markdown.markers import NO_MARKERS, read_markers, split_markers
+from powerplan.markdown.task_line import ITEM
 
 MAX_DEPTH = 100
 ITEMS_IN_A_BLOCK = 8

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import product
 
-from powerplan.likeness import ALIKE, likeness, words_of
+from powerplan.identity.similarity import ALIKE, likeness, words_of
 from powerplan.merging.tree import Kind, Node, Tree, outer_sections
 
 Name = Callable[[Node], Hashable]

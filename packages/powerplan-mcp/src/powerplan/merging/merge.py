@@ -9,15 +9,15 @@ from itertools import groupby, takewhile
 from operator import eq
 from typing import NamedTuple
 
-from powerplan import dependencies
 from powerplan.errors import UnreadablePlan
-from powerplan.merging.fates import Fates
-from powerplan.merging.lines import pick
+from powerplan.merging.fields import pick
 from powerplan.merging.matching import match_additions, match_with_base
+from powerplan.merging.placement import Fates
+from powerplan.merging.render import Piece, Weave
 from powerplan.merging.tree import Node, Tree, untouched_chapters
-from powerplan.merging.weaving import Piece, Weave
-from powerplan.model import Framing, Plan, Task
-from powerplan.parsing import parse
+from powerplan.plan import dependencies
+from powerplan.plan.model import Framing, Plan, Task
+from powerplan.plan.parse import parse
 
 _ENDING = re.compile(rb"\r\n|\r|\n")
 _CONFLICT = re.compile(rb"(?m)^<{7,} ")

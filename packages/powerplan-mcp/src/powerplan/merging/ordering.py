@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from planwork_core.sequences import longest_rising
+from planwork_core.diff import longest_rising
 from powerplan.merging.tree import Node
 
 Side = Literal["ours", "theirs"]

@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
-from powerplan.edits.placing import above_blank_lines, remargined
+from powerplan.edits.positions import above_blank_lines, remargined
 from powerplan.markdown.chapters import Chapter
-from powerplan.markdown.lines import TaskLine
-from powerplan.model import Plan, Section, Task
+from powerplan.markdown.task_line import TaskLine
+from powerplan.plan.model import Plan, Section, Task
 
 Kind = Literal["edge", "section", "task", "text"]
 

@@ -6,12 +6,12 @@ from itertools import islice
 from typing import Annotated, TypedDict
 from zlib import crc32
 
-from powerplan.edits.undoing import take_back
+from powerplan.edits.undo import take_back
 from powerplan.errors import NotFound, Stale
-from powerplan.operations.replies import Written, check_limit, written
-from powerplan.state import journal
-from powerplan.state.folder import StateFolder
-from powerplan.store import Edit, PlanFile
+from powerplan.operations.results import Written, check_limit, written
+from powerplan.storage import journal
+from powerplan.storage.plan_file import Edit, PlanFile
+from powerplan.storage.state_folder import StateFolder
 
 
 class _LogRowBasics(TypedDict):

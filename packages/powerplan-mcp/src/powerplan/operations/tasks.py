@@ -4,14 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from planwork_core.errors import InvalidArgument
-from powerplan.edits import placing, wording
-from powerplan.lookup import find_section
-from powerplan.markdown.lines import TaskLine
-from powerplan.model import Task
-from powerplan.operations.replies import Written, plan_updated, tasks_updated
-from powerplan.operations.selecting import Selection, Selector, TaskName, batch, selectors
-from powerplan.rows import task_row
-from powerplan.store import Edit, PlanFile, Result
+from powerplan.edits import positions
+from powerplan.markdown.task_line import TaskLine
+from powerplan.operations import text_arguments
+from powerplan.operations.results import Written, plan_updated, tasks_updated
+from powerplan.operations.task_arguments import Selection, Selector, TaskName, batch, selectors
+from powerplan.plan.lookup import find_section
+from powerplan.plan.model import Task
+from powerplan.plan.rows import task_row
+from powerplan.storage.plan_file import Edit, PlanFile, Result
 
 MOST_NEW_TASKS = 100_000
 
@@ -36,7 +37,7 @@ def add_tasks(plan: PlanFile, version: str, tasks: list[str], done: bool = False
 
     def change(edit: Edit) -> int:
         section = find_section(edit.plan, version)
-        edit.add(placing.end_of_section(edit.plan, section), lines)
+        edit.add(positions.end_of_section(edit.plan, section), lines)
         return section.stop - section.first
 
     result = plan.edit("add_task", change)
@@ -118,7 +119,7 @@ def update_task(
             )
         changes = [TaskChange(text, task, index, expect)]
     wanted = [selectors(each.task, each.index, each.expect)[0] for each in batch("changes", changes)]
-    texts = [wording.task_text(each.text) for each in changes]
+    texts = [text_arguments.task_text(each.text) for each in changes]
 
     def change(edit: Edit) -> Selection:
         selection = Selection(plan, edit.plan, version, wanted)
@@ -149,7 +150,7 @@ def remove_task(
 
 
 def new_line(file: PlanFile, text: str, mark: str | None) -> TaskLine:
-    words, markers = wording.task_text(text)
+    words, markers = text_arguments.task_text(text)
     if not words:
         raise InvalidArgument("text has markers but no words.", "Say what the task is before its markers.")
     return _worded(TaskLine(mark=mark), words).with_markers(markers | file.agent_marker)
@@ -178,4 +179,4 @@ def _cleared_failure(task: Task) -> dict[str, str]:
 
 
 def _worded(line: TaskLine, words: str) -> TaskLine:
-    return line._replace(words=words if line.mark else placing.inert(words))
+    return line._replace(words=words if line.mark else positions.inert(words))

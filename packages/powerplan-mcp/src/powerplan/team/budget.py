@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, TypedDict
 
 from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Call
-from powerplan import dependencies
 from powerplan.errors import PlannerMissing
-from powerplan.model import Section, Task
+from powerplan.plan import dependencies
+from powerplan.plan.model import Section, Task
 from powerplan.team.readiness import Readiness, open_needs, open_nested, unreadable_links
 
 INSTALL_HINT = (

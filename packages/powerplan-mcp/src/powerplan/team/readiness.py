@@ -8,13 +8,13 @@ from collections.abc import Iterator, Mapping
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
-from powerplan import dependencies
-from powerplan.markdown.lines import DONE_MARKS
-from powerplan.model import Plan, Section, Task
-from powerplan.state.claims import Claim, Claims
-from powerplan.store import PlanFile
-from powerplan.team.copies import settled_elsewhere
-from powerplan.tracing import counterpart
+from powerplan.identity.tracing import counterpart
+from powerplan.markdown.task_line import DONE_MARKS
+from powerplan.plan import dependencies
+from powerplan.plan.model import Plan, Section, Task
+from powerplan.storage.claims import Claim, Claims
+from powerplan.storage.plan_file import PlanFile
+from powerplan.team.worktrees import settled_elsewhere
 
 State = Literal["ready", "claimed", "waiting", "failed", "done", "backlog"]
 

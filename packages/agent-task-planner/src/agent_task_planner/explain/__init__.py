@@ -1,0 +1,1 @@
+"""Saying why a plan is as it is."""

@@ -1,0 +1,69 @@
+"""The sentences that go with a result."""
+
+from __future__ import annotations
+
+from agent_task_planner.problem import Best
+from agent_task_planner.replan.advice import Advice
+from agent_task_planner.replan.situation import Obstacle, Situation
+from agent_task_planner.schema.requests import NextActionRequest, Request
+
+_MOST_NAMED = 5
+
+
+def on_plan(request: Request, stopped: dict[int, Obstacle], best: Best) -> list[str]:
+    notes = _never_running(request, stopped)
+    if not best.optimal:
+        notes.append(_out_of_time("a better plan may exist"))
+    elif not best.settled:
+        notes.append(_out_of_time("the utility is proved best, but a cheaper plan may match it"))
+    if not {task.success_probability for task in request.tasks} <= {None, 1}:
+        notes.append("This plan assumes that every task succeeds; plan_next_action weighs the chances.")
+    return notes
+
+
+def on_advice(request: Request, stopped: dict[int, Obstacle], advice: Advice) -> list[str]:
+    notes = _never_running(request, stopped)
+    if advice.by_lookahead:
+        notes.append("There are too many outcomes to search them all, so this looks one step ahead.")
+    elif not advice.optimal:
+        notes.append(_out_of_time("a better plan may exist"))
+    return notes
+
+
+def why_act(situation: Situation, advice: Advice) -> str:
+    if not advice.committed:
+        return "It is the first step of the plan."
+    [gamble] = advice.committed
+    if advice.order[0] == gamble:
+        return "It may fail and others need it, so try it before spending the rest."
+    return f"It leads to {situation.ids[gamble]!r}, which may fail and which others need."
+
+
+def why_stop(request: NextActionRequest, situation: Situation, advice: Advice) -> str:
+    if not advice.best.optimal:
+        return _out_of_time("no useful task was found yet")
+    if any(situation.problem.utility):
+        return f"Nothing worth doing fits the remaining budget of {request.remaining_budget}."
+    if request.running:
+        return "Nothing is worth starting until a running task ends."
+    if situation.ids:
+        return "The tasks that can still run have no utility."
+    if situation.stopped:
+        return "Every remaining task is blocked, ruled out or can never run."
+    return "No tasks remain."
+
+
+def _never_running(request: Request, stopped: dict[int, Obstacle]) -> list[str]:
+    """A contradiction in the constraints is most likely a slip, so it is told without being asked."""
+    if not stopped:
+        return []
+    never = {task: obstacle for task, obstacle in stopped.items() if obstacle.kind == "never"}
+    origins = [task for task, obstacle in never.items() if obstacle.origin == task][:_MOST_NAMED]
+    notes = [f"{request.graph.ids[task]!r} {never[task].what}." for task in origins]
+    if len(never) > len(origins):
+        notes.append(f"{len(never) - len(origins)} more can never run; explain lists them.")
+    return notes
+
+
+def _out_of_time(consequence: str) -> str:
+    return f"The time limit was reached: {consequence}. Raise time_limit_seconds to search on."

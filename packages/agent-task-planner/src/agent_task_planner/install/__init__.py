@@ -1,0 +1,1 @@
+"""Connecting the planner to clients, and checking what it needs."""

@@ -1,0 +1,1 @@
+"""Proving which action is best."""

@@ -1,0 +1,1 @@
+"""Requests and results, and why a request is refused."""

@@ -1,0 +1,114 @@
+"""From a request's ids to numbered tasks, refusing ids and cycles that make no sense."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+from unicodedata import normalize
+
+from agent_task_planner.problem import Pair, Problem
+from agent_task_planner.schema.errors import InvalidRequest
+from agent_task_planner.schema.limits import MAX_TOTAL
+from planwork_core.errors import did_you_mean
+
+if TYPE_CHECKING:
+    from agent_task_planner.schema.requests import Request
+
+
+class TaskGraph:
+    """Tasks are numbered in the order given, except that prerequisites move ahead of their dependants."""
+
+    def __init__(self, request: Request) -> None:
+        self.tasks = request.tasks
+        self._number_tasks()
+        if len(self.number) < len(self.ids):
+            self.require_distinct(self.ids, "tasks")
+        self.prerequisites = self._pairs(
+            [(each.task, each.requires) for each in request.prerequisites], "prerequisites"
+        )
+        if any(required >= task for task, required in self.prerequisites):
+            self._put_prerequisites_first()
+        either_way = [(a, b) if a < b else (b, a) for a, b in request.conflicts]
+        self.conflicts = self._pairs(either_way, "conflicts")
+        self.utility = [task.utility for task in self.tasks]
+        self.cost = [task.cost for task in self.tasks]
+        for field, amounts in (("utility", self.utility), ("cost", self.cost)):
+            if sum(amounts) > MAX_TOTAL:
+                raise InvalidRequest(
+                    f"The {field} of all tasks adds up to {sum(amounts)}, past the limit of 2^62 - 1.",
+                    "Use a coarser unit.",
+                )
+
+    def problem(self, budget: int) -> Problem:
+        return Problem(self.utility, self.cost, budget, self.prerequisites, self.conflicts)
+
+    def names(self, tasks: Iterable[int]) -> list[str]:
+        ids = self.ids
+        return [ids[task] for task in tasks]
+
+    def require_known(self, ids: Iterable[str], field: str) -> None:
+        for task_id in ids:
+            if task_id not in self.number:
+                raise self._unknown(task_id, field)
+
+    @staticmethod
+    def require_distinct(ids: Iterable[str], field: str) -> None:
+        first: dict[str, int] = {}
+        for place, task_id in enumerate(ids):
+            if first.setdefault(task_id, place) != place:
+                raise InvalidRequest(
+                    f"Duplicate id {task_id!r}: {field}[{first[task_id]}] and {field}[{place}].",
+                    "Rename or remove one of them.",
+                )
+
+    def _number_tasks(self) -> None:
+        self.ids = [task.id for task in self.tasks]
+        self.number = {task_id: place for place, task_id in enumerate(self.ids)}
+
+    def _pairs(self, pairs: Sequence[tuple[str, str]], field: str) -> list[Pair]:
+        number = self.number
+        try:
+            return sorted({(number[first], number[second]) for first, second in pairs})
+        except KeyError as error:
+            raise self._unknown(error.args[0], field) from None
+
+    def _unknown(self, task_id: str, field: str) -> InvalidRequest:
+        respelt = [known for known in self.ids if _folded(known) == _folded(task_id)]
+        near = f"Did you mean {respelt[0]!r}? " if respelt else did_you_mean(task_id, self.ids)
+        return InvalidRequest(
+            f"Unknown id {task_id[:200]!r} in {field}.",
+            near + "Every id must be that of an entry in tasks.",
+        )
+
+    def _put_prerequisites_first(self) -> None:
+        needs: list[list[int]] = [[] for _ in self.ids]
+        for task, required in reversed(self.prerequisites):
+            needs[task].append(required)
+        placed: dict[int, int] = {}
+        entered = bytearray(len(needs))
+        for start in range(len(needs)):
+            path = [] if entered[start] else [start]
+            while path:
+                task = path[-1]
+                entered[task] = True
+                if not needs[task]:
+                    placed[path.pop()] = len(placed)
+                elif not entered[required := needs[task].pop()]:
+                    path.append(required)
+                elif required not in placed:
+                    raise self._cycle([*path[path.index(required) :], required])
+        self.tasks = tuple(self.tasks[task] for task in placed)
+        self._number_tasks()
+        self.prerequisites = sorted([(placed[task], placed[need]) for task, need in self.prerequisites])
+
+    def _cycle(self, tasks: list[int]) -> InvalidRequest:
+        ids = self.names(tasks)
+        shown = ids if len(ids) <= 40 else [*ids[:20], f"({len(ids) - 30} more)", *ids[-10:]]
+        return InvalidRequest(
+            f"The prerequisites form a cycle, in which each task requires the next: {' -> '.join(shown)}.",
+            "None of these could ever start. Remove one of the prerequisites.",
+        )
+
+
+def _folded(task_id: str) -> str:
+    return normalize("NFKC", task_id).casefold().strip()

@@ -1,0 +1,137 @@
+"""What a caller may ask. A request that exists has been checked in full."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ModelWrapValidatorHandler,
+    ValidationError,
+    model_validator,
+)
+
+from agent_task_planner.schema import limits
+from agent_task_planner.schema.errors import InvalidRequest, refusal_of
+from agent_task_planner.schema.graph import TaskGraph
+
+
+def _not_boolean(value: object) -> object:
+    if value is True or value is False:
+        raise ValueError("Input should be a number")
+    return value
+
+
+Amount = Annotated[int, Field(ge=0, le=limits.MAX_AMOUNT), BeforeValidator(_not_boolean)]
+Probability = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False), BeforeValidator(_not_boolean)]
+Seconds = Annotated[
+    float, Field(ge=0, le=limits.MAX_SECONDS, allow_inf_nan=False), BeforeValidator(_not_boolean)
+]
+Ids = Annotated[tuple[str, ...], Field(max_length=limits.MAX_TASKS, fail_fast=True)]
+
+
+class _Value(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class Task(_Value):
+    id: str = Field(min_length=1, max_length=limits.MAX_ID_LENGTH)
+    utility: Amount
+    cost: Amount
+    success_probability: Probability | None = None
+
+
+class Prerequisite(_Value):
+    task: str
+    requires: str
+
+
+class Request(_Value):
+    """The tasks and constraints that all three operations take."""
+
+    tasks: tuple[Task, ...] = Field(
+        max_length=limits.MAX_TASKS,
+        fail_fast=True,
+        description="utility and cost are whole numbers from 0; success_probability is 0 to 1, default 1",
+    )
+    conflicts: tuple[tuple[str, str], ...] = Field(
+        (), max_length=limits.MAX_CONSTRAINTS, fail_fast=True, description="Pairs of ids that cannot both run"
+    )
+    prerequisites: tuple[Prerequisite, ...] = Field(
+        (),
+        max_length=limits.MAX_CONSTRAINTS,
+        fail_fast=True,
+        description="task can run only after requires has succeeded",
+    )
+
+    @cached_property
+    def graph(self) -> TaskGraph:
+        return TaskGraph(self)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _check(cls, sent: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        if isinstance(sent, dict):
+            sent = {name: value for name, value in sent.items() if value is not None}
+        try:
+            request = validate(sent)
+        except ValidationError as error:
+            raise refusal_of(error, sent, cls) from None
+        request._check_ids(request.graph)
+        return request
+
+    def _check_ids(self, graph: TaskGraph) -> None:
+        """Check the ids in the fields that an operation adds."""
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """A copy is checked like any request, and gets a graph of its own."""
+        fields = {name: getattr(self, name) for name in type(self).model_fields}
+        return self.model_validate({**fields, **(update or {})})
+
+
+class _SolveRequest(Request):
+    time_limit_seconds: Seconds = Field(
+        limits.DEFAULT_SECONDS, description=f"Default {limits.DEFAULT_SECONDS}, at most {limits.MAX_SECONDS}"
+    )
+    explain: bool = Field(False, description="Also say why each task is left out, and what more budget buys")
+
+
+class PlanRequest(_SolveRequest):
+    budget: Amount = Field(description="The most that the costs may add up to")
+
+
+class NextActionRequest(_SolveRequest):
+    remaining_budget: Amount = Field(description="What is left now; finished tasks are not charged again")
+    succeeded: Ids = ()
+    failed: Ids = Field((), description="Attempted in vain: blocks dependants and rules out conflicts")
+    cancelled: Ids = Field((), description="Never attempted: blocks dependants only")
+    running: Ids = Field((), description="Under way elsewhere: rules out conflicts; dependants wait")
+
+    @property
+    def outcomes(self) -> dict[str, tuple[str, ...]]:
+        return {name: getattr(self, name) for name in ("succeeded", "failed", "cancelled", "running")}
+
+    def _check_ids(self, graph: TaskGraph) -> None:
+        listed_in: dict[str, str] = {}
+        for outcome, ids in self.outcomes.items():
+            graph.require_known(ids, outcome)
+            for task_id in ids:
+                if listed_in.setdefault(task_id, outcome) != outcome:
+                    raise InvalidRequest(
+                        f"Task {task_id!r} is in both {listed_in[task_id]} and {outcome}.",
+                        "List it only under its latest outcome.",
+                    )
+
+
+class CheckRequest(Request):
+    budget: Amount
+    selected: Ids = Field(description="The ids in the plan, in any order")
+
+    def _check_ids(self, graph: TaskGraph) -> None:
+        graph.require_known(self.selected, "selected")
+        graph.require_distinct(self.selected, "selected")

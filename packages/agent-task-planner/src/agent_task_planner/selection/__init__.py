@@ -1,0 +1,1 @@
+"""Finding the best tasks within a budget, and proving them best."""

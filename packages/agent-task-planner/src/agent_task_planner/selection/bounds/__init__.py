@@ -1,0 +1,1 @@
+"""Upper bounds, and the tasks that they rule in or out."""

@@ -1,0 +1,93 @@
+"""The linear relaxation: a bound on the utility, and what each departure from it gives away.
+
+It is solved in floats, but only to suggest prices. Any prices from 0 give a true bound, and everything that
+follows from them is worked out in whole numbers, so rounding can cost time but never the optimum.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from itertools import accumulate
+
+from agent_task_planner.clock import Clock
+from agent_task_planner.problem import Best, Problem
+from agent_task_planner.selection.bounds.fractional import Count, fill_by_ratio
+
+_ONE = 1 << 80
+"""One unit of utility, in the fixed-point numbers that prices, margins and shortfalls are given in."""
+TOLERANCE = 1e-6
+
+
+class Relaxation:
+    def __init__(
+        self, problem: Problem, cliques: list[list[int]], clock: Clock, count: Count | None = None
+    ) -> None:
+        fractional = None
+        if (cliques or problem.prerequisites or count) and not clock.expired():
+            from agent_task_planner.selection.bounds.glop import solve_fractional
+
+            fractional = solve_fractional(problem, cliques, count, clock)
+        self.knows_constraints = fractional is not None or not (cliques or problem.prerequisites)
+        if fractional is None:
+            problem, cliques = problem._replace(prerequisites=[]), []
+            fractional = fill_by_ratio(problem)
+        self.problem, self.cliques = problem, cliques
+        self.shares = fractional.shares
+        self.utility_per_cost = max(fractional.cost_price, 0)
+        self._cost_price, count_price = _fixed_point([fractional.cost_price, fractional.count_price])
+        self.prerequisite_prices = _fixed_point(fractional.prerequisite_prices)
+        self.clique_prices = _fixed_point(fractional.clique_prices)
+        task_price, tasks_paid_for = (count.sign * count_price, count.limit) if count else (0, 0)
+        self.margins = self._margins(task_price)
+        """Each task's utility, less the price of all that it uses."""
+        self._bound = (
+            self._cost_price * problem.budget
+            + task_price * tasks_paid_for
+            + sum(self.clique_prices)
+            + sum([margin for margin in self.margins if margin > 0])
+        )
+
+    def cap(self, best: Best) -> None:
+        """Tell `best` the bound, and how little a plan that reaches it could cost."""
+        bound = min(self._bound // _ONE, best.bound)
+        spare = (self._bound - bound * _ONE) // self._cost_price if self._cost_price else self.problem.budget
+        best.cap(bound, self.problem.budget - spare)
+
+    def shortfall(self, best: Best) -> int:
+        """The most that a plan can give away in margins and unused constraints, and still beat `best`."""
+        unspent = self._cost_price * (self.problem.budget - best.cost + 1)
+        return self._bound - best.utility * _ONE - (unspent if best.optimal else min(_ONE, unspent))
+
+    def counted(self, best: Best, clock: Clock) -> Relaxation | None:
+        """A tighter one, if this one has a number of tasks that no better plan can have.
+
+        That is usual where utility follows cost, and there the plain bound is weak.
+        """
+        count = self._broken_count(best)
+        return Relaxation(self.problem, self.cliques, clock, count) if count else None
+
+    def _broken_count(self, best: Best) -> Count | None:
+        problem, count = self.problem, sum(self.shares)
+        most = bisect_right(list(accumulate(sorted(problem.cost))), problem.budget)
+        if count > most + TOLERANCE:
+            return Count(1, most)
+        least = bisect_left([0, *accumulate(sorted(problem.utility, reverse=True))], best.utility)
+        return Count(-1, least) if count < least - TOLERANCE else None
+
+    def _margins(self, task_price: int) -> list[int]:
+        problem, cost_price = self.problem, self._cost_price
+        margins = [
+            utility * _ONE - cost_price * cost - task_price
+            for utility, cost in zip(problem.utility, problem.cost, strict=True)
+        ]
+        for (task, required), price in zip(problem.prerequisites, self.prerequisite_prices, strict=True):
+            margins[task] -= price
+            margins[required] += price
+        for clique, price in zip(self.cliques, self.clique_prices, strict=True):
+            for task in clique:
+                margins[task] -= price
+        return margins
+
+
+def _fixed_point(prices: list[float]) -> list[int]:
+    return [int(price * _ONE) if price > 0 else 0 for price in prices]

@@ -1,0 +1,121 @@
+"""Solving a problem: shrinking it to the tasks in doubt, and handing those to the engines."""
+
+from __future__ import annotations
+
+from math import gcd
+
+from agent_task_planner.clock import Clock
+from agent_task_planner.problem import Best, Problem
+from agent_task_planner.selection.bounds.cliques import conflict_cliques
+from agent_task_planner.selection.bounds.dominance import without_dominated
+from agent_task_planner.selection.bounds.reduced_costs import Core, Cores
+from agent_task_planner.selection.bounds.relaxation import Relaxation
+from agent_task_planner.selection.engines.branch_and_bound import branch_and_bound
+from agent_task_planner.selection.engines.greedy import greedy_plan
+from agent_task_planner.selection.portfolio import run_engines
+
+_SMALL = 30
+"""Up to this many tasks, branching is usually done before anything else could be set up."""
+_FIRST_WIDTH = 5
+
+
+def solve(problem: Problem, clock: Clock, *, thorough: bool = True) -> Best:
+    """The best plan found in time. Unless `thorough`, stop early on a hard problem."""
+    best = Best(problem)
+    if len(problem.cost) <= _SMALL:
+        branch_and_bound(best, clock, nodes=800)
+        if best.settled:
+            return best
+    part = without_dominated(problem.viable())
+    reduced, utility_unit = _in_largest_units(part.problem)
+    inner = Best(reduced)
+    clock.status = lambda: (
+        f"The best plan so far has at least {inner.utility / max(inner.bound, 1):.2%} of the optimum"
+    )
+    _search(inner, clock, thorough)
+    best.offer(part.whole_plan(inner.plan))
+    best.cap(inner.bound * utility_unit)
+    best.settled = inner.settled
+    return best
+
+
+def solve_with(problem: Problem, forced: list[int], clock: Clock, *, thorough: bool = True) -> Best | None:
+    """The best plan that includes `forced`, even if they are useless. None if there is no such plan."""
+    if not forced:
+        return solve(problem, clock, thorough=thorough)
+    part = problem.narrowed(forced, problem.tasks)
+    if part is None:
+        return None
+    inner = solve(part.problem, clock, thorough=thorough)
+    plan = sorted(part.whole_plan(inner.plan))
+    best = Best(problem, problem.utility_of(plan), problem.cost_of(plan))
+    best.plan, best.settled = plan, inner.settled
+    best.cap(best.utility + inner.bound - inner.utility)
+    return best
+
+
+def _in_largest_units(problem: Problem) -> tuple[Problem, int]:
+    """Bounds round down to a whole unit, so larger units prove more."""
+    utility_unit, cost_unit = gcd(*problem.utility) or 1, gcd(*problem.cost) or 1
+    reduced = problem._replace(
+        utility=[utility // utility_unit for utility in problem.utility],
+        cost=[cost // cost_unit for cost in problem.cost],
+        budget=min(problem.budget, sum(problem.cost)) // cost_unit,
+    )
+    return reduced, utility_unit
+
+
+def _search(best: Best, clock: Clock, thorough: bool) -> None:
+    problem = best.problem
+    size = len(problem.cost)
+    if problem.takes_all:
+        best.offer(problem.tasks)
+        best.settle()
+        return
+    # The simplex solver is not worth loading for a few tasks, and is slow and useless on tangled conflicts.
+    # Without cliques, the relaxation knows only the budget.
+    cliques = conflict_cliques(problem, most=3 * size) if size > _SMALL and not clock.expired() else None
+    relaxed = problem._replace(prerequisites=[]) if cliques is None else problem
+    relaxation = Relaxation(relaxed, cliques or [], clock)
+    relaxation.cap(best)
+    guided = cliques is not None and relaxation.knows_constraints
+    best.offer(greedy_plan(problem, relaxation.shares if guided else None))
+    if not guided:
+        run_engines(best, relaxation.utility_per_cost, clock, thorough)
+    elif not best.settled:
+        _widen_cores(best, relaxation, clock, thorough)
+
+
+def _widen_cores(best: Best, relaxation: Relaxation, clock: Clock, thorough: bool) -> None:
+    """Small cores find good plans, and each better plan shrinks the core that has to be searched in full."""
+    rankings = [Cores(relaxation)]
+    width = _FIRST_WIDTH
+    while not best.settled and not clock.expired():
+        cores = min(rankings, key=lambda each: each.in_doubt(best))
+        core = cores.core(width, best)
+        if len(core.free) > _SMALL and len(rankings) == 1 and (counted := relaxation.counted(best, clock)):
+            counted.cap(best)
+            rankings.append(Cores(counted))
+            continue
+        _search_core(best, core, cores.relaxation.utility_per_cost, clock, thorough)
+        if core.complete:
+            return
+        width = 5 * width // 2
+
+
+def _search_core(best: Best, core: Core, cost_price: float, clock: Clock, thorough: bool) -> None:
+    part = best.problem.narrowed(core.taken, core.free)
+    if part is None:
+        if core.complete:
+            best.settle()
+        return
+    best.offer(part.taken)
+    utility, cost = best.problem.utility_of(part.taken), best.problem.cost_of(part.taken)
+    inner = Best(part.problem, best.utility - utility, best.cost - cost)
+    inner.cap(best.bound - utility, best.least_cost - cost)
+    run_engines(inner, cost_price, clock, thorough and core.complete)
+    best.offer(part.whole_plan(inner.plan))
+    if core.complete:
+        best.cap(utility + inner.bound)
+        if inner.settled:
+            best.settle()

@@ -1,0 +1,50 @@
+"""The commands that connect a tool to its clients. Only their parsers load until one is run."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace, _SubParsersAction
+
+MCP_CLIENTS = ("claude", "claude-desktop", "cursor", "codex", "grok", "vscode", "gemini")
+EXTENSIBLE_CLIENTS = ("claude", "codex")
+
+
+def add_commands(
+    subparsers: _SubParsersAction[ArgumentParser],
+    product_module: str,
+    *,
+    skills: bool = False,
+    hooks: bool = True,
+) -> None:
+    """Add the set-up commands for the `PRODUCT` in that module. Each sets `run(args)` and has `--json`."""
+
+    def run(args: Namespace) -> int:
+        from planwork_core.setup.run import run as run_setup
+
+        return run_setup(import_module(product_module).PRODUCT, args)
+
+    def command(name: str, summary: str) -> ArgumentParser:
+        parser = subparsers.add_parser(name, help=summary, description=summary)
+        parser.add_argument("--json", action="store_true", help="print the result as JSON")
+        parser.set_defaults(run=run, setup_command=name)
+        return parser
+
+    parts = {"mcp": "this server", "skills": "the skills", "hooks": "the hooks"}
+    for part in ["mcp", *["skills"] * skills, *["hooks"] * hooks]:
+        for verb, summary in (("install", "add {} to a client"), ("uninstall", "take {} out of a client")):
+            parser = command(f"{verb}-{part}", summary.format(parts[part]))
+            if part == "mcp":
+                parser.add_argument("client", choices=MCP_CLIENTS)
+            else:
+                parser.add_argument("client", nargs="?", choices=EXTENSIBLE_CLIENTS, default="claude")
+            parser.add_argument(
+                "--scope", choices=("project", "user"), help="this folder only, or everywhere"
+            )
+            if verb == "install" and part != "skills":
+                parser.add_argument(
+                    "--print", action="store_true", help="print the entry instead of adding it"
+                )
+    command("doctor", "check what this tool needs, and print the fixes")

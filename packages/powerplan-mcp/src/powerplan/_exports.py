@@ -1,0 +1,98 @@
+"""All that `powerplan` exports. The package loads this on first use, so that the hook need not."""
+
+from planwork_core.errors import PlanworkError
+from powerplan.board.page import write_board
+from powerplan.board.server import BoardServer
+from powerplan.board.snapshot import take_snapshot
+from powerplan.install.merge_driver import install_driver, uninstall_driver
+from powerplan.merging.merge import Merged, merge_plans
+from powerplan.operations.claims import claim_task, release_task
+from powerplan.operations.create_plan import create_plan
+from powerplan.operations.export import export
+from powerplan.operations.history import log, undo
+from powerplan.operations.iterations import (
+    append_prose,
+    close_iteration,
+    create_iteration,
+    create_major,
+    set_iteration_goal,
+    start_iteration,
+)
+from powerplan.operations.move import add_to_backlog, defer_task, move_task
+from powerplan.operations.next_task import next_task
+from powerplan.operations.read import (
+    check_plan,
+    find_task,
+    get_backlog,
+    get_current_iteration,
+    get_iteration,
+    list_iterations,
+    show_current_iteration,
+    show_miniplan,
+    show_plan,
+)
+from powerplan.operations.tasks import (
+    TaskChange,
+    add_task,
+    add_tasks,
+    complete_task,
+    remove_task,
+    reopen_task,
+    update_task,
+)
+from powerplan.plan.model import Plan, Section, Task
+from powerplan.plan.parse import parse
+from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.session import Session
+from powerplan.team.readiness import Readiness, Standing
+
+__all__ = [
+    "BoardServer",
+    "Merged",
+    "Plan",
+    "PlanFile",
+    "PlanworkError",
+    "Readiness",
+    "Section",
+    "Session",
+    "Standing",
+    "Task",
+    "TaskChange",
+    "add_task",
+    "add_tasks",
+    "add_to_backlog",
+    "append_prose",
+    "check_plan",
+    "claim_task",
+    "close_iteration",
+    "complete_task",
+    "create_iteration",
+    "create_major",
+    "create_plan",
+    "defer_task",
+    "export",
+    "find_task",
+    "get_backlog",
+    "get_current_iteration",
+    "get_iteration",
+    "install_driver",
+    "list_iterations",
+    "log",
+    "merge_plans",
+    "move_task",
+    "next_task",
+    "parse",
+    "release_task",
+    "remove_task",
+    "reopen_task",
+    "set_iteration_goal",
+    "show_current_iteration",
+    "show_miniplan",
+    "show_plan",
+    "start_iteration",
+    "take_snapshot",
+    "undo",
+    "uninstall_driver",
+    "update_task",
+    "write_board",
+]

@@ -1,0 +1,129 @@
+"""Where new lines go, and what they look like there."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from powerplan.markdown.task_line import TaskLine
+from powerplan.plan.model import Plan, Section, Task
+
+_BLANK = re.compile(rb"[ \t\r]*\n")
+_BLANK_OR_RULE = re.compile(rb"[ \t]*(?:-{3,}|\*{3,}|_{3,})?[ \t\r]*\n")
+
+
+class Spot(NamedTuple):
+    """A place for a list item."""
+
+    offset: int
+    margin: str = ""
+    bullet: str = "-"
+    gap: str = " "
+
+    def nth(self, steps: int) -> Spot:
+        """The same place, for an item that follows so many others."""
+        if steps and self.bullet[0].isdigit():
+            return self._replace(bullet=f"{int(self.bullet[:-1]) + steps}{self.bullet[-1]}")
+        return self
+
+    def dress(self, line: TaskLine) -> TaskLine:
+        return line._replace(prefix=self.margin, bullet=self.bullet, gap=self.gap)
+
+
+def before_task(plan: Plan, task: Task) -> Spot:
+    line = plan.first_line(task)
+    return Spot(plan.line_start(task.bullet), line.margin, line.bullet, line.plain_gap)
+
+
+def after_task(plan: Plan, task: Task) -> Spot:
+    return before_task(plan, task).nth(1)._replace(offset=task.end)
+
+
+def end_of_section(plan: Plan, section: Section) -> Spot:
+    """After the section's last task, whole; with none, after its prose."""
+    if section.stop == section.first:
+        return Spot(end_of_content(plan, section), bullet=usual_bullet(plan))
+    last = plan.entries[section.stop - 1]
+    while last.parent:
+        last = last.parent
+    return after_task(plan, last)
+
+
+def end_of_content(plan: Plan, section: Section) -> int:
+    """Above the blank lines and rules that lead up to the next heading."""
+    return _back_over(plan, _BLANK_OR_RULE, section.end, section.body)
+
+
+def end_of_work(plan: Plan) -> int:
+    """Above the backlog if the iterations are too, else at the end."""
+    last_work = max((each.start for each in plan.sections if each.kind in ("iteration", "major")), default=0)
+    end = next((each.start for each in plan.backlogs if each.start >= last_work), len(plan.source))
+    return above_blank_lines(plan, end)
+
+
+def for_iteration(plan: Plan, version: str, major: str | None) -> tuple[int, int]:
+    """The level and offset of its heading: level 3, unless the plan's versions all stand at another."""
+    levels = {each.heading.level for each in plan.iterations if each.kind == "iteration"}
+    level = levels.pop() if len(levels) == 1 else 3
+    family = major or ".".join(version.split(".")[:2])
+    majors = [each for each in plan.sections if each.kind == "major"]
+    own = [each for each in majors if each.heading.version == family]
+    kin = [each for each in plan.iterations if (each.heading.version or "").startswith(f"{family}.")]
+    if kin and not own:
+        return level, end_of_content(plan, kin[-1])
+    if own or (majors and not major):
+        return level, end_of_content(plan, plan.widened((own or majors)[-1]))
+    return level, end_of_work(plan)
+
+
+def for_named_iteration(plan: Plan, name: str) -> tuple[int, int]:
+    """The same for "Phase 4": like the last "Phase …" that holds tasks, else like the last iteration."""
+    word = name.split()[0].casefold()
+    kin = [each for each in plan.sections if word in each.heading.name.casefold().split()[:2]]
+    levels = [each.heading.level for each in kin if plan.widened(each).total]
+    kin = [each for each in kin if levels and each.heading.level == min(levels)]
+    last = (kin or plan.iterations or plan.sections)[-1]
+    return max(last.heading.level, 2), end_of_content(plan, plan.widened(last))
+
+
+def above_blank_lines(plan: Plan, offset: int) -> int:
+    return _back_over(plan, _BLANK, offset, 0)
+
+
+def is_blank_line(plan: Plan, offset: int) -> bool:
+    return bool(_BLANK.match(plan.blocks.text, offset))
+
+
+def _back_over(plan: Plan, line: re.Pattern[bytes], offset: int, floor: int) -> int:
+    while offset > floor and line.fullmatch(plan.blocks.text, start := plan.line_start(offset - 1), offset):
+        offset = start
+    return offset
+
+
+def usual_bullet(plan: Plan) -> str:
+    """For a new list."""
+    bullet = plan.first_line(plan.entries[0]).bullet if plan.entries else "-"
+    return f"1{bullet[-1]}" if bullet[0].isdigit() else bullet
+
+
+def inert(words: str) -> str:
+    """Words that can follow a bare bullet without being read as a box."""
+    return f"\\{words}" if TaskLine.read(f"- {words}").mark else words
+
+
+def remargined(line: str, old: str, new: str) -> str:
+    """A line that belonged to an item with the inner margin `old`, for one with `new`."""
+    if old == new:
+        return line
+    content = line.lstrip(" \t>")
+    lead = line[: len(line) - len(content)].expandtabs(4)[len(old.expandtabs(4)) :]
+    return new + lead + content if content.strip() or lead.strip() else new.rstrip() + content
+
+
+def below_description(plan: Plan, section: Section) -> int:
+    """Under a heading and the quote that follows it."""
+    tasks = plan.tasks_in(section)
+    offset, limit = section.body, plan.line_start(tasks[0].bullet) if tasks else section.end
+    while offset < limit and plan.source.startswith(b">", offset):
+        offset = plan.line_end(offset)
+    return offset

@@ -1,0 +1,101 @@
+"""Replacing whole lines, and reading the result back to see that nothing else has changed its meaning."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from powerplan.plan.model import Framing, Plan, Task
+from powerplan.plan.parse import parse
+
+
+class Splice(NamedTuple):
+    start: int
+    end: int
+    data: bytes
+    tasks: int | None = None
+    """How many tasks or backlog items the new bytes must turn out to hold, if that is known."""
+    headings: int | None = None
+    keeps: Sequence[Task] = ()
+    """The tasks that those are, if they are to keep their ids."""
+
+
+class Hunk(NamedTuple):
+    """A splice that was made, and what it took out and put in."""
+
+    offset: int
+    """In the new plan."""
+    old: bytes
+    new: bytes
+    gone: list[Task]
+    fresh: list[Task]
+
+
+class Outcome:
+    def __init__(self, before: Plan, after: Plan, hunks: list[Hunk]) -> None:
+        self.before = before
+        self.after = after
+        self.hunks = hunks
+        self.gone = [task for hunk in hunks for task in hunk.gone]
+        """The tasks whose lines were rewritten, moved or removed, as they were."""
+        self.fresh = [task for hunk in hunks for task in hunk.fresh]
+        """The tasks whose lines were written, as they are."""
+        self.added = [task for hunk in hunks if not hunk.old for task in hunk.fresh]
+        self._rewritten = {hunk.gone[0]: hunk.fresh[0] for hunk in hunks if hunk.gone and hunk.fresh}
+
+    def now(self, task: Task) -> Task:
+        """A task of the old plan as it is in the new one; as it was, if it is gone."""
+        return self._rewritten.get(task) or self.after.by_id.get(task.id, task)
+
+
+class Misread(Exception):
+    """The new bytes do not read as intended."""
+
+
+def try_out(
+    before: Plan, splices: Sequence[Splice], framing: Framing, like: Plan
+) -> tuple[Outcome, list[Task]]:
+    """What the splices, in order, would make of a plan; and the tasks whose id would no longer be theirs."""
+    after = parse(framing.around(_spliced(before.source, splices)), like)
+    hunks = []
+    shifted = []
+    done = shift = 0
+    for splice in splices:
+        shifted += _compare_kept(before, after, done, splice.start, shift)
+        start = splice.start + shift
+        end = start + len(splice.data)
+        gone = [before.entries[position] for position in before.tasks_between(splice.start, splice.end)]
+        fresh = [after.entries[position] for position in after.tasks_between(start, end)]
+        headings = len(after.sections_between(start, end))
+        if splice.tasks not in (None, len(fresh)) or splice.headings not in (None, headings):
+            raise Misread
+        shifted += [old for old, new in zip(splice.keeps, fresh, strict=False) if old.id != new.id]
+        if (replaced := before.source[splice.start : splice.end]) != splice.data:
+            hunks.append(Hunk(start, replaced, splice.data, gone, fresh))
+        done, shift = splice.end, end - splice.end
+    shifted += _compare_kept(before, after, done, len(before.source), shift)
+    return Outcome(before, after, [] if after.data == before.data else hunks), shifted
+
+
+def _spliced(source: bytes, splices: Sequence[Splice]) -> bytes:
+    view, done = memoryview(source), 0
+    parts: list[bytes | memoryview] = []
+    for splice in splices:
+        if splice.start < done:
+            raise Misread
+        parts += (view[done : splice.start], splice.data)
+        done = splice.end
+    return b"".join((*parts, view[done:]))
+
+
+def _compare_kept(before: Plan, after: Plan, start: int, end: int, shift: int) -> list[Task]:
+    """Kept bytes must hold the tasks and headings that they did. Gives those with another id now."""
+    old, new = before.tasks_between(start, end), after.tasks_between(start + shift, end + shift)
+    headings = before.sections_between(start, end), after.sections_between(start + shift, end + shift)
+    if len(old) != len(new) or len(headings[0]) != len(headings[1]):
+        raise Misread
+    if before.ids[old.start : old.stop] == after.ids[new.start : new.stop]:
+        return []
+    return [
+        before.entries[was] for was, now in zip(old, new, strict=True) if before.ids[was] != after.ids[now]
+    ]

@@ -1,0 +1,1 @@
+"""Telling which task in one version of a plan is which in another."""

@@ -1,0 +1,1 @@
+"""Connecting powerplan to clients and to git, and checking that it is connected."""

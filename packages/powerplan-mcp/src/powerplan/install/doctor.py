@@ -1,0 +1,59 @@
+"""What `powerplan doctor` looks at."""
+
+from __future__ import annotations
+
+import os
+
+from planwork_core.discovery import Surroundings
+from planwork_core.errors import PlanworkError, as_refusal
+from planwork_core.setup.product import Check
+from powerplan.operations.read import check_plan
+from powerplan.storage.locate import locate
+from powerplan.storage.plan_file import PlanFile
+from powerplan.team.budget import INSTALL_HINT, planner_installed
+
+
+def checks(surroundings: Surroundings) -> list[Check]:
+    try:
+        file = PlanFile(locate(surroundings).path)
+        return [_plan(file), _state(file), _planner()]
+    except (PlanworkError, OSError) as error:
+        return [_failed("plan", error), _planner()]
+
+
+def _plan(file: PlanFile) -> Check:
+    result = check_plan(file)
+    if result["ok"]:
+        return Check("plan", True, f"{file.location}, {result['task_progress']['total']} tasks")
+    first = result["issues"][0]
+    detail = f"{file.location}:{first['line']}: {first['message']}"
+    return Check(
+        "plan", False, detail, f"{first['fix']} `powerplan check-plan` lists all {result['issue_count']}."
+    )
+
+
+def _state(file: PlanFile) -> Check:
+    folder = file.state()
+    try:
+        folder.check_format()
+    except (PlanworkError, OSError) as error:
+        return _failed("local state", error)
+    nearest = folder.path
+    while not os.path.exists(nearest):
+        nearest = os.path.dirname(nearest)
+    if os.path.isdir(nearest) and os.access(nearest, os.W_OK):
+        return Check("local state", True, folder.path)
+    return Check(
+        "local state", False, f"{nearest} cannot be written to.", "Make it a folder that you can write to."
+    )
+
+
+def _planner() -> Check:
+    """It is optional, so its absence is no failure."""
+    detail = "installed" if planner_installed() else f"not installed; only budgets need it. {INSTALL_HINT}"
+    return Check("planner extra", True, detail)
+
+
+def _failed(name: str, error: PlanworkError | OSError) -> Check:
+    refusal = as_refusal(error)
+    return Check(name, False, refusal.message, refusal.hint)

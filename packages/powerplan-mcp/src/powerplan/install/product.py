@@ -1,0 +1,14 @@
+"""powerplan as the set-up commands see it."""
+
+from planwork_core.setup.product import SESSION_START, Product
+from powerplan.install.doctor import checks
+
+PRODUCT = Product(
+    name="powerplan",
+    distribution="powerplan-mcp",
+    package="powerplan",
+    server=("powerplan",),
+    checks=checks,
+    setting="POWERPLAN_PLAN",
+    hooks=SESSION_START,
+)

@@ -1,0 +1,85 @@
+"""Merging one line that both sides have. Parts that they disagree about follow the side that is preferred."""
+
+from __future__ import annotations
+
+import re
+from typing import TypeVar
+
+from powerplan.markdown.task_line import TaskLine
+from powerplan.merging.tree import Node
+
+Value = TypeVar("Value")
+
+_LISTS = ("needs", "excludes")
+
+
+def pick(base: Value, preferred: Value, other: Value) -> Value:
+    """The value that changed. Asked both ways round, the answers differ just when there is a conflict."""
+    return other if preferred == base else preferred
+
+
+def merged_task(base: Node | None, preferred: Node, other: Node, ours: Node, model: Node) -> TaskLine:
+    """In the bullet and indentation of `model`. `ours` settles what is not worth a conflict."""
+    one, two, own = preferred.task_line, other.task_line, ours.task_line
+    rest = two if ours is preferred else one
+    was = base.task_line if base else TaskLine(mark=" " if one.mark or two.mark else None)
+    mark = pick(was.mark, one.mark, two.mark)
+    if preferred.task.done and other.task.done:
+        mark = pick(was.mark, own.mark, rest.mark)
+    markers = {}
+    for key in dict.fromkeys(marker.key for marker in (*one.markers, *two.markers)):
+        lines = (was, one, two)
+        if key in _LISTS:
+            lines = (was, own, rest)
+        elif key == "agent":
+            # Every edit signs the line. The signature that matters is that of whoever ticked it.
+            lines = (was, rest, own) if own.mark == was.mark != rest.mark else (was, own, rest)
+        values = [_marker(key, line) for line in lines]
+        markers[key] = _merged_ids(*values) if key in _LISTS else pick(*values)
+    if mark in ("x", "X") and preferred.task.done != other.task.done:
+        markers["status"] = _marker("status", one if preferred.task.done else two)
+    line = model.task_line._replace(
+        mark=mark,
+        star=pick(was.star, own.star, rest.star),
+        space=pick(was.space, own.space, rest.space),
+        words=pick(was.words, one.words, two.words),
+        markers=pick(was.markers, own.markers, rest.markers),
+        trailing=pick(was.trailing, own.trailing, rest.trailing),
+    )
+    return line.with_markers({key: value for key, value in markers.items() if value != _marker(key, line)})
+
+
+def merged_heading(base: Node | None, preferred: Node, other: Node) -> str:
+    """A new title goes with a new status, and "complete" with "no longer current"."""
+    (title, state), (other_title, other_state) = _title_and_state(preferred), _title_and_state(other)
+    old_title, old_state = _title_and_state(base) if base else ("", "")
+    if not state and other.section.heading.phase == "closed" and other_state != old_state:
+        state = other_state
+    return pick(old_title, title, other_title) + pick(old_state, state, other_state)
+
+
+def substance(node: Node) -> object:
+    """What a removal must not discard unseen: not the bullet, nor an id that was only written down."""
+    if node.kind == "task":
+        task = node.task
+        return task.mark, task.words, task.markers._replace(id=None)
+    return _title_and_state(node)[0] if node.kind == "section" else node.words
+
+
+def _title_and_state(node: Node) -> tuple[str, str]:
+    heading = node.section.heading
+    title = (heading.lead + heading.bare_title).rstrip()
+    before, found, state = node.line.partition(title) if title else ("", "", "")
+    return (before + found, state) if found else (node.line, "")
+
+
+def _marker(key: str, line: TaskLine) -> str:
+    return ", ".join(marker.value for marker in line.markers if marker.key == key)
+
+
+def _merged_ids(was: str, one: str, two: str) -> str:
+    """Each side's additions and removals, where both changed the list."""
+    if len({was, one, two}) < 3:
+        return pick(was, one, two)
+    old, first, second = (dict.fromkeys(re.findall(r"[^\s,;]+", each)) for each in (was, one, two))
+    return ", ".join(id for id in first | second if id not in old or (id in first and id in second))

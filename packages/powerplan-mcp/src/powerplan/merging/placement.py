@@ -1,0 +1,87 @@
+"""Deciding whether each line of three matched trees stays, and under which section or task."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from typing import NamedTuple
+
+from powerplan.merging.fields import substance
+from powerplan.merging.ordering import Side
+from powerplan.merging.tree import Node, Tree
+from powerplan.plan import dependencies
+
+
+class Versions(NamedTuple):
+    base: Node | None
+    ours: Node | None
+    theirs: Node | None
+
+
+class Fates:
+    def __init__(self, base: Tree, ours: Tree, theirs: Tree) -> None:
+        self.root = base.root
+        found = [{node.key: node for node in tree.nodes} for tree in (base, ours, theirs)]
+        self.versions = {
+            key: Versions(found[0].get(key), found[1].get(key), found[2].get(key))
+            for key in found[1] | found[2]
+        }
+        self._changed = self._changes(base, ours), self._changes(base, theirs)
+        self.holders: dict[Node, dict[Node, Side | None]] = {}
+        """For each key, the keys that hold it in the result, each with its side if that is in conflict."""
+        for key in self.versions:
+            self.holders[key] = self._holders_of(key)
+
+    def are_met_by(self, woven: Container[Node]) -> bool:
+        """Tasks that each side has moved into the other hang from nothing, and so are never woven."""
+        return all(key in woven for key, holders in self.holders.items() if holders and key.kind == "task")
+
+    def _changes(self, base: Tree, side: Tree) -> set[Node]:
+        """The keys in which this side has work that a removal by the other would discard."""
+        known = {each.target for each in base.plan.derived(dependencies.references)}
+        needed = {each.target for each in side.plan.derived(dependencies.references)} - known
+        changed = set()
+        for node in reversed(side.nodes):
+            was, ours, theirs = self.versions[node.key]
+            if ours and theirs:
+                is_work = was is None or was.parent is not node.parent.key
+            else:
+                is_work = node.key in changed or was is None or _is_changed(was, node)
+                is_work |= node.kind == "task" and node.task.id in needed
+            if is_work:
+                changed |= {node.key, node.parent.key}
+        return changed
+
+    def _holders_of(self, key: Node) -> dict[Node, Side | None]:
+        """Where it goes: nowhere if it was removed, and to two places if the sides moved it apart."""
+        was, ours, theirs = self.versions[key]
+        if ours and theirs:
+            old, here, there = was.parent if was else None, ours.parent.key, theirs.parent.key
+            mover = theirs if here is old else ours
+            if here is there or (old in (here, there) and not self._is_in_removed(mover)):
+                return {there if here is old else here: None}
+            return {here: "ours", there: "theirs"}
+        node = ours or theirs
+        assert node
+        if was is None:
+            return {node.parent.key: None}
+        if key in self._changed[0 if ours else 1] or self._goes_with_holder(node):
+            return {node.parent.key: "ours" if ours else "theirs"}
+        return {}
+
+    def _is_in_removed(self, node: Node) -> bool:
+        """Whether the other side has removed what now holds it."""
+        holder = node.parent
+        while not all((versions := self.versions[holder.key])[1:]):
+            if versions.base:
+                return True
+            holder = holder.parent
+        return False
+
+    def _goes_with_holder(self, node: Node) -> bool:
+        """What one side removed and the other changed is shown whole."""
+        holder = node.parent.key
+        return not all(self.versions[holder][1:]) and bool(self.holders[holder])
+
+
+def _is_changed(was: Node, node: Node) -> bool:
+    return was.parent is not node.parent.key or substance(was) != substance(node)

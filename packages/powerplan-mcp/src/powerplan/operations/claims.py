@@ -1,0 +1,163 @@
+"""Claiming and releasing tasks."""
+
+import time
+from typing import Annotated, cast
+
+from planwork_core.errors import InvalidArgument
+from planwork_core.tools import Call
+from powerplan.errors import NotReady
+from powerplan.operations import text_arguments
+from powerplan.operations.next_task import Budget, Scope, Solved, solve, why_none, with_notes
+from powerplan.operations.results import Written, written
+from powerplan.operations.task_arguments import Selection
+from powerplan.plan.lookup import find_scope
+from powerplan.plan.model import Section, Task
+from powerplan.plan.rows import task_row
+from powerplan.storage.claims import DEFAULT_MINUTES
+from powerplan.storage.plan_file import Edit, PlanFile
+from powerplan.team.budget import BudgetPlan, problem_of
+from powerplan.team.readiness import UNMERGED, Readiness
+
+_EXACT_ATTEMPTS = 3
+_MAX_MINUTES = 60 * 24 * 366
+
+
+class ClaimResult(Written, total=False):
+    reason: str
+    minutes: float
+    you_hold: list[str]
+    """The caller's earlier claims."""
+    plan: BudgetPlan
+
+
+class _SolveAgain(Exception):
+    """The work changed while the planner was running."""
+
+
+def claim_task(
+    plan: PlanFile,
+    task: Annotated[str | None, "Id or text. Default: the best ready task"] = None,
+    version: Scope = None,
+    budget: Budget = None,
+    minutes: Annotated[float, "Default 60; each call with your agent renews it"] = DEFAULT_MINUTES,
+    force: bool = False,
+    call: Call | None = None,
+) -> ClaimResult:
+    """Take a ready task so that no other agent gets it; needs agent. Gives its notes, or task: null and the
+    reason. End with complete_task or release_task."""
+    agent = plan.agent
+    if agent is None:
+        raise InvalidArgument("A claim needs an agent id.", "Pass agent, or set PLANWORK_AGENT.")
+    _check_minutes(minutes)
+    named = task if task and task.strip() else None
+    if named and budget is not None:
+        raise InvalidArgument("A budget chooses the task, so it does not go with task.", "Pass one of them.")
+    solved: Solved | None = None
+    attempt = 0
+
+    def take(edit: Edit) -> tuple[Readiness, Task | str]:
+        readiness = Readiness(edit.plan, edit.claims, plan.other_copies(edit.folder, edit.plan))
+        if named:
+            chosen: Task | str = _named(plan, edit, readiness, version, named, force)
+        else:
+            chosen = _best(readiness, find_scope(edit.plan, version), solved, exact=attempt < _EXACT_ATTEMPTS)
+        if isinstance(chosen, Task):
+            edit.claims.take(edit.plan, chosen, agent, plan.location, minutes * 60)
+            edit.subjects = [chosen]
+        return readiness, chosen
+
+    while True:
+        if budget is not None:
+            now = Readiness.of(plan)
+            solved = solve(now, find_scope(now.plan, version), budget, call)
+        try:
+            result = plan.edit("claim_task", take)
+            break
+        except _SolveAgain:
+            attempt += 1
+    readiness, chosen = result.value
+    reply = cast("ClaimResult", written(plan, result, "claimed 1 task") | {"task": None})
+    if isinstance(chosen, Task):
+        plan.session.saw_tasks(plan.location, [chosen])
+        reply["task"], reply["minutes"] = with_notes(readiness, chosen), minutes
+    else:
+        reply["message"], reply["reason"] = "nothing claimed", chosen
+    taken = chosen.id if isinstance(chosen, Task) else None
+    if held := [id for id in readiness.held_by(agent) if id != taken]:
+        reply["you_hold"] = held
+    if solved:
+        reply["plan"] = solved.advice.plan
+    return reply
+
+
+def release_task(
+    plan: PlanFile,
+    task: Annotated[str, "Id or text"],
+    note: Annotated[str | None, "What you tried; written under the task for the next agent"] = None,
+    failed: Annotated[bool, "Block it and its dependants until reopen_task"] = False,
+    force: bool = False,
+) -> Written:
+    """Give back a task that you did not finish."""
+    note = text_arguments.joined("note", note)
+
+    def change(edit: Edit) -> Task:
+        (released,) = edit.subjects = Selection(plan, edit.plan, None, [(task, None)]).tasks
+        if not force:
+            edit.claims.require_free(released, plan.agent)
+        if failed and not released.is_open:
+            raise NotReady(
+                f"Task {released.id} is not open, so it cannot fail.", "Call reopen_task or move_task first."
+            )
+        edit.claims.held.pop(released.id, None)
+        if failed:
+            edit.rewrite(released, edit.line(released).with_markers({"status": "failed"}))
+        if note:
+            today = time.strftime("%Y-%m-%d", time.localtime(plan.clock()))
+            who = f"{plan.agent}, " if plan.agent else ""
+            edit.insert(released.end, [f"{edit.line(released).inner_margin}- tried ({who}{today}): {note}"])
+            edit.summary = f"{released.words[:100]}: {note}"
+        return released
+
+    result = plan.edit("release_task", change, force=force)
+    released = result.outcome.now(result.value)
+    row = task_row(released, placed=True)
+    row["notes"] = result.outcome.after.notes(released)
+    return written(plan, result, "released 1 task as failed" if failed else "released 1 task") | {"task": row}
+
+
+def _check_minutes(minutes: float) -> None:
+    if not 0 < minutes <= _MAX_MINUTES:
+        raise InvalidArgument(f"minutes is {minutes}.", "Pass a number above 0, and at most a year's.")
+
+
+def _named(
+    file: PlanFile, edit: Edit, readiness: Readiness, version: str | None, name: str, force: bool
+) -> Task:
+    (task,) = Selection(file, edit.plan, None if version == "all" else version, [(name, None)]).tasks
+    if not force:
+        edit.claims.require_free(task, file.agent)
+    standing = readiness.standing(task)
+    if standing.state not in ("ready", "claimed"):
+        raise NotReady(
+            f"Task {task.id} ({task.words[:80]}) is not ready: {standing.reason or 'it is done'}.",
+            "Merge that worktree's branch into yours, or leave task out to get the best ready one."
+            if UNMERGED in standing.reason
+            else "Leave task out to get the best one that is.",
+        )
+    return task
+
+
+def _best(readiness: Readiness, scope: Section, solved: Solved | None, *, exact: bool) -> Task | str:
+    """The task to claim, or why there is none."""
+    ready = readiness.ready(scope)
+    if not ready:
+        return why_none(readiness, scope)
+    if solved is None:
+        return ready[0]
+    chosen = next((task for task in ready if task.id == solved.advice.action), None)
+    if problem_of(readiness, scope) != solved.problem:
+        if exact or chosen is None:
+            raise _SolveAgain
+        # In a busy team the work may change during every solve. The choice was best a moment ago.
+        solved.advice.plan["optimal"] = False
+    return chosen or solved.advice.reason

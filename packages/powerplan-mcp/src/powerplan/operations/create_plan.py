@@ -1,0 +1,43 @@
+"""Starting a plan."""
+
+import os
+from typing import Annotated
+
+from powerplan.errors import PlanExists, PlanNotFound
+from powerplan.operations import text_arguments
+from powerplan.operations.results import Written
+from powerplan.plan.parse import parse
+from powerplan.storage.plan_file import PlanFile
+
+
+def create_plan(
+    plan: PlanFile,
+    title: str,
+    goal: str | None = None,
+    philosophy: str | None = None,
+    force: Annotated[bool, "Replace an existing plan, keeping a backup"] = False,
+    seed_major: Annotated[bool, "Add a first iteration, v0.1.0; default true"] = True,
+) -> Written:
+    """Start a new PLAN.md."""
+    title, goal = text_arguments.one_line("title", title), text_arguments.joined("goal", goal)
+    facts = {"Goal": goal, "Philosophy": text_arguments.joined("philosophy", philosophy)}
+    paragraphs = [f"# {title}", *(f"**{name}:** {text}" for name, text in facts.items() if text), "---"]
+    if seed_major:
+        first_goal = goal or "Get the project going"
+        paragraphs.append("## v0.1 — Foundation\n> The first usable version.")
+        paragraphs.append(f"### v0.1.0 — Bootstrap\n**Goal:** {first_goal}\n- [ ] Break the goal into tasks")
+    data = ("\n\n".join(paragraphs) + "\n").encode()
+    if not os.path.isdir(plan.path.parent):
+        raise PlanNotFound(f"There is no folder {plan.path.parent}.", "Make it, then call create_plan again.")
+    entry = plan.journal_entry("create_plan", title)
+    with plan.replacing() as (folder, old):
+        if old is not None and not force:
+            raise PlanExists(
+                f"There is a plan at {plan.location} already.",
+                "Read it with show_miniplan, or pass force=true to replace it; a backup is kept.",
+            )
+        plan.replace_whole(folder, old, data, entry)
+    reply: Written = {"success": True, "path": plan.location, "message": "plan created", "created": True}
+    if "backup" in entry:
+        reply["backup"] = folder.file(entry["backup"])
+    return reply | {"title": title, "iterations": len(parse(data).iterations)}

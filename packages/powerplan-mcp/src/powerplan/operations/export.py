@@ -1,0 +1,46 @@
+"""The plan as data for other programs."""
+
+from typing import Annotated, Any
+
+from planwork_core.errors import InvalidArgument
+from planwork_core.tools import Call
+from powerplan.operations.results import listed
+from powerplan.plan.lookup import find_scope
+from powerplan.plan.model import Task
+from powerplan.storage.plan_file import PlanFile
+from powerplan.team.budget import check_budget, problem_of
+from powerplan.team.readiness import Readiness
+
+
+def export(
+    plan: PlanFile,
+    version: Annotated[str | None, "Default: all, or current for a request"] = None,
+    request: Annotated[bool, "Give the open work as an agent-task-planner request"] = False,
+    budget: Annotated[int | None, "The request's budget"] = None,
+    call: Call | None = None,
+) -> dict[str, Any]:
+    """Every task with its id, line, iteration and markers."""
+    if request != (budget is not None):
+        raise InvalidArgument("request and budget go together.", "Pass both, or neither.")
+    if budget is not None:
+        check_budget(budget)
+        readiness = Readiness.of(plan)
+        return {**problem_of(readiness, find_scope(readiness.plan, version)), "budget": budget}
+    content = plan.read()
+    scope, items = find_scope(content, version or "all"), content.entries.items
+    positions = [position for position in range(scope.first, scope.stop) if items[position].mark]
+    return {"tasks": listed(plan, content, positions, _exported, call)}
+
+
+def _exported(task: Task) -> dict[str, Any]:
+    return {
+        "id": task.id,
+        "line": task.line,
+        "index": task.index,
+        "text": task.text,
+        "done": task.done,
+        "mark": task.mark,
+        "iteration": task.section.id if task.section.is_iteration else None,
+        "parent": task.parent.id if task.parent else None,
+        "markers": task.markers.given(),
+    }

@@ -1,0 +1,200 @@
+"""Changing a plan's headings and prose."""
+
+import re
+from typing import Annotated
+
+from planwork_core.errors import InvalidArgument
+from powerplan.edits import positions
+from powerplan.errors import Ambiguous, NotReady, UnsafeEdit
+from powerplan.operations import text_arguments
+from powerplan.operations.results import Written, plan_updated
+from powerplan.plan.lookup import find_section
+from powerplan.plan.model import Plan, Section
+from powerplan.plan.parse import parse
+from powerplan.plan.rows import task_row
+from powerplan.storage.plan_file import Edit, PlanFile
+
+_MAJOR = re.compile(r"[0-9]{1,9}\.[0-9]{1,9}")
+_ITERATION = re.compile(r"[0-9]{1,9}(?:\.[0-9]{1,9}){2,5}[a-z]?(?:-[0-9a-z]+(?:\.[0-9a-z]+)*)?")
+_ENDED_BY_A_START = ("ACTIVE", "IN PROGRESS", "WIP", "CURRENT", "NEXT")
+
+
+def create_major(
+    plan: PlanFile, version: Annotated[str, "Like v0.2"], title: str, description: str | None = None
+) -> Written:
+    """Add a heading that groups iterations."""
+    heading = f"## {_version(version, _MAJOR, 'v0.2')} — {text_arguments.one_line('title', title)}"
+
+    def change(edit: Edit) -> None:
+        edit.insert_paragraph(positions.end_of_work(edit.plan), [heading, *_quoted(description)], headings=1)
+        edit.summary = heading.lstrip("# ")
+
+    return plan_updated(plan, plan.edit("create_major", change))
+
+
+def create_iteration(
+    plan: PlanFile,
+    version: Annotated[str, "Like v0.2.1; or like Phase 4, if the plan's are"],
+    title: str,
+    major: Annotated[str | None, "Default: the one that its number names"] = None,
+    goal: str | None = None,
+    status: str | None = None,
+    description: str | None = None,
+) -> Written:
+    """Add an iteration: a heading that holds tasks."""
+    named = _is_a_name(plan, version)
+    version = (
+        text_arguments.one_line("version", version) if named else _version(version, _ITERATION, "v0.2.1")
+    )
+    parent = _version(major, _MAJOR, "v0.2") if major and major.strip() else None
+    title = text_arguments.one_line("title", title) + _bracketed("status", status)
+    heading = f"{version}: {title}" if named else f"{version} — {title}"
+    goal = text_arguments.joined("goal", goal)
+    body = [*_quoted(description), *([f"**Goal:** {goal}"] if goal else [])]
+
+    def change(edit: Edit) -> None:
+        if named:
+            level, offset = positions.for_named_iteration(edit.plan, version)
+        else:
+            level, offset = positions.for_iteration(edit.plan, version, parent)
+        own = re.compile(rf"{re.escape(version)}(?:$|:|\s[-–—(])", re.IGNORECASE)
+        for each in edit.plan.sections if named else edit.plan.iterations:
+            if own.match(each.heading.name):
+                raise InvalidArgument(
+                    f"Iteration {version} exists already, at line {each.line}.",
+                    "Add to it, or pick another version.",
+                )
+        edit.insert_paragraph(offset, [f"{'#' * level} {heading}", *body], headings=1)
+        edit.summary = heading
+
+    return plan_updated(plan, plan.edit("create_iteration", change)) | {"version": version}
+
+
+def set_iteration_goal(plan: PlanFile, version: str, goal: str) -> Written:
+    """Set or replace an iteration's goal."""
+    goal = text_arguments.one_line("goal", " ".join(goal.split()))
+
+    def change(edit: Edit) -> None:
+        content = edit.plan
+        section = find_section(content, version)
+        if section.goal:
+            start, end = section.goal
+            edit.replace_text(start, end, goal if content.source[start - 1] != ord("*") else f" {goal}")
+        else:
+            edit.insert(positions.below_description(content, section), [f"**Goal:** {goal}"])
+        edit.summary = f"{section.version}: {goal}"
+
+    return plan_updated(plan, plan.edit("set_iteration_goal", change))
+
+
+def start_iteration(plan: PlanFile, version: str) -> Written:
+    """Make an iteration the current one."""
+
+    def change(edit: Edit) -> None:
+        started = _iteration(edit.plan, version)
+        _retitle(edit, started, " (current) (ACTIVE)")
+        for each in edit.plan.iterations:
+            status = each.status or ""
+            ends = status.upper() in _ENDED_BY_A_START or "current" in status.lower()
+            if each is not started and (ends or each.heading.marked_current):
+                _retitle(edit, each, f" ({status})" if status and not ends else "")
+        edit.summary = started.version
+
+    return plan_updated(plan, plan.edit("start_iteration", change))
+
+
+def close_iteration(
+    plan: PlanFile,
+    version: str,
+    force: Annotated[bool, "Even with open tasks"] = False,
+    stamp: Annotated[str | None, "Added to the heading, such as a date"] = None,
+) -> Written:
+    """Mark an iteration complete."""
+    bracket = _bracketed("stamp", stamp)
+
+    def change(edit: Edit) -> None:
+        closed = _iteration(edit.plan, version)
+        left = [task_row(task) for task in edit.plan.tasks_in(closed) if not task.done]
+        if left and not force:
+            raise NotReady(
+                f"{closed.version} has {len(left)} open task(s).",
+                "Complete, move or defer them, or pass force=true to leave them open.",
+                tasks=left,
+            )
+        _retitle(edit, closed, f"{'' if bracket[2:-1] in closed.title else bracket} (COMPLETE)")
+        edit.summary = closed.version
+
+    return plan_updated(plan, plan.edit("close_iteration", change))
+
+
+def append_prose(plan: PlanFile, text: str) -> Written:
+    """Add Markdown as it is, above the backlog or at the end."""
+    lines = re.split(r"\r\n|\r|\n", text_arguments.storable("text", text).strip("\r\n"))
+
+    _refuse_loose_ends(lines)
+
+    def change(edit: Edit) -> None:
+        edit.insert_paragraph(positions.end_of_work(edit.plan), lines, tasks=None, headings=None)
+        edit.summary = lines[0]
+
+    return plan_updated(plan, plan.edit("append_prose", change))
+
+
+def _refuse_loose_ends(lines: list[str]) -> None:
+    """Either would stand in the way of later edits."""
+    alone = parse("\n".join(("", *lines, "", "# End")).encode())
+    if alone.literal_start(len(alone.data) - 1) is not None:
+        raise UnsafeEdit("text opens a code fence or a comment that it does not close.", "Close it.")
+    if any(alone.conflict_lines()):
+        raise UnsafeEdit("text holds the marks of a merge conflict.", "Put them in a code fence.")
+
+
+def _is_a_name(file: PlanFile, version: str) -> bool:
+    """A plan of phases or milestones goes on as it is. One version heading would be its only iteration."""
+    if re.match(r"(?i)\s*v?\W*[0-9]", version):
+        return False
+    iterations = file.load().iterations
+    return bool(iterations) and iterations[0].kind != "iteration"
+
+
+def _version(given: str, form: re.Pattern[str], example: str) -> str:
+    number = given.strip().lower().removeprefix("v")
+    if not form.fullmatch(number):
+        raise InvalidArgument(
+            f"{given[:100]!r} is not a version of the form {example}.",
+            "A major has two numbers and an iteration three or more. append_prose adds any other heading.",
+        )
+    return f"v{number}"
+
+
+def _bracketed(name: str, text: str | None) -> str:
+    return f" ({text_arguments.one_line(name, text)})" if text and text.strip() else ""
+
+
+def _quoted(description: str | None) -> list[str]:
+    if not (description and description.strip()):
+        return []
+    return [
+        f"> {line}".rstrip()
+        for line in text_arguments.storable("description", description).strip().splitlines()
+    ]
+
+
+def _iteration(plan: Plan, version: str) -> Section:
+    """The iteration with a heading that `version` names, or the only one under the heading that it names."""
+    section = find_section(plan, version)
+    inside = [each for each in plan.sections_between(section.start, section.end) if each.is_iteration]
+    if len(inside) > 1:
+        names = ", ".join(repr(each.id) for each in inside[:20])
+        raise Ambiguous(
+            f"{version!r} holds {len(inside)} iterations.", f"Pass one of these as version: {names}."
+        )
+    if not inside:
+        raise InvalidArgument(f"{version!r} is not an iteration's heading.", "list_iterations shows them.")
+    return inside[0]
+
+
+def _retitle(edit: Edit, section: Section, ending: str) -> None:
+    """Replace the current mark and the status; all before them stays as typed."""
+    heading = section.heading
+    edit.replace_text(*section.heading_span, (heading.lead + heading.bare_title).rstrip() + ending)

@@ -1,0 +1,1 @@
+"""A parsed plan, and the questions that it can answer alone."""

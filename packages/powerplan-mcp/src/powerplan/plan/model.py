@@ -1,0 +1,216 @@
+"""A plan as it was read: its bytes, sections and tasks. None of it changes once `parse` has returned."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator
+from copy import copy
+from functools import cached_property
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeVar, cast
+
+from powerplan.markdown.incremental import Blocks
+from powerplan.markdown.task_line import TaskLine
+from powerplan.plan.tasks import Entries, Section, Task, TasksById
+
+__all__ = ["Framing", "Plan", "Section", "Task"]
+
+Derived = TypeVar("Derived")
+
+_START = attrgetter("start")
+_CURRENT_ROW = re.compile(rb"(?im)^\|[ \t*`]*v?([0-9][\w.-]*)[ \t*`]*\|[^|\n]*\*\*current\*\*")
+
+
+class Framing(NamedTuple):
+    """What is taken off a file before it is read, and put back when it is written."""
+
+    bom: bytes = b""
+    final_newline: bool = True
+
+    def around(self, source: bytes) -> bytes:
+        return self.bom + (source if self.final_newline else source.removesuffix(b"\n").removesuffix(b"\r"))
+
+
+class Plan:
+    def __init__(
+        self,
+        data: bytes,
+        source: bytes,
+        framing: Framing,
+        blocks: Blocks,
+        sections: list[Section],
+        ids: list[str],
+    ) -> None:
+        self.data = data
+        """The file's bytes."""
+        self.source = source
+        """The same without a BOM and with a final newline."""
+        self.framing = framing
+        self.blocks = blocks
+        self.sections = sections
+        """End to end they cover the file. The first holds what comes before any heading."""
+        self.entries = Entries(sections, ids)
+        self.ids = ids
+        """Of the entries."""
+        self._derived: dict[object, Any] = {}
+
+    @cached_property
+    def tasks(self) -> list[Task]:
+        return self.entries.where(lambda item: item.mark)
+
+    @cached_property
+    def by_id(self) -> TasksById:
+        return TasksById(self.entries, self.ids)
+
+    @cached_property
+    def iterations(self) -> list[Section]:
+        return [section for section in self.sections if section.is_iteration]
+
+    @cached_property
+    def backlogs(self) -> list[Section]:
+        return [section for section in self.sections if section.heading.kind == "backlog"]
+
+    @cached_property
+    def progress(self) -> tuple[int, int]:
+        """Tasks done, and all tasks, leaving out the backlog."""
+        return _progress([each for each in self.sections if each.heading.kind != "backlog"])
+
+    @property
+    def title(self) -> str | None:
+        titles = (each.heading.text for each in self.sections if each.heading.level == 1)
+        return next((title for title in titles if not re.match(r"(?i)phase \d+:", title)), None)
+
+    @cached_property
+    def current(self) -> Section | None:
+        """The iteration that is being worked on. One that was closed over open tasks never is."""
+        possible = [each for each in self.iterations if each.heading.phase != "closed" or each.is_complete]
+        if marked := [each for each in possible if each.heading.marked_current]:
+            return next((each for each in marked if not each.is_complete), marked[-1])
+        if named := self._version_in_status_table():
+            for each in possible:
+                if each.heading.version == named and each.heading.phase != "closed":
+                    return each
+        unfinished = [each for each in possible if not each.is_complete]
+        if not unfinished:
+            return possible[-1] if possible else None
+        # A version heading at an odd level is mostly a write-up, not the next piece of work.
+        levels = Counter(each.heading.level for each in self.iterations if each.heading.kind == "iteration")
+        return max(unfinished, key=lambda each: (each.done < each.total, levels[each.heading.level]))
+
+    def _version_in_status_table(self) -> str | None:
+        rows = [
+            row[1]
+            for section in self.sections
+            if section.heading.kind == "other"
+            for row in _CURRENT_ROW.finditer(self.blocks.text, section.start, section.end)
+            if self.literal_start(row.start()) is None
+        ]
+        return f"v{rows[-1].decode()}" if rows else None
+
+    def derived(self, compute: Callable[..., Derived], *arguments: Hashable) -> Derived:
+        """`compute(self, *arguments)`, worked out once. Callers must not change what they get."""
+        key = (compute, *arguments)
+        if key not in self._derived:
+            self._derived[key] = compute(self, *arguments)
+        return cast("Derived", self._derived[key])
+
+    def tasks_in(self, section: Section) -> list[Task]:
+        return self.entries[section.first : section.stop]
+
+    def tasks_between(self, start: int, end: int) -> range:
+        """The positions in `entries` of those whose bullet is in this range of `source`."""
+        return range(self._entries_before(start), self._entries_before(end))
+
+    def _entries_before(self, offset: int) -> int:
+        section = self.section_at(offset)
+        return section.first + bisect_left(section.chapter.bullets, offset - section.start)
+
+    def nested_in(self, task: Task) -> list[Task]:
+        """At any depth."""
+        return self.entries[task.position + 1 : self._entries_before(task.end)]
+
+    def sections_between(self, start: int, end: int) -> list[Section]:
+        """Those whose heading starts in this range of `source`."""
+        first, stop = (bisect_left(self.sections, offset, lo=1, key=_START) for offset in (start, end))
+        return self.sections[first:stop]
+
+    def section_at(self, offset: int) -> Section:
+        return self.sections[max(bisect_right(self.sections, offset, key=_START) - 1, 0)]
+
+    def subsections(self, section: Section) -> Iterator[Section]:
+        """The sections under a heading, up to a backlog."""
+        for each in self.sections_between(section.start + 1, len(self.source)):
+            if each.heading.level <= section.heading.level or each.kind == "backlog":
+                return
+            yield each
+
+    def widened(self, section: Section) -> Section:
+        """A section that takes in its subsections."""
+        wide = copy(section)
+        for each in self.subsections(section):
+            wide.end, wide.stop = each.end, each.stop
+            wide.done, wide.total = wide.done + each.done, wide.total + each.total
+        return wide
+
+    def whole(self) -> Section:
+        """A section that takes in the whole file."""
+        whole = copy(self.sections[0])
+        whole.id, whole.end, whole.stop = "all", len(self.source), len(self.entries)
+        whole.done, whole.total = _progress(self.sections)
+        return whole
+
+    def goal(self, section: Section) -> str | None:
+        return self.text_between(*section.goal).strip() or None if section.goal else None
+
+    def first_line(self, task: Task) -> TaskLine:
+        start = self.line_start(task.bullet)
+        line = self.text_between(start, self.line_end(task.bullet)).rstrip("\r\n")
+        return TaskLine.read(line, task.bullet - start)
+
+    def notes(self, task: Task) -> list[str]:
+        """The lines under a task, other than its nested tasks, without their indentation."""
+        start, parts = self.line_end(task.bullet), []
+        for nested in self.nested_in(task):
+            if nested.parent is task:
+                parts.append(self.text_between(start, self.line_start(nested.bullet)))
+                start = nested.end
+        lines = "".join((*parts, self.text_between(start, task.end))).splitlines()
+        return [note for line in lines if (note := line.lstrip(" \t>").removeprefix("- ").strip())]
+
+    def text_between(self, start: int, end: int) -> str:
+        return self.source[start:end].decode()
+
+    def line_start(self, offset: int) -> int:
+        return self.blocks.text.rfind(b"\n", 0, offset) + 1
+
+    def line_end(self, offset: int) -> int:
+        """Past the line's ending."""
+        return self.blocks.text.find(b"\n", offset) + 1 or len(self.source)
+
+    def newline_at(self, offset: int) -> str:
+        """The ending of the line that ends at or holds `offset`."""
+        end = self.line_end(max(offset - 1, 0))
+        return "\r\n" if self.source.endswith(b"\r\n", 0, end) else self.text_between(end - 1, end) or "\n"
+
+    def literal_start(self, offset: int) -> int | None:
+        """Where the code, comment or front matter that holds `offset` starts, if any does."""
+        position = bisect_right(self.blocks.starts, offset) - 1
+        start = self.blocks.starts[position]
+        span = self.blocks.all[position].literal_at(offset - start)
+        return start + span[0] if span else None
+
+    def conflict_lines(self) -> Iterator[int]:
+        """Where an unresolved merge has left its opening mark."""
+        for block, start in zip(self.blocks.all, self.blocks.starts, strict=False):
+            if block.conflict is not None:
+                yield self.line_number(start + block.conflict)
+
+    def line_number(self, offset: int) -> int:
+        section = self.section_at(offset)
+        return section.line + self.blocks.text.count(b"\n", section.start, offset)
+
+
+def _progress(sections: list[Section]) -> tuple[int, int]:
+    return sum([each.done for each in sections]), sum([each.total for each in sections])

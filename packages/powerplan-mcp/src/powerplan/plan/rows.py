@@ -1,0 +1,108 @@
+"""How tasks and iterations appear in results."""
+
+from __future__ import annotations
+
+from typing import TypedDict, cast
+
+from powerplan.markdown.markers import NO_MARKERS
+from powerplan.markdown.task_line import DONE_MARKS
+from powerplan.plan.model import Plan, Section, Task
+
+
+class _TaskBasics(TypedDict):
+    index: int
+    id: str
+    text: str
+    done: bool
+
+
+class TaskRow(_TaskBasics, total=False):
+    """Markers appear only where the task has them."""
+
+    version: str | None
+    iteration_title: str | None
+    parent: str
+    mark: str
+    needs: list[str]
+    excludes: list[str]
+    value: int
+    cost: int
+    chance: float
+    status: str
+    notes: list[str]
+    state: str
+    reason: str
+    holder: str
+
+
+class Progress(TypedDict):
+    done: int
+    total: int
+
+
+class _IterationBasics(TypedDict):
+    version: str
+    title: str
+    goal: str | None
+    status: str | None
+    is_complete: bool
+
+
+class IterationRow(_IterationBasics, total=False):
+    id: str
+    """Only where several iterations have its version."""
+    done: int
+    total: int
+    progress: Progress
+    tasks: list[TaskRow]
+    is_current: bool
+
+
+def task_row(task: Task, *, placed: bool = False) -> TaskRow:
+    """`placed` adds the version in which the index counts."""
+    section = task.section
+    item = task.item
+    row: TaskRow = {
+        "index": task.position - section.first + 1,
+        "id": task.id,
+        "text": item.words,
+        "done": item.mark in DONE_MARKS,
+    }
+    if placed:
+        row["version"] = section.id
+    if task.parent:
+        row["parent"] = task.parent.id
+    if item.mark and item.mark not in " xX":
+        row["mark"] = item.mark
+    if item.markers is not NO_MARKERS:
+        markers = item.markers.given()
+        markers.pop("id", None)
+        if markers.pop("agent", None):
+            row["text"] = task.text
+        row.update(cast("TaskRow", markers))
+    return row
+
+
+def task_rows(plan: Plan, section: Section) -> list[TaskRow]:
+    return [row.copy() for row in plan.derived(_rows_between, section.first, section.stop)]
+
+
+def _rows_between(plan: Plan, first: int, stop: int) -> list[TaskRow]:
+    rows = [task_row(task) for task in plan.entries[first:stop]]
+    for index, row in enumerate(rows, 1):
+        row["index"] = index
+    return rows
+
+
+def iteration_row(plan: Plan, section: Section) -> IterationRow:
+    heading = section.heading
+    row: IterationRow = {
+        "version": section.version,
+        "title": heading.title,
+        "goal": plan.goal(section),
+        "status": heading.status,
+        "is_complete": section.is_complete,
+    }
+    if section.id != row["version"]:
+        row["id"] = section.id
+    return row

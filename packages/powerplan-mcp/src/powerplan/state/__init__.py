@@ -1,1 +1,0 @@
-"""What is kept outside the plan: its lock, claims and journal. docs/plan-format.md has the layout."""

@@ -1,0 +1,1 @@
+"""The plan's file, and what is kept outside it: its lock, claims and journal."""

@@ -1,0 +1,81 @@
+"""Who changed what, one JSON object a line, oldest first."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TypedDict
+from zlib import crc32
+
+from powerplan.edits import undo
+from powerplan.edits.splice import Outcome
+from powerplan.storage.state_folder import StateFolder
+
+MAX_BYTES = 2_000_000
+MOST_BACKUPS = 10
+
+_FILE = "journal.jsonl"
+_MOST_PATCH_BYTES = 200_000
+
+
+class _EntryBasics(TypedDict):
+    key: str
+    time: float
+    agent: str | None
+    session: str
+    copy: str
+    operation: str
+    tasks: list[str]
+    summary: str
+
+
+class Entry(_EntryBasics, total=False):
+    digest: int
+    """The CRC-32 of the plan as the change left it. Only changes of the file have one."""
+    patches: list[undo.Patch]
+    final_newline: bool
+    """Whether the plan had one, if the change altered that, as by leaving it empty."""
+    backup: str
+    """The name of the file that holds the whole plan as it was, instead of patches."""
+    undoes: str
+
+
+def add_way_back(folder: StateFolder, entry: Entry, outcome: Outcome) -> None:
+    """Put into the entry what `undo` needs. Only under the lock."""
+    entry["digest"] = crc32(outcome.after.data)
+    if sum(len(hunk.old) + len(hunk.new) + 200 for hunk in outcome.hunks) > _MOST_PATCH_BYTES:
+        entry["backup"] = back_up(folder, outcome.before.data)
+    else:
+        entry["patches"] = undo.record(outcome)
+        if outcome.before.framing != outcome.after.framing:
+            entry["final_newline"] = outcome.before.framing.final_newline
+
+
+def append(folder: StateFolder, entry: Entry) -> None:
+    folder.append(_FILE, [json.dumps(entry, separators=(",", ":")).encode()], MAX_BYTES)
+
+
+def newest_first(folder: StateFolder) -> Iterator[Entry]:
+    folder.check_format()
+    data = folder.read(_FILE)
+    end = len(data)
+    while end > 0:
+        start = max(data.rfind(b"\n", 0, end), 0)
+        with suppress(ValueError):
+            entry: Entry = json.loads(data[start:end])
+            if isinstance(entry, dict):
+                yield entry
+        end = start
+
+
+def back_up(folder: StateFolder, data: bytes) -> str:
+    """Keep a whole plan, and give the name of its file. Only under the lock."""
+    kept = sorted(Path(folder.path).glob("backup-*.md"))
+    number = int(kept[-1].stem.removeprefix("backup-")) + 1 if kept else 1
+    name = f"backup-{number:08}.md"
+    folder.write(name, data)
+    for old in kept[: 1 - MOST_BACKUPS]:
+        old.unlink()
+    return name

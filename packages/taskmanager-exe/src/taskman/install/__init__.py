@@ -1,0 +1,1 @@
+"""Connecting taskman to clients, and checking what it needs."""

@@ -1,0 +1,65 @@
+"""What `taskman doctor` checks."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from planwork_core.discovery import Surroundings
+from planwork_core.errors import PlanworkError, as_refusal
+from planwork_core.setup.product import Check
+from taskman.errors import MissingProgram
+from taskman.store.clone import Store
+from taskman.store.origin import origin_of
+from taskman.syncing.conflicts import conflict_in
+from taskman.vcs import jj
+from taskman.vcs.git import sealed_environment
+from taskman.vcs.process import HOW_TO_INSTALL, Runner
+
+OLDEST_GIT = (2, 32)
+_PATIENCE = 20.0
+
+
+def checks(surroundings: Surroundings) -> list[Check]:
+    """The store is checked only if the programs are there, and the origin only if the store is."""
+    runner = Runner(time_limit=_PATIENCE)
+    results = [
+        _check("jj", lambda: jj.version(runner, surroundings.cwd)),
+        _check("git", lambda: _git_version(runner, surroundings)),
+    ]
+    for name, probe in (("store", _store), ("origin", _origin)):
+        if all(result.ok for result in results):
+            results.append(_check(name, partial(probe, surroundings)))
+    return results
+
+
+def _check(name: str, probe: Callable[[], str]) -> Check:
+    try:
+        return Check(name, True, probe())
+    except (PlanworkError, OSError) as error:
+        refusal = as_refusal(error)
+        return Check(name, False, refusal.message, refusal.hint)
+
+
+def _git_version(runner: Runner, surroundings: Surroundings) -> str:
+    answer = runner.run(("git", "--version"), surroundings.cwd, sealed_environment()).decode().strip()
+    if tuple(map(int, re.findall(r"\d+", answer)[:2])) < OLDEST_GIT:
+        raise MissingProgram(f"{answer} is too old.", HOW_TO_INSTALL["git"])
+    return answer.removeprefix("git version ")
+
+
+def _store(surroundings: Surroundings) -> str:
+    store = Store.find(surroundings)
+    if store.state["conflicts"]:
+        raise conflict_in(store, store.state["conflicts"])
+    store.jj.log("@", '""', "--ignore-working-copy")
+    return store.notice or str(store.root)
+
+
+def _origin(surroundings: Surroundings) -> str:
+    store = Store.find(surroundings)
+    origin = origin_of(store.sibling(store.root, _PATIENCE))
+    with origin.turn():
+        origin.fetch()
+    return str(origin)

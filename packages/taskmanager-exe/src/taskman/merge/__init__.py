@@ -1,0 +1,1 @@
+"""Merging versions of files as text. Touches no file."""

@@ -1,0 +1,57 @@
+"""Versions of a whole file, which may be absent, binary or a link, and how two of them combine."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from taskman.merge.lines import clash_whole, is_binary, merge_text
+from taskman.vcs.git import REGULAR, SYMLINK, Entry, Git
+
+BESIDE = ".conflict"
+"""Ends the name of the other side's copy of a file that cannot hold markers."""
+
+
+class Version(NamedTuple):
+    data: bytes
+    mode: str = REGULAR
+
+    @property
+    def is_text(self) -> bool:
+        return self.mode != SYMLINK and not is_binary(self.data)
+
+
+class Combined(NamedTuple):
+    recorded: Version | None
+    """For history: never holds markers, and takes our side of a conflict."""
+    shown: Version | None
+    """For the agent to see."""
+    beside: Version | None = None
+
+    @property
+    def clean(self) -> bool:
+        return self.recorded == self.shown and self.beside is None
+
+
+def load(git: Git, entries: Iterable[Entry | None]) -> dict[Entry | None, Version | None]:
+    """The version of each entry, read by one process."""
+    present = {entry for entry in entries if entry}
+    blobs = git.objects(entry.blob for entry in present)
+    return {None: None, **{entry: Version(blobs[entry.blob], entry.mode) for entry in present}}
+
+
+def combine(base: Version | None, ours: Version | None, theirs: Version | None) -> Combined:
+    if base in (ours, theirs) or ours == theirs:
+        changed = theirs if ours == base else ours
+        return Combined(changed, changed)
+    if not all(version.is_text for version in (base, ours, theirs) if version):
+        return Combined(ours, ours, beside=theirs or ours)
+    if not ours or not theirs:
+        our_text, their_text = (version.data if version else b"" for version in (ours, theirs))
+        return Combined(ours, Version(clash_whole(our_text, their_text)))
+    mode = theirs.mode if base and base.mode == ours.mode else ours.mode
+    # Two files that merely got the same name must not be blended.
+    if not base and not (ours.data.startswith(theirs.data) or theirs.data.startswith(ours.data)):
+        return Combined(ours, Version(clash_whole(ours.data, theirs.data), mode))
+    merged = merge_text(base.data if base else b"", ours.data, theirs.data)
+    return Combined(Version(merged.favouring_ours, mode), Version(merged.marked, mode))

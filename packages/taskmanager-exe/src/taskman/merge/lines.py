@@ -1,0 +1,150 @@
+"""Three-way merge of one file, by lines. Appends at one place and neighbouring edits do not conflict."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from taskman.merge.conflict_markers import CLOSING, OPENING, SEPARATOR
+from taskman.merge.diff import Edit, common_start, edits
+
+_BOM = b"\xef\xbb\xbf"
+
+Lines = Sequence[bytes]
+
+
+class Merged(NamedTuple):
+    marked: bytes
+    """With both sides of each conflict between markers."""
+    favouring_ours: bytes
+    """With our side of each conflict."""
+
+    @property
+    def clean(self) -> bool:
+        return self.marked == self.favouring_ours
+
+
+class _Clash(NamedTuple):
+    ours: Lines
+    theirs: Lines
+
+
+def merge_text(base: bytes, ours: bytes, theirs: bytes) -> Merged:
+    """Where both sides insert at one place, both blocks are kept whole, theirs first."""
+    if base in (ours, theirs) or ours == theirs:
+        changed = theirs if ours == base else ours
+        return Merged(changed, changed)
+    pieces = list(_merge_lines(lines_of(base), lines_of(ours), lines_of(theirs)))
+    # An editor that changes the line endings or the BOM has not edited the lines.
+    styles = [(_BOM * text.startswith(_BOM), _line_ending(text)) for text in (base, ours, theirs)]
+    return _render(pieces, *(styles[2] if styles[1] == styles[0] else styles[1]))
+
+
+def clash_whole(ours: bytes, theirs: bytes) -> bytes:
+    """The marked text of a file that one side deleted or that both added."""
+    return _render(list(_clash(lines_of(ours), lines_of(theirs))), b"", _line_ending(ours or theirs)).marked
+
+
+def shared_text(one: bytes, other: bytes) -> bytes:
+    """The lines that both have. Merged from this base, two texts give their union."""
+    lines = lines_of(one)
+    removals = [edit._replace(lines=()) for edit in edits(lines, lines_of(other))]
+    return b"\n".join([*_apply(lines, 0, len(lines), removals), b""])
+
+
+def lines_of(text: bytes) -> list[bytes]:
+    """Without their endings."""
+    lines = text.removeprefix(_BOM).replace(b"\r\n", b"\n").split(b"\n")
+    return lines if lines[-1] else lines[:-1]
+
+
+def is_binary(data: bytes) -> bool:
+    return b"\0" in data
+
+
+def _merge_lines(base: Lines, ours: Lines, theirs: Lines) -> Iterator[Lines | _Clash]:
+    position = 0
+    for start, end, our_edits, their_edits in _regions(_fine_edits(base, ours), _fine_edits(base, theirs)):
+        yield base[position:start]
+        position = end
+        our_lines, their_lines = (_apply(base, start, end, each) for each in (our_edits, their_edits))
+        shorter = min(len(our_lines), len(their_lines))
+        if not their_edits or not our_edits:
+            yield our_lines if our_edits else their_lines
+        elif our_lines == their_lines or common_start(our_lines, their_lines) == shorter >= end - start:
+            yield max(our_lines, their_lines, key=len)  # One side did what the other did, and went on.
+        elif start == end:
+            yield [*their_lines, *our_lines[_already_there(our_lines, their_lines) :]]
+        elif any(edit.lines for edit in (*our_edits, *their_edits)):
+            yield from _clash(our_lines, their_lines)
+    yield base[position:]
+
+
+def _already_there(ours: Lines, theirs: Lines) -> int:
+    """How many of our first lines their block ends with, or all if it holds ours whole.
+
+    `jj undo` can turn lines that were pushed into a new edit. Blank lines and fences recur by chance.
+    """
+    rest = theirs[theirs.index(ours[0]) :] if ours[0] in theirs else ()
+    shared = common_start(ours, rest)
+    has_words = any(re.search(rb"[\w\x80-\xff]", line) for line in ours[:shared])
+    return shared if has_words and shared in (len(ours), len(rest)) else 0
+
+
+def _fine_edits(base: Lines, side: Lines) -> list[Edit]:
+    """Lines changed one for one are separate edits, so that two agents can tick overlapping runs."""
+    fine = []
+    for edit in edits(base, side):
+        if len(edit.lines) == edit.end - edit.start:
+            fine += [Edit(at, at + 1, [line]) for at, line in enumerate(edit.lines, edit.start)]
+        else:
+            fine.append(edit)
+    return fine
+
+
+def _regions(ours: list[Edit], theirs: list[Edit]) -> Iterator[tuple[int, int, list[Edit], list[Edit]]]:
+    """Stretches of the base, each with the edits that overlap there. Edits that only touch stay apart."""
+    sided = [(edit, side) for side, each in enumerate((ours, theirs)) for edit in each]
+    start = end = -1
+    group: tuple[list[Edit], list[Edit]] = ([], [])
+    for edit, side in sorted(sided, key=lambda item: item[0][:2]):
+        if edit.start >= end and (edit.start, edit.end) != (start, end):
+            if any(group):
+                yield start, end, *group
+            start, group = edit.start, ([], [])
+        end = max(end, edit.end)
+        group[side].append(edit)
+    if any(group):
+        yield start, end, *group
+
+
+def _apply(base: Lines, start: int, end: int, changes: list[Edit]) -> list[bytes]:
+    lines: list[bytes] = []
+    for edit in changes:
+        lines += [*base[start : edit.start], *edit.lines]
+        start = edit.end
+    return [*lines, *base[start:end]]
+
+
+def _clash(ours: Lines, theirs: Lines) -> Iterator[Lines | _Clash]:
+    shared = common_start(ours, theirs)
+    yield ours[:shared]
+    yield _Clash(ours[shared:], theirs[shared:])
+
+
+def _render(pieces: list[Lines | _Clash], bom: bytes, ending: bytes) -> Merged:
+    marked: list[bytes] = []
+    favouring_ours: list[bytes] = []
+    for piece in pieces:
+        if isinstance(piece, _Clash):
+            marked += [OPENING, *piece.ours, SEPARATOR, *piece.theirs, CLOSING]
+            favouring_ours += piece.ours
+        else:
+            marked += piece
+            favouring_ours += piece
+    return Merged(*(bom + ending.join([*lines, b""]) for lines in (marked, favouring_ours)))
+
+
+def _line_ending(text: bytes) -> bytes:
+    return b"\r\n" if 2 * text.count(b"\r\n") > text.count(b"\n") else b"\n"

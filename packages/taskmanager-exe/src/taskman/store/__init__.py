@@ -1,0 +1,1 @@
+"""One clone of the agent files, its origin, and safe changes to its files."""

@@ -1,0 +1,159 @@
+"""One clone of the agent files: where it is, who is working in it, and its locks."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+from threading import Event
+
+from planwork_core.agents import agent_id
+from planwork_core.discovery import Surroundings, find_upward
+from planwork_core.errors import InvalidArgument, did_you_mean
+from planwork_core.files import locked
+from taskman.errors import NoStore, NotFound
+from taskman.paths import CLONE, PROJECT_VARIABLE
+from taskman.store.state import State, read_state, write_state
+from taskman.vcs import jj
+from taskman.vcs.git import Author, Git
+from taskman.vcs.process import TIME_LIMIT, Runner
+
+
+class Store:
+    """The `.agent-files` folder at `root`, for one thread. Every operation takes one.
+
+    `patience` caps, in seconds, each wait for a lock or a program. Setting `cancelled` stops the operation.
+    """
+
+    def __init__(
+        self,
+        root: Path,
+        agent: str | None = None,
+        *,
+        cancelled: Event | None = None,
+        patience: float = TIME_LIMIT,
+    ) -> None:
+        self.root = Path(root).resolve()
+        self.agent = agent_id(agent)
+        self.notice: str | None = None
+        """What a front must pass on about how this store was found."""
+        self.private = self.root / ".git" / "taskman"
+        self.state_file = self.private / "state.json"
+        self.runner = Runner(cancelled, patience)
+        self.git = Git(self.root / ".git", self.root, self.runner)
+        self.jj = jj.Jj(self.root, self.runner)
+        self._state: State | None = None
+
+    @classmethod
+    def find(
+        cls,
+        surroundings: Surroundings,
+        path: str | None = None,
+        agent: str | None = None,
+        cancelled: Event | None = None,
+    ) -> Store:
+        """The nearest store at or above `path`, else the one that the surroundings lead to."""
+        named = surroundings.named(path)
+        if named and not named.exists():
+            raise NoStore(f"{named} does not exist.", "Give the project's or the worktree's folder.")
+        found = find_upward(CLONE, named) if named else surroundings.search(CLONE)
+        if found is None:
+            raise NoStore(
+                f"There is no {CLONE} in {named or surroundings.cwd} or above it.",
+                "Run `taskman init` in a project, or `taskman wt` in one of its worktrees. "
+                f"For a project elsewhere, give its folder as path, --path or {PROJECT_VARIABLE}.",
+            )
+        store = cls(found.path, agent_id(agent, surroundings.agent), cancelled=cancelled)
+        store.notice = found.notice and f"{found.notice} `taskman wt` gives the worktree its own."
+        store.reload()
+        jj.require(store.runner, store.private / "jj-checked")
+        return store
+
+    def sibling(self, root: Path, patience: float = TIME_LIMIT) -> Store:
+        """Another clone, for the same call."""
+        patience = min(patience, self.runner.time_limit)
+        return Store(root, self.agent, cancelled=self.runner.cancelled, patience=patience)
+
+    @property
+    def is_set_up(self) -> bool:
+        return self.state_file.is_file()
+
+    @property
+    def state(self) -> State:
+        return self._state or self.reload()
+
+    def reload(self) -> State:
+        if not self.is_set_up:
+            raise NoStore(
+                f"{self.root} is not set up for this taskman.",
+                f"Run `taskman init` in {self.root.parent}. It keeps the files and their history.",
+            )
+        self._state = read_state(self.state_file)
+        return self._state
+
+    def save(self, state: State | None = None) -> None:
+        self._state = state or self.state
+        write_state(self.state_file, self._state)
+
+    @property
+    def project(self) -> Path:
+        """The folder in which `init` was run."""
+        return (self.root / self.state["project"]).resolve()
+
+    @property
+    def author(self) -> Author:
+        # git trims these characters from a name, and refuses one that has nothing else.
+        name = (self.agent or self.root.parent.name).strip(" .,:;<>\"\\'") or "agent"
+        address = f"{name.replace(' ', '-')}@{self.state['clone']}.invalid"  # This is what jj shows.
+        return Author(name, address)
+
+    def head(self) -> str | None:
+        return self.git.ref("HEAD")
+
+    def move_head(self, commit: str) -> None:
+        self.git.run("update-ref", "--no-deref", "HEAD", commit)
+        # Only for those who run plain git here. Built aside, so that a kill leaves jj no lock to trip over.
+        self.git.run("read-tree", commit, env=self.git.scratch_index())
+        with suppress(PermissionError):
+            os.replace(self.private / "scratch-index", self.git.git_dir / "index")
+
+    def relative(self, file: str) -> str:
+        """A file's name inside the store, however it was typed. Empty for the store itself."""
+        typed = Path(file)
+        if typed.is_absolute() and (real := typed.parent.resolve() / typed.name).is_relative_to(self.root):
+            typed = real.relative_to(self.root)
+        parts = PurePosixPath(Path(os.path.normpath(typed)).as_posix()).parts
+        name = "/".join(parts[1:] if parts[:1] == (CLONE,) else parts)
+        if typed.is_absolute() or "\n" in name or (name and not is_agent_file(name)):
+            raise InvalidArgument(
+                f"{file!r} is not among the files of {self.root}.",
+                "Give a name inside that folder, such as STATUS.md or tasks/TASK_login.md.",
+            )
+        return name
+
+    def require_known(self, name: str) -> None:
+        """So that a mistyped name is not taken for a file about which there is nothing to find."""
+        if (self.root / name).exists() or self.git.has_had(name, "--all"):
+            return
+        head = self.head()
+        known = self.git.files(head) if head else {}
+        raise NotFound(
+            f"{self.root} has never had {name!r}.",
+            f"{did_you_mean(name, known)}Names count from that folder.",
+        )
+
+    @contextmanager
+    def lock(self, file: Path) -> Iterator[None]:
+        with locked(file, self.runner.time_limit) as descriptor:
+            self.runner.held_locks.append(descriptor)
+            try:
+                yield
+            finally:
+                self.runner.held_locks.remove(descriptor)
+
+
+def is_agent_file(name: str) -> bool:
+    """Whether the name stays inside the store and outside its repositories."""
+    parts = name.replace(os.sep, "/").lower().split("/")
+    return "\0" not in name and {"", ".", "..", ".git", ".jj"}.isdisjoint(parts)

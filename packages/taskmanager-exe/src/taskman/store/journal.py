@@ -1,0 +1,228 @@
+"""The only writer of agents' files. Neither a kill nor a write that lands meanwhile loses anything.
+
+New versions are staged, then listed in the state file, and from then on any command finishes the job. Each
+is exchanged with the file in the store. The displaced file is kept, and whatever it has, or later gets,
+beyond what we expected of it is merged back in the same way.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from taskman.merge.conflict_markers import innocent_markers
+from taskman.merge.files import BESIDE, Combined, Version, combine
+from taskman.paths import TRACKING
+from taskman.store import atomic_swap
+from taskman.store.clone import Store
+from taskman.store.state import Arrival, Displaced, Swap, remember
+
+_KEEP_SECONDS = 10
+_KEEP_SECONDS_IF_UNSURE = 3600
+_MERGE_BACK_ROUNDS = 8
+
+Edits = Mapping[str, tuple[Version | None, Version | None]]
+"""For each path, a change from one version to another."""
+
+
+@contextmanager
+def writing(store: Store) -> Iterator[Journal]:
+    """Take the clone's lock, and finish what a killed command began."""
+    store.reload()
+    with store.lock(store.private / "write.lock"):
+        store.reload()
+        store.git.clear_abandoned_locks("HEAD", "index", "packed-refs", "config", TRACKING)
+        journal = Journal(store)
+        journal.recover()
+        yield journal
+
+
+class Journal:
+    """Each swap has files: `.seen` and `.wanted` (absent for no file), `.staged` and `.displaced`."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._state = store.state
+        self._folder = store.private / "journal"
+
+    def apply(self, edits: Edits, head: str | None = None) -> None:
+        """Merge the edits into the files, move HEAD and save the state: after a kill, all or nothing."""
+        for path, (before, after) in edits.items():
+            # A new file is not looked for: where case is ignored, that would find the one it replaces.
+            seen = atomic_swap.read_settled(self._store.root / path) if before else None
+            # By the bytes alone, since some file systems call every file executable.
+            untouched = (seen and seen.data) == (before and before.data)
+            if not untouched:
+                self._note_race(path)
+            self._stage(path, seen, combine(seen if untouched else before, seen, after))
+        self._state["next_head"] = head
+        self._commit()
+        self._merge_back()
+
+    def recover(self) -> None:
+        if self._state["swaps"] or self._state["next_head"]:
+            for swap in self._state["swaps"]:
+                self._undo_half_steps(swap)
+            self._commit()
+        self._merge_back()
+        self._let_go()
+
+    def note_conflict(self, path: str, combined: Combined) -> None:
+        marked = combined.shown.data if combined.shown else b""
+        self._state["conflicts"][path] = innocent_markers(marked)
+
+    def _file(self, key: str, kind: str) -> Path:
+        return self._folder / f"{key}.{kind}"
+
+    def _stage(self, path: str, seen: Version | None, combined: Combined) -> None:
+        if not combined.clean:
+            self.note_conflict(path, combined)
+        if combined.beside:
+            self._stage(path + BESIDE, None, Combined(combined.beside, combined.beside))
+        if combined.shown == seen:
+            return
+        self._folder.mkdir(exist_ok=True)
+        key = _new_key()
+        for kind, version in (("seen", seen), ("wanted", combined.shown), ("staged", combined.shown)):
+            if version:
+                atomic_swap.write(
+                    self._file(key, kind), version, self._store.root / path, durably=kind == "staged"
+                )
+        self._state["swaps"].append(Swap(key, path))
+
+    def _commit(self) -> None:
+        state = self._state
+        self._store.save()
+        if not state["swaps"] and not state["next_head"]:
+            return
+        removals_first = sorted(
+            state["swaps"], key=lambda swap: os.path.lexists(self._file(swap.key, "wanted"))
+        )
+        for swap in removals_first:
+            self._swap(swap)
+        if state["next_head"]:
+            self._store.move_head(state["next_head"])
+        state["displaced"] += [
+            Displaced(key, path, f"{key}.seen", time.time()) for key, path in state["swaps"]
+        ]
+        state["swaps"], state["next_head"] = [], None
+        self._store.save()
+
+    def _swap(self, swap: Swap) -> None:
+        target = self._store.root / swap.path
+        staged, displaced = self._file(swap.key, "staged"), self._file(swap.key, "displaced")
+        if os.path.lexists(staged):
+            self._clear_way(swap.path)
+            atomic_swap.swap_in(staged, target, displaced)
+        elif not any(map(os.path.lexists, (displaced, self._file(swap.key, "wanted")))) and atomic_swap.read(
+            target
+        ):
+            with suppress(FileNotFoundError):
+                os.rename(target, displaced)
+
+    def _clear_way(self, path: str) -> None:
+        """Move aside a folder where the file goes, and a file or link where one of its folders goes."""
+        root = self._store.root
+        obstacles = [root / folder for folder in Path(path).parents[-2::-1]]
+        for place in [*obstacles, root / path]:
+            is_folder = place.is_dir() and not place.is_symlink()
+            if not os.path.lexists(place) or is_folder == (place in obstacles):
+                continue
+            if is_folder and not any(files for _, _, files in os.walk(place)):
+                for folder, _, _ in os.walk(place, topdown=False):
+                    os.rmdir(folder)
+            else:
+                place.rename(f"{place}.{_new_key()}")
+
+    def _undo_half_steps(self, swap: Swap) -> None:
+        """Leave a swap that a kill interrupted either done or not begun."""
+        staged, displaced = self._file(swap.key, "staged"), self._file(swap.key, "displaced")
+        seen, wanted = (atomic_swap.read(self._file(swap.key, kind)) for kind in ("seen", "wanted"))
+        target = self._store.root / swap.path
+        if os.path.lexists(staged) and atomic_swap.read(staged) != wanted:
+            os.replace(staged, displaced)
+        # HEAD had not moved, so `jj restore` may have taken the new version for an edit and undone it.
+        if not os.path.lexists(staged) and atomic_swap.read(target) == seen == atomic_swap.read(displaced):
+            displaced.unlink(missing_ok=True)
+            if wanted:
+                atomic_swap.write(self._file(swap.key, "partial"), wanted, target, durably=True)
+                os.replace(self._file(swap.key, "partial"), staged)
+
+    def _merge_back(self) -> None:
+        """Each round's swaps displace files in turn. Under a tireless writer, the next command goes on."""
+        for _ in range(_MERGE_BACK_ROUNDS):
+            watched = self._state["displaced"]
+            late = {}
+            for position, each in enumerate(watched):
+                signature = _signature(self._file(each.key, "displaced"))
+                if signature == each.signature or each.path in late:
+                    continue
+                expected = atomic_swap.read(self._folder / each.expected)
+                found = atomic_swap.read_settled(self._file(each.key, "displaced"))
+                watched[position] = each._replace(signature=signature)
+                if found != expected:
+                    late[each.path] = (expected, found)
+                    watched[position] = Displaced(
+                        each.key, each.path, self._copy(found), time.time(), signature
+                    )
+            if not late:
+                return
+            for path, (expected, found) in late.items():
+                self._note_race(path)
+                self._stage_late_write(path, expected, found)
+            self._commit()
+
+    def _stage_late_write(self, path: str, expected: Version | None, found: Version | None) -> None:
+        if expected and found and found.is_text:
+            blobs = (self._store.git.write_blob(version.data) for version in (expected, found))
+            remember(self._state["rescues"], path, Arrival(next(blobs), next(blobs)))
+        current = atomic_swap.read_settled(self._store.root / path)
+        # As "theirs" the late lines come first, which keeps one writer's lines in order.
+        combined = combine(expected, current, found)
+        self._stage(path, current, combined if combined.clean else combine(expected, found, current))
+
+    def _copy(self, version: Version | None) -> str:
+        name = f"{_new_key()}.seen"
+        if version:
+            atomic_swap.write(self._folder / name, version)
+        return name
+
+    def _note_race(self, path: str) -> None:
+        if arrivals := self._state["arrivals"].get(path):
+            arrivals[-1] = arrivals[-1]._replace(raced=True)
+
+    def _let_go(self) -> None:
+        """Delete the displaced files that nobody can write to any more, and all leftovers."""
+        watched = self._state["displaced"]
+        kept = [each for each in watched if self._may_change(each)]
+        if kept != watched:
+            self._state["displaced"] = kept
+            self._store.save()
+        needed = {name for each in kept for name in (f"{each.key}.displaced", each.expected)}
+        with suppress(FileNotFoundError):
+            for name in set(os.listdir(self._folder)) - needed:
+                if not (self._folder / name).is_dir():
+                    (self._folder / name).unlink()
+
+    def _may_change(self, each: Displaced) -> bool:
+        displaced, age = self._file(each.key, "displaced"), time.time() - each.since
+        if age < _KEEP_SECONDS:
+            return os.path.lexists(displaced) or not each.signature
+        is_open = atomic_swap.is_open_elsewhere(displaced)
+        unsure = is_open is None and age < _KEEP_SECONDS_IF_UNSURE
+        return is_open or unsure or _signature(displaced) != each.signature
+
+
+def _new_key() -> str:
+    return os.urandom(6).hex()
+
+
+def _signature(path: Path) -> str:
+    try:
+        status = os.lstat(path)
+    except FileNotFoundError:
+        return "absent"
+    return f"{status.st_size} {status.st_mtime_ns}"

@@ -1,0 +1,132 @@
+"""The repository through which clones meet: the project's own bare one, or any git remote."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+from taskman.errors import OriginProblem, ProgramFailed
+from taskman.paths import BRANCH, ORIGIN, TRACKING
+from taskman.store.clone import Store
+from taskman.vcs.git import Git
+
+
+class OwnOrigin:
+    """The project's `.agent-files.git`. Clones queue for it, so no push is ever rejected."""
+
+    def __init__(self, store: Store, url: str) -> None:
+        self._store = store
+        self.folder = (store.root / url).resolve()
+        self._git = Git(self.folder, store.root, store.runner)
+        self._tip: str | None = None
+
+    def __str__(self) -> str:
+        return str(self.folder)
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        if not self._exists():
+            raise OriginProblem(
+                f"The origin {self} is missing. Your work is recorded in this clone.",
+                "Run `taskman init` here: it finds the project again or rebuilds the origin.",
+            )
+        with self._store.lock(self.folder / "taskman.lock"):
+            self._git.clear_abandoned_locks("HEAD", BRANCH)
+            yield
+
+    def peek(self) -> tuple[Git, str | None]:
+        """A view of the clone that can read the origin's commits too, and the newest. Takes no lock."""
+        if not self._exists():
+            return self._store.git, None
+        return self._store.git.borrowing_from(self._git), self._git.ref(BRANCH)
+
+    def fetch(self) -> str | None:
+        """The origin's newest commit, now in the clone. None if it has none."""
+        git = self._store.git
+        self._tip, seen = self._git.ref(BRANCH), git.ref(TRACKING)
+        if self._tip and self._tip != seen:
+            # A rebuilt origin may not have what the old one had.
+            self._git.send(self._tip, seen and self._git.resolve(seen)[0], git)
+            git.run("update-ref", TRACKING, self._tip)
+        return self._tip
+
+    def push(self, commit: str) -> None:
+        """`commit` descends from what `fetch` gave. git refuses if someone has pushed out of turn."""
+        try:
+            self._store.git.send(commit, self._tip, self._git)
+            self._git.run("update-ref", BRANCH, commit, self._tip or "")
+        except ProgramFailed as failure:
+            raise OriginProblem(
+                f"The push to {self} failed: {failure.details['said']}.",
+                "Your work is safe in this clone, and not yet shared. Try again.",
+            ) from None
+        self._store.git.run("update-ref", TRACKING, commit)
+        self._git.pack_if_due()
+
+    def _exists(self) -> bool:
+        return (self.folder / "HEAD").is_file()
+
+
+class RemoteOrigin:
+    """Any git remote, reached with the user's credentials. Clones race for it."""
+
+    def __init__(self, store: Store, url: str) -> None:
+        self._git = store.git
+        self.url = url
+
+    def __str__(self) -> str:
+        """Without any password or token."""
+        return re.sub(r"(?<=://)[^/]*@", "", self.url)
+
+    def turn(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def peek(self) -> tuple[Git, None]:
+        """A remote can only be read by fetching."""
+        return self._git, None
+
+    def fetch(self) -> str | None:
+        options = ("--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
+        try:
+            self._transfer("fetch", *options, "--", self.url, f"+{BRANCH}:{TRACKING}")
+        except OriginProblem as problem:
+            if "couldn't find remote ref" in problem.message.lower():
+                return None
+            raise
+        return self._git.ref(TRACKING)
+
+    def push(self, commit: str) -> None:
+        self._transfer("push", "--", self.url, f"{commit}:{BRANCH}")
+        self._git.run("update-ref", TRACKING, commit)
+
+    def _transfer(self, verb: str, *arguments: str) -> None:
+        try:
+            self._git.run_as_user(verb, "--quiet", *arguments)
+        except ProgramFailed as failure:
+            said = str(failure.details["said"]).replace(self.url, str(self))
+            raise OriginProblem(
+                f"The {verb} failed at {self}: {said}.",
+                "Your work is safe in this clone, and not yet shared. Check the connection and that "
+                "plain git can use the origin without a prompt, then try again.",
+            ) from None
+
+
+Origin = OwnOrigin | RemoteOrigin
+
+
+def origin_of(store: Store, url: str | None = None) -> Origin:
+    url = url or configured_url(store)
+    if not url:
+        raise OriginProblem(f"{store.root} has no origin.", f"Run `taskman init` in {store.root.parent}.")
+    return OwnOrigin(store, url) if is_projects_own(url) else RemoteOrigin(store, url)
+
+
+def configured_url(store: Store) -> str | None:
+    return store.git.ask("config", "--local", "--get", "remote.origin.url")
+
+
+def is_projects_own(url: str) -> bool:
+    is_path = os.path.isabs(url) or url.startswith(".")
+    return is_path and os.path.basename(url) == ORIGIN

@@ -1,0 +1,1 @@
+"""Recording the files, and exchanging them with the origin."""

@@ -1,0 +1,108 @@
+"""Named versions: a commit of the files on disk, on top of HEAD."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from planwork_core.errors import InvalidArgument
+from taskman.errors import Conflict, ProgramFailed
+from taskman.paths import FOLDED
+from taskman.store import atomic_swap
+from taskman.store.clone import Store
+from taskman.store.journal import writing
+from taskman.store.snapshots import capture
+from taskman.syncing import conflicts
+from taskman.syncing.marked_commits import Footing, footing
+from taskman.vcs.git import EMPTY_BLOB, EMPTY_TREE, Change
+from taskman.vcs.jj import WorkingCopy
+from taskman.vcs.log import change_id
+
+MAX_REASON_CHARACTERS = 100_000
+_CAPTURE_ATTEMPTS = 10
+
+
+class Checkpoint(NamedTuple):
+    rev: str | None
+    """None if nothing had changed."""
+    reason: str
+    files: list[str]
+
+
+def describe(store: Store, reason: str) -> Checkpoint:
+    """Record the files under a reason, in this clone."""
+    reason = valid_reason(reason)
+    with writing(store):
+        return checkpoint(store, reason)[0]
+
+
+def valid_reason(reason: str) -> str:
+    if not reason.strip() or "\0" in reason or len(reason) > MAX_REASON_CHARACTERS:
+        raise InvalidArgument(
+            f"A reason is text of 1 to {MAX_REASON_CHARACTERS:,} characters, without NUL.",
+            "Say in a few words what changed and why.",
+        )
+    return reason.strip()
+
+
+def checkpoint(store: Store, reason: str) -> tuple[Checkpoint, str | None]:
+    """Under the clone's lock. Also gives HEAD."""
+    jj_was_used = store.jj.operation() != store.state["jj_operation"]
+    working_copy = store.jj.working_copy() if jj_was_used else WorkingCopy()
+    if working_copy.conflicted:
+        raise Conflict(
+            f"A jj command left a conflict in {store.root}.",
+            "`jj status` there names the files. Edit them, then try again.",
+        )
+    head = store.head()
+    may_hold_markers = jj_was_used or store.state["conflicts"]
+    parents, folded = footing(store, head) if head and may_hold_markers else Footing([head], {})
+    tree, changes = _settled_files(store, parents[0])
+    _require_utf8_names(path for path, change in changes.items() if change.after)
+    conflicts.require_resolved(store, changes)
+    if not (changes or folded or working_copy.stale or working_copy.description):
+        return Checkpoint(None, reason, []), head
+    message = "\n\n".join(dict.fromkeys(filter(None, (reason, working_copy.description, *folded.values()))))
+    commit = store.git.write_commit(tree if changes else _tree_of(parents[0]), parents, message, store.author)
+    if head and folded:
+        store.git.run("update-ref", f"{FOLDED}/{head}", head)  # Search still finds what they held.
+    store.move_head(commit)
+    let_jj_follow(store, commit)
+    store.git.pack_if_due()
+    return Checkpoint(change_id(commit), reason, list(changes)), commit
+
+
+def let_jj_follow(store: Store, head: str) -> None:
+    """After HEAD moved. jj notices that by itself; it only needs tidying if it recorded something since."""
+    if store.jj.operation() != store.state["jj_operation"]:
+        with suppress(ProgramFailed):  # The work is recorded, and an untidy `jj log` is no failure.
+            store.jj.drop_working_copy_unless_on(head)
+            store.state["jj_operation"] = store.jj.operation()
+            store.save()
+
+
+def _require_utf8_names(paths: Iterable[str]) -> None:
+    """git would record any other name, and jj would then fail in every clone."""
+    for path in paths:
+        try:
+            path.encode()
+        except UnicodeEncodeError:
+            raise InvalidArgument(f"The file name {path!r} is not UTF-8.", "Rename the file.") from None
+
+
+def _tree_of(commit: str | None) -> str:
+    return f"{commit}^{{tree}}" if commit else EMPTY_TREE
+
+
+def _settled_files(store: Store, head: str | None) -> tuple[str, dict[str, Change]]:
+    """The files on disk, read again if one was caught between being emptied and being written."""
+    for _ in range(_CAPTURE_ATTEMPTS):
+        tree = capture(store, head)
+        changes = {path: change for path, change in store.git.changes(head, tree).items() if any(change)}
+        emptied = (
+            path for path, (before, after) in changes.items() if before and after and after.blob == EMPTY_BLOB
+        )
+        if not any(atomic_swap.wait_for_refill(store.root / path) for path in emptied):
+            break
+    return tree, changes

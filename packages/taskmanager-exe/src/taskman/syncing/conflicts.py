@@ -1,0 +1,63 @@
+"""Keeping markers out of history until the agent has resolved them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Mapping
+
+from taskman.errors import Conflict
+from taskman.merge.conflict_markers import bare_markers, has_leftover_marker
+from taskman.merge.files import BESIDE, load
+from taskman.paths import ARCHIVE
+from taskman.store import atomic_swap
+from taskman.store.clone import Store
+from taskman.store.snapshots import snapshot
+from taskman.vcs.git import Change
+
+
+def require_resolved(store: Store, changes: Mapping[str, Change]) -> None:
+    """Refuse changes that hold markers, even half-removed ones. Otherwise the conflicts are over."""
+    open_conflicts = store.state["conflicts"]
+    # By base name, so that a conflict is followed into the archive.
+    innocent = {os.path.basename(path): count for path, count in open_conflicts.items()}
+    versions = load(store.git, (change.after for change in changes.values()))
+    files = {path: versions[change.after] for path, change in changes.items()}
+    # A conflicted file is no change any more if plain jj has committed it, markers and all.
+    files |= {path: atomic_swap.read(store.root / path) for path in open_conflicts if path not in files}
+    unresolved = {path for path in open_conflicts if os.path.lexists(store.root / (path + BESIDE))}
+    for path, version in files.items():
+        allowed = innocent.get(os.path.basename(path))
+        if version and version.is_text:
+            surplus = allowed is not None and bare_markers(version.data) > allowed
+            if surplus or has_leftover_marker(version.data):
+                unresolved.add(path)
+    if unresolved:
+        snapshot(store)
+        raise conflict_in(store, unresolved)
+    if open_conflicts:
+        open_conflicts.clear()
+        store.save()
+
+
+def conflict_in(store: Store, paths: Collection[str]) -> Conflict:
+    files = sorted(paths)
+    copies = [path + BESIDE for path in files if os.path.lexists(store.root / (path + BESIDE))]
+    steps = []
+    if len(copies) < len(files):
+        steps.append(
+            "Edit each file to what it should say and remove the <<<<<<<, ======= and >>>>>>> lines "
+            "(an empty side deleted that text or the file)."
+        )
+    if copies:
+        steps.append(
+            f"The other version is in {', '.join(copies)}: keep the one you want and delete that copy."
+        )
+    for path in files:
+        archived = f"{ARCHIVE}/{os.path.basename(path)}"
+        if archived != path and (store.root / archived).exists():
+            steps.append(f"{path} was archived meanwhile: copy its new lines to {archived}, then delete it.")
+    return Conflict(
+        f"Conflict in {', '.join(files)} (in {store.root}). Nothing was pushed.",
+        f"{' '.join(steps)} Then sync again. Both sides stay in history.",
+        files=files,
+    )

@@ -1,0 +1,1 @@
+"""The guard against overwriting what the writer has not seen."""

@@ -1,0 +1,207 @@
+"""Reading and writing a repository with git's plumbing, which never touches the files that agents edit."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from taskman.vcs.process import Runner
+
+SETTINGS = os.path.join(os.path.dirname(__file__), "gitconfig")
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+REGULAR, EXECUTABLE, SYMLINK, REPOSITORY = "100644", "100755", "120000", "160000"
+
+# How the user reaches a remote. Any other GIT_ variable may be about another repository.
+_ACCESS_VARIABLES = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_PROXY", "GIT_HTTP", "GIT_ALLOW", "GIT_CONFIG_")
+_ABANDONED_LOCK_SECONDS = 1.5
+_LOOSE_OBJECTS = 100
+
+
+class Entry(NamedTuple):
+    """A file in a tree."""
+
+    mode: str
+    blob: str
+
+
+class Change(NamedTuple):
+    before: Entry | None
+    after: Entry | None
+
+
+class Author(NamedTuple):
+    name: str
+    email: str
+
+
+def _without_git_variables() -> dict[str, str]:
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("GIT_", "JJ_")) or name == "GIT_EXEC_PATH"
+    }
+    return {**kept, "LANGUAGE": "en", "GIT_TERMINAL_PROMPT": "0"}
+
+
+def sealed_environment() -> dict[str, str]:
+    """For work on this machine, where none of the user's git settings may count."""
+    return {**_without_git_variables(), "GIT_CONFIG_GLOBAL": SETTINGS, "GIT_CONFIG_NOSYSTEM": "1"}
+
+
+def user_environment() -> dict[str, str]:
+    """For remotes and for the project's own repository, which need the user's credentials and settings."""
+    access = {name: value for name, value in os.environ.items() if name.startswith(_ACCESS_VARIABLES)}
+    return {**_without_git_variables(), **access}
+
+
+class Git:
+    """One repository, at `git_dir`."""
+
+    def __init__(self, git_dir: Path, cwd: Path, runner: Runner) -> None:
+        self.git_dir = git_dir
+        self._cwd = cwd
+        self._runner = runner
+        self._env = {**sealed_environment(), "GIT_DIR": str(git_dir), "GIT_LITERAL_PATHSPECS": "1"}
+
+    def borrowing_from(self, other: Git) -> Git:
+        """This repository, with the objects of another one on this machine readable as well."""
+        view = Git(self.git_dir, self._cwd, self._runner)
+        view._env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = quoted(str(other.git_dir / "objects"))
+        return view
+
+    def run(
+        self,
+        *arguments: str,
+        feed: bytes | None = None,
+        env: Mapping[str, str] | None = None,
+        answers: Sequence[int] = (0,),
+    ) -> bytes:
+        everything = {**self._env, **(env or {})}
+        return self._runner.run(("git", *arguments), self._cwd, everything, feed=feed, answers=answers)
+
+    def ask(self, *arguments: str) -> str | None:
+        """A one-line answer, or None where git says no by exiting with 1."""
+        return os.fsdecode(self.run(*arguments, answers=(0, 1))).rstrip("\r\n") or None
+
+    def stream(self, *arguments: str) -> Iterator[bytes]:
+        return self._runner.stream(("git", *arguments), self._cwd, {**self._env, "GIT_FLUSH": "0"})
+
+    def run_as_user(self, *arguments: str) -> bytes:
+        command = ("git", "-c", f"include.path={SETTINGS}", *arguments)
+        env = {**user_environment(), "GIT_DIR": str(self.git_dir)}
+        return self._runner.run(command, self._cwd, env, may_daemonise=True)
+
+    def resolve(self, *names: str) -> list[str | None]:
+        """The object that each name stands for, or None."""
+        found = self.run("cat-file", "--batch-check=%(objectname)", feed=_one_a_line(names))
+        return [None if " " in line else line for line in found.decode(errors="replace").splitlines()]
+
+    def ref(self, name: str) -> str | None:
+        """The commit that a ref names. Starts git only if the ref is packed, symbolic or missing."""
+        with suppress(OSError):
+            commit = (self.git_dir / name).read_text(encoding="ascii", errors="replace").strip()
+            if len(commit) == len(EMPTY_TREE) and commit.isalnum():
+                return commit
+        return self.resolve(name)[0]
+
+    def send(self, commit: str, known: str | None, receiver: Git) -> None:
+        """Copy a commit's history, less that of `known`, to a repository on this machine.
+
+        `git push` would do the same with three times the processes.
+        """
+        wanted = _one_a_line([commit, f"^{known}"] if known else [commit])
+        pack = self.run("pack-objects", "--revs", "--stdout", "--quiet", feed=wanted)
+        is_small = int.from_bytes(pack[8:12]) < _LOOSE_OBJECTS
+        receiver.run(*(("unpack-objects", "-q") if is_small else ("index-pack", "--stdin")), feed=pack)
+
+    def objects(self, names: Iterable[str]) -> dict[str, bytes]:
+        """The contents of those objects that exist."""
+        wanted = list(dict.fromkeys(names))
+        output = self.run("cat-file", "--batch", feed=_one_a_line(wanted)) if wanted else b""
+        contents, position = {}, 0
+        for name in wanted:
+            start = output.index(b"\n", position) + 1
+            size = output[position:start].split()[-1]
+            position = start
+            if size.isdigit():
+                contents[name] = output[start : start + int(size)]
+                position += int(size) + 1
+        return contents
+
+    def changes(self, old: str | None, new: str) -> dict[str, Change]:
+        """The files that differ between two commits or trees."""
+        fields = self.run("diff-tree", "-r", "-z", "--no-renames", old or EMPTY_TREE, new).split(b"\0")
+        return {
+            os.fsdecode(path): parse_change(summary)
+            for summary, path in zip(fields[:-1:2], fields[1::2], strict=True)
+        }
+
+    def files(self, commit: str) -> dict[str, Entry]:
+        return {path: change.after for path, change in self.changes(None, commit).items() if change.after}
+
+    def has_had(self, path: str, *tips: str) -> bool:
+        return bool(self.run("rev-list", "--full-history", "--max-count=1", *tips, "--", path))
+
+    def write_blob(self, data: bytes) -> str:
+        return self.run("hash-object", "-w", "--stdin", feed=data).decode().strip()
+
+    def scratch_index(self) -> dict[str, str]:
+        """The environment that names an index for the holder of the clone's lock."""
+        index = self.git_dir / "taskman" / "scratch-index"
+        index.with_suffix(".lock").unlink(missing_ok=True)
+        return {"GIT_INDEX_FILE": str(index)}
+
+    def write_tree(self, start: str, entries: Mapping[str, Entry | None]) -> str:
+        """The tree of `start` with these files replaced or removed."""
+        env = self.scratch_index()
+        removals_first = sorted(entries.items(), key=lambda item: item[1] is not None)
+        rows = (f"{' '.join(entry or ('0', '0' * 40))}\t{path}\0" for path, entry in removals_first)
+        self.run("read-tree", start, env=env)
+        self.run("update-index", "-z", "--index-info", feed=os.fsencode("".join(rows)), env=env)
+        return self.run("write-tree", env=env).decode().strip()
+
+    def write_commit(self, tree: str, parents: Iterable[str | None], message: str, author: Author) -> str:
+        identity = {
+            f"GIT_{role}_{field}": value
+            for role in ("AUTHOR", "COMMITTER")
+            for field, value in (("NAME", author.name), ("EMAIL", author.email))
+        }
+        options = [word for parent in parents if parent for word in ("-p", parent)]
+        text = f"{message}\n".encode(errors="replace") if message else b""
+        return self.run("commit-tree", *options, tree, feed=text, env=identity).decode().strip()
+
+    def clear_abandoned_locks(self, *names: str) -> None:
+        """Remove what a killed git or jj left. A live one holds such a file for milliseconds."""
+        for name in names:
+            lock = os.path.join(self.git_dir, f"{name}.lock")
+            with suppress(FileNotFoundError):
+                while abs(time.time() - os.stat(lock).st_mtime) < _ABANDONED_LOCK_SECONDS:
+                    time.sleep(0.005)
+                os.unlink(lock)
+
+    def pack_if_due(self) -> None:
+        """Pack at about 1,000 loose objects. Unlike `git gc`, this deletes nothing and locks no refs."""
+        one_256th = self.git_dir / "objects" / "17"
+        if one_256th.is_dir() and len(os.listdir(one_256th)) >= 4:
+            self.run("repack", "-d", "-q", "--geometric=2", "--no-write-bitmap-index", answers=range(256))
+
+
+def parse_change(summary: bytes) -> Change:
+    """From git's raw form, `:mode mode blob blob status`."""
+    old_mode, new_mode, old_blob, new_blob = summary.decode().lstrip(":").split()[:4]
+    before, after = Entry(old_mode, old_blob), Entry(new_mode, new_blob)
+    return Change(*(None if entry.mode in ("000000", REPOSITORY) else entry for entry in (before, after)))
+
+
+def quoted(text: str) -> str:
+    """As a string for git, and in jj's templates and revsets."""
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def _one_a_line(names: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{name}\n" for name in names))

@@ -1,0 +1,113 @@
+"""Running jj. It reads revsets and follows git's HEAD; it is never asked to write an agent's file."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from taskman.errors import MissingProgram, NoStore, ProgramFailed
+from taskman.vcs.git import sealed_environment
+from taskman.vcs.process import HOW_TO_INSTALL, Runner
+
+OLDEST_VERSION = (0, 37)
+
+# The user's own config is not read, but a repository's is. These outrank it.
+_SETTINGS = (
+    "snapshot.max-new-file-size=0",
+    "snapshot.auto-track=all()",
+    "snapshot.auto-update-stale=false",
+    "git.abandon-unreachable-commits=false",
+    "signing.behavior=drop",
+    "fsmonitor.backend=none",
+    "working-copy.eol-conversion=none",
+    "ui.log-word-wrap=false",
+)
+_OPTIONS = ("--no-pager", "--color=never", "--quiet", *(f"--config={setting}" for setting in _SETTINGS))
+
+
+class WorkingCopy(NamedTuple):
+    """What someone did to `@` with plain jj."""
+
+    description: str = ""
+    conflicted: bool = False
+    stale: bool = False
+    """jj was killed while it recorded the files. It recovers when HEAD moves."""
+
+
+class Jj:
+    """The jj workspace at `root`."""
+
+    def __init__(self, root: Path, runner: Runner) -> None:
+        self._root = root
+        self._runner = runner
+
+    def run(self, *arguments: str) -> str:
+        if not (self._root / ".jj").is_dir():  # jj would look upward, and might find the project's own.
+            raise NoStore(
+                f"{self._root} has lost its .jj folder.", f"Run `taskman init` in {self._root.parent}."
+            )
+        return self._run(*arguments)
+
+    def create(self) -> None:
+        self._run("git", "init", "--git-repo=.")
+
+    def _run(self, *arguments: str) -> str:
+        env = {**sealed_environment(), "JJ_CONFIG": "", "JJ_USER": "taskman", "JJ_EMAIL": "taskman@localhost"}
+        return self._runner.run(("jj", *arguments, *_OPTIONS), self._root, env).decode(errors="replace")
+
+    def log(self, revset: str, template: str, *options: str) -> str:
+        return self.run("log", "--no-graph", f"--revisions={revset}", f"--template={template}", *options)
+
+    def operation(self) -> str:
+        """Changes whenever a jj command records something."""
+        with suppress(FileNotFoundError):
+            return " ".join(sorted(name[:32] for name in os.listdir(self._root / ".jj/repo/op_heads/heads")))
+        return ""
+
+    def working_copy(self) -> WorkingCopy:
+        try:
+            answer = self.log("@", 'if(self.conflict(), "!", ".") ++ self.description()')
+        except ProgramFailed as failure:
+            if is_stale(failure):
+                return WorkingCopy(stale=True)
+            raise
+        return WorkingCopy(answer[1:].strip(), conflicted=answer.startswith("!"))
+
+    def drop_working_copy_unless_on(self, head: str) -> None:
+        """When HEAD moves, jj starts a new `@` on it, and would leave the old one in `jj log` for ever."""
+        self.run("abandon", "--ignore-working-copy", f"@ ~ present({head})::")
+
+
+def is_stale(failure: ProgramFailed) -> bool:
+    return "update-stale" in failure.message
+
+
+def version(runner: Runner, cwd: Path) -> str:
+    """The version of the jj on PATH, which must be new enough."""
+    answer = runner.run(("jj", "--version"), cwd, {**sealed_environment(), "JJ_CONFIG": ""})
+    number = re.search(r"(\d+)\.(\d+)\.\d+", answer.decode(errors="replace"))
+    if number is None:
+        raise MissingProgram("The jj on PATH is not Jujutsu: it gives no version.", HOW_TO_INSTALL["jj"])
+    if (int(number[1]), int(number[2])) < OLDEST_VERSION:
+        raise MissingProgram(f"jj {number[0]} is too old.", HOW_TO_INSTALL["jj"])
+    return number[0]
+
+
+def require(runner: Runner, memo: Path) -> None:
+    """Refuse a missing or old jj. `memo` names the last program that passed, to save starting it."""
+    with suppress(OSError):
+        remembered = os.fsdecode(memo.read_bytes())
+        if remembered == _identity(remembered.partition("\0")[0]):
+            return
+    from shutil import which
+
+    version(runner, memo.parent)
+    with suppress(OSError):
+        memo.write_bytes(os.fsencode(_identity(which("jj") or "")))
+
+
+def _identity(program: str) -> str:
+    return f"{program}\0{os.stat(program).st_mtime_ns}\0{os.environ.get('PATH')}"

@@ -1,0 +1,68 @@
+"""Commits as agents see them, parsed from git's raw form."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from taskman.vcs.git import Git
+
+_REVERSE_HEX = str.maketrans("0123456789abcdef", "zyxwvutsrqponmlk")
+_NEXT_COMMIT = b"\ncommit "
+_LOG = ("log", "--pretty=raw", "--no-renames", "--no-abbrev", "--no-ext-diff", "--no-textconv", "--no-color")
+
+
+class Revision(NamedTuple):
+    rev: str
+    """12 characters of the jj change id, or of the commit id for a snapshot."""
+    time: str
+    """In UTC, as ISO 8601."""
+    agent: str
+    reason: str
+
+
+class Logged(NamedTuple):
+    commit: str
+    parents: list[str]
+    email: str
+    revision: Revision
+    changes: bytes
+    """What git printed after the message."""
+
+
+def change_id(commit: str) -> str:
+    """jj names a commit that brings no change id after the last bits of its commit id, mirrored."""
+    mirrored = int(f"{int(commit[-12:], 16):048b}"[::-1], 2)
+    return f"{mirrored:012x}".translate(_REVERSE_HEX)
+
+
+def log(git: Git, *arguments: str) -> Iterator[Logged]:
+    """`git log` as it comes, so that a reader may stop early."""
+    unread = bytearray()
+    for chunk in git.stream(*_LOG, *arguments):
+        searched = max(len(unread) - len(_NEXT_COMMIT), 0)
+        unread += chunk
+        if (end := unread.rfind(_NEXT_COMMIT, searched)) > 0:
+            yield from _parse_all(bytes(unread[:end]))
+            del unread[:end]
+    yield from _parse_all(bytes(unread))
+
+
+def _parse_all(output: bytes) -> Iterator[Logged]:
+    return map(_parse, (b"\n" + output.lstrip(b"\n")).split(_NEXT_COMMIT)[1:])
+
+
+def _parse(record: bytes) -> Logged:
+    header, _, rest = record.partition(b"\n\n")
+    # A message is indented, also in its blank lines.
+    message, _, changes = rest.partition(b"\n\n") if rest.startswith(b" ") else (b"", b"", rest)
+    commit, *lines = header.decode(errors="replace").split("\n")
+    fields = dict(line.partition(" ")[::2] for line in lines)
+    name, _, address = fields["author"].partition("<")
+    when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(int(fields["committer"].split()[-2])))
+    reason = message.decode(errors="replace").replace("\n    ", "\n").strip()
+    rev = fields.get("change-id", "")[:12] or change_id(commit[:40])
+    revision = Revision(rev, when, name.strip(), reason)
+    parents = [line.removeprefix("parent ") for line in lines if line.startswith("parent ")]
+    return Logged(commit[:40], parents, address.partition(">")[0], revision, changes.strip(b"\n"))

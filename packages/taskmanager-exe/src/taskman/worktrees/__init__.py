@@ -1,0 +1,1 @@
+"""Making the store, and giving each worktree its clone."""

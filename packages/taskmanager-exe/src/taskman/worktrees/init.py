@@ -1,0 +1,139 @@
+"""`init`: a project's store, new, joined or taken over."""
+
+from __future__ import annotations
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from tempfile import mkdtemp
+from threading import Event
+from typing import NamedTuple
+
+from planwork_core.errors import InvalidArgument, PlanworkError
+from taskman.errors import NoStore, OriginProblem
+from taskman.merge.files import Version
+from taskman.paths import CLONE, ORIGIN, TRACKING
+from taskman.store.clone import Store
+from taskman.store.journal import writing
+from taskman.store.origin import configured_url, is_projects_own, origin_of
+from taskman.store.starter_files import STARTERS
+from taskman.syncing.protocol import sync
+from taskman.vcs.project_repo import Project
+from taskman.worktrees.clones import make_clone, make_origin, require_adoptable
+from taskman.worktrees.manage import attach, project_store_of
+
+_OWN_ORIGIN = f"../{ORIGIN}"
+_HOSTS_FIRST_FILES = ("readme", "license", "licence", ".git")
+
+
+class Initialised(NamedTuple):
+    store: Path
+    origin: str
+    outcome: str
+    """created, joined, adopted, repaired or unchanged."""
+    notes: list[str]
+    ignored_by: Path | None
+    """The one file of the project that `init` writes to."""
+
+
+def init(
+    folder: Path, origin: str | None = None, agent: str | None = None, *, cancelled: Event | None = None
+) -> Initialised:
+    """Make the store in `folder`, with a bare origin beside it or with the git remote `origin`.
+
+    Files and history that are already there are kept. In a worktree, this joins the project's store.
+    """
+    folder = Path(folder).resolve()
+    if not folder.is_dir():
+        raise NoStore(f"{folder} is not a folder.", "Give the project's folder.")
+    store = Store(folder / CLONE, agent, cancelled=cancelled)
+    require_adoptable(store)
+    url = _usable_url(folder, origin) if origin is not None else None
+    main = project_store_of(store)
+    if main is None:
+        return _init_project(store, url)
+    result = _init_project(main, url)
+    attach(store, main)
+    sync(store, "Join the project's store", push=False)
+    return result._replace(store=store.root, outcome="joined")
+
+
+def _init_project(store: Store, url: str | None) -> Initialised:
+    folder, existed, was_set_up = store.root.parent, store.root.exists(), store.is_set_up
+    require_adoptable(store)
+    old_url = configured_url(store) if (store.root / ".git" / "HEAD").is_file() else None
+    if old_url and is_projects_own(old_url) and not (was_set_up and (store.root / old_url / "HEAD").exists()):
+        old_url = None
+    if url and url != old_url:
+        _require_store_remote(store, url)
+        if was_set_up and old_url:
+            with suppress(OriginProblem):  # An origin that has gone is one reason to name another.
+                sync(store, "Before changing the origin", push=False)
+    url = url or old_url or _OWN_ORIGIN
+    exclude = Project(folder, store.runner).hide()
+    if url == _OWN_ORIGIN:
+        make_origin(store, folder / ORIGIN)
+    make_clone(store, folder, url)
+    if was_set_up and url == old_url and store.git.ref(TRACKING):
+        outcome = "unchanged"
+    else:
+        joined = _fill(store)
+        outcome = "joined" if joined else "repaired" if was_set_up else "adopted" if existed else "created"
+    return Initialised(store.root, str(origin_of(store)), outcome, _attach_worktrees(store), exclude)
+
+
+def _fill(store: Store) -> bool:
+    """Whether the origin had a store for us."""
+    joined = "STATUS.md" in sync(store, "Take over the files found here", push=False).pulled
+    if not joined:
+        missing = (path for path in STARTERS if not (store.root / path).exists())
+        with writing(store) as journal:
+            journal.apply({path: (None, Version(STARTERS[path].encode())) for path in missing})
+    sync(store, "Start the agent files")
+    return joined
+
+
+def _attach_worktrees(main: Store) -> list[str]:
+    """All clones must meet at one origin. Gives a note for each that could not be told."""
+    notes = []
+    for path, _ in Project(main.root.parent, main.runner).worktrees():
+        if (path / CLONE).is_dir() and (clone := main.sibling(path / CLONE)).root != main.root:
+            try:
+                if not clone.is_set_up or clone.project == main.project:
+                    attach(clone, main)
+            except PlanworkError as error:
+                notes.append(str(error))
+    return notes
+
+
+def _usable_url(folder: Path, origin: str) -> str:
+    if not origin.strip() or origin.startswith("-") or not origin.isprintable():
+        raise InvalidArgument(f"{origin!r} is no git URL.", "Give what you would give to `git clone`.")
+    local = (folder / origin).resolve()
+    if local == folder / ORIGIN:
+        return _OWN_ORIGIN
+    return str(local) if local.exists() else origin
+
+
+def _require_store_remote(store: Store, url: str) -> None:
+    """Tried in a scratch repository, so that a wrong URL changes nothing and nobody's code is merged in."""
+    if url == _OWN_ORIGIN:
+        return
+    scratch = store.sibling(Path(mkdtemp()))
+    try:
+        scratch.git.run("init", "--quiet", "--template=")
+        remote = origin_of(scratch, url)
+        try:
+            tip = remote.fetch()
+        except OriginProblem as problem:
+            hint = "Nothing was changed. Check that the repository exists and that `git ls-remote` reads it."
+            raise OriginProblem(problem.message, hint) from None
+        names = {path.partition("/")[0] for path in scratch.git.files(tip)} if tip else set()
+    finally:
+        shutil.rmtree(scratch.root, ignore_errors=True)
+    is_store = "STATUS.md" in names and not names.isdisjoint(("LONGTERM_MEM.md", "MEDIUMTERM_MEM.md"))
+    if not is_store and not all(name.lower().startswith(_HOSTS_FIRST_FILES) for name in names):
+        raise OriginProblem(
+            f"The main branch of {remote} holds other files than agent files. Nothing was changed.",
+            "Give an empty repository, or the one that your team uses for its agent files.",
+        )
