@@ -44,6 +44,8 @@ def lint(options, rest):
     """Run ruff, strict mypy and the import contracts."""
     for command in ("ruff check", "ruff format --check", "mypy", "lint-imports"):
         run("uv", "run", "-q", *command.split())
+    for member in MEMBERS:
+        run("uv", "run", "-q", "lint-imports", f"packages/{member}/pyproject.toml")
 
 
 def workflows(options, rest):

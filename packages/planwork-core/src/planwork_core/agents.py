@@ -9,7 +9,8 @@ from planwork_core.errors import InvalidArgument
 AGENT_VARIABLE = "PLANWORK_AGENT"
 MAX_AGENT_LENGTH = 100
 
-_MARKER = re.compile(r"\[agent:([^\[\]\r\n]*)\][ \t]*\Z")
+MARKER = re.compile(r"(?<![^\s\]])\[((?ai:agent))\s?:([^\[\]]*)\]")
+"""As people type it too. Its groups are the key and the id."""
 
 
 def agent_id(given: str | None, default: str | None = None) -> str | None:
@@ -26,10 +27,11 @@ def agent_id(given: str | None, default: str | None = None) -> str | None:
 
 def split_marker(text: str) -> tuple[str, str | None]:
     """The text without its trailing marker, and the marker's id."""
-    marker = _MARKER.match(text, max(text.rfind("["), 0))
-    if marker is None or not marker[1].strip():
+    bare = text.rstrip()
+    marker = MARKER.fullmatch(bare, max(bare.rfind("["), 0))
+    if marker is None or not marker[2].strip():
         return text, None
-    return text[: marker.start()].rstrip(), marker[1].strip()
+    return text[: marker.start()].rstrip(), marker[2].strip()
 
 
 def with_marker(text: str, agent: str | None) -> str:

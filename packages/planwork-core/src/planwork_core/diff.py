@@ -3,7 +3,13 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+
+def common_start(first: Sequence[object], second: Sequence[object]) -> int:
+    """How many entries two sequences begin alike with."""
+    differing = (at for at, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
+    return next(differing, min(len(first), len(second)))
 
 
 def longest_rising(numbers: Iterable[int]) -> list[int]:

@@ -1,42 +1,71 @@
-"""Declaring an MCP tool. Imports neither the SDK nor pydantic, so a CLI can share the declarations."""
+"""Declaring an operation once, for both fronts.
+
+Imports neither the SDK, pydantic nor `inspect`: each takes longer than a short command may.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from threading import Event
-from typing import TYPE_CHECKING, NamedTuple
+from types import NoneType, UnionType
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Union, get_args, get_origin
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
 
 class Call(NamedTuple):
-    """Given to a tool function that has a parameter named `call`."""
+    """What a long operation needs from its client. Given to a function with a parameter named `call`."""
 
     cancelled: Event
     """Set when the client cancels the request or goes away."""
     progress: Callable[[float, float | None, str | None], None]
     """Report (done, total, message), from any thread."""
-    offset: int = 0
-    """Above 0 when a later page of a long reply is asked for."""
+
+
+class Parameter(NamedTuple):
+    name: str
+    annotation: Any
+    """Such as `Annotated[int | None, "what it is"]`. A real object, not a string."""
+    default: Any = ...
+
+    @property
+    def is_required(self) -> bool:
+        return self.default is ...
+
+    @property
+    def note(self) -> str | None:
+        return get_args(self.annotation)[1] if get_origin(self.annotation) is Annotated else None
+
+    @property
+    def kind(self) -> Any:
+        """Its type, without the note and without None."""
+        kind = get_args(self.annotation)[0] if self.note else self.annotation
+        if get_origin(kind) in (Union, UnionType):
+            (kind,) = set(get_args(kind)) - {NoneType}
+        return kind
 
 
 class Tool(NamedTuple):
-    """A tool is its function: the name, the docstring that agents read, and the signature as the schema.
+    """An operation is its function: the name, the docstring that agents read, and the signature.
 
-    Describe a parameter with `Annotated[int, "what it is"]`. Return a `str` for a view and anything else
-    for JSON; raise `PlanworkError` to refuse. The function runs in a worker thread.
+    Return a `str` for a view and anything else for JSON; raise `PlanworkError` to refuse. A server runs the
+    function in a worker thread.
     """
 
-    function: Callable[..., object]
+    function: Callable[..., Any]
     read_only: bool = False
     destructive: bool = False
     paged: bool = False
-    """The server adds an `offset` argument and calls the function again for each page of a long reply."""
+    """The server adds an `offset` argument for the later pages of a long reply; see `serving.pages`."""
+    repeatable: bool = True
+    """Whether the same arguments give the same result. If not, later pages come from the first result."""
     rest: str = "The command line prints all of it."
     """How to get what was cut from a long reply, where paging cannot."""
     request: type[BaseModel] | None = None
     """Take the schema from this model instead. The function takes `**arguments` and validates them itself."""
+    shared: tuple[Parameter, ...] = ()
+    """Arguments such as the agent, from which the product's `Runner` makes the function's first argument."""
 
     @property
     def name(self) -> str:
@@ -45,3 +74,32 @@ class Tool(NamedTuple):
     @property
     def description(self) -> str:
         return " ".join((self.function.__doc__ or "").split())
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        """Those of the function that a caller passes."""
+        function = self.function
+        names = self._names()
+        defaults = dict(zip(reversed(names), reversed(function.__defaults__ or ()), strict=False))
+        return [
+            Parameter(name, function.__annotations__[name], defaults.get(name, ...))
+            for name in (names[1:] if self.shared else names)
+            if name != "call"
+        ]
+
+    def takes(self, name: str) -> bool:
+        return name in self._names()
+
+    def invoke(self, *first: object, arguments: dict[str, Any], call: Call | None) -> Any:
+        if call and self.takes("call"):
+            return self.function(*first, **arguments, call=call)
+        return self.function(*first, **arguments)
+
+    def _names(self) -> tuple[str, ...]:
+        code = self.function.__code__
+        is_method = hasattr(self.function, "__self__")
+        return code.co_varnames[is_method : code.co_argcount]
+
+
+Runner = Callable[[Tool, dict[str, Any], Call], object]
+"""How a product's server answers a call, given its checked arguments."""

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Callable
 from typing import Any
 
 from planwork_core.discovery import Surroundings
 from planwork_core.serving import serve
-from planwork_core.tools import Tool
+from planwork_core.tools import Call, Tool
 from powerplan import __version__
-from powerplan.operations.catalog import OPERATIONS, Operation
+from powerplan.operations.catalog import FOR_WORKERS, OPERATIONS
 from powerplan.operations.dispatch import call_operation
 from powerplan.storage.session import Session
 
@@ -24,45 +22,24 @@ INSTRUCTIONS = (
     "expect refuses unless the task has that text. force on a task overrides another agent's claim."
 )
 
-_SHARED = [
-    inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=str | None)
-    for name in ("agent", "plan_path")
-]
 _DEFAULTS: dict[str, dict[str, object]] = {"next_task": {"limit": 30}}
 """Where a model should get less than a program does."""
 _MOST_REPEATED_CHARACTERS = 2500
 
 
-def tools(surroundings: Surroundings, *, worker: bool = False) -> list[Tool]:
-    session = Session()
-    return [
-        Tool(_tool_function(each, surroundings, session), each.read_only, each.destructive, paged=each.paged)
-        for each in OPERATIONS
-        if each.worker or not worker
-    ]
-
-
 def run_server(surroundings: Surroundings, *, worker: bool = False) -> None:
-    serve("powerplan", __version__, INSTRUCTIONS, tools(surroundings, worker=worker))
+    session = Session()
 
-
-def _tool_function(
-    operation: Operation, surroundings: Surroundings, session: Session
-) -> Callable[..., object]:
-    defaults = _DEFAULTS.get(operation.name, {})
-
-    def function(**arguments: Any) -> object:
+    def run(tool: Tool, arguments: dict[str, Any], call: Call) -> object:
+        defaults = _DEFAULTS.get(tool.name, {})
         arguments |= {name: value for name, value in defaults.items() if arguments[name] is None}
-        result, notice = call_operation(operation, surroundings, session, arguments)
-        if operation.name == "get_backlog":
+        result, notice = call_operation(tool, surroundings, session, arguments, call)
+        if tool.name == "get_backlog":
             _drop_repeated_items(result)
         return f"Note: {notice}\n{result}" if notice and isinstance(result, str) else result
 
-    parameters = [*list(inspect.signature(operation.function).parameters.values())[1:], *_SHARED]
-    function.__name__, function.__doc__ = operation.name, operation.function.__doc__
-    function.__annotations__ = {each.name: each.annotation for each in parameters if each.name != "call"}
-    function.__dict__["__signature__"] = inspect.Signature(parameters)
-    return function
+    tools = [tool for tool in OPERATIONS if tool.name in FOR_WORKERS or not worker]
+    serve("powerplan", __version__, INSTRUCTIONS, tools, run)
 
 
 def _drop_repeated_items(backlog: dict[str, Any]) -> None:

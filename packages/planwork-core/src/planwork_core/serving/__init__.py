@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Sequence
+from typing import Any
 
-from planwork_core.tools import Tool
+from planwork_core.tools import Call, Runner, Tool
 
 __all__ = ["serve"]
 
 
-def serve(name: str, version: str, instructions: str, tools: Sequence[Tool]) -> None:
+def _invoke(tool: Tool, arguments: dict[str, Any], call: Call) -> object:
+    return tool.invoke(arguments=arguments, call=call)
+
+
+def serve(name: str, version: str, instructions: str, tools: Sequence[Tool], run: Runner = _invoke) -> None:
     """Serve on stdin and stdout until the client closes them."""
     # Importing the SDK makes a great many objects and no garbage; collecting meanwhile only slows the start.
     gc.disable()
@@ -19,4 +24,4 @@ def serve(name: str, version: str, instructions: str, tools: Sequence[Tool]) -> 
 
     gc.freeze()
     gc.enable()
-    serve_stdio(build_server(name, version, instructions, tools))
+    serve_stdio(build_server(name, version, instructions, tools, run))

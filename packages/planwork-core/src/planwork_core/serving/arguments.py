@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import inspect
 from contextlib import suppress
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic_core import from_json
 
 from planwork_core.errors import InvalidArgument, did_you_mean
+from planwork_core.paging import check_page
+from planwork_core.serving.pages import pages_itself
 from planwork_core.serving.schemas import Schema, flat_schema
 from planwork_core.tools import Tool
 
@@ -21,9 +22,7 @@ class Parameters:
 
     def __init__(self, tool: Tool) -> None:
         self._tool = tool
-        parameters = dict(inspect.signature(tool.function).parameters)
-        self.takes_call = parameters.pop("call", None) is not None
-        self._model = tool.request or _model_of(tool, parameters)
+        self._model = tool.request or _model_of(tool)
         self.schema = flat_schema(self._model.model_json_schema())
         if tool.paged:
             self.schema["properties"]["offset"] = _OFFSET
@@ -32,11 +31,8 @@ class Parameters:
         """The function's keyword arguments, and the offset of the page asked for."""
         arguments = {name: self._decoded(name, value) for name, value in sent.items()}
         arguments = {name: value for name, value in arguments.items() if value is not None}
-        offset = arguments.pop("offset", 0) if self._tool.paged else 0
-        if not isinstance(offset, int) or offset < 0:
-            raise InvalidArgument(
-                "offset is not a whole number from 0.", "Pass the one that the cut reply gave."
-            )
+        offset: Any = arguments.pop("offset", 0) if self._tool.paged else 0
+        check_page(offset)
         if self._tool.request:
             return arguments, offset
         try:
@@ -66,21 +62,11 @@ class Parameters:
         return f"Call {self._tool.name}({', '.join(names)})."
 
 
-def _model_of(tool: Tool, parameters: dict[str, inspect.Parameter]) -> type[BaseModel]:
-    hints = get_type_hints(tool.function, include_extras=True)
+def _model_of(tool: Tool) -> type[BaseModel]:
+    from_the_server = ("offset", "limit") if pages_itself(tool) else ()
     fields: dict[str, Any] = {
-        name: (
-            hints[name],
-            Field(... if each.default is each.empty else each.default, description=_note(hints[name])),
-        )
-        for name, each in parameters.items()
+        each.name: (each.annotation, Field(each.default, description=each.note))
+        for each in (*tool.parameters, *tool.shared)
+        if each.name not in from_the_server
     }
     return create_model(tool.name, __config__=ConfigDict(extra="forbid"), **fields)
-
-
-def _note(hint: object) -> str | None:
-    """The text in `Annotated[..., "text"]`, also inside the Optional that Python 3.10 wraps around it."""
-    for candidate in (hint, *get_args(hint)):
-        if get_origin(candidate) is Annotated:
-            return next((note for note in get_args(candidate)[1:] if isinstance(note, str)), None)
-    return None

@@ -11,14 +11,23 @@ from pydantic_core import to_json, to_jsonable_python
 MAX_REPLY_BYTES = 10_000
 
 
-def render(result: object, rest: str, offset: int | None = None) -> str:
-    """A view as it is, anything else as compact JSON. `offset` is None where the tool has no pages."""
+def render(result: object, rest: str, offset: int | None = None, *, starts_at_offset: bool = False) -> str:
+    """A view as it is, anything else as compact JSON. `offset` is None where the tool has no pages.
+
+    With `starts_at_offset`, a result that has a `total` holds only rows from `offset` on.
+    """
     whole = result.encode(errors="replace") if isinstance(result, str) else to_json(result)
+    if starts_at_offset and isinstance(result, dict) and "total" in result:
+        reaches_the_end = (offset or 0) + _longest_list(result) >= result["total"]
+        if reaches_the_end and len(whole) < MAX_REPLY_BYTES:
+            return whole.decode()
+        return _json_page(result, rest, offset, result["total"], skipped=offset or 0)
     if len(whole) < MAX_REPLY_BYTES and not offset:
         return whole.decode()
     if isinstance(result, str):
         return _text_page(whole, rest, offset)
-    return _json_page(result if isinstance(result, dict) else _as_object(result), rest, offset)
+    fields = result if isinstance(result, dict) else _as_object(result)
+    return _json_page(fields, rest, offset, _longest_list(fields), skipped=0)
 
 
 def _go_on(end: int, rest: str, offset: int | None) -> str:
@@ -36,14 +45,14 @@ def _text_page(whole: bytes, rest: str, offset: int | None) -> str:
     return f"{page}\n[Cut at byte {end} of {len(whole)}. {_go_on(end, rest, offset)}]\n"
 
 
-def _json_page(result: dict[str, Any], rest: str, offset: int | None) -> str:
+def _json_page(result: dict[str, Any], rest: str, offset: int | None, total: int, skipped: int) -> str:
     """Stays valid JSON. Every outermost list shows the same window of rows, and offsets count rows."""
     start = offset or 0
-    total = _longest_list(result)
+    available = max(_longest_list(result) + skipped - start, 1)
 
     def page(rows: int, clip: int | None = None) -> bytes:
         end = start + rows
-        shown = _window(result, start, end)
+        shown = _window(result, start - skipped, end - skipped)
         notes = []
         if end < total:
             notes.append(
@@ -54,7 +63,7 @@ def _json_page(result: dict[str, Any], rest: str, offset: int | None) -> str:
             notes.append(f"Longer texts and inner lists are cut at {clip}. {rest}")
         return to_json({**shown, "truncated": " ".join(notes)} if notes else shown)
 
-    rows = _most_that_fit(page, max(total - start, 1))
+    rows = _most_that_fit(page, available)
     if rows:
         return page(rows).decode()
     return page(1, _most_that_fit(lambda clip: page(1, clip), MAX_REPLY_BYTES)).decode()

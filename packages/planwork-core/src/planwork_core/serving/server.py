@@ -16,8 +16,9 @@ from mcp.server.lowlevel import Server
 
 from planwork_core.errors import InvalidArgument, PlanworkError, as_refusal, did_you_mean
 from planwork_core.serving.arguments import Parameters
+from planwork_core.serving.pages import Pages
 from planwork_core.serving.replies import render
-from planwork_core.tools import Call, Tool
+from planwork_core.tools import Call, Runner, Tool
 
 MAX_PARALLEL_CALLS = 64
 
@@ -26,8 +27,10 @@ Context = ServerRequestContext[Any]
 _parameters = cache(Parameters)
 
 
-def build_server(name: str, version: str, instructions: str, tools: Sequence[Tool]) -> Server[Any]:
-    by_name = {tool.name: tool for tool in tools}
+def build_server(
+    name: str, version: str, instructions: str, tools: Sequence[Tool], run: Runner
+) -> Server[Any]:
+    answers = _Answers(tools, run)
     workers = ThreadPoolExecutor(MAX_PARALLEL_CALLS)
 
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
@@ -42,7 +45,7 @@ def build_server(name: str, version: str, instructions: str, tools: Sequence[Too
 
         call = Call(Event(), progress)
         try:
-            text, refused = await loop.run_in_executor(workers, _answer, by_name, params, call)
+            text, refused = await loop.run_in_executor(workers, answers.answer, params, call)
         except asyncio.CancelledError:
             call.cancelled.set()
             raise
@@ -69,28 +72,32 @@ def _listing(tool: Tool) -> types.Tool:
     )
 
 
-def _answer(tools: dict[str, Tool], params: types.CallToolRequestParams, call: Call) -> tuple[str, bool]:
-    try:
-        return _run(tools, params, call), False
-    except (PlanworkError, OSError) as error:
-        refusal = as_refusal(error)
-    except Exception as error:
-        # Left to the SDK, this would reach the agent without its message.
-        logging.getLogger(__name__).exception("%s failed", params.name)
-        refusal = PlanworkError(
-            f"{params.name} failed unexpectedly: {error!r}.",
-            "This is a bug, and the server's stderr has the details. Read the state again before retrying.",
-        )
-    return render(refusal.as_reply(), "The command line prints all of it."), True
+class _Answers:
+    def __init__(self, tools: Sequence[Tool], run: Runner) -> None:
+        self._tools = {tool.name: tool for tool in tools}
+        self._run = run
+        self._pages = Pages()
 
+    def answer(self, params: types.CallToolRequestParams, call: Call) -> tuple[str, bool]:
+        """The reply, and whether it is a refusal."""
+        try:
+            return self._reply(params, call), False
+        except (PlanworkError, OSError) as error:
+            refusal = as_refusal(error)
+        except Exception as error:
+            # Left to the SDK, this would reach the agent without its message.
+            logging.getLogger(__name__).exception("%s failed", params.name)
+            refusal = PlanworkError(
+                f"{params.name} failed unexpectedly: {error!r}.",
+                "This is a bug, and the server's stderr has the details. "
+                "Read the state again before retrying.",
+            )
+        return render(refusal.as_reply(), "The command line prints all of it."), True
 
-def _run(tools: dict[str, Tool], params: types.CallToolRequestParams, call: Call) -> str:
-    tool = tools.get(params.name)
-    if tool is None:
-        hint = f"{did_you_mean(params.name, tools)}This server has {', '.join(tools)}."
-        raise InvalidArgument(f"Unknown tool {params.name!r}.", hint)
-    parameters = _parameters(tool)
-    arguments, offset = parameters.bind(params.arguments or {})
-    if parameters.takes_call:
-        arguments["call"] = call._replace(offset=offset)
-    return render(tool.function(**arguments), tool.rest, offset if tool.paged else None)
+    def _reply(self, params: types.CallToolRequestParams, call: Call) -> str:
+        tool = self._tools.get(params.name)
+        if tool is None:
+            hint = f"{did_you_mean(params.name, self._tools)}This server has {', '.join(self._tools)}."
+            raise InvalidArgument(f"Unknown tool {params.name!r}.", hint)
+        arguments, offset = _parameters(tool).bind(params.arguments or {})
+        return self._pages.reply(tool, lambda given: self._run(tool, given, call), arguments, offset)

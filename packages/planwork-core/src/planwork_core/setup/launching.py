@@ -13,10 +13,9 @@ import sysconfig
 import venv
 from pathlib import Path
 
+import planwork_core
 from planwork_core.files import locked
 from planwork_core.setup.product import Product
-
-_OUR_PACKAGES = ("planwork_core", "powerplan", "agent_task_planner", "taskman")
 
 
 def python_command(product: Product) -> list[str]:
@@ -31,7 +30,7 @@ def python_command(product: Product) -> list[str]:
         packages.is_relative_to(sys.prefix) and Path(sys.prefix, "CACHEDIR.TAG").exists()
     )
     copies = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "planwork")
-    python = _lasting_copy(packages, copies / product.distribution) if cached else sys.executable
+    python = _lasting_copy(product, packages, copies / product.distribution) if cached else sys.executable
     # -I keeps the project's own modules and PYTHONPATH out, but would hide a `pip install --user`.
     isolated = [] if packages.is_relative_to(site.getuserbase() + os.sep + "lib") else ["-I"]
     return [str(python), *isolated, "-m"]
@@ -44,9 +43,11 @@ def search_path(programs: tuple[str, ...], given: str | None) -> str:
     return os.pathsep.join(dict.fromkeys([*(each for each in found if each not in folders), *folders]))
 
 
-def _lasting_copy(packages: Path, copies: Path) -> Path:
+def _lasting_copy(product: Product, packages: Path, copies: Path) -> Path:
     # An editable install lies outside the environment, in a checkout that may not last either.
-    specs = filter(None, map(importlib.util.find_spec, _OUR_PACKAGES))
+    specs = filter(
+        None, map(importlib.util.find_spec, (planwork_core.__name__, product.package, *product.extras))
+    )
     sources = [Path(spec.origin).parent for spec in specs if spec.origin]
     fingerprint = hashlib.sha256(sys.version.encode())
     fingerprint.update(" ".join(sorted(each.name for each in packages.glob("*.dist-info"))).encode())

@@ -38,3 +38,5 @@ class Product:
     hooks: Mapping[str, str] = field(default_factory=dict)
     """Event to matcher. All run `python -m PACKAGE.hook`."""
     skills: Path | None = None
+    extras: tuple[str, ...] = ()
+    """Sibling packages that it imports if they are there."""

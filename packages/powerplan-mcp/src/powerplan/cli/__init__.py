@@ -6,6 +6,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
+from planwork_core.commands import HELP_FORMAT, parse_command_line
 from planwork_core.console import run_command
 from planwork_core.discovery import Surroundings
 from powerplan import __version__
@@ -21,6 +22,7 @@ def _parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="powerplan",
         description="Read and change PLAN.md safely. Without a command, serve MCP on stdin and stdout.",
+        formatter_class=HELP_FORMAT,
     )
     parser.add_argument("--version", action="version", version=f"powerplan {__version__}")
     parser.add_argument("--plan", help=f"the plan file (default: {PLAN_VARIABLE}, else the nearest PLAN.md)")
@@ -52,13 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if arguments and arguments[0].isidentifier():
         arguments[0] = arguments[0].replace("_", "-")  # Hints name tools, so those names work too.
-    parser = _parser_for(arguments)
-    args, rest = parser.parse_known_args(arguments)
-    # argparse stops collecting bare words at the first flag.
-    if rest and ("words" not in args or any(word.startswith("-") for word in rest)):
-        parser.error(f"unrecognized arguments: {' '.join(rest)}")
-    if rest:
-        args.words += rest
+    args = parse_command_line(_parser_for(arguments), arguments)
     return run_command(lambda: args.run(args), as_json=args.json)
 
 

@@ -11,4 +11,5 @@ PRODUCT = Product(
     checks=checks,
     setting="POWERPLAN_PLAN",
     hooks=SESSION_START,
+    extras=("agent_task_planner",),
 )

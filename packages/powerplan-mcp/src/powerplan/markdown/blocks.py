@@ -14,6 +14,7 @@ from zlib import crc32
 
 import pyromark
 
+from planwork_core.agents import with_marker
 from powerplan.errors import UnreadablePlan
 from powerplan.markdown.headings import Heading, read_heading
 from powerplan.markdown.markers import NO_MARKERS, read_markers, split_markers
@@ -70,7 +71,7 @@ class Item:
 
     @property
     def text(self) -> str:
-        return f"{self.words} [agent: {self.markers.agent}]" if self.markers.agent else self.words
+        return with_marker(self.words, self.markers.agent) if self.markers.agent else self.words
 
 
 class Block:

@@ -6,11 +6,13 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from planwork_core import agents
+
 KEYS = ("id", "needs", "excludes", "value", "cost", "chance", "status", "agent")
 """In the order in which they are written."""
 MAX_AMOUNT = 10**12
 
-_MARKER = re.compile(rf"(?<![^\s\]])\[((?ai:{'|'.join(KEYS)}))\s?:([^\[\]]*)\]")
+_MARKER = re.compile(rf"(?<![^\s\]])\[((?ai:{'|'.join(KEYS[:-1])}))\s?:([^\[\]]*)\]")
 _ID = re.compile(r"\w[\w./-]{0,63}")
 _AMOUNT = re.compile(r"([0-9]{1,13})(?:\.0)?")
 _CHANCE = re.compile(r"([0-9]*\.?[0-9]+) ?(%?)")
@@ -55,13 +57,18 @@ def split_markers(text: str) -> tuple[str, list[Marker]]:
     """A line's words, and the markers after them. `text` has no trailing space."""
     markers = []
     end = len(text)
-    while text.endswith("]", 0, end) and (found := _MARKER.fullmatch(text, text.rfind("[", 0, end), end)):
+    while text.endswith("]", 0, end) and (found := _marker_ending_at(text, end)):
         start = found.start()
         while start and text[start - 1].isspace():
             start -= 1
         markers.append(Marker(found[1].lower(), found[2].strip(), text[start:end]))
         end = start
     return text[:end], markers[::-1]
+
+
+def _marker_ending_at(text: str, end: int) -> re.Match[str] | None:
+    start = text.rfind("[", 0, end)
+    return _MARKER.fullmatch(text, start, end) or agents.MARKER.fullmatch(text, start, end)
 
 
 def stranded_marker(words: str) -> str | None:
@@ -101,7 +108,8 @@ def change_markers(markers: list[Marker], changes: Mapping[str, str]) -> list[Ma
         position = next((n for n, marker in enumerate(markers) if marker.key in later), len(markers))
         markers = [marker for marker in markers if marker.key != key]
         if value:
-            markers.insert(position, Marker(key, value, f" [{key}: {value}]"))
+            source = agents.with_marker("", value) if key == "agent" else f" [{key}: {value}]"
+            markers.insert(position, Marker(key, value, source))
     return markers
 
 

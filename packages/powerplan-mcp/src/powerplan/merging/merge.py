@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import groupby, takewhile
-from operator import eq
+from itertools import groupby
 from typing import NamedTuple
 
+from planwork_core.diff import common_start
 from powerplan.errors import UnreadablePlan
 from powerplan.merging.fields import pick
 from powerplan.merging.matching import match_additions, match_with_base
@@ -149,16 +149,12 @@ def _stretches(pieces: list[Piece]) -> Iterator[_Stretch]:
 def _all_in_conflict(ours: Plan, theirs: Plan) -> list[_Stretch]:
     """Both sides as they are, from the first line in which they differ to the last."""
     one, other = (plan.source.splitlines(keepends=True) for plan in (ours, theirs))
-    start = _shared_start(one, other)
-    end = _shared_start(one[start:][::-1], other[start:][::-1])
+    start = common_start(one, other)
+    end = common_start(one[start:][::-1], other[start:][::-1])
     parts = (
         (lines[:start], lines[start : len(lines) - end], lines[len(lines) - end :]) for lines in (one, other)
     )
     return [_Stretch(*(b"".join(lines).decode() for lines in pair)) for pair in zip(*parts, strict=True)]
-
-
-def _shared_start(one: list[bytes], other: list[bytes]) -> int:
-    return sum(takewhile(bool, map(eq, one, other)))
 
 
 def _with_markers(stretches: Iterable[_Stretch], size: int, newline: str) -> tuple[str, int]:

@@ -1,8 +1,9 @@
 """The operations that the server and the command line offer."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
+from planwork_core.tools import Parameter, Tool
 from powerplan.operations import (
     claims,
     create_plan,
@@ -15,54 +16,58 @@ from powerplan.operations import (
     tasks,
 )
 
+_SHARED = (Parameter("agent", str | None, None), Parameter("plan_path", str | None, None))
 
-class Operation(NamedTuple):
-    function: Callable[..., Any]
-    read_only: bool = False
-    destructive: bool = False
-    worker: bool = False
-    """Whether `--tools worker` keeps it."""
 
-    @property
-    def name(self) -> str:
-        return self.function.__name__
+def _reads(function: Callable[..., Any], *, paged: bool = True) -> Tool:
+    return Tool(function, read_only=True, paged=paged, shared=_SHARED)
 
-    @property
-    def paged(self) -> bool:
-        """Whether its result can be long, and it can be called again for the rest."""
-        return self.read_only and self.function is not read.show_plan
+
+def _writes(function: Callable[..., Any], *, destructive: bool = False) -> Tool:
+    return Tool(function, destructive=destructive, shared=_SHARED)
 
 
 OPERATIONS = (
-    Operation(read.show_miniplan, read_only=True, worker=True),
-    Operation(read.show_current_iteration, read_only=True),
-    Operation(read.show_plan, read_only=True),
-    Operation(read.get_current_iteration, read_only=True),
-    Operation(read.get_iteration, read_only=True),
-    Operation(read.list_iterations, read_only=True),
-    Operation(read.find_task, read_only=True, worker=True),
-    Operation(read.get_backlog, read_only=True),
-    Operation(read.check_plan, read_only=True),
-    Operation(next_task.next_task, read_only=True, worker=True),
-    Operation(claims.claim_task, worker=True),
-    Operation(claims.release_task, worker=True),
-    Operation(tasks.add_task, worker=True),
-    Operation(tasks.add_tasks),
-    Operation(tasks.complete_task, worker=True),
-    Operation(tasks.reopen_task),
-    Operation(tasks.update_task, destructive=True),
-    Operation(tasks.remove_task, destructive=True),
-    Operation(move.move_task),
-    Operation(move.defer_task),
-    Operation(move.add_to_backlog),
-    Operation(create_plan.create_plan, destructive=True),
-    Operation(iterations.create_major),
-    Operation(iterations.create_iteration),
-    Operation(iterations.set_iteration_goal, destructive=True),
-    Operation(iterations.start_iteration),
-    Operation(iterations.close_iteration),
-    Operation(iterations.append_prose),
-    Operation(history.undo, destructive=True),
-    Operation(history.log, read_only=True),
-    Operation(export.export, read_only=True),
+    _reads(read.show_miniplan),
+    _reads(read.show_current_iteration),
+    _reads(read.show_plan, paged=False),
+    _reads(read.get_current_iteration),
+    _reads(read.get_iteration),
+    _reads(read.list_iterations),
+    _reads(read.find_task),
+    _reads(read.get_backlog),
+    _reads(read.check_plan),
+    _reads(next_task.next_task),
+    _writes(claims.claim_task),
+    _writes(claims.release_task),
+    _writes(tasks.add_task),
+    _writes(tasks.add_tasks),
+    _writes(tasks.complete_task),
+    _writes(tasks.reopen_task),
+    _writes(tasks.update_task, destructive=True),
+    _writes(tasks.remove_task, destructive=True),
+    _writes(move.move_task),
+    _writes(move.defer_task),
+    _writes(move.add_to_backlog),
+    _writes(create_plan.create_plan, destructive=True),
+    _writes(iterations.create_major),
+    _writes(iterations.create_iteration),
+    _writes(iterations.set_iteration_goal, destructive=True),
+    _writes(iterations.start_iteration),
+    _writes(iterations.close_iteration),
+    _writes(iterations.append_prose),
+    _writes(history.undo, destructive=True),
+    _reads(history.log),
+    _reads(export.export),
 )
+
+FOR_WORKERS = (
+    "show_miniplan",
+    "find_task",
+    "next_task",
+    "claim_task",
+    "release_task",
+    "add_task",
+    "complete_task",
+)
+"""What `--tools worker` keeps."""

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from planwork_core.errors import InvalidArgument
-from planwork_core.tools import Call
+from planwork_core.paging import page_of
 from powerplan.operations.results import listed
 from powerplan.plan.lookup import find_scope
 from powerplan.plan.model import Task
@@ -17,7 +17,8 @@ def export(
     version: Annotated[str | None, "Default: all, or current for a request"] = None,
     request: Annotated[bool, "Give the open work as an agent-task-planner request"] = False,
     budget: Annotated[int | None, "The request's budget"] = None,
-    call: Call | None = None,
+    offset: int = 0,
+    limit: int | None = None,
 ) -> dict[str, Any]:
     """Every task with its id, line, iteration and markers."""
     if request != (budget is not None):
@@ -29,7 +30,10 @@ def export(
     content = plan.read()
     scope, items = find_scope(content, version or "all"), content.entries.items
     positions = [position for position in range(scope.first, scope.stop) if items[position].mark]
-    return {"tasks": listed(plan, content, positions, _exported, call)}
+    return {
+        "tasks": listed(plan, content, page_of(positions, offset, limit), _exported),
+        "total": len(positions),
+    }
 
 
 def _exported(task: Task) -> dict[str, Any]:

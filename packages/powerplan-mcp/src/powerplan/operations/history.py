@@ -6,9 +6,10 @@ from itertools import islice
 from typing import Annotated, TypedDict
 from zlib import crc32
 
+from planwork_core.paging import check_page
 from powerplan.edits.undo import take_back
 from powerplan.errors import NotFound, Stale
-from powerplan.operations.results import Written, check_limit, written
+from powerplan.operations.results import Written, written
 from powerplan.storage import journal
 from powerplan.storage.plan_file import Edit, PlanFile
 from powerplan.storage.state_folder import StateFolder
@@ -37,7 +38,7 @@ class _WholeFile(Exception):
 
 def log(plan: PlanFile, limit: Annotated[int, "Default 20"] = 20) -> Log:
     """Who changed what, newest first, in all worktrees."""
-    check_limit(limit)
+    check_page(limit=limit)
     plan.read()
     entries = islice(journal.newest_first(plan.state()), min(limit, journal.MAX_BYTES))
     return {"entries": [_log_row(plan, entry) for entry in entries]}

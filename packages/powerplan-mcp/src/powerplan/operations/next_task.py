@@ -4,9 +4,9 @@ from collections import Counter
 from itertools import islice
 from typing import Annotated, NamedTuple, TypedDict
 
+from planwork_core.paging import check_page
 from planwork_core.tools import Call
 from powerplan.edits.guards import refuse_conflict
-from powerplan.operations.results import check_limit
 from powerplan.operations.views import NO_ITERATION
 from powerplan.plan.lookup import find_scope
 from powerplan.plan.model import Section, Task
@@ -50,7 +50,7 @@ def next_task(
     call: Call | None = None,
 ) -> Next:
     """The tasks that can be started now, best first, and what the others wait for. Claims nothing."""
-    check_limit(limit)
+    check_page(limit=limit)
     readiness = Readiness.of(plan)
     refuse_conflict(readiness.plan)
     scope = find_scope(readiness.plan, version)

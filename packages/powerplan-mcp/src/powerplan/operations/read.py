@@ -3,7 +3,7 @@
 from typing import Annotated, Literal, TypedDict
 
 from planwork_core.errors import InvalidArgument
-from planwork_core.tools import Call
+from planwork_core.paging import page_of
 from powerplan.operations import views
 from powerplan.operations.results import listed
 from powerplan.plan.issues import Issue, find_issues
@@ -32,6 +32,8 @@ class Matches(TypedDict):
     matches: list[TaskRow]
     backlog: list[TaskRow]
     """Backlog items without a box."""
+    total: int
+    """The rows of the longer list, on all pages."""
 
 
 class BacklogSection(TypedDict):
@@ -63,7 +65,7 @@ def show_miniplan(
     before: Annotated[int, "Earlier headings, default 1"] = 1,
     after: Annotated[int, "Later headings, default 1"] = 1,
 ) -> str:
-    """Start here. One iteration as it is in the file, between its neighbours' headings."""
+    """One iteration as it is in the file, between its neighbours' headings. Start here."""
     if before < 0 or after < 0:
         raise InvalidArgument("before and after count headings, from 0.", "Pass 0 to leave them out.")
     content = plan.read()
@@ -115,7 +117,7 @@ def list_iterations(plan: PlanFile, filter: Literal["open", "complete", "all"] =
     return {"filter": filter, "count": len(rows), "iterations": rows}
 
 
-def find_task(plan: PlanFile, text: str, call: Call | None = None) -> Matches:
+def find_task(plan: PlanFile, text: str, offset: int = 0, limit: int | None = None) -> Matches:
     """Tasks and backlog items that contain this text, in any case, or have it as their id."""
     wanted = folded(text)
     if not wanted:
@@ -125,9 +127,15 @@ def find_task(plan: PlanFile, text: str, call: Call | None = None) -> Matches:
     if (named := content.by_id.get(text.strip())) and named.position not in found:
         found.insert(0, named.position)
     items = content.entries.items
-    matches = listed(plan, content, [at for at in found if items[at].mark], _match_row, call)
-    backlog = listed(plan, content, [at for at in found if not items[at].mark], _match_row, call)
-    return {"query": text, "count": len(matches), "matches": matches, "backlog": backlog}
+    tasks = [at for at in found if items[at].mark]
+    plain = [at for at in found if not items[at].mark]
+    return {
+        "query": text,
+        "count": len(tasks),
+        "matches": listed(plan, content, page_of(tasks, offset, limit), _match_row),
+        "backlog": listed(plan, content, page_of(plain, offset, limit), _match_row),
+        "total": max(len(tasks), len(plain)),
+    }
 
 
 def get_backlog(plan: PlanFile) -> Backlog:

@@ -1,16 +1,12 @@
 """What operations return."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypedDict, TypeVar, cast
+from typing import Any, TypedDict, TypeVar
 
-from planwork_core.errors import InvalidArgument
-from planwork_core.tools import Call
 from powerplan.operations.task_arguments import Selection
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.plan_file import PlanFile, Result
-
-_MORE_THAN_A_PAGE = 250
 
 Row = TypeVar("Row")
 
@@ -37,20 +33,11 @@ class Written(_WrittenBasics, total=False):
     warning: str
 
 
-def check_limit(limit: int | None) -> None:
-    if limit is not None and limit < 1:
-        raise InvalidArgument(f"limit is {limit}.", "Pass a number from 1.")
-
-
-def listed(
-    file: PlanFile, plan: Plan, positions: Sequence[int], row: Callable[[Task], Row], call: Call | None
-) -> list[Row]:
-    """A row for each of these entries. A server sends one page, so there the other places are left empty."""
-    start = min(call.offset, len(positions)) if call else 0
-    stop = min(start + _MORE_THAN_A_PAGE, len(positions)) if call else len(positions)
-    tasks = [plan.entries.at(position) for position in positions[start:stop]]
+def listed(file: PlanFile, plan: Plan, positions: Sequence[int], row: Callable[[Task], Row]) -> list[Row]:
+    """A row for each of these entries, whose indexes the caller has now seen."""
+    tasks = [plan.entries.at(position) for position in positions]
     file.session.saw_tasks(file.location, tasks)
-    return cast("list[Row]", [*[None] * start, *map(row, tasks), *[None] * (len(positions) - stop)])
+    return [row(task) for task in tasks]
 
 
 def written(file: PlanFile, result: Result[Any], message: str) -> Written:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from planwork_core.diff import longest_rising
+from planwork_core.diff import common_start, longest_rising
 
 # difflib is cubic at worst, so it gets only small stretches that have no unique line to anchor on.
 _DIFFLIB_CELLS = 250_000
@@ -39,11 +39,6 @@ def edits(old: Sequence[bytes], new: Sequence[bytes], offset: int = 0, depth: in
             found += edits(old[old_at:old_anchor], new[new_at:new_anchor], offset + old_at, depth + 1)
         old_at, new_at = old_anchor + 1, new_anchor + 1
     return found
-
-
-def common_start(first: Sequence[object], second: Sequence[object]) -> int:
-    differing = (at for at, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
-    return next(differing, min(len(first), len(second)))
 
 
 def _anchors(old: Sequence[bytes], new: Sequence[bytes]) -> list[tuple[int, int]]:

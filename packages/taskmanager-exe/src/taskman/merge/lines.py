@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from planwork_core.diff import common_start
 from taskman.merge.conflict_markers import CLOSING, OPENING, SEPARATOR
-from taskman.merge.diff import Edit, common_start, edits
+from taskman.merge.diff import Edit, edits
 
 _BOM = b"\xef\xbb\xbf"
 

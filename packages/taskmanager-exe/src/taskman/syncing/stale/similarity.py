@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
-from taskman.merge.diff import common_start
+from planwork_core.diff import common_start
 
 Rework = Literal["certain", "likely"] | None
 
