@@ -15,6 +15,7 @@ from planwork_core.serving.schemas import Schema, flat_schema
 from planwork_core.tools import Tool
 
 _OFFSET = {"type": "integer", "description": "Where to go on in a cut reply"}
+_MOST_FAULTS = 5
 
 
 class Parameters:
@@ -38,8 +39,7 @@ class Parameters:
         try:
             return vars(self._model.model_validate(arguments)), offset
         except ValidationError as error:
-            faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])
-            raise InvalidArgument("; ".join(faults) + ".", self._usage()) from None
+            raise InvalidArgument(_first_faults(error), self._usage()) from None
 
     def _decoded(self, name: str, value: object) -> object:
         properties: dict[str, Schema] = self.schema["properties"]
@@ -60,6 +60,14 @@ class Parameters:
         required = self.schema.get("required", ())
         names = (name if name in required else f"{name}?" for name in self.schema["properties"])
         return f"Call {self._tool.name}({', '.join(names)})."
+
+
+def _first_faults(error: ValidationError) -> str:
+    faults = []
+    for fault in error.errors()[:_MOST_FAULTS]:
+        place = ".".join(map(str, fault["loc"]))
+        faults.append(f"{place}: {fault['msg']}")
+    return "; ".join(faults) + "."
 
 
 def _model_of(tool: Tool) -> type[BaseModel]:

@@ -10,6 +10,9 @@ from pydantic_core import to_json, to_jsonable_python
 
 MAX_REPLY_BYTES = 10_000
 
+_CUT_NOTE_BYTES = 150
+_FEWEST_KEYS_SHOWN = 20
+
 
 def render(result: object, rest: str, offset: int | None = None, *, starts_at_offset: bool = False) -> str:
     """A view as it is, anything else as compact JSON. `offset` is None where the tool has no pages.
@@ -17,12 +20,14 @@ def render(result: object, rest: str, offset: int | None = None, *, starts_at_of
     With `starts_at_offset`, a result that has a `total` holds only rows from `offset` on.
     """
     whole = result.encode(errors="replace") if isinstance(result, str) else to_json(result)
+    fits = len(whole) < MAX_REPLY_BYTES
     if starts_at_offset and isinstance(result, dict) and "total" in result:
-        reaches_the_end = (offset or 0) + _longest_list(result) >= result["total"]
-        if reaches_the_end and len(whole) < MAX_REPLY_BYTES:
+        skipped = offset or 0
+        reaches_the_end = skipped + _longest_list(result) >= result["total"]
+        if fits and reaches_the_end:
             return whole.decode()
-        return _json_page(result, rest, offset, result["total"], skipped=offset or 0)
-    if len(whole) < MAX_REPLY_BYTES and not offset:
+        return _json_page(result, rest, offset, result["total"], skipped)
+    if fits and not offset:
         return whole.decode()
     if isinstance(result, str):
         return _text_page(whole, rest, offset)
@@ -39,8 +44,11 @@ def _text_page(whole: bytes, rest: str, offset: int | None) -> str:
     start = offset or 0
     if len(whole) - start < MAX_REPLY_BYTES:
         return whole[start:].decode(errors="ignore") or f"[Nothing here: the reply has {len(whole)} bytes.]\n"
-    room = whole[start : start + MAX_REPLY_BYTES - len(rest.encode()) - 150]
-    page = (room[: room.rfind(b"\n", len(room) // 2) + 1] or room).decode(errors="ignore")
+    room = whole[start : start + MAX_REPLY_BYTES - len(rest.encode()) - _CUT_NOTE_BYTES]
+    last_line_break = room.rfind(b"\n", len(room) // 2)
+    if last_line_break >= 0:
+        room = room[: last_line_break + 1]
+    page = room.decode(errors="ignore")
     end = start + len(page.encode())
     return f"{page}\n[Cut at byte {end} of {len(whole)}. {_go_on(end, rest, offset)}]\n"
 
@@ -66,10 +74,13 @@ def _json_page(result: dict[str, Any], rest: str, offset: int | None, total: int
     rows = _most_that_fit(page, available)
     if rows:
         return page(rows).decode()
-    return page(1, _most_that_fit(lambda clip: page(1, clip), MAX_REPLY_BYTES)).decode()
+    # Not even one row fits, so cut what is inside it.
+    longest_clip = _most_that_fit(lambda clip: page(1, clip), MAX_REPLY_BYTES)
+    return page(1, longest_clip).decode()
 
 
 def _most_that_fit(page: Callable[[int], bytes], most: int) -> int:
+    """The largest size from 1 to `most` whose page fits in a reply, or 0."""
     # Doubling first keeps the cost near the size of a page, not of the result.
     high = 1
     while high < most and len(page(high)) < MAX_REPLY_BYTES:
@@ -97,7 +108,11 @@ def _window(value: Any, start: int, end: int) -> Any:
 
 def _clipped(value: Any, clip: int) -> Any:
     if isinstance(value, dict):
-        return {key: _clipped(each, clip) for key, each in list(value.items())[: max(clip, 20)]}
+        return {
+            key: _clipped(each, clip) for key, each in list(value.items())[: max(clip, _FEWEST_KEYS_SHOWN)]
+        }
     if isinstance(value, list):
         return [_clipped(each, clip) for each in value[:clip]]
-    return value[:clip] + "…" if isinstance(value, str) and len(value) > clip else value
+    if isinstance(value, str) and len(value) > clip:
+        return value[:clip] + "…"
+    return value

@@ -51,11 +51,9 @@ def build_server(
             raise
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=refused)
 
-    server: Server[Any] = Server(
+    return Server(
         name, version=version, instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool
     )
-    server.middleware.clear()  # Tracing, which nothing here collects.
-    return server
 
 
 def _listing(tool: Tool) -> types.Tool:

@@ -32,10 +32,10 @@ def add_commands(
         parser.set_defaults(run=run, setup_command=name)
         return parser
 
-    parts = {"mcp": "this server", "skills": "the skills", "hooks": "the hooks"}
-    for part in ["mcp", *["skills"] * skills, *["hooks"] * hooks]:
-        for verb, summary in (("install", "add {} to a client"), ("uninstall", "take {} out of a client")):
-            parser = command(f"{verb}-{part}", summary.format(parts[part]))
+    def install_commands(part: str, what: str) -> None:
+        install = command(f"install-{part}", f"add {what} to a client")
+        uninstall = command(f"uninstall-{part}", f"take {what} out of a client")
+        for parser in (install, uninstall):
             if part == "mcp":
                 parser.add_argument("client", choices=MCP_CLIENTS)
             else:
@@ -43,8 +43,12 @@ def add_commands(
             parser.add_argument(
                 "--scope", choices=("project", "user"), help="this folder only, or everywhere"
             )
-            if verb == "install" and part != "skills":
-                parser.add_argument(
-                    "--print", action="store_true", help="print the entry instead of adding it"
-                )
+        if part != "skills":
+            install.add_argument("--print", action="store_true", help="print the entry instead of adding it")
+
+    install_commands("mcp", "this server")
+    if skills:
+        install_commands("skills", "the skills")
+    if hooks:
+        install_commands("hooks", "the hooks")
     command("doctor", "check what this tool needs, and print the fixes")

@@ -31,31 +31,42 @@ _GREETING = {
 
 def entry_checks(product: Product, clients: Iterable[Client], project: Path) -> Iterator[Check]:
     for client in clients:
-        for scope, path in (("user", client.user_file), ("project", client.project_file)):
-            if path is None or (scope == "project" and path == client.user_file):
-                continue
-            name, config = f"{client.name} ({scope})", client.server_config(scope)
-            try:
-                entry = registered_entry(product, client, config, config.read())
-            except (PlanworkError, OSError) as error:
-                yield Check(name, False, as_refusal(error).message, "Correct the file, for the client too.")
-                continue
-            if not entry:
-                continue
-            if scope == "user":
-                fault = _fault(product, entry, project)
-            elif _is_this_installation(product, entry):
-                fault = _fault(product, {**entry, "env": {}}, project)
-            else:
-                fault = "is not for this installation, so it was not run"
-            fix = f"{product.name} install-mcp {client.name} --scope {scope}" if fault else ""
-            yield Check(name, not fault, f"the entry in {path} {fault or 'starts the server'}", fix)
+        scopes = ["user"]
+        if client.project_file not in (None, client.user_file):
+            scopes.append("project")
+        for scope in scopes:
+            if check := _entry_check(product, client, scope, project):
+                yield check
+
+
+def _entry_check(product: Product, client: Client, scope: str, project: Path) -> Check | None:
+    name = f"{client.name} ({scope})"
+    config = client.server_config(scope)
+    try:
+        entry = registered_entry(product, client, config, config.read())
+    except (PlanworkError, OSError) as error:
+        return Check(name, False, as_refusal(error).message, "Correct the file, for the client too.")
+    if not entry:
+        return None
+    if scope == "user":
+        fault = _fault(product, entry, project)
+    elif _is_this_installation(product, entry):
+        fault = _fault(product, {**entry, "env": {}}, project)
+    else:
+        fault = "is not for this installation, so it was not run"
+    if fault:
+        fix = f"{product.name} install-mcp {client.name} --scope {scope}"
+        return Check(name, False, f"the entry in {config.path} {fault}", fix)
+    return Check(name, True, f"the entry in {config.path} starts the server")
 
 
 def _is_this_installation(product: Product, entry: Data) -> bool:
     """A cloned project's entry could name any program, and a client would ask before running it."""
-    start, arguments = [*python_command(product), *product.server], entry.get("args")
-    return isinstance(arguments, list) and [entry.get("command"), *arguments][: len(start)] == start
+    arguments = entry.get("args")
+    if not isinstance(arguments, list):
+        return False
+    ours = [*python_command(product), *product.server]
+    return [entry.get("command"), *arguments][: len(ours)] == ours
 
 
 def _fault(product: Product, entry: Data, project: Path) -> str | None:
@@ -78,7 +89,6 @@ def _fault(product: Product, entry: Data, project: Path) -> str | None:
     try:
         name = json.loads(result.stdout.partition("\n")[0])["result"]["serverInfo"]["name"]
     except (ValueError, LookupError, TypeError):
-        return "did not answer as an MCP server: " + (
-            result.stderr.strip().rpartition("\n")[2] or "no message"
-        )
+        last_line = result.stderr.strip().rpartition("\n")[2]
+        return f"did not answer as an MCP server: {last_line or 'no message'}"
     return None if name == product.name else f"starts another server, {name!r}"

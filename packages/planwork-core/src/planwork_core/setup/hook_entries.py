@@ -34,36 +34,44 @@ def add_hooks(product: Product, config: ConfigFile, python: list[str]) -> bool:
             if group not in groups:
                 events[event] = [*_without_ours(product, groups), group]
 
-    return config.install(
-        f"{product.name}-hooks", add, lambda data: f"-m {product.package}.hook" in repr(data)
-    )
+    def installed(data: Data) -> bool:
+        return f"-m {product.package}.hook" in repr(data)
+
+    return config.install(f"{product.name}-hooks", add, installed)
 
 
 def remove_hooks(product: Product, config: ConfigFile) -> bool:
     def restore(data: Data, original: Data) -> None:
-        events = config.section(dict(data), "hooks")
+        events = config.existing_section(data, "hooks")
         for event, groups in list(events.items()):
-            if isinstance(groups, list) and (others := _without_ours(product, groups)) != groups:
-                events[event] = others
-                if not others and config.section(dict(original), "hooks").get(event) != []:
-                    del events[event]
-                if not events and original.get("hooks") != {}:
-                    del data["hooks"]
+            if not isinstance(groups, list):
+                continue
+            others = _without_ours(product, groups)
+            if others == groups:
+                continue
+            events[event] = others
+            # An empty list or table goes too, unless it was there before the install.
+            if not others and config.existing_section(original, "hooks").get(event) != []:
+                del events[event]
+            if not events and original.get("hooks") != {}:
+                del data["hooks"]
 
     return config.uninstall(f"{product.name}-hooks", restore)
 
 
 def _without_ours(product: Product, groups: list[Any]) -> list[Any]:
     """A user's own hook stays, even in a group that we made."""
-
-    def ours(hook: object) -> bool:
-        return isinstance(hook, dict) and str(hook.get("command")).endswith(f" -m {product.package}.hook")
-
     kept = []
     for group in groups:
         hooks = group.get("hooks") if isinstance(group, dict) else None
-        if not isinstance(hooks, list) or not any(map(ours, hooks)):
+        if not isinstance(hooks, list):
             kept.append(group)
-        elif others := [hook for hook in hooks if not ours(hook)]:
+            continue
+        others = [hook for hook in hooks if not _is_ours(product, hook)]
+        if others or not hooks:
             kept.append({**group, "hooks": others})
     return kept
+
+
+def _is_ours(product: Product, hook: object) -> bool:
+    return isinstance(hook, dict) and str(hook.get("command")).endswith(f" -m {product.package}.hook")

@@ -25,35 +25,52 @@ def python_command(product: Product) -> list[str]:
     packages are copied to the user's data folder, so the entry needs no network and no index.
     """
     packages = Path(str(importlib.metadata.distribution(product.distribution).locate_file("")))
-    # A virtual environment carries a cache tag of its own, so only a second one counts.
-    cached = sum((folder / "CACHEDIR.TAG").exists() for folder in packages.parents) > (
-        packages.is_relative_to(sys.prefix) and Path(sys.prefix, "CACHEDIR.TAG").exists()
-    )
-    copies = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "planwork")
-    python = _lasting_copy(product, packages, copies / product.distribution) if cached else sys.executable
+    python = _lasting_copy(product, packages) if _is_in_a_cache(packages) else Path(sys.executable)
     # -I keeps the project's own modules and PYTHONPATH out, but would hide a `pip install --user`.
-    isolated = [] if packages.is_relative_to(site.getuserbase() + os.sep + "lib") else ["-I"]
-    return [str(python), *isolated, "-m"]
+    if packages.is_relative_to(site.getuserbase() + os.sep + "lib"):
+        return [str(python), "-m"]
+    return [str(python), "-I", "-m"]
 
 
 def search_path(programs: tuple[str, ...], given: str | None) -> str:
     """`given`, or the system's default PATH, with the folders of these programs ahead where it lacks them."""
-    folders = (given or (os.environ["PATH"] if os.name == "nt" else os.defpath)).split(os.pathsep)
+    default = os.environ["PATH"] if os.name == "nt" else os.defpath
+    folders = (given or default).split(os.pathsep)
     found = [os.path.dirname(os.path.abspath(path)) for path in map(shutil.which, programs) if path]
-    return os.pathsep.join(dict.fromkeys([*(each for each in found if each not in folders), *folders]))
+    missing = [folder for folder in found if folder not in folders]
+    return os.pathsep.join(dict.fromkeys(missing + folders))
 
 
-def _lasting_copy(product: Product, packages: Path, copies: Path) -> Path:
-    # An editable install lies outside the environment, in a checkout that may not last either.
-    specs = filter(
-        None, map(importlib.util.find_spec, (planwork_core.__name__, product.package, *product.extras))
+def _is_in_a_cache(packages: Path) -> bool:
+    # A virtual environment carries a cache tag of its own, which does not count.
+    return any(
+        (folder / "CACHEDIR.TAG").exists() for folder in packages.parents if folder != Path(sys.prefix)
     )
-    sources = [Path(spec.origin).parent for spec in specs if spec.origin]
-    fingerprint = hashlib.sha256(sys.version.encode())
-    fingerprint.update(" ".join(sorted(each.name for each in packages.glob("*.dist-info"))).encode())
+
+
+def _source_folders(product: Product) -> list[Path]:
+    """An editable install lies outside the environment, in a checkout that may not last either."""
+    folders = []
+    for package in (planwork_core.__name__, product.package, *product.extras):
+        spec = importlib.util.find_spec(package)
+        if spec and spec.origin:
+            folders.append(Path(spec.origin).parent)
+    return folders
+
+
+def _fingerprint(packages: Path, sources: list[Path]) -> str:
+    digest = hashlib.sha256(sys.version.encode())
+    digest.update(" ".join(sorted(each.name for each in packages.glob("*.dist-info"))).encode())
     for file in sorted(file for source in sources for file in source.rglob("*.py")):
-        fingerprint.update(file.read_bytes())
-    target = copies / fingerprint.hexdigest()[:12]
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+def _lasting_copy(product: Product, packages: Path) -> Path:
+    data_folder = os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share"
+    copies = Path(data_folder, "planwork", product.distribution)
+    sources = _source_folders(product)
+    target = copies / _fingerprint(packages, sources)
     layout = sysconfig.get_paths("nt" if os.name == "nt" else "posix_prefix", vars={"base": str(target)})
     copies.mkdir(parents=True, exist_ok=True)
     with locked(copies / "lock"):

@@ -16,8 +16,9 @@ def server_entry(product: Product, client: Client, python: list[str], present: D
     """The entry that starts this installation. It keeps what the user set in the `present` one."""
     kept = {key: value for key, value in (present or {}).items() if key not in _REMOTE_KEYS}
     arguments = [*python[1:], *product.server]
-    if isinstance(given := kept.get("args"), list) and given[: len(arguments)] == arguments:
-        arguments = given
+    given = kept.get("args")
+    if isinstance(given, list) and given[: len(arguments)] == arguments:
+        arguments = given  # With the user's own after ours.
     entry = {**client.entry_defaults, **kept, "command": python[0], "args": arguments}
     if product.programs:
         environment = kept["env"] if isinstance(kept.get("env"), dict) else {}
@@ -26,8 +27,9 @@ def server_entry(product: Product, client: Client, python: list[str], present: D
 
 
 def registered_entry(product: Product, client: Client, config: ConfigFile, data: Data) -> Data | None:
-    keys = (client.servers_key, product.name)
-    return config.section(dict(data), *keys) if config.section(dict(data), keys[0]).get(keys[1]) else None
+    if not config.existing_section(data, client.servers_key).get(product.name):
+        return None
+    return config.existing_section(data, client.servers_key, product.name)
 
 
 def register(product: Product, client: Client, config: ConfigFile, python: list[str]) -> bool:
@@ -44,8 +46,10 @@ def register(product: Product, client: Client, config: ConfigFile, python: list[
 def unregister(product: Product, client: Client, config: ConfigFile) -> bool:
     def restore(data: Data, original: Data) -> None:
         entry = registered_entry(product, client, config, data)
+        if not entry:
+            return
         # After an install, an entry that is not ours was put back or made since, and is the user's.
-        if not entry or (config.restore_point(product.name).exists() and not _is_ours(product, entry)):
+        if config.restore_point(product.name).exists() and not _is_ours(product, entry):
             return
         servers = data[client.servers_key]
         if earlier := registered_entry(product, client, config, original):

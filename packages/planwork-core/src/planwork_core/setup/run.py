@@ -23,72 +23,81 @@ def run(product: Product, args: Namespace) -> int:
         return _doctor(product, clients, args.json)
     client = clients[args.client]
     verb, _, part = args.setup_command.partition("-")
-    if part == "skills":
-        return _skills(product, client.skills_folder(args.scope), verb, args.json)
-    config = client.server_config(args.scope) if part == "mcp" else client.hook_config(args.scope)
-    if verb == "uninstall":
-        changed = (
-            registration.unregister(product, client, config)
-            if part == "mcp"
-            else hook_entries.remove_hooks(product, config)
-        )
+    if part == "mcp":
+        _server(product, client, verb, args)
+    elif part == "hooks":
+        _hooks(product, client, verb, args)
     else:
-        python = python_command(product)
-        if args.print:
-            return _print_entry(config, _entry(product, client, part, python), args.json)
-        changed = (
-            registration.register(product, client, config, python)
-            if part == "mcp"
-            else hook_entries.add_hooks(product, config, python)
-        )
-    what = f"the {product.name} {'server' if part == 'mcp' else part}"
-    if args.json:
-        print_json({"success": True, "path": config.path, "changed": changed})
-    elif not changed:
-        print(
-            f"Nothing to change: {config.path} {'already has' if verb == 'install' else 'is without'} {what}."
-        )
-    else:
-        done = f"Added {what} to" if verb == "install" else f"Took {what} out of"
-        print(f"{done} {config.path}. Restart {client.name}.\nBackups are in {config.backups}.")
+        _skills(product, client.skills_folder(args.scope), verb, args.json)
     return 0
 
 
-def _entry(product: Product, client: Client, part: str, python: list[str]) -> Data:
-    if part == "mcp":
-        return {client.servers_key: {product.name: registration.server_entry(product, client, python)}}
-    groups = hook_entries.hook_groups(product, hook_entries.hook_command(product, python))
-    return {"hooks": {event: [group] for event, group in groups.items()}}
+def _server(product: Product, client: Client, verb: str, args: Namespace) -> None:
+    config = client.server_config(args.scope)
+    if verb == "uninstall":
+        changed = registration.unregister(product, client, config)
+    elif args.print:
+        entry = registration.server_entry(product, client, python_command(product))
+        _print_entry(config, {client.servers_key: {product.name: entry}}, args.json)
+        return
+    else:
+        changed = registration.register(product, client, config, python_command(product))
+    _report(f"the {product.name} server", client, config, verb, changed=changed, as_json=args.json)
 
 
-def _print_entry(config: ConfigFile, entry: Data, as_json: bool) -> int:
+def _hooks(product: Product, client: Client, verb: str, args: Namespace) -> None:
+    config = client.hook_config(args.scope)
+    if verb == "uninstall":
+        changed = hook_entries.remove_hooks(product, config)
+    elif args.print:
+        command = hook_entries.hook_command(product, python_command(product))
+        groups = hook_entries.hook_groups(product, command)
+        _print_entry(config, {"hooks": {event: [group] for event, group in groups.items()}}, args.json)
+        return
+    else:
+        changed = hook_entries.add_hooks(product, config, python_command(product))
+    _report(f"the {product.name} hooks", client, config, verb, changed=changed, as_json=args.json)
+
+
+def _report(
+    what: str, client: Client, config: ConfigFile, verb: str, *, changed: bool, as_json: bool
+) -> None:
+    if as_json:
+        print_json({"success": True, "path": config.path, "changed": changed})
+    elif changed:
+        done = f"Added {what} to" if verb == "install" else f"Took {what} out of"
+        print(f"{done} {config.path}. Restart {client.name}.\nBackups are in {config.backups}.")
+    else:
+        state = "already has" if verb == "install" else "is without"
+        print(f"Nothing to change: {config.path} {state} {what}.")
+
+
+def _print_entry(config: ConfigFile, entry: Data, as_json: bool) -> None:
     if as_json:
         print_json(entry)
     else:
         print(rewritten(config.syntax, "", entry), end="")
-    return 0
 
 
-def _skills(product: Product, folder: Path, verb: str, as_json: bool) -> int:
+def _skills(product: Product, folder: Path, verb: str, as_json: bool) -> None:
     assert product.skills, "only a tool with skills has these commands"
     change = skills.install_skills if verb == "install" else skills.uninstall_skills
     outcomes = change(product.skills, folder)
     if as_json:
-        print_json(
-            {"success": True, "skills": [{"path": path, "outcome": each} for path, each in outcomes.items()]}
-        )
+        rows = [{"path": path, "outcome": outcome} for path, outcome in outcomes.items()]
+        print_json({"success": True, "skills": rows})
     else:
-        print("\n".join(f"{path}: {outcome}" for path, outcome in outcomes.items()))
-    return 0
+        for path, outcome in outcomes.items():
+            print(f"{path}: {outcome}")
 
 
 def _doctor(product: Product, clients: dict[str, Client], as_json: bool) -> int:
     surroundings = Surroundings.of_process(product.setting)
     entries = list(entry_checks(product, clients.values(), surroundings.cwd))
-    none = Check(
-        "clients", True, f"no entry yet; `{product.name} install-mcp CLIENT` adds one, or use the plugin"
-    )
-    checks = [*product.checks(surroundings), *(entries or [none])]
+    if not entries:
+        advice = f"no entry yet; `{product.name} install-mcp CLIENT` adds one, or use the plugin"
+        entries = [Check("clients", True, advice)]
+    checks = product.checks(surroundings) + entries
     healthy = all(check.ok for check in checks)
     if as_json:
         print_json({"ok": healthy, "checks": [check._asdict() for check in checks]})

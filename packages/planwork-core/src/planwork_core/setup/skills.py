@@ -17,10 +17,11 @@ def install_skills(shipped: Path, folder: Path) -> dict[Path, str]:
     """What became of each skill."""
     outcomes = {}
     for source in sorted(shipped.glob(f"*/{_SKILL}")):
-        target, content = folder / source.parent.name, source.read_bytes()
+        target = folder / source.parent.name
+        content = source.read_bytes()
         if (target / _SKILL).is_file() and (target / _SKILL).read_bytes() == content:
             outcomes[target] = "unchanged"
-        elif _is_ours(target) or not (target.is_file() or target.is_symlink() or (target / _SKILL).exists()):
+        elif _is_ours(target) or _is_free(target):
             target.mkdir(parents=True, exist_ok=True)
             replace_file(target / _SKILL, content)
             replace_file(target / _STAMP, _digest(content))
@@ -43,6 +44,10 @@ def uninstall_skills(shipped: Path, folder: Path) -> dict[Path, str]:
         else:
             outcomes[target] = _KEPT if (target / _SKILL).exists() else "not installed"
     return outcomes
+
+
+def _is_free(target: Path) -> bool:
+    return not (target.is_file() or target.is_symlink() or (target / _SKILL).exists())
 
 
 def _is_ours(target: Path) -> bool:

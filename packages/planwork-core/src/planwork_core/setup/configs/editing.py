@@ -43,12 +43,18 @@ def _differences(old: Any, new: Any, path: KeyPath) -> Iterator[tuple[KeyPath, o
         for key in old | new:
             yield from _differences(old.get(key, _DROP), new.get(key, _DROP), (*path, key))
     elif isinstance(old, list) and isinstance(new, list) and (not new or new[0] in old):
-        kept = 0
-        for item in old:
-            if new[kept : kept + 1] == [item]:
-                kept += 1
-            else:
-                yield (*path, kept), _DROP
-        yield from (((*path, index), new[index]) for index in range(kept, len(new)))
+        yield from _list_differences(old, new, path)
     else:
         yield path, new
+
+
+def _list_differences(old: list[Any], new: list[Any], path: KeyPath) -> Iterator[tuple[KeyPath, object]]:
+    """Drops the old items that `new` does not begin with, in order, and appends the rest of `new`."""
+    kept = 0
+    for item in old:
+        if kept < len(new) and new[kept] == item:
+            kept += 1
+        else:
+            yield (*path, kept), _DROP
+    for index in range(kept, len(new)):
+        yield (*path, index), new[index]

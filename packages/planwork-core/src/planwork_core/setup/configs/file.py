@@ -33,11 +33,17 @@ class ConfigFile:
     def read(self) -> Data:
         return self._parsed(self._bytes())
 
-    def section(self, data: Data, *keys: str) -> Data:
-        """The table under these keys, made if it is missing."""
+    def section(self, data: Data, key: str) -> Data:
+        """The table under this key, made if it is missing."""
+        if data.get(key) is None:
+            data[key] = {}
+        return self.existing_section(data, key)
+
+    def existing_section(self, data: Data, *keys: str) -> Data:
+        """The table under these keys. If it is missing, an empty one that is no part of `data`."""
         for depth, key in enumerate(keys, 1):
             if data.get(key) is None:
-                data[key] = {}
+                return {}
             data = data[key]
             if not isinstance(data, dict):
                 raise self._refusal(f"{'.'.join(keys[:depth])} should hold named entries")
@@ -78,7 +84,9 @@ class ConfigFile:
                 new = original
             elif new.strip() in (b"", b"{}"):
                 new = None
-            self._write(old, b"" if new is None and self.path.is_symlink() else new)
+            if new is None and self.path.is_symlink():
+                new = b""  # The link is the user's, so it stays.
+            self._write(old, new)
         return True
 
     def restore_point(self, owner: str) -> Path:

@@ -53,7 +53,8 @@ class JsonSyntax:
             text = (f"{text.rstrip()}\n{{}}\n").lstrip()
         plain = _blanked(_COMMENT, text)
         container = _container_at(plain, path[:-1])
-        step = first[1] if (first := re.search(r"^([ \t]+)\S", plain, re.MULTILINE)) else "  "
+        first_indent = re.search(r"^([ \t]+)\S", plain, re.MULTILINE)
+        step = first_indent[1] if first_indent else "  "
         if member := container.members.get(path[-1]):
             written = _written(value, _margin(text, member.start), step)
             return text[: member.value_start] + written + text[member.end :]
@@ -64,11 +65,15 @@ class JsonSyntax:
         container = _container_at(plain, path[:-1])
         member = container.members[path[-1]]
         start = len(text[: member.start].rstrip())
-        if plain[start - 1] != text[start - 1] and text[member.end :].partition("\n")[0].strip(" ,\t\r"):
-            start = member.start  # The line break ends a comment, and more follows on this line.
+        follows_a_comment = plain[start - 1] != text[start - 1]
+        rest_of_line = text[member.end :].partition("\n")[0].strip(" ,\t\r")
+        if follows_a_comment and rest_of_line:
+            start = member.start  # The line break that ends the comment must stay.
         comments = [each[1] for each in _COMMENT.finditer(text, member.start, member.end) if each[1]]
-        margin = "\n" + _margin(text, member.start)
-        before = text[:start] + "".join(margin + each for each in comments) + margin * bool(comments)
+        before = text[:start]
+        if comments:
+            new_line = "\n" + _margin(text, member.start)
+            before += new_line + new_line.join(comments) + new_line
         after = text[member.end :]
         if plain[member.end :].lstrip().startswith(","):
             after = _without(after, plain.index(",", member.end) - member.end)

@@ -33,7 +33,9 @@ class TomlSyntax:
             parent[path[-1]].update(value)
         else:
             # tomlkit would put a table after its siblings, between the next table and that one's comments.
-            table = tomlkit.dumps(reduce(lambda inner, key: {key: inner}, reversed(path), value))
+            for key in reversed(path):
+                value = {key: value}
+            table = tomlkit.dumps(value)
             return f"{text}\n{table}" if text else table
         return document.as_string()
 
