@@ -114,3 +114,25 @@ def test_the_manual_lists_each_tool_with_its_arguments():
 def test_the_manual_states_the_limits():
     stated = (limits.MAX_TASKS, limits.MAX_CONSTRAINTS, limits.MAX_ID_LENGTH, limits.MAX_SECONDS)
     assert all(f"| {limit:,}" in MANUAL for limit in (*stated, limits.MAX_FILE_BYTES))
+
+
+@pytest.mark.parametrize("words", [("plan", "-", "--dry-run"), ("check", "-", "--explain"), ("stdio", "--x")])
+def test_an_unknown_flag_is_a_usage_error(words):
+    result = planner(*words, stdin=json.dumps(EXAMPLE))
+    assert (result.returncode, result.stdout) == (2, "")
+
+
+@pytest.mark.parametrize("words", [("--help",), ("plan", "--help"), ("install-mcp", "claude", "--print")])
+def test_help_and_set_up_do_not_load_pydantic(words):
+    assert (
+        "pydantic" not in run(sys.executable, "-X", "importtime", "-m", "agent_task_planner", *words).stderr
+    )
+
+
+def test_the_public_names_are_at_the_top_and_load_lazily():
+    code = (
+        "import sys, agent_task_planner as top; assert 'pydantic' not in sys.modules; "
+        "from agent_task_planner import planner; "
+        "print(all(getattr(top, name) is getattr(planner, name) for name in top.__all__))"
+    )
+    assert run(sys.executable, "-c", code).stdout.strip() == "True"

@@ -15,8 +15,9 @@ from agent_task_planner.explain import notes
 from agent_task_planner.explain.left_out import Explainer
 from agent_task_planner.feasibility import violations
 from agent_task_planner.replan.advice import advise
+from agent_task_planner.replan.obstacles import self_defeating
 from agent_task_planner.replan.odds import Odds
-from agent_task_planner.replan.situation import self_defeating, situation_of
+from agent_task_planner.replan.situation import situation_of
 from agent_task_planner.schema.errors import InvalidRequest
 from agent_task_planner.schema.requests import (
     CheckRequest,
@@ -53,7 +54,7 @@ def select_tasks(
     clock = Clock(request.time_limit_seconds, cancelled, progress)
     graph = request.graph
     problem = graph.problem(request.budget)
-    stopped = self_defeating(problem, graph.ids)
+    stopped = self_defeating(problem)
     best = solve(problem, clock)
     return PlanResult(
         **_checked_plan(request, graph.names(best.plan), request.budget),

@@ -6,8 +6,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from agent_task_planner.clock import Clock
+from agent_task_planner.explain import reasons
 from agent_task_planner.problem import Best, Problem
-from agent_task_planner.replan.situation import Obstacle, spread
+from agent_task_planner.replan.obstacles import Cause, Obstacle, spread
 from agent_task_planner.schema.requests import Request
 from agent_task_planner.schema.results import BudgetStep, Explanation, LeftOut
 from agent_task_planner.selection.solve import solve_with
@@ -29,7 +30,7 @@ class Explainer:
         """`stopped` has the tasks that no budget would let in, by their number in the request's graph."""
         self.clock.stage = "Explaining the plan"
         all_ids = request.graph.ids
-        rows = {all_ids[task]: obstacle.told(task, all_ids) for task, obstacle in stopped.items()}
+        rows = {all_ids[task]: self._told(task, obstacle, all_ids) for task, obstacle in stopped.items()}
         more_budget, step = self._more_budget()
         chosen = set(self.best.plan)
         obstacles = self._obstacles(chosen)
@@ -52,19 +53,22 @@ class Explainer:
         obstacles = {}
         for task, cost in enumerate(problem.cost):
             if cost > problem.budget:
-                what = f"costs {cost}, more than the budget of {problem.budget}"
-                obstacles[task] = Obstacle("over_budget", task, what, [])
+                obstacles[task] = Obstacle(Cause.TOO_DEAR, task, [])
             elif task in rivals:
-                names = ", ".join(repr(self.ids[rival]) for rival in dict.fromkeys(rivals[task]))
-                obstacles[task] = Obstacle(
-                    "conflict", task, f"conflicts with the chosen {names}", rivals[task]
-                )
+                obstacles[task] = Obstacle(Cause.RIVAL_CHOSEN, task, rivals[task])
         spread(obstacles, problem)
         return obstacles
 
+    def _told(self, task: int, obstacle: Obstacle, ids: list[str]) -> LeftOut:
+        if obstacle.cause is Cause.TOO_DEAR:
+            what = reasons.too_dear(self.best.problem.cost[obstacle.origin], self.best.problem)
+        else:
+            what = reasons.predicate(obstacle, ids)
+        return reasons.left_out(task, obstacle, ids, what)
+
     def _left_out(self, task: int, obstacle: Obstacle | None) -> LeftOut:
         if obstacle:
-            row = obstacle.told(task, self.ids)
+            row = self._told(task, obstacle, self.ids)
         elif self.best.problem.utility[task]:
             row = LeftOut(task=self.ids[task], kind="outranked", reason="The budget is spent on other tasks.")
         else:
@@ -97,7 +101,7 @@ class Explainer:
             return None
         beside = "the action and any prerequisites" if self.committed else "its prerequisites"
         cost = problem.cost_of(part.taken)
-        reason = f"With {beside} it costs {cost}, more than the budget of {problem.budget}."
+        reason = f"With {beside} it {reasons.too_dear(cost, problem)}."
         return LeftOut(task=self.ids[task], kind="over_budget", reason=reason)
 
     def _more_budget(self) -> tuple[str, BudgetStep | None]:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from agent_task_planner.explain.reasons import kind_of, predicate
 from agent_task_planner.problem import Best
 from agent_task_planner.replan.advice import Advice
-from agent_task_planner.replan.situation import Obstacle, Situation
+from agent_task_planner.replan.obstacles import Obstacle
+from agent_task_planner.replan.situation import Situation
 from agent_task_planner.schema.requests import NextActionRequest, Request
 
 _MOST_NAMED = 5
@@ -57,9 +59,10 @@ def _never_running(request: Request, stopped: dict[int, Obstacle]) -> list[str]:
     """A contradiction in the constraints is most likely a slip, so it is told without being asked."""
     if not stopped:
         return []
-    never = {task: obstacle for task, obstacle in stopped.items() if obstacle.kind == "never"}
+    never = {task: obstacle for task, obstacle in stopped.items() if kind_of(obstacle) == "never"}
     origins = [task for task, obstacle in never.items() if obstacle.origin == task][:_MOST_NAMED]
-    notes = [f"{request.graph.ids[task]!r} {never[task].what}." for task in origins]
+    ids = request.graph.ids
+    notes = [f"{ids[task]!r} {predicate(never[task], ids)}." for task in origins]
     if len(never) > len(origins):
         notes.append(f"{len(never) - len(origins)} more can never run; explain lists them.")
     return notes

@@ -12,6 +12,9 @@ from agent_task_planner.selection.solve import solve, solve_with
 
 _MOVES_BY_SIZE = ((24, 3_000_000), (40, 400_000))
 """Up to so many live tasks, the listing may weigh so many moves. The first only bounds the memory."""
+_EXACT_SHARE = 0.9
+_LOOKAHEAD_SHARE = 0.7
+"""Of the time that is left. The rest is kept for the steps that must follow."""
 
 
 class Advice(NamedTuple):
@@ -55,6 +58,6 @@ def _choose_gamble(odds: Odds, clock: Clock) -> Choice | None:
     if moves := next((moves for size, moves in _MOVES_BY_SIZE if len(part.tasks) <= size), None):
         from agent_task_planner.replan.exact.choose import best_policy
 
-        choice = best_policy(odds, clock.share(0.9, "Weighing every outcome"), moves)
-    choice = choice or look_ahead(odds, clock.share(0.7, "Looking one step ahead"))
+        choice = best_policy(odds, clock.share(_EXACT_SHARE, "Weighing every outcome"), moves)
+    choice = choice or look_ahead(odds, clock.share(_LOOKAHEAD_SHARE, "Looking one step ahead"))
     return choice if choice.gamble is None else choice._replace(gamble=part.tasks[choice.gamble])

@@ -19,6 +19,8 @@ _FORMS = {
     "prerequisites": 'Write prerequisites as [{"task": "b", "requires": "a"}], one entry for each.',
     "success_probability": "Give a number from 0 to 1, such as 0.8 for 80%.",
 }
+_EXPECTED = {"tuple_type": "Input should be a list", "too_long": "The list has too many items"}
+"""Where pydantic's own words would speak of Python's types."""
 _SCALED_TOGETHER = {
     "utility": "every utility",
     "cost": "every cost and the budget",
@@ -55,7 +57,7 @@ def refusal_of(error: ValidationError, sent: Any, model: type[BaseModel]) -> Inv
     shown = f"{place} is {_shown(fault['input'])}"
     if field in _SCALED_TOGETHER:
         return _amount_refusal(fault, shown, _SCALED_TOGETHER[field])
-    expected = fault["msg"].removeprefix("Value error, ").replace("Tuple", "List").replace("tuple", "list")
+    expected = _EXPECTED.get(fault["type"], fault["msg"])
     return InvalidRequest(f"{shown}. {expected}.", form)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import Generic, Protocol, TypeVar
 from unicodedata import normalize
 
 from agent_task_planner.problem import Pair, Problem
@@ -11,24 +11,37 @@ from agent_task_planner.schema.errors import InvalidRequest
 from agent_task_planner.schema.limits import MAX_TOTAL
 from planwork_core.errors import did_you_mean
 
-if TYPE_CHECKING:
-    from agent_task_planner.schema.requests import Request
+_MOST_NAMED_IN_A_CYCLE = 40
 
 
-class TaskGraph:
+class Priced(Protocol):
+    """What the graph reads of a task."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def utility(self) -> int: ...
+    @property
+    def cost(self) -> int: ...
+
+
+AnyTask = TypeVar("AnyTask", bound=Priced)
+IdPairs = Sequence[tuple[str, str]]
+
+
+class TaskGraph(Generic[AnyTask]):
     """Tasks are numbered in the order given, except that prerequisites move ahead of their dependants."""
 
-    def __init__(self, request: Request) -> None:
-        self.tasks = request.tasks
+    def __init__(self, tasks: Sequence[AnyTask], prerequisites: IdPairs, conflicts: IdPairs) -> None:
+        """A prerequisite is (task, required)."""
+        self.tasks = tasks
         self._number_tasks()
         if len(self.number) < len(self.ids):
             self.require_distinct(self.ids, "tasks")
-        self.prerequisites = self._pairs(
-            [(each.task, each.requires) for each in request.prerequisites], "prerequisites"
-        )
+        self.prerequisites = self._pairs(prerequisites, "prerequisites")
         if any(required >= task for task, required in self.prerequisites):
             self._put_prerequisites_first()
-        either_way = [(a, b) if a < b else (b, a) for a, b in request.conflicts]
+        either_way = [(a, b) if a < b else (b, a) for a, b in conflicts]
         self.conflicts = self._pairs(either_way, "conflicts")
         self.utility = [task.utility for task in self.tasks]
         self.cost = [task.cost for task in self.tasks]
@@ -65,7 +78,7 @@ class TaskGraph:
         self.ids = [task.id for task in self.tasks]
         self.number = {task_id: place for place, task_id in enumerate(self.ids)}
 
-    def _pairs(self, pairs: Sequence[tuple[str, str]], field: str) -> list[Pair]:
+    def _pairs(self, pairs: IdPairs, field: str) -> list[Pair]:
         number = self.number
         try:
             return sorted({(number[first], number[second]) for first, second in pairs})
@@ -103,9 +116,11 @@ class TaskGraph:
 
     def _cycle(self, tasks: list[int]) -> InvalidRequest:
         ids = self.names(tasks)
-        shown = ids if len(ids) <= 40 else [*ids[:20], f"({len(ids) - 30} more)", *ids[-10:]]
+        if len(ids) > _MOST_NAMED_IN_A_CYCLE:
+            each_end = _MOST_NAMED_IN_A_CYCLE // 2
+            ids[each_end:-each_end] = [f"({len(ids) - 2 * each_end} more)"]
         return InvalidRequest(
-            f"The prerequisites form a cycle, in which each task requires the next: {' -> '.join(shown)}.",
+            f"The prerequisites form a cycle, in which each task requires the next: {' -> '.join(ids)}.",
             "None of these could ever start. Remove one of the prerequisites.",
         )
 

@@ -15,6 +15,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from pydantic_core import PydanticCustomError
 
 from agent_task_planner.schema import limits
 from agent_task_planner.schema.errors import InvalidRequest, refusal_of
@@ -23,7 +24,7 @@ from agent_task_planner.schema.graph import TaskGraph
 
 def _not_boolean(value: object) -> object:
     if value is True or value is False:
-        raise ValueError("Input should be a number")
+        raise PydanticCustomError("number_type", "Input should be a number")
     return value
 
 
@@ -70,8 +71,10 @@ class Request(_Value):
     )
 
     @cached_property
-    def graph(self) -> TaskGraph:
-        return TaskGraph(self)
+    def graph(self) -> TaskGraph[Task]:
+        return TaskGraph(
+            self.tasks, [(each.task, each.requires) for each in self.prerequisites], self.conflicts
+        )
 
     @model_validator(mode="wrap")
     @classmethod
@@ -85,7 +88,7 @@ class Request(_Value):
         request._check_ids(request.graph)
         return request
 
-    def _check_ids(self, graph: TaskGraph) -> None:
+    def _check_ids(self, graph: TaskGraph[Task]) -> None:
         """Check the ids in the fields that an operation adds."""
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
@@ -116,7 +119,7 @@ class NextActionRequest(_SolveRequest):
     def outcomes(self) -> dict[str, tuple[str, ...]]:
         return {name: getattr(self, name) for name in ("succeeded", "failed", "cancelled", "running")}
 
-    def _check_ids(self, graph: TaskGraph) -> None:
+    def _check_ids(self, graph: TaskGraph[Task]) -> None:
         listed_in: dict[str, str] = {}
         for outcome, ids in self.outcomes.items():
             graph.require_known(ids, outcome)
@@ -132,6 +135,6 @@ class CheckRequest(Request):
     budget: Amount
     selected: Ids = Field(description="The ids in the plan, in any order")
 
-    def _check_ids(self, graph: TaskGraph) -> None:
+    def _check_ids(self, graph: TaskGraph[Task]) -> None:
         graph.require_known(self.selected, "selected")
         graph.require_distinct(self.selected, "selected")

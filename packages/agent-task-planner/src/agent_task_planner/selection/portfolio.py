@@ -1,6 +1,7 @@
 """The engines in turn, cheapest first, with more effort each time round.
 
-Effort is counted in steps, never in time, so a problem always gets the same answer.
+Effort is counted in steps, never in time, so a problem always gets the same answer. The figures were tuned on
+the benchmarks' generated shapes of 50 to 1,000 tasks, with other seeds, and on the public problems.
 """
 
 from __future__ import annotations
@@ -10,13 +11,41 @@ from functools import partial
 from itertools import count
 
 from agent_task_planner.clock import Clock
-from agent_task_planner.problem import Best
+from agent_task_planner.problem import Best, Problem
 from agent_task_planner.selection.bounds.cliques import few_cliques
 from agent_task_planner.selection.engines.branch_and_bound import branch_and_bound
 from agent_task_planner.selection.engines.greedy import greedy_plan
 from agent_task_planner.selection.engines.local_search import local_search
 
+# Telling the shape of the conflicts; tuned on random conflict graphs of 40 to 200 tasks.
 _TOO_FEW_FOR_CP_SAT = 40
+_TANGLED_CONFLICTS_A_TASK = 2.5
+_DENSE_SHARE_OF_PAIRS = 0.2
+
+# The first turns, which cost less than starting CP-SAT. A visit is one task looked at in one node.
+_MOST_TASKS_TO_BRANCH_FIRST = 2_000
+_FIRST_NODES = 750
+_FIRST_VISITS = 15_000
+_FIRST_VISITS_IF_TANGLED = 2_000_000
+_FIRST_NODES_A_CONFLICT = 2
+_FIRST_NODES_A_DENSE_CONFLICT = 20
+_NARROW_DIAGRAM = 64
+_FIRST_STATES = 100_000
+_FIRST_STATES_A_TASK = 1_000
+
+# The rounds, in which the engines get roughly equal time; tuned on knapsacks with conflicts.
+_GROWTH = 6
+_LEAN_SECONDS = 0.15
+_PRESOLVED_SECONDS = 0.05
+_VISITS_IF_DENSE = 5_000_000
+_VISITS_IF_TANGLED = 1_000_000
+_MOVES = 500
+_MOST_MOVES_IF_TANGLED = 3_000
+_PAIRS_A_MOVE = 10
+
+# One long sweep, for near-ties among large numbers; tuned on Jooken's knapsacks.
+_WIDE_DIAGRAM = 256
+_MOST_STATES = 30_000_000
 
 
 def run_engines(best: Best, cost_price: float, clock: Clock, thorough: bool) -> None:
@@ -26,14 +55,26 @@ def run_engines(best: Best, cost_price: float, clock: Clock, thorough: bool) -> 
         turn()
 
 
+def _shape_of_conflicts(problem: Problem) -> tuple[bool, bool]:
+    """Whether they are tangled, and whether they are also dense.
+
+    Conflicts that come in groups give CP-SAT good bounds. A tangle does not, and in a dense one plans are so
+    short that branching is the best engine.
+    """
+    size, conflicts = len(problem.cost), len(problem.conflicts)
+    if conflicts <= _TANGLED_CONFLICTS_A_TASK * size:
+        return False, False
+    if size <= _TOO_FEW_FOR_CP_SAT:
+        return True, True
+    if few_cliques(problem) is not None:
+        return False, False
+    return True, conflicts > _DENSE_SHARE_OF_PAIRS * size**2 / 2
+
+
 def _turns(best: Best, cost_price: float, clock: Clock, thorough: bool) -> Iterator[Callable[[], None]]:
     """A generator, so that numpy and OR-Tools are imported only when their turn comes."""
     size, conflicts = len(best.problem.cost), len(best.problem.conflicts)
-    # Conflicts that come in groups give CP-SAT good bounds. A tangle does not, and if a fifth of all pairs
-    # are in it, plans are so short that branching is the best engine.
-    small = size <= _TOO_FEW_FOR_CP_SAT
-    tangled = conflicts > 2.5 * size and (small or few_cliques(best.problem) is None)
-    dense = tangled and (small or conflicts > size**2 / 10)
+    tangled, dense = _shape_of_conflicts(best.problem)
 
     def branch(nodes: float) -> None:
         branch_and_bound(best, clock, nodes)
@@ -42,28 +83,31 @@ def _turns(best: Best, cost_price: float, clock: Clock, thorough: bool) -> Itera
         local_search(best, best.plan or greedy_plan(best.problem), clock, moves)
 
     if tangled:
-        yield partial(branch, nodes=min((20 if dense else 2) * conflicts, 2_000_000 / size))
-    elif size <= 2_000:
-        yield partial(branch, nodes=15_000 / max(size, 20))
+        nodes_a_conflict = _FIRST_NODES_A_DENSE_CONFLICT if dense else _FIRST_NODES_A_CONFLICT
+        yield partial(branch, nodes=min(nodes_a_conflict * conflicts, _FIRST_VISITS_IF_TANGLED / size))
+    elif size <= _MOST_TASKS_TO_BRANCH_FIRST:
+        yield partial(branch, nodes=min(_FIRST_NODES, _FIRST_VISITS / max(size, 1)))
 
     from agent_task_planner.selection.engines.pareto import pareto_search
 
-    yield partial(pareto_search, best, cost_price, clock, width=64, states=100_000 + 1_000 * size)
+    sweep = partial(pareto_search, best, cost_price, clock)
+    yield partial(sweep, width=_NARROW_DIAGRAM, states=_FIRST_STATES + _FIRST_STATES_A_TASK * size)
     if not thorough:
         return
 
     from agent_task_planner.selection.engines.cpsat import LEAN, PRESOLVED, cp_sat
 
     for turn in count():
-        effort = 6**turn
+        effort = _GROWTH**turn
         if tangled:
-            yield partial(improve, moves=min(size**2 // 20, 3_000) * effort)
+            pairs = size**2 // 2
+            yield partial(improve, moves=min(pairs // _PAIRS_A_MOVE, _MOST_MOVES_IF_TANGLED) * effort)
         if dense:
-            yield partial(branch, nodes=5_000_000 * effort / size)
-        yield partial(cp_sat, best, clock, LEAN, 0.15 * effort)
+            yield partial(branch, nodes=_VISITS_IF_DENSE * effort / size)
+        yield partial(cp_sat, best, clock, LEAN, _LEAN_SECONDS * effort)
         if tangled and not dense:
-            yield partial(branch, nodes=1_000_000 * effort / size)
+            yield partial(branch, nodes=_VISITS_IF_TANGLED * effort / size)
         if turn == 0:
-            yield partial(pareto_search, best, cost_price, clock, width=256, states=30_000_000)
-        yield partial(cp_sat, best, clock, PRESOLVED, 0.05 * effort)
-        yield partial(improve, moves=500 * effort)
+            yield partial(sweep, width=_WIDE_DIAGRAM, states=_MOST_STATES)
+        yield partial(cp_sat, best, clock, PRESOLVED, _PRESOLVED_SECONDS * effort)
+        yield partial(improve, moves=_MOVES * effort)

@@ -16,14 +16,20 @@ from agent_task_planner.selection.portfolio import run_engines
 
 _SMALL = 30
 """Up to this many tasks, branching is usually done before anything else could be set up."""
+_SMALL_NODES = 800
+"""What branching may spend on those: about the time of setting up the relaxation."""
 _FIRST_WIDTH = 5
+_WIDENING = 2.5
+"""The first core's tasks on each side, and their growth; tuned on generated shapes of 50 to 1,000 tasks."""
+_MOST_CLIQUES_A_TASK = 3
+"""With more, the conflicts are a tangle, on which the simplex solver is slow and its bound useless."""
 
 
 def solve(problem: Problem, clock: Clock, *, thorough: bool = True) -> Best:
     """The best plan found in time. Unless `thorough`, stop early on a hard problem."""
     best = Best(problem)
     if len(problem.cost) <= _SMALL:
-        branch_and_bound(best, clock, nodes=800)
+        branch_and_bound(best, clock, nodes=_SMALL_NODES)
         if best.settled:
             return best
     part = without_dominated(problem.viable())
@@ -72,9 +78,10 @@ def _search(best: Best, clock: Clock, thorough: bool) -> None:
         best.offer(problem.tasks)
         best.settle()
         return
-    # The simplex solver is not worth loading for a few tasks, and is slow and useless on tangled conflicts.
-    # Without cliques, the relaxation knows only the budget.
-    cliques = conflict_cliques(problem, most=3 * size) if size > _SMALL and not clock.expired() else None
+    # Without cliques, the relaxation knows only the budget. For a few tasks that is not worth improving.
+    cliques = None
+    if size > _SMALL and not clock.expired():
+        cliques = conflict_cliques(problem, most=_MOST_CLIQUES_A_TASK * size)
     relaxed = problem._replace(prerequisites=[]) if cliques is None else problem
     relaxation = Relaxation(relaxed, cliques or [], clock)
     relaxation.cap(best)
@@ -100,7 +107,7 @@ def _widen_cores(best: Best, relaxation: Relaxation, clock: Clock, thorough: boo
         _search_core(best, core, cores.relaxation.utility_per_cost, clock, thorough)
         if core.complete:
             return
-        width = 5 * width // 2
+        width = int(_WIDENING * width)
 
 
 def _search_core(best: Best, core: Core, cost_price: float, clock: Clock, thorough: bool) -> None:

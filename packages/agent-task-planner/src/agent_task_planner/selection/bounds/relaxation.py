@@ -1,7 +1,7 @@
 """The linear relaxation: a bound on the utility, and what each departure from it gives away.
 
-It is solved in floats, but only to suggest prices. Any prices from 0 give a true bound, and everything that
-follows from them is worked out in whole numbers, so rounding can cost time but never the optimum.
+The LP is solved in floating point; the bounds are then recomputed in integers from its prices. Any prices
+from 0 give a true bound, so rounding can cost time but never the optimum.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ class Relaxation:
     ) -> None:
         fractional = None
         if (cliques or problem.prerequisites or count) and not clock.expired():
-            from agent_task_planner.selection.bounds.glop import solve_fractional
+            from agent_task_planner.selection.bounds.linear_program import solve_fractional
 
             fractional = solve_fractional(problem, cliques, count, clock)
         self.knows_constraints = fractional is not None or not (cliques or problem.prerequisites)

@@ -1,0 +1,41 @@
+"""Putting an obstacle into words."""
+
+from __future__ import annotations
+
+from agent_task_planner.problem import Problem
+from agent_task_planner.replan.obstacles import Cause, Obstacle
+from agent_task_planner.schema.results import Kind, LeftOut
+
+_WORDING: dict[Cause, tuple[Kind, str]] = {
+    Cause.FAILED: ("blocked", "failed"),
+    Cause.CANCELLED: ("blocked", "was cancelled"),
+    Cause.RUNNING: ("blocked", "is still running"),
+    Cause.RIVAL_ATTEMPTED: ("ruled_out", "conflicts with {0}, a task that was attempted"),
+    Cause.RIVAL_CHOSEN: ("conflict", "conflicts with the chosen {all}"),
+    Cause.NO_CHANCE: ("never", "cannot succeed"),
+    Cause.OWN_RIVAL: ("never", "can never run: it conflicts with itself"),
+    Cause.NEEDS_ITS_RIVAL: ("never", "can never run: it conflicts with its own prerequisite {0}"),
+    Cause.NEEDS_TWO_RIVALS: ("never", "can never run: it needs both {0} and {1}, and they conflict"),
+}
+
+
+def kind_of(obstacle: Obstacle) -> Kind:
+    return "over_budget" if obstacle.cause is Cause.TOO_DEAR else _WORDING[obstacle.cause][0]
+
+
+def predicate(obstacle: Obstacle, ids: list[str]) -> str:
+    """Finishes a sentence about the task that the obstacle strikes first."""
+    names = [repr(ids[task]) for task in dict.fromkeys(obstacle.tasks)]
+    return _WORDING[obstacle.cause][1].format(*names, all=", ".join(names))
+
+
+def too_dear(cost: int, problem: Problem) -> str:
+    return f"costs {cost}, more than the budget of {problem.budget}"
+
+
+def left_out(task: int, obstacle: Obstacle, ids: list[str], what: str) -> LeftOut:
+    subject = "It" if task == obstacle.origin else f"It requires {ids[obstacle.origin]!r}, which"
+    because_of = [ids[each] for each in dict.fromkeys(obstacle.tasks)]
+    return LeftOut(
+        task=ids[task], kind=kind_of(obstacle), reason=f"{subject} {what}.", because_of=because_of or None
+    )

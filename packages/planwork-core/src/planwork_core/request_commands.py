@@ -1,0 +1,67 @@
+"""Declaring an operation whose arguments are one JSON request, and deriving its tool and its subcommand.
+
+The request's model is loaded only when it is needed, so that `--help` does not wait for pydantic.
+"""
+
+from __future__ import annotations
+
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from planwork_core.tools import Tool
+
+if TYPE_CHECKING:
+    from argparse import _SubParsersAction
+
+    from pydantic import BaseModel
+
+
+class Flag(NamedTuple):
+    """A field of the request that the command line may also set. The flag wins over the file."""
+
+    spelling: str
+    field: str
+    kind: type
+    note: str
+
+
+class RequestOperation(NamedTuple):
+    tool: Tool
+    """Its function takes the checked request."""
+    model: Callable[[], type[BaseModel]]
+    command: str
+    summary: str
+    example: str
+    flags: tuple[Flag, ...] = ()
+
+    def served(self) -> Tool:
+        """The tool, with the request's fields as its arguments."""
+        return self.tool._replace(request=self.model())
+
+
+Run = Callable[[RequestOperation, dict[str, Any], Namespace], int | None]
+"""How a product answers a command, given the fields that flags set and all that was parsed."""
+
+
+def add_request_command(
+    subparsers: _SubParsersAction[ArgumentParser], operation: RequestOperation, run: Run
+) -> None:
+    """Add the command, with FILE, its flags and `--json`. Sets `run(args)`."""
+    parser = subparsers.add_parser(
+        operation.command,
+        help=operation.summary,
+        description=operation.tool.description,
+        epilog=f"A request: {operation.example}",
+    )
+    parser.add_argument("file", metavar="FILE", help="the request, as JSON; - for standard input")
+    for flag in operation.flags:
+        options: dict[str, Any] = {"action": "store_true"} if flag.kind is bool else {"type": flag.kind}
+        parser.add_argument(flag.spelling, dest=flag.field, default=SUPPRESS, help=flag.note, **options)
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+    def run_with_flags(args: Namespace) -> int | None:
+        fields = {flag.field: getattr(args, flag.field) for flag in operation.flags if flag.field in args}
+        return run(operation, fields, args)
+
+    parser.set_defaults(run=run_with_flags)
