@@ -48,11 +48,11 @@ def test_the_main_job(tmp_path):
 def test_every_command_has_json(store):
     append(store, "- news")
     commands = (
-        "init; snapshot; describe --json-like; sync why; resume; history-search news; wt x; wt-list; "
+        "init; snapshot; describe -- --json-like; sync why; resume; history-search news; wt x; wt-list; "
         "wt-rm x; wt-prune; history-diffs STATUS.md @-; history-batch STATUS.md @- @; restore STATUS.md @--"
     )
     replies = {
-        words[0]: json.loads(cli(store.project, *words, "--json").stdout)
+        words[0]: json.loads(cli(store.project, "--json", *words).stdout)
         for words in map(str.split, commands.split(";"))
     }
     assert all(reply["success"] for reply in replies.values())
@@ -69,6 +69,25 @@ def test_exit_statuses(tmp_path):
     status, text = transcript(tmp_path, "sync", "why")
     assert (status, "taskman init" in text, list(tmp_path.iterdir())) == (1, True, [])
     assert run(script("taskmanager-exe"), "--version").stdout.startswith("taskman 0.")
+
+
+@pytest.mark.parametrize(
+    "words", [["sync", "--dry-run"], ["wt", "--list"], ["resume", "-x"], ["wt-rm", "-F"]]
+)
+def test_an_unknown_flag_is_a_usage_error(store, words):
+    append(store, "- news")
+    head = store.head()
+    assert transcript(store.project, *words)[0] == 2
+    assert (store.head(), (store.project / "worktrees").exists()) == (head, False)
+
+
+def test_words_and_flags(store):
+    append(store, "- news")
+    assert "REV: -handle errors" in transcript(store.project, "describe", "-handle errors")[1]
+    assert "+- news" in cli(store.project, "history_diffs", "STATUS.md", "--agent", "ada").stdout
+    cli(store.project, "wt", "x")
+    (store.project / "worktrees/x/code.py").touch()
+    assert cli(store.project, "wt-rm", "-f", "x").stdout.startswith("removed")
 
 
 def test_a_conflict_fails_and_names_the_files(pair):

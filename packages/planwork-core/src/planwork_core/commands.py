@@ -64,8 +64,10 @@ def parse_command_line(parser: ArgumentParser, words: Sequence[str]) -> Namespac
     if "--" in words:
         at = words.index("--")
         words, literal = words[:at], words[at + 1 :]
-    # argparse stops collecting bare words at the first flag.
-    args, rest = parser.parse_known_args(words)
+    # argparse would read "-handle errors" as -h, so it is shown such text behind a space.
+    texts = {f" {word}": word for word in words if word[:1] == "-" and word[:2] != "--" and " " in word}
+    # It stops collecting bare words at the first flag.
+    args, rest = parser.parse_known_args([f" {word}" if f" {word}" in texts else word for word in words])
     unknown = [word for word in rest if word.startswith("-") and " " not in word]
     if "words" not in args:
         unknown = rest + literal
@@ -73,7 +75,13 @@ def parse_command_line(parser: ArgumentParser, words: Sequence[str]) -> Namespac
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     if rest or literal:
         args.words += rest + literal
-    return args
+    return Namespace(**{name: _put_back(value, texts) for name, value in vars(args).items()})
+
+
+def _put_back(value: object, texts: Mapping[str, str]) -> object:
+    if isinstance(value, list):
+        return [_put_back(each, texts) for each in value]
+    return texts.get(value, value) if isinstance(value, str) else value
 
 
 def _flag_options(parameter: Parameter, reader: Callable[[str], object] | None) -> dict[str, Any]:

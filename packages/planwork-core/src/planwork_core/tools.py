@@ -97,8 +97,7 @@ class Tool(NamedTuple):
 
     def _names(self) -> tuple[str, ...]:
         code = self.function.__code__
-        is_method = hasattr(self.function, "__self__")
-        return code.co_varnames[is_method : code.co_argcount]
+        return code.co_varnames[: code.co_argcount]
 
 
 Runner = Callable[[Tool, dict[str, Any], Call], object]

@@ -12,39 +12,82 @@ __version__ = "0.1.0"
 
 TYPE_CHECKING = False  # Importing `typing` would cost more than all else here.
 if TYPE_CHECKING:
+    from planwork_core.errors import InvalidArgument as InvalidArgument
+    from planwork_core.errors import PlanworkError as PlanworkError
+    from planwork_core.files import LockTimeout as LockTimeout
+    from taskman.brief.resume import Brief as Brief
     from taskman.brief.resume import resume as resume
+    from taskman.errors import Conflict as Conflict
+    from taskman.errors import CutShort as CutShort
+    from taskman.errors import MissingProgram as MissingProgram
+    from taskman.errors import NoStore as NoStore
+    from taskman.errors import NotFound as NotFound
+    from taskman.errors import OriginProblem as OriginProblem
+    from taskman.errors import ProgramFailed as ProgramFailed
+    from taskman.errors import StaleOverwrite as StaleOverwrite
+    from taskman.errors import WorktreeProblem as WorktreeProblem
+    from taskman.history.file import Content as Content
+    from taskman.history.file import Diff as Diff
+    from taskman.history.file import Restored as Restored
     from taskman.history.file import history_batch as history_batch
     from taskman.history.file import history_diffs as history_diffs
     from taskman.history.file import restore as restore
+    from taskman.history.search import Found as Found
+    from taskman.history.search import Hit as Hit
     from taskman.history.search import history_search as history_search
     from taskman.store.clone import Store as Store
+    from taskman.store.snapshots import Snapshot as Snapshot
     from taskman.store.snapshots import snapshot as snapshot
+    from taskman.syncing.checkpoint import Checkpoint as Checkpoint
     from taskman.syncing.checkpoint import describe as describe
+    from taskman.syncing.protocol import Synced as Synced
     from taskman.syncing.protocol import sync as sync
+    from taskman.syncing.stale.decide import Undone as Undone
+    from taskman.vcs.log import Revision as Revision
+    from taskman.worktrees.init import Initialised as Initialised
     from taskman.worktrees.init import init as init
+    from taskman.worktrees.manage import Worktree as Worktree
     from taskman.worktrees.manage import add_worktree as add_worktree
     from taskman.worktrees.manage import equip_worktree as equip_worktree
     from taskman.worktrees.manage import list_worktrees as list_worktrees
     from taskman.worktrees.manage import prune_worktrees as prune_worktrees
+    from taskman.worktrees.remove import Removed as Removed
     from taskman.worktrees.remove import remove_worktree as remove_worktree
 
-_MODULES = {
-    "Store": "store.clone",
-    "add_worktree": "worktrees.manage",
-    "describe": "syncing.checkpoint",
-    "equip_worktree": "worktrees.manage",
-    "history_batch": "history.file",
-    "history_diffs": "history.file",
-    "history_search": "history.search",
-    "init": "worktrees.init",
-    "list_worktrees": "worktrees.manage",
-    "prune_worktrees": "worktrees.manage",
-    "remove_worktree": "worktrees.remove",
-    "restore": "history.file",
-    "resume": "brief.resume",
-    "snapshot": "store.snapshots",
-    "sync": "syncing.protocol",
+_EXPORTS = {
+    "planwork_core.errors": ["InvalidArgument", "PlanworkError"],
+    "planwork_core.files": ["LockTimeout"],
+    "taskman.brief.resume": ["Brief", "resume"],
+    "taskman.errors": [
+        "Conflict",
+        "CutShort",
+        "MissingProgram",
+        "NoStore",
+        "NotFound",
+        "OriginProblem",
+        "ProgramFailed",
+        "StaleOverwrite",
+        "WorktreeProblem",
+    ],
+    "taskman.history.file": ["Content", "Diff", "Restored", "history_batch", "history_diffs", "restore"],
+    "taskman.history.search": ["Found", "Hit", "history_search"],
+    "taskman.store.clone": ["Store"],
+    "taskman.store.snapshots": ["Snapshot", "snapshot"],
+    "taskman.syncing.checkpoint": ["Checkpoint", "describe"],
+    "taskman.syncing.protocol": ["Synced", "sync"],
+    "taskman.syncing.stale.decide": ["Undone"],
+    "taskman.vcs.log": ["Revision"],
+    "taskman.worktrees.init": ["Initialised", "init"],
+    "taskman.worktrees.manage": [
+        "Worktree",
+        "add_worktree",
+        "equip_worktree",
+        "list_worktrees",
+        "prune_worktrees",
+    ],
+    "taskman.worktrees.remove": ["Removed", "remove_worktree"],
 }
+_MODULES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = list(_MODULES)
 
 if not TYPE_CHECKING:
@@ -52,4 +95,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in _MODULES:
             raise AttributeError(f"module 'taskman' has no attribute {name!r}")
-        return getattr(import_module(f"taskman.{_MODULES[name]}"), name)
+        return getattr(import_module(_MODULES[name]), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *__all__]

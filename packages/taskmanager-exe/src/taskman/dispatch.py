@@ -7,9 +7,9 @@ from pathlib import Path
 from threading import Event
 from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
-import taskman
 from planwork_core.agents import agent_id
 from planwork_core.discovery import Surroundings
+from planwork_core.tools import Tool
 from taskman import views
 from taskman.store.clone import Store
 
@@ -22,6 +22,8 @@ class Answer(NamedTuple):
     view: Callable[[Any], str]
     store: Path | None = None
     notice: str | None = None
+    wrote: bool = False
+    """It recorded or changed the store's files, so a server says which store that was."""
 
     def text(self) -> str:
         return self.view(self.result)
@@ -40,31 +42,38 @@ class Request(NamedTuple):
     agent: str | None = None
     cancelled: Event | None = None
 
+    def store(self) -> Store:
+        return Store.find(self.surroundings, self.path, self.agent, self.cancelled)
+
+    def folder(self) -> Path:
+        """For the operations that make a store."""
+        return self.surroundings.named(self.path) or self.surroundings.cwd
+
+    def agent_id(self) -> str | None:
+        return agent_id(self.agent, self.surroundings.agent)
+
     def run(
         self,
         operation: Callable[[Store, *Arguments], Result],
         view: Callable[[Result], str],
         *arguments: *Arguments,
     ) -> Answer:
-        store = Store.find(*self)
+        store = self.store()
         return Answer(operation(store, *arguments), view, store.root, store.notice)
 
-    def resume(self) -> Answer:
-        """The brief has the notice and the store's name inside its 4 KB."""
-        return Answer(taskman.resume(Store.find(*self)), views.brief)
+    def write(
+        self,
+        operation: Callable[[Store, *Arguments], Result],
+        view: Callable[[Result], str],
+        *arguments: *Arguments,
+    ) -> Answer:
+        return self.run(operation, view, *arguments)._replace(wrote=True)
 
-    def init(self, origin: str | None) -> Answer:
-        result = taskman.init(self._folder(), origin, self._agent(), cancelled=self.cancelled)
-        return Answer(result, views.initialised)
 
-    def worktree(self, name: str | None) -> Answer:
-        if name is not None:
-            return self.run(taskman.add_worktree, views.worktree, name)
-        result = taskman.equip_worktree(self._folder(), self._agent(), cancelled=self.cancelled)
-        return Answer(result, views.worktree)
-
-    def _folder(self) -> Path:
-        return self.surroundings.named(self.path) or self.surroundings.cwd
-
-    def _agent(self) -> str | None:
-        return agent_id(self.agent, self.surroundings.agent)
+def call_operation(
+    tool: Tool, surroundings: Surroundings, arguments: dict[str, Any], cancelled: Event | None = None
+) -> Answer:
+    own = dict(arguments)
+    request = Request(surroundings, own.pop("path", None), own.pop("agent", None), cancelled)
+    answer: Answer = tool.function(request, **own)
+    return answer

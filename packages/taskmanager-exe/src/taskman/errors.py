@@ -1,5 +1,7 @@
 """taskman's refusals. The class name is the `error_type` of a JSON reply."""
 
+from typing import Literal
+
 from planwork_core.errors import PlanworkError
 
 
@@ -13,6 +15,9 @@ class MissingProgram(PlanworkError):
 
 class ProgramFailed(PlanworkError):
     """jj or git failed. `details["said"]` is its complaint."""
+
+    headline = ""
+    """The complaint's first line."""
 
 
 class CutShort(ProgramFailed):
@@ -29,6 +34,10 @@ class Conflict(PlanworkError):
 
 class StaleOverwrite(PlanworkError):
     """An edit undoes what a pull brought. `details["files"]` names the files."""
+
+
+OnStale = Literal["keep", "meant"]
+"""The answers to a `StaleOverwrite`."""
 
 
 class NotFound(PlanworkError):

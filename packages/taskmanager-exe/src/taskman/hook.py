@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import re
 from itertools import pairwise
@@ -58,4 +59,6 @@ def _edited_stores(event: HookEvent) -> set[Path]:
 
 if __name__ == "__main__":
     restart_in_utf8_mode_if_needed()
+    gc.disable()  # Collecting, also at the exit, would only keep the agent waiting.
     run_hook(handle)
+    gc.freeze()

@@ -74,19 +74,24 @@ def contents(results: list[Content]) -> str:
 def found(result: Found) -> str:
     lines = []
     for revision, file, matching in result.hits:
-        place = f"[{file}]" + " (not pulled yet)" * (revision.rev in result.unpulled)
+        place = f"[{file}] (not pulled yet)" if revision.rev in result.unpulled else f"[{file}]"
         lines += [f"{revision.rev} {_byline(revision)} {place}", *(f"  {line}" for line in matching)]
     if result.more:
         lines.append("There are older hits; raise limit.")
-    gap = f"Not searched: what reached {result.unsearched} since this clone's last sync or resume."
-    return "\n".join([*[gap] * bool(result.unsearched), *(lines or ["no matches"])])
+    text = "\n".join(lines) or "no matches"
+    if result.unsearched:
+        return (
+            f"Not searched: what reached {result.unsearched} since this clone's last sync or resume.\n{text}"
+        )
+    return text
 
 
 def brief(result: Brief) -> str:
     titles = ("Status", "Open tasks", "Changed by others, newest first", "Already tried")
     lines = list(result.notes)
     for title, section in zip(titles, result[1:], strict=True):
-        lines += [f"## {title}", *section] if section else []
+        if section:
+            lines += [f"## {title}", *section]
     return "\n".join(lines)
 
 
@@ -123,7 +128,7 @@ def _byline(revision: Revision) -> str:
 
 def _short(text: str) -> str:
     """What the agent wrote itself must not crowd the outcome out of a reply."""
-    return text[:_ECHOED_CHARACTERS] + "…" * (len(text) > _ECHOED_CHARACTERS)
+    return f"{text[:_ECHOED_CHARACTERS]}…" if len(text) > _ECHOED_CHARACTERS else text
 
 
 def _some(names: list[str]) -> str:

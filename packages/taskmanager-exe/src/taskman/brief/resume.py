@@ -124,7 +124,7 @@ def _within(lines: Iterable[str], room: int) -> list[str]:
 
 def _clipped(line: str, size: int = _LINE_BYTES) -> str:
     data = line.replace("\n", " ").encode(errors="replace")
-    return data[:size].decode(errors="ignore") + "…" * (len(data) > size)
+    return f"{data[:size].decode(errors='ignore')}…" if len(data) > size else data.decode()
 
 
 def _cost(line: str) -> int:

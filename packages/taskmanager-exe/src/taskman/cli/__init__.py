@@ -3,25 +3,25 @@
 import gc
 import sys
 from functools import partial
-from types import SimpleNamespace
 
 from taskman.utf8 import restart_in_utf8_mode_if_needed
 
 
 def main() -> int:
     restart_in_utf8_mode_if_needed()
-    gc.disable()  # Importing makes no garbage.
+    gc.disable()  # A command ends before its garbage matters. The server turns this on again.
     from planwork_core.console import run_command
-    from taskman.cli.commands import COMMANDS, run
+    from taskman.cli.commands import operation_named, run
 
     words = sys.argv[1:]
-    command = COMMANDS.get(words[0]) if len(words) == 1 else None
-    if command and not command.arguments:  # Such as `snapshot`: there is nothing to parse.
-        args = SimpleNamespace(run=partial(run, command), path=None, agent=None, json=False)
+    tool = operation_named(words[0]) if len(words) == 1 else None
+    if tool and not any(each.is_required for each in tool.parameters):  # There is nothing to parse.
+        command, as_json = partial(run, tool, {}), False
     else:
         from taskman.cli.arguments import parse
 
         args = parse(words)
-    gc.freeze()  # Spares the collector all that was imported, now and at the exit.
-    gc.enable()
-    return run_command(partial(args.run, args), as_json=getattr(args, "json", False))
+        command, as_json = partial(args.run, args), args.json
+    status = run_command(command, as_json=as_json)
+    gc.freeze()  # Spares the exit a last collection.
+    return status

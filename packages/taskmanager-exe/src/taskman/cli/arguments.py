@@ -2,54 +2,79 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, HelpFormatter
-from functools import partial
-from types import SimpleNamespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from typing import TYPE_CHECKING, Any
 
 import taskman
+from planwork_core.commands import HELP_FORMAT, add_command, parse_command_line
 from planwork_core.discovery import Surroundings
-from taskman.cli.commands import COMMANDS, COMMON, PATH, Command, run
+from planwork_core.tools import Tool
+from taskman.cli.commands import operation_named, run
+from taskman.operations import AGENT, OPERATIONS
 from taskman.paths import PROJECT_VARIABLE
 
-_HELP = partial(HelpFormatter, width=100)  # Measuring the terminal would import shutil on every run.
+if TYPE_CHECKING:
+    from argparse import _SubParsersAction
+
+_BARE = {
+    "history_search": ("pattern", "file", "limit"),
+    "history_diffs": ("file", "start", "end"),
+    "history_batch": ("file", "start", "end"),
+    "wt": ("name",),
+}
+"""Where optional parameters may stand without their flags too."""
+_NOTES = {
+    "path": f"The project or worktree (or set {PROJECT_VARIABLE})",
+    "file": "Only this file or folder",
+    "rev": "An id or a jj revset; ID- is the revision before ID",
+    "start": "An id or a jj revset (default: root(), the beginning)",
+    "end": "The same (default: @, the files now)",
+    "name": "The folder under worktrees/, and its branch",
+    "force": "Drop uncommitted code, never agent files",
+}
 
 
-def parse(words: list[str]) -> SimpleNamespace:
+def parse(words: list[str]) -> Namespace:
     """The arguments, and as `run` the function that takes them. Exits after printing help or bad usage."""
     words = _command_first(words)
     # Building one parser, and not all, is a tenth of a short command's time.
-    chosen = words[0] if words and words[0] in COMMANDS else None
-    parser = _parser(chosen)
+    chosen = operation_named(words[0]) if words else None
     if chosen:
-        words = [chosen, *_text_last(COMMANDS[chosen], words[1:])]
-    args = parser.parse_args(words, SimpleNamespace())
-    if not hasattr(args, "run"):
+        words[0] = words[0].replace("_", "-")
+    parser = _parser(chosen)
+    args = parse_command_line(parser, words)
+    if "run" not in args:
         parser.print_help()
         parser.exit(1)
     return args
 
 
-def _parser(only: str | None) -> ArgumentParser:
+def _parser(only: Tool | None) -> ArgumentParser:
     summary = "Agents' task files and memory, synced with nothing lost."
-    parser = ArgumentParser(prog="taskman", description=summary, formatter_class=_HELP)
+    parser = ArgumentParser(prog="taskman", description=summary, formatter_class=HELP_FORMAT)
     parser.add_argument("--version", action="version", version=f"taskman {taskman.__version__}")
+    parser.set_defaults(json=False)
     subparsers = parser.add_subparsers(metavar="COMMAND")
-    for name, command in COMMANDS.items():
-        if only in (None, name):
-            subparser = subparsers.add_parser(
-                name, help=command.summary, description=command.summary, formatter_class=_HELP
-            )
-            subparser.set_defaults(run=partial(run, command))
-            for names, settings in (*command.arguments, *COMMON):
-                subparser.add_argument(*names, **settings)
+    for tool in [only] if only else OPERATIONS:
+        _add_operation(subparsers, tool)
     if only is None:
         from planwork_core.setup.cli import add_commands
 
         stdio = subparsers.add_parser("stdio", help="serve these commands as MCP tools")
-        stdio.add_argument(*PATH[0], **PATH[1])
+        stdio.add_argument("--path", help=_NOTES["path"])
         stdio.set_defaults(run=_serve)
         add_commands(subparsers, "taskman.install.product", skills=True)
     return parser
+
+
+def _add_operation(subparsers: _SubParsersAction[ArgumentParser], tool: Tool) -> None:
+    # A flag costs no tokens, so here every command takes the agent.
+    tool = tool._replace(shared=(*tool.shared, AGENT))
+    parser = add_command(subparsers, tool, _run, bare=_BARE.get(tool.name), notes=_NOTES)
+    if tool.name == "wt":
+        parser.add_argument("--new", action="store_true", help="Accepted; a missing branch is always made")
+    if tool.takes("force"):
+        parser.add_argument("-f", dest="force", action="store_true", default=SUPPRESS, help="As --force")
 
 
 def _command_first(words: list[str]) -> list[str]:
@@ -60,28 +85,11 @@ def _command_first(words: list[str]) -> list[str]:
     return [*words[at : at + 1], *words[:at], *words[at + 1 :]]
 
 
-def _text_last(command: Command, words: list[str]) -> list[str]:
-    """Put what is not one of the command's options after `--`, so that a reason may start with a dash."""
-    takes_value = {"-h": False, "--help": False} | {
-        name: "action" not in settings
-        for names, settings in (*command.arguments, *COMMON)
-        for name in names
-        if name.startswith("-")
-    }
-    options: list[str] = []
-    text: list[str] = []
-    rest = iter(words)
-    for word in rest:
-        if word == "--":
-            text += rest
-        elif takes_value.get(word) and (value := next(rest, None)) is not None:
-            options.append(f"{word}={value}")
-        else:
-            (options if word.partition("=")[0] in takes_value else text).append(word)
-    return [*options, "--", *text] if text else options
+def _run(tool: Tool, arguments: dict[str, Any], args: Namespace) -> None:
+    run(tool, arguments, args.json)
 
 
-def _serve(args: SimpleNamespace) -> None:
+def _serve(args: Namespace) -> None:
     from taskman.server import serve
 
     serve(Surroundings.of_process(PROJECT_VARIABLE, args.path))

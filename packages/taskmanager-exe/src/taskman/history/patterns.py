@@ -15,7 +15,8 @@ _REGEX_SECONDS = 2
 
 
 def matcher(pattern: str) -> Matcher:
-    kind, ignore_case, text = parts.groups() if (parts := _KIND.fullmatch(pattern)) else (None, "-i", pattern)
+    parts = _KIND.fullmatch(pattern)
+    kind, ignore_case, text = parts.groups() if parts else (None, "-i", pattern)
     if kind and len(text) > 1 and text[0] == text[-1] == '"':  # As jj writes patterns.
         text = text[1:-1]
     if not text.strip():

@@ -6,7 +6,6 @@ import re
 
 from taskman.errors import NotFound, ProgramFailed
 from taskman.store.clone import Store
-from taskman.vcs import jj
 from taskman.vcs.git import quoted
 
 _ROOT_COMMIT = "0" * 40
@@ -52,15 +51,10 @@ def _ask_jj(store: Store, revsets: list[str], typed: tuple[str, ...]) -> list[st
     tests = (f"self.contained_in({quoted(revset)})" for revset in revsets)
     query = ("|".join(revsets), f'separate(" ", self.commit_id(), {", ".join(tests)}) ++ "\\n"')
     try:
-        try:
-            return store.jj.log(*query).splitlines()
-        except ProgramFailed as failure:
-            if not jj.is_stale(failure):
-                raise
-            return store.jj.log(*query, "--ignore-working-copy").splitlines()
-    except (ProgramFailed, ValueError) as failure:
-        said = str(failure.details["said"] if isinstance(failure, ProgramFailed) else failure)
-        if not re.search("revset|revision|change id|commit id|null byte", said, re.IGNORECASE):
-            raise
-        cause = said.removeprefix("Error: ").partition(" Caused by")[0].partition(" Hint:")[0]
-        raise NotFound(f"Cannot find {' to '.join(map(repr, typed))}: {cause}.", _REVISION_HINT) from None
+        return store.jj.log_even_if_stale(*query)[0].splitlines()
+    except ProgramFailed as failure:
+        store.jj.log("root()", '""', "--ignore-working-copy")  # If this fails too, the fault is jj's.
+        cause = failure.headline.removeprefix("Error: ")
+    except ValueError as null_byte:
+        cause = str(null_byte)
+    raise NotFound(f"Cannot find {' to '.join(map(repr, typed))}: {cause}.", _REVISION_HINT)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from planwork_core.errors import InvalidArgument
+from planwork_core.paging import check_page
 from taskman.history.patterns import Matcher, matcher
 from taskman.paths import TRACKING
 from taskman.store.clone import Store
@@ -42,9 +42,10 @@ def history_search(store: Store, pattern: str, file: str | None = None, limit: i
 
     The project's own origin is read in place, so what others have pushed is found without a pull.
     """
-    if limit < 1:
-        raise InvalidArgument(f"limit cannot be {limit}.", "Pass a number from 1.")
-    matches, limit, name = matcher(pattern), min(limit, sys.maxsize - 1), store.relative(file or "")
+    check_page(limit=limit)
+    limit = min(limit, sys.maxsize - 1)
+    matches = matcher(pattern)
+    name = store.relative(file or "")
     snapshot(store)
     origin = origin_of(store)
     git, tip = origin.peek()

@@ -38,8 +38,8 @@ def merge_text(base: bytes, ours: bytes, theirs: bytes) -> Merged:
         return Merged(changed, changed)
     pieces = list(_merge_lines(lines_of(base), lines_of(ours), lines_of(theirs)))
     # An editor that changes the line endings or the BOM has not edited the lines.
-    styles = [(_BOM * text.startswith(_BOM), _line_ending(text)) for text in (base, ours, theirs)]
-    return _render(pieces, *(styles[2] if styles[1] == styles[0] else styles[1]))
+    restyled = theirs if _style(ours) == _style(base) else ours
+    return _render(pieces, *_style(restyled))
 
 
 def clash_whole(ours: bytes, theirs: bytes) -> bytes:
@@ -145,6 +145,10 @@ def _render(pieces: list[Lines | _Clash], bom: bytes, ending: bytes) -> Merged:
             marked += piece
             favouring_ours += piece
     return Merged(*(bom + ending.join([*lines, b""]) for lines in (marked, favouring_ours)))
+
+
+def _style(text: bytes) -> tuple[bytes, bytes]:
+    return _BOM if text.startswith(_BOM) else b"", _line_ending(text)
 
 
 def _line_ending(text: bytes) -> bytes:

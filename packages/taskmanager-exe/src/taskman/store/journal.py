@@ -117,9 +117,9 @@ class Journal:
         if os.path.lexists(staged):
             self._clear_way(swap.path)
             atomic_swap.swap_in(staged, target, displaced)
-        elif not any(map(os.path.lexists, (displaced, self._file(swap.key, "wanted")))) and atomic_swap.read(
-            target
-        ):
+            return
+        is_removal = not os.path.lexists(self._file(swap.key, "wanted"))
+        if is_removal and not os.path.lexists(displaced) and atomic_swap.read(target):
             with suppress(FileNotFoundError):
                 os.rename(target, displaced)
 
@@ -177,8 +177,8 @@ class Journal:
 
     def _stage_late_write(self, path: str, expected: Version | None, found: Version | None) -> None:
         if expected and found and found.is_text:
-            blobs = (self._store.git.write_blob(version.data) for version in (expected, found))
-            remember(self._state["rescues"], path, Arrival(next(blobs), next(blobs)))
+            before, after = (self._store.git.write_blob(version.data) for version in (expected, found))
+            remember(self._state["rescues"], path, Arrival(before, after))
         current = atomic_swap.read_settled(self._store.root / path)
         # As "theirs" the late lines come first, which keeps one writer's lines in order.
         combined = combine(expected, current, found)

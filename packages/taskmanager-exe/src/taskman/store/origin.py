@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
-from taskman.errors import OriginProblem, ProgramFailed
+from taskman.errors import CutShort, OriginProblem, ProgramFailed
 from taskman.paths import BRANCH, ORIGIN, TRACKING
 from taskman.store.clone import Store
 from taskman.vcs.git import Git
@@ -77,8 +77,7 @@ class RemoteOrigin:
         self.url = url
 
     def __str__(self) -> str:
-        """Without any password or token."""
-        return re.sub(r"(?<=://)[^/]*@", "", self.url)
+        return _without_logins(self.url)
 
     def turn(self) -> AbstractContextManager[None]:
         return nullcontext()
@@ -90,30 +89,40 @@ class RemoteOrigin:
     def fetch(self) -> str | None:
         options = ("--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
         try:
-            self._transfer("fetch", *options, "--", self.url, f"+{BRANCH}:{TRACKING}")
-        except OriginProblem as problem:
-            if "couldn't find remote ref" in problem.message.lower():
+            self._git.run_as_user("fetch", "--quiet", *options, "--", self.url, f"+{BRANCH}:{TRACKING}")
+        except ProgramFailed as failure:
+            if not isinstance(failure, CutShort) and self._lacks_branch():
                 return None
-            raise
+            raise self._problem("fetch", failure) from None
         return self._git.ref(TRACKING)
 
     def push(self, commit: str) -> None:
-        self._transfer("push", "--", self.url, f"{commit}:{BRANCH}")
+        try:
+            self._git.run_as_user("push", "--quiet", "--", self.url, f"{commit}:{BRANCH}")
+        except ProgramFailed as failure:
+            raise self._problem("push", failure) from None
         self._git.run("update-ref", TRACKING, commit)
 
-    def _transfer(self, verb: str, *arguments: str) -> None:
+    def _lacks_branch(self) -> bool:
         try:
-            self._git.run_as_user(verb, "--quiet", *arguments)
-        except ProgramFailed as failure:
-            said = str(failure.details["said"]).replace(self.url, str(self))
-            raise OriginProblem(
-                f"The {verb} failed at {self}: {said}.",
-                "Your work is safe in this clone, and not yet shared. Check the connection and that "
-                "plain git can use the origin without a prompt, then try again.",
-            ) from None
+            return not self._git.run_as_user("ls-remote", "--", self.url, BRANCH)
+        except ProgramFailed:
+            return False
+
+    def _problem(self, verb: str, failure: ProgramFailed) -> OriginProblem:
+        return OriginProblem(
+            f"The {verb} failed at {self}: {_without_logins(str(failure.details['said']))}.",
+            "Your work is safe in this clone, and not yet shared. Check the connection and that "
+            "plain git can use the origin without a prompt, then try again.",
+        )
 
 
 Origin = OwnOrigin | RemoteOrigin
+
+
+def _without_logins(text: str) -> str:
+    """A URL may hold a password or a token."""
+    return re.sub(r"(?<=://)[^/]*@", "", text)
 
 
 def origin_of(store: Store, url: str | None = None) -> Origin:

@@ -16,8 +16,7 @@ from taskman.store.snapshots import capture
 from taskman.syncing import conflicts
 from taskman.syncing.marked_commits import Footing, footing
 from taskman.vcs.git import EMPTY_BLOB, EMPTY_TREE, Change
-from taskman.vcs.jj import WorkingCopy
-from taskman.vcs.log import change_id
+from taskman.vcs.jj import WorkingCopy, change_id
 
 MAX_REASON_CHARACTERS = 100_000
 _CAPTURE_ATTEMPTS = 10

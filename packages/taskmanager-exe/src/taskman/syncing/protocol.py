@@ -8,14 +8,14 @@ from contextlib import suppress
 from typing import NamedTuple, get_args
 
 from planwork_core.errors import InvalidArgument
-from taskman.errors import OriginProblem
+from taskman.errors import OnStale, OriginProblem
 from taskman.store.clone import Store
 from taskman.store.journal import Journal, writing
 from taskman.store.origin import Origin, origin_of
 from taskman.syncing.checkpoint import Checkpoint, checkpoint, valid_reason
 from taskman.syncing.conflicts import conflict_in
 from taskman.syncing.pull import pull
-from taskman.syncing.stale.decide import OnStale, Undone, Vetted, vet
+from taskman.syncing.stale.decide import Undone, Vetted, vet
 from taskman.vcs.project_repo import Project
 
 _PUSH_ATTEMPTS = 100

@@ -1,4 +1,7 @@
-"""Running jj. It reads revsets and follows git's HEAD; it is never asked to write an agent's file."""
+"""Running jj. It reads revsets and follows git's HEAD; it is never asked to write an agent's file.
+
+All that rests on jj's internals is here: `Jj.operation`, `Jj.shared_repository` and `change_id`.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from taskman.errors import MissingProgram, NoStore, ProgramFailed
+from taskman.errors import CutShort, MissingProgram, NoStore, ProgramFailed
 from taskman.vcs.git import sealed_environment
 from taskman.vcs.process import HOW_TO_INSTALL, Runner
 
@@ -26,6 +29,7 @@ _SETTINGS = (
     "ui.log-word-wrap=false",
 )
 _OPTIONS = ("--no-pager", "--color=never", "--quiet", *(f"--config={setting}" for setting in _SETTINGS))
+_REVERSE_HEX = str.maketrans("0123456789abcdef", "zyxwvutsrqponmlk")
 
 
 class WorkingCopy(NamedTuple):
@@ -34,7 +38,7 @@ class WorkingCopy(NamedTuple):
     description: str = ""
     conflicted: bool = False
     stale: bool = False
-    """jj was killed while it recorded the files. It recovers when HEAD moves."""
+    """jj cannot record the files, as after it was killed doing so. It recovers when HEAD moves."""
 
 
 class Jj:
@@ -67,13 +71,26 @@ class Jj:
             return " ".join(sorted(name[:32] for name in os.listdir(self._root / ".jj/repo/op_heads/heads")))
         return ""
 
-    def working_copy(self) -> WorkingCopy:
+    def shared_repository(self) -> Path | None:
+        """The git folder of the colocated repository of which this is a further workspace."""
+        pointer = self._root / ".jj" / "repo"
+        if not pointer.is_file():
+            return None
+        return (pointer.parent / pointer.read_text(encoding="utf-8")).resolve().parents[1] / ".git"
+
+    def log_even_if_stale(self, revset: str, template: str) -> tuple[str, bool]:
+        """Also whether jj could only answer without looking at the files."""
         try:
-            answer = self.log("@", 'if(self.conflict(), "!", ".") ++ self.description()')
-        except ProgramFailed as failure:
-            if is_stale(failure):
-                return WorkingCopy(stale=True)
+            return self.log(revset, template), False
+        except CutShort:
             raise
+        except ProgramFailed:
+            return self.log(revset, template, "--ignore-working-copy"), True
+
+    def working_copy(self) -> WorkingCopy:
+        answer, stale = self.log_even_if_stale("@", 'if(self.conflict(), "!", ".") ++ self.description()')
+        if stale:
+            return WorkingCopy(stale=True)
         return WorkingCopy(answer[1:].strip(), conflicted=answer.startswith("!"))
 
     def drop_working_copy_unless_on(self, head: str) -> None:
@@ -81,8 +98,10 @@ class Jj:
         self.run("abandon", "--ignore-working-copy", f"@ ~ present({head})::")
 
 
-def is_stale(failure: ProgramFailed) -> bool:
-    return "update-stale" in failure.message
+def change_id(commit: str) -> str:
+    """jj names a commit that brings no change id after the last bits of its commit id, mirrored."""
+    mirrored = int(f"{int(commit[-12:], 16):048b}"[::-1], 2)
+    return f"{mirrored:012x}".translate(_REVERSE_HEX)
 
 
 def version(runner: Runner, cwd: Path) -> str:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from taskman.vcs.git import Git
+from taskman.vcs.jj import change_id
 
-_REVERSE_HEX = str.maketrans("0123456789abcdef", "zyxwvutsrqponmlk")
 _NEXT_COMMIT = b"\ncommit "
 _LOG = ("log", "--pretty=raw", "--no-renames", "--no-abbrev", "--no-ext-diff", "--no-textconv", "--no-color")
 
@@ -29,12 +29,6 @@ class Logged(NamedTuple):
     revision: Revision
     changes: bytes
     """What git printed after the message."""
-
-
-def change_id(commit: str) -> str:
-    """jj names a commit that brings no change id after the last bits of its commit id, mirrored."""
-    mirrored = int(f"{int(commit[-12:], 16):048b}"[::-1], 2)
-    return f"{mirrored:012x}".translate(_REVERSE_HEX)
 
 
 def log(git: Git, *arguments: str) -> Iterator[Logged]:

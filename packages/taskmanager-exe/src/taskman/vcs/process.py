@@ -121,7 +121,10 @@ def _end(child: subprocess.Popen[bytes]) -> None:
 
 
 def _failure(command: Sequence[str], status: int, complaint: bytes) -> ProgramFailed:
-    said = " ".join(complaint.decode(errors="replace").split())[:1000].rstrip(".") or f"exit status {status}"
-    return ProgramFailed(
+    text = complaint.decode(errors="replace").strip()[:1000]
+    said = " ".join(text.split()).rstrip(".") or f"exit status {status}"
+    failure = ProgramFailed(
         f"{command[0]} failed: {said}.", "Your files are safe. Try again, or run `taskman doctor`.", said=said
     )
+    failure.headline = text.partition("\n")[0]
+    return failure

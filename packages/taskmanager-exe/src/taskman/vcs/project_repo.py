@@ -59,7 +59,9 @@ class Project:
         if missing := [pattern for pattern in patterns if pattern not in present.splitlines()]:
             exclude.parent.mkdir(exist_ok=True)
             with open(exclude, "ab") as file:
-                file.write(b"\n" * (present[-1:] not in (b"", b"\n")) + b"\n".join([*missing, b""]))
+                if present and not present.endswith(b"\n"):
+                    file.write(b"\n")
+                file.writelines(pattern + b"\n" for pattern in missing)
         return exclude
 
     def _repair_after_move(self) -> None:
@@ -68,7 +70,8 @@ class Project:
         for folder, subfolders, files in os.walk(self.folder / WORKTREES):
             if ".git" in (*subfolders, *files):
                 subfolders.clear()
-                moved += [folder] * (find_checkout(Path(folder)) is None)
+                if find_checkout(Path(folder)) is None:
+                    moved.append(folder)
         for folder in moved:
             with suppress(WorktreeProblem):  # It may be a leftover that git no longer knows.
                 self.git("worktree", "repair", folder)

@@ -1,4 +1,4 @@
-"""Making a folder a clone, whether it is new, half made, or left by the original taskman programs."""
+"""Making a folder a clone, whether it is new or half made."""
 
 from __future__ import annotations
 
@@ -6,11 +6,10 @@ import os
 import shutil
 from pathlib import Path
 
-from taskman.errors import Conflict, NoStore
 from taskman.store.clone import Store
 from taskman.store.state import new_state
-from taskman.vcs import jj
 from taskman.vcs.git import Git
+from taskman.worktrees.adopt import MAKING_JJ, leave_shared_repository
 
 _GIT_FILES = {
     "info/exclude": "/.jj/\n",
@@ -19,29 +18,9 @@ _GIT_FILES = {
 }
 
 
-def require_adoptable(store: Store) -> None:
-    """Refuse, before anything is changed, what `make_clone` cannot take over whole."""
-    jj.version(store.runner, store.root.parent)
-    if store.root.exists() and not store.root.is_dir():
-        raise NoStore(f"{store.root} is a file.", "Rename it, then try again.")
-    if store.is_set_up or not (store.root / ".jj").exists() or (store.private / "making-jj").exists():
-        return
-    if not _is_workspace(store) and not (store.root / ".git").is_dir():
-        raise NoStore(
-            f"{store.root} is a jj repository that is not colocated with git. Nothing was changed.",
-            "Run `jj git colocation enable` in it, then `taskman init` again.",
-        )
-    working_copy = store.jj.working_copy()
-    if working_copy.conflicted or working_copy.stale:
-        raise Conflict(
-            f"jj has a conflict or a stale working copy in {store.root}. Nothing was changed.",
-            "Run `jj status` there and do as it says, then `taskman init` again.",
-        )
-
-
 def make_clone(store: Store, project: Path, url: str) -> None:
     """Each step may be repeated, so running this again finishes what a kill interrupted."""
-    inherited = _leave_shared_repository(store) if _is_workspace(store) else None
+    inherited = leave_shared_repository(store)
     store.private.mkdir(parents=True, exist_ok=True)
     with store.lock(store.private / "write.lock"):
         git = store.git
@@ -77,29 +56,13 @@ def relative_path(target: Path, start: Path) -> str:
 
 
 def _make_jj(store: Store) -> None:
-    unfinished = store.private / "making-jj"
+    unfinished = store.private / MAKING_JJ
     if unfinished.exists():
         shutil.rmtree(store.root / ".jj", ignore_errors=True)
     if not (store.root / ".jj").exists():
         unfinished.touch()
         store.jj.create()
         unfinished.unlink()
-
-
-def _is_workspace(store: Store) -> bool:
-    """taskmanager-exe 0.6 gave each worktree a workspace of the main store's repository."""
-    return (store.root / ".jj" / "repo").is_file()
-
-
-def _leave_shared_repository(store: Store) -> tuple[Path, str]:
-    """The repository that the workspace belonged to, and its last checkpoint there. The files stay."""
-    pointer = store.root / ".jj" / "repo"
-    repository = (pointer.parent / pointer.read_text(encoding="utf-8")).resolve().parents[1] / ".git"
-    commit = store.jj.log("latest(@-)", "self.commit_id()")
-    store.jj.run("workspace", "forget")
-    shutil.rmtree(store.root / ".jj")
-    (store.root / ".git").unlink(missing_ok=True)
-    return repository, commit
 
 
 def _add_line(path: Path, line: str) -> None:

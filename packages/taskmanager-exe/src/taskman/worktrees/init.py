@@ -19,7 +19,8 @@ from taskman.store.origin import configured_url, is_projects_own, origin_of
 from taskman.store.starter_files import STARTERS
 from taskman.syncing.protocol import sync
 from taskman.vcs.project_repo import Project
-from taskman.worktrees.clones import make_clone, make_origin, require_adoptable
+from taskman.worktrees.adopt import require_adoptable
+from taskman.worktrees.clones import make_clone, make_origin
 from taskman.worktrees.manage import attach, project_store_of
 
 _OWN_ORIGIN = f"../{ORIGIN}"
@@ -76,9 +77,12 @@ def _init_project(store: Store, url: str | None) -> Initialised:
     make_clone(store, folder, url)
     if was_set_up and url == old_url and store.git.ref(TRACKING):
         outcome = "unchanged"
+    elif _fill(store):
+        outcome = "joined"
+    elif was_set_up:
+        outcome = "repaired"
     else:
-        joined = _fill(store)
-        outcome = "joined" if joined else "repaired" if was_set_up else "adopted" if existed else "created"
+        outcome = "adopted" if existed else "created"
     return Initialised(store.root, str(origin_of(store)), outcome, _attach_worktrees(store), exclude)
 
 

@@ -17,7 +17,8 @@ from taskman.store.origin import OwnOrigin, origin_of
 from taskman.store.snapshots import capture
 from taskman.syncing.protocol import sync
 from taskman.vcs.project_repo import Project
-from taskman.worktrees.clones import make_clone, relative_path, require_adoptable
+from taskman.worktrees.adopt import require_adoptable
+from taskman.worktrees.clones import make_clone, relative_path
 
 
 class Worktree(NamedTuple):
@@ -102,9 +103,8 @@ def attach(clone: Store, main: Store) -> None:
     url = relative_path(origin.folder, clone.root) if isinstance(origin, OwnOrigin) else origin.url
     make_clone(clone, main.root.parent, url)
     folder = clone.root.parent
-    Project(main.root.parent, main.runner).hide(
-        *[folder] * folder.is_relative_to(main.root.parent / WORKTREES)
-    )
+    nested = [folder] if folder.is_relative_to(main.root.parent / WORKTREES) else []
+    Project(main.root.parent, main.runner).hide(*nested)
 
 
 def _equip(clone: Store, main: Store) -> Worktree:
@@ -148,8 +148,10 @@ def _describe(main: Store, path: Path, branch: str | None) -> Worktree:
         clone = main
     if not clone.is_set_up:
         state = "no clone" if path.exists() else "missing"
+    elif clone.state["conflicts"]:
+        state = "conflict"
     else:
-        state = "conflict" if clone.state["conflicts"] else "synced" if is_published(clone) else "unsynced"
+        state = "synced" if is_published(clone) else "unsynced"
     return Worktree(name_of(main, path), path, branch, state)
 
 

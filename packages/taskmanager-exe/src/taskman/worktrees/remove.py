@@ -45,8 +45,9 @@ def remove_worktree(store: Store, name: str, force: bool = False) -> Removed:
         _sync_before_removal(clone, force)
         shelf.parent.mkdir(exist_ok=True)
         shutil.move(clone.root, shelf)  # From here on, no write can land in it unseen.
+    options = ["--force"] if force else []
     try:
-        project.git("worktree", "remove", *["--force"] * force, "--", str(path), hint="Nothing was removed.")
+        project.git("worktree", "remove", *options, "--", str(path), hint="Nothing was removed.")
     except WorktreeProblem:
         if shelf.exists():
             shutil.move(shelf, clone.root)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from taskman.errors import StaleOverwrite
+from taskman.errors import OnStale, StaleOverwrite
 from taskman.store.clone import Store
 from taskman.store.journal import Journal
 from taskman.store.state import Arrival, remember
@@ -12,7 +12,6 @@ from taskman.syncing.checkpoint import let_jj_follow
 from taskman.syncing.stale.find import Overwrite, find_overwrites
 from taskman.vcs.git import Entry
 
-OnStale = Literal["keep", "meant"]
 _SHOWN_LINES = 10
 
 
@@ -26,8 +25,9 @@ class Undone(NamedTuple):
     @property
     def shown(self) -> str:
         lines = [f"  {line[:200]}" for line in self.lines[:_SHOWN_LINES]]
-        rest = len(self.lines) - len(lines)
-        return "\n".join([*lines, *[f"  and {rest} more"] * bool(rest)])
+        if rest := len(self.lines) - len(lines):
+            lines.append(f"  and {rest} more")
+        return "\n".join(lines)
 
 
 class Vetted(NamedTuple):

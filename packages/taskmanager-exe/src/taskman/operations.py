@@ -1,0 +1,138 @@
+"""Each operation, declared once. The server's tools and the commands are derived from these functions."""
+
+from typing import Annotated
+
+import taskman
+from planwork_core.errors import InvalidArgument
+from planwork_core.tools import Parameter, Tool
+from taskman import views
+from taskman.dispatch import Answer, Request
+from taskman.errors import OnStale
+
+Text = str | None
+File = Annotated[str, "Such as STATUS.md"]
+Reason = Annotated[str, "What changed and why"]
+
+
+def resume(request: Request) -> Answer:
+    """Pull, then give status, open tasks, others' changes and what was tried. Call first. In every tool,
+    path is your project or worktree."""
+    # The brief has the notice and the store's name inside its 4 KB.
+    return Answer(taskman.resume(request.store()), views.brief)
+
+
+def sync(
+    request: Request,
+    reason: Reason,
+    stale: Annotated[OnStale | None, "If you undid others' changes: keep them, or it is meant"] = None,
+) -> Answer:
+    """Checkpoint .agent-files/, merge others' work in and push. On a conflict, edit the named files and
+    sync again."""
+    return request.write(taskman.sync, views.synced, reason, stale)
+
+
+def describe(request: Request, reason: Reason) -> Answer:
+    """Checkpoint .agent-files/ locally, under a reason."""
+    return request.write(taskman.describe, views.checkpoint, reason)
+
+
+def snapshot(request: Request) -> Answer:
+    """Cheaply keep the files as they are now, for search and restore."""
+    return request.write(taskman.snapshot, views.snapshot)
+
+
+def restore(request: Request, file: File, rev: str) -> Answer:
+    """Put a file back as it was at rev (ID- is before ID). The replaced text is kept."""
+    return request.write(taskman.restore, views.restored, file, rev)
+
+
+def history_search(
+    request: Request,
+    pattern: Annotated[str, "Text in any case, or exact:LINE, glob:LINE, regex:RE"],
+    file: Text = None,
+    limit: Annotated[int, "Default 20"] = 20,
+) -> Answer:
+    """Find lines ever added (+) or removed (-), newest first."""
+    return request.run(taskman.history_search, views.found, pattern, file, limit)
+
+
+def history_diffs(
+    request: Request,
+    file: File,
+    start: Text = None,
+    end: Text = None,
+    start_rev: Text = None,
+    end_rev: Text = None,
+) -> Answer:
+    """Show a file's diffs, newest first. From start (default: first) to end (default: now): ids or jj
+    revsets. start_rev, end_rev: aliases."""
+    return request.run(taskman.history_diffs, views.diffs, file, *_range(start, end, start_rev, end_rev))
+
+
+def history_batch(
+    request: Request,
+    file: File,
+    start: Text = None,
+    end: Text = None,
+    start_rev: Text = None,
+    end_rev: Text = None,
+) -> Answer:
+    """Like history_diffs, with each version's whole text."""
+    return request.run(taskman.history_batch, views.contents, file, *_range(start, end, start_rev, end_rev))
+
+
+def init(request: Request, origin: Annotated[Text, "Git URL to share by"] = None) -> Answer:
+    """Create or join .agent-files/. Keeps what is there."""
+    result = taskman.init(request.folder(), origin, request.agent_id(), cancelled=request.cancelled)
+    return Answer(result, views.initialised)
+
+
+def wt(request: Request, name: Text = None) -> Answer:
+    """Make git worktree worktrees/NAME with its own agent files. No name: equip the one at path."""
+    if name is not None:
+        return request.run(taskman.add_worktree, views.worktree, name)
+    result = taskman.equip_worktree(request.folder(), request.agent_id(), cancelled=request.cancelled)
+    return Answer(result, views.worktree)
+
+
+def wt_list(request: Request) -> Answer:
+    """List worktrees and their sync state."""
+    return request.run(taskman.list_worktrees, views.worktrees)
+
+
+def wt_rm(request: Request, name: str, force: bool = False) -> Answer:
+    """Sync, then remove a worktree. force drops uncommitted code."""
+    return request.run(taskman.remove_worktree, views.removed, name, force)
+
+
+def wt_prune(request: Request) -> Answer:
+    """Forget worktrees whose folders are gone."""
+    return request.run(taskman.prune_worktrees, views.pruned)
+
+
+def _range(start: Text, end: Text, start_rev: Text, end_rev: Text) -> tuple[str, str]:
+    for name, one, other in (("start", start, start_rev), ("end", end, end_rev)):
+        if one and other and one != other:
+            raise InvalidArgument(f"{name} and {name}_rev differ.", "They are one argument; pass either.")
+    return start or start_rev or "root()", end or end_rev or "@"
+
+
+AGENT = Parameter("agent", Annotated[Text, "Your name"], None)
+_WHERE = (Parameter("path", Text, None),)
+_WHO_AND_WHERE = (AGENT, *_WHERE)
+
+OPERATIONS = (
+    Tool(resume, shared=_WHO_AND_WHERE),
+    Tool(sync, shared=_WHO_AND_WHERE),
+    Tool(describe, shared=_WHO_AND_WHERE),
+    Tool(snapshot, shared=_WHO_AND_WHERE),
+    Tool(restore, shared=_WHERE),
+    Tool(history_search, read_only=True, paged=True, shared=_WHERE),
+    Tool(history_diffs, read_only=True, paged=True, shared=_WHERE),
+    Tool(history_batch, read_only=True, paged=True, shared=_WHERE),
+    Tool(init, shared=_WHERE),
+    Tool(wt, shared=_WHERE),
+    Tool(wt_list, read_only=True, shared=_WHERE),
+    Tool(wt_rm, destructive=True, shared=_WHERE),
+    Tool(wt_prune, shared=_WHERE),
+)
