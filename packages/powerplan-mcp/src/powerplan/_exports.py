@@ -1,9 +1,23 @@
 """All that `powerplan` exports. The package loads this on first use, so that the hook need not."""
 
-from planwork_core.errors import PlanworkError
+from planwork_core.errors import FileProblem, InvalidArgument, PlanworkError
+from planwork_core.files import LockTimeout
 from powerplan.board.page import write_board
 from powerplan.board.server import BoardServer
 from powerplan.board.snapshot import take_snapshot
+from powerplan.errors import (
+    Ambiguous,
+    Claimed,
+    NotFound,
+    NotReady,
+    PlanExists,
+    PlannerMissing,
+    PlanNotFound,
+    Stale,
+    UnreadablePlan,
+    UnsafeEdit,
+    UnusableState,
+)
 from powerplan.install.merge_driver import install_driver, uninstall_driver
 from powerplan.merging.merge import Merged, merge_plans
 from powerplan.operations.claims import claim_task, release_task
@@ -44,20 +58,36 @@ from powerplan.plan.model import Plan, Section, Task
 from powerplan.plan.parse import parse
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.session import Session
-from powerplan.team.readiness import Readiness, Standing
+from powerplan.team.readiness import Readiness
+from powerplan.team.standing import Obstacle, Standing
 
 __all__ = [
+    "Ambiguous",
     "BoardServer",
+    "Claimed",
+    "FileProblem",
+    "InvalidArgument",
+    "LockTimeout",
     "Merged",
+    "NotFound",
+    "NotReady",
+    "Obstacle",
     "Plan",
+    "PlanExists",
     "PlanFile",
+    "PlanNotFound",
+    "PlannerMissing",
     "PlanworkError",
     "Readiness",
     "Section",
     "Session",
+    "Stale",
     "Standing",
     "Task",
     "TaskChange",
+    "UnreadablePlan",
+    "UnsafeEdit",
+    "UnusableState",
     "add_task",
     "add_tasks",
     "add_to_backlog",

@@ -11,7 +11,9 @@ from powerplan.plan.issues import find_issues
 from powerplan.plan.model import Plan, Section, Task
 from powerplan.storage import journal
 from powerplan.storage.plan_file import PlanFile
-from powerplan.team.readiness import Readiness, State
+from powerplan.team.readiness import Readiness
+from powerplan.team.reasons import reason_for
+from powerplan.team.standing import State
 
 _MOST_EVENTS = 12
 _MOST_WARNINGS = 5
@@ -80,8 +82,7 @@ def take_snapshot(file: PlanFile) -> Snapshot:
     readiness = Readiness.of(file)
     plan, folder = readiness.plan, file.state()
     ranks = {task: rank for rank, task in enumerate(readiness.ready(plan.whole()))}
-    worktrees = sorted(map(os.path.dirname, folder.other_copies()), key=len, reverse=True)
-    cards = [_card(task, readiness, file.location, worktrees) for task in plan.entries]
+    cards = [_card(task, readiness, file.location) for task in plan.entries]
     for task, rank in ranks.items():
         cards[task.position]["rank"] = rank
     faults = (each for each in find_issues(plan) if each["code"] in _MISLEADING)
@@ -120,19 +121,17 @@ def _group_id(section: Section) -> str:
     return section.id if section.heading.level else "^"
 
 
-def _card(task: Task, readiness: Readiness, own_copy: str, worktrees: list[str]) -> Card:
-    state, reason, claim = readiness.standing(task)
+def _card(task: Task, readiness: Readiness, own_copy: str) -> Card:
+    standing = readiness.standing(task)
     card: Card = {
         "id": task.id,
         "text": task.words,
-        "state": state,
+        "state": standing.state,
         "group": _group_id(task.section),
         "line": task.line,
     }
     card.update(cast("Card", task.markers._replace(id=None).given()))
-    if reason:
-        for path in worktrees:
-            reason = reason.replace(f" in {path}", f" in {os.path.basename(path)}")
+    if reason := reason_for(standing, os.path.basename):
         card["reason"] = reason
     if task.parent:
         card["parent"] = task.parent.id
@@ -140,7 +139,7 @@ def _card(task: Task, readiness: Readiness, own_copy: str, worktrees: list[str])
         card["rivals"] = list(dict.fromkeys(rivals))
     if notes := readiness.notes(task):
         card["notes"] = notes
-    if claim:
+    if claim := standing.claim:
         worktree = None if claim.copy == own_copy else os.path.basename(os.path.dirname(claim.copy))
         card["claim"] = Holder(agent=claim.agent, since=claim.since, until=claim.until, worktree=worktree)
     return card

@@ -10,7 +10,6 @@ from powerplan.operations.claims import ClaimResult
 from powerplan.operations.history import Log
 from powerplan.operations.next_task import Next
 from powerplan.operations.read import Backlog, Checked, CurrentIteration, IterationList, Matches
-from powerplan.operations.results import Written
 from powerplan.plan.rows import IterationRow, TaskRow
 
 _WIDEST_COLUMN = 60
@@ -20,7 +19,8 @@ _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 def for_people(operation: str, result: Any) -> str:
     """Control characters in a plan are shown, not sent to the terminal."""
     if not isinstance(result, str):
-        result = "".join(f"{line.rstrip()}\n" for line in _PRINTERS.get(operation, _written)(result))
+        printer: Callable[[Any], Iterable[str]] = _PRINTERS.get(operation) or _written
+        result = "".join(f"{line.rstrip()}\n" for line in printer(result))
     return _CONTROL.sub("\ufffd", result)
 
 
@@ -173,7 +173,8 @@ def _log(result: Log) -> Iterable[str]:
     return _table(rows, "") or ["No changes are recorded."]
 
 
-def _written(result: Written) -> Iterator[str]:
+def _written(result: dict[str, Any]) -> Iterator[str]:
+    """Any kind of `Written`."""
     message = result["message"]
     yield f"{message[0].upper()}{message[1:]}: {result['path']}"
     task = result.get("task")

@@ -9,6 +9,7 @@ from powerplan.edits.positions import Spot, above_blank_lines, is_blank_line, re
 from powerplan.edits.splice import Misread, Outcome, Splice, try_out
 from powerplan.errors import UnsafeEdit
 from powerplan.markdown.task_line import TaskLine
+from powerplan.plan.dependencies import written_edges
 from powerplan.plan.model import Plan, Task
 
 
@@ -70,9 +71,11 @@ class Draft:
     ) -> None:
         """With a blank line on each side, unless there is one or the file ends."""
         plan = self.plan
-        above = offset > 0 and not is_blank_line(plan, plan.line_start(offset - 1))
-        below = offset < len(plan.source) and not is_blank_line(plan, offset)
-        self.insert(offset, [*[""] * above, *lines, *[""] * below], tasks, headings)
+        if offset > 0 and not is_blank_line(plan, plan.line_start(offset - 1)):
+            lines = ["", *lines]
+        if offset < len(plan.source) and not is_blank_line(plan, offset):
+            lines = [*lines, ""]
+        self.insert(offset, lines, tasks, headings)
 
     def replace_text(self, start: int, end: int, text: str) -> None:
         """Replace a part of a heading or a line of prose."""
@@ -145,12 +148,12 @@ class Draft:
     def _joined(self, offset: int, lines: Sequence[str], apart: bool) -> bytes:
         newline = self.plan.newline_at(offset)
         if apart:
-            lines = ["", *lines, *[""] * (offset < len(self.plan.source))]
+            lines = ["", *lines, ""] if offset < len(self.plan.source) else ["", *lines]
         return "".join(line + newline for line in lines).encode()
 
     def _newly_referred(self, outcome: Outcome) -> Iterator[Task]:
-        referred = {id for task in outcome.fresh for id in task.markers.needs + task.markers.excludes}
-        referred -= {id for task in outcome.gone for id in task.markers.needs + task.markers.excludes}
+        referred = {edge.target for task in outcome.fresh for edge in written_edges(task)}
+        referred -= {edge.target for task in outcome.gone for edge in written_edges(task)}
         for id in referred:
             target = self.plan.by_id.get(id)
             if target and target.item.label != id and not self._is_removed(target):

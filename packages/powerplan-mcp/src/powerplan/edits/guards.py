@@ -35,11 +35,9 @@ def guard_links(outcome: Outcome) -> None:
 
 
 def _links(tasks: list[Task]) -> set[tuple[str, str, str]]:
-    links = {(task.parent.id, "holds", task.id) for task in tasks if task.parent}
-    for task in tasks:
-        links |= {(task.id, "needs", target) for target in task.markers.needs}
-        links |= {(task.id, "excludes", target) for target in task.markers.excludes}
-    return links
+    edges = [edge for task in tasks for edge in dependencies.written_edges(task)]
+    edges += filter(None, map(dependencies.nesting_edge, tasks))
+    return {(edge.task, edge.kind, edge.target) for edge in edges}
 
 
 def _guard_ids(gone: list[Task], fresh: list[Task]) -> None:
@@ -54,11 +52,11 @@ def _guard_ids(gone: list[Task], fresh: list[Task]) -> None:
 def _guard_dependants(after: Plan, lost: set[str]) -> None:
     broken = [each for each in after.derived(dependencies.unknown_references) if each.target in lost]
     if broken:
-        task, key, target = broken[0]
+        task, key, target = after.by_id[broken[0].task], broken[0].kind, broken[0].target
         raise UnsafeEdit(
             f"Task {task.id} ({task.words[:80]}) {key} {target}, which would be gone.",
             f"First change its marker with update_task (an empty [{key}:] drops it), or remove both at once.",
-            referred_to_by=list(dict.fromkeys(each.task.id for each in broken)),
+            referred_to_by=list(dict.fromkeys(each.task for each in broken)),
         )
 
 

@@ -79,7 +79,19 @@ def read_heading(level: int, text: str, underlined: bool = False) -> Heading:
     name = version if version and kind == "iteration" else (lead + _without_current(title)).strip() or text
     place = (version or name.partition(" (")[0]).casefold()
     return Heading(
-        level, text, kind, version, lead, title, status, phase, current, name, place, doubtful, underlined
+        level=level,
+        text=text,
+        kind=kind,
+        version=version,
+        lead=lead,
+        title=title,
+        status=status,
+        phase=phase,
+        marked_current=current,
+        name=name,
+        place=place,
+        doubtful=doubtful,
+        underlined=underlined,
     )
 
 

@@ -25,6 +25,16 @@ class Marker(NamedTuple):
     """As typed, with the space before it."""
 
 
+class MarkerFault(NamedTuple):
+    """A marker that cannot be read."""
+
+    key: str
+    source: str
+
+    def __str__(self) -> str:
+        return f"{self.source.strip()[:80]} is not {_READERS[self.key][1]}."
+
+
 class Markers(NamedTuple):
     """What a task's markers say."""
 
@@ -36,8 +46,7 @@ class Markers(NamedTuple):
     chance: float = 1.0
     status: str | None = None
     agent: str | None = None
-    faults: tuple[str, ...] = ()
-    """A sentence for each marker that could not be read."""
+    faults: tuple[MarkerFault, ...] = ()
 
     def given(self) -> dict[str, Any]:
         """The markers that differ from their defaults, ready for JSON."""
@@ -86,10 +95,10 @@ def read_markers(markers: Iterable[Marker]) -> Markers:
     for key, text, source in markers:
         if not text:
             continue
-        read, wanted = _READERS[key]
+        read, _ = _READERS[key]
         value = read(text)
         if value is None:
-            faults.append(f"{source.strip()[:80]} is not {wanted}.")
+            faults.append(MarkerFault(key, source))
         elif isinstance(value, tuple):
             lists.setdefault(key, []).extend(value)
         else:

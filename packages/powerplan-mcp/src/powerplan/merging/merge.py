@@ -127,7 +127,9 @@ def _newly_faulty(plan: Plan, *sides: Plan) -> Iterator[Task]:
     repeated = {task.markers.id for side in sides for task in _with_repeated_id(side)}
     yield from (task for task in _with_repeated_id(plan) if task.markers.id not in repeated)
     unknown = {each.target for side in sides for each in dependencies.unknown_references(side)}
-    yield from (each.task for each in dependencies.unknown_references(plan) if each.target not in unknown)
+    yield from (
+        plan.by_id[each.task] for each in dependencies.unknown_references(plan) if each.target not in unknown
+    )
     if knots := dependencies.knots(plan):
         knotted = {id for side in sides for knot in dependencies.knots(side) for id in knot}
         yield from (plan.by_id[id] for knot in knots if knotted.isdisjoint(knot) for id in knot)

@@ -12,17 +12,26 @@ from powerplan.operations.results import Written, written
 from powerplan.operations.task_arguments import Selection
 from powerplan.plan.lookup import find_scope
 from powerplan.plan.model import Section, Task
-from powerplan.plan.rows import task_row
+from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.claims import DEFAULT_MINUTES
 from powerplan.storage.plan_file import Edit, PlanFile
 from powerplan.team.budget import BudgetPlan, problem_of
-from powerplan.team.readiness import UNMERGED, Readiness
+from powerplan.team.readiness import Readiness
+from powerplan.team.reasons import reason_for
 
 _EXACT_ATTEMPTS = 3
 _MAX_MINUTES = 60 * 24 * 366
 
 
-class ClaimResult(Written, total=False):
+class Released(Written):
+    task: TaskRow
+
+
+class _ClaimBasics(Written):
+    task: TaskRow | None
+
+
+class ClaimResult(_ClaimBasics, total=False):
     reason: str
     minutes: float
     you_hold: list[str]
@@ -76,9 +85,10 @@ def claim_task(
         except _SolveAgain:
             attempt += 1
     readiness, chosen = result.value
-    reply = cast("ClaimResult", written(plan, result, "claimed 1 task") | {"task": None})
+    basics: _ClaimBasics = {**written(plan, result, "claimed 1 task"), "task": None}
+    reply = cast("ClaimResult", basics)
     if isinstance(chosen, Task):
-        plan.session.saw_tasks(plan.location, [chosen])
+        plan.session.shown.saw_tasks(plan.location, [chosen])
         reply["task"], reply["minutes"] = with_notes(readiness, chosen), minutes
     else:
         reply["message"], reply["reason"] = "nothing claimed", chosen
@@ -96,7 +106,7 @@ def release_task(
     note: Annotated[str | None, "What you tried; written under the task for the next agent"] = None,
     failed: Annotated[bool, "Block it and its dependants until reopen_task"] = False,
     force: bool = False,
-) -> Written:
+) -> Released:
     """Give back a task that you did not finish."""
     note = text_arguments.joined("note", note)
 
@@ -122,7 +132,10 @@ def release_task(
     released = result.outcome.now(result.value)
     row = task_row(released, placed=True)
     row["notes"] = result.outcome.after.notes(released)
-    return written(plan, result, "released 1 task as failed" if failed else "released 1 task") | {"task": row}
+    return {
+        **written(plan, result, "released 1 task as failed" if failed else "released 1 task"),
+        "task": row,
+    }
 
 
 def _check_minutes(minutes: float) -> None:
@@ -139,9 +152,9 @@ def _named(
     standing = readiness.standing(task)
     if standing.state not in ("ready", "claimed"):
         raise NotReady(
-            f"Task {task.id} ({task.words[:80]}) is not ready: {standing.reason or 'it is done'}.",
+            f"Task {task.id} ({task.words[:80]}) is not ready: {reason_for(standing) or 'it is done'}.",
             "Merge that worktree's branch into yours, or leave task out to get the best ready one."
-            if UNMERGED in standing.reason
+            if standing.involves("unmerged")
             else "Leave task out to get the best one that is.",
         )
     return task

@@ -5,9 +5,18 @@ from typing import Annotated
 
 from powerplan.errors import PlanExists, PlanNotFound
 from powerplan.operations import text_arguments
-from powerplan.operations.results import Written
+from powerplan.operations.results import PlanUpdated
 from powerplan.plan.parse import parse
 from powerplan.storage.plan_file import PlanFile
+
+
+class _PlanCreatedBasics(PlanUpdated):
+    created: bool
+    title: str
+
+
+class PlanCreated(_PlanCreatedBasics, total=False):
+    backup: str
 
 
 def create_plan(
@@ -17,7 +26,7 @@ def create_plan(
     philosophy: str | None = None,
     force: Annotated[bool, "Replace an existing plan, keeping a backup"] = False,
     seed_major: Annotated[bool, "Add a first iteration, v0.1.0; default true"] = True,
-) -> Written:
+) -> PlanCreated:
     """Start a new PLAN.md."""
     title, goal = text_arguments.one_line("title", title), text_arguments.joined("goal", goal)
     facts = {"Goal": goal, "Philosophy": text_arguments.joined("philosophy", philosophy)}
@@ -37,7 +46,14 @@ def create_plan(
                 "Read it with show_miniplan, or pass force=true to replace it; a backup is kept.",
             )
         plan.replace_whole(folder, old, data, entry)
-    reply: Written = {"success": True, "path": plan.location, "message": "plan created", "created": True}
+    reply: PlanCreated = {
+        "success": True,
+        "path": plan.location,
+        "message": "plan created",
+        "created": True,
+        "title": title,
+        "iterations": len(parse(data).iterations),
+    }
     if "backup" in entry:
         reply["backup"] = folder.file(entry["backup"])
-    return reply | {"title": title, "iterations": len(parse(data).iterations)}
+    return reply

@@ -7,7 +7,7 @@ from planwork_core.errors import InvalidArgument
 from powerplan.edits import positions
 from powerplan.errors import Ambiguous, NotReady, UnsafeEdit
 from powerplan.operations import text_arguments
-from powerplan.operations.results import Written, plan_updated
+from powerplan.operations.results import PlanUpdated, plan_updated
 from powerplan.plan.lookup import find_section
 from powerplan.plan.model import Plan, Section
 from powerplan.plan.parse import parse
@@ -19,9 +19,13 @@ _ITERATION = re.compile(r"[0-9]{1,9}(?:\.[0-9]{1,9}){2,5}[a-z]?(?:-[0-9a-z]+(?:\
 _ENDED_BY_A_START = ("ACTIVE", "IN PROGRESS", "WIP", "CURRENT", "NEXT")
 
 
+class IterationCreated(PlanUpdated):
+    version: str
+
+
 def create_major(
     plan: PlanFile, version: Annotated[str, "Like v0.2"], title: str, description: str | None = None
-) -> Written:
+) -> PlanUpdated:
     """Add a heading that groups iterations."""
     heading = f"## {_version(version, _MAJOR, 'v0.2')} — {text_arguments.one_line('title', title)}"
 
@@ -40,7 +44,7 @@ def create_iteration(
     goal: str | None = None,
     status: str | None = None,
     description: str | None = None,
-) -> Written:
+) -> IterationCreated:
     """Add an iteration: a heading that holds tasks."""
     named = _is_a_name(plan, version)
     version = (
@@ -67,10 +71,10 @@ def create_iteration(
         edit.insert_paragraph(offset, [f"{'#' * level} {heading}", *body], headings=1)
         edit.summary = heading
 
-    return plan_updated(plan, plan.edit("create_iteration", change)) | {"version": version}
+    return {**plan_updated(plan, plan.edit("create_iteration", change)), "version": version}
 
 
-def set_iteration_goal(plan: PlanFile, version: str, goal: str) -> Written:
+def set_iteration_goal(plan: PlanFile, version: str, goal: str) -> PlanUpdated:
     """Set or replace an iteration's goal."""
     goal = text_arguments.one_line("goal", " ".join(goal.split()))
 
@@ -87,7 +91,7 @@ def set_iteration_goal(plan: PlanFile, version: str, goal: str) -> Written:
     return plan_updated(plan, plan.edit("set_iteration_goal", change))
 
 
-def start_iteration(plan: PlanFile, version: str) -> Written:
+def start_iteration(plan: PlanFile, version: str) -> PlanUpdated:
     """Make an iteration the current one."""
 
     def change(edit: Edit) -> None:
@@ -108,7 +112,7 @@ def close_iteration(
     version: str,
     force: Annotated[bool, "Even with open tasks"] = False,
     stamp: Annotated[str | None, "Added to the heading, such as a date"] = None,
-) -> Written:
+) -> PlanUpdated:
     """Mark an iteration complete."""
     bracket = _bracketed("stamp", stamp)
 
@@ -127,7 +131,7 @@ def close_iteration(
     return plan_updated(plan, plan.edit("close_iteration", change))
 
 
-def append_prose(plan: PlanFile, text: str) -> Written:
+def append_prose(plan: PlanFile, text: str) -> PlanUpdated:
     """Add Markdown as it is, above the backlog or at the end."""
     lines = re.split(r"\r\n|\r|\n", text_arguments.storable("text", text).strip("\r\n"))
 

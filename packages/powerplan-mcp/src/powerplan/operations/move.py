@@ -6,20 +6,29 @@ from planwork_core.errors import InvalidArgument
 from powerplan.edits import positions
 from powerplan.edits.positions import Spot
 from powerplan.operations import text_arguments
-from powerplan.operations.results import Written, tasks_updated, written
+from powerplan.operations.results import TasksUpdated, Written, tasks_updated, written
 from powerplan.operations.task_arguments import Selection, TaskName, batch, selectors
 from powerplan.operations.tasks import new_line
 from powerplan.plan.lookup import find_section, find_sections, find_task
 from powerplan.plan.model import Section, Task
-from powerplan.plan.rows import task_row
+from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.plan_file import Edit, PlanFile
 
 BACKLOG_HEADING = "## Future (Backlog)"
 
 
+class BacklogAdded(Written):
+    added: int
+    backlog: list[TaskRow]
+
+
+class Deferred(TasksUpdated):
+    backlog: list[TaskRow]
+
+
 def add_to_backlog(
     plan: PlanFile, text: str | None = None, texts: list[str] | None = None, checkbox: bool = False
-) -> Written:
+) -> BacklogAdded:
     """Note work for later: one text, or several texts."""
     if (text is None) == (texts is None):
         raise InvalidArgument("Pass either text or texts.", "text is one item; texts is a list of them.")
@@ -27,7 +36,11 @@ def add_to_backlog(
     lines = [new_line(plan, each, " " if checkbox else None) for each in entries]
     result = plan.edit("add_to_backlog", lambda edit: edit.add(_end_of_backlog(edit), lines))
     rows = [task_row(task) for task in result.outcome.added]
-    return written(plan, result, f"added {len(rows)} backlog item(s)") | {"added": len(rows), "backlog": rows}
+    return {
+        **written(plan, result, f"added {len(rows)} backlog item(s)"),
+        "added": len(rows),
+        "backlog": rows,
+    }
 
 
 def defer_task(
@@ -40,7 +53,7 @@ def defer_task(
     expect: str | None = None,
     reason: str | None = None,
     force: bool = False,
-) -> Written:
+) -> Deferred:
     """Move tasks to the backlog, noting where from and why. Name them as in complete_task."""
     wanted = selectors(task, index, expect, tasks, indexes)
     why = text_arguments.joined("reason", reason)
@@ -65,7 +78,7 @@ def defer_task(
     reply = tasks_updated(plan, result, "deferred")
     for row, was in zip(reply["tasks"], result.value.tasks, strict=True):
         row["text"], row["done"] = was.text, was.done
-    return reply | {"backlog": backlog}
+    return {**reply, "backlog": backlog}
 
 
 def move_task(
@@ -75,7 +88,7 @@ def move_task(
     before: TaskName = None,
     after: TaskName = None,
     force: bool = False,
-) -> Written:
+) -> TasksUpdated:
     """Reorder a task, move it to another iteration, or promote a backlog item. It keeps its id."""
     if (before and after) or not (version or before or after):
         raise InvalidArgument("Say where the task goes.", "Pass version, or one of before and after.")
@@ -92,7 +105,8 @@ def move_task(
     result = plan.edit("move_task", change, force=force)
     moved = result.outcome.now(result.value)
     row = task_row(moved, placed=True)
-    return written(plan, result, "moved 1 task(s)") | {
+    return {
+        **written(plan, result, "moved 1 task(s)"),
         "version": moved.section.id,
         "updated": 1,
         "tasks": [row],

@@ -14,6 +14,7 @@ from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.plan_file import PlanFile
 from powerplan.team.budget import Advice, BudgetPlan, Problem, advise, check_budget, problem_of
 from powerplan.team.readiness import Readiness
+from powerplan.team.reasons import reason_for
 
 Scope = Annotated[str | None, "Default: current iteration. all: the whole plan"]
 Budget = Annotated[int | None, "Total cost to spend on unclaimed tasks; picks for the most value"]
@@ -62,7 +63,7 @@ def next_task(
     is_startable = set(startable)
     held_up = (task for task in readiness.plan.tasks_in(scope) if task not in is_startable and task.is_open)
     waiting = list(islice(held_up, limit))
-    plan.session.saw_tasks(plan.location, (*ready[:limit], *waiting))
+    plan.session.shown.saw_tasks(plan.location, (*ready[:limit], *waiting))
     reply: Next = {
         "version": scope.id,
         "task": with_notes(readiness, ready[0]) if ready else None,
@@ -94,9 +95,9 @@ def why_none(readiness: Readiness, scope: Section) -> str:
     reason = f"There is no open task in {where}." if plan.current or not plan.iterations else NO_ITERATION
     if standings:
         counts = Counter(standing.state for _, standing in standings)
-        some = "; ".join(f"{task.id}: {standing.reason}" for task, standing in standings[:3])
+        some = "; ".join(f"{task.id}: {reason_for(standing)}" for task, standing in standings[:3])
         summary = ", ".join(f"{count} {state}" for state, count in counts.items())
-        reason = f"Nothing in {where} is ready: {summary} ({some}{'; …' * (len(standings) > 3)})."
+        reason = f"Nothing in {where} is ready: {summary} ({some}{'; …' if len(standings) > 3 else ''})."
     others = (each for each in plan.sections if each.done < each.total and each.kind != "backlog")
     elsewhere = next(
         (each for each in others if each.heading.phase != "closed" and readiness.ready(each)), None
@@ -110,9 +111,10 @@ def _row(task: Task, scope: Section) -> TaskRow:
 
 def _waiting_row(readiness: Readiness, task: Task, scope: Section) -> TaskRow:
     row = _row(task, scope)
-    row["state"], row["reason"], claim = readiness.standing(task)
-    if claim:
-        row["holder"] = claim.agent
+    standing = readiness.standing(task)
+    row["state"], row["reason"] = standing.state, reason_for(standing)
+    if standing.claim:
+        row["holder"] = standing.claim.agent
     return row
 
 

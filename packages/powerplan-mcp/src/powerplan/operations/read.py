@@ -72,7 +72,7 @@ def show_miniplan(
     target = find_section(content, version) if version and version.strip() else content.current
     if target is None:
         return views.NO_ITERATION + "\n"
-    plan.session.saw_section(plan.location, content, target)
+    plan.session.shown.saw_section(plan.location, content, target)
     claims = plan.claims_on(content) if plan.agent else {}
     own = {id: claim for id, claim in claims.items() if claim.agent == plan.agent}
     return views.miniplan(content, target, before, after) + views.holders(content, own)
@@ -83,7 +83,7 @@ def show_current_iteration(plan: PlanFile) -> str:
     content = plan.read()
     if content.current is None:
         return views.NO_ITERATION + "\n"
-    plan.session.saw_section(plan.location, content, content.current)
+    plan.session.shown.saw_section(plan.location, content, content.current)
     return views.iteration_view(content, content.current) + views.holders(content, plan.claims_on(content))
 
 
@@ -143,7 +143,7 @@ def get_backlog(plan: PlanFile) -> Backlog:
     content = plan.read()
     backlog: Backlog = {"sections": [], "items": [], "count": 0, "tasks": []}
     for section in content.backlogs:
-        plan.session.saw_section(plan.location, content, section)
+        plan.session.shown.saw_section(plan.location, content, section)
         tasks = content.tasks_in(section)
         items = [task.text for task in tasks if not task.parent]
         backlog["sections"].append({"title": section.heading.text, "items": items})
@@ -171,7 +171,7 @@ def check_plan(plan: PlanFile) -> Checked:
 
 
 def _with_tasks(file: PlanFile, plan: Plan, section: Section) -> IterationRow:
-    file.session.saw_section(file.location, plan, section)
+    file.session.shown.saw_section(file.location, plan, section)
     row = iteration_row(plan, section)
     row["progress"] = {"done": section.done, "total": section.total}
     row["tasks"] = task_rows(plan, section)

@@ -18,25 +18,25 @@ class _WrittenBasics(TypedDict):
 
 
 class Written(_WrittenBasics, total=False):
-    """Every write gives `success`, `path` and `message`, and of the rest those that apply to it."""
+    """What every write returns."""
 
-    version: str
+    warning: str
+
+
+class PlanUpdated(Written):
     iterations: int
-    added: int
+
+
+class TasksUpdated(Written):
+    version: str
     updated: int
     tasks: list[TaskRow]
-    task: TaskRow | None
-    backlog: list[TaskRow]
-    created: bool
-    title: str
-    backup: str
-    warning: str
 
 
 def listed(file: PlanFile, plan: Plan, positions: Sequence[int], row: Callable[[Task], Row]) -> list[Row]:
     """A row for each of these entries, whose indexes the caller has now seen."""
     tasks = [plan.entries.at(position) for position in positions]
-    file.session.saw_tasks(file.location, tasks)
+    file.session.shown.saw_tasks(file.location, tasks)
     return [row(task) for task in tasks]
 
 
@@ -47,19 +47,19 @@ def written(file: PlanFile, result: Result[Any], message: str) -> Written:
     return reply
 
 
-def plan_updated(file: PlanFile, result: Result[Any]) -> Written:
-    reply = written(file, result, "plan updated")
-    reply["iterations"] = len(result.outcome.after.iterations)
-    return reply
+def plan_updated(file: PlanFile, result: Result[Any], message: str = "plan updated") -> PlanUpdated:
+    return {**written(file, result, message), "iterations": len(result.outcome.after.iterations)}
 
 
-def tasks_updated(file: PlanFile, result: Result[Selection], verb: str) -> Written:
+def tasks_updated(file: PlanFile, result: Result[Selection], verb: str) -> TasksUpdated:
     """Rows follow the request's order, and carry the index from before the change."""
     selection = result.value
-    reply = written(file, result, f"{verb} {len(selection.tasks)} task(s)")
-    reply["version"] = selection.version or selection.tasks[0].section.id
-    reply["updated"] = len(selection.tasks)
-    reply["tasks"] = [task_row(result.outcome.now(task)) for task in selection.tasks]
-    for row, task in zip(reply["tasks"], selection.tasks, strict=True):
+    rows = [task_row(result.outcome.now(task)) for task in selection.tasks]
+    for row, task in zip(rows, selection.tasks, strict=True):
         row["index"] = selection.index_of(task)
-    return reply
+    return {
+        **written(file, result, f"{verb} {len(rows)} task(s)"),
+        "version": selection.version or selection.tasks[0].section.id,
+        "updated": len(rows),
+        "tasks": rows,
+    }

@@ -7,14 +7,20 @@ from planwork_core.errors import InvalidArgument
 from powerplan.edits import positions
 from powerplan.markdown.task_line import TaskLine
 from powerplan.operations import text_arguments
-from powerplan.operations.results import Written, plan_updated, tasks_updated
+from powerplan.operations.results import PlanUpdated, TasksUpdated, plan_updated, tasks_updated
 from powerplan.operations.task_arguments import Selection, Selector, TaskName, batch, selectors
 from powerplan.plan.lookup import find_section
 from powerplan.plan.model import Task
-from powerplan.plan.rows import task_row
+from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.plan_file import Edit, PlanFile, Result
 
 MOST_NEW_TASKS = 100_000
+
+
+class TasksAdded(PlanUpdated):
+    version: str
+    added: int
+    tasks: list[TaskRow]
 
 
 @dataclass(frozen=True)
@@ -25,13 +31,13 @@ class TaskChange:
     expect: str | None = None
 
 
-def add_task(plan: PlanFile, version: str, text: str, done: bool = False) -> Written:
+def add_task(plan: PlanFile, version: str, text: str, done: bool = False) -> TasksAdded:
     """Add a one-line task to an iteration. text may end in markers: [id: x] [needs: a, b] [excludes: c]
     [value: 8] [cost: 5] [chance: 0.7]."""
     return add_tasks(plan, version, [text], done) | {"message": "plan updated"}
 
 
-def add_tasks(plan: PlanFile, version: str, tasks: list[str], done: bool = False) -> Written:
+def add_tasks(plan: PlanFile, version: str, tasks: list[str], done: bool = False) -> TasksAdded:
     """Add several tasks to an iteration, all or none. Markers as in add_task."""
     lines = [new_line(plan, text, "x" if done else " ") for text in batch("tasks", tasks, MOST_NEW_TASKS)]
 
@@ -44,14 +50,9 @@ def add_tasks(plan: PlanFile, version: str, tasks: list[str], done: bool = False
     rows = [task_row(task) for task in result.outcome.added]
     for index, row in enumerate(rows, result.value + 1):
         row["index"] = index
-    plan.session.saw_tasks(plan.location, result.outcome.added)
-    message = f"added {len(rows)} task(s)"
-    return plan_updated(plan, result) | {
-        "version": version,
-        "added": len(rows),
-        "tasks": rows,
-        "message": message,
-    }
+    plan.session.shown.saw_tasks(plan.location, result.outcome.added)
+    reply = plan_updated(plan, result, f"added {len(rows)} task(s)")
+    return {**reply, "version": version, "added": len(rows), "tasks": rows}
 
 
 def complete_task(
@@ -63,7 +64,7 @@ def complete_task(
     indexes: list[int] | None = None,
     expect: str | None = None,
     force: bool = False,
-) -> Written:
+) -> TasksUpdated:
     """Tick tasks. Name them by task, tasks, or version with index or indexes. Ends any claim."""
 
     def tick(edit: Edit, task: Task) -> None:
@@ -88,7 +89,7 @@ def reopen_task(
     indexes: list[int] | None = None,
     expect: str | None = None,
     force: bool = False,
-) -> Written:
+) -> TasksUpdated:
     """Untick tasks, or let failed ones be tried again. Name them as in complete_task."""
 
     def untick(edit: Edit, task: Task) -> None:
@@ -109,7 +110,7 @@ def update_task(
     expect: str | None = None,
     changes: list[TaskChange] | None = None,
     force: bool = False,
-) -> Written:
+) -> TasksUpdated:
     """Reword a task or backlog item, or several with changes. Markers in text are set, others stay, an empty
     one such as [needs:] is dropped; with only markers, the words stay."""
     if changes is None:
@@ -141,7 +142,7 @@ def remove_task(
     indexes: list[int] | None = None,
     expect: str | None = None,
     force: bool = False,
-) -> Written:
+) -> TasksUpdated:
     """Delete tasks or backlog items, with all under them. Name them as in complete_task."""
     wanted = selectors(task, index, expect, tasks, indexes)
     return tasks_updated(

@@ -41,7 +41,9 @@ def task_text(text: str) -> tuple[str, dict[str, str]]:
     """The words, and the value of each marker typed after them. An empty value asks to drop that marker."""
     words, markers = split_markers(one_line("text", text))
     if faults := read_markers(markers).faults:
-        raise InvalidArgument(faults[0], "Correct the marker, or put it in backticks to keep it as text.")
+        raise InvalidArgument(
+            str(faults[0]), "Correct the marker, or put it in backticks to keep it as text."
+        )
     values: dict[str, str] = {}
     for key, value, _ in markers:
         adds_up = key in ("needs", "excludes") and values.get(key) and value

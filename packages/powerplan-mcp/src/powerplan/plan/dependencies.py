@@ -1,30 +1,47 @@
-"""The graph that `needs`, `excludes` and nesting make."""
+"""The one source of edges between tasks. Nothing else reads `needs` or `excludes`."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from powerplan.markdown.markers import MarkerFault
 from powerplan.plan.model import Plan, Task
 
 
-class Reference(NamedTuple):
-    task: Task
-    key: str
-    """`needs` or `excludes`."""
+class Edge(NamedTuple):
+    task: str
     target: str
+    """Both are ids."""
+    kind: Literal["needs", "excludes"]
+    source: Literal["marker", "nesting"]
+    line: int
 
 
-def references(plan: Plan) -> list[Reference]:
-    found: list[Reference] = []
-    for task in plan.entries.where(lambda item: item.markers.needs or item.markers.excludes):
-        found += [Reference(task, "needs", target) for target in task.markers.needs]
-        found += [Reference(task, "excludes", target) for target in task.markers.excludes]
-    return found
+def written_edges(task: Task) -> list[Edge]:
+    """Those of its own markers."""
+    markers = task.markers
+    needs = [Edge(task.id, target, "needs", "marker", task.line) for target in markers.needs]
+    return needs + [Edge(task.id, target, "excludes", "marker", task.line) for target in markers.excludes]
 
 
-def unknown_references(plan: Plan) -> list[Reference]:
+def nesting_edge(task: Task) -> Edge | None:
+    """The task that it is nested in waits for it."""
+    return Edge(task.parent.id, task.id, "needs", "nesting", task.line) if task.parent else None
+
+
+def unreadable(task: Task) -> list[MarkerFault]:
+    """Its markers that were meant as edges. Nobody knows what the task waits for, so it is never ready."""
+    return [fault for fault in task.markers.faults if fault.key in ("needs", "excludes")]
+
+
+def references(plan: Plan) -> list[Edge]:
+    marked = plan.entries.where(lambda item: item.markers.needs or item.markers.excludes)
+    return [edge for task in marked for edge in written_edges(task)]
+
+
+def unknown_references(plan: Plan) -> list[Edge]:
     return [each for each in plan.derived(references) if each.target not in plan.by_id]
 
 
@@ -39,13 +56,17 @@ def rivals(plan: Plan) -> dict[str, list[str]]:
     return found
 
 
+def needs(plan: Plan) -> dict[str, tuple[str, ...]]:
+    """For each id that has any, its written needs."""
+    pairs = zip(plan.ids, plan.entries.items, strict=True)
+    return {id: item.markers.needs for id, item in pairs if item.markers.needs}
+
+
 def prerequisites(plan: Plan) -> dict[str, list[str]]:
     """For each id that has any, what must be done first: its needs and the tasks nested in it."""
-    pairs = zip(plan.ids, plan.entries.items, strict=True)
-    edges = {id: list(item.markers.needs) for id, item in pairs if item.markers.needs}
-    for task in plan.entries.where(attrgetter("parent")):
-        if task.parent:
-            edges.setdefault(task.parent.id, []).append(task.id)
+    edges = {id: list(targets) for id, targets in plan.derived(needs).items()}
+    for edge in filter(None, map(nesting_edge, plan.entries.where(attrgetter("parent")))):
+        edges.setdefault(edge.task, []).append(edge.target)
     return edges
 
 

@@ -119,7 +119,8 @@ def _duplicate_ids(plan: Plan) -> Iterator[Issue]:
 
 
 def _broken_links(plan: Plan) -> Iterator[Issue]:
-    for count, (task, key, target) in enumerate(plan.derived(dependencies.unknown_references)):
+    for count, edge in enumerate(plan.derived(dependencies.unknown_references)):
+        task, key, target = plan.by_id[edge.task], edge.kind, edge.target
         near = did_you_mean(target, plan.ids) if count < _MOST_SUGGESTIONS and len(plan.ids) < 5000 else ""
         message = f"Task {task.id} {key} {target}, which is the id of no task, or of several."
         issue = _issue("unknown_reference", task.line, message, f"{near}Correct the id, or drop it.")
@@ -134,16 +135,15 @@ def _broken_links(plan: Plan) -> Iterator[Issue]:
 
 
 def _marker_faults(plan: Plan) -> Iterator[Issue]:
-    for task in plan.entries.where(
-        lambda item: item.markers.faults or item.markers.excludes or "[" in item.words
-    ):
+    for edge in plan.derived(dependencies.references):
+        if edge.kind == "excludes" and edge.task == edge.target:
+            yield _issue("bad_marker", edge.line, f"Task {edge.task} excludes itself.", "Drop that id.")
+    for task in plan.entries.where(lambda item: item.markers.faults or "[" in item.words):
         item = task.item
         for fault in item.markers.faults:
             yield _issue(
-                "bad_marker", task.line, fault, "Correct it, or put it in backticks to keep it as text."
+                "bad_marker", task.line, str(fault), "Correct it, or put it in backticks to keep it as text."
             )
-        if task.id in item.markers.excludes:
-            yield _issue("bad_marker", task.line, f"Task {task.id} excludes itself.", "Drop that id.")
         if marker := stranded_marker(item.words):
             message = f"{marker[:80]} has no effect, since text follows it."
             yield _issue(

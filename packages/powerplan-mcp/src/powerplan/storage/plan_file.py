@@ -18,7 +18,7 @@ from powerplan.edits.splice import Outcome
 from powerplan.errors import PlanNotFound, Stale
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.parse import parse
-from powerplan.storage import journal, renamed, reopened
+from powerplan.storage import journal, task_events
 from powerplan.storage.claims import Claim, Claims
 from powerplan.storage.files import read_bytes, real_path
 from powerplan.storage.session import Session
@@ -154,8 +154,8 @@ class PlanFile:
         """Gives a warning if the change was made but could not be recorded."""
         if outcome.hunks:
             self._swap(edit.folder, outcome.before.data, outcome.after.data)
-            self.session.cache(self.location, outcome.after)
-            self.session.follow(self.location, outcome, self.agent)
+            self.session.plans.put(self.location, outcome.after)
+            self.session.shown.follow(self.location, outcome, self.agent)
         elif not (edit.claims.save() or edit.reopened):
             return None
         subjects = edit.subjects or outcome.added
@@ -164,8 +164,8 @@ class PlanFile:
         if edit.undoes:
             entry["undoes"] = edit.undoes
         try:
-            reopened.record(edit.folder, outcome, edit.reopened)
-            renamed.record(edit.folder, edit.claims.earlier_ids)
+            task_events.record_reopened(edit.folder, outcome, edit.reopened)
+            task_events.record_renamed(edit.folder, edit.claims.earlier_ids)
             edit.claims.save()
             if outcome.hunks and not edit.undoes:
                 journal.add_way_back(edit.folder, entry, outcome)
@@ -215,10 +215,10 @@ class PlanFile:
         data = read_bytes(path)
         if data is None:
             raise self._not_found()
-        cached = self.session.cached(path)
+        cached = self.session.plans.get(path)
         plan = parse(data, cached or like)
         if plan is not cached:
-            self.session.cache(path, plan)
+            self.session.plans.put(path, plan)
         return plan
 
     def _not_found(self) -> PlanNotFound:

@@ -21,15 +21,21 @@ class Session:
     def __init__(self, clock: Callable[[], float] = time.time) -> None:
         self.clock = clock
         self.key = os.urandom(6).hex()
+        self.plans = ParseCache()
+        self.shown = ShownIndexes()
+
+
+class ParseCache:
+    """The last version that was read of each file."""
+
+    def __init__(self) -> None:
         self._plans: dict[str, Plan] = {}
         self._guard = Lock()
-        self._shown: dict[tuple[str, str], dict[str | None, Listing]] = {}
-        """By file and section, then by agent, since several may share a server. None stands for all."""
 
-    def cached(self, path: str) -> Plan | None:
+    def get(self, path: str) -> Plan | None:
         return self._plans.get(path)
 
-    def cache(self, path: str, plan: Plan) -> None:
+    def put(self, path: str, plan: Plan) -> None:
         with self._guard:
             plans = self._plans
             plans.pop(path, None)
@@ -39,6 +45,14 @@ class Session:
             ):
                 del plans[next(iter(plans))]
             plans[path] = plan
+
+
+class ShownIndexes:
+    """Which task each index meant when it was shown."""
+
+    def __init__(self) -> None:
+        self._shown: dict[tuple[str, str], dict[str | None, Listing]] = {}
+        """By file and section, then by agent, since several may share a server. None stands for all."""
 
     def saw_section(self, path: str, plan: Plan, section: Section, agent: str | None = None) -> None:
         listing = _listing(plan, section)

@@ -11,7 +11,7 @@ from planwork_core.tools import Call
 from powerplan.errors import PlannerMissing
 from powerplan.plan import dependencies
 from powerplan.plan.model import Section, Task
-from powerplan.team.readiness import Readiness, open_needs, open_nested, unreadable_links
+from powerplan.team.readiness import Readiness, open_needs, open_nested
 
 INSTALL_HINT = (
     "From a checkout of planwork, on Python 3.11 or later, run: pip install ./packages/planwork-core "
@@ -58,7 +58,9 @@ def problem_of(readiness: Readiness, section: Section) -> Problem:
     waits_for = {
         task.id: list(dict.fromkeys(open_needs(plan, task) + open_nested(plan, task)))
         for task in plan.tasks_in(section)
-        if not (readiness.own_standing(task) or any(readiness.ruled_out_by(task)) or unreadable_links(task))
+        if not (
+            readiness.own_standing(task) or any(readiness.ruled_out_by(task)) or dependencies.unreadable(task)
+        )
     }
     reachable = _reachable(waits_for)
     ids = [id for id in waits_for if id in reachable]
@@ -112,7 +114,7 @@ def _reachable(waits_for: dict[str, list[str]]) -> set[str]:
 def _planner_task(task: Task) -> dict[str, Any]:
     markers = task.markers
     for fault in markers.faults:
-        if fault.lower().startswith(("[value", "[cost", "[chance")):
+        if fault.key in ("value", "cost", "chance"):
             raise InvalidArgument(
                 f"Line {task.line}: {fault}", "A budget needs it; correct it with update_task."
             )

@@ -6,31 +6,19 @@ import math
 import os
 from collections.abc import Iterator, Mapping
 from operator import attrgetter
-from typing import Literal, NamedTuple
 
 from powerplan.identity.tracing import counterpart
 from powerplan.markdown.task_line import DONE_MARKS
 from powerplan.plan import dependencies
 from powerplan.plan.model import Plan, Section, Task
-from powerplan.storage.claims import Claim, Claims
+from powerplan.storage.claims import Claims
 from powerplan.storage.plan_file import PlanFile
+from powerplan.team.standing import Obstacle, Standing
 from powerplan.team.worktrees import settled_elsewhere
 
-State = Literal["ready", "claimed", "waiting", "failed", "done", "backlog"]
-
-
-class Standing(NamedTuple):
-    state: State
-    reason: str = ""
-    """Why it cannot be started, if it is open."""
-    claim: Claim | None = None
-
-
-UNMERGED = "not merged here yet"
-
 _READY, _DONE = Standing("ready"), Standing("done")
-_BACKLOG = Standing("backlog", "is a backlog item, until move_task promotes it")
-_FAILED = Standing("failed", "failed, until reopen_task")
+_BACKLOG = Standing("backlog", (Obstacle("backlog"),))
+_FAILED = Standing("failed", (Obstacle("failed"),))
 
 
 class Readiness:
@@ -58,8 +46,8 @@ class Readiness:
     def standing(self, task: Task) -> Standing:
         if own := self.own_standing(task):
             return own
-        obstacles = list(self._obstacles(task))
-        return Standing("waiting", "; ".join(obstacles)) if obstacles else _READY
+        obstacles = tuple(self._obstacles(task))
+        return Standing("waiting", obstacles) if obstacles else _READY
 
     def ready(self, section: Section) -> list[Task]:
         """Best first: by expected value for each unit of cost, and in the file's order among equals."""
@@ -77,22 +65,22 @@ class Readiness:
         if mark is None:
             return _BACKLOG
         if claim := self.claims.get(task.id):
-            return Standing("claimed", f"claimed by {claim.agent}", claim)
+            return Standing("claimed", (Obstacle("claimed", detail=claim.agent),), claim)
         if task.item.markers.status:
             return _FAILED
         for path, twin in self._settled_elsewhere.get(task.id, ()):
             if twin.failed:
-                return Standing("failed", f"failed in {os.path.dirname(path)}, until reopen_task")
-            return Standing("waiting", f"finished in {os.path.dirname(path)}, {UNMERGED}")
+                return Standing("failed", (Obstacle("failed", worktree=os.path.dirname(path)),))
+            return Standing("waiting", (Obstacle("unmerged", worktree=os.path.dirname(path)),))
         return None
 
-    def ruled_out_by(self, task: Task) -> Iterator[str]:
+    def ruled_out_by(self, task: Task) -> Iterator[Obstacle]:
         for id in dict.fromkeys(self._rivals.get(task.id, ())):
             rival = self.plan.by_id.get(id)
             if (rival and rival.done) or any(twin.done for _, twin in self._settled_elsewhere.get(id, ())):
-                yield f"excluded by {id} (done)"
+                yield Obstacle("rival", id, cause=Obstacle("done"))
             elif id in self.claims:
-                yield f"excluded by {id} (claimed by {self.claims[id].agent})"
+                yield Obstacle("rival", id, cause=Obstacle("claimed", detail=self.claims[id].agent))
 
     def notes(self, task: Task) -> list[str]:
         """The lines under a task, in this copy and in the others."""
@@ -102,46 +90,40 @@ class Readiness:
                 notes += plan.notes(twin)
         return list(dict.fromkeys(notes))
 
-    def _obstacles(self, task: Task) -> Iterator[str]:
-        if needs := [self._describe(id, task) for id in open_needs(self.plan, task)]:
-            yield f"needs {', '.join(needs)}"
-        if nested := open_nested(self.plan, task):
-            yield f"holds the open {', '.join(nested[:10])}{' and more' * (len(nested) > 10)}"
+    def _obstacles(self, task: Task) -> Iterator[Obstacle]:
+        yield from (self._need(id, task) for id in open_needs(self.plan, task))
+        yield from (Obstacle("nested", id) for id in open_nested(self.plan, task))
         yield from self.ruled_out_by(task)
-        yield from unreadable_links(task)
+        yield from (Obstacle("bad marker", detail=str(fault)) for fault in dependencies.unreadable(task))
 
-    def _describe(self, id: str, dependant: Task) -> str:
+    def _need(self, id: str, dependant: Task) -> Obstacle:
         need = self.plan.by_id.get(id)
         if need is None:
-            return f"{id} (no such task)"
+            return Obstacle("unknown", id)
         if standing := self.own_standing(need):
-            return f"{id} ({standing.reason})"
-        return id if need.section is dependant.section else f"{id} (in {need.section.id})"
+            return Obstacle("need", id, cause=standing.obstacles[0])
+        return Obstacle("need", id, detail="" if need.section is dependant.section else need.section.id)
 
 
 def open_needs(plan: Plan, task: Task) -> list[str]:
     done = plan.derived(_done_ids)
-    return [id for id in task.item.markers.needs if id not in done]
+    return [id for id in plan.derived(dependencies.needs).get(task.id, ()) if id not in done]
 
 
 def open_nested(plan: Plan, task: Task) -> list[str]:
     return plan.derived(_open_inside).get(task.id, [])
 
 
-def unreadable_links(task: Task) -> list[str]:
-    return [fault for fault in task.markers.faults if fault.lower().startswith(("[needs", "[excludes"))]
-
-
 def _unblocked(plan: Plan, first: int, stop: int) -> list[Task]:
     """The open tasks in this range of entries that wait for no other, best first."""
     inside, done = plan.derived(_open_inside), plan.derived(_done_ids)
-    entries = zip(range(first, stop), plan.ids[first:stop], plan.entries.items[first:stop], strict=True)
+    needs = plan.derived(dependencies.needs)
     found = [
         plan.entries.at(position)
-        for position, id, item in entries
-        if id not in done and id not in inside and done.issuperset(item.markers.needs)
+        for position, id in enumerate(plan.ids[first:stop], first)
+        if id not in done and id not in inside and done.issuperset(needs.get(id, ()))
     ]
-    return sorted((task for task in found if not unreadable_links(task)), key=_rate, reverse=True)
+    return sorted((task for task in found if not dependencies.unreadable(task)), key=_rate, reverse=True)
 
 
 def _done_ids(plan: Plan) -> set[str]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from powerplan.identity.tracing import counterpart
 from powerplan.markdown.task_line import DONE_MARKS
 from powerplan.plan.model import Plan, Task
-from powerplan.storage import renamed, reopened
+from powerplan.storage import task_events
 from powerplan.storage.state_folder import StateFolder
 
 
@@ -18,7 +18,7 @@ def settled_elsewhere(
     found: dict[str, list[tuple[str, Task]]] = {}
     if not other_copies:
         return found
-    overruled, earlier_ids = reopened.read(folder), renamed.read(folder)
+    overruled, earlier_ids = task_events.reopened_ids(folder), task_events.earlier_ids(folder)
     for path, other in other_copies.items():
         settled = other.derived(_settled)
         for key in settled.keys() - plan.derived(_settled).keys():
