@@ -17,7 +17,9 @@ class Reply(NamedTuple):
 
 
 class StdioClient:
-    def __init__(self, *command, cwd=None, env=None, stderr=None):
+    def __init__(self, *command, cwd=None, env=None, stderr=None, roots=None):
+        """`roots` are the open folders, as paths or URIs. They may be changed later."""
+        self.roots = roots
         self.process = subprocess.Popen(
             [str(part) for part in command],
             cwd=cwd,
@@ -30,8 +32,9 @@ class StdioClient:
         self._ids = itertools.count(1)
         self._early = {}
         client = {"name": "planwork-tests", "version": "0"}
+        capabilities = {} if roots is None else {"roots": {}}
         self.greeting = self.request(
-            "initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client
+            "initialize", protocolVersion="2025-06-18", capabilities=capabilities, clientInfo=client
         )
         self.notify("notifications/initialized")
 
@@ -56,17 +59,24 @@ class StdioClient:
         self._write({"id": request_id, "method": method, "params": params})
         return request_id
 
-    def receive(self, request_id):
+    def response(self, request_id):
+        """The whole message, with its result or its error."""
         while request_id not in self._early:
             line = self.process.stdout.readline()
             assert line, "the server closed its output"
             message = json.loads(line)
             assert message["jsonrpc"] == "2.0"
-            if "method" in message:
+            if message.get("method") == "roots/list" and self.roots is not None:
+                uris = [each if isinstance(each, str) else each.as_uri() for each in self.roots]
+                self._write({"id": message["id"], "result": {"roots": [{"uri": uri} for uri in uris]}})
+            elif "method" in message:
                 self.notifications.append(message)
             else:
                 self._early[message["id"]] = message
-        message = self._early.pop(request_id)
+        return self._early.pop(request_id)
+
+    def receive(self, request_id):
+        message = self.response(request_id)
         assert "result" in message, message
         return message["result"]
 

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from threading import Event
 from typing import Annotated, Literal
 
@@ -12,6 +13,7 @@ from planwork_core.serving import serve
 from planwork_core.tools import Call, Tool
 
 stopped = Event()
+written = []
 
 
 class Change(TypedDict):
@@ -62,6 +64,27 @@ def was_stopped():
     return {"stopped": stopped.wait(30)}
 
 
+def note(call: Call, text: str, seconds: float = 0, aside: bool = False):
+    if aside:
+        call.step_aside()
+    time.sleep(seconds)
+    written.append(text)
+
+
+def notes():
+    return {"notes": list(written)}
+
+
+def where(call: Call):
+    return {"roots": call.roots, "preloaded": "colorsys" in sys.modules}
+
+
+TOOLS = [
+    *(Tool(function, read_only=True, paged=True) for function in (rows, view)),
+    *(Tool(function, read_only=True) for function in (notes, where)),
+    *map(Tool, (echo, fail, slow, was_stopped, note)),
+    Tool(noisy, destructive=True, open_world=True),
+]
+
 if __name__ == "__main__":
-    paged = [Tool(function, read_only=True, paged=True) for function in (rows, view)]
-    serve("sample", "1", "Hello", [*paged, *map(Tool, (echo, fail, noisy, slow, was_stopped))])
+    serve("sample", "1", "Hello", TOOLS, needs_roots=True, preload=["no_such_module", "colorsys"])

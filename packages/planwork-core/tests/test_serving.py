@@ -26,7 +26,7 @@ def test_the_signature_is_a_flat_schema(client):
     assert tools["echo"] == {
         "name": "echo",
         "description": "Give the arguments back.",
-        "annotations": {"destructiveHint": False},
+        "annotations": {"destructiveHint": False, "openWorldHint": False},
         "inputSchema": {
             "type": "object",
             "required": ["title"],
@@ -39,7 +39,8 @@ def test_the_signature_is_a_flat_schema(client):
             },
         },
     }
-    assert tools["rows"]["annotations"] == {"readOnlyHint": True}
+    assert tools["rows"]["annotations"] == {"readOnlyHint": True, "openWorldHint": False}
+    assert tools["noisy"]["annotations"] == {"destructiveHint": True, "openWorldHint": True}
 
 
 @pytest.mark.parametrize("title", ["[1]", "null", "计划 🎉"])
@@ -57,7 +58,6 @@ def test_lists_may_come_as_json_text_but_text_stays_text(client, title):
         ("echo", {"title": "x", "names": "a"}, "names: Input should be a valid list"),
         ("echo", {"title": "x", "changes": [{"text": "a", "txet": "b"}]}, "changes.0.txet"),
         ("rows", {"count": 1, "offset": -1}, "offset"),
-        ("ecko", {}, "Did you mean 'echo'?"),
         ("fail", {"how": "refusal"}, '"hint":"Try yes.","near":["yes"]'),
         ("fail", {"how": "disk"}, "Disk full: f"),
         ("fail", {"how": "crash"}, "KeyError('bug')"),
@@ -68,6 +68,12 @@ def test_a_refusal_is_flagged_and_names_its_cause(client, tool, arguments, said)
     assert reply.refused
     assert said in reply.text
     assert reply.data["hint"]
+
+
+def test_an_unknown_tool_is_a_protocol_error(client):
+    error = client.response(client.send("tools/call", name="ecko", arguments={}))["error"]
+    assert error["code"] == -32602
+    assert "Did you mean 'echo'?" in error["message"]
 
 
 def test_pages_of_json_add_up_to_the_whole(client):

@@ -6,11 +6,13 @@ Imports neither the SDK, pydantic nor `inspect`: each takes longer than a short 
 from __future__ import annotations
 
 from collections.abc import Callable
-from threading import Event
 from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Union, get_args, get_origin
 
 if TYPE_CHECKING:
+    from pathlib import Path
+    from threading import Event
+
     from pydantic import BaseModel
 
 
@@ -20,7 +22,11 @@ class Call(NamedTuple):
     cancelled: Event
     """Set when the client cancels the request or goes away."""
     progress: Callable[[float, float | None, str | None], None]
-    """Report (done, total, message), from any thread."""
+    """Report (done, total, message), from any thread. It steps aside too."""
+    step_aside: Callable[[], None] = lambda: None
+    """Say that the rest may be slow. Until then, calls that were sent later wait for this one."""
+    roots: tuple[Path, ...] = ()
+    """The folders that the client has open, for `Surroundings.for_client`."""
 
 
 class Parameter(NamedTuple):
@@ -56,6 +62,8 @@ class Tool(NamedTuple):
     function: Callable[..., Any]
     read_only: bool = False
     destructive: bool = False
+    open_world: bool = False
+    """It can reach beyond the project and its own remote, as by running the project's code. Clients ask."""
     paged: bool = False
     """The server adds an `offset` argument for the later pages of a long reply; see `serving.pages`."""
     repeatable: bool = True
@@ -86,6 +94,10 @@ class Tool(NamedTuple):
             for name in (names[1:] if self.shared else names)
             if name != "call"
         ]
+
+    @property
+    def pages_itself(self) -> bool:
+        return self.paged and self.takes("offset")
 
     def takes(self, name: str) -> bool:
         return name in self._names()

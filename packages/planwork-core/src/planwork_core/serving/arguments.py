@@ -10,23 +10,20 @@ from pydantic_core import from_json
 
 from planwork_core.errors import InvalidArgument, did_you_mean
 from planwork_core.paging import check_page
-from planwork_core.serving.pages import pages_itself
-from planwork_core.serving.schemas import Schema, flat_schema
+from planwork_core.serving.listing import input_schema, sent_parameters
+from planwork_core.serving.schemas import Schema
 from planwork_core.tools import Tool
 
-_OFFSET = {"type": "integer", "description": "Where to go on in a cut reply"}
 _MOST_FAULTS = 5
 
 
 class Parameters:
-    """One tool's schema, and the check of a call against it."""
+    """The check of a call against one tool's schema."""
 
     def __init__(self, tool: Tool) -> None:
         self._tool = tool
         self._model = tool.request or _model_of(tool)
-        self.schema = flat_schema(self._model.model_json_schema())
-        if tool.paged:
-            self.schema["properties"]["offset"] = _OFFSET
+        self._schema = input_schema(tool)
 
     def bind(self, sent: dict[str, Any]) -> tuple[dict[str, Any], int]:
         """The function's keyword arguments, and the offset of the page asked for."""
@@ -42,7 +39,7 @@ class Parameters:
             raise InvalidArgument(_first_faults(error), self._usage()) from None
 
     def _decoded(self, name: str, value: object) -> object:
-        properties: dict[str, Schema] = self.schema["properties"]
+        properties: dict[str, Schema] = self._schema["properties"]
         if name not in properties:
             raise InvalidArgument(
                 f"Unknown argument {name!r}.", did_you_mean(name, properties) + self._usage()
@@ -57,8 +54,8 @@ class Parameters:
         return value
 
     def _usage(self) -> str:
-        required = self.schema.get("required", ())
-        names = (name if name in required else f"{name}?" for name in self.schema["properties"])
+        required = self._schema.get("required", ())
+        names = (name if name in required else f"{name}?" for name in self._schema["properties"])
         return f"Call {self._tool.name}({', '.join(names)})."
 
 
@@ -71,10 +68,8 @@ def _first_faults(error: ValidationError) -> str:
 
 
 def _model_of(tool: Tool) -> type[BaseModel]:
-    from_the_server = ("offset", "limit") if pages_itself(tool) else ()
     fields: dict[str, Any] = {
         each.name: (each.annotation, Field(each.default, description=each.note))
-        for each in (*tool.parameters, *tool.shared)
-        if each.name not in from_the_server
+        for each in sent_parameters(tool)
     }
     return create_model(tool.name, __config__=ConfigDict(extra="forbid"), **fields)

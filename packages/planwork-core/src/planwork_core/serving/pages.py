@@ -22,17 +22,13 @@ _KEPT_RESULTS = 16
 Arguments = dict[str, Any]
 
 
-def pages_itself(tool: Tool) -> bool:
-    return tool.paged and tool.takes("offset")
-
-
 class Pages:
     def __init__(self) -> None:
         self._kept: dict[tuple[str, int], object] = {}
         self._lock = Lock()
 
     def reply(self, tool: Tool, run: Callable[[Arguments], object], arguments: Arguments, offset: int) -> str:
-        if pages_itself(tool):
+        if tool.pages_itself:
             result = run(arguments | {"offset": offset, "limit": _MORE_ROWS_THAN_FIT})
             return render(result, tool.rest, offset, starts_at_offset=True)
         if tool.repeatable:

@@ -1,16 +1,59 @@
-"""Reducing pydantic's JSON schemas to the small, flat form that every client accepts."""
+"""JSON schemas in the small, flat form that every client accepts.
+
+No references, titles, defaults, bounds, tuples or nullable unions.
+"""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+from planwork_core.tools import Parameter
 
 Schema = dict[str, Any]
 
 _KEPT = ("type", "description", "enum", "required")
+_SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean"}
+
+
+def object_schema(parameters: Sequence[Parameter]) -> Schema:
+    """From the annotations themselves: importing pydantic would double the time to the tool list."""
+    schema: Schema = {"type": "object"}
+    if required := [each.name for each in parameters if each.is_required]:
+        schema["required"] = required
+    schema["properties"] = {}
+    for each in parameters:
+        described = {"description": each.note} if each.note else {}
+        schema["properties"][each.name] = _type_schema(each.kind) | described
+    return schema
+
+
+def _type_schema(kind: Any) -> Schema:
+    if kind in _SCALARS:
+        return {"type": _SCALARS[kind]}
+    if get_origin(kind) is Literal:
+        choices = list(get_args(kind))
+        return {"type": _SCALARS[type(choices[0])], "enum": choices}
+    if get_origin(kind) is list:
+        return {"type": "array", "items": _type_schema(get_args(kind)[0])}
+    required = _required_fields(kind)
+    fields = get_type_hints(kind).items()
+    return object_schema([Parameter(name, hint, ... if name in required else None) for name, hint in fields])
+
+
+def _required_fields(record: Any) -> set[str]:
+    """Of a TypedDict, a NamedTuple or a dataclass."""
+    if hasattr(record, "__required_keys__"):
+        return set(record.__required_keys__)
+    if hasattr(record, "_field_defaults"):
+        return set(record._fields) - set(record._field_defaults)
+    if hasattr(record, "__dataclass_fields__"):
+        return {name for name in record.__dataclass_fields__ if not hasattr(record, name)}
+    raise TypeError(f"{record} has no flat schema. Take a scalar, a Literal, a list or a record of those.")
 
 
 def flat_schema(schema: Schema) -> Schema:
-    """No references, titles, defaults, bounds, tuples or nullable unions."""
+    """From the schema that pydantic gives for a model."""
     return _flatten(schema, schema.get("$defs", {}))
 
 

@@ -6,21 +6,28 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
+from importlib import import_module
+from pathlib import Path
 from threading import Event
 from typing import Any
 
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
-from planwork_core.errors import InvalidArgument, PlanworkError, as_refusal, did_you_mean
+from planwork_core.errors import PlanworkError, as_refusal, did_you_mean
 from planwork_core.serving.arguments import Parameters
 from planwork_core.serving.pages import Pages
 from planwork_core.serving.replies import render
+from planwork_core.serving.roots import Roots
+from planwork_core.serving.turns import Turn, Turns
 from planwork_core.tools import Call, Runner, Tool
 
 MAX_PARALLEL_CALLS = 64
+
+_IDLE_SECONDS = 0.05
 
 Context = ServerRequestContext[Any]
 
@@ -28,74 +35,101 @@ _parameters = cache(Parameters)
 
 
 def build_server(
-    name: str, version: str, instructions: str, tools: Sequence[Tool], run: Runner
+    name: str, version: str, instructions: str, listing: list[dict[str, Any]], calls: Calls
 ) -> Server[Any]:
-    answers = _Answers(tools, run)
-    workers = ThreadPoolExecutor(MAX_PARALLEL_CALLS)
-
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_listing(tool) for tool in tools])
-
-    async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
-        loop = asyncio.get_running_loop()
-
-        def progress(done: float, total: float | None, message: str | None) -> None:
-            if not call.cancelled.is_set():
-                asyncio.run_coroutine_threadsafe(context.session.report_progress(done, total, message), loop)
-
-        call = Call(Event(), progress)
-        try:
-            text, refused = await loop.run_in_executor(workers, answers.answer, params, call)
-        except asyncio.CancelledError:
-            call.cancelled.set()
-            raise
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=refused)
+        return types.ListToolsResult.model_validate({"tools": listing})
 
     return Server(
-        name, version=version, instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool
+        name, version=version, instructions=instructions, on_list_tools=list_tools, on_call_tool=calls.answer
     )
 
 
-def _listing(tool: Tool) -> types.Tool:
-    annotations = (
-        types.ToolAnnotations(read_only_hint=True)
-        if tool.read_only
-        else types.ToolAnnotations(destructive_hint=tool.destructive)
-    )
-    return types.Tool(
-        name=tool.name,
-        description=tool.description,
-        input_schema=_parameters(tool).schema,
-        annotations=annotations,
-    )
+class Calls:
+    """Runs each call in a worker thread, in its turn."""
 
-
-class _Answers:
-    def __init__(self, tools: Sequence[Tool], run: Runner) -> None:
+    def __init__(self, tools: Sequence[Tool], run: Runner, needs_roots: bool = False) -> None:
         self._tools = {tool.name: tool for tool in tools}
         self._run = run
+        self._roots = Roots() if needs_roots else None
         self._pages = Pages()
+        self._turns = Turns()
+        self._workers = ThreadPoolExecutor(MAX_PARALLEL_CALLS)
+        self._running = 0
 
-    def answer(self, params: types.CallToolRequestParams, call: Call) -> tuple[str, bool]:
-        """The reply, and whether it is a refusal."""
+    async def answer(
+        self, context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        tool = self._tool(params.name)
+        if self._roots and (question := self._roots.question(context, params)):
+            return question
+        turn = self._turns.join(read_only=tool.read_only)
         try:
-            return self._reply(params, call), False
+            roots = await self._roots.current(context, params) if self._roots else ()
+            await turn.has_come.wait()
+        except BaseException:
+            self._turns.leave(turn)
+            raise
+        text, refused = await self._in_a_worker(tool, params.arguments or {}, context, turn, roots)
+        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=refused)
+
+    async def import_when_idle(self, modules: Sequence[str]) -> None:
+        for module in modules:
+            await asyncio.sleep(_IDLE_SECONDS)
+            while self._running:
+                await asyncio.sleep(_IDLE_SECONDS)
+            with suppress(Exception):  # The call that needs it will report the cause.
+                await asyncio.get_running_loop().run_in_executor(self._workers, import_module, module)
+
+    def _tool(self, name: str) -> Tool:
+        if name not in self._tools:
+            hint = f"{did_you_mean(name, self._tools)}This server has {', '.join(self._tools)}."
+            raise MCPError(types.INVALID_PARAMS, f"Unknown tool {name[:200]!r}. {hint}")
+        return self._tools[name]
+
+    async def _in_a_worker(
+        self, tool: Tool, sent: dict[str, Any], context: Context, turn: Turn, roots: tuple[Path, ...]
+    ) -> tuple[str, bool]:
+        loop = asyncio.get_running_loop()
+        cancelled = Event()
+
+        def step_aside() -> None:
+            with suppress(RuntimeError):  # The server is closing, and its loop has gone.
+                loop.call_soon_threadsafe(self._turns.leave, turn)
+
+        def progress(done: float, total: float | None, message: str | None) -> None:
+            step_aside()
+            if not cancelled.is_set():
+                asyncio.run_coroutine_threadsafe(context.session.report_progress(done, total, message), loop)
+
+        work = self._workers.submit(self._reply, tool, sent, Call(cancelled, progress, step_aside, roots))
+        self._running += 1
+        try:
+            return await asyncio.wrap_future(work)
+        except asyncio.CancelledError:
+            cancelled.set()
+            raise
+        finally:
+            self._running -= 1
+            if work.done():
+                self._turns.leave(turn)
+            else:  # A cancelled write may still take effect, so it keeps its turn until it has stopped.
+                work.add_done_callback(lambda _: step_aside())
+
+    def _reply(self, tool: Tool, sent: dict[str, Any], call: Call) -> tuple[str, bool]:
+        """The text, and whether it is a refusal."""
+        try:
+            arguments, offset = _parameters(tool).bind(sent)
+            text = self._pages.reply(tool, lambda given: self._run(tool, given, call), arguments, offset)
+            return text, False
         except (PlanworkError, OSError) as error:
             refusal = as_refusal(error)
         except Exception as error:
             # Left to the SDK, this would reach the agent without its message.
-            logging.getLogger(__name__).exception("%s failed", params.name)
+            logging.getLogger(__name__).exception("%s failed", tool.name)
             refusal = PlanworkError(
-                f"{params.name} failed unexpectedly: {error!r}.",
+                f"{tool.name} failed unexpectedly: {error!r}.",
                 "This is a bug, and the server's stderr has the details. "
                 "Read the state again before retrying.",
             )
         return render(refusal.as_reply(), "The command line prints all of it."), True
-
-    def _reply(self, params: types.CallToolRequestParams, call: Call) -> str:
-        tool = self._tools.get(params.name)
-        if tool is None:
-            hint = f"{did_you_mean(params.name, self._tools)}This server has {', '.join(self._tools)}."
-            raise InvalidArgument(f"Unknown tool {params.name!r}.", hint)
-        arguments, offset = _parameters(tool).bind(params.arguments or {})
-        return self._pages.reply(tool, lambda given: self._run(tool, given, call), arguments, offset)

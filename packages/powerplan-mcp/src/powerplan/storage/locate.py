@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from planwork_core.discovery import Found, Surroundings, find_checkout
+from planwork_core.discovery import Found, Surroundings, find_upward
 from powerplan.errors import PlanExists, PlanNotFound
 
 PLAN_NAME = "PLAN.md"
@@ -25,14 +25,8 @@ def locate_new(surroundings: Surroundings, plan_path: str | None, force: bool) -
     """Where `create_plan` writes: never a folder above."""
     if named := surroundings.named(plan_path):
         return Found(named)
-    folder = surroundings.cwd
-    project = folder / surroundings.client_project if surroundings.client_project else None
-    # Desktop clients start servers outside the project.
-    if project and not (
-        folder.is_relative_to(project) or (folder / PLAN_NAME).exists() or find_checkout(folder)
-    ):
-        folder = project
-    above = surroundings.search(PLAN_NAME)
+    folder = surroundings.folder_for_new(PLAN_NAME)
+    above = find_upward(PLAN_NAME, folder)
     if above and above.path.parent != folder and not (force or above.left_worktree):
         raise PlanExists(
             f"There is a plan at {above.path} already, which one in {folder} would hide.",

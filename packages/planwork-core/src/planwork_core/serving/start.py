@@ -1,0 +1,51 @@
+"""Starting a server: the first answers at once, the SDK behind them, and slow imports when it is idle."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Sequence
+from typing import Any
+
+from planwork_core.serving.early import EarlyAnswers
+from planwork_core.serving.listing import tool_listing
+from planwork_core.serving.wire import Wire
+from planwork_core.tools import Call, Runner, Tool
+
+_HEAD_START_SECONDS = 0.02
+"""A client lists the tools within this, and every answer is slower once the SDK is loading."""
+
+
+def _invoke(tool: Tool, arguments: dict[str, Any], call: Call) -> object:
+    return tool.invoke(arguments=arguments, call=call)
+
+
+def serve(
+    name: str,
+    version: str,
+    instructions: str,
+    tools: Sequence[Tool],
+    run: Runner = _invoke,
+    *,
+    needs_roots: bool = False,
+    preload: Sequence[str] = (),
+) -> None:
+    """Serve on stdin and stdout until the client closes them.
+
+    With `needs_roots`, each `Call` has the client's open folders. `preload` names modules that some calls
+    import and that are slow to load.
+    """
+    # Importing makes a great many objects and no garbage; collecting meanwhile only slows the start.
+    gc.disable()
+    listing = [tool_listing(tool) for tool in tools]
+    early = EarlyAnswers(name, version, instructions, listing)
+    wire = Wire(early)
+    early.listed.wait(_HEAD_START_SECONDS)
+
+    from planwork_core.serving.server import Calls, build_server
+    from planwork_core.serving.stdio import serve_stdio
+
+    gc.freeze()
+    gc.enable()
+    calls = Calls(tools, run, needs_roots)
+    server = build_server(name, version, instructions, listing, calls)
+    serve_stdio(server, wire, background=calls.import_when_idle(preload))
