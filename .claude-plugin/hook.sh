@@ -15,5 +15,6 @@ case $event in
     *'"PostToolUse"'*) case $event in *"$3"*) ;; *) exit 0 ;; esac ;;
     *) at_or_above "$3" "$PWD" || at_or_above "$3" "${CLAUDE_PROJECT_DIR:-$PWD}" || printenv "$4" >/dev/null || exit 0 ;;
 esac
-printf %s "$event" | uv tool run --quiet --from "$1" python -I -m "$2"
+# The same Pythons as the server, so that both use one environment.
+printf %s "$event" | uv tool run --quiet --python '>=3.11,<3.15' --from "$1" python -I -m "$2"
 exit 0

@@ -64,14 +64,22 @@ def test_a_store_in_the_home_folder_is_found_from_inside_it(home):
 
 def test_the_open_folder_beats_the_home_folder(project, home):
     (home / "NOTES").touch()
-    for here in (Surroundings(home).for_client([project]), Surroundings(home, None, str(project)).for_client([])):
+    for here in (
+        Surroundings(home).for_client([project]),
+        Surroundings(home, None, str(project)).for_client([]),
+    ):
         assert here.search("NOTES").path == project / "NOTES"
         assert (here.folder_for_new("X"), here.named("docs/X")) == (project, project / "docs/X")
 
 
 def test_nothing_goes_to_the_home_folder_unless_it_is_named(home):
     server = Surroundings(home).for_client([])
-    for here in (server, Surroundings(home), Surroundings(home.parent), Surroundings(home).for_client([home])):
+    for here in (
+        server,
+        Surroundings(home),
+        Surroundings(home.parent),
+        Surroundings(home).for_client([home]),
+    ):
         with pytest.raises(InvalidArgument, match="not a project"):
             here.folder_for_new("NOTES")
     for path in (".", "NOTES", "docs/NOTES"):

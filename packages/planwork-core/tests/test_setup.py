@@ -2,7 +2,11 @@
 
 import argparse
 import json
+import site
+import subprocess
 import sys
+import sysconfig
+import venv
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,9 +14,11 @@ from types import SimpleNamespace
 import pytest
 import tomlkit
 
-from harness.programs import git, git_project
+from harness.programs import git, git_project, script
 from planwork_core.console import run_command
+from planwork_core.errors import InvalidArgument
 from planwork_core.setup.cli import MCP_CLIENTS, add_commands
+from planwork_core.setup.hook_entries import windows_program
 from planwork_core.setup.product import AFTER_EDIT, SESSION_START, Product
 
 SAMPLE = Product(
@@ -28,7 +34,8 @@ CLAUDE = '{"z":1.50,"mcpServers":{"one":{"command":"theirs","args":["stdio"],"en
 
 @pytest.fixture
 def project(tmp_path, monkeypatch):
-    monkeypatch.chdir(git_project(tmp_path / "project"))
+    (tmp_path / "project").mkdir()
+    monkeypatch.chdir(tmp_path / "project")
     return Path.cwd()
 
 
@@ -84,7 +91,7 @@ def test_every_client_gets_what_print_shows_and_loses_it_again(cli, home, client
     ],
 )
 def test_install_is_idempotent_and_uninstall_gives_the_same_bytes(cli, project, client, name, text):
-    path = write(project / name, text)
+    path = write(git_project(project) / name, text)
     path.chmod(0o640)
     mode = path.stat().st_mode
     cli(f"install-mcp {client} --scope project")
@@ -180,7 +187,7 @@ def test_hooks_join_the_users_own_and_leave_them(cli, home):
     hooks = json.loads(path.read_text())["hooks"]
     assert [group["matcher"] for group in hooks["SessionStart"]] == [
         "startup",
-        "startup|resume|clear|compact",
+        "startup|resume|clear|compact|fork",
     ]
     assert hooks["PostToolUse"][0]["hooks"][0]["command"].endswith(" -m one.hook")
     cli("install-hooks", name="two", package="two")
@@ -224,3 +231,53 @@ def test_doctor_does_not_run_a_program_that_came_with_the_project(cli, project):
     write(project / ".mcp.json", json.dumps({"mcpServers": {"one": entry}}))
     assert "was not run" in cli("doctor", status=1)
     assert not (project / "ran").exists()
+
+
+def test_codex_forwards_what_a_project_tool_needs_and_what_the_user_named(cli, home):
+    earlier = '[mcp_servers.one]\ncommand = "x"\nargs = ["-m", "one"]\nenv_vars = ["MINE"] # keep\n'
+    path = write(home / ".codex/config.toml", earlier)
+    cli("install-mcp codex", setting="ONE_PATH", variables=("ONE_MORE",))
+    assert "Nothing to change" in cli("install-mcp codex", setting="ONE_PATH")
+    names = tomlkit.parse(path.read_text())["mcp_servers"]["one"]["env_vars"]
+    assert names[:4] == ["MINE", "PLANWORK_AGENT", "ONE_PATH", "ONE_MORE"]
+    assert {"SSH_AUTH_SOCK", "XDG_CONFIG_HOME", "https_proxy"} <= set(names)
+    assert "# keep" in path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("client", "environment"), [("cursor", {"PLANWORK_WORKSPACE": "${workspaceFolder}"}), ("vscode", None)]
+)
+def test_an_entry_names_the_open_folder_only_where_none_need_be_open(cli, client, environment):
+    (servers,) = json.loads(cli(f"install-mcp {client} --print", setting="ONE_PATH")).values()
+    assert servers["one"].get("env") == environment
+
+
+def test_an_install_in_the_users_site_folder_is_not_hidden(cli, monkeypatch):
+    monkeypatch.setattr(site, "getusersitepackages", lambda: sysconfig.get_path("purelib"))
+    entry = json.loads(cli("install-mcp claude --print"))["mcpServers"]["one"]
+    assert entry["args"] == ["-m", "one", "stdio"]
+
+
+def test_installing_again_brings_earlier_hooks_up_to_date(cli, home):
+    hook = {"type": "command", "command": "'C:/My Tools/python.exe' -I -m one.hook", "timeout": 20}
+    earlier = {"hooks": {"SessionStart": [{"matcher": "startup|resume|clear|compact", "hooks": [hook]}]}}
+    path = write(home / ".claude/settings.json", json.dumps(earlier))
+    cli("install-hooks")
+    assert json.loads(path.read_text()) == json.loads(cli("install-hooks --print"))
+
+
+def test_a_windows_hook_quotes_only_inside_its_path():
+    path = r"C:\Users\Zoë O'Neil\tools (x86)\python.exe"
+    assert windows_program(path, "/") == """C:/Users/"Zoë O'Neil"/"tools (x86)"/python.exe"""
+    for unsafe in (r"C:\$ada\python.exe", r"\\host\share\python.exe"):
+        with pytest.raises(InvalidArgument, match="No hook"):
+            windows_program(unsafe, "/")
+
+
+def test_a_hooks_command_starts_from_a_folder_with_spaces(cli, tmp_path, monkeypatch):
+    environment = tmp_path / "Ada's tools"
+    venv.create(environment)
+    monkeypatch.setattr(sys, "executable", script("python", environment))
+    (group,) = json.loads(cli("install-hooks codex --print"))["hooks"]["SessionStart"]
+    result = subprocess.run(group["hooks"][0]["command"], shell=True, input=b"", capture_output=True)
+    assert b"No module named 'one'" in result.stderr

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import errno
+import os
 from collections.abc import Iterable
 
 
@@ -35,11 +37,26 @@ def as_refusal(error: PlanworkError | OSError) -> PlanworkError:
     """Word an operating-system failure like any other refusal."""
     if isinstance(error, PlanworkError):
         return error
-    where = f": {error.filename}" if error.filename else ""
-    return FileProblem(
-        f"{error.strerror or error}{where}.",
-        "Check the path, its permissions and the free disk space, then try again.",
-    )
+    named = error.filename2 or error.filename  # Of a rename's two paths, the user knows the second.
+    where = f": {named}" if named else ""
+    return FileProblem(f"{error.strerror or error}{where}.", _next_move(error.errno, named))
+
+
+def _next_move(code: int | None, path: str | None) -> str:
+    if path and code == errno.EROFS:
+        return f"Allow writing to {_folder_to_allow(path)} in the sandbox or the mount, then try again."
+    if path and code in (errno.EACCES, errno.EPERM):
+        return f"Check its permissions. In a sandbox, allow writing to {_folder_to_allow(path)}."
+    if code == errno.EBUSY:
+        return "Close the program that has it open. If it is mounted by itself, mount its folder instead."
+    return "Check the path, its permissions and the free disk space, then try again."
+
+
+def _folder_to_allow(path: str) -> str:
+    """The file's own, or the whole git folder that it lies in."""
+    folder = os.path.dirname(os.path.abspath(str(path)))
+    above, marker, _ = (folder + os.sep).rpartition(".git" + os.sep)
+    return f"{above}.git" if marker else folder
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from planwork_core.console import use_utf8
 
-MAX_OUTPUT_CHARACTERS = 10_000
+MAX_OUTPUT_BYTES = 10_000
+"""Claude Code allows as many characters, and Codex 2,500 tokens at 4 bytes each."""
 
 
 class HookEvent(NamedTuple):
@@ -23,6 +24,16 @@ class HookEvent(NamedTuple):
     """After a tool: an editing tool has `file_path`, and a shell has `command`."""
 
 
+def fitted(text: str, note: str = "") -> str:
+    """`text`, or as many of its lines as a client takes and then `note`."""
+    whole = text.encode(errors="replace")
+    room = MAX_OUTPUT_BYTES - len("\n")
+    if len(whole) < room:
+        return text
+    start = whole[: room - len(note.encode()) - 1].decode(errors="ignore")
+    return (start.rpartition("\n")[0] or start) + note
+
+
 def run_hook(handle: Callable[[HookEvent], str | None]) -> None:
     """Print what `handle` returns for the event on stdin. A failure never stops the agent."""
     use_utf8()
@@ -31,6 +42,6 @@ def run_hook(handle: Callable[[HookEvent], str | None]) -> None:
         name = sent.get("hook_event_name", "SessionStart")
         output = handle(HookEvent(name, Path(sent.get("cwd") or os.getcwd()), sent.get("tool_input") or {}))
         if output:
-            print(output.rstrip("\n")[: MAX_OUTPUT_CHARACTERS - 1])
+            print(fitted(output.rstrip("\n")))
     except Exception as error:
         print(f"hook skipped: {error}", file=sys.stderr)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from planwork_core.discovery import Surroundings
-from planwork_core.hooks import MAX_OUTPUT_CHARACTERS, HookEvent, run_hook
+from planwork_core.hooks import HookEvent, fitted, run_hook
 from powerplan.errors import PlanNotFound
 from powerplan.storage.locate import PLAN_VARIABLE, locate
 
@@ -31,9 +31,7 @@ def miniplan_for(event: HookEvent) -> str | None:
     lead = f"The current iteration in {file.location}, which the powerplan tools read and change:"
     claimed = holders(plan, file.claims_on(plan)).strip()
     text = "\n".join(filter(None, (found.notice, claimed, lead, miniplan(plan, plan.current, 1, 1))))
-    if len(text) < MAX_OUTPUT_CHARACTERS - 1:
-        return text
-    return text[: MAX_OUTPUT_CHARACTERS - len(_CUT) - 2].rpartition("\n")[0] + _CUT
+    return fitted(text, _CUT)
 
 
 if __name__ == "__main__":

@@ -26,6 +26,12 @@ class Client:
     folders: Mapping[str, Path] = field(default_factory=dict)
     """By scope, the folder that holds `skills/` and `hooks_file`."""
     hooks_file: str = ""
+    hook_path_separator: str = "/"
+    """On Windows. Git Bash needs `/`, cmd is surer with a backslash, and PowerShell takes either."""
+    forwarding_key: str = ""
+    """If it gives a server few of its environment variables: the key of the entry that names more."""
+    workspace_placeholder: str = ""
+    """What it replaces with the open folder in an entry's `env`, if that is harmless with none open."""
 
     def server_config(self, scope: str | None) -> ConfigFile:
         if scope is None and self.prefers_project and self.project_file and self.project_file.exists():
@@ -74,7 +80,12 @@ def known_clients(project: Path, home: Path, environment: Mapping[str, str]) -> 
         ),
         Client("claude-desktop", desktop / "claude_desktop_config.json", None, JsonSyntax()),
         Client(
-            "cursor", home / ".cursor/mcp.json", project / ".cursor/mcp.json", lenient, entry_defaults=stdio
+            "cursor",
+            home / ".cursor/mcp.json",
+            project / ".cursor/mcp.json",
+            lenient,
+            entry_defaults=stdio,
+            workspace_placeholder="${workspaceFolder}",
         ),
         Client(
             "codex",
@@ -86,6 +97,8 @@ def known_clients(project: Path, home: Path, environment: Mapping[str, str]) -> 
             prefers_project=False,
             folders={"user": codex, "project": project / ".codex"},
             hooks_file="hooks.json",
+            hook_path_separator="\\",
+            forwarding_key="env_vars",
         ),
         Client(
             "grok",

@@ -13,7 +13,7 @@ from planwork_core.setup.clients import Client
 from planwork_core.setup.configs import Data
 from planwork_core.setup.launching import python_command
 from planwork_core.setup.product import Check, Product
-from planwork_core.setup.registration import registered_entry
+from planwork_core.setup.registration import registered_entry, unforwarded_variables
 
 START_SECONDS = 30
 
@@ -54,9 +54,11 @@ def _entry_check(product: Product, client: Client, scope: str, project: Path) ->
         fault = _fault(product, {**entry, "env": {}}, project)
     else:
         fault = "is not for this installation, so it was not run"
+    fix = f"{product.name} install-mcp {client.name} --scope {scope}"
     if fault:
-        fix = f"{product.name} install-mcp {client.name} --scope {scope}"
         return Check(name, False, f"the entry in {config.path} {fault}", fix)
+    if missing := unforwarded_variables(product, client, entry):
+        return Check(name, True, f"the entry in {config.path} starts the server, without {missing[0]}", fix)
     return Check(name, True, f"the entry in {config.path} starts the server")
 
 
@@ -86,9 +88,12 @@ def _fault(product: Product, entry: Data, project: Path) -> str | None:
         return f"gave no answer in {START_SECONDS} s"
     except (OSError, TypeError) as error:
         return f"cannot be started: {error}"
+    last_line = result.stderr.strip().rpartition("\n")[2] or "no message"
     try:
         name = json.loads(result.stdout.partition("\n")[0])["result"]["serverInfo"]["name"]
     except (ValueError, LookupError, TypeError):
-        last_line = result.stderr.strip().rpartition("\n")[2]
-        return f"did not answer as an MCP server: {last_line or 'no message'}"
-    return None if name == product.name else f"starts another server, {name!r}"
+        return f"did not answer as an MCP server: {last_line}"
+    if name != product.name:
+        return f"starts another server, {name!r}"
+    # The greeting is answered before the SDK loads, so it does not prove that.
+    return f"failed after its greeting: {last_line}" if result.returncode else None

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import os
+import re
 import shlex
-from pathlib import PurePath
+from pathlib import PureWindowsPath
 from typing import Any
 
+from planwork_core.errors import InvalidArgument
+from planwork_core.setup.clients import Client
 from planwork_core.setup.configs import BadConfig, ConfigFile, Data
 from planwork_core.setup.product import Product
 
@@ -17,15 +21,33 @@ def hook_groups(product: Product, command: str) -> dict[str, Data]:
     return {event: {"matcher": matcher, "hooks": [hook]} for event, matcher in product.hooks.items()}
 
 
-def hook_command(product: Product, python: list[str]) -> str:
-    # Clients run this in a POSIX shell, on Windows too.
-    return shlex.join([PurePath(python[0]).as_posix(), *python[1:], f"{product.package}.hook"])
+def hook_command(product: Product, client: Client, python: list[str]) -> str:
+    if os.name == "nt":
+        program = windows_program(python[0], client.hook_path_separator)
+    else:
+        program = shlex.quote(python[0])
+    return " ".join([program, *python[1:], f"{product.package}.hook"])
 
 
-def add_hooks(product: Product, config: ConfigFile, python: list[str]) -> bool:
+def windows_program(path: str, separator: str) -> str:
+    """The path as a word that Git Bash, PowerShell and cmd all run, since a client may use any of them.
+
+    PowerShell takes a word that begins with a quote for text, so only the names inside it are quoted.
+    """
+    parsed = PureWindowsPath(path)
+    if re.search(r"[$`%]", path) or not parsed.drive.endswith(":"):
+        raise InvalidArgument(
+            f"No hook can name {path} for all of Windows' shells.",
+            "Install this tool on a drive with a letter, in a folder whose path has no $, % or backtick.",
+        )
+    names = [name if re.fullmatch(r"[\w.~-]+", name) else f'"{name}"' for name in parsed.parts[1:]]
+    return separator.join([parsed.drive, *names])
+
+
+def add_hooks(product: Product, config: ConfigFile, command: str) -> bool:
     def add(data: Data) -> None:
         events = config.section(data, "hooks")
-        for event, group in hook_groups(product, hook_command(product, python)).items():
+        for event, group in hook_groups(product, command).items():
             groups = events.setdefault(event, [])
             if not isinstance(groups, list):
                 raise BadConfig(

@@ -14,7 +14,7 @@ import venv
 from pathlib import Path
 
 import planwork_core
-from planwork_core.files import locked
+from planwork_core.files import locked, remove_tree
 from planwork_core.setup.product import Product
 
 
@@ -27,7 +27,7 @@ def python_command(product: Product) -> list[str]:
     packages = Path(str(importlib.metadata.distribution(product.distribution).locate_file("")))
     python = _lasting_copy(product, packages) if _is_in_a_cache(packages) else Path(sys.executable)
     # -I keeps the project's own modules and PYTHONPATH out, but would hide a `pip install --user`.
-    if packages.is_relative_to(site.getuserbase() + os.sep + "lib"):
+    if packages.is_relative_to(site.getusersitepackages()):
         return [str(python), "-m"]
     return [str(python), "-I", "-m"]
 
@@ -75,6 +75,7 @@ def _lasting_copy(product: Product, packages: Path) -> Path:
     copies.mkdir(parents=True, exist_ok=True)
     with locked(copies / "lock"):
         if not (target / "complete").exists():
+            remove_tree(target, ignore_errors=True)
             venv.create(target, clear=True, symlinks=os.name != "nt")
             shutil.copytree(packages, layout["purelib"], dirs_exist_ok=True)
             for source in sources:

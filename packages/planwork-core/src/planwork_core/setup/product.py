@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from planwork_core.discovery import Surroundings
 
-SESSION_START = {"SessionStart": "startup|resume|clear|compact"}
-AFTER_EDIT = {"PostToolUse": "Edit|MultiEdit|Write|NotebookEdit|Bash"}
+SESSION_START = {"SessionStart": "startup|resume|clear|compact|fork"}
+AFTER_EDIT = {"PostToolUse": "Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell"}
 
 
 class Check(NamedTuple):
@@ -33,6 +33,8 @@ class Product:
     checks: Callable[[Surroundings], list[Check]]
     setting: str = ""
     """The environment variable that names the project."""
+    variables: tuple[str, ...] = ()
+    """Any others of its own that the server reads, or hands to what it runs."""
     programs: tuple[str, ...] = ()
     """What the server runs. Its entry carries a PATH that has them."""
     hooks: Mapping[str, str] = field(default_factory=dict)

@@ -4,12 +4,29 @@ from __future__ import annotations
 
 from itertools import pairwise
 
+from planwork_core.agents import AGENT_VARIABLE
+from planwork_core.discovery import WORKSPACE_VARIABLE
 from planwork_core.setup.clients import Client
 from planwork_core.setup.configs import ConfigFile, Data
 from planwork_core.setup.launching import search_path
 from planwork_core.setup.product import Product
 
 _REMOTE_KEYS = ("type", "url", "httpUrl", "headers")
+_PROXY_VARIABLES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
+_GIT_VARIABLES = (
+    "XDG_CONFIG_HOME",
+    "GIT_CONFIG_GLOBAL",
+    "SSH_AUTH_SOCK",
+    "GIT_SSH",
+    "GIT_SSH_COMMAND",
+    "GIT_SSL_CAINFO",
+    "SSL_CERT_FILE",
+    "GNUPGHOME",
+    "DBUS_SESSION_BUS_ADDRESS",
+    *_PROXY_VARIABLES,
+    *map(str.lower, _PROXY_VARIABLES),
+)
+"""How git finds the user's settings, keys, key ring and network. No tokens."""
 
 
 def server_entry(product: Product, client: Client, python: list[str], present: Data | None = None) -> Data:
@@ -20,10 +37,31 @@ def server_entry(product: Product, client: Client, python: list[str], present: D
     if isinstance(given, list) and given[: len(arguments)] == arguments:
         arguments = given  # With the user's own after ours.
     entry = {**client.entry_defaults, **kept, "command": python[0], "args": arguments}
+    environment = dict(kept["env"]) if isinstance(kept.get("env"), dict) else {}
     if product.programs:
-        environment = kept["env"] if isinstance(kept.get("env"), dict) else {}
-        entry["env"] = {**environment, "PATH": search_path(product.programs, environment.get("PATH"))}
+        environment["PATH"] = search_path(product.programs, environment.get("PATH"))
+    if product.setting and client.workspace_placeholder:
+        environment.setdefault(WORKSPACE_VARIABLE, client.workspace_placeholder)
+    if environment:
+        entry["env"] = environment
+    if missing := unforwarded_variables(product, client, kept):
+        entry[client.forwarding_key] = _forwarded(client, kept) + missing
     return entry
+
+
+def unforwarded_variables(product: Product, client: Client, entry: Data) -> list[str]:
+    """What the server needs from the environment, and would not get with this entry."""
+    if not client.forwarding_key:
+        return []
+    needed = list(product.variables)
+    if product.setting:  # It works in a project, as an agent, and may reach the project's remote.
+        needed = [AGENT_VARIABLE, product.setting, *needed, *_GIT_VARIABLES]
+    return [name for name in needed if name not in _forwarded(client, entry)]
+
+
+def _forwarded(client: Client, entry: Data) -> list[object]:
+    names = entry.get(client.forwarding_key)
+    return names if isinstance(names, list) else []
 
 
 def registered_entry(product: Product, client: Client, config: ConfigFile, data: Data) -> Data | None:

@@ -49,13 +49,13 @@ def _hooks(product: Product, client: Client, verb: str, args: Namespace) -> None
     config = client.hook_config(args.scope)
     if verb == "uninstall":
         changed = hook_entries.remove_hooks(product, config)
-    elif args.print:
-        command = hook_entries.hook_command(product, python_command(product))
-        groups = hook_entries.hook_groups(product, command)
-        _print_entry(config, {"hooks": {event: [group] for event, group in groups.items()}}, args.json)
-        return
     else:
-        changed = hook_entries.add_hooks(product, config, python_command(product))
+        command = hook_entries.hook_command(product, client, python_command(product))
+        if args.print:
+            groups = hook_entries.hook_groups(product, command)
+            _print_entry(config, {"hooks": {event: [group] for event, group in groups.items()}}, args.json)
+            return
+        changed = hook_entries.add_hooks(product, config, command)
     _report(f"the {product.name} hooks", client, config, verb, changed=changed, as_json=args.json)
 
 
