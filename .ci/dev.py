@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import fetching
+import wine
 from fetching import ROOT, SCRIPTS, TOOLS, run
 
 PYTHON = ROOT / ".venv" / SCRIPTS / "python"
@@ -71,7 +72,14 @@ def isolated(options, rest):
                 wheels.append(_build("planwork-core", Path(scratch, "core")))
             python = Path(scratch, "environment", SCRIPTS, "python")
             oldest = options.lowest and member in ("planwork-core", "powerplan-mcp")
-            run("uv", "venv", "-q", "-p", fetching.oldest_python() if oldest else ">=3.11", python.parents[1])
+            run(
+                "uv",
+                "venv",
+                "-q",
+                "-p",
+                fetching.oldest_python() if oldest else ">=3.11,<3.15",
+                python.parents[1],
+            )
             install = ["uv", "pip", "install", "-q", "--no-sources", "-p", python, "--group", "test", *wheels]
             if options.lowest:
                 # A wheel's own dependencies count as indirect, and would stay at their newest.
@@ -80,6 +88,16 @@ def isolated(options, rest):
             run(*install)
             _prepare_tests(python, sync=False)
             run(python, "-m", "pytest", "-q", "-n", "auto", f"packages/{member}")
+
+
+def windows(options, rest):
+    """Run the tests that need no git with Windows Python under Wine. Other arguments go to pytest."""
+    members = ("planwork-core", "powerplan-mcp", "agent-task-planner")
+    wine.prepare([_build(member, TOOLS / "windows-wheels" / member) for member in members])
+    tests = [*(f"packages/{member}" for member in members), "tests-integration/test_platforms.py"]
+    if any(Path(argument.partition("::")[0]).exists() for argument in rest):
+        tests = []
+    wine.python("-m", "pytest", "-q", "-p", "harness.under_wine", "-p", "no:cacheprovider", *tests, *rest)
 
 
 def _build(member, folder):
@@ -111,7 +129,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     parsers = {}
-    for command in (demo, test, lint, workflows, bench, isolated):
+    for command in (demo, test, lint, workflows, bench, isolated, windows):
         parsers[command] = commands.add_parser(command.__name__, help=command.__doc__, allow_abbrev=False)
         parsers[command].set_defaults(command=command)
     parsers[test].add_argument("--jj", metavar="VERSION", help="fetch and use this jj, not the one on PATH")

@@ -81,14 +81,41 @@ def chromium(python):
         if found := shutil.which(name):
             return found
     _say("Chromium")
-    if shutil.which("apt-get") and os.geteuid() == 0:
-        run("apt-get", "update", "-qq")
-        run("apt-get", "install", "-qq", "--yes", "--no-install-recommends", "chromium", "fonts-liberation")
+    if _can_use_apt():
+        from_debian("chromium", "fonts-liberation")
         return shutil.which("chromium")
     os.environ["PLAYWRIGHT_BROWSERS_PATH"] = str(TOOLS / "browsers")
     run(python, "-m", "playwright", "install", "--no-shell", "chromium")
     locate = "import playwright.sync_api as p; print(p.sync_playwright().start().chromium.executable_path)"
     return subprocess.check_output([str(python), "-c", locate], text=True).strip()
+
+
+def from_debian(*packages):
+    if not _can_use_apt():
+        sys.exit(f"Install these Debian packages, or their like, and run this again: {' '.join(packages)}")
+    run("apt-get", "update", "-qq")
+    run("apt-get", "install", "-qq", "--yes", "--no-install-recommends", *packages)
+
+
+def conda_create(folder, package, *options):
+    _say(package)
+    channel = ("--override-channels", "-c", "conda-forge")
+    run(
+        "micromamba",
+        "create",
+        "-qy",
+        "--root-prefix",
+        TOOLS / "conda",
+        "-p",
+        folder,
+        *channel,
+        *options,
+        package,
+    )
+
+
+def _can_use_apt():
+    return shutil.which("apt-get") and os.geteuid() == 0
 
 
 def _from_conda(program, package, advice):
@@ -102,10 +129,8 @@ def _from_conda(program, package, advice):
 def _conda_environment(package):
     folder = TOOLS / package.replace("=", "-")
     if not (folder / "complete").exists():
-        _say(package)
         shutil.rmtree(folder, ignore_errors=True)
-        channel = ("--override-channels", "-c", "conda-forge")
-        run("micromamba", "create", "-qy", "--root-prefix", TOOLS / "conda", "-p", folder, *channel, package)
+        conda_create(folder, package)
         (folder / "complete").touch()
     return folder
 

@@ -1,27 +1,20 @@
 """Entries, plugins, skills and hooks, with the real Claude Code and Codex. Neither needs a login for this."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
 
 from harness.products import PLAN, PRODUCTS, PYTHON
-from harness.programs import ROOT, run, script
+from harness.programs import run, script
+from harness.real_clients import QUIET, client_program, without_network
 from harness.stdio import StdioClient
-
-QUIET = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
 
 
 @pytest.fixture
 def client(project):
-    # Where the system allows it, the clients get no network at all.
-    can_seal = shutil.which("unshare") and run("unshare", "-rn", "true", check=False).returncode == 0
-
     def client(name, *arguments):
-        program = shutil.which(name, path=ROOT / "tests-integration/clients/node_modules/.bin")
-        assert program, f"{name} is missing; `python3 .ci/dev.py test` fetches it"
-        return run(*["unshare", "-rn"] * bool(can_seal), program, *arguments, cwd=project, env=QUIET).stdout
+        return run(*without_network(), client_program(name), *arguments, cwd=project, env=QUIET).stdout
 
     return client
 

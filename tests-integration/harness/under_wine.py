@@ -1,0 +1,22 @@
+"""A pytest plugin for `dev.py windows`: it leaves out, and counts, the tests that Wine cannot run.
+
+There is no git, jj or POSIX shell for Wine to start, and it has no symbolic links.
+"""
+
+import re
+import sys
+
+import pytest
+
+_MISSING_PROGRAM = re.compile(r'"?(git|jj|sh|uv|node)\b')
+
+
+def _leave_out_what_wine_lacks(event, arguments):
+    # pytest's own links to its latest folders end in "current", and it does without them.
+    if event == "os.symlink" and not str(arguments[1]).endswith("current"):
+        pytest.skip("Wine has no symbolic links")
+    if event == "subprocess.Popen" and (program := _MISSING_PROGRAM.match(str(arguments[1]))):
+        pytest.skip(f"Wine has no {program[1]}")
+
+
+sys.addaudithook(_leave_out_what_wine_lacks)
