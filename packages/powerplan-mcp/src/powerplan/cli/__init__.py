@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
-import argparse
+import gc
 import sys
-from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from planwork_core.commands import HELP_FORMAT, parse_command_line
-from planwork_core.console import run_command
-from planwork_core.discovery import Surroundings
-from powerplan import __version__
-from powerplan.cli.operations import add_operation
-from powerplan.operations.catalog import OPERATIONS
-from powerplan.storage.locate import PLAN_VARIABLE
+if TYPE_CHECKING:
+    import argparse
+    from collections.abc import Sequence
 
 __all__ = ["main"]
 
 
 def _parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
     """With only the subcommands that may be meant, since building them all would slow every start."""
+    import argparse
+
+    from planwork_core.commands import HELP_FORMAT
+    from powerplan import __version__
+    from powerplan.cli.operations import add_operation
+    from powerplan.operations.catalog import OPERATIONS
+    from powerplan.storage.locate import PLAN_VARIABLE
+
     parser = argparse.ArgumentParser(
         prog="powerplan",
         description="Read and change PLAN.md safely. Without a command, serve MCP on stdin and stdout.",
@@ -54,12 +58,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if arguments and arguments[0].isidentifier():
         arguments[0] = arguments[0].replace("_", "-")  # Hints name tools, so those names work too.
-    args = parse_command_line(_parser_for(arguments), arguments)
+    # Importing makes many objects and no garbage. Frozen, they are not searched again, even at the exit.
+    gc.disable()
+    from planwork_core.commands import parse_command_line
+    from planwork_core.console import run_command
+
+    parser = _parser_for(arguments)
+    gc.freeze()
+    gc.enable()
+    args = parse_command_line(parser, arguments)
     return run_command(lambda: args.run(args), as_json=args.json)
 
 
 def _serve(args: argparse.Namespace) -> None:
+    from planwork_core.discovery import Surroundings
     from powerplan.server import run_server
+    from powerplan.storage.locate import PLAN_VARIABLE
 
     if sys.stdin.isatty():
         print(
