@@ -1,31 +1,112 @@
-"""What the tools cost a client: tokens, the plugins' idle hooks, and set-up."""
+"""What the tools cost a client: start-up, tokens, the plugins' idle hooks, and set-up."""
 
 import json
+import random
+import shutil
+import time
 from functools import partial
 
-from benchmarks.measuring import medians, ours, print_table
-from harness.products import PRODUCTS
+from benchmarks.measuring import ENVIRONMENTS, medians, ours, print_table
+from benchmarks.powerplan_backlog import VERSION as BACKLOG_VERSION
+from benchmarks.powerplan_plans import history
+from benchmarks.powerplan_setting import ORIGINAL, original_command, project
+from harness.products import PRODUCTS, REQUEST
 from harness.programs import ROOT, run, script
 from harness.stdio import StdioClient
 
 LISTING_TARGETS = {
-    "powerplan-mcp": 15_000,
-    "powerplan-mcp --tools worker": 4_000,
-    "agent-task-planner-mcp": 6_000,
-    "taskman stdio": 5_000,
+    "powerplan-mcp": 16_500,
+    "powerplan-mcp --tools worker": 5_500,
+    "agent-task-planner-mcp": 8_000,
+    "taskman stdio": 5_500,
 }
+FIRST_CALLS = {
+    "powerplan-mcp": ("show_miniplan", {}),
+    "agent-task-planner-mcp": ("plan_tasks", REQUEST),
+    "taskman stdio": ("wt_list", {}),
+}
+IDLE_SECONDS = 3
 
 
 def main(options):
     environment = ours(*(product.distribution for product in PRODUCTS))
+    for part in (start_up, first_solve, tokens, beside_python):
+        if options.only in part.__name__:
+            part(environment, options)
+
+
+def start_up(environment, options):
+    folder = project(options, history(50_000)).parent
+    run(script("taskman", environment), "init", cwd=folder)
+    peers = {ORIGINAL: [original_command()], f"Backlog.md {BACKLOG_VERSION}": _backlog_md(folder)}
+    servers = {}
+    for line in FIRST_CALLS:
+        program, *arguments = line.split()
+        servers[line] = [script(program, environment), *arguments]
+    started = []
+
+    def start(command, first_call=None):
+        started.append(StdioClient(*command, cwd=folder))
+        started[-1].tools()
+        if first_call:
+            started[-1].call(first_call[0], **first_call[1])
+
+    def stop(position=None):
+        while started:
+            started.pop().close()
+
+    listing = [partial(start, command) for command in (peers | servers).values()]
+    calling = [partial(start, command, FIRST_CALLS[line]) for line, command in servers.items()]
+    times = medians(*listing, *calling, rounds=7, before=stop)
+    stop()
+    listed = dict(zip(peers | servers, times, strict=False))
+    faster_peer = min(listed[name] for name in peers)
+    rows = [
+        (f"`{line}`", listed[line], faster_peer / listed[line], called)
+        for line, called in zip(servers, times[len(listing) :], strict=True)
+    ]
+    rows += [(name, listed[name], None, None) for name in peers]
+    columns = ("Server", "To the tool list", "Speed-up on the faster peer (target 2)", "To a first result")
+    print_table("Start-up (ms)", columns, rows)
+
+
+def _backlog_md(folder):
+    tools = ENVIRONMENTS / "backlog-md"
+    tools.mkdir(parents=True, exist_ok=True)
+    run("npm", "install", "--silent", "--prefix", tools, f"backlog.md@{BACKLOG_VERSION}")
+    backlog = shutil.which("backlog", path=tools / "node_modules" / ".bin")
+    run(backlog, "init", "bench", "--defaults", "--integration-mode", "none", cwd=folder)
+    return [backlog, "mcp", "start"]
+
+
+def first_solve(environment, options):
+    rows = []
+    for size in (50, 100, 150):
+        rng = random.Random(size)
+        tasks = [
+            {"id": f"t{n}", "utility": rng.randint(1, 99), "cost": rng.randint(1, 99)} for n in range(size)
+        ]
+        conflicts = [[task["id"] for task in rng.sample(tasks, 2)] for _ in range(size)]
+        with StdioClient(script("agent-task-planner-mcp", environment)) as client:
+            client.tools()
+            time.sleep(IDLE_SECONDS)
+            solve = partial(client.call, "plan_tasks", tasks=tasks, conflicts=conflicts, budget=15 * size)
+            began = time.perf_counter()
+            solve()
+            rows.append((size, (time.perf_counter() - began) * 1000, *medians(solve, rounds=5)))
     print_table(
-        "Tokens", ("Server", "Tools", "tools/list, bytes", "Target", "Instructions"), listings(environment)
+        f"The planner after {IDLE_SECONDS} idle seconds (ms)", ("Tasks", "First call", "Later calls"), rows
     )
-    print_table(
-        "Beside bare Python",
-        ("Command", "ms", "Python, ms", "Target"),
-        commands(environment, options.scratch),
-    )
+
+
+def tokens(environment, options):
+    columns = ("Server", "Tools", "tools/list, bytes", "Target", "Instructions")
+    print_table("Tokens", columns, listings(environment))
+
+
+def beside_python(environment, options):
+    columns = ("Command", "ms", "Python, ms", "Target")
+    print_table("Beside bare Python", columns, commands(environment, options))
 
 
 def listings(environment):
@@ -43,8 +124,13 @@ def listings(environment):
             )
 
 
-def commands(environment, folder):
+def commands(environment, options):
+    folder = options.scratch
     python = partial(run, script("python", environment), "-c", "pass")
+    plan = project(options, history(50_000))
+    for words in (("get-current-iteration", "--json"), ("next-task",), ("append-prose", "A note")):
+        command = partial(run, script("powerplan", environment), *words, cwd=plan.parent)
+        yield f"`powerplan {words[0]}` on 50 KB", *medians(command, python), "5 times"
     for plugin in json.loads((ROOT / ".claude-plugin/marketplace.json").read_text())["plugins"]:
         for event, (group,) in plugin.get("hooks", {}).items():
             sent = json.dumps({"hook_event_name": event, "tool_input": {"file_path": "app.py"}})

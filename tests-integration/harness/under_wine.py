@@ -1,6 +1,6 @@
 """A pytest plugin for `dev.py windows`: it leaves out, and counts, the tests that Wine cannot run.
 
-There is no git, jj or POSIX shell for Wine to start, and it has no symbolic links.
+It has no git, jj, uv or POSIX shell, Playwright's Node.js crashes in it, and it makes no symbolic links.
 """
 
 import re
@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-_MISSING_PROGRAM = re.compile(r'"?(git|jj|sh|uv|node)\b')
+_MISSING_PROGRAM = re.compile(r'"?(?:[^ ]*[/\\])?(git|jj|sh|uv|node)(\.exe)?"?( |$)')
 
 
 def _leave_out_what_wine_lacks(event, arguments):
@@ -16,7 +16,7 @@ def _leave_out_what_wine_lacks(event, arguments):
     if event == "os.symlink" and not str(arguments[1]).endswith("current"):
         pytest.skip("Wine has no symbolic links")
     if event == "subprocess.Popen" and (program := _MISSING_PROGRAM.match(str(arguments[1]))):
-        pytest.skip(f"Wine has no {program[1]}")
+        pytest.skip(f"Wine cannot run {program[1]}")
 
 
 sys.addaudithook(_leave_out_what_wine_lacks)

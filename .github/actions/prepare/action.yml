@@ -12,6 +12,10 @@ runs:
         python-version: |
           3.10
           3.13
+    - name: Let the tests make their own mount and network namespaces
+      if: runner.os == 'Linux'
+      shell: bash
+      run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
     - shell: bash
       env:
         GH_TOKEN: ${{ github.token }}

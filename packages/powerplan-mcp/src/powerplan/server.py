@@ -9,7 +9,7 @@ from planwork_core.serving import serve
 from planwork_core.tools import Call, Tool
 from powerplan import __version__
 from powerplan.operations.catalog import FOR_WORKERS, OPERATIONS
-from powerplan.operations.dispatch import call_operation
+from powerplan.operations.dispatch import ClaimPlaces, call_operation
 from powerplan.operations.for_models import DEFAULTS, INSTRUCTIONS
 from powerplan.storage.session import Session
 
@@ -18,11 +18,13 @@ _MOST_REPEATED_CHARACTERS = 2500
 
 def run_server(surroundings: Surroundings, *, worker: bool = False) -> None:
     session = Session()
+    places = ClaimPlaces()
 
     def run(tool: Tool, arguments: dict[str, Any], call: Call) -> object:
         defaults = DEFAULTS.get(tool.name, {})
         arguments |= {name: value for name, value in defaults.items() if arguments[name] is None}
-        result, notice = call_operation(tool, surroundings.for_client(call.roots), session, arguments, call)
+        here = surroundings.for_client(call.roots)
+        result, notice = call_operation(tool, here, session, arguments, call, places)
         if tool.name == "get_backlog":
             _drop_repeated_items(result)
         return f"Note: {notice}\n{result}" if notice and isinstance(result, str) else result
