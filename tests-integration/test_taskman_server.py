@@ -33,7 +33,7 @@ def pair(tmp_path):
 
 def test_the_tool_list_is_small_and_documented(elsewhere):
     listing = elsewhere.request("tools/list")
-    assert len(json.dumps(listing, separators=(",", ":")).encode()) <= 5000
+    assert len(json.dumps(listing, separators=(",", ":")).encode()) <= 5500
     assert len(elsewhere.greeting["instructions"].encode()) < 1000
     rows = re.findall(r"(?m)^\| `(\w+)\((.*?)\)` \|", (ROOT / "docs/taskman.md").read_text(encoding="utf-8"))
     documented = {name: set(re.findall(r"\w+", arguments)) for name, arguments in rows}
@@ -89,6 +89,17 @@ def test_ways_to_name_the_project(tmp_path, home, way):
         client.call("init")
         assert client.call("snapshot").text.endswith(str(tmp_path / ".agent-files"))
     assert not (home / ".agent-files").exists()
+
+
+def test_calls_follow_the_client_into_a_worktree(pair):
+    with server(pair[0].project, roots=[pair[1].root.parent]) as client:
+        assert client.call("snapshot").text.endswith(f"in {pair[1].root}")
+
+
+def test_hints(elsewhere):
+    hints = {tool["name"]: tool["annotations"] for tool in elsewhere.tools()}
+    assert not any(each["openWorldHint"] for each in hints.values())
+    assert [name for name, each in hints.items() if each.get("destructiveHint")] == ["wt_rm"]
 
 
 def test_init_never_lands_in_the_home_folder_by_accident(home):

@@ -5,13 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 from threading import Event
-from typing import Any, NamedTuple, TypeVar, TypeVarTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, TypeVarTuple
 
+import taskman
 from planwork_core.agents import agent_id
 from planwork_core.discovery import Surroundings
-from planwork_core.tools import Tool
+from planwork_core.tools import Call, Tool
 from taskman import views
-from taskman.store.clone import Store
+from taskman.paths import CLONE
+
+if TYPE_CHECKING:
+    from taskman.store.clone import Store
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
@@ -41,13 +45,14 @@ class Request(NamedTuple):
     path: str | None = None
     agent: str | None = None
     cancelled: Event | None = None
+    step_aside: Callable[[], None] | None = None
 
     def store(self) -> Store:
-        return Store.find(self.surroundings, self.path, self.agent, self.cancelled)
+        return taskman.Store.find(self.surroundings, self.path, self.agent, self.cancelled, self.step_aside)
 
     def folder(self) -> Path:
         """For the operations that make a store."""
-        return self.surroundings.named(self.path) or self.surroundings.cwd
+        return self.surroundings.named(self.path) or self.surroundings.folder_for_new(CLONE)
 
     def agent_id(self) -> str | None:
         return agent_id(self.agent, self.surroundings.agent)
@@ -71,9 +76,11 @@ class Request(NamedTuple):
 
 
 def call_operation(
-    tool: Tool, surroundings: Surroundings, arguments: dict[str, Any], cancelled: Event | None = None
+    tool: Tool, surroundings: Surroundings, arguments: dict[str, Any], call: Call | None = None
 ) -> Answer:
     own = dict(arguments)
-    request = Request(surroundings, own.pop("path", None), own.pop("agent", None), cancelled)
+    request = Request(surroundings, own.pop("path", None), own.pop("agent", None))
+    if call:
+        request = request._replace(cancelled=call.cancelled, step_aside=call.step_aside)
     answer: Answer = tool.function(request, **own)
     return answer

@@ -83,7 +83,13 @@ def history_batch(
 
 def init(request: Request, origin: Annotated[Text, "Git URL to share by"] = None) -> Answer:
     """Create or join .agent-files/. Keeps what is there."""
-    result = taskman.init(request.folder(), origin, request.agent_id(), cancelled=request.cancelled)
+    result = taskman.init(
+        request.folder(),
+        origin,
+        request.agent_id(),
+        cancelled=request.cancelled,
+        step_aside=request.step_aside,
+    )
     return Answer(result, views.initialised)
 
 
@@ -91,7 +97,9 @@ def wt(request: Request, name: Text = None) -> Answer:
     """Make git worktree worktrees/NAME with its own agent files. No name: equip the one at path."""
     if name is not None:
         return request.run(taskman.add_worktree, views.worktree, name)
-    result = taskman.equip_worktree(request.folder(), request.agent_id(), cancelled=request.cancelled)
+    result = taskman.equip_worktree(
+        request.folder(), request.agent_id(), cancelled=request.cancelled, step_aside=request.step_aside
+    )
     return Answer(result, views.worktree)
 
 

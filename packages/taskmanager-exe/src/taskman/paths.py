@@ -4,6 +4,8 @@ CLONE = ".agent-files"
 ORIGIN = ".agent-files.git"
 ARCHIVE = "tasks/_archive"
 WORKTREES = "worktrees"
+PASSING_PREFIX = ".taskman-swap-"
+"""Starts the name of a file that is on its way in or out."""
 PROJECT_VARIABLE = "TASKMAN_PROJECT"
 
 BRANCH = "refs/heads/main"

@@ -1,13 +1,10 @@
 """The MCP server."""
 
-import gc
-from pathlib import Path
 from typing import Any
 
 import taskman
 from planwork_core import serving
 from planwork_core.discovery import Surroundings
-from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Call, Tool
 from taskman.dispatch import call_operation
 from taskman.operations import OPERATIONS
@@ -25,24 +22,9 @@ INSTRUCTIONS = (
 
 
 def serve(surroundings: Surroundings) -> None:
-    gc.enable()
-
     def run(tool: Tool, arguments: dict[str, Any], call: Call) -> str:
-        if tool.name == "init" and not arguments["path"]:
-            arguments["path"] = _project(surroundings)
-        answer = call_operation(tool, surroundings, arguments, call.cancelled)
+        answer = call_operation(tool, surroundings.for_client(call.roots), arguments, call)
         lines = [answer.notice, answer.text(), f"in {answer.store}" if answer.wrote else None]
         return "\n".join(filter(None, lines))
 
-    serving.serve("taskman", taskman.__version__, INSTRUCTIONS, OPERATIONS, run)
-
-
-def _project(here: Surroundings) -> str:
-    """Where `init` goes without a path. Some clients start a server in the home folder, or in /."""
-    if named := here.named(None):
-        return str(named)
-    if here.client_project and not here.cwd.is_relative_to(Path(here.client_project).resolve()):
-        return here.client_project
-    if here.cwd in (Path.home(), here.cwd.parent):
-        raise InvalidArgument(f"This server runs in {here.cwd}, not in a project.", "Pass path.")
-    return str(here.cwd)
+    serving.serve("taskman", taskman.__version__, INSTRUCTIONS, OPERATIONS, run, needs_roots=True)

@@ -13,7 +13,9 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from planwork_core.files import flush_to_disk, when_free
 from taskman.merge.files import Version
+from taskman.paths import PASSING_PREFIX
 from taskman.vcs.git import EXECUTABLE, REGULAR, SYMLINK
 
 _REFILL_SECONDS = 0.25
@@ -26,7 +28,7 @@ def read(path: Path) -> Version | None:
             return Version(os.fsencode(os.readlink(path)), SYMLINK)
         if not stat.S_ISREG(mode):
             return None
-        data = path.read_bytes()
+        data = when_free(path.read_bytes, path)
     except (FileNotFoundError, NotADirectoryError):
         return None
     return Version(data, EXECUTABLE if mode & stat.S_IXUSR else REGULAR)
@@ -58,7 +60,7 @@ def write(path: Path, version: Version, like: Path | None = None, *, durably: bo
         file.write(version.data)
         if durably:
             file.flush()
-            os.fsync(file.fileno())
+            flush_to_disk(file.fileno())
     permissions = stat.S_IMODE(path.stat().st_mode)
     with suppress(OSError):
         if like and stat.S_ISREG(old_mode := like.lstat().st_mode):
@@ -72,6 +74,43 @@ def swap_in(staged: Path, target: Path, displaced: Path) -> None:
     A kill can leave that file at `staged`.
     """
     target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        _swap_on_one_mount(staged, target, displaced)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        new, old = _beside(target), _beside(target)
+        _copy(staged, new)
+        _swap_on_one_mount(new, target, old)
+        _copy(old, displaced)
+        staged.unlink()
+        old.unlink(missing_ok=True)
+
+
+def take_out(target: Path, displaced: Path) -> None:
+    """Move the file that is at `target`, if any, to `displaced`."""
+    with suppress(FileNotFoundError):
+        try:
+            when_free(lambda: os.rename(target, displaced), target)
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+            old = target.rename(_beside(target))
+            _copy(old, displaced)
+            old.unlink()
+
+
+def _beside(target: Path) -> Path:
+    """For a sandbox that mounts the files apart from their `.git`. No rename crosses a mount."""
+    return target.with_name(f"{PASSING_PREFIX}{os.urandom(6).hex()}")
+
+
+def _copy(source: Path, target: Path) -> None:
+    if version := read(source):
+        write(target, version, source, durably=True)
+
+
+def _swap_on_one_mount(staged: Path, target: Path, displaced: Path) -> None:
     while True:
         try:
             if os.path.lexists(target):
@@ -113,8 +152,8 @@ def _exchange(staged: Path, target: Path, displaced: Path) -> None:
     except FileNotFoundError:
         raise
     except OSError:  # A file system without hard links.
-        os.rename(target, displaced)
-    os.replace(staged, target)
+        when_free(lambda: os.rename(target, displaced), target)
+    when_free(lambda: os.replace(staged, target), target)
 
 
 def _special_rename(source: Path, target: Path, *, exchange: bool) -> bool:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from threading import Event
 
 from planwork_core.agents import agent_id
 from planwork_core.discovery import Surroundings, find_upward
 from planwork_core.errors import InvalidArgument, did_you_mean
-from planwork_core.files import locked
+from planwork_core.files import LockTimeout, locked
 from taskman.errors import NoStore, NotFound
 from taskman.paths import CLONE, PROJECT_VARIABLE
 from taskman.store.state import State, read_state, write_state
@@ -24,6 +24,7 @@ class Store:
     """The `.agent-files` folder at `root`, for one thread. Every operation takes one.
 
     `patience` caps, in seconds, each wait for a lock or a program. Setting `cancelled` stops the operation.
+    `step_aside` is called before what may be slow, such as the network.
     """
 
     def __init__(
@@ -33,6 +34,7 @@ class Store:
         *,
         cancelled: Event | None = None,
         patience: float = TIME_LIMIT,
+        step_aside: Callable[[], None] | None = None,
     ) -> None:
         self.root = Path(root).resolve()
         self.agent = agent_id(agent)
@@ -40,7 +42,7 @@ class Store:
         """What a front must pass on about how this store was found."""
         self.private = self.root / ".git" / "taskman"
         self.state_file = self.private / "state.json"
-        self.runner = Runner(cancelled, patience)
+        self.runner = Runner(cancelled, patience, step_aside)
         self.git = Git(self.root / ".git", self.root, self.runner)
         self.jj = jj.Jj(self.root, self.runner)
         self._state: State | None = None
@@ -52,6 +54,7 @@ class Store:
         path: str | None = None,
         agent: str | None = None,
         cancelled: Event | None = None,
+        step_aside: Callable[[], None] | None = None,
     ) -> Store:
         """The nearest store at or above `path`, else the one that the surroundings lead to."""
         named = surroundings.named(path)
@@ -64,7 +67,9 @@ class Store:
                 "Run `taskman init` in a project, or `taskman wt` in one of its worktrees. "
                 f"For a project elsewhere, give its folder as path, --path or {PROJECT_VARIABLE}.",
             )
-        store = cls(found.path, agent_id(agent, surroundings.agent), cancelled=cancelled)
+        store = cls(
+            found.path, agent_id(agent, surroundings.agent), cancelled=cancelled, step_aside=step_aside
+        )
         store.notice = found.notice and f"{found.notice} `taskman wt` gives the worktree its own."
         store.reload()
         jj.require(store.runner, store.private / "jj-checked")
@@ -73,7 +78,10 @@ class Store:
     def sibling(self, root: Path, patience: float = TIME_LIMIT) -> Store:
         """Another clone, for the same call."""
         patience = min(patience, self.runner.time_limit)
-        return Store(root, self.agent, cancelled=self.runner.cancelled, patience=patience)
+        runner = self.runner
+        return Store(
+            root, self.agent, cancelled=runner.cancelled, patience=patience, step_aside=runner.step_aside
+        )
 
     @property
     def is_set_up(self) -> bool:
@@ -144,13 +152,18 @@ class Store:
         )
 
     @contextmanager
-    def lock(self, file: Path) -> Iterator[None]:
-        with locked(file, self.runner.time_limit) as descriptor:
-            self.runner.held_locks.append(descriptor)
+    def lock(self, file: Path, *, may_queue: bool = False) -> Iterator[None]:
+        """With `may_queue`, a wait lets the server's later calls go first."""
+        with ExitStack() as stack:
             try:
-                yield
-            finally:
-                self.runner.held_locks.remove(descriptor)
+                descriptor = stack.enter_context(locked(file, 0))
+            except LockTimeout:
+                if may_queue:
+                    self.runner.step_aside()
+                descriptor = stack.enter_context(locked(file, self.runner.time_limit))
+            self.runner.held_locks.append(descriptor)
+            stack.callback(self.runner.held_locks.remove, descriptor)
+            yield
 
 
 def is_agent_file(name: str) -> bool:

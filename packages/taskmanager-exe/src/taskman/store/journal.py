@@ -120,8 +120,7 @@ class Journal:
             return
         is_removal = not os.path.lexists(self._file(swap.key, "wanted"))
         if is_removal and not os.path.lexists(displaced) and atomic_swap.read(target):
-            with suppress(FileNotFoundError):
-                os.rename(target, displaced)
+            atomic_swap.take_out(target, displaced)
 
     def _clear_way(self, path: str) -> None:
         """Move aside a folder where the file goes, and a file or link where one of its folders goes."""
@@ -204,7 +203,8 @@ class Journal:
         needed = {name for each in kept for name in (f"{each.key}.displaced", each.expected)}
         with suppress(FileNotFoundError):
             for name in set(os.listdir(self._folder)) - needed:
-                if not (self._folder / name).is_dir():
+                # Windows keeps a file that someone still reads. A later command gets it.
+                with suppress(PermissionError, IsADirectoryError):
                     (self._folder / name).unlink()
 
     def _may_change(self, each: Displaced) -> bool:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import re
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 
 from taskman.errors import CutShort, OriginProblem, ProgramFailed
 from taskman.paths import BRANCH, ORIGIN, TRACKING
@@ -21,6 +22,7 @@ class OwnOrigin:
         self.folder = (store.root / url).resolve()
         self._git = Git(self.folder, store.root, store.runner)
         self._tip: str | None = None
+        self._is_read_only = False
 
     def __str__(self) -> str:
         return str(self.folder)
@@ -32,8 +34,14 @@ class OwnOrigin:
                 f"The origin {self} is missing. Your work is recorded in this clone.",
                 "Run `taskman init` here: it finds the project again or rebuilds the origin.",
             )
-        with self._store.lock(self.folder / "taskman.lock"):
-            self._git.clear_abandoned_locks("HEAD", BRANCH)
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(self._store.lock(self.folder / "taskman.lock", may_queue=True))
+                self._git.clear_abandoned_locks("HEAD", BRANCH)
+            except OSError as error:
+                if error.errno not in (errno.EROFS, errno.EACCES, errno.EPERM):
+                    raise
+                self._is_read_only = True  # As in a sandbox. Fetching needs no lock.
             yield
 
     def peek(self) -> tuple[Git, str | None]:
@@ -54,6 +62,11 @@ class OwnOrigin:
 
     def push(self, commit: str) -> None:
         """`commit` descends from what `fetch` gave. git refuses if someone has pushed out of turn."""
+        if self._is_read_only:
+            raise OriginProblem(
+                f"The origin {self} is read-only here. Your work is recorded in this clone, but not shared.",
+                f"Allow writing to {self} in the sandbox, or sync through the MCP server or from outside.",
+            )
         try:
             self._store.git.send(commit, self._tip, self._git)
             self._git.run("update-ref", BRANCH, commit, self._tip or "")

@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict, cast
 
-from planwork_core.files import replace_file
+from planwork_core.files import replace_file, when_free
 from taskman.errors import NoStore
 
 FORMAT_VERSION = 1
@@ -77,7 +77,7 @@ def remember(arrivals: dict[str, list[Arrival]], path: str, arrival: Arrival) ->
 
 def read_state(path: Path) -> State:
     try:
-        stored: dict[str, Any] = json.loads(path.read_bytes())
+        stored: dict[str, Any] = json.loads(when_free(path.read_bytes, path))
         if stored["version"] > FORMAT_VERSION:
             raise NoStore(
                 f"{path} has format {stored['version']}, and this taskman reads up to {FORMAT_VERSION}.",

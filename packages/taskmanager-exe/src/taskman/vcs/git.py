@@ -92,6 +92,8 @@ class Git:
         return self._runner.stream(("git", *arguments), self._cwd, {**self._env, "GIT_FLUSH": "0"})
 
     def run_as_user(self, *arguments: str) -> bytes:
+        """For reaching a remote."""
+        self._runner.step_aside()
         command = ("git", "-c", f"include.path={SETTINGS}", *arguments)
         env = {**user_environment(), "GIT_DIR": str(self.git_dir)}
         return self._runner.run(command, self._cwd, env, may_daemonise=True)

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 from _thread import start_new_thread
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from threading import Event
 from taskman.errors import CutShort, MissingProgram, ProgramFailed
 
 TIME_LIMIT = 120.0
+_GRACE_SECONDS = 2.0
 
 HOW_TO_INSTALL = {
     "jj": "Install jj 0.37 or newer with `brew install jj`, `winget install jj-vcs.jj`, "
@@ -28,9 +29,15 @@ HOW_TO_INSTALL = {
 class Runner:
     """Runs the programs of one call."""
 
-    def __init__(self, cancelled: Event | None = None, time_limit: float = TIME_LIMIT) -> None:
+    def __init__(
+        self,
+        cancelled: Event | None = None,
+        time_limit: float = TIME_LIMIT,
+        step_aside: Callable[[], None] | None = None,
+    ) -> None:
         self.cancelled = cancelled or Event()
         self.time_limit = time_limit
+        self.step_aside = step_aside or (lambda: None)
         self.held_locks: list[int] = []
 
     def run(
@@ -113,11 +120,18 @@ class Runner:
 
 
 def _end(child: subprocess.Popen[bytes]) -> None:
+    """Gently first: git then removes its locks and a half-made worktree. Windows has no gentle way."""
     with suppress(ProcessLookupError, PermissionError):
         if sys.platform == "win32":
             child.kill()
-        else:
-            os.killpg(child.pid, signal.SIGKILL)
+            return
+        os.killpg(child.pid, signal.SIGTERM)
+        deadline = time.monotonic() + _GRACE_SECONDS
+        while time.monotonic() < deadline:
+            time.sleep(0.0005)
+            child.poll()
+            os.killpg(child.pid, 0)  # Raises once it and all that it started have ended.
+        os.killpg(child.pid, signal.SIGKILL)
 
 
 def _failure(command: Sequence[str], status: int, complaint: bytes) -> ProgramFailed:

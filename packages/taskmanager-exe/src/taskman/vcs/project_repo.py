@@ -36,7 +36,8 @@ class Project:
 
     def worktrees(self) -> list[Registered]:
         """The main checkout comes first."""
-        if find_checkout(self.folder) is None:
+        checkout = find_checkout(self.folder)
+        if checkout is None or not checkout.is_git:
             return []
         self._repair_after_move()
         found = []

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import shutil
 from pathlib import Path
 
+from planwork_core.files import remove_tree
 from taskman.errors import Conflict, NoStore
 from taskman.store.clone import Store
 from taskman.vcs import jj
@@ -43,6 +43,6 @@ def leave_shared_repository(store: Store) -> tuple[Path, str] | None:
         return None
     commit = store.jj.log("latest(@-)", "self.commit_id()")
     store.jj.run("workspace", "forget")
-    shutil.rmtree(store.root / ".jj")
+    remove_tree(store.root / ".jj")
     (store.root / ".git").unlink(missing_ok=True)
     return repository, commit

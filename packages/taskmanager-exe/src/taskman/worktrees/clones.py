@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-import shutil
 from pathlib import Path
 
+from planwork_core.files import remove_tree
 from taskman.store.clone import Store
 from taskman.store.state import new_state
 from taskman.vcs.git import Git
@@ -58,7 +58,7 @@ def relative_path(target: Path, start: Path) -> str:
 def _make_jj(store: Store) -> None:
     unfinished = store.private / MAKING_JJ
     if unfinished.exists():
-        shutil.rmtree(store.root / ".jj", ignore_errors=True)
+        remove_tree(store.root / ".jj", ignore_errors=True)
     if not (store.root / ".jj").exists():
         unfinished.touch()
         store.jj.create()

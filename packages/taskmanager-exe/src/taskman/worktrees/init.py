@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
@@ -10,6 +10,7 @@ from threading import Event
 from typing import NamedTuple
 
 from planwork_core.errors import InvalidArgument, PlanworkError
+from planwork_core.files import remove_tree
 from taskman.errors import NoStore, OriginProblem
 from taskman.merge.files import Version
 from taskman.paths import CLONE, ORIGIN, TRACKING
@@ -38,7 +39,12 @@ class Initialised(NamedTuple):
 
 
 def init(
-    folder: Path, origin: str | None = None, agent: str | None = None, *, cancelled: Event | None = None
+    folder: Path,
+    origin: str | None = None,
+    agent: str | None = None,
+    *,
+    cancelled: Event | None = None,
+    step_aside: Callable[[], None] | None = None,
 ) -> Initialised:
     """Make the store in `folder`, with a bare origin beside it or with the git remote `origin`.
 
@@ -47,7 +53,7 @@ def init(
     folder = Path(folder).resolve()
     if not folder.is_dir():
         raise NoStore(f"{folder} is not a folder.", "Give the project's folder.")
-    store = Store(folder / CLONE, agent, cancelled=cancelled)
+    store = Store(folder / CLONE, agent, cancelled=cancelled, step_aside=step_aside)
     require_adoptable(store)
     url = _usable_url(folder, origin) if origin is not None else None
     main = project_store_of(store)
@@ -134,7 +140,7 @@ def _require_store_remote(store: Store, url: str) -> None:
             raise OriginProblem(problem.message, hint) from None
         names = {path.partition("/")[0] for path in scratch.git.files(tip)} if tip else set()
     finally:
-        shutil.rmtree(scratch.root, ignore_errors=True)
+        remove_tree(scratch.root, ignore_errors=True)
     is_store = "STATUS.md" in names and not names.isdisjoint(("LONGTERM_MEM.md", "MEDIUMTERM_MEM.md"))
     if not is_store and not all(name.lower().startswith(_HOSTS_FIRST_FILES) for name in names):
         raise OriginProblem(

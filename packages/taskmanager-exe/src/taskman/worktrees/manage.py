@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from threading import Event
 from typing import NamedTuple
@@ -39,17 +40,24 @@ def add_worktree(store: Store, name: str) -> Worktree:
         if (clone.is_set_up and clone.head()) or (path.exists() and not registered and any(path.iterdir())):
             raise WorktreeProblem(f"{path} exists already.", "Work there, or choose another name.")
         if not path.exists() or not registered:
+            store.runner.step_aside()
             _add_git_worktree(project, path, name)
         project.hide(path)
         return _equip(clone, main)
 
 
-def equip_worktree(folder: Path, agent: str | None = None, *, cancelled: Event | None = None) -> Worktree:
+def equip_worktree(
+    folder: Path,
+    agent: str | None = None,
+    *,
+    cancelled: Event | None = None,
+    step_aside: Callable[[], None] | None = None,
+) -> Worktree:
     """Give the worktree that holds `folder` a clone, or reconnect the one that it has."""
     top = find_upward(".git", Path(folder).resolve())
     if top and top.path.parent.name == CLONE:
         top = find_upward(".git", top.path.parents[1])
-    clone = Store(top.path.parent / CLONE, agent, cancelled=cancelled) if top else None
+    clone = Store(top.path.parent / CLONE, agent, cancelled=cancelled, step_aside=step_aside) if top else None
     main = clone and project_store_of(clone)
     if not clone or not main:
         raise NoStore(

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from planwork_core.errors import PlanworkError, did_you_mean
+from planwork_core.files import remove_tree
 from taskman.errors import NotFound, WorktreeProblem
 from taskman.paths import CLONE, WORKTREES
 from taskman.store.clone import Store
@@ -104,7 +105,7 @@ def _dissolve(clone: Store, main: Store) -> None:
         if tips:
             link = git.write_commit("HEAD^{tree}", ["HEAD", *tips], "", clone.author)
             git.run("push", "--quiet", str(main.git.git_dir), f"{link}:refs/taskman/removed/{link}")
-    shutil.rmtree(clone.root, ignore_errors=True)
+    remove_tree(clone.root, ignore_errors=True)
 
 
 def _has_unrecorded_files(clone: Store) -> bool:
