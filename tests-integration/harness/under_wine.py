@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-_MISSING_PROGRAM = re.compile(r'"?(?:[^ ]*[/\\])?(git|jj|sh|uv|node)(\.exe)?"?( |$)')
+_MISSING_PROGRAM = re.compile(r'"?(?:[^ ]*[/\\])?(git|jj|sh|uv)(\.exe)?"?( |$)')
 
 
 def _leave_out_what_wine_lacks(event, arguments):
@@ -17,6 +17,11 @@ def _leave_out_what_wine_lacks(event, arguments):
         pytest.skip("Wine has no symbolic links")
     if event == "subprocess.Popen" and (program := _MISSING_PROGRAM.match(str(arguments[1]))):
         pytest.skip(f"Wine cannot run {program[1]}")
+
+
+def pytest_runtest_setup(item):
+    if "browser" in item.fixturenames:
+        pytest.skip("Wine cannot run Playwright")
 
 
 sys.addaudithook(_leave_out_what_wine_lacks)

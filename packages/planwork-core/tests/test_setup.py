@@ -266,12 +266,14 @@ def test_installing_again_brings_earlier_hooks_up_to_date(cli, home):
     assert json.loads(path.read_text()) == json.loads(cli("install-hooks --print"))
 
 
-def test_a_windows_hook_quotes_only_inside_its_path():
+def test_a_windows_hook_never_begins_with_a_quote():
     path = r"C:\Users\Zoë O'Neil\tools (x86)\python.exe"
-    assert windows_program(path, "/") == """C:/Users/"Zoë O'Neil"/"tools (x86)"/python.exe"""
+    assert windows_program(path, for_cmd=False) == """C:/Users/"Zoë O'Neil"/"tools (x86)"/python.exe"""
+    assert windows_program(path, for_cmd=True) == f'cmd /d /c call "{path}"'
+    assert windows_program(r"C:\tools\python.exe", for_cmd=True) == r"C:\tools\python.exe"
     for unsafe in (r"C:\$ada\python.exe", r"\\host\share\python.exe"):
         with pytest.raises(InvalidArgument, match="No hook"):
-            windows_program(unsafe, "/")
+            windows_program(unsafe, for_cmd=False)
 
 
 def test_a_hooks_command_starts_from_a_folder_with_spaces(cli, tmp_path, monkeypatch):

@@ -26,8 +26,8 @@ class Client:
     folders: Mapping[str, Path] = field(default_factory=dict)
     """By scope, the folder that holds `skills/` and `hooks_file`."""
     hooks_file: str = ""
-    hook_path_separator: str = "/"
-    """On Windows. Git Bash needs `/`, cmd is surer with a backslash, and PowerShell takes either."""
+    uses_cmd: bool = False
+    """On Windows it runs hooks in cmd or PowerShell, rather than in Git Bash or PowerShell."""
     forwarding_key: str = ""
     """If it gives a server few of its environment variables: the key of the entry that names more."""
     workspace_placeholder: str = ""
@@ -97,7 +97,7 @@ def known_clients(project: Path, home: Path, environment: Mapping[str, str]) -> 
             prefers_project=False,
             folders={"user": codex, "project": project / ".codex"},
             hooks_file="hooks.json",
-            hook_path_separator="\\",
+            uses_cmd=True,
             forwarding_key="env_vars",
         ),
         Client(

@@ -23,25 +23,32 @@ def hook_groups(product: Product, command: str) -> dict[str, Data]:
 
 def hook_command(product: Product, client: Client, python: list[str]) -> str:
     if os.name == "nt":
-        program = windows_program(python[0], client.hook_path_separator)
+        program = windows_program(python[0], for_cmd=client.uses_cmd)
     else:
         program = shlex.quote(python[0])
     return " ".join([program, *python[1:], f"{product.package}.hook"])
 
 
-def windows_program(path: str, separator: str) -> str:
-    """The path as a word that Git Bash, PowerShell and cmd all run, since a client may use any of them.
+def windows_program(path: str, *, for_cmd: bool) -> str:
+    """The start of a command that runs it in PowerShell, and in either cmd or Git Bash.
 
-    PowerShell takes a word that begins with a quote for text, so only the names inside it are quoted.
+    PowerShell takes a command that begins with a quote for mere text.
     """
     parsed = PureWindowsPath(path)
-    if re.search(r"[$`%]", path) or not parsed.drive.endswith(":"):
+    if re.search(r"[$`%&^]", path) or not parsed.drive.endswith(":"):
         raise InvalidArgument(
             f"No hook can name {path} for all of Windows' shells.",
-            "Install this tool on a drive with a letter, in a folder whose path has no $, % or backtick.",
+            "Install this tool on a drive with a letter, in a folder whose path has none of $ ` % & ^.",
         )
-    names = [name if re.fullmatch(r"[\w.~-]+", name) else f'"{name}"' for name in parsed.parts[1:]]
-    return separator.join([parsed.drive, *names])
+    names = parsed.parts[1:]
+    if for_cmd:
+        # cmd would hand quotes inside the path on to Python's launcher, which misreads them.
+        return path if all(map(_is_plain, names)) else f'cmd /d /c call "{path}"'
+    return "/".join([parsed.drive, *(name if _is_plain(name) else f'"{name}"' for name in names)])
+
+
+def _is_plain(name: str) -> bool:
+    return re.fullmatch(r"[\w.~-]+", name) is not None
 
 
 def add_hooks(product: Product, config: ConfigFile, command: str) -> bool:
