@@ -200,7 +200,7 @@ def test_two_worktrees_give_one_label_to_different_tasks(trees):
     ada, bo = trees
     for each, text in zip(trees, ("T002 Draw the logo", "T002 Add a login"), strict=True):
         each.path.write_bytes(iteration("- [ ] T001 Start", f"- [ ] {text}").encode())
-        powerplan.claim_task(each, "T002")
+        powerplan.claim_task(each, "T002", force=True)
     assert ready(ada) == ready(bo) == ["T001"]
     powerplan.update_task(bo, "T001", "Set up the project")
     powerplan.complete_task(bo, "T001")

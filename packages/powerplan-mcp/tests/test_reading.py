@@ -146,13 +146,21 @@ SPEC_KIT = """\
 def test_without_versions_each_heading_with_tasks_is_an_iteration(tmp_path):
     plan = plan_file(tmp_path, SPEC_KIT)
     versions = [row["version"] for row in powerplan.list_iterations(plan)["iterations"]]
-    assert versions == ["Tasks", "Phase 1: Setup", "Implementation#1", "Implementation#2", "Tests"]
-    assert [powerplan.get_iteration(plan, each)["progress"]["total"] for each in versions] == [1] * 5
+    assert versions == [
+        "Tasks",
+        "Phase 1: Setup",
+        "Phase 2 / Implementation",
+        "Phase 10 / Implementation",
+        "Tests",
+        "Phase 11: Empty",
+    ]
+    assert [powerplan.get_iteration(plan, each)["progress"]["total"] for each in versions] == [1] * 5 + [0]
+    assert ids(powerplan.get_iteration(plan, "Implementation#2")["tasks"]) == ["T003"]
     assert ids(powerplan.get_iteration(plan, "phase 1")["tasks"]) == ["T001"]
     assert ids(powerplan.get_iteration(plan, "Phase 10")["tasks"]) == ["T003", "T004"]
     assert ids(powerplan.complete_task(plan, version="Phase 10", index=2)["tasks"]) == ["T004"]
     assert texts(powerplan.add_task(plan, "Phase 11", "First")["tasks"]) == ["First"]
-    assert "'Implementation#2'" in refusal(Ambiguous, powerplan.get_iteration, plan, "Impl").hint
+    assert "'Phase 10 / Implementation'" in refusal(Ambiguous, powerplan.get_iteration, plan, "Impl").hint
 
 
 def test_a_bare_list_is_a_plan(tmp_path):
@@ -268,7 +276,7 @@ def test_a_plan_past_the_size_limit_is_refused(tmp_path):
         (iteration("- [ ] A [excludes: nobody]"), "unknown_reference", 2),
         (iteration("- [ ] A [id: a] [needs: b]", "- [ ] B [id: b] [needs: a]"), "dependency_cycle", 2),
         (iteration("- [ ] A [id: a]", "  - [ ] B [needs: a]"), "dependency_cycle", 2),
-        (iteration("- [ ] A [cost: 2.5]"), "bad_marker", 2),
+        (iteration("- [ ] A [cost: soon]"), "bad_marker", 2),
         (iteration("- [ ] A [needs: b] later"), "misplaced_marker", 2),
         (iteration("- [ ] A", "", "-[ ] B"), "malformed_task", 4),
         (iteration("<details>", "- [ ] B"), "malformed_task", 3),

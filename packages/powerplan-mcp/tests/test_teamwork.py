@@ -41,7 +41,7 @@ def test_what_is_ready_and_what_the_others_wait_for(tmp_path):
         "- [ ] Later [id: later]",
     )
     plan = plan_file(tmp_path, text)
-    assert ready(plan) == ["dear", "risky", "plain", "grandchild"]
+    assert ready(plan) == ["dear", "risky", "grandchild", "plain"]
     assert reasons(plan) == {
         "parent": "holds the open grandchild",
         "far": "needs later (in v0.1.1)",
@@ -205,9 +205,9 @@ def test_the_request_holds_only_work_that_can_be_reached(tmp_path):
     powerplan.claim_task(plan, "taken")
     assert powerplan.export(plan, request=True, budget=4) == {
         "tasks": [
-            {"id": "whole", "utility": 5, "cost": 1},
+            {"id": "whole", "utility": 5, "cost": 2},
             {"id": "part", "utility": 1, "cost": 2, "success_probability": 0.5},
-            {"id": "else", "utility": 1, "cost": 1},
+            {"id": "else", "utility": 1, "cost": 2},
         ],
         "conflicts": [["else", "part"]],
         "prerequisites": [{"task": "whole", "requires": "part"}],
@@ -216,7 +216,7 @@ def test_the_request_holds_only_work_that_can_be_reached(tmp_path):
 
 
 def test_a_budget_is_not_spent_on_a_cost_that_cannot_be_read(tmp_path):
-    plan = plan_file(tmp_path, iteration("- [ ] A [cost: 2h]"))
+    plan = plan_file(tmp_path, iteration("- [ ] A [cost: soon]"))
     assert "Line 2" in refusal(InvalidArgument, powerplan.export, plan, request=True, budget=4).message
 
 

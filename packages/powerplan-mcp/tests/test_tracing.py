@@ -74,7 +74,7 @@ def test_a_claim_stays_with_its_task_when_the_numbers_move_on(tmp_path):
     bo = plan_file(tmp_path, RENUMBERED, agent="bo")
     assert powerplan.claim_task(bo)["task"]["text"] == "1. Test the door"
     waiting = powerplan.next_task(bo)["waiting"]
-    assert {row["id"]: row["holder"] for row in waiting} == {"1": "bo", "2": "ada"}
+    assert {row["id"]: row.get("holder") for row in waiting} == {"1": "bo", "2": "ada", "3": None}
 
 
 def test_a_tick_in_a_renumbered_copy_is_not_taken_for_another_tasks():

@@ -6,7 +6,6 @@ import os
 from itertools import islice
 from typing import TypedDict, cast
 
-from powerplan.plan import dependencies
 from powerplan.plan.issues import find_issues
 from powerplan.plan.model import Plan, Section, Task
 from powerplan.storage import journal
@@ -135,8 +134,8 @@ def _card(task: Task, readiness: Readiness, own_copy: str) -> Card:
         card["reason"] = reason
     if task.parent:
         card["parent"] = task.parent.id
-    if rivals := readiness.plan.derived(dependencies.rivals).get(task.id):
-        card["rivals"] = list(dict.fromkeys(rivals))
+    if rivals := readiness.order.rivals.get(task.position):
+        card["rivals"] = [readiness.plan.ids[position] for position in rivals]
     if notes := readiness.notes(task):
         card["notes"] = notes
     if claim := standing.claim:

@@ -52,6 +52,8 @@ def _bare(tool: Tool) -> list[str]:
     parameters = tool.parameters
     if parameters and parameters[0].name == "version" and parameters[0].default is None:
         return ["version"]
+    if tool.name == "set_iteration_goal":
+        return ["version", "goal"]
     leading = takewhile(lambda each: each.is_required or each.name in ("task", "text"), parameters)
     return [each.name for each in leading]
 

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from powerplan.edits.positions import Spot, above_blank_lines, is_blank_line, remargined
 from powerplan.edits.splice import Misread, Outcome, Splice, try_out
 from powerplan.errors import UnsafeEdit
+from powerplan.markdown.markers import change_markers, split_markers
 from powerplan.markdown.task_line import TaskLine
-from powerplan.plan.dependencies import written_edges
 from powerplan.plan.model import Plan, Task
+from powerplan.plan.order.written import written_edges
+from powerplan.plan.steps import end_with_body, is_step
 
 
 class Draft:
@@ -20,7 +22,10 @@ class Draft:
         self.plan = plan
         self.framing = plan.framing
         self._lines: dict[Task, TaskLine] = {}
-        self._removed: dict[Task, None] = {}
+        self.also_referred: set[str] = set()
+        """Ids that a heading now needs."""
+        self._removed: dict[Task, int] = {}
+        """With where each ends."""
         self._splices: list[Callable[[bool], Splice]] = []
         """Each is told whether to set its lines apart with blank ones."""
 
@@ -31,9 +36,25 @@ class Draft:
     def rewrite(self, task: Task, line: TaskLine) -> None:
         self._lines[task] = line
 
+    def mark(self, task: Task, changes: Mapping[str, str]) -> None:
+        """Set markers on a task's first line. The same keys on its wrapped lines go."""
+        self.rewrite(task, self.line(task).with_markers(changes))
+        plan = self.plan
+        start = plan.line_end(task.bullet)
+        for _ in task.item.wrapped.split("\n") if start < task.end else ():
+            end = plan.line_end(start)
+            line = plan.text_between(start, end)
+            words, markers = split_markers(line.rstrip())
+            kept = change_markers(markers, dict.fromkeys(changes.keys() - {"agent"}, ""))
+            if len(kept) < len(markers):
+                text = words + "".join(each.source for each in kept)
+                data = (text + line[len(line.rstrip()) :]).encode() if text.strip(" \t>") else b""
+                self.splice(Splice(start, end, data))
+            start = end
+
     def remove(self, task: Task) -> None:
         """With all that is nested in it."""
-        self._removed[task] = None
+        self._removed[task] = end_with_body(self.plan, task) if is_step(task) else task.end
 
     def add(self, spot: Spot, lines: Sequence[TaskLine]) -> None:
         self.insert(
@@ -42,8 +63,8 @@ class Draft:
 
     def move(self, task: Task, spot: Spot) -> None:
         """With all that is nested in it."""
-        self.remove(task)
         plan = self.plan
+        self._removed[task] = end_with_body(plan, task)
 
         def splice(apart: bool) -> Splice:
             old, new = plan.first_line(task), spot.dress(self.line(task))
@@ -54,6 +75,10 @@ class Draft:
             for nested in self._lines.keys() & tasks:
                 lines[nested.line - task.line] = str(self._lines[nested])
             lines = [str(new), *(remargined(each, old.inner_margin, new.inner_margin) for each in lines[1:])]
+            body = [each.decode() for each in plan.source[task.end : end_with_body(plan, task)].splitlines()]
+            # Anywhere but in a list like the one that it comes from, only indentation keeps the two together.
+            is_alike = new.mark is not None and not new.margin
+            lines += [each if is_alike else remargined(each, "", new.inner_margin) for each in body]
             data = self._joined(spot.offset, lines, apart)
             return Splice(spot.offset, spot.offset, data, len(tasks), 0, tasks)
 
@@ -129,7 +154,7 @@ class Draft:
     def _removals(self, apart: bool) -> Iterator[Splice]:
         plan = self.plan
         spans: list[list[int]] = []
-        for start, end in sorted((plan.line_start(task.bullet), task.end) for task in self._removed):
+        for start, end in sorted((plan.line_start(task.bullet), end) for task, end in self._removed.items()):
             if spans and start <= spans[-1][1]:
                 spans[-1][1] = max(end, spans[-1][1])
             else:
@@ -152,9 +177,9 @@ class Draft:
         return "".join(line + newline for line in lines).encode()
 
     def _newly_referred(self, outcome: Outcome) -> Iterator[Task]:
-        referred = {edge.target for task in outcome.fresh for edge in written_edges(task)}
-        referred -= {edge.target for task in outcome.gone for edge in written_edges(task)}
-        for id in referred:
+        referred = {edge.target for task in outcome.fresh for edge in written_edges(outcome.after, task)}
+        referred -= {edge.target for task in outcome.gone for edge in written_edges(self.plan, task)}
+        for id in referred | self.also_referred:
             target = self.plan.by_id.get(id)
             if target and target.item.label != id and not self._is_removed(target):
                 yield target

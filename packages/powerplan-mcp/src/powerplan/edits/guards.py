@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from planwork_core.errors import did_you_mean
 from powerplan.edits.splice import Outcome
 from powerplan.errors import UnsafeEdit
-from powerplan.plan import dependencies
 from powerplan.plan.issues import MERGE_FIX
 from powerplan.plan.model import Plan, Task
+from powerplan.plan.order import written
+from powerplan.plan.order.solved import order_of
 
 
 def refuse_conflict(plan: Plan) -> None:
@@ -22,21 +25,29 @@ def guard_links(outcome: Outcome) -> None:
     lost = {task.id for task in gone} - {task.id for task in fresh}
     if lost:
         _guard_dependants(outcome.after, lost)
-    new_links = _links(fresh) - _links(gone)
-    for source, key, target in sorted(new_links):
-        if target not in outcome.after.by_id:
+    before, after = outcome.before, outcome.after
+    new_edges = _edges(after, fresh) - _edges(before, gone)
+    if any(hunk.new != hunk.old and b"#" in hunk.new and not hunk.fresh for hunk in outcome.hunks):
+        new_edges |= _triples(written.heading_edges(after)) - _triples(written.heading_edges(before))
+    if any(target not in after.by_id for _, _, target in new_edges):
+        for _, key, target in sorted(new_edges & _triples(after.derived(written.unknown_references))):
             raise UnsafeEdit(
                 f"[{key}: {target}] names no task, or several.",
-                f"{did_you_mean(target, outcome.after.ids[:5000])}Markers take ids, which find_task gives.",
+                f"{did_you_mean(target, after.ids[:5000])}Markers take ids, which find_task gives, "
+                "or a heading's label such as Phase 2.",
             )
+    for source, key, target in new_edges:
         if key == "excludes" and source == target:
             raise UnsafeEdit(f"Task {source} would exclude itself.", "Name the task that it rules out.")
-    _guard_order(outcome, {(source, target) for source, key, target in new_links if key != "excludes"})
+    has_moved = {task.id for task in fresh if task.parent} & {task.id for task in outcome.added}
+    _guard_order(outcome, {source for source, key, _ in new_edges if key == "needs"} | has_moved)
 
 
-def _links(tasks: list[Task]) -> set[tuple[str, str, str]]:
-    edges = [edge for task in tasks for edge in dependencies.written_edges(task)]
-    edges += filter(None, map(dependencies.nesting_edge, tasks))
+def _edges(plan: Plan, tasks: list[Task]) -> set[tuple[str, str, str]]:
+    return _triples(edge for task in tasks for edge in written.written_edges(plan, task))
+
+
+def _triples(edges: Iterable[written.Edge]) -> set[tuple[str, str, str]]:
     return {(edge.task, edge.kind, edge.target) for edge in edges}
 
 
@@ -50,24 +61,29 @@ def _guard_ids(gone: list[Task], fresh: list[Task]) -> None:
 
 
 def _guard_dependants(after: Plan, lost: set[str]) -> None:
-    broken = [each for each in after.derived(dependencies.unknown_references) if each.target in lost]
+    broken = [each for each in after.derived(written.unknown_references) if each.target in lost]
     if broken:
-        task, key, target = after.by_id[broken[0].task], broken[0].kind, broken[0].target
+        name, key, target = broken[0].task, broken[0].kind, broken[0].target
+        task = after.by_id.get(name)
         raise UnsafeEdit(
-            f"Task {task.id} ({task.words[:80]}) {key} {target}, which would be gone.",
+            f"{f'Task {name} ({task.words[:80]})' if task else name} {key} {target}, which would be gone.",
             f"First change its marker with update_task (an empty [{key}:] drops it), or remove both at once.",
             referred_to_by=list(dict.fromkeys(each.task for each in broken)),
         )
 
 
-def _guard_order(outcome: Outcome, new_edges: set[tuple[str, str]]) -> None:
-    if not new_edges:
+def _guard_order(outcome: Outcome, changed: set[str]) -> None:
+    """`changed` names the tasks and headings that wait for more than they did."""
+    order = order_of(outcome.after) if changed else None
+    if not (order and order.knots):
         return
-    for knot in outcome.after.derived(dependencies.knots):
-        inside = set(knot)
-        for source, target in sorted(new_edges):
-            if source in inside and target in inside:
-                raise UnsafeEdit(
-                    f"That would make a cycle: {dependencies.cycle_through(outcome.after, source, knot)}.",
-                    "Drop one of these needs. A task also waits for the tasks nested in it.",
-                )
+    earlier = order_of(outcome.before)
+    known = {frozenset(map(earlier.name, filter(earlier.is_named, knot))) for knot in earlier.knots}
+    for knot in order.knots:
+        named = {order.name(node): node for node in sorted(filter(order.is_named, knot))}
+        if frozenset(named) not in known:
+            start = next((node for name, node in named.items() if name in changed), None)
+            raise UnsafeEdit(
+                f"That would make a cycle: {order.cycle_in(knot, start)}.",
+                "Drop one of these needs. A task also waits for the tasks nested in it.",
+            )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from powerplan.markdown.task_line import TaskLine
 from powerplan.plan.model import Plan, Section, Task
+from powerplan.plan.steps import end_with_body
 
 _BLANK = re.compile(rb"[ \t\r]*\n")
 _BLANK_OR_RULE = re.compile(rb"[ \t]*(?:-{3,}|\*{3,}|_{3,})?[ \t\r]*\n")
@@ -36,7 +37,7 @@ def before_task(plan: Plan, task: Task) -> Spot:
 
 
 def after_task(plan: Plan, task: Task) -> Spot:
-    return before_task(plan, task).nth(1)._replace(offset=task.end)
+    return before_task(plan, task).nth(1)._replace(offset=end_with_body(plan, task))
 
 
 def end_of_section(plan: Plan, section: Section) -> Spot:

@@ -14,11 +14,11 @@ from zlib import crc32
 
 import pyromark
 
-from planwork_core.agents import with_marker
 from powerplan.errors import UnreadablePlan
 from powerplan.markdown.headings import Heading, read_heading
-from powerplan.markdown.markers import NO_MARKERS, read_markers, split_markers
-from powerplan.markdown.task_line import ITEM
+from powerplan.markdown.items import Item
+from powerplan.markdown.markers import NO_MARKERS
+from powerplan.markdown.task_line import DONE_MARKS, ITEM
 
 MAX_DEPTH = 100
 ITEMS_IN_A_BLOCK = 8
@@ -36,52 +36,20 @@ _HASHES = re.compile(rb"#{1,6}(?:(?:[ \t]|\xc2\xa0)+|(?=[\r\n]))")
 _CLOSING_HASHES = re.compile(rb"(?:^|[ \t])#+$")
 _SPECIAL_LINE = re.compile(rb"\n(?:\*\*(?i:goal)(?::\*\*|\*\*:)[ \t]*(?P<goal>[^\r\n]*)|<{7} )")
 _CAPTION = re.compile(rb"(?m)\*\*|__|\w+:\s|[^\n]*:[ \t\r]*$")
-_LABEL = re.compile(
-    r"[*_`\[]{0,2}((?:[A-Z]{1,8}-?[0-9]{1,6}|[0-9]{1,4}(?=\.))(?:\.[0-9]{1,4}){0,4}[a-z]?)"
-    r"[.:)*_`\]]{0,4}(?!\S)"
-)
-
-
-class Item:
-    """A list item that has a box, or that is outermost and so would count in a backlog."""
-
-    __slots__ = ("bullet", "hashed", "label", "line", "mark", "markers", "parent", "size", "words")
-
-    def __init__(
-        self, bullet: int, size: int, line: int, mark: str | None, text: str, parent: Item | None
-    ) -> None:
-        self.bullet = bullet
-        self.size = size
-        """From its bullet to past the last line that belongs to it."""
-        self.line = line
-        self.mark = mark
-        self.parent = parent
-        self.words, self.markers = text, NO_MARKERS
-        if text.endswith("]"):
-            self.words, markers = split_markers(text)
-            self.markers = read_markers(markers)
-        label = _LABEL.match(self.words)
-        self.label = label[1] if label else None
-        self.hashed: tuple[str, int, str] = ("", -1, "")
-        """If its id was contested: the place and the twin's number last tried, and their hash."""
-
-    @property
-    def unlabelled(self) -> str:
-        return self.words.partition(" ")[2] or self.words if self.label else self.words
-
-    @property
-    def text(self) -> str:
-        return with_marker(self.words, self.markers.agent) if self.markers.agent else self.words
+_WRAPPED = re.compile(rb"(?:[ \t>]*(?![-*+]\s|[0-9]{1,9}[.)]\s|```|~~~|<!--|#{1,6}\s)[^\s>][^\n]*\n)*")
 
 
 class Block:
     __slots__ = (
         *("body", "checksum", "conflict", "done", "goal", "heading", "heading_span", "ids", "items"),
-        *("lines", "literal", "size", "total"),
+        *("has_markers", "lines", "literal", "size", "spare", "total"),
     )
 
     def __init__(self) -> None:
         self.size = self.checksum = self.lines = self.done = self.total = 0
+        self.spare = 0
+        """Open boxes that keep nothing open: the optional and the dropped."""
+        self.has_markers = False
         self.heading: Heading | None = None
         self.heading_span: Span = (0, 0)
         self.body = 0
@@ -98,6 +66,9 @@ class Block:
         self.size, self.checksum, self.lines = len(data), crc32(data), data.count(b"\n")
         marks = [item.mark for item in self.items]
         self.done, self.total = marks.count("x") + marks.count("X"), len(marks) - marks.count(None)
+        if self.done < self.total:
+            self.spare = sum(1 for item in self.items if item.mark and _is_spare(item))
+        self.has_markers = any(item.markers is not NO_MARKERS for item in self.items)
         for line in _SPECIAL_LINE.finditer(b"\n" + data):
             if self.literal_at(line.start()):
                 continue
@@ -110,6 +81,12 @@ class Block:
     def literal_at(self, offset: int) -> Span | None:
         position = bisect_left(self.literal, (offset + 1, 0))
         return self.literal[position - 1] if position and offset < self.literal[position - 1][1] else None
+
+
+def _is_spare(item: Item | None) -> bool:
+    if item is None or item.mark in DONE_MARKS:
+        return False
+    return item.optional or item.dropped or _is_spare(item.parent)
 
 
 def read_blocks(data: bytes) -> list[Block]:
@@ -139,14 +116,23 @@ def read_blocks(data: bytes) -> list[Block]:
             item = ITEM.match(bullet[1].decode().rstrip()) if bullet else None
             if item and (item["mark"] or not around):
                 line, counted = line + data.count(b"\n", counted, start), start
-                text = item.string[item.end() :]
-                parent = Item(
-                    start - base, _item_end(data, start, end) - start, line, item["mark"], text, parent
-                )
+                stop = _item_end(data, start, end)
+                parent = Item(item, _wrapped(data, start, stop), start - base, stop - start, line, parent)
                 block.items.append(parent)
             around.append((end, parent))
             _limit_depth(len(around))
     return [*blocks, block.close(data[base:])]
+
+
+def _wrapped(data: bytes, start: int, end: int) -> str:
+    """The lines that go on an item's first paragraph, without their indentation."""
+    second_line = data.index(b"\n", start) + 1
+    found = _WRAPPED.match(data, second_line, end) if second_line < end else None
+    return (
+        "\n".join(line.lstrip(" \t>").rstrip() for line in found[0].decode().split("\n")[:-1])
+        if found
+        else ""
+    )
 
 
 def _item_end(data: bytes, start: int, end: int) -> int:

@@ -4,12 +4,22 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from powerplan.markdown.blocks import Block, Item, Span
+from powerplan.markdown.blocks import Block, Span
 from powerplan.markdown.headings import Heading
 from powerplan.markdown.ids import first_choices
+from powerplan.markdown.items import Item
 
 _TOP = Heading(0, "", title="top", name="top")
+
+
+class Subheading(NamedTuple):
+    heading: Heading
+    offset: int
+    line: int
+    first: int
+    """These count bytes, lines and items from the start of its chapter."""
 
 
 class Chapter:
@@ -17,7 +27,7 @@ class Chapter:
 
     __slots__ = (
         *("block_lines", "blocks", "body", "bullets", "done", "ended_by", "goal", "heading", "ids", "items"),
-        *("key", "lines", "searched", "size", "total"),
+        *("has_markers", "key", "lines", "searched", "size", "spare", "statements", "subheadings", "total"),
     )
 
     def __init__(self, heading: Heading, blocks: list[Block], ended_by: Block | None) -> None:
@@ -32,9 +42,13 @@ class Chapter:
         self.ids: list[str] = []
         self.bullets = array("i")
         self.block_lines = array("i")
-        self.size = self.lines = self.done = self.total = 0
+        self.size = self.lines = self.done = self.total = self.spare = 0
+        self.has_markers = False
+        self.subheadings: list[Subheading] = []
         plain_counts = self.heading.kind == "backlog"
         for block in blocks:
+            if block.heading and block is not blocks[0]:
+                self.subheadings.append(Subheading(block.heading, self.size, self.lines, len(self.items)))
             items = block.items
             if block.total < len(items):
                 items = [item for item in items if item.mark or (plain_counts and item.words)]
@@ -48,8 +62,12 @@ class Chapter:
             self.lines += block.lines
             self.done += block.done
             self.total += block.total
+            self.spare += block.spare
+            self.has_markers |= block.has_markers
         self.searched: str | None = None
         """The items' texts as searches compare them, one a line, once one has."""
+        self.statements: list[Any] | None = None
+        """What its prose says about order, once `plan.order` has read that."""
 
 
 def read_chapters(blocks: list[Block], earlier: Sequence[Chapter]) -> list[Chapter]:

@@ -5,6 +5,9 @@ from __future__ import annotations
 import re
 from typing import Literal, NamedTuple
 
+from powerplan.markdown.marker_values import PHASE_WORDS
+from powerplan.markdown.markers import NO_MARKERS, Marker, Markers, read_markers
+
 Kind = Literal["iteration", "major", "backlog", "other"]
 
 MAX_HEADING_LENGTH = 2000
@@ -34,6 +37,41 @@ _PHASES = (
 _ACTIVE = ("ACTIVE", "IN PROGRESS", "WIP", "CURRENT")
 
 
+_NEEDS = re.compile(r"\s*(?<![^\s)\]])\[needs\s?:([^\[\]`]*)\](?![(`])", re.IGNORECASE)
+_NUMBERED = re.compile(
+    rf"\W*(?:(?P<word>(?i:{PHASE_WORDS}))[ \xa0_-]*#?|(?P<t>T-?))"
+    r"(?P<number>[0-9]{1,6}[A-Za-z]?(?:\.\w{1,6})*|(?<= )(?:[IVX]{1,5}|[A-Z])(?=\s*(?:$|[-:.—–(*])))(?!\w)"
+    r"|\W*(?P<bare>[0-9]{1,3}[a-z]?(?:\.\w{1,4})+|[0-9]{1,3}(?=[.):]|\s[-—–])|[0-9]{1,2})[.):*]*\s"
+)
+_PARKED = "(?:backlog|deferred|blocked|parked|on hold)"
+_PARKED_ENDING = (
+    rf"{_PARKED}(?:\W*$|\s*[,;:/&—–(]|\s(?:-|by|on|until|to|for|pending|items|tasks|work|ideas)\b)"
+)
+_PARKED_TITLE = re.compile(rf"\W*(?:future |product )?{_PARKED_ENDING}", re.IGNORECASE)
+_PARKED_MARK = re.compile(
+    rf"(?:[(\[—–]|\s-\s|[^\w\s,/&'-]\s)\W*(?:{_PARKED_ENDING}|{_PARKED}(?:[)\]]|\s-))|[,;]\s{_PARKED}[)\]]",
+    re.IGNORECASE,
+)
+_CRITERIA = re.compile(
+    r"\W*(?:(?:\w+ )?criteria|pre-?requisites?|definition of done)(?:\W*\([^()]*\))?\W*", re.IGNORECASE
+)
+
+
+class Number(NamedTuple):
+    """What makes a heading a phase."""
+
+    word: str
+    """In lower case; empty for a bare number."""
+    digits: str
+    """Without leading zeros."""
+    label: str
+    """Both, as typed."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.word} {self.digits}".strip()
+
+
 class Heading(NamedTuple):
     level: int
     text: str
@@ -54,6 +92,12 @@ class Heading(NamedTuple):
     doubtful: bool = False
     """No dash or colon follows its version, so under an iteration it is a subheading: "v0.1.0 notes"."""
     underlined: bool = False
+    number: Number | None = None
+    markers: Markers = NO_MARKERS
+    """Only `[needs:]` counts on a heading."""
+    marker_source: str = ""
+    aside: Literal["backlog", "parked", "criteria"] | None = None
+    """Why what stands under it is not offered."""
 
     @property
     def bare_title(self) -> str:
@@ -67,6 +111,10 @@ class Heading(NamedTuple):
 def read_heading(level: int, text: str, underlined: bool = False) -> Heading:
     if len(text) > MAX_HEADING_LENGTH:
         return Heading(level, text, title=text, name=text, place=text, underlined=underlined)
+    typed = text
+    needs = [Marker("needs", each[1].strip(), each[0]) for each in _NEEDS.finditer(text)]
+    if needs:
+        text = _NEEDS.sub("", text).strip()
     kind: Kind = "backlog" if level <= 3 and _BACKLOG.match(text) else "other"
     version, lead, doubtful = None, "", False
     found = _VERSION.match(text)
@@ -78,9 +126,10 @@ def read_heading(level: int, text: str, underlined: bool = False) -> Heading:
     current = bool(_CURRENT.search(title) or (status and re.search(r"\bcurrent\b", status, re.IGNORECASE)))
     name = version if version and kind == "iteration" else (lead + _without_current(title)).strip() or text
     place = (version or name.partition(" (")[0]).casefold()
+    number = None if kind in ("iteration", "backlog") or (found and found["v"]) else read_number(text)
     return Heading(
         level=level,
-        text=text,
+        text=typed,
         kind=kind,
         version=version,
         lead=lead,
@@ -92,7 +141,33 @@ def read_heading(level: int, text: str, underlined: bool = False) -> Heading:
         place=place,
         doubtful=doubtful,
         underlined=underlined,
+        number=number,
+        markers=read_markers(needs) if needs else NO_MARKERS,
+        marker_source="".join(each.source for each in needs),
+        aside=_aside(kind, text, number),
     )
+
+
+def read_number(text: str) -> Number | None:
+    found = _NUMBERED.match(text + " ")
+    if not found:
+        return None
+    if found["bare"]:
+        return Number("", _without_zeros(found["bare"]), found["bare"])
+    label = text[found.start("word" if found["word"] else "t") : found.end()]
+    return Number((found["word"] or "task").lower(), _without_zeros(found["number"]), label)
+
+
+def _without_zeros(number: str) -> str:
+    return re.sub(r"(?<![0-9])0+(?=[0-9])", "", number).lower()
+
+
+def _aside(kind: Kind, text: str, number: Number | None) -> Literal["backlog", "parked", "criteria"] | None:
+    if kind == "backlog":
+        return "backlog"
+    if _PARKED_TITLE.match(text) or _PARKED_MARK.search(text):
+        return "parked"
+    return "criteria" if number is None and _CRITERIA.fullmatch(text) else None
 
 
 def _split_status(text: str) -> tuple[str, str | None]:

@@ -11,13 +11,15 @@ from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from powerplan.markdown.blocks import Block, Item
+    from powerplan.markdown.blocks import Block
     from powerplan.markdown.chapters import Chapter
+    from powerplan.markdown.items import Item
 
 # No vowels, so that an id is never a word; a letter first, so that it is never a number.
 _LETTERS = "bcdfghjkmnpqrstvwxz"
 _SYMBOLS = _LETTERS + "23456789"
 _PAIRS = [first + second for first in _SYMBOLS for second in _SYMBOLS]
+_HASHED = re.compile(f"[{_LETTERS}][{_SYMBOLS}]{{5}}")
 _FIRST_PAIRS = len(_LETTERS) * len(_SYMBOLS)
 _MOST_IN_A_SET = 200_000
 """A set finds repeated ids sooner than sorting does, but takes ten times the room."""
@@ -29,13 +31,20 @@ def first_choices(block: Block, items: list[Item], place: str) -> Sequence[str]:
     """Each item's own `[id: x]`, else its leading label, else its hash: its id unless another wants it."""
     known = block.ids
     if len(known) != len(items) + 1 or known[0] != place:
-        chosen: dict[Item | None, str] = {}
-        for item in items:
-            chosen[item] = (
-                item.markers.id or item.label or _hash(chosen.get(item.parent, place), item.words, 0)
-            )
-        known = block.ids = (place, *chosen.values())
+        known = block.ids = (place, *chosen_ids(items, place))
     return known[1:]
+
+
+def chosen_ids(items: list[Item], place: str) -> list[str]:
+    chosen: dict[Item | None, str] = {}
+    for item in items:
+        chosen[item] = item.markers.id or item.label or _hash(chosen.get(item.parent, place), item.words, 0)
+    return list(chosen.values())
+
+
+def is_hashed(id: str) -> bool:
+    """Whether it has the form of an id that nobody chose."""
+    return _HASHED.fullmatch(id) is not None
 
 
 def settle_ids(chapters: Sequence[Chapter]) -> list[str]:

@@ -8,11 +8,15 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 
+from powerplan.errors import UnreadablePlan
 from powerplan.markdown.blocks import Block, read_blocks
 
 _SMALL_WINDOW = 1_500
 _LARGEST_WINDOW = 128_000
 """The parser's events take many times the room of their text, so a large file is read in parts."""
+MAX_MARKUP = 150_000
+"""Line ends and signs of markup in one stretch that cannot be read in parts. Each may make several events."""
+_NO_MARKUP = bytes(set(range(256)) - set(b"\n*_`<>&\\|-+"))
 
 _FRONT_MATTER = re.compile(
     rb"---[ \t]*\r?\n(?=(?:#[^\n]*\n){0,20}[\w\"'-][\w \"'.-]*:\s).*?\n(?:---|\.\.\.)[ \t]*\r?\n"
@@ -41,13 +45,14 @@ class Blocks:
             # Most edits lie within the second block from here, so a first try reads no further.
             two_blocks = sum(block.size for block in earlier.all[len(self.all) : len(self.all) + 2])
             window = min(max(two_blocks + len(text) - len(earlier.text), 1), _LARGEST_WINDOW)
+        tried = 0
         while offset < len(text):
-            end = text.find(b"\n", offset + window) + 1 or len(text)
+            end = _window_end(text, offset, window, tried)
             blocks = read_blocks(_valid(text[offset:end]))
             if end < len(text):
                 blocks.pop()  # It may go on past the window.
             window = min(window * 2 + _SMALL_WINDOW, _LARGEST_WINDOW) if blocks else (end - offset) * 4
-            offset = self._take(blocks, offset)
+            offset, tried = self._take(blocks, offset), 0 if blocks else end
             if earlier and blocks and (again := earlier.resuming(blocks[-1], text, offset)):
                 offset, window = self._take(again, offset), _SMALL_WINDOW
 
@@ -82,6 +87,24 @@ class Blocks:
         at_both_ends = stop == len(self.all) and starts[stop] + shift == len(text)
         # Where a block ends depends on the one after it, so the last that recurs cannot be trusted.
         return self.all[first : stop if at_both_ends else max(stop - 1, first)]
+
+
+def _window_end(text: bytes, start: int, size: int, tried: int) -> int:
+    """At the end of a line about `size` further on, or nearer if the parser could not hold that much."""
+    while True:
+        end = text.find(b"\n", start + size) + 1 or len(text)
+        if end - start <= MAX_MARKUP or len(text[start:end].translate(None, _NO_MARKUP)) <= MAX_MARKUP:
+            if end > tried:
+                return end
+        elif size:
+            size = min(size, end - start) * 3 // 4
+            continue
+        line = text.count(b"\n", 0, start) + 1
+        raise UnreadablePlan(
+            f"From line {line} on, more than {MAX_MARKUP:,} lines or signs of markup follow "
+            "with no heading or outermost list item among them.",
+            "Move that text to another file, or give it headings.",
+        )
 
 
 def _valid(data: bytes) -> bytes:

@@ -45,6 +45,21 @@ class TaskLine(NamedTuple):
     def with_markers(self, changes: Mapping[str, str]) -> TaskLine:
         return self._replace(markers=tuple(change_markers(list(self.markers), changes)))
 
+    def with_words(self, text: str) -> TaskLine:
+        """In place of all its words, also those among and after its markers."""
+        if text == self.all_words:
+            return self
+        words, foreign = split_markers(text)
+        return self._replace(words=words, markers=(*self.own_markers, *foreign))
+
+    @property
+    def own_markers(self) -> list[Marker]:
+        return [marker for marker in self.markers if not marker.is_foreign]
+
+    @property
+    def all_words(self) -> str:
+        return self.words + "".join(marker.source for marker in self.markers if marker.is_foreign)
+
     @property
     def margin(self) -> str:
         """What stands before the bullet of a sibling."""

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from typing import TypeVar
 
+from powerplan.markdown.marker_values import names_in
+from powerplan.markdown.markers import LIST_KEYS
 from powerplan.markdown.task_line import TaskLine
 from powerplan.merging.tree import Node
 
 Value = TypeVar("Value")
-
-_LISTS = ("needs", "excludes")
 
 
 def pick(base: Value, preferred: Value, other: Value) -> Value:
@@ -27,25 +27,26 @@ def merged_task(base: Node | None, preferred: Node, other: Node, ours: Node, mod
     if preferred.task.done and other.task.done:
         mark = pick(was.mark, own.mark, rest.mark)
     markers = {}
-    for key in dict.fromkeys(marker.key for marker in (*one.markers, *two.markers)):
+    for key in dict.fromkeys(marker.key for marker in (*one.own_markers, *two.own_markers)):
         lines = (was, one, two)
-        if key in _LISTS:
+        if key in LIST_KEYS:
             lines = (was, own, rest)
         elif key == "agent":
             # Every edit signs the line. The signature that matters is that of whoever ticked it.
             lines = (was, rest, own) if own.mark == was.mark != rest.mark else (was, own, rest)
         values = [_marker(key, line) for line in lines]
-        markers[key] = _merged_ids(*values) if key in _LISTS else pick(*values)
+        markers[key] = _merged_list(key, *values) if key in LIST_KEYS else pick(*values)
     if mark in ("x", "X") and preferred.task.done != other.task.done:
         markers["status"] = _marker("status", one if preferred.task.done else two)
     line = model.task_line._replace(
         mark=mark,
         star=pick(was.star, own.star, rest.star),
         space=pick(was.space, own.space, rest.space),
-        words=pick(was.words, one.words, two.words),
+        words=(own if own.markers != was.markers else rest).words,
         markers=pick(was.markers, own.markers, rest.markers),
         trailing=pick(was.trailing, own.trailing, rest.trailing),
     )
+    line = line.with_words(pick(was.all_words, one.all_words, two.all_words))
     return line.with_markers({key: value for key, value in markers.items() if value != _marker(key, line)})
 
 
@@ -55,7 +56,8 @@ def merged_heading(base: Node | None, preferred: Node, other: Node) -> str:
     old_title, old_state = _title_and_state(base) if base else ("", "")
     if not state and other.section.heading.phase == "closed" and other_state != old_state:
         state = other_state
-    return pick(old_title, title, other_title) + pick(old_state, state, other_state)
+    needs = [node.section.heading.marker_source if node else "" for node in (base, preferred, other)]
+    return pick(old_title, title, other_title) + pick(old_state, state, other_state) + pick(*needs)
 
 
 def substance(node: Node) -> object:
@@ -69,17 +71,22 @@ def substance(node: Node) -> object:
 def _title_and_state(node: Node) -> tuple[str, str]:
     heading = node.section.heading
     title = (heading.lead + heading.bare_title).rstrip()
-    before, found, state = node.line.partition(title) if title else ("", "", "")
-    return (before + found, state) if found else (node.line, "")
+    line = node.line.replace(heading.marker_source, "")
+    before, found, state = line.partition(title) if title else ("", "", "")
+    return (before + found, state) if found else (line, "")
 
 
 def _marker(key: str, line: TaskLine) -> str:
     return ", ".join(marker.value for marker in line.markers if marker.key == key)
 
 
-def _merged_ids(was: str, one: str, two: str) -> str:
+def _merged_list(key: str, was: str, one: str, two: str) -> str:
     """Each side's additions and removals, where both changed the list."""
     if len({was, one, two}) < 3:
         return pick(was, one, two)
-    old, first, second = (dict.fromkeys(re.findall(r"[^\s,;]+", each)) for each in (was, one, two))
+    old, first, second = (dict.fromkeys(_entries(key, each)) for each in (was, one, two))
     return ", ".join(id for id in first | second if id not in old or (id in first and id in second))
+
+
+def _entries(key: str, text: str) -> list[str]:
+    return names_in(text) if key in ("needs", "excludes") else re.findall(r"[^\s,;](?:[^,;]*[^\s,;])?", text)

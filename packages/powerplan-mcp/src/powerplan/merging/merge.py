@@ -15,8 +15,9 @@ from powerplan.merging.matching import match_additions, match_with_base
 from powerplan.merging.placement import Fates
 from powerplan.merging.render import Piece, Weave
 from powerplan.merging.tree import Node, Tree, untouched_chapters
-from powerplan.plan import dependencies
 from powerplan.plan.model import Framing, Plan, Task
+from powerplan.plan.order import written
+from powerplan.plan.order.solved import order_of
 from powerplan.plan.parse import parse
 
 _ENDING = re.compile(rb"\r\n|\r|\n")
@@ -126,13 +127,16 @@ def _newly_faulty(plan: Plan, *sides: Plan) -> Iterator[Task]:
     """Tasks with a repeated id, an unknown reference or a cycle, which neither side had on its own."""
     repeated = {task.markers.id for side in sides for task in _with_repeated_id(side)}
     yield from (task for task in _with_repeated_id(plan) if task.markers.id not in repeated)
-    unknown = {each.target for side in sides for each in dependencies.unknown_references(side)}
-    yield from (
-        plan.by_id[each.task] for each in dependencies.unknown_references(plan) if each.target not in unknown
-    )
-    if knots := dependencies.knots(plan):
-        knotted = {id for side in sides for knot in dependencies.knots(side) for id in knot}
-        yield from (plan.by_id[id] for knot in knots if knotted.isdisjoint(knot) for id in knot)
+    unknown = {each.target for side in sides for each in side.derived(written.unknown_references)}
+    broken = (each.task for each in plan.derived(written.unknown_references) if each.target not in unknown)
+    yield from filter(None, map(plan.by_id.get, broken))
+    if plan.derived(written.references) and (knots := _knots(plan)):
+        knotted = {task.id for side in sides for knot in _knots(side) for task in knot}
+        yield from (task for knot in knots if knotted.isdisjoint(each.id for each in knot) for task in knot)
+
+
+def _knots(plan: Plan) -> list[list[Task]]:
+    return [[plan.entries.at(node) for node in knot if node < len(plan.ids)] for knot in order_of(plan).knots]
 
 
 def _with_repeated_id(plan: Plan) -> Iterator[Task]:

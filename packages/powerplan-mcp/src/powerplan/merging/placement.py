@@ -8,7 +8,7 @@ from typing import NamedTuple
 from powerplan.merging.fields import substance
 from powerplan.merging.ordering import Side
 from powerplan.merging.tree import Node, Tree
-from powerplan.plan import dependencies
+from powerplan.plan.order import written
 
 
 class Versions(NamedTuple):
@@ -37,8 +37,8 @@ class Fates:
 
     def _changes(self, base: Tree, side: Tree) -> set[Node]:
         """The keys in which this side has work that a removal by the other would discard."""
-        known = {each.target for each in base.plan.derived(dependencies.references)}
-        needed = {each.target for each in side.plan.derived(dependencies.references)} - known
+        known = {each.target for each in base.plan.derived(written.references)}
+        needed = {each.target for each in side.plan.derived(written.references)} - known
         changed = set()
         for node in reversed(side.nodes):
             was, ours, theirs = self.versions[node.key]

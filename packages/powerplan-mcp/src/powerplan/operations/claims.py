@@ -7,17 +7,18 @@ from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Call
 from powerplan.errors import NotReady
 from powerplan.operations import text_arguments
-from powerplan.operations.next_task import Budget, Scope, Solved, solve, why_none, with_notes
+from powerplan.operations.next_task import Budget, Solved, Version, solve, with_notes
 from powerplan.operations.results import Written, written
 from powerplan.operations.task_arguments import Selection
-from powerplan.plan.lookup import find_scope
-from powerplan.plan.model import Section, Task
+from powerplan.plan.model import Task
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.claims import DEFAULT_MINUTES
 from powerplan.storage.plan_file import Edit, PlanFile
 from powerplan.team.budget import BudgetPlan, problem_of
 from powerplan.team.readiness import Readiness
 from powerplan.team.reasons import reason_for
+from powerplan.team.scope import Scope
+from powerplan.team.waiting import why_none
 
 _EXACT_ATTEMPTS = 3
 _MAX_MINUTES = 60 * 24 * 366
@@ -46,7 +47,7 @@ class _SolveAgain(Exception):
 def claim_task(
     plan: PlanFile,
     task: Annotated[str | None, "Id or text. Default: the best ready task"] = None,
-    version: Scope = None,
+    version: Version = None,
     budget: Budget = None,
     minutes: Annotated[float, "Default 60; each call with your agent renews it"] = DEFAULT_MINUTES,
     force: bool = False,
@@ -69,7 +70,7 @@ def claim_task(
         if named:
             chosen: Task | str = _named(plan, edit, readiness, version, named, force)
         else:
-            chosen = _best(readiness, find_scope(edit.plan, version), solved, exact=attempt < _EXACT_ATTEMPTS)
+            chosen = _best(readiness, readiness.scope(version), solved, exact=attempt < _EXACT_ATTEMPTS)
         if isinstance(chosen, Task):
             edit.claims.take(edit.plan, chosen, agent, plan.location, minutes * 60)
             edit.subjects = [chosen]
@@ -78,7 +79,7 @@ def claim_task(
     while True:
         if budget is not None:
             now = Readiness.of(plan)
-            solved = solve(now, find_scope(now.plan, version), budget, call)
+            solved = solve(now, now.scope(version), budget, call)
         try:
             result = plan.edit("claim_task", take)
             break
@@ -120,7 +121,7 @@ def release_task(
             )
         edit.claims.held.pop(released.id, None)
         if failed:
-            edit.rewrite(released, edit.line(released).with_markers({"status": "failed"}))
+            edit.mark(released, {"status": "failed"})
         if note:
             today = time.strftime("%Y-%m-%d", time.localtime(plan.clock()))
             who = f"{plan.agent}, " if plan.agent else ""
@@ -150,24 +151,31 @@ def _named(
     if not force:
         edit.claims.require_free(task, file.agent)
     standing = readiness.standing(task)
-    if standing.state not in ("ready", "claimed"):
-        raise NotReady(
-            f"Task {task.id} ({task.words[:80]}) is not ready: {reason_for(standing) or 'it is done'}.",
-            "Merge that worktree's branch into yours, or leave task out to get the best ready one."
-            if standing.involves("unmerged")
-            else "Leave task out to get the best one that is.",
-        )
-    return task
+    if standing.state in ("ready", "claimed"):
+        return task
+    # Naming it is enough for what is only set aside.
+    is_aside = standing.state == "backlog" and task.mark and not standing.involves("checklist")
+    obstacles = standing.obstacles[1:] if is_aside else standing.obstacles
+    can_force = standing.state != "done" and all(each.is_guess for each in obstacles)
+    if can_force and (force or not obstacles):
+        return task
+    hint = "Leave task out to get the best one that is."
+    if standing.involves("unmerged"):
+        hint = "Merge that worktree's branch into yours, or leave task out to get the best ready one."
+    elif can_force:
+        hint += " That order is read from the plan's layout or words; force=true overrides it."
+    reason = reason_for(standing._replace(obstacles=obstacles)) or "it is done"
+    raise NotReady(f"Task {task.id} ({task.words[:80]}) is not ready: {reason}.", hint)
 
 
-def _best(readiness: Readiness, scope: Section, solved: Solved | None, *, exact: bool) -> Task | str:
+def _best(readiness: Readiness, scope: Scope, solved: Solved | None, *, exact: bool) -> Task | str:
     """The task to claim, or why there is none."""
-    ready = readiness.ready(scope)
-    if not ready:
+    best = next(readiness.each_ready(scope), None)
+    if best is None:
         return why_none(readiness, scope)
     if solved is None:
-        return ready[0]
-    chosen = next((task for task in ready if task.id == solved.advice.action), None)
+        return best
+    chosen = next((task for task in readiness.each_ready(scope) if task.id == solved.advice.action), None)
     if problem_of(readiness, scope) != solved.problem:
         if exact or chosen is None:
             raise _SolveAgain

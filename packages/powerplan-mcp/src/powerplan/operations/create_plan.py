@@ -6,6 +6,7 @@ from typing import Annotated
 from powerplan.errors import PlanExists, PlanNotFound
 from powerplan.operations import text_arguments
 from powerplan.operations.results import PlanUpdated
+from powerplan.plan.order.boxes import PLACEHOLDER
 from powerplan.plan.parse import parse
 from powerplan.storage.plan_file import PlanFile
 
@@ -34,7 +35,7 @@ def create_plan(
     if seed_major:
         first_goal = goal or "Get the project going"
         paragraphs.append("## v0.1 — Foundation\n> The first usable version.")
-        paragraphs.append(f"### v0.1.0 — Bootstrap\n**Goal:** {first_goal}\n- [ ] Break the goal into tasks")
+        paragraphs.append(f"### v0.1.0 — Bootstrap\n**Goal:** {first_goal}\n- [ ] {PLACEHOLDER}")
     data = ("\n\n".join(paragraphs) + "\n").encode()
     if not os.path.isdir(plan.path.parent):
         raise PlanNotFound(f"There is no folder {plan.path.parent}.", "Make it, then call create_plan again.")

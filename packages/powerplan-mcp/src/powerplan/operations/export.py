@@ -1,12 +1,15 @@
 """The plan as data for other programs."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from planwork_core.errors import InvalidArgument
 from planwork_core.paging import page_of
 from powerplan.operations.results import listed
 from powerplan.plan.lookup import find_scope
-from powerplan.plan.model import Task
+from powerplan.plan.model import Plan, Task
+from powerplan.plan.order.files import files_of
+from powerplan.plan.order.listing import edges_of
 from powerplan.storage.plan_file import PlanFile
 from powerplan.team.budget import check_budget, problem_of
 from powerplan.team.readiness import Readiness
@@ -20,24 +23,24 @@ def export(
     offset: int = 0,
     limit: int | None = None,
 ) -> dict[str, Any]:
-    """Every task with its id, line, iteration and markers."""
+    """Every task with its id, line, iteration, markers, edges and files."""
     if request != (budget is not None):
         raise InvalidArgument("request and budget go together.", "Pass both, or neither.")
     if budget is not None:
         check_budget(budget)
         readiness = Readiness.of(plan)
-        return {**problem_of(readiness, find_scope(readiness.plan, version)), "budget": budget}
+        return {**problem_of(readiness, readiness.scope(version)), "budget": budget}
     content = plan.read()
     scope, items = find_scope(content, version or "all"), content.entries.items
     positions = [position for position in range(scope.first, scope.stop) if items[position].mark]
     return {
-        "tasks": listed(plan, content, page_of(positions, offset, limit), _exported),
+        "tasks": listed(plan, content, page_of(positions, offset, limit), partial(_exported, content)),
         "total": len(positions),
     }
 
 
-def _exported(task: Task) -> dict[str, Any]:
-    return {
+def _exported(plan: Plan, task: Task) -> dict[str, Any]:
+    row: dict[str, Any] = {
         "id": task.id,
         "line": task.line,
         "index": task.index,
@@ -48,3 +51,11 @@ def _exported(task: Task) -> dict[str, Any]:
         "parent": task.parent.id if task.parent else None,
         "markers": task.markers.given(),
     }
+    if edges := edges_of(plan, task):
+        row["edges"] = [
+            {key: value for key, value in zip(edge._fields[1:], edge[1:], strict=True) if value}
+            for edge in edges
+        ]
+    if files := files_of(plan, task):
+        row["files"] = list(files)
+    return row

@@ -6,10 +6,13 @@ from typing import Annotated
 from planwork_core.errors import InvalidArgument
 from powerplan.edits import positions
 from powerplan.errors import Ambiguous, NotReady, UnsafeEdit
+from powerplan.markdown.marker_values import names_in
 from powerplan.operations import text_arguments
 from powerplan.operations.results import PlanUpdated, plan_updated
-from powerplan.plan.lookup import find_section
-from powerplan.plan.model import Plan, Section
+from powerplan.plan.lookup import find_scope, find_section
+from powerplan.plan.model import Plan, Section, Task
+from powerplan.plan.order.boxes import GIVEN_UP
+from powerplan.plan.order.solved import order_of
 from powerplan.plan.parse import parse
 from powerplan.plan.rows import task_row
 from powerplan.storage.plan_file import Edit, PlanFile
@@ -74,21 +77,46 @@ def create_iteration(
     return {**plan_updated(plan, plan.edit("create_iteration", change)), "version": version}
 
 
-def set_iteration_goal(plan: PlanFile, version: str, goal: str) -> PlanUpdated:
-    """Set or replace an iteration's goal."""
-    goal = text_arguments.one_line("goal", " ".join(goal.split()))
+def set_iteration_goal(
+    plan: PlanFile,
+    version: str,
+    goal: str | None = None,
+    needs: Annotated[list[str] | None, "Phases or tasks to wait for, not the phase before; or none"] = None,
+) -> PlanUpdated:
+    """Set an iteration's goal, or what it needs."""
+    if goal is None and needs is None:
+        raise InvalidArgument("There is nothing to set.", "Pass goal, needs or both.")
+    goal = None if goal is None else text_arguments.one_line("goal", " ".join(goal.split()))
+    names = None if needs is None else text_arguments.marker_value("needs", needs)
 
     def change(edit: Edit) -> None:
-        content = edit.plan
-        section = find_section(content, version)
-        if section.goal:
-            start, end = section.goal
-            edit.replace_text(start, end, goal if content.source[start - 1] != ord("*") else f" {goal}")
-        else:
-            edit.insert(positions.below_description(content, section), [f"**Goal:** {goal}"])
-        edit.summary = f"{section.version}: {goal}"
+        section = find_section(edit.plan, version)
+        if names is not None:
+            _set_needs(edit, section, names)
+        if goal is not None:
+            _set_goal(edit, section, goal)
+        edit.summary = f"{section.version}: {goal or f'needs {names}'}"
 
     return plan_updated(plan, plan.edit("set_iteration_goal", change))
+
+
+def _set_goal(edit: Edit, section: Section, goal: str) -> None:
+    if section.goal:
+        start, end = section.goal
+        edit.replace_text(start, end, goal if edit.plan.source[start - 1] != ord("*") else f" {goal}")
+    else:
+        edit.insert(positions.below_description(edit.plan, section), [f"**Goal:** {goal}"])
+
+
+def _set_needs(edit: Edit, section: Section, names: str) -> None:
+    heading = section.heading
+    if not heading.level:
+        raise InvalidArgument(
+            f"{section.id!r} has no heading to write that on.", "Put [needs:] on its tasks."
+        )
+    bare = heading.text.replace(heading.marker_source, "").strip()
+    edit.replace_text(*section.heading_span, f"{bare} [needs: {names}]" if names else bare)
+    edit.also_referred = set(names_in(names))
 
 
 def start_iteration(plan: PlanFile, version: str) -> PlanUpdated:
@@ -117,8 +145,9 @@ def close_iteration(
     bracket = _bracketed("stamp", stamp)
 
     def change(edit: Edit) -> None:
-        closed = _iteration(edit.plan, version)
-        left = [task_row(task) for task in edit.plan.tasks_in(closed) if not task.done]
+        named = find_scope(edit.plan, version)
+        closed = named if named.heading.number else _iteration(edit.plan, version)
+        left = [task_row(task) for task in _left_open(edit.plan, closed)]
         if left and not force:
             raise NotReady(
                 f"{closed.version} has {len(left)} open task(s).",
@@ -129,6 +158,18 @@ def close_iteration(
         edit.summary = closed.version
 
     return plan_updated(plan, plan.edit("close_iteration", change))
+
+
+def _left_open(plan: Plan, section: Section) -> list[Task]:
+    """Without what is optional, given up, or done with its subtasks."""
+    tasks = [task for task in plan.tasks_in(section) if not task.done]
+    order = order_of(plan) if tasks else None
+    boxes = [(task, box) for task in tasks if order and (box := order.box(task))]
+    return [
+        task
+        for task, box in boxes
+        if not (box.optional or box.role in GIVEN_UP or (order and task.position in order.passed))
+    ]
 
 
 def append_prose(plan: PlanFile, text: str) -> PlanUpdated:
@@ -201,4 +242,6 @@ def _iteration(plan: Plan, version: str) -> Section:
 def _retitle(edit: Edit, section: Section, ending: str) -> None:
     """Replace the current mark and the status; all before them stays as typed."""
     heading = section.heading
-    edit.replace_text(*section.heading_span, (heading.lead + heading.bare_title).rstrip() + ending)
+    edit.replace_text(
+        *section.heading_span, (heading.lead + heading.bare_title).rstrip() + ending + heading.marker_source
+    )

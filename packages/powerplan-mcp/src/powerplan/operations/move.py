@@ -67,8 +67,8 @@ def defer_task(
                 raise InvalidArgument(f"{each.id} is in the backlog already.", "move_task reorders it.")
             line = edit.line(each).with_markers(plan.agent_marker)
             note = f"(deferred from {each.section.version}{f': {why}' if why else ''})"
-            words = f"{line.words} {note}".lstrip()
-            edit.rewrite(each, line._replace(mark=None, star="", words=positions.inert(words)))
+            words = f"{line.all_words} {note}".lstrip()
+            edit.rewrite(each, line._replace(mark=None, star="").with_words(positions.inert(words)))
             edit.move(each, spot.nth(nth))
         edit.subjects = selection.tasks
         return selection

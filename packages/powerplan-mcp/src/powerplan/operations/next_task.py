@@ -1,22 +1,21 @@
 """What can be started now, and which task is best."""
 
-from collections import Counter
 from itertools import islice
 from typing import Annotated, NamedTuple, TypedDict
 
 from planwork_core.paging import check_page
 from planwork_core.tools import Call
 from powerplan.edits.guards import refuse_conflict
-from powerplan.operations.views import NO_ITERATION
-from powerplan.plan.lookup import find_scope
-from powerplan.plan.model import Section, Task
+from powerplan.plan.model import Task
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.plan_file import PlanFile
 from powerplan.team.budget import Advice, BudgetPlan, Problem, advise, check_budget, problem_of
 from powerplan.team.readiness import Readiness
 from powerplan.team.reasons import reason_for
+from powerplan.team.scope import Scope
+from powerplan.team.waiting import open_in, why_none
 
-Scope = Annotated[str | None, "Default: current iteration. all: the whole plan"]
+Version = Annotated[str | None, "Default: current iteration and open phases. Or all"]
 Budget = Annotated[int | None, "Total cost to spend on unclaimed tasks; picks for the most value"]
 
 
@@ -45,7 +44,7 @@ class Solved(NamedTuple):
 
 def next_task(
     plan: PlanFile,
-    version: Scope = None,
+    version: Version = None,
     budget: Budget = None,
     limit: Annotated[int | None, "Most rows in each list"] = None,
     call: Call | None = None,
@@ -54,21 +53,22 @@ def next_task(
     check_page(limit=limit)
     readiness = Readiness.of(plan)
     refuse_conflict(readiness.plan)
-    scope = find_scope(readiness.plan, version)
+    scope = readiness.scope(version)
     startable = ready = readiness.ready(scope)
     advice = None if budget is None else solve(readiness, scope, budget, call).advice
     if advice:
         order = {id: n for n, id in enumerate(advice.plan["execution_order"])}
         ready = sorted((task for task in startable if task.id in order), key=lambda task: order[task.id])
-    is_startable = set(startable)
-    held_up = (task for task in readiness.plan.tasks_in(scope) if task not in is_startable and task.is_open)
-    waiting = list(islice(held_up, limit))
+    open_boxes = open_in(readiness, scope)
+    is_startable = {task.position for task in startable}
+    held_up = (box.position for box in open_boxes if box.position not in is_startable)
+    waiting = [readiness.plan.entries.at(position) for position in islice(held_up, limit)]
     plan.session.shown.saw_tasks(plan.location, (*ready[:limit], *waiting))
     reply: Next = {
-        "version": scope.id,
+        "version": scope.section.id,
         "task": with_notes(readiness, ready[0]) if ready else None,
         "ready_count": len(ready),
-        "waiting_count": scope.total - scope.done - len(startable),
+        "waiting_count": len(open_boxes) - len(startable),
         "ready": [_row(task, scope) for task in ready[:limit]],
         "waiting": [_waiting_row(readiness, task, scope) for task in waiting],
     }
@@ -82,34 +82,17 @@ def next_task(
     return reply
 
 
-def solve(readiness: Readiness, scope: Section, budget: int, call: Call | None) -> Solved:
+def solve(readiness: Readiness, scope: Scope, budget: int, call: Call | None) -> Solved:
     check_budget(budget)
     problem = problem_of(readiness, scope)
     return Solved(problem, advise(problem, budget, call))
 
 
-def why_none(readiness: Readiness, scope: Section) -> str:
-    plan = readiness.plan
-    standings = [(task, readiness.standing(task)) for task in plan.tasks_in(scope) if task.is_open]
-    where = scope.id if scope.heading.level else "the plan"
-    reason = f"There is no open task in {where}." if plan.current or not plan.iterations else NO_ITERATION
-    if standings:
-        counts = Counter(standing.state for _, standing in standings)
-        some = "; ".join(f"{task.id}: {reason_for(standing)}" for task, standing in standings[:3])
-        summary = ", ".join(f"{count} {state}" for state, count in counts.items())
-        reason = f"Nothing in {where} is ready: {summary} ({some}{'; …' if len(standings) > 3 else ''})."
-    others = (each for each in plan.sections if each.done < each.total and each.kind != "backlog")
-    elsewhere = next(
-        (each for each in others if each.heading.phase != "closed" and readiness.ready(each)), None
-    )
-    return f"{reason} There is ready work in {elsewhere.id!r}: pass it as version." if elsewhere else reason
+def _row(task: Task, scope: Scope) -> TaskRow:
+    return task_row(task, placed=task.section is not scope.section)
 
 
-def _row(task: Task, scope: Section) -> TaskRow:
-    return task_row(task, placed=task.section is not scope)
-
-
-def _waiting_row(readiness: Readiness, task: Task, scope: Section) -> TaskRow:
+def _waiting_row(readiness: Readiness, task: Task, scope: Scope) -> TaskRow:
     row = _row(task, scope)
     standing = readiness.standing(task)
     row["state"], row["reason"] = standing.state, reason_for(standing)

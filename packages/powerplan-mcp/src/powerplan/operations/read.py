@@ -6,11 +6,13 @@ from planwork_core.errors import InvalidArgument
 from planwork_core.paging import page_of
 from powerplan.operations import views
 from powerplan.operations.results import listed
-from powerplan.plan.issues import Issue, find_issues
+from powerplan.plan.issue import Issue
+from powerplan.plan.issues import find_issues
 from powerplan.plan.lookup import containing, find_section, folded
 from powerplan.plan.model import Plan, Section, Task
 from powerplan.plan.rows import IterationRow, Progress, TaskRow, iteration_row, task_row, task_rows
 from powerplan.storage.plan_file import PlanFile
+from powerplan.team.waiting import NO_ITERATION
 
 Version = Annotated[str, "A version, or a heading's title or its start"]
 
@@ -71,7 +73,7 @@ def show_miniplan(
     content = plan.read()
     target = find_section(content, version) if version and version.strip() else content.current
     if target is None:
-        return views.NO_ITERATION + "\n"
+        return NO_ITERATION + "\n"
     plan.session.shown.saw_section(plan.location, content, target)
     claims = plan.claims_on(content) if plan.agent else {}
     own = {id: claim for id, claim in claims.items() if claim.agent == plan.agent}
@@ -82,7 +84,7 @@ def show_current_iteration(plan: PlanFile) -> str:
     """The current iteration as a checklist to show the user."""
     content = plan.read()
     if content.current is None:
-        return views.NO_ITERATION + "\n"
+        return NO_ITERATION + "\n"
     plan.session.shown.saw_section(plan.location, content, content.current)
     return views.iteration_view(content, content.current) + views.holders(content, plan.claims_on(content))
 
@@ -96,7 +98,7 @@ def get_current_iteration(plan: PlanFile) -> CurrentIteration:
     """The current iteration's goal, progress and tasks, with their ids."""
     content = plan.read()
     if content.current is None:
-        return {"current": None, "error": views.NO_ITERATION}
+        return {"current": None, "error": NO_ITERATION}
     row = _with_tasks(plan, content, content.current)
     row["is_current"] = True
     return {"current": row}

@@ -5,7 +5,7 @@ from typing import Annotated, TypeVar
 
 from planwork_core.errors import InvalidArgument
 from powerplan.errors import Ambiguous, NotFound, Stale
-from powerplan.markdown.markers import split_markers
+from powerplan.markdown.markers import without_markers
 from powerplan.plan.lookup import MOST_CANDIDATES, ambiguous_version, find_sections, find_task
 from powerplan.plan.model import Plan, Section, Task
 from powerplan.plan.rows import task_row, task_rows
@@ -72,7 +72,7 @@ class Selection:
         if len(self._sections) > 1 and (isinstance(name, int) or name not in self._plan.by_id):
             raise self._ambiguous()
         task = self._at(name) if isinstance(name, int) else self._named(name)
-        if expect is not None and split_markers(expect.strip())[0] != task.words:
+        if expect is not None and without_markers(expect.strip())[0] != task.words:
             section = self._sections[0] if len(self._sections) == 1 else task.section
             raise self._stale(section, f"That task reads {task.words[:200]!r}, not {expect[:200]!r}.")
         return task

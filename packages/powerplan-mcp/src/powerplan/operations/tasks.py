@@ -11,6 +11,7 @@ from powerplan.operations.results import PlanUpdated, TasksUpdated, plan_updated
 from powerplan.operations.task_arguments import Selection, Selector, TaskName, batch, selectors
 from powerplan.plan.lookup import find_section
 from powerplan.plan.model import Task
+from powerplan.plan.order.solved import order_of
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.plan_file import Edit, PlanFile, Result
 
@@ -73,11 +74,11 @@ def complete_task(
                 f"{task.id} is a backlog item without a box.",
                 "Promote it with move_task, or use remove_task.",
             )
-        line = edit.line(task).with_markers(_cleared_failure(task) | plan.agent_marker)
-        edit.rewrite(task, line if task.done else line._replace(mark="x"))
+        _tick(edit, task, plan.agent_marker)
 
     wanted = selectors(task, index, expect, tasks, indexes)
-    return tasks_updated(plan, change_each(plan, "complete_task", version, wanted, tick, force), "completed")
+    result = change_each(plan, "complete_task", version, wanted, tick, force, _tick_finished_containers)
+    return tasks_updated(plan, result, "completed")
 
 
 def reopen_task(
@@ -93,8 +94,9 @@ def reopen_task(
     """Untick tasks, or let failed ones be tried again. Name them as in complete_task."""
 
     def untick(edit: Edit, task: Task) -> None:
-        line = edit.line(task).with_markers(_cleared_failure(task) | plan.agent_marker)
-        edit.rewrite(task, line._replace(mark=" ") if task.done else line)
+        edit.mark(task, _cleared_status(task) | plan.agent_marker)
+        if task.done or task.mark == "-":
+            edit.rewrite(task, edit.line(task)._replace(mark=" "))
         edit.reopened.append(task.id)
 
     wanted = selectors(task, index, expect, tasks, indexes)
@@ -125,8 +127,9 @@ def update_task(
     def change(edit: Edit) -> Selection:
         selection = Selection(plan, edit.plan, version, wanted)
         for task, (words, markers) in zip(selection.tasks, texts, strict=True):
-            line = edit.line(task).with_markers(markers | plan.agent_marker)
-            edit.rewrite(task, _worded(line, words or line.words))
+            if words:
+                edit.rewrite(task, _worded(edit.line(task), words))
+            edit.mark(task, markers | plan.agent_marker)
         edit.subjects = selection.tasks
         return selection
 
@@ -164,20 +167,46 @@ def change_each(
     wanted: Sequence[Selector],
     change_one: Callable[[Edit, Task], None],
     force: bool,
+    afterwards: Callable[[Edit, Sequence[Task]], None] | None = None,
 ) -> Result[Selection]:
     def change(edit: Edit) -> Selection:
         selection = Selection(file, edit.plan, version, wanted)
         for task in selection.tasks:
             change_one(edit, task)
+        if afterwards:
+            afterwards(edit, selection.tasks)
         edit.subjects = selection.tasks
         return selection
 
     return file.edit(operation, change, force=force)
 
 
-def _cleared_failure(task: Task) -> dict[str, str]:
+def _tick(edit: Edit, task: Task, signature: dict[str, str]) -> None:
+    edit.mark(task, _cleared_status(task) | signature)
+    if not task.done:
+        edit.rewrite(task, edit.line(task)._replace(mark="x"))
+
+
+def _tick_finished_containers(edit: Edit, ticked: Sequence[Task]) -> None:
+    """Only for claimed tasks: a plain tick changes one byte."""
+    claimed = [task for task in ticked if task.id in edit.claims.held and (task.parent or task.item.label)]
+    done = {task.position for task in ticked}
+    for task in claimed if any("." in (task.item.label or "") for task in claimed) else ():
+        order = order_of(edit.plan)
+        box = order.box(task)
+        while box and (box := box.parent) and box.role == "container":
+            if any(
+                link.source == "nesting" and link.target not in done
+                for link in order.open_links(box.position)
+            ):
+                break
+            done.add(box.position)
+            _tick(edit, edit.plan.entries.at(box.position), {})
+
+
+def _cleared_status(task: Task) -> dict[str, str]:
     return {"status": ""} if task.markers.status else {}
 
 
 def _worded(line: TaskLine, words: str) -> TaskLine:
-    return line._replace(words=words if line.mark else positions.inert(words))
+    return line.with_words(words if line.mark else positions.inert(words))

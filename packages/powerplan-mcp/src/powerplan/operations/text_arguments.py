@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from planwork_core.agents import agent_id
 from planwork_core.errors import InvalidArgument
-from powerplan.markdown.markers import read_markers, split_markers
+from powerplan.markdown.markers import LIST_KEYS, Marker, read_markers, without_markers
 
 MAX_TEXT_LENGTH = 100_000
 
@@ -37,16 +39,26 @@ def joined(name: str, text: str | None) -> str | None:
     return one_line(name, " ".join(text.split())) if text and text.strip() else None
 
 
+def marker_value(key: str, entries: Sequence[str]) -> str:
+    """The entries as they stand in one marker. None at all drops it."""
+    value = ", ".join(
+        each.strip() for each in ([entries] if isinstance(entries, str) else entries) if each.strip()
+    )
+    for fault in read_markers([Marker(key, value, f"[{key}: {value}]")]).faults:
+        raise InvalidArgument(str(fault), 'Pass a list such as ["Phase 2", "T014"].')
+    return " ".join(value.split())
+
+
 def task_text(text: str) -> tuple[str, dict[str, str]]:
     """The words, and the value of each marker typed after them. An empty value asks to drop that marker."""
-    words, markers = split_markers(one_line("text", text))
-    if faults := read_markers(markers).faults:
+    words, markers = without_markers(one_line("text", text))
+    if faults := read_markers(markers, words).faults:
         raise InvalidArgument(
             str(faults[0]), "Correct the marker, or put it in backticks to keep it as text."
         )
     values: dict[str, str] = {}
     for key, value, _ in markers:
-        adds_up = key in ("needs", "excludes") and values.get(key) and value
+        adds_up = key in LIST_KEYS and values.get(key) and value
         values[key] = f"{values[key]}, {value}" if adds_up else value
     agent_id(values.get("agent"))
     return words, values

@@ -7,10 +7,6 @@ from collections.abc import Mapping
 from powerplan.plan.model import Plan, Section
 from powerplan.storage.claims import Claim
 
-NO_ITERATION = (
-    "No iteration is open. create_iteration starts one; list_iterations shows any that were closed."
-)
-
 
 def miniplan(plan: Plan, target: Section, before: int, after: int) -> str:
     """The target as it is in the file, between the heading lines of its neighbours."""

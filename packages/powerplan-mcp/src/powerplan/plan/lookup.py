@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from planwork_core.errors import did_you_mean
 from powerplan.errors import Ambiguous, NotFound
-from powerplan.markdown.markers import split_markers
+from powerplan.markdown.markers import without_markers
 from powerplan.plan.model import Plan, Section, Task
 from powerplan.plan.rows import TaskRow, task_row
 
@@ -52,7 +52,9 @@ def find_section(plan: Plan, version: str) -> Section:
 def find_scope(plan: Plan, version: str | None) -> Section:
     """The named iteration, by default the current one; the whole plan for "all", or if it has none."""
     if version and version.strip():
-        return plan.whole() if folded(version) == "all" else find_section(plan, version)
+        section = plan.whole() if folded(version) == "all" else find_section(plan, version)
+        has_parts = section.heading.number and section.end == section.start + section.chapter.size
+        return plan.widened(section) if has_parts else section
     return plan.current or (plan.sections[0] if plan.iterations else plan.whole())
 
 
@@ -78,7 +80,7 @@ def _sections_by_name(plan: Plan) -> dict[str, list[Section]]:
             or section.kind == "backlog"
             or (is_heading and not numbered)
         ):
-            spellings = {section.id, section.heading.name}
+            spellings = {section.id, section.numbered_id, section.heading.name}
             if section.kind != "iteration" and is_heading:
                 spellings |= {section.heading.text, section.title}
             for name in set(map(folded, spellings)):
@@ -97,6 +99,8 @@ def _by_start_of_title(plan: Plan, wanted: str) -> list[Section]:
         for section in sections:
             if section.kind == "iteration" and not rest.startswith("-"):
                 continue
+            if section.id != section.numbered_id and name == folded(section.id) and "/" not in wanted:
+                continue  # "Phase 3" is that phase, not "Phase 3 / Tests".
             if not re.match(r"\.?\w", rest):
                 whole_words[section.start] = section
             elif not wanted[-1].isdigit():
@@ -148,7 +152,7 @@ def _matches(plan: Plan, scope: Sequence[Section], query: str) -> Iterator[list[
     wanted = folded(query)
     if not wanted:
         return
-    words = split_markers(wanted)[0]
+    words = without_markers(wanted)[0]
     similar = [plan.entries.at(position) for each in scope for position in containing(plan, words, each)]
 
     def tasks_first(found: Iterable[Task]) -> list[Task]:

@@ -7,12 +7,14 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar, cast
 
+from powerplan.markdown.former_ids import former_ids
+from powerplan.markdown.headings import read_number
 from powerplan.markdown.incremental import Blocks
-from powerplan.markdown.task_line import TaskLine
+from powerplan.markdown.task_line import ITEM, TaskLine
 from powerplan.plan.tasks import Entries, Section, Task, TasksById
 
 __all__ = ["Framing", "Plan", "Section", "Task"]
@@ -20,6 +22,7 @@ __all__ = ["Framing", "Plan", "Section", "Task"]
 Derived = TypeVar("Derived")
 
 _START = attrgetter("start")
+_REST_OF_LINE = re.compile(rb"[^\r\n]*")
 _CURRENT_ROW = re.compile(rb"(?im)^\|[ \t*`]*v?([0-9][\w.-]*)[ \t*`]*\|[^|\n]*\*\*current\*\*")
 
 
@@ -62,7 +65,9 @@ class Plan:
 
     @cached_property
     def by_id(self) -> TasksById:
-        return TasksById(self.entries, self.ids)
+        return TasksById(
+            self.entries, self.ids, partial(_former_ids, self.entries, self.sections, self.source)
+        )
 
     @cached_property
     def iterations(self) -> list[Section]:
@@ -88,18 +93,32 @@ class Plan:
         possible = [each for each in self.iterations if each.heading.phase != "closed" or each.is_complete]
         if marked := [each for each in possible if each.heading.marked_current]:
             return next((each for each in marked if not each.is_complete), marked[-1])
-        if named := self._version_in_status_table():
-            for each in possible:
-                if each.heading.version == named and each.heading.phase != "closed":
-                    return each
+        if self.named_in_status_table:
+            return self.named_in_status_table
         unfinished = [each for each in possible if not each.is_complete]
         if not unfinished:
             return possible[-1] if possible else None
         # A version heading at an odd level is mostly a write-up, not the next piece of work.
         levels = Counter(each.heading.level for each in self.iterations if each.heading.kind == "iteration")
-        return max(unfinished, key=lambda each: (each.done < each.total, levels[each.heading.level]))
+        work = [each for each in unfinished if each.pending and not self._is_no_work(each)]
+        return max(work or unfinished, key=lambda each: (each.pending > 0, levels[each.heading.level]))
 
-    def _version_in_status_table(self) -> str | None:
+    def _is_no_work(self, section: Section) -> bool:
+        """Whether it is parked, or lists only criteria or the plan's phases."""
+        if section.heading.aside:
+            return True
+        if section.kind == "iteration" or section.heading.number or not self.phase_words:
+            return False
+        numbers = (read_number(item.words) for item in section.chapter.items if not item.parent)
+        return all(number and number.word in self.phase_words for number in numbers)
+
+    @cached_property
+    def phase_words(self) -> set[str]:
+        """Those that number its headings, such as "phase"."""
+        return {number.word for each in self.sections if (number := each.heading.number)} - {""}
+
+    @cached_property
+    def named_in_status_table(self) -> Section | None:
         rows = [
             row[1]
             for section in self.sections
@@ -107,7 +126,8 @@ class Plan:
             for row in _CURRENT_ROW.finditer(self.blocks.text, section.start, section.end)
             if self.literal_start(row.start()) is None
         ]
-        return f"v{rows[-1].decode()}" if rows else None
+        named = (each for each in self.iterations if rows and each.heading.version == f"v{rows[-1].decode()}")
+        return next((each for each in named if each.heading.phase != "closed"), None) if rows else None
 
     def derived(self, compute: Callable[..., Derived], *arguments: Hashable) -> Derived:
         """`compute(self, *arguments)`, worked out once. Callers must not change what they get."""
@@ -152,6 +172,7 @@ class Plan:
         for each in self.subsections(section):
             wide.end, wide.stop = each.end, each.stop
             wide.done, wide.total = wide.done + each.done, wide.total + each.total
+            wide.spare += each.spare
         return wide
 
     def whole(self) -> Section:
@@ -159,6 +180,7 @@ class Plan:
         whole = copy(self.sections[0])
         whole.id, whole.end, whole.stop = "all", len(self.source), len(self.entries)
         whole.done, whole.total = _progress(self.sections)
+        whole.spare = sum([each.spare for each in self.sections])
         return whole
 
     def goal(self, section: Section) -> str | None:
@@ -194,12 +216,16 @@ class Plan:
         end = self.line_end(max(offset - 1, 0))
         return "\r\n" if self.source.endswith(b"\r\n", 0, end) else self.text_between(end - 1, end) or "\n"
 
-    def literal_start(self, offset: int) -> int | None:
-        """Where the code, comment or front matter that holds `offset` starts, if any does."""
+    def literal_span(self, offset: int) -> tuple[int, int] | None:
+        """The code, comment or front matter that holds `offset`, if any does."""
         position = bisect_right(self.blocks.starts, offset) - 1
         start = self.blocks.starts[position]
         span = self.blocks.all[position].literal_at(offset - start)
-        return start + span[0] if span else None
+        return (start + span[0], start + span[1]) if span else None
+
+    def literal_start(self, offset: int) -> int | None:
+        span = self.literal_span(offset)
+        return span[0] if span else None
 
     def conflict_lines(self) -> Iterator[int]:
         """Where an unresolved merge has left its opening mark."""
@@ -210,6 +236,15 @@ class Plan:
     def line_number(self, offset: int) -> int:
         section = self.section_at(offset)
         return section.line + self.blocks.text.count(b"\n", section.start, offset)
+
+
+def _former_ids(entries: Entries, sections: list[Section], source: bytes) -> list[str]:
+    def text_of(position: int) -> str:
+        line = _REST_OF_LINE.match(source, entries.at(position).bullet)
+        head = ITEM.match(line[0].decode().rstrip()) if line else None
+        return head.string[head.end() :] if head else ""
+
+    return former_ids([section.chapter for section in sections], text_of)
 
 
 def _progress(sections: list[Section]) -> tuple[int, int]:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import codecs
 import re
-from collections import Counter
 from itertools import islice
 
 from powerplan.errors import UnreadablePlan
 from powerplan.markdown.chapters import Chapter, read_chapters
 from powerplan.markdown.ids import settle_ids
 from powerplan.markdown.incremental import Blocks
+from powerplan.plan.iteration_names import name_iterations
 from powerplan.plan.model import Framing, Plan, Section
 
 MAX_PLAN_BYTES = 32_000_000
@@ -36,7 +36,7 @@ def parse(data: bytes, earlier: Plan | None = None) -> Plan:
         raise _not_utf8(data) from None
     chapters = read_chapters(blocks.all, [section.chapter for section in earlier.sections] if earlier else ())
     sections = _placed(chapters)
-    _name_iterations(sections)
+    name_iterations(sections)
     return Plan(data, source, framing, blocks, sections, settle_ids(chapters))
 
 
@@ -91,18 +91,3 @@ def _placed(chapters: list[Chapter]) -> list[Section]:
         sections.append(section)
         start, line, first = section.end, line + chapter.lines, section.stop
     return sections
-
-
-def _name_iterations(sections: list[Section]) -> None:
-    if not any(section.is_iteration for section in sections):
-        for section in sections:
-            section.is_iteration = section.total > 0 and section.heading.kind != "backlog"
-    # The part above the first heading is "top" only if it holds tasks.
-    named = sections if sections[0].total else sections[1:]
-    keys = [section.chapter.key for section in named]
-    if len(set(keys)) < len(keys):
-        shared, seen = Counter(keys), Counter[str]()
-        for section, key in zip(named, keys, strict=True):
-            if shared[key] > 1:
-                seen[key] += 1
-                section.id += f"#{seen[key]}"

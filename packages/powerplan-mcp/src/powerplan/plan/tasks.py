@@ -8,9 +8,10 @@ from functools import cached_property
 from itertools import chain, compress, count
 from typing import overload
 
-from powerplan.markdown.blocks import Item, Span
+from powerplan.markdown.blocks import Span
 from powerplan.markdown.chapters import Chapter
 from powerplan.markdown.headings import Kind
+from powerplan.markdown.items import Item
 from powerplan.markdown.markers import Markers
 from powerplan.markdown.task_line import DONE_MARKS
 
@@ -29,6 +30,8 @@ class Section:
         "id",
         "is_iteration",
         "line",
+        "numbered_id",
+        "spare",
         "start",
         "stop",
         "total",
@@ -45,9 +48,10 @@ class Section:
         """It holds `plan.entries[first:stop]`."""
         self.done = chapter.done
         self.total = chapter.total
+        self.spare = chapter.spare
         self.is_iteration = heading.kind == "iteration"
-        self.id = heading.name
-        """Its name, with `#2` and so on where several share one."""
+        self.id = self.numbered_id = heading.name
+        """Its name. Where several share one, it comes after its phase's label, or else has `#2` and so on."""
 
     @property
     def body(self) -> int:
@@ -81,9 +85,14 @@ class Section:
         return self.heading.status
 
     @property
+    def pending(self) -> int:
+        """How many open boxes keep it open."""
+        return self.total - self.done - self.spare
+
+    @property
     def is_complete(self) -> bool:
         phase = self.heading.phase
-        return self.done == self.total and (phase == "closed" or (phase is None and self.total > 0))
+        return not self.pending and (phase == "closed" or (phase is None and self.total > 0))
 
     def __repr__(self) -> str:
         return f"<Section {self.id!r} at line {self.line}>"
@@ -199,8 +208,9 @@ class Entries(Sequence[Task]):
 class TasksById(Mapping[str, Task]):
     """Most calls look up an id or two, for which a scan is quicker and smaller than an index."""
 
-    def __init__(self, entries: Entries, ids: list[str]) -> None:
+    def __init__(self, entries: Entries, ids: list[str], former: Callable[[], list[str]]) -> None:
         self._entries = entries
+        self._former = former
         self._ids = ids
         self._scans = 0
 
@@ -208,14 +218,27 @@ class TasksById(Mapping[str, Task]):
     def _positions(self) -> dict[str, int]:
         return dict(zip(self._ids, count(), strict=False))
 
-    def __getitem__(self, id: str) -> Task:
+    @cached_property
+    def _former_positions(self) -> dict[str, int]:
+        return dict(zip(self._former(), count(), strict=False))
+
+    def position(self, id: str) -> int | None:
+        """Of the task that has this id now."""
         self._scans += 1
         if self._scans > _MOST_SCANS:
-            return self._entries.at(self._positions[id])
+            return self._positions.get(id)
         try:
-            return self._entries.at(self._ids.index(id))
+            return self._ids.index(id)
         except ValueError:
-            raise KeyError(id) from None
+            return None
+
+    def __getitem__(self, id: str) -> Task:
+        position = self.position(id)
+        if position is None and " " not in id:
+            position = self._former_positions.get(id)
+        if position is None:
+            raise KeyError(id)
+        return self._entries.at(position)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._ids)

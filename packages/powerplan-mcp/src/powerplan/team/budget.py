@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, TypedDict
 from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Call
 from powerplan.errors import PlannerMissing
-from powerplan.plan import dependencies
-from powerplan.plan.model import Section, Task
-from powerplan.team.readiness import Readiness, open_needs, open_nested
+from powerplan.team.network import Network, is_milestone
+from powerplan.team.readiness import Readiness
+from powerplan.team.scope import Scope
 
 INSTALL_HINT = (
     "From a checkout of planwork, on Python 3.11 or later, run: pip install ./packages/planwork-core "
@@ -31,8 +31,8 @@ class Problem(TypedDict):
 class BudgetPlan(TypedDict):
     budget: int
     execution_order: list[str]
-    total_value: int
-    total_cost: int
+    total_value: float
+    total_cost: float
     expected_value: float
     optimal: bool
 
@@ -52,24 +52,20 @@ def check_budget(budget: int) -> None:
         raise InvalidArgument(f"budget is {budget}.", "Pass a whole number from 0, in the unit of [cost: n].")
 
 
-def problem_of(readiness: Readiness, section: Section) -> Problem:
-    """The section's open tasks that can all be done without waiting for anyone, or for another section."""
-    plan = readiness.plan
-    waits_for = {
-        task.id: list(dict.fromkeys(open_needs(plan, task) + open_nested(plan, task)))
-        for task in plan.tasks_in(section)
-        if not (
-            readiness.own_standing(task) or any(readiness.ruled_out_by(task)) or dependencies.unreadable(task)
-        )
+def problem_of(readiness: Readiness, scope: Scope) -> Problem:
+    """The scope's open tasks that can all be done without waiting for anyone, or for another iteration."""
+    network = Network(readiness, lambda box: scope.offers(box) and readiness.is_free_to_plan(box))
+    order = readiness.order
+    pairs = {
+        tuple(sorted((network.name(node), network.name(rival))))
+        for node in network.needs
+        for rival in order.rivals.get(node, ())
+        if rival in network.needs
     }
-    reachable = _reachable(waits_for)
-    ids = [id for id in waits_for if id in reachable]
-    rivals = plan.derived(dependencies.rivals)
-    pairs = {(id, rival) for id in ids for rival in rivals.get(id, ()) if id < rival and rival in reachable}
     return {
-        "tasks": [_planner_task(plan.by_id[id]) for id in ids],
+        "tasks": [_planner_task(readiness, network, node) for node in network.needs],
         "conflicts": [list(pair) for pair in sorted(pairs)],
-        "prerequisites": [{"task": id, "requires": need} for id in ids for need in waits_for[id]],
+        "prerequisites": network.prerequisites(),
     }
 
 
@@ -86,7 +82,7 @@ def advise(problem: Problem, budget: int, call: Call | None = None) -> Advice:
     result = plan_next_action(request, cancelled=cancelled, progress=progress)
     plan: BudgetPlan = {
         "budget": budget,
-        "execution_order": result.execution_order,
+        "execution_order": [id for id in result.execution_order if not is_milestone(id)],
         "total_value": result.total_utility,
         "total_cost": result.total_cost,
         "expected_value": result.expected_utility,
@@ -95,28 +91,17 @@ def advise(problem: Problem, budget: int, call: Call | None = None) -> Advice:
     return Advice(result.action, result.reason, plan)
 
 
-def _reachable(waits_for: dict[str, list[str]]) -> set[str]:
-    """Those that some order gets to: not in a cycle, and not waiting for anything outside."""
-    missing = {id: len(needs) for id, needs in waits_for.items()}
-    dependants: dict[str, list[str]] = {}
-    for id, needs in waits_for.items():
-        for need in needs:
-            dependants.setdefault(need, []).append(id)
-    order = [id for id, count in missing.items() if count == 0]
-    for id in order:
-        for dependant in dependants.get(id, ()):
-            missing[dependant] -= 1
-            if missing[dependant] == 0:
-                order.append(dependant)
-    return set(order)
-
-
-def _planner_task(task: Task) -> dict[str, Any]:
-    markers = task.markers
+def _planner_task(readiness: Readiness, network: Network, node: int) -> dict[str, Any]:
+    box = readiness.order.boxes.at.get(node)
+    if box is None or box.role == "container":
+        return {"id": network.name(node), "utility": box.item.markers.value or 0 if box else 0, "cost": 0}
+    markers = box.item.markers
     for fault in markers.faults:
         if fault.key in ("value", "cost", "chance"):
             raise InvalidArgument(
-                f"Line {task.line}: {fault}", "A budget needs it; correct it with update_task."
+                f"Line {readiness.order.line(node)}: {fault}",
+                "A budget needs it; correct it with update_task.",
             )
     chance = {"success_probability": markers.chance} if markers.chance < 1 else {}
-    return {"id": task.id, "utility": markers.value, "cost": markers.cost, **chance}
+    value = 1 if markers.value is None else markers.value
+    return {"id": network.name(node), "utility": value, "cost": readiness.order.ranking.cost(box), **chance}

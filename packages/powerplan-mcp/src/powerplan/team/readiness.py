@@ -1,24 +1,28 @@
-"""Where each task stands, given the plan, the claims and the other worktrees' copies."""
+"""Where each task stands, given the plan's order and what the team has done."""
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Iterator, Mapping
-from operator import attrgetter
+from functools import cached_property
 
 from powerplan.identity.tracing import counterpart
-from powerplan.markdown.task_line import DONE_MARKS
-from powerplan.plan import dependencies
+from powerplan.markdown.markers import MarkerFault
 from powerplan.plan.model import Plan, Section, Task
+from powerplan.plan.order.boxes import GIVEN_UP, Box
+from powerplan.plan.order.files import HeldFiles, files_of
+from powerplan.plan.order.graph import STRENGTH, WRITTEN, Link
+from powerplan.plan.order.solved import order_of
+from powerplan.plan.order.written import unreadable
 from powerplan.storage.claims import Claims
 from powerplan.storage.plan_file import PlanFile
+from powerplan.team.scope import Scope, scope_of
 from powerplan.team.standing import Obstacle, Standing
 from powerplan.team.worktrees import settled_elsewhere
 
 _READY, _DONE = Standing("ready"), Standing("done")
-_BACKLOG = Standing("backlog", (Obstacle("backlog"),))
-_FAILED = Standing("failed", (Obstacle("failed"),))
+_AT_THE_ROOT = ("failed", "started", "dropped")
+"""These end only when a person steps in, so all that waits behind them names them."""
 
 
 class Readiness:
@@ -26,12 +30,22 @@ class Readiness:
 
     def __init__(self, plan: Plan, claims: Claims, other_copies: Mapping[str, Plan]) -> None:
         self.plan = plan
+        self.order = order_of(plan)
         self.claims = claims.held
         """The live claims, by task id."""
         self.held_by = claims.of
         self._other_copies = other_copies
-        self._settled_elsewhere = settled_elsewhere(plan, other_copies, claims.folder)
-        self._rivals = plan.derived(dependencies.rivals)
+        self._held: dict[int, Standing] = {}
+        """By position, the tasks that the team keeps from being offered."""
+        for id, twins in settled_elsewhere(plan, other_copies, claims.folder).items():
+            path, twin = twins[0]
+            obstacle = Obstacle("failed" if twin.failed else "unmerged", worktree=os.path.dirname(path))
+            self._held[plan.by_id[id].position] = Standing(
+                "failed" if twin.failed else "waiting", (obstacle,)
+            )
+        for id, claim in self.claims.items():
+            obstacle = Obstacle("claimed", detail=claim.agent)
+            self._held[plan.by_id[id].position] = Standing("claimed", (obstacle,), claim)
 
     @classmethod
     def of(cls, file: PlanFile) -> Readiness:
@@ -43,44 +57,57 @@ class Readiness:
         plan = file.load()
         return cls(plan, claims.on(plan, file.location), file.other_copies(folder, plan))
 
+    def scope(self, version: str | None) -> Scope:
+        return scope_of(self.plan, self.order, version)
+
+    def ready(self, scope: Scope | Section) -> list[Task]:
+        """Best first."""
+        return list(self.each_ready(scope if isinstance(scope, Scope) else Scope(scope, is_named=True)))
+
+    def each_ready(self, scope: Scope) -> Iterator[Task]:
+        at, rivals = self.plan.entries.at, self.order.rivals
+        for box in self.order.ranked:
+            if box.position in self._held or box.item.markers.status or not scope.offers(box):
+                continue
+            may_clash = box.parent or box.position in rivals or self._held_files
+            if not (may_clash and any(self._clashes(box))):
+                yield at(box.position)
+
     def standing(self, task: Task) -> Standing:
-        if own := self.own_standing(task):
+        box = self.order.box(task)
+        if box is None:
+            return _DONE
+        own = self.own_standing(box)
+        if own and not (own.state == "backlog" and box.role != "checklist" and task.mark):
             return own
-        obstacles = tuple(self._obstacles(task))
+        obstacles = (*self._waits(box), *self._clashes(box))
+        if own:
+            return own._replace(obstacles=own.obstacles + obstacles)
         return Standing("waiting", obstacles) if obstacles else _READY
 
-    def ready(self, section: Section) -> list[Task]:
-        """Best first: by expected value for each unit of cost, and in the file's order among equals."""
-        return [
-            task
-            for task in self.plan.derived(_unblocked, section.first, section.stop)
-            if not self.own_standing(task) and not (task.id in self._rivals and any(self.ruled_out_by(task)))
-        ]
-
-    def own_standing(self, task: Task) -> Standing | None:
+    def own_standing(self, box: Box) -> Standing | None:
         """What keeps a task from being started whatever happens to the others."""
-        mark = task.item.mark
-        if mark in DONE_MARKS:
+        role = box.role
+        if role == "done" or box.position in self.order.passed:
             return _DONE
-        if mark is None:
-            return _BACKLOG
-        if claim := self.claims.get(task.id):
-            return Standing("claimed", (Obstacle("claimed", detail=claim.agent),), claim)
-        if task.item.markers.status:
-            return _FAILED
-        for path, twin in self._settled_elsewhere.get(task.id, ()):
-            if twin.failed:
-                return Standing("failed", (Obstacle("failed", worktree=os.path.dirname(path)),))
-            return Standing("waiting", (Obstacle("unmerged", worktree=os.path.dirname(path)),))
-        return None
+        if box.position in self._held:
+            return self._held[box.position]
+        if box.item.markers.status == "failed" and box.item.mark and role not in GIVEN_UP:
+            return Standing("failed", (Obstacle("failed"),))
+        if role in ("work", "container"):
+            return None
+        if role in GIVEN_UP:
+            return Standing("dropped", (self._why_given_up(box),))
+        if role in ("checklist", "leftover"):
+            return Standing("backlog", (Obstacle(role, self.plan.ids[box.owner.position]),))
+        heading = box.part.aside[1] if box.part.aside else box.part
+        return Standing(
+            "backlog", (Obstacle(role, heading.name, detail=box.item.mark or "", line=heading.line),)
+        )
 
-    def ruled_out_by(self, task: Task) -> Iterator[Obstacle]:
-        for id in dict.fromkeys(self._rivals.get(task.id, ())):
-            rival = self.plan.by_id.get(id)
-            if (rival and rival.done) or any(twin.done for _, twin in self._settled_elsewhere.get(id, ())):
-                yield Obstacle("rival", id, cause=Obstacle("done"))
-            elif id in self.claims:
-                yield Obstacle("rival", id, cause=Obstacle("claimed", detail=self.claims[id].agent))
+    def claimed_boxes(self) -> list[Box]:
+        boxes = (self.order.boxes.at.get(position) for position, held in self._held.items() if held.claim)
+        return [box for box in boxes if box]
 
     def notes(self, task: Task) -> list[str]:
         """The lines under a task, in this copy and in the others."""
@@ -90,59 +117,112 @@ class Readiness:
                 notes += plan.notes(twin)
         return list(dict.fromkeys(notes))
 
-    def _obstacles(self, task: Task) -> Iterator[Obstacle]:
-        yield from (self._need(id, task) for id in open_needs(self.plan, task))
-        yield from (Obstacle("nested", id) for id in open_nested(self.plan, task))
-        yield from self.ruled_out_by(task)
-        yield from (Obstacle("bad marker", detail=str(fault)) for fault in dependencies.unreadable(task))
+    def is_free_to_plan(self, box: Box) -> bool:
+        """Whether only other open tasks stand between it and being done."""
+        return self.own_standing(box) is None and not any(each.kind != "file" for each in self._clashes(box))
 
-    def _need(self, id: str, dependant: Task) -> Obstacle:
-        need = self.plan.by_id.get(id)
-        if need is None:
-            return Obstacle("unknown", id)
-        if standing := self.own_standing(need):
-            return Obstacle("need", id, cause=standing.obstacles[0])
-        return Obstacle("need", id, detail="" if need.section is dependant.section else need.section.id)
+    def _why_given_up(self, box: Box) -> Obstacle:
+        for rival in self.order.rivals.get(box.position, ()):
+            if self.order.boxes.is_done(rival):
+                return Obstacle("rival", self.plan.ids[rival], cause=Obstacle("done"))
+        if box.parent and not box.item.dropped:
+            return Obstacle(
+                "parent", self.plan.ids[box.parent.position], cause=self._why_given_up(box.parent)
+            )
+        return Obstacle("dropped")
 
+    def _waits(self, box: Box) -> Iterator[Obstacle]:
+        """All that is written, else the nearest of what is implied; then what is at the root."""
+        order = self.order
+        links = list(order.open_links(box.position))
+        if not links:
+            return
+        if box.position in self._knotted:
+            yield Obstacle("cycle", detail=self._knotted[box.position])
+        written = [link for link in links if STRENGTH[link.source] == WRITTEN]
+        nearest = sorted(written, key=lambda link: link.source == "nesting") or links[:1]
+        obstacles = [self._obstacle(box, link) for link in nearest]
+        yield from obstacles
+        root = self._roots.get(box.position)
+        if root and all(each.task != root.task for each in obstacles):
+            yield root
 
-def open_needs(plan: Plan, task: Task) -> list[str]:
-    done = plan.derived(_done_ids)
-    return [id for id in plan.derived(dependencies.needs).get(task.id, ()) if id not in done]
+    def _obstacle(self, box: Box, link: Link) -> Obstacle:
+        order = self.order
+        node = order.nearest(link.target)
+        name, other = order.name(node), order.boxes.at.get(node)
+        gate = order.graph.gates.get(node)
+        if gate and gate.kind == "unknown" and gate.part:
+            faults: list[MarkerFault] = unreadable(box.item.markers) or unreadable(gate.part.heading.markers)
+            return Obstacle(
+                "bad marker", detail=str(faults[0]) if faults else f"{name.strip()} is no marker."
+            )
+        if link.source == "nesting":
+            return Obstacle("nested", name, source=link.source)
+        standing = self.own_standing(other) if other else None
+        cause = standing.obstacles[0] if standing and standing.obstacles else None
+        if link.source != "marker":
+            return Obstacle(
+                "after", name, source=link.source, line=link.line or order.line(node), cause=cause
+            )
+        detail = "no such task" if gate and gate.kind == "unknown" else ""
+        if other and other.part.section is not box.part.section:
+            detail = f"in {other.part.section.id}"
+        return Obstacle("need", name, detail=detail, source=link.source, line=link.line, cause=cause)
 
+    def _clashes(self, box: Box) -> Iterator[Obstacle]:
+        """What others hold or have done that rules it out."""
+        ids = self.plan.ids
+        yield from self._rivals_taken(box)
+        holder = box.parent
+        while holder:
+            own = self.own_standing(holder)
+            cause = (
+                own.obstacles[0] if own and own.state == "failed" else next(self._rivals_taken(holder), None)
+            )
+            if cause:
+                yield Obstacle("parent", ids[holder.position], cause=cause)
+            holder = holder.parent
+        if self._held_files and box.role != "container":
+            clash = self._held_files.clash(files_of(self.plan, self.plan.entries.at(box.position)))
+            if clash and clash[1] != box.position:
+                yield Obstacle(
+                    "file", ids[clash[1]], detail=clash[0], cause=self._held[clash[1]].obstacles[0]
+                )
 
-def open_nested(plan: Plan, task: Task) -> list[str]:
-    return plan.derived(_open_inside).get(task.id, [])
+    def _rivals_taken(self, box: Box) -> Iterator[Obstacle]:
+        for rival in self.order.rivals.get(box.position, ()):
+            held = self._held.get(rival)
+            if held and (held.claim or held.involves("unmerged")):
+                cause = held.obstacles[0] if held.claim else Obstacle("done")
+                yield Obstacle("rival", self.plan.ids[rival], cause=cause)
 
+    @cached_property
+    def _held_files(self) -> HeldFiles:
+        held = HeldFiles()
+        for position, standing in self._held.items():
+            if standing.claim:
+                held.add(files_of(self.plan, self.plan.entries.at(position)), position)
+        return held
 
-def _unblocked(plan: Plan, first: int, stop: int) -> list[Task]:
-    """The open tasks in this range of entries that wait for no other, best first."""
-    inside, done = plan.derived(_open_inside), plan.derived(_done_ids)
-    needs = plan.derived(dependencies.needs)
-    found = [
-        plan.entries.at(position)
-        for position, id in enumerate(plan.ids[first:stop], first)
-        if id not in done and id not in inside and done.issuperset(needs.get(id, ()))
-    ]
-    return sorted((task for task in found if not dependencies.unreadable(task)), key=_rate, reverse=True)
+    @cached_property
+    def _knotted(self) -> dict[int, str]:
+        cycles = ((knot, self.order.cycle_in(knot)) for knot in self.order.knots)
+        return {node: cycle for knot, cycle in cycles for node in knot}
 
-
-def _done_ids(plan: Plan) -> set[str]:
-    return {id for id, item in zip(plan.ids, plan.entries.items, strict=True) if item.mark in DONE_MARKS}
-
-
-def _rate(task: Task) -> float:
-    markers = task.item.markers
-    return markers.value * markers.chance / markers.cost if markers.cost else math.inf
-
-
-def _open_inside(plan: Plan) -> dict[str, list[str]]:
-    """For each task, the open tasks nested in it, without those nested in them in turn."""
-    found: dict[str, list[str]] = {}
-    for task in plan.entries.where(attrgetter("parent")):
-        if not task.done:
-            holder = task.parent
-            while holder and holder.done:
-                holder = holder.parent
-            if holder:
-                found.setdefault(holder.id, []).append(task.id)
-    return found
+    @cached_property
+    def _roots(self) -> dict[int, Obstacle]:
+        """For each node behind one, the first task that only a person can get going again."""
+        order = self.order
+        found: dict[int, Obstacle] = {}
+        for position in sorted({*order.stalled, *self._held}):
+            box = order.boxes.at.get(position)
+            standing = self.own_standing(box) if box else None
+            if standing and standing.obstacles and standing.obstacles[0].kind in _AT_THE_ROOT:
+                root = Obstacle("root", self.plan.ids[position], cause=standing.obstacles[0])
+                queue = [position]
+                for node in queue:
+                    behind = [each for each in order.waiters.get(node, ()) if each not in found]
+                    found |= dict.fromkeys(behind, root)
+                    queue += behind
+        return found

@@ -8,6 +8,30 @@ from itertools import groupby
 from powerplan.team.standing import Obstacle, Standing
 
 _MOST_NAMED = 10
+_CLAUSES = {
+    "done": "done",
+    "claimed": "claimed by {detail}",
+    "failed": "failed{where}, until reopen_task",
+    "unmerged": "finished{where}, not merged here yet",
+    "backlog": "is a backlog item, until move_task promotes it",
+    "started": "is marked [{detail}], as started or cancelled; claim it by name",
+    "dropped": "dropped",
+    "container": "is done with its subtasks",
+    "checklist": "is on the checklist of {task}",
+    "leftover": "is on the checklist of {task}, which is ticked; claim it by name",
+    "parked": "is set aside by the heading at line {line}; claim it by name",
+    "closed": "is open in {task}, which is marked complete; claim it by name",
+    "criteria": "is a criterion (heading at line {line}), not work",
+    "overview": "is an overview row, not work",
+    "placeholder": "is the placeholder of a new plan: add the tasks, then complete it",
+    "bad marker": "{detail}",
+    "rival": "excluded by {task} ({cause})",
+    "parent": "is part of {task} ({cause})",
+    "file": "shares {detail} with {task} ({cause})",
+    "cycle": "is in a cycle: {detail}",
+    "root": "held up by {task} ({cause})",
+}
+_SOURCES = {"words": "its text", "steps": "steps of one task"}
 
 Place = Callable[[str], str]
 """How to name a worktree, given its path."""
@@ -15,35 +39,32 @@ Place = Callable[[str], str]
 
 def reason_for(standing: Standing, place: Place = str) -> str:
     clauses = []
-    for kind, group in groupby(standing.obstacles, key=lambda each: each.kind.replace("unknown", "need")):
+    for kind, group in groupby(standing.obstacles, key=lambda each: each.kind):
         obstacles = list(group)
+        more = " and more" if len(obstacles) > _MOST_NAMED else ""
         if kind == "need":
-            clauses.append("needs " + ", ".join(_need(each, place) for each in obstacles))
+            clauses.append(
+                "needs " + ", ".join(_need(each, place) for each in obstacles[:_MOST_NAMED]) + more
+            )
         elif kind == "nested":
-            ids = ", ".join(each.task for each in obstacles[:_MOST_NAMED])
-            clauses.append(f"holds the open {ids}{' and more' if len(obstacles) > _MOST_NAMED else ''}")
+            clauses.append(
+                "holds the open " + ", ".join(each.task for each in obstacles[:_MOST_NAMED]) + more
+            )
         else:
-            clauses += [_clause(each, place) for each in obstacles]
+            clauses += [clause_for(each, place) for each in obstacles[:_MOST_NAMED]]
     return "; ".join(clauses)
 
 
 def _need(need: Obstacle, place: Place) -> str:
-    if need.kind == "unknown":
-        return f"{need.task} (no such task)"
     if need.cause:
-        return f"{need.task} ({_clause(need.cause, place)})"
-    return f"{need.task} (in {need.detail})" if need.detail else need.task
+        return f"{need.task} ({clause_for(need.cause, place)})"
+    return f"{need.task} ({need.detail})" if need.detail else need.task
 
 
-def _clause(obstacle: Obstacle, place: Place) -> str:
+def clause_for(obstacle: Obstacle, place: Place = str) -> str:
+    cause = clause_for(obstacle.cause, place) if obstacle.cause else ""
+    if obstacle.kind == "after":
+        source = _SOURCES.get(str(obstacle.source), obstacle.source)
+        return f"after {obstacle.task} ({source}, line {obstacle.line}){f', {cause}' if cause else ''}"
     where = f" in {place(obstacle.worktree)}" if obstacle.worktree else ""
-    if obstacle.kind == "rival" and obstacle.cause:
-        return f"excluded by {obstacle.task} ({_clause(obstacle.cause, place)})"
-    return {
-        "backlog": "is a backlog item, until move_task promotes it",
-        "claimed": f"claimed by {obstacle.detail}",
-        "failed": f"failed{where}, until reopen_task",
-        "unmerged": f"finished{where}, not merged here yet",
-        "done": "done",
-        "bad marker": obstacle.detail,
-    }[obstacle.kind]
+    return _CLAUSES[obstacle.kind].format_map(obstacle._asdict() | {"cause": cause, "where": where})

@@ -4,25 +4,33 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+from powerplan.plan.order.graph import STRENGTH, WRITTEN, Source
 from powerplan.storage.claims import Claim
 
-State = Literal["ready", "claimed", "waiting", "failed", "done", "backlog"]
-
-ObstacleKind = Literal[
-    "backlog", "claimed", "failed", "done", "unmerged", "need", "unknown", "nested", "rival", "bad marker"
-]
+State = Literal["ready", "claimed", "waiting", "failed", "done", "dropped", "backlog"]
+"""`backlog` is all that is offered only when it is named."""
 
 
 class Obstacle(NamedTuple):
-    kind: ObstacleKind
+    kind: str
+    """One of those that `team.reasons` has words for."""
     task: str = ""
-    """The id of the other task that it is about, if any."""
+    """The id of the other task, or the label of the heading, that it is about."""
     worktree: str | None = None
     """Where it happened, if not here."""
     detail: str = ""
-    """The agent of a claim, the iteration of a need, or a marker's fault."""
+    """Such as the agent of a claim, the iteration of a need, or a file."""
+    source: Source | None = None
+    line: int = 0
     cause: Obstacle | None = None
     """What holds up that other task in turn."""
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether it was read from the plan's layout or words, so that `force` overrides it."""
+        if self.source:
+            return STRENGTH[self.source] < WRITTEN
+        return self.kind in ("file", "root", "cycle", "checklist", "begun")
 
 
 class Standing(NamedTuple):
@@ -31,5 +39,5 @@ class Standing(NamedTuple):
     """Why it cannot be started, if it is open."""
     claim: Claim | None = None
 
-    def involves(self, kind: ObstacleKind) -> bool:
+    def involves(self, kind: str) -> bool:
         return any(each.kind == kind or (each.cause and each.cause.kind == kind) for each in self.obstacles)

@@ -27,7 +27,7 @@ function renderColumns(plan, inView, view) {
   byState.get("done")?.sort((one, other) => recency(one) - recency(other) || other.line - one.line);
   const withBacklog = byState.has("backlog") && Boolean(view.group || view.search);
   const states = Object.keys(STATES).filter((state) =>
-    withBacklog ? byState.has(state) : state !== "backlog",
+    withBacklog ? byState.has(state) : state !== "backlog" && (state !== "dropped" || byState.has(state)),
   );
   show("columns", states.map((state) => drawColumn(plan, state, byState.get(state) ?? [], view)));
 }

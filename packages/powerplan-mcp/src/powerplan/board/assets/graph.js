@@ -3,7 +3,7 @@
 const MOST_BOXES = 60;
 const EXCERPT = { boxes: 30, fromEach: 6 };
 const SMALLEST_FIT = 0.75;
-const URGENCY = ["claimed", "failed", "ready", "waiting", "backlog", "done"];
+const URGENCY = ["claimed", "failed", "ready", "waiting", "backlog", "dropped", "done"];
 
 /** Every edge of the plan, from what comes first to what waits for it, and each task's edges. */
 function linkTasks(tasks) {

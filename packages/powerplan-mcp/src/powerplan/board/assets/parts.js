@@ -6,6 +6,7 @@ const STATES = {
   claimed: "Claimed",
   failed: "Failed",
   done: "Done",
+  dropped: "Dropped",
   backlog: "Backlog",
 };
 
@@ -83,5 +84,5 @@ function progressBar(tasks) {
 
 function progress(tasks) {
   const count = (state) => tasks.filter((task) => task.state === state).length;
-  return { done: count("done"), total: tasks.length - count("backlog") };
+  return { done: count("done"), total: tasks.length - count("backlog") - count("dropped") };
 }

@@ -1,0 +1,84 @@
+"""What one list item says, wherever in a plan it stands."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from planwork_core.agents import with_marker
+from powerplan.markdown.markers import NO_MARKERS, read_markers, without_markers
+from powerplan.markdown.task_line import DONE_MARKS
+
+_LABEL = re.compile(
+    r"[*_`\[]{0,2}((?:[A-Z]{1,8}-?[0-9]{1,6}|[0-9]{1,4}(?=\.))(?:\.[0-9]{1,4}){0,4}[a-z]?)"
+    r"[.:)*_`\]]{0,4}(?!\S)"
+)
+_GIVEN_UP = r"(?i:cancell?ed|dropped|abandoned|obsolete|superseded|won.t (?:do|fix)|not needed|skipped)\b"
+# "~~old words~~ new words" is a rewording, so only a remark may follow.
+_STRUCK = re.compile(
+    rf"(?:\S*[0-9]\S* +)?(?:\[\w+\] *)*[*_]*~~.*~~[*_.]*\s*(?:$|[(\[:—–❌#^]|- |\W*{_GIVEN_UP})"
+)
+_CANCELLED = re.compile(rf"❌|🚫|(?:^|[(\[:—–]|- )[\s*_]*{_GIVEN_UP}|\bCANCELL?ED\b")
+
+
+class Item:
+    """A list item that has a box, or that is outermost and so would count in a backlog."""
+
+    __slots__ = (
+        *("bullet", "cues", "dropped", "files", "hashed", "label", "line", "mark", "markers", "optional"),
+        *("ordered", "parent", "size", "words", "wrapped"),
+    )
+
+    def __init__(
+        self, head: re.Match[str], wrapped: str, bullet: int, size: int, line: int, parent: Item | None
+    ) -> None:
+        """`head` is the match of `ITEM` on its first line."""
+        self.bullet = bullet
+        self.size = size
+        """From its bullet to past the last line that belongs to it."""
+        self.line = line
+        self.parent = parent
+        self.mark: str | None = head["mark"]
+        self.optional = bool(head["star"])
+        self.ordered = head["bullet"][0].isdigit()
+        self.words, self.markers = head.string[head.end() :], NO_MARKERS
+        self.wrapped = wrapped
+        """The rest of its first paragraph."""
+        if "]" in self.words or "]" in wrapped:
+            self._read_markers()
+        label = _LABEL.match(self.words)
+        self.label = label[1] if label else None
+        self.dropped = self.mark not in DONE_MARKS and self._is_dropped()
+        self.hashed: tuple[str, int, str] = ("", -1, "")
+        """If its id was contested: the place and the twin's number last tried, and their hash."""
+        self.cues: Any = None
+        self.files: tuple[str, ...] | None = None
+        """These two are kept here by `plan.order`, since an item outlives the edits around it."""
+
+    @property
+    def unlabelled(self) -> str:
+        return self.words.partition(" ")[2] or self.words if self.label else self.words
+
+    @property
+    def text(self) -> str:
+        return with_marker(self.words, self.markers.agent) if self.markers.agent else self.words
+
+    @property
+    def paragraph(self) -> str:
+        return f"{self.words} {self.wrapped}".replace("\n", " ") if self.wrapped else self.words
+
+    def _read_markers(self) -> None:
+        self.words, markers = without_markers(self.words)
+        if self.wrapped:
+            lines = [without_markers(line) for line in self.wrapped.split("\n")]
+            self.wrapped = "\n".join(words for words, _ in lines)
+            # Those of the first line come last, and so win.
+            markers = [each for _, found in lines for each in found] + markers
+        self.markers = read_markers(markers, self.paragraph)
+
+    def _is_dropped(self) -> bool:
+        if self.markers.status == "dropped":
+            return True
+        if "~~" in self.words and _STRUCK.match(self.paragraph):
+            return True
+        return self.mark == "-" and bool(_CANCELLED.search(self.paragraph))

@@ -1,0 +1,105 @@
+"""Faults in a plan's markers and in its order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from planwork_core.errors import did_you_mean
+from powerplan.markdown.markers import stranded_marker
+from powerplan.plan.issue import Issue, issue
+from powerplan.plan.model import Plan
+from powerplan.plan.order import written
+from powerplan.plan.order.boxes import GIVEN_UP, LIVE
+from powerplan.plan.order.solved import order_of
+from powerplan.plan.order.waves import read_waves
+
+_MOST_SUGGESTIONS = 10
+_KEEP_AS_TEXT = "Correct it, or put it in backticks to keep it as text."
+
+
+def link_issues(plan: Plan) -> Iterator[Issue]:
+    yield from _unknown_references(plan)
+    yield from _cycles(plan)
+    yield from _needs_that_cannot_be_met(plan)
+    yield from _marker_faults(plan)
+    yield from _heading_marker_faults(plan)
+    waves = plan.derived(read_waves)
+    if waves and not waves.is_readable:
+        message = "The waves are not JSON of the usual form, so the tasks' numbers give the order instead."
+        yield issue("bad_waves", waves.line, message, 'Write each as {"id": 0, "tasks": ["1.1", "1.2"]}.')
+
+
+def _unknown_references(plan: Plan) -> Iterator[Issue]:
+    for count, edge in enumerate(plan.derived(written.unknown_references)):
+        near = (
+            did_you_mean(edge.target, plan.ids) if count < _MOST_SUGGESTIONS and len(plan.ids) < 5000 else ""
+        )
+        subject = f"Task {edge.task}" if edge.task in plan.by_id else edge.task
+        message = f"{subject} {edge.kind} {edge.target}, which is the id of no task, or of several."
+        yield issue(
+            "unknown_reference", edge.line, message, f"{near}Correct the id, or drop it.", id=edge.task
+        )
+
+
+def _cycles(plan: Plan) -> Iterator[Issue]:
+    order = order_of(plan)
+    for knot in order.knots:
+        named = sorted(filter(order.is_named, knot))
+        message = f"These tasks wait for each other: {order.cycle_in(knot)}."
+        ids = [order.name(node) for node in named]
+        yield issue("dependency_cycle", order.line(min(knot)), message, "Drop one of the needs.", ids=ids)
+
+
+def _needs_that_cannot_be_met(plan: Plan) -> Iterator[Issue]:
+    order = order_of(plan)
+    needs: dict[tuple[str, int], list[int]] = {}
+    for edge in plan.derived(written.references):
+        subject, target = plan.by_id.get(edge.task), plan.by_id.get(edge.target)
+        if edge.kind == "excludes" and edge.task == edge.target:
+            yield issue("bad_marker", edge.line, f"Task {edge.task} excludes itself.", "Drop that id.")
+        own = order.box(subject) if subject else None
+        if edge.kind == "needs" and target and (subject is None or (own and own.role in LIVE)):
+            needs.setdefault((edge.task, edge.line), []).append(target.position)
+            if (box := order.box(target)) and box.role in GIVEN_UP:
+                message = f"{edge.task} needs {edge.target}, which is {box.role} and will not be done."
+                yield issue(
+                    "need_not_doable", edge.line, message, "Drop that need, or this task.", id=edge.task
+                )
+    for (name, line), positions in needs.items() if order.rivals else ():
+        needed = {*positions, *([task.position] if (task := plan.by_id.get(name)) else [])}
+        pairs = ((one, other) for one in positions for other in order.rivals.get(one, ()) if other in needed)
+        if pair := next(pairs, None):
+            one, other = (plan.ids[position] for position in pair)
+            message = f"{name} needs both {one} and {other}, which exclude each other."
+            if other == name:
+                message = f"{name} both needs and excludes {one}."
+            yield issue("conflicting_needs", line, message, "Drop one of them.", id=name)
+
+
+def _marker_faults(plan: Plan) -> Iterator[Issue]:
+    for task in plan.entries.where(lambda item: item.markers.faults or "[" in item.words or item.wrapped):
+        for fault in task.markers.faults:
+            yield issue("bad_marker", task.line, str(fault), _KEEP_AS_TEXT)
+        if marker := stranded_marker(task.item.paragraph):
+            message = f"{marker[:80]} has no effect, since text follows it."
+            yield issue(
+                "misplaced_marker", task.line, message, "Move it to the end of the task's first line."
+            )
+    for task in plan.entries.where(lambda item: item.size > len(item.words) + 12):
+        if b":" in plan.source[plan.line_end(task.bullet) : task.end]:
+            notes = plan.notes(task)[task.item.wrapped.count("\n") + 1 if task.item.wrapped else 0 :]
+            for marker in filter(None, (stranded_marker(note) for note in notes if note.startswith("["))):
+                message = f"{marker[:80]} has no effect in a note."
+                yield issue(
+                    "misplaced_marker", task.line, message, "Move it to the end of the task's first line."
+                )
+
+
+def _heading_marker_faults(plan: Plan) -> Iterator[Issue]:
+    for section in plan.sections:
+        for heading, _, line, _ in ((section.heading, 0, 0, 0), *section.chapter.subheadings):
+            for fault in heading.markers.faults:
+                yield issue("bad_marker", section.line + line, str(fault), _KEEP_AS_TEXT)
+            if "[" in heading.title and (marker := stranded_marker(heading.title)):
+                message = f"{marker[:80]} has no effect on a heading, which takes only [needs:]."
+                yield issue("misplaced_marker", section.line + line, message, "Put it on the tasks.")

@@ -1,0 +1,216 @@
+"""What each open box is: work, a container, part of a checklist, or something that is not handed out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Mapping
+from typing import Literal, NamedTuple
+
+from powerplan.markdown.headings import read_number
+from powerplan.markdown.ids import is_hashed
+from powerplan.markdown.items import Item
+from powerplan.markdown.markers import NO_MARKERS
+from powerplan.markdown.task_line import DONE_MARKS
+from powerplan.plan.model import Plan
+from powerplan.plan.order.outline import Outline, Part, numeric
+from powerplan.plan.order.words import Mention, mentions_on
+
+PLACEHOLDER = "Break the goal into tasks"
+
+Role = Literal[
+    "work",
+    "started",
+    "container",
+    "checklist",
+    "leftover",
+    "done",
+    "dropped",
+    "excluded",
+    "backlog",
+    "parked",
+    "closed",
+    "criteria",
+    "overview",
+    "placeholder",
+]
+LIVE = ("work", "started", "container")
+"""The roles that can hold other tasks up."""
+GIVEN_UP = ("dropped", "excluded")
+
+_NUMBER = re.compile(
+    r"(?:\[\w{1,4}\] *)*[*_`\[]*(?:(?P<word>(?i:step|task|phase|milestone)) +#?"
+    r"(?P<worded>[0-9]+(?:\.[0-9]+)*)"
+    r"|(?P<prefix>[A-Z]{1,8})-?(?P<label>[0-9]{1,6}(?:\.\w{1,4})*)[a-z]?"
+    r"|(?P<dotted>[0-9]{1,4}(?:\.\w{1,5})+|[0-9]{2,3}(?:\.[0-9]+)?-[0-9]{2}(?!-[0-9])|"
+    r"[0-9]{1,4}(?=[.)]\W)))(?!\w)"
+)
+_NO_NUMBERING = ("P", "Q", "V", "H")
+"""These start priorities, quarters, versions and half-years."""
+_PARALLEL = re.compile(r"(?<![\w`])(?:\[P\]|\(P\))(?![`(])")
+_PHASE_RANGE = re.compile(r"\bPhases [0-9]+\s?[-–]\s?[0-9]+")
+_MAY_MENTION = re.compile(r"(?i)depend|after|blocked|requires|⛔")
+
+
+class Cues(NamedTuple):
+    family: str | None
+    """Of a numbered task: the letters of its label, if any. Each family is a sequence of its own."""
+    number: tuple[int, ...]
+    parallel: bool
+    mentions: list[Mention]
+
+
+class Box:
+    """An entry under a heading that has open ones."""
+
+    __slots__ = ("children", "cues", "item", "optional", "parent", "part", "position", "role")
+
+    def __init__(self, position: int, item: Item, part: Part, parent: Box | None) -> None:
+        self.position = position
+        self.item = item
+        self.part = part
+        self.parent = parent
+        self.children: list[Box] = []
+        self.role: Role = "work"
+        self.optional: bool = item.optional or (parent is not None and parent.optional)
+        if item.cues is None:
+            item.cues = _read_cues(item)
+        self.cues: Cues = item.cues
+
+    @property
+    def is_reopened(self) -> bool:
+        return self.role != "done" and self.item.mark in DONE_MARKS
+
+    @property
+    def owner(self) -> Box:
+        """The task whose checklist it is on, else itself."""
+        box = self
+        while box.parent and box.item.parent and is_checklist_item(box.item):
+            box = box.parent
+        return box
+
+
+class Boxes:
+    def __init__(
+        self, plan: Plan, outline: Outline, reopened: Container[int], rivals: Mapping[int, list[int]]
+    ) -> None:
+        """The tasks at the positions in `reopened` count as open although they are ticked."""
+        self._items = plan.entries.items
+        self._outline = outline
+        self._reopened = reopened
+        self._rivals = rivals
+        self.at: dict[int, Box] = {}
+        self.outermost: dict[Part, list[Box]] = {}
+        self.overview = self._overview_rows() if outline.words else {}
+        """By position, with the phases that each names."""
+        self._close_ticked_phases()
+        for part in outline.parts:
+            if not all(map(self.is_done, range(part.first, part.stop))):
+                self._read(part)
+
+    def is_done(self, position: int) -> bool:
+        return self._items[position].mark in DONE_MARKS and position not in self._reopened
+
+    def _overview_rows(self) -> dict[int, list[Part]]:
+        rows = {}
+        outline = self._outline
+        for part in outline.parts:
+            for position in range(part.first, part.stop) if part.phase is None else ():
+                item = self._items[position]
+                number = read_number(item.words)
+                if number and number.word in outline.words and not item.label:
+                    phases = outline.namesakes(number.label)
+                    if phases or number.word not in ("task", "step"):
+                        rows[position] = phases
+                elif "phase" in outline.words and _PHASE_RANGE.search(item.words):
+                    rows[position] = []
+        return rows
+
+    def _close_ticked_phases(self) -> None:
+        for position, phases in self.overview.items():
+            if len(phases) == 1 and self.is_done(position):
+                for part in phases[0].walk():
+                    part.aside = part.aside or ("closed", phases[0])
+
+    def _read(self, part: Part) -> None:
+        outermost = self.outermost[part] = []
+        by_item: dict[Item | None, Box] = {}
+        labelled: dict[str, Box] = {}
+        boxes = []
+        for position in range(part.first, part.stop):
+            item = self._items[position]
+            parent = by_item.get(item.parent)
+            if item.label:
+                # Kiro also writes 2.1 below 2. without indenting it.
+                above = labelled.get(item.label.rpartition(".")[0])
+                parent = above if above and above.parent is parent else parent
+            box = self.at[position] = by_item[item] = Box(position, item, part, parent)
+            if item.label:
+                labelled[item.label] = box
+            (parent.children if parent else outermost).append(box)
+            box.role = self._role(box)
+            boxes.append(box)
+        for box in boxes:
+            if box.children and box.role in LIVE and _is_container(box):
+                box.role = "container"
+
+    def _role(self, box: Box) -> Role:
+        item, parent = box.item, box.parent
+        if self.is_done(box.position):
+            return "done"
+        if item.mark is None:
+            return "backlog"
+        if item.dropped:
+            return "dropped"
+        if box.position in self._rivals and any(map(self.is_done, self._rivals[box.position])):
+            return "excluded"
+        if parent and parent.role in (*GIVEN_UP, "backlog", "overview"):
+            return parent.role
+        if parent and parent.item.mark and is_checklist_item(item):
+            return "leftover" if box.owner.role == "done" else "checklist"
+        return self._role_by_place(box) or ("started" if item.mark in "-/" else "work")
+
+    def _role_by_place(self, box: Box) -> Role | None:
+        if box.position in self.overview:
+            return "overview"
+        why = box.part.aside[0] if box.part.aside else None
+        is_named_work = why == "criteria" and (box.item.label or box.item.markers.id)
+        if why and not (is_named_work or (why == "closed" and box.is_reopened)):
+            return why
+        return "placeholder" if box.item.words == PLACEHOLDER and box.part.name == "v0.1.0" else None
+
+
+def is_checklist_item(item: Item) -> bool:
+    """A signature, or an id that a tool only wrote down, is no marker of its own."""
+    if item.parent is None or item.label or item.parent.mark is None:
+        return False
+    markers = item.markers
+    if markers is NO_MARKERS:
+        return True
+    status = None if markers.status == "dropped" else markers.status
+    is_plain = markers._replace(id=None, agent=None, status=status) == NO_MARKERS
+    return is_plain and (markers.id is None or is_hashed(markers.id))
+
+
+def _is_container(box: Box) -> bool:
+    """With a checklist of its own it is work, since that would go to nobody."""
+    if not box.item.label or any(child.role == "checklist" for child in box.children):
+        return False
+    prefix = f"{box.item.label}."
+    return any(
+        (child.item.label or "").startswith(prefix)
+        and child.role not in GIVEN_UP
+        and (box.optional or not child.optional)
+        for child in box.children
+    )
+
+
+def _read_cues(item: Item) -> Cues:
+    words = item.words
+    family, digits = None, ""
+    if (found := _NUMBER.match(words)) and found["prefix"] not in _NO_NUMBERING:
+        family = (found["prefix"] or "").replace("TASK", "T")
+        digits = found["worded"] or found["label"] or found["dotted"]
+    elif item.ordered:
+        family = ""
+    mentions = mentions_on(item) if _MAY_MENTION.search(item.paragraph) else []
+    return Cues(family, numeric(digits), "P" in words and bool(_PARALLEL.search(words)), mentions)

@@ -1,0 +1,229 @@
+"""The one source of edges: from a plan's markers, nesting, words and numbering to its graph."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from itertools import groupby
+
+from powerplan.markdown.markers import Markers
+from powerplan.plan.model import Plan
+from powerplan.plan.order.boxes import GIVEN_UP, LIVE, Box, Boxes
+from powerplan.plan.order.graph import STRENGTH, WRITTEN, Gate, Graph, Link
+from powerplan.plan.order.implied import Implied, holding
+from powerplan.plan.order.mentions import Mentioned
+from powerplan.plan.order.outline import Outline, Part, holds_tasks
+from powerplan.plan.order.waves import read_waves
+from powerplan.plan.order.words import Mention, statements_in
+from powerplan.plan.order.written import needs_of, unreadable
+
+_ANY_ORDER = re.compile(rb"(?im)^[ \t]*<!--\s*powerplan:\s*any[ -]order\s*-->")
+
+
+def is_any_order(plan: Plan) -> bool:
+    text = plan.blocks.text
+    found = _ANY_ORDER.finditer(text) if b"<!--" in text else ()
+    # In a code block it is an example.
+    return any((plan.literal_start(each.end() - 1) or 0) >= each.start() for each in found)
+
+
+class GraphBuilder:
+    def __init__(self, plan: Plan, outline: Outline, boxes: Boxes) -> None:
+        self._plan = plan
+        self._outline = outline
+        self._boxes = boxes
+        self._graph = Graph(len(plan.ids))
+        self._ends: dict[Part, int] = {}
+        self._implied = Implied(self._graph, outline, boxes, self._end_of)
+        self._mentioned = Mentioned(plan, outline, boxes)
+        self._said: dict[int | Part, list[Link]] = {}
+        self._ranges: dict[int, list[int]] = {}
+        """For each start of a range of labels, the gate of its first task, of its first two, and so on."""
+
+    def build(self) -> Graph:
+        plan, implied = self._plan, self._implied
+        if not plan.derived(is_any_order):
+            implied.order_phases()
+            waves = plan.derived(read_waves) if self._boxes.at else None
+            if waves and waves.is_readable:
+                implied.order_waves(plan, waves)
+            else:
+                implied.order_tasks()
+            self._read_words()
+        self._add_part(self._outline.root, [])
+        return self._graph
+
+    def _end_of(self, part: Part) -> int:
+        """The gate of all the required work under a heading."""
+        if part not in self._ends:
+            members = [node for box in self._boxes.outermost.get(part, ()) for node in holding(box)]
+            members += map(self._end_of, part.children)
+            links = [Link(node, "member") for node in members]
+            self._ends[part] = self._graph.gate(Gate("heading", part), links)
+        return self._ends[part]
+
+    def _add_part(self, part: Part, inherited: list[Link]) -> None:
+        markers = part.heading.markers
+        if markers.needs or markers.faults:
+            own = self._marker_links(markers, part, part.line)
+        else:
+            own = self._implied.of_part.get(part, []) + self._said.get(part, [])
+        if own:
+            inherited = self._start(self._end_of(part), own + inherited, Gate("start", part))
+            if not holds_tasks(part) and not part.aside:
+                # It is not finished before it could have begun.
+                self._graph.links[self._end_of(part)] += inherited
+        for box in self._boxes.outermost.get(part, ()):
+            self._add_box(box, inherited)
+        for child in part.children:
+            self._add_part(child, inherited)
+
+    def _add_box(self, box: Box, inherited: list[Link]) -> None:
+        own = self._own_links(box)
+        links = own + inherited
+        if own and box.children:
+            links = self._start(box.position, links, Gate("start", name=str(box.position)))
+        if box.role in LIVE:
+            self._graph.links[box.position] = links + self._nesting(box)
+        elif box.role != "done":
+            self._graph.links[box.position] = [link for link in links if STRENGTH[link.source] == WRITTEN]
+        for child in box.children:
+            self._add_box(child, links)
+
+    def _nesting(self, box: Box) -> list[Link]:
+        if not box.children:
+            return []
+        nodes = [node for child in box.children for node in holding(child)]
+        if box.optional:
+            nodes = [child.position for child in box.children if child.role in LIVE]
+        return [Link(node, "nesting") for node in nodes]
+
+    def _own_links(self, box: Box) -> list[Link]:
+        markers = box.item.markers
+        if box.role == "done":
+            # Its open subtasks keep their place among the numbered tasks.
+            return self._implied.of_box.get(box, []) if box.children else []
+        implied, said = self._implied.of_box.get(box, []), self._said.get(box.position, [])
+        if not (markers.needs or markers.faults):
+            return said + implied
+        written = self._marker_links(markers, box.part, self._plan.entries.at(box.position).line)
+        if box.children:
+            # It waits for those anyway, and they must not wait for themselves.
+            written = [link for link in written if box not in self._holders(link.target)]
+        if not markers.needs:
+            return written + said + implied
+        if not needs_of(self._plan, markers):
+            return written
+        return written + said + [link for link in implied if link.source != "numbered"]
+
+    def _holders(self, position: int) -> list[Box]:
+        found, box = [], self._boxes.at.get(position)
+        while box and (box := box.parent):
+            found.append(box)
+        return found
+
+    def _start(self, owner: int, links: list[Link], gate: Gate) -> list[Link]:
+        """One link of each strength that stands for all these, so that each task under them needs few."""
+        passed_on = []
+        ordered = sorted(links, key=lambda link: -STRENGTH[link.source])
+        for _, group in groupby(ordered, key=lambda link: STRENGTH[link.source]):
+            same = list(group)
+            node = self._graph.gate(gate, same)
+            self._graph.starts.setdefault(owner, []).append(node)
+            passed_on.append(Link(node, same[0].source))
+        return passed_on
+
+    def _marker_links(self, markers: Markers, near: Part, line: int) -> list[Link]:
+        links = []
+        for name in needs_of(self._plan, markers):
+            node = self._named(name, near)
+            if node is not None:
+                links.append(Link(node, "marker", line))
+        for fault in unreadable(markers):
+            never = self._graph.gate(Gate("unknown", near, fault.source), [])
+            links.append(Link(never, "marker", line))
+        return links
+
+    def _named(self, name: str, near: Part) -> int | None:
+        """What a marker names, unless that is done."""
+        position = self._plan.by_id.position(name)
+        part = self._outline.find(name, near) if position is None else None
+        if part and part.aside and part.aside[0] != "closed":
+            # Parked work holds up only what asks for it.
+            boxes = (box for each in part.walk() for box in self._boxes.outermost.get(each, ()))
+            links = [Link(box.position, "member") for box in boxes if box.role not in ("done", *GIVEN_UP)]
+            return self._graph.gate(Gate("heading", part), links)
+        if part:
+            return self._end_of(part)
+        if position is None and (renamed := self._plan.by_id.get(name)):
+            position = renamed.position
+        if position is not None:
+            return None if self._boxes.is_done(position) else position
+        if self._outline.is_finished_version(name):
+            return None
+        return self._graph.gate(Gate("unknown", None, name), [])
+
+    def _read_words(self) -> None:
+        has_labels = bool(self._outline.words)
+        for box in self._boxes.at.values():
+            if box.role in LIVE:
+                has_labels |= box.item.label is not None
+                if box.cues.mentions:
+                    line = self._plan.entries.at(box.position).line
+                    self._say(box.position, box.cues.mentions, box.part, line)
+        if has_labels:
+            self._read_prose()
+
+    def _read_prose(self) -> None:
+        parts = self._outline.parts
+        lines = [part.line for part in parts]
+        for section in dict.fromkeys(part.section for part in parts):
+            for subjects, targets, line in statements_in(self._plan, section):
+                near = parts[bisect_right(lines, section.line + line) - 1]
+                named = [each for subject in subjects for each in self._mentioned.all(subject, near)]
+                for subject in named if subjects else self._field_subject(near, section.line + line):
+                    self._say(subject, targets, near, section.line + line)
+
+    def _field_subject(self, part: Part, line: int) -> list[int | Part]:
+        """A field such as `**Depends on**:` is about the task that it stands in, else about its phase."""
+        for position in reversed(range(part.first, part.stop)):
+            task = self._plan.entries.at(position)
+            if task.line < line <= self._plan.line_number(task.end - 1):
+                return [position]
+        return [part] if part.heading.number else []
+
+    def _say(self, subject: int | Part, mentions: list[Mention], near: Part, line: int) -> None:
+        links = self._said.setdefault(subject, [])
+        for mention in mentions:
+            span = self._mentioned.span(mention) if mention.last else None
+            if span and not (isinstance(subject, int) and self._is_within(subject, span)):
+                links.append(Link(self._range_gate(span), "words", line))
+                continue
+            for target in self._mentioned.all(mention, near):
+                if span and isinstance(subject, int) and isinstance(target, int) and target >= subject:
+                    continue
+                links += [Link(node, "words", line) for node in self._holding(target, subject)]
+
+    def _is_within(self, position: int, span: range) -> bool:
+        return self._mentioned.labelled(span[0]) <= position <= self._mentioned.labelled(span[-1])
+
+    def _range_gate(self, span: range) -> int:
+        gates = self._ranges.setdefault(span.start, [])
+        for index in span[len(gates) :]:
+            box = self._boxes.at.get(self._mentioned.labelled(index))
+            members = (holding(box) if box else []) + gates[-1:]
+            gates.append(self._graph.gate(Gate("group"), [Link(node, "member") for node in members]))
+        return gates[len(span) - 1]
+
+    def _holding(self, target: int | Part, subject: int | Part) -> list[int]:
+        """Words about what a task is part of, or about itself, are no edge."""
+        box = self._boxes.at.get(subject) if isinstance(subject, int) else None
+        if isinstance(target, Part):
+            around = box.part if box else subject
+            return [] if isinstance(around, Part) and target in around.upward() else [self._end_of(target)]
+        named = self._boxes.at.get(target)
+        if named is None or named is box or (box and named in self._holders(box.position)):
+            return []
+        if box in self._holders(target) or (isinstance(subject, Part) and subject in named.part.upward()):
+            return []
+        return holding(named)

@@ -1,0 +1,114 @@
+"""The files that a task names. Two tasks that name one are never out at once."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+from powerplan.plan.model import Plan, Task
+from powerplan.plan.order.edges import is_any_order
+
+_SUFFIXES = frozenset(
+    """astro bash bat c cc cfg cjs clj cmake conf cpp cs csproj css csv dart env erb ex exs go gradle graphql
+    h hpp hs html ini ipynb java js json jsonc jsx kt kts less lock lua m md mdx mjs mod php plist prisma
+    properties proto ps1 py pyi r rb rs rst sass scala scss sh sln sql svelte svg swift tf toml ts tsx txt vue
+    xaml xml yaml yml zig
+    """.split()  # noqa: SIM905
+)
+_PRODUCTS = re.compile(
+    r"(?:Node|Next|Nuxt|Vue|React|Nest|Express|Three|D3|Chart|NextAuth|Auth|Alpine|Solid|Ember|PDF|Day|p5)\.js"
+    r"|(?:node|next|vue|three)\.js|[A-Z][a-z]+\.js/[A-Z]\w+(?:\.js)?|[\w.]*/(?:Node|Next)\.js"
+)
+_WORD = re.compile(r"[A-Za-z0-9_./\\@~$*+\[\]-]{3,300}")
+_PLAIN_NAMES = ("Dockerfile", "Makefile", "Gemfile", "Justfile", "Procfile", ".gitignore", ".env", ".npmrc")
+_NOT_ITS_WORK = re.compile(
+    r"(?ms)^[ \t>]*(```|~~~).*?^[ \t>]*\1|^[ \t>]*- (?:tried|note|done|asked|answer) \([^\n]*|\w+://\S+|\[\w+:[^\[\]]*\]"
+)
+_WILDCARD = re.compile(r"[*?]")
+
+
+def files_of(plan: Plan, task: Task) -> tuple[str, ...]:
+    """Those of its `[files:]`, else the paths in its text and notes."""
+    item = task.item
+    if item.markers.files:
+        return tuple(_plain(name) for name in item.markers.files if name.lower() != "none")
+    if plan.derived(is_any_order):
+        return ()
+    if item.files is None:
+        text = plan.text_between(task.bullet, _own_end(plan, task))
+        words = _WORD.findall(_NOT_ITS_WORK.sub(" ", text))
+        item.files = tuple(dict.fromkeys(filter(None, map(_path_in, words))))
+    return item.files
+
+
+class HeldFiles:
+    """The files of the tasks that are out, each with its task's position."""
+
+    def __init__(self) -> None:
+        self._by_name: dict[str, list[tuple[str, int]]] = {}
+        """Under "" are globs and folders, which must be compared with everything."""
+
+    def __bool__(self) -> bool:
+        return bool(self._by_name)
+
+    def add(self, paths: Iterable[str], position: int) -> None:
+        for path in map(str.casefold, paths):
+            self._by_name.setdefault(_file_name(path), []).append((path, position))
+
+    def clash(self, paths: Iterable[str]) -> tuple[str, int] | None:
+        for path in paths:
+            folded = path.casefold()
+            name = _file_name(folded)
+            for key in (name, "") if name else self._by_name:
+                for held, position in self._by_name.get(key, ()):
+                    if _overlap(folded, held):
+                        return path, position
+        return None
+
+
+def _file_name(path: str) -> str:
+    name = path.rpartition("/")[2]
+    return name if "." in name and "*" not in name and "?" not in name else ""
+
+
+def _own_end(plan: Plan, task: Task) -> int:
+    """A subtask with a label speaks for itself."""
+    labelled = (each for each in plan.nested_in(task) if each.item.label)
+    return next((each.bullet for each in labelled), task.end)
+
+
+def _path_in(word: str) -> str | None:
+    if "." not in word and not word.endswith("file"):
+        return None
+    word = word.rstrip(".*]-").removeprefix("**")
+    if word.startswith("[") and "]" not in word:
+        word = word[1:]
+    folder, _, name = word.replace("\\", "/").rpartition("/")
+    stem, _, suffix = name.rpartition(".")
+    if name in _PLAIN_NAMES or name.startswith(".env."):
+        return _plain(word)
+    if not stem or _PRODUCTS.fullmatch(word) or stem == "*" and not folder:  # noqa: RUF021
+        return None
+    is_like_a_suffix = folder and suffix.isalpha() and suffix.islower() and len(suffix) <= 5
+    return _plain(word) if suffix in _SUFFIXES or is_like_a_suffix else None
+
+
+def _plain(path: str) -> str:
+    return path.replace("\\", "/").removeprefix("./").lstrip("/")
+
+
+def _overlap(one: str, other: str) -> bool:
+    """A short path may be the end of a longer one: `auth.ts` is `src/auth.ts`."""
+    patterns = [each + "*" if each.endswith("/") else each for each in (one, other)]
+    wild = [_WILDCARD.split(each) for each in patterns]
+    if len(wild[0]) == len(wild[1]) == 1:
+        short, long = sorted((one, other), key=len)
+        return short == long or long.endswith(f"/{short}") or long.startswith(f"{short}/")
+    if len(wild[0]) > 1 and len(wild[1]) > 1:
+        (start, *_, end), (other_start, *_, other_end) = wild
+        starts_alike = start.startswith(other_start) or other_start.startswith(start)
+        return starts_alike and (end.endswith(other_end) or other_end.endswith(end))
+    pattern, path = patterns if len(wild[0]) > 1 else patterns[::-1]
+    pattern = pattern.replace("[", "[[]").replace("**/", "*")
+    return fnmatchcase(path, pattern) or fnmatchcase(path, f"*/{pattern}")

@@ -1,0 +1,174 @@
+"""A plan's headings as a tree, and which of them follow one another."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Literal
+
+from powerplan.markdown.headings import Heading, Number, read_number
+from powerplan.plan.model import Plan, Section
+
+
+class Part:
+    """A heading, with the entries `first` to `stop` directly under it."""
+
+    __slots__ = (
+        *("aside", "bundle", "children", "first", "heading", "line", "offset", "parent", "phase", "scope"),
+        *("is_phased", "section", "stop"),
+    )
+
+    def __init__(self, heading: Heading, section: Section, offset: int, line: int, first: int) -> None:
+        self.heading = heading
+        self.section = section
+        self.offset = offset
+        self.line = line
+        self.first = first
+        self.stop = section.stop
+        self.parent: Part | None = None
+        self.children: list[Part] = []
+        self.phase: Part | None = None
+        """The innermost numbered heading, of it and those above it."""
+        self.bundle: Part | None = None
+        """The same for `Task N` headings, whose boxes are one agent's."""
+        self.is_phased = False
+        """Whether it is in a phase that is no part of a version."""
+        self.scope = self
+        """Within this, numbered tasks are one sequence: a bundle, a phase, a version or the whole plan."""
+        self.aside: tuple[Literal["backlog", "parked", "criteria", "closed"], Part] | None = None
+        """Why its boxes are not offered, and the heading that says so."""
+
+    @property
+    def name(self) -> str:
+        heading = self.heading
+        return heading.number.label if heading.number else heading.name
+
+    def put_under(self, parent: Part) -> None:
+        heading = self.heading
+        self.parent = parent
+        parent.children.append(self)
+        self.phase = self if heading.number else parent.phase
+        self.bundle = self if heading.number and heading.number.word == "task" else parent.bundle
+        self.scope = self.bundle or (self if heading.number or heading.kind == "iteration" else parent.scope)
+        self.is_phased = parent.is_phased or (heading.number is not None and parent.scope.parent is None)
+        self.aside = parent.aside
+        if self.aside and self.aside[0] == "criteria" and heading.number:
+            self.aside = None
+        if heading.aside and not (heading.aside == "criteria" and (self.bundle or self.aside)):
+            self.aside = (heading.aside, self)
+        elif heading.phase == "closed" and (heading.number or heading.kind == "iteration"):
+            self.aside = ("closed", self)
+
+    def walk(self) -> Iterator[Part]:
+        """It and all under it, in the file's order. Headings nest six deep at most."""
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def upward(self) -> Iterator[Part]:
+        part: Part | None = self
+        while part:
+            yield part
+            part = part.parent
+
+
+class Outline:
+    def __init__(self, plan: Plan, *, whole: bool = False) -> None:
+        """Unless `whole`, finished versions are left out, which is most of a long plan."""
+        self._plan = plan
+        top = plan.sections[0]
+        self.root = Part(top.heading, top, 0, 1, 0)
+        self.parts = [self.root]
+        around = [self.root]
+        for section in plan.sections[1:]:
+            while len(around) > 1 and around[-1].heading.level >= section.heading.level:
+                around.pop()
+            if whole or section.done < section.total or section.heading.kind != "iteration":
+                self._add(section, around)
+        self._named: dict[str, list[Part]] = {}
+        for part in self.parts:
+            if number := part.heading.number:
+                self._named.setdefault(number.key, []).append(part)
+            elif version := part.heading.version:
+                self._named.setdefault(version.casefold(), []).append(part)
+        self.words = {number.word for part in self.parts if (number := part.heading.number)} - {""}
+
+    def _add(self, section: Section, around: list[Part]) -> None:
+        part = Part(section.heading, section, section.start, section.line, section.first)
+        part.put_under(around[-1])
+        around.append(part)
+        self.parts.append(part)
+        depth = len(around)
+        for heading, offset, line, first in section.chapter.subheadings:
+            self.parts[-1].stop = section.first + first
+            while len(around) > depth and around[-1].heading.level >= heading.level:
+                around.pop()
+            part = Part(heading, section, section.start + offset, section.line + line, section.first + first)
+            part.put_under(around[-1])
+            around.append(part)
+            self.parts.append(part)
+        del around[depth - 1 if section.heading.kind in ("iteration", "backlog") else depth :]
+
+    def namesakes(self, label: str) -> list[Part]:
+        """The headings with a label such as `Phase 2`; those that hold tasks, if any does."""
+        number = read_number(re.sub(r"^[a-z]", lambda first: first[0].upper(), label))
+        parts = self._named.get(
+            number.key if number and number.label.lower() == label.lower() else label.lower()
+        )
+        return [part for part in parts or () if holds_tasks(part)] or parts or []
+
+    def find(self, label: str, near: Part) -> Part | None:
+        """The one heading with this label; of several, the one that is nearest in the tree."""
+        parts = self.namesakes(label)
+        for above in near.upward() if len(parts) > 1 else ():
+            if inside := [part for part in parts if above in part.upward()]:
+                parts = inside
+                break
+        return parts[0] if len(parts) == 1 else None
+
+    def is_finished_version(self, label: str) -> bool:
+        """Such a heading may have been left out."""
+        versions = self._plan.derived(_finished_versions)
+        return label.casefold() in versions
+
+    def sequences(self) -> list[list[Part]]:
+        """The numbered headings that follow one another, each run in its order."""
+        runs: dict[Part | None, list[Part]] = {}
+        found: list[list[Part]] = []
+        latest: dict[Part, list[Part]] = {}
+        for part in self.parts:
+            if part.heading.number and part.parent:
+                if part.parent not in runs:
+                    # "Phase 5" under the next milestone's title goes on from "Phase 4".
+                    run = latest.get(part.parent.scope)
+                    if not (run and _goes_on(run[-1].heading.number, part.heading.number)):
+                        run = []
+                        found.append(run)
+                    runs[part.parent] = latest[part.parent.scope] = run
+                runs[part.parent].append(part)
+        return [run[::-1] if _is_newest_first(run) else run for run in found]
+
+
+def holds_tasks(part: Part) -> bool:
+    return any(each.stop > each.first for each in part.walk())
+
+
+def numeric(digits: str) -> tuple[int, ...]:
+    return tuple(int(each[:9]) for each in re.findall("[0-9]+", digits))
+
+
+def _finished_versions(plan: Plan) -> set[str]:
+    return {
+        each.chapter.key for each in plan.sections if each.kind == "iteration" and each.done == each.total
+    }
+
+
+def _goes_on(earlier: Number | None, later: Number | None) -> bool:
+    if not (earlier and later and earlier.word and earlier.word == later.word):
+        return False
+    return numeric(earlier.digits) < numeric(later.digits)
+
+
+def _is_newest_first(run: list[Part]) -> bool:
+    return all(_goes_on(lower.heading.number, upper.heading.number) for upper, lower in pairwise(run))

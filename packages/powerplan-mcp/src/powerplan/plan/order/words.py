@@ -1,0 +1,153 @@
+"""What a plan says about order in words: on a task, and in prose."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from powerplan.markdown.items import Item
+from powerplan.markdown.marker_values import PHASE_WORDS
+from powerplan.plan.model import Plan, Section
+
+_CUE = re.compile(
+    r"\b(?:(?P<sure>depend(?:s|ent|ing)?(?: only)? (?:up)?on|depends|dependenc(?:y|ies)|blocked by)"
+    r"|after|requires)\b[\s*_:|]*(?:(?:both|only|the completion of|completing)\s+)?",
+    re.IGNORECASE,
+)
+_DENIAL = re.compile(r"(?:\b(?:not|no longer|never|no)|n't)\s+$", re.IGNORECASE)
+_LABEL = r"[A-Z]{1,8}-?[0-9]{1,6}(?:\.[0-9]{1,4})*[a-z]?"
+_NUMBER = r"[0-9]{1,6}[a-z]?(?:\.[0-9]{1,4}[a-z]?)*"
+_NAME = re.compile(
+    rf"(?P<quote>`)?[*_#]*(?:(?P<word>(?i:{PHASE_WORDS}))(?i:s)?\s+#?)?"
+    rf"(?:(?P<id>{_LABEL}|[0-9]{{2,4}}-[0-9]{{2}}(?![0-9.])|{_NUMBER})"
+    rf"(?:(?:\s?(?:[-–—~]|\.\.\.?|…)\s?|\s(?:to|through|thru)\s)(?P<last>{_LABEL}|{_NUMBER}))?"
+    r"(?![^\W_]|\.\w|['’]s)"
+    r"|(?P<other>[^\W_](?:[\w./-]{0,62}[^\W_])?)(?![^\W_]|['’]s))[*_`]*"
+)
+_REMARK = r"(?:\s*\([^()]{0,200}\))?"
+_AND = re.compile(rf"{_REMARK}\s*(?:,\s*(?:and\s+)?|[+&/、]\s*|and\s+)")
+_ARROW = re.compile(rf"{_REMARK}\s*(?:→|⟶|─*[►▶]|-+>)\s*")
+_ENDS_A_NUMBER = re.compile(r"\s*(?:$|[^\w\s%]|(?:and|is|are|being|lands?|ships?|complete[sd]?)\b)")
+_SUBJECT = re.compile(rf"(?<![\w.-])(?:{_LABEL}|(?i:tasks?|steps?)\s+[0-9])")
+_VERB = re.compile(
+    rf"{_REMARK}[\s:*_]*(?:(?:also|both|all|each|is|are)\s+)?"
+    r"(?:depends?(?: only)? on|blocked by|requires?)[\s:*_]+"
+)
+_NAMES_BEFORE = re.compile(rf"(?<![\w.-])({_LABEL})[\s*_]*(?:is\s+)?$")
+_OBSIDIAN_ID = re.compile(r"(?:🆔\ufe0f?|\[id::)\s*([\w-]+)")
+_OBSIDIAN_NEEDS = re.compile(r"(?:⛔\ufe0f?|\[dependsOn::)\s*([\w-]+(?:\s?,\s?[\w-]+)*)")
+_PROSE_CUES = (b"\xe2\x86\x92", b"->", b"\xe2\x9f\xb6", b"\xe2\x96", b"epend", b"locked by", b"equire")
+_FIELD = re.compile(r"[\s>|*_-]*(?:depends on|dependencies|blocked by)[*_]*\s*[:|]", re.IGNORECASE)
+
+
+class Mention(NamedTuple):
+    """A name that may be a task's or a heading's. It counts only if the plan has it."""
+
+    name: str
+    last: str | None = None
+    """Where a range ends."""
+    word: str = ""
+    """Such as "step", in lower case; "obsidian" for that program's own ids."""
+
+
+class Statement(NamedTuple):
+    subjects: list[Mention]
+    """None at all for a field such as `**Depends on**:`, which is about the heading above it."""
+    targets: list[Mention]
+    line: int
+    """From the start of its section."""
+
+
+def mentions_on(item: Item) -> list[Mention]:
+    """What a task's first paragraph says that it waits for."""
+    text = item.paragraph
+    found = []
+    for cue in _CUE.finditer(text):
+        before = text[max(cue.start() - 30, 0) : cue.start()]
+        subject = _NAMES_BEFORE.search(before)
+        is_about_another = subject and subject[1] != item.label and cue["sure"]
+        if not (_DENIAL.search(before) or is_about_another):
+            found += _names(text, cue.end(), sure=bool(cue["sure"]))[0]
+    if "⛔" in text or "::" in text:
+        for field in _OBSIDIAN_NEEDS.finditer(text):
+            found += [Mention(id.strip(), word="obsidian") for id in field[1].split(",")]
+    return found
+
+
+def obsidian_ids(plan: Plan) -> dict[str, list[int]]:
+    """The positions of the tasks that have each `🆔`."""
+    found: dict[str, list[int]] = {}
+    for position, item in enumerate(plan.entries.items):
+        if field := _OBSIDIAN_ID.search(item.paragraph):
+            found.setdefault(field[1], []).append(position)
+    return found
+
+
+def statements_in(plan: Plan, section: Section) -> list[Statement]:
+    chapter = section.chapter
+    if chapter.statements is None:
+        chapter.statements = list(_read_statements(plan, section))
+    return chapter.statements
+
+
+def _read_statements(plan: Plan, section: Section) -> Iterator[Statement]:
+    data = plan.blocks.text[section.start : section.end]
+    if not any(cue in data for cue in _PROSE_CUES):
+        return
+    offset = section.start
+    for number, line in enumerate(data.split(b"\n")):
+        start, offset = offset, offset + len(line) + 1
+        if any(cue in line for cue in _PROSE_CUES) and plan.literal_start(start + len(line) - 1) is None:
+            text = line.decode()
+            if field := _FIELD.match(text):
+                after = field.end() + len(text[field.end() :]) - len(text[field.end() :].lstrip(" *_|"))
+                yield Statement([], _names(text, after, sure=True)[0], number)
+            else:
+                yield from _sentences(text, number)
+
+
+def _sentences(text: str, line: int) -> Iterator[Statement]:
+    """`T029 depends on T027`, and each step of `T029 → T030 → T031`."""
+    at = 0
+    while subject := _SUBJECT.search(text, at):
+        names, at = _names(text, subject.start(), sure=False)
+        if names and (verb := _VERB.match(text, at)):
+            targets, at = _names(text, verb.end(), sure=True)
+            yield Statement(names, targets, line)
+        while names and (arrow := _ARROW.match(text, at)):
+            later, at = _names(text, arrow.end(), sure=False)
+            if later:
+                yield Statement(later, names, line)
+            names = later
+        at = max(at, subject.end())
+
+
+def _names(text: str, start: int, *, sure: bool) -> tuple[list[Mention], int]:
+    """The list of names at `start`, and where it ends. After a `sure` cue, an ordinary word may be an id."""
+    found: list[Mention] = []
+    word, end = "", start
+    while name := _NAME.match(text, start):
+        word = (name["word"] or word).lower()
+        if name["other"]:
+            if not (sure or name["quote"] or re.search("[0-9]", name["other"])):
+                break
+            found.append(Mention(name["other"]))
+        elif not name["id"][0].isdigit():
+            found.append(Mention(name["id"], name["last"]))
+        elif word or _is_surely_an_id(name["id"], text, name.end()):
+            found.append(Mention(name["id"], name["last"], word))
+        else:
+            break
+        end = name.end()
+        joiner = _AND.match(text, end)
+        if not joiner:
+            break
+        start = joiner.end()
+    return found, end
+
+
+def _is_surely_an_id(number: str, text: str, end: int) -> bool:
+    """Not "after 3 tries" or "after 1.5 seconds"."""
+    dots = number.count(".") + number.count("-")
+    return dots > 1 or (dots == 1 and _ENDS_A_NUMBER.match(text, end) is not None)

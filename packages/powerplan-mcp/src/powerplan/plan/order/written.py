@@ -1,0 +1,80 @@
+"""The edges that markers and nesting spell out. Nothing outside `plan.order` reads `needs` or `excludes`."""
+
+from __future__ import annotations
+
+from operator import attrgetter
+from typing import Literal, NamedTuple
+
+from powerplan.markdown.markers import MarkerFault, Markers
+from powerplan.plan.model import Plan, Task
+from powerplan.plan.order.graph import Source
+from powerplan.plan.order.outline import Outline
+
+
+class Edge(NamedTuple):
+    task: str
+    target: str
+    """An id, or a heading's label."""
+    kind: Literal["needs", "excludes"]
+    source: Source
+    line: int
+    first: str | None = None
+    """If the target is the last of many tasks that run together, the first of them."""
+
+
+def needs_of(plan: Plan, markers: Markers) -> list[str]:
+    """`[needs: none]` names nothing."""
+    return [name for name in markers.needs if name.lower() != "none" or name in plan.by_id]
+
+
+def written_edges(plan: Plan, task: Task) -> list[Edge]:
+    markers = task.markers
+    needs = [Edge(task.id, name, "needs", "marker", task.line) for name in needs_of(plan, markers)]
+    return needs + [Edge(task.id, name, "excludes", "marker", task.line) for name in markers.excludes]
+
+
+def unreadable(markers: Markers) -> list[MarkerFault]:
+    """Markers that were meant as edges. Nobody knows what such a task waits for, so it is never ready."""
+    return [fault for fault in markers.faults if fault.key in ("needs", "excludes")]
+
+
+def references(plan: Plan) -> list[Edge]:
+    """Those of all tasks' and headings' markers."""
+    marked = plan.entries.where(lambda item: item.markers.needs or item.markers.excludes)
+    return [edge for task in marked for edge in written_edges(plan, task)] + heading_edges(plan)
+
+
+def heading_edges(plan: Plan) -> list[Edge]:
+    edges = []
+    for section in plan.sections:
+        for heading, _, line, _ in ((section.heading, 0, 0, 0), *section.chapter.subheadings):
+            if heading.marker_source:
+                name = heading.number.label if heading.number else heading.name
+                targets = needs_of(plan, heading.markers)
+                edges += [Edge(name, each, "needs", "marker", section.line + line) for each in targets]
+    return edges
+
+
+def unknown_references(plan: Plan) -> list[Edge]:
+    missing = [edge for edge in plan.derived(references) if edge.target not in plan.by_id]
+    outline = Outline(plan, whole=True) if missing else None
+    return [each for each in missing if not (outline and each.kind == "needs" and _is_heading(outline, each))]
+
+
+def _is_heading(outline: Outline, edge: Edge) -> bool:
+    if len(outline.namesakes(edge.target)) < 2:
+        return bool(outline.namesakes(edge.target))
+    near = next(part for part in reversed(outline.parts) if part.line <= edge.line)
+    return outline.find(edge.target, near) is not None
+
+
+def rivals(plan: Plan) -> dict[int, list[int]]:
+    """For each position, those of the tasks that it excludes or that exclude it."""
+    found: dict[int, dict[int, None]] = {}
+    if any(section.chapter.has_markers for section in plan.sections):
+        for task in plan.entries.where(attrgetter("markers.excludes")):
+            for rival in filter(None, map(plan.by_id.get, task.markers.excludes)):
+                if rival is not task:
+                    found.setdefault(task.position, {})[rival.position] = None
+                    found.setdefault(rival.position, {})[task.position] = None
+    return {position: list(others) for position, others in found.items()}
