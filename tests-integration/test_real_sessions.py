@@ -67,3 +67,18 @@ def test_codex_does_so_unasked_and_runs_a_riskier_tool_only_if_it_is_approved(pr
     session = run_scripted({"Go": steps}, *command, stdin="Go", cwd=worktree, env=AS_ADA)
     assert_done_in(worktree, project, session)
     assert ['"success":true' in result for result in session.results[-2:]] == [False, True]
+
+
+def test_claude_codes_calls_follow_it_into_a_worktree(project):
+    install("claude", project)
+    worktree = project / ".claude/worktrees/cards"
+    steps = [
+        ("mcp__powerplan__show_plan", {}),
+        ("EnterWorktree", {"name": "cards"}),
+        ("mcp__taskman__wt", {}),
+        ("Write", {"file_path": str(worktree / ".agent-files/cards.md"), "content": "Use the test key.\n"}),
+        *WORK,
+    ]
+    command = claude(*SERVERS, "EnterWorktree", "Write")
+    session = run_scripted({"Go": steps}, *command, stdin="Go", cwd=project, env=AS_ADA)
+    assert_done_in(worktree, project, session)

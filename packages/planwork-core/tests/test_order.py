@@ -54,3 +54,12 @@ def test_a_cancelled_call_never_starts_or_keeps_its_place_until_it_stops(server,
         server.notify("notifications/cancelled", requestId=request)
     server.call("note", text="last")
     assert server.call("notes").data["notes"][-2:] == ["running", "last"]
+
+
+def test_calls_sent_just_before_the_end_of_the_input_are_answered():
+    client = StdioClient(sys.executable, Path(__file__).with_name("sample_server.py"))
+    for text in "abc":
+        client.send("tools/call", name="note", arguments={"text": text, "seconds": 0.01})
+    client.send("tools/call", name="notes", arguments={})
+    output, _ = client.process.communicate()
+    assert notes_in(json.loads(output.splitlines()[-1])["result"]) == ["a", "b", "c"]

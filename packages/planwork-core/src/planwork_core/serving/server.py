@@ -28,6 +28,8 @@ from planwork_core.tools import Call, Runner, Tool
 MAX_PARALLEL_CALLS = 64
 
 _IDLE_SECONDS = 0.05
+_POLL_SECONDS = 0.005
+_ROUNDS_TO_CATCH_UP = 100
 
 Context = ServerRequestContext[Any]
 
@@ -81,6 +83,13 @@ class Calls:
             with suppress(Exception):  # The call that needs it will report the cause.
                 await asyncio.get_running_loop().run_in_executor(self._workers, import_module, module)
 
+    async def finish(self) -> None:
+        """At the end of the input the SDK cancels every call. First let the quick ones finish."""
+        await _let_the_sdk_catch_up()
+        while self._turns.is_moving:
+            await asyncio.sleep(_POLL_SECONDS)
+        await _let_the_sdk_catch_up()
+
     def _tool(self, name: str) -> Tool:
         if name not in self._tools:
             hint = f"{did_you_mean(name, self._tools)}This server has {', '.join(self._tools)}."
@@ -133,3 +142,9 @@ class Calls:
                 "Read the state again before retrying.",
             )
         return render(refusal.as_reply(), "The command line prints all of it."), True
+
+
+async def _let_the_sdk_catch_up() -> None:
+    """A message passes through a few of its tasks, one in each round of the event loop."""
+    for _ in range(_ROUNDS_TO_CATCH_UP):
+        await asyncio.sleep(0)

@@ -48,4 +48,4 @@ def serve(
     gc.enable()
     calls = Calls(tools, run, needs_roots)
     server = build_server(name, version, instructions, listing, calls)
-    serve_stdio(server, wire, background=calls.import_when_idle(preload))
+    serve_stdio(server, wire, calls, preload)

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from typing import Any, cast
 
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+from planwork_core.serving.server import Calls
 from planwork_core.serving.wire import END, Wire
 
 
 class _AsyncFile:
     """The wire, in the shape that the SDK reads and writes."""
 
-    def __init__(self, wire: Wire) -> None:
+    def __init__(self, wire: Wire, calls: Calls) -> None:
         self._wire = wire
+        self._calls = calls
 
     async def __aiter__(self) -> AsyncIterator[str]:
         loop = asyncio.get_running_loop()
@@ -25,6 +27,7 @@ class _AsyncFile:
         self._wire.connect(lambda line: loop.call_soon_threadsafe(lines.put_nowait, line))
         while (line := await lines.get()) != END:
             yield line
+        await self._calls.finish()
 
     async def write(self, text: str) -> None:
         self._wire.write_for_sdk(text)
@@ -33,13 +36,13 @@ class _AsyncFile:
         """`write` has."""
 
 
-def serve_stdio(server: Server[Any], wire: Wire, background: Coroutine[Any, Any, None]) -> None:
+def serve_stdio(server: Server[Any], wire: Wire, calls: Calls, preload: Sequence[str]) -> None:
     async def run() -> None:
-        file = cast("Any", _AsyncFile(wire))
-        task = asyncio.create_task(background)
+        file = cast("Any", _AsyncFile(wire, calls))
+        preloading = asyncio.create_task(calls.import_when_idle(preload))
         async with stdio_server(file, file) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
-        task.cancel()
+        preloading.cancel()
 
     with suppress(KeyboardInterrupt):
         asyncio.run(run())

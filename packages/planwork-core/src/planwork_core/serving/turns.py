@@ -10,7 +10,6 @@ import asyncio
 from dataclasses import dataclass, field
 
 PATIENCE_SECONDS = 1.0
-WRITERS_PATIENCE_SECONDS = 5.0
 
 
 @dataclass(eq=False)
@@ -26,6 +25,11 @@ class Turns:
 
     def __init__(self) -> None:
         self._queue: list[Turn] = []
+
+    @property
+    def is_moving(self) -> bool:
+        """Whether there are calls, and none of them is stuck."""
+        return bool(self._queue) and not any(turn.is_overdue for turn in self._queue)
 
     def join(self, *, read_only: bool) -> Turn:
         turn = Turn(read_only)
@@ -54,5 +58,4 @@ class Turns:
 
     def _overdue(self, turn: Turn) -> None:
         turn.is_overdue = True
-        turn.timer = asyncio.get_running_loop().call_later(WRITERS_PATIENCE_SECONDS, self.leave, turn)
         self._start_next()
