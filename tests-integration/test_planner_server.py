@@ -21,7 +21,7 @@ def server():
         yield client
 
 
-def test_the_three_tools_do_their_jobs(server):
+def test_the_selecting_tools_do_their_jobs(server):
     plan = server.call("plan_tasks", **EXAMPLE).data
     assert (plan["execution_order"], plan["total_utility"], plan["optimal"]) == (
         ["retrieve", "verify"],
@@ -40,6 +40,22 @@ def test_the_three_tools_do_their_jobs(server):
     )
 
 
+def test_a_schedule_has_decimals_milestones_and_titles(server):
+    tasks = [{"id": "a", "cost": 0.1, "title": "Café"}, {"id": "b", "cost": 0.2}, {"id": "done", "cost": 0}]
+    needs = [{"task": "b", "requires": "a"}, {"task": "done", "requires": "b"}]
+    assert server.call("plan_schedule", tasks=tasks, prerequisites=needs, agents=2).data == {
+        "finish": 0.3,
+        "lower_bound": 0.3,
+        "optimal": True,
+        "schedule": [
+            {"id": "a", "agent": 1, "start": 0, "title": "Café"},
+            {"id": "b", "agent": 1, "start": 0.1},
+            {"id": "done", "agent": None, "start": 0.3},
+        ],
+        "critical_path": ["a", "b", "done"],
+    }
+
+
 def test_any_text_survives_an_ascii_locale(server):
     tasks = [{"id": "计划 🚀", "utility": 1, "cost": 1}]
     assert server.call("plan_tasks", tasks=tasks, budget=1).data["selected"] == ["计划 🚀"]
@@ -48,16 +64,16 @@ def test_any_text_survives_an_ascii_locale(server):
 def test_the_listing_is_small_flat_and_read_only(server):
     tools = server.tools()
     listing = json.dumps({"tools": tools}, separators=(",", ":"))
-    assert len(listing.encode()) <= 6_000
-    assert not any(word in listing for word in ("$ref", "prefixItems", "anyOf", '"title"'))
+    assert len(listing.encode()) <= 8_000
+    assert not any(word in listing for word in ("$ref", "prefixItems", "anyOf", '"title":"'))
     assert all(tool["annotations"]["readOnlyHint"] for tool in tools)
     assert len(server.greeting["instructions"].encode()) < 1_000
 
 
 def test_refusals_name_the_cause_and_lists_may_come_as_text(server):
-    reply = server.attempt("plan_tasks", **EXAMPLE | {"budget": 2.5})
+    reply = server.attempt("plan_tasks", **EXAMPLE | {"budget": -2.5})
     assert reply.refused
-    assert "multiply every cost and the budget by 10" in reply.data["hint"]
+    assert "a number from 0" in reply.data["hint"]
     assert "Did you mean 'budget'" in server.attempt("plan_tasks", **EXAMPLE, budgt=1).text
     as_text = {name: json.dumps(value) for name, value in EXAMPLE.items()}
     assert server.call("plan_tasks", **as_text).data["total_utility"] == 8

@@ -20,11 +20,15 @@ def refusal(sent, model=PlanRequest):
 @pytest.mark.parametrize(
     ("sent", "words"),
     [
-        (request_of(9, ("a", 2.25, 1)), ["Task 'a'", "utility is 2.25", "multiply every utility by 100."]),
-        (request_of(9, ("a", 2, 0.5)), ["Task 'a'", "cost is 0.5", "every cost and the budget by 10."]),
-        (request_of(9.5, *TASKS), ["budget is 9.5", "by 10."]),
+        (request_of(9, ("a", 1e-60, 1)), ["Task 'a'", "utility is 1e-60", "40 decimal places"]),
+        (request_of(9, ("a", 1, "2h")), ["Task 'a'", "cost is '2h'", "without a unit"]),
+        (GOOD | {"required": ["fech"]}, ["'fech' in required", "mean 'fetch'"]),
+        (
+            GOOD | {"tasks": [{"id": "a", "utility": 1, "cost": 1, "required": True}]},
+            ["Task 'a'", '"required": ["a"]'],
+        ),
         (request_of(9, ("a", -1, 1)), ["Task 'a'", "utility is -1", "negative"]),
-        (request_of(9, ("a", True, 1)), ["Task 'a'", "utility is true", "not a whole number"]),
+        (request_of(9, ("a", True, 1)), ["Task 'a'", "utility is true", "not a number"]),
         (request_of(9, ("a", 1, None)), ["Task 'a'", "cost is null"]),
         (request_of(9, ("a", 1, float("nan"))), ["Task 'a'", "cost is nan"]),
         (request_of(9, ("a", 1, "1,200")), ["Task 'a'", "cost is '1,200'", "digits alone"]),

@@ -27,6 +27,13 @@ def plan_next_action(request: library.NextActionRequest, call: Call) -> library.
     return library.plan_next_action(request, cancelled=call.cancelled, progress=call.progress)
 
 
+def plan_schedule(request: library.ScheduleRequest, call: Call) -> library.ScheduleResult:
+    """Schedule the tasks for a team, to finish earliest. Returns finish, lower_bound, optimal (true is a
+    proof), schedule (id, agent, start) and critical_path. With a deadline it chooses the most utility that
+    can finish by then, honouring conflicts and required, and adds total_utility and left_out."""
+    return library.plan_schedule(request, cancelled=call.cancelled, progress=call.progress)
+
+
 def check_plan(request: library.CheckRequest) -> library.CheckResult:
     """Check a plan of your own against the budget, conflicts and prerequisites. Returns feasible, all
     violations and the totals."""
@@ -56,6 +63,21 @@ OPERATIONS = (
         summary="choose the task to attempt now",
         example=f'{{"remaining_budget": 6, "succeeded": ["a"], "failed": [], "cancelled": [], {_WORK}}}',
         flags=(_EXPLAIN, _TIME_LIMIT),
+    ),
+    RequestOperation(
+        Tool(plan_schedule, read_only=True, paged=True, repeatable=False),
+        model=lambda: library.ScheduleRequest,
+        command="schedule",
+        summary="schedule the tasks for a team, and draw the chart",
+        example='{"agents": 2, "tasks": [{"id": "a", "cost": 1.5}, ...], '
+        '"prerequisites": [{"task": "c", "requires": "a"}], '
+        '"resources": [{"id": "db", "capacity": 1, "tasks": ["a", "b"]}]}',
+        flags=(
+            Flag("--agents", "agents", int, "the size of the team; default: no limit"),
+            Flag("--deadline", "deadline", float, "do only the most utility that can finish by then"),
+            _EXPLAIN._replace(note="also give the finish by team size, and if estimates are off"),
+            _TIME_LIMIT,
+        ),
     ),
     RequestOperation(
         Tool(check_plan, read_only=True, paged=True),

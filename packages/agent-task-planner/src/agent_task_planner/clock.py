@@ -32,6 +32,8 @@ class Clock:
         self._cancelled = cancelled
         self._progress = progress
         self._next_report = _REPORT_SECONDS
+        self._cuts: list[float] = []
+        """When time ran out, here or on a share of this clock."""
         self.status: Callable[[], str] = lambda: "Searching"
         self.stage = ""
         """Reported instead of `status`, while many solves serve one larger job."""
@@ -39,6 +41,18 @@ class Clock:
     @property
     def seconds_left(self) -> float:
         return max(self._end - (monotonic() - self._start), 0)
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether time has decided anything. If not, the same request always gets the same answer."""
+        return bool(self._cuts)
+
+    def allows(self, seconds: float) -> bool:
+        """Whether there is time for a step that cannot be interrupted."""
+        if seconds > self.seconds_left:
+            self._cuts[:] = [self._end]
+            return False
+        return True
 
     def share(self, fraction: float, stage: str) -> Clock:
         """A clock that runs out earlier, to leave time for what follows."""
@@ -55,7 +69,10 @@ class Clock:
         if self._progress and spent >= self._next_report:
             self._next_report = spent + _REPORT_SECONDS
             self._progress(min(spent, self._seconds), self._seconds, self.stage or self.status())
-        return spent >= self._end
+        if spent < self._end:
+            return False
+        self._cuts[:] = [spent]
+        return True
 
     def watch(self, solve: Callable[[], T], stop: Callable[[], object]) -> T:
         """Run native code on a thread, so that this one still hears the limit, a cancellation and Ctrl-C."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
+from agent_task_planner.schema.numbers import Number, as_number, exact, exact_sum
 from agent_task_planner.schema.requests import Request
 from agent_task_planner.schema.results import Violation
 
@@ -11,16 +12,22 @@ from agent_task_planner.schema.results import Violation
 def violations(
     request: Request,
     selected: Iterable[str],
-    budget: int,
+    budget: Number,
     succeeded: Collection[str] = (),
     attempted: Collection[str] = (),
+    excused: Collection[str] = (),
 ) -> list[Violation]:
-    """Every rule that `selected` breaks, given the tasks that were attempted earlier and that succeeded."""
+    """Every rule that `selected` breaks, given the tasks that were attempted earlier and that succeeded.
+
+    `excused` are required tasks that must wait, or can no longer be done.
+    """
     chosen = set(selected)
     found = []
-    cost = sum([task.cost for task in request.tasks if task.id in chosen])
-    if cost > budget:
-        message = f"The plan costs {cost}, which is {cost - budget} over the budget of {budget}."
+    cost = exact_sum([task.cost for task in request.tasks if task.id in chosen])
+    if (excess := cost - exact(budget)) > 0:
+        message = (
+            f"The plan costs {as_number(cost)}, which is {as_number(excess)} over the budget of {budget}."
+        )
         found.append(Violation(kind="budget", tasks=[], message=message))
     started = chosen.union(attempted)
     clashes = {
@@ -36,4 +43,8 @@ def violations(
     for each in dict.fromkeys(unmet):
         message = f"{each.task!r} requires {each.requires!r}, which is not selected."
         found.append(Violation(kind="prerequisite", tasks=[each.task, each.requires], message=message))
+    for task_id in dict.fromkeys(request.required):
+        if task_id not in available and task_id not in excused:
+            message = f"{task_id!r} is required, but is not selected."
+            found.append(Violation(kind="required", tasks=[task_id], message=message))
     return found

@@ -1,4 +1,4 @@
-"""The library: select tasks, choose the next action, check a plan.
+"""The library: select tasks, choose the next action, check a plan, schedule a team.
 
 Bad input raises `InvalidRequest` when the request is built. Setting the `cancelled` event ends a solve with
 `Cancelled`, and `progress` is called about twice a second.
@@ -6,19 +6,23 @@ Bad input raises `InvalidRequest` when the request is built. Setting the `cancel
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Sequence
+from fractions import Fraction
 from threading import Event
 from typing import Any
 
 from agent_task_planner.clock import Cancelled, Clock, Progress
 from agent_task_planner.explain import notes
 from agent_task_planner.explain.left_out import Explainer
+from agent_task_planner.explain.required import require_room
 from agent_task_planner.feasibility import violations
 from agent_task_planner.replan.advice import advise
 from agent_task_planner.replan.obstacles import self_defeating
 from agent_task_planner.replan.odds import Odds
 from agent_task_planner.replan.situation import situation_of
-from agent_task_planner.schema.errors import InvalidRequest
+from agent_task_planner.scheduler import plan_schedule
+from agent_task_planner.schema.errors import CannotFit, InvalidRequest
+from agent_task_planner.schema.numbers import as_number, exact, exact_sum
 from agent_task_planner.schema.requests import (
     CheckRequest,
     NextActionRequest,
@@ -27,11 +31,20 @@ from agent_task_planner.schema.requests import (
     Request,
     Task,
 )
-from agent_task_planner.schema.results import CheckResult, NextActionResult, PlanResult
-from agent_task_planner.selection.solve import solve
+from agent_task_planner.schema.results import (
+    CheckResult,
+    NextActionResult,
+    PlanResult,
+    ScheduleResult,
+    Title,
+    Violation,
+)
+from agent_task_planner.schema.schedule_request import Resource, ScheduleRequest, TimedTask
+from agent_task_planner.selection.solve import solve, solve_with
 
 __all__ = [
     "Cancelled",
+    "CannotFit",
     "CheckRequest",
     "CheckResult",
     "InvalidRequest",
@@ -40,9 +53,14 @@ __all__ = [
     "PlanRequest",
     "PlanResult",
     "Prerequisite",
+    "Resource",
+    "ScheduleRequest",
+    "ScheduleResult",
     "Task",
+    "TimedTask",
     "check_plan",
     "plan_next_action",
+    "plan_schedule",
     "select_tasks",
 ]
 
@@ -54,14 +72,24 @@ def select_tasks(
     clock = Clock(request.time_limit_seconds, cancelled, progress)
     graph = request.graph
     problem = graph.problem(request.budget)
+    required = graph.numbers(request.required)
+    if required:
+        require_room(graph, problem.closure(required), request.budget)
     stopped = self_defeating(problem)
-    best = solve(problem, clock)
+    best = solve_with(problem, required, clock) if required else solve(problem, clock)
+    assert best, "the required tasks fit"
+    explanation = None
+    if request.explain:
+        explainer = Explainer(request, exact(request.budget), best, graph.ids, clock, required)
+        explanation = explainer.explain(stopped)
+    order = graph.names(best.plan)
+    _require_feasible(violations(request, order, request.budget))
     return PlanResult(
-        **_checked_plan(request, graph.names(best.plan), request.budget),
+        **_describe(request, order),
         optimal=best.optimal,
-        upper_bound=best.bound,
+        upper_bound=graph.utility_unit.number(best.bound),
         notes=notes.on_plan(request, stopped, best) or None,
-        explanation=Explainer(best, graph.ids, clock).explain(request, stopped) if request.explain else None,
+        explanation=explanation,
     )
 
 
@@ -70,51 +98,64 @@ def plan_next_action(
 ) -> NextActionResult:
     """The task to attempt now that gains the most on average, given all outcomes so far."""
     clock = Clock(request.time_limit_seconds, cancelled, progress)
+    graph, budget = request.graph, request.remaining_budget
     situation = situation_of(request)
-    advice = advise(Odds(situation.problem, situation.chance), clock, thorough=request.explain)
+    if situation.promised:
+        require_room(graph, situation.promised, budget)
+    odds = Odds(situation.problem, situation.chance)
+    advice = advise(odds, situation.required, clock, thorough=request.explain)
+    remarks = notes.on_advice(request, situation, advice, clock)
+    explanation = None
+    if request.explain:
+        free = exact(budget) - Fraction(situation.reserved, graph.cost_unit.parts)
+        explainer = Explainer(
+            request,
+            free,
+            advice.best,
+            situation.ids,
+            clock,
+            situation.required,
+            advice.committed,
+            advice.scale,
+        )
+        explanation = explainer.explain(situation.stopped)
     order = [situation.ids[task] for task in advice.order]
     attempted = request.succeeded + request.failed + request.running
-    explainer = Explainer(advice.best, situation.ids, clock, advice.committed, advice.scale)
+    excused = {*graph.names([*situation.stopped, *situation.lost]), *request.running}
+    _require_feasible(violations(request, order, budget, request.succeeded, attempted, excused))
     return NextActionResult(
         action=order[0] if order else None,
         reason=notes.why_act(situation, advice) if order else notes.why_stop(request, situation, advice),
-        expected_utility=round(advice.expected_utility, 9),
+        expected_utility=graph.utility_unit.expected(advice.expected_utility),
         optimal=advice.optimal,
-        **_checked_plan(request, order, request.remaining_budget, request.succeeded, attempted),
-        notes=notes.on_advice(request, situation.stopped, advice) or None,
-        explanation=explainer.explain(request, situation.stopped) if request.explain else None,
+        **_describe(request, order),
+        notes=remarks or None,
+        explanation=explanation,
     )
 
 
 def check_plan(request: CheckRequest) -> CheckResult:
     """Whether `selected` keeps to the budget and all constraints, and each one that it breaks."""
     found = violations(request, request.selected, request.budget)
-    graph = request.graph
-    plan = [graph.number[task_id] for task_id in request.selected]
-    problem = graph.problem(request.budget)
-    return CheckResult(
-        feasible=not found,
-        violations=found,
-        total_utility=problem.utility_of(plan),
-        total_cost=problem.cost_of(plan),
-    )
+    return CheckResult(feasible=not found, violations=found, **_totals(request, request.selected))
 
 
-def _checked_plan(
-    request: Request,
-    order: list[str],
-    budget: int,
-    succeeded: Collection[str] = (),
-    attempted: Collection[str] = (),
-) -> dict[str, Any]:
-    """The fields that describe a plan, once the independent judge has passed it."""
-    if found := violations(request, order, budget, succeeded, attempted):
+def _require_feasible(found: list[Violation]) -> None:
+    if found:
         raise RuntimeError(f"An engine returned a plan that is not feasible. {found[0].message}")
+
+
+def _describe(request: Request, order: list[str]) -> dict[str, Any]:
     chosen = set(order)
-    tasks = [task for task in request.tasks if task.id in chosen]
+    selected = [task.id for task in request.tasks if task.id in chosen]
+    return {"selected": selected, "execution_order": order, **_totals(request, order)}
+
+
+def _totals(request: Request, ids: Sequence[str]) -> dict[str, Any]:
+    graph = request.graph
+    tasks = [graph.tasks[task] for task in graph.numbers(ids)]
     return {
-        "selected": [task.id for task in tasks],
-        "execution_order": order,
-        "total_utility": sum([task.utility for task in tasks]),
-        "total_cost": sum([task.cost for task in tasks]),
+        "total_utility": as_number(exact_sum([task.utility for task in tasks])),
+        "total_cost": as_number(exact_sum([task.cost for task in tasks])),
+        "titles": [Title(id=task.id, title=task.title) for task in tasks if task.title] or None,
     }

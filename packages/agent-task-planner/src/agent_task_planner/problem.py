@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from operator import truediv
 from typing import NamedTuple
 
 Pair = tuple[int, int]
 
 _OUT, _FREE, _TAKEN = range(3)
+_FLOATS_TELL_APART = 2**51
+"""While utility times cost stays below this, unequal ratios are unequal floats."""
 
 
 class Problem(NamedTuple):
@@ -29,6 +32,11 @@ class Problem(NamedTuple):
         """Whether all tasks together make a plan."""
         return not self.conflicts and sum(self.cost) <= self.budget
 
+    @property
+    def fits_64_bits(self) -> bool:
+        """As CP-SAT and numpy need. Only amounts with a great many decimals do not."""
+        return max(sum(self.utility), sum(self.cost), self.budget) < 2**62
+
     def utility_of(self, plan: Iterable[int]) -> int:
         return sum(map(self.utility.__getitem__, plan))
 
@@ -36,13 +44,26 @@ class Problem(NamedTuple):
         return sum(map(self.cost.__getitem__, plan))
 
     def by_ratio(self) -> list[int]:
-        """The tasks by falling utility per cost. Bounds rest on this order, so no float decides it."""
-        # Two ratios of amounts up to 2^53 differ by 2^-106 or more, and no utility reaches 2^62.
-        ratios = [
-            (utility << 108) // cost if cost else utility << 170
-            for utility, cost in zip(self.utility, self.cost, strict=True)
-        ]
+        """The tasks by falling utility per cost. Bounds rest on this order, so it is exact."""
+        utility, cost = self.utility, self.cost
+        richest, dearest = max(utility, default=0), max(cost, default=0)
+        ratios: list[float] | list[int]
+        if richest * dearest < _FLOATS_TELL_APART and 0 not in cost:
+            ratios = list(map(truediv, utility, cost))
+        else:
+            # Two ratios differ by at least one over the product of their costs.
+            shift = 2 * dearest.bit_length()
+            free = shift + richest.bit_length()
+            ratios = [(u << shift) // c if c else u << free for u, c in zip(utility, cost, strict=True)]
         return sorted(self.tasks, key=ratios.__getitem__, reverse=True)
+
+    def closure(self, tasks: Iterable[int]) -> set[int]:
+        """The tasks and all that they require."""
+        members = set(tasks)
+        for task, required in reversed(self.prerequisites if members else ()):
+            if task in members:
+                members.add(required)
+        return members
 
     def reach(self, own: list[int]) -> tuple[list[int], list[int], list[int]]:
         """Given each task's bit: its needs, its dependants, and what it and its needs rule out."""
@@ -71,11 +92,7 @@ class Problem(NamedTuple):
         members = set(plan)
         utility = self.utility
         useful = {task for task in members if utility[task]}
-        if len(useful) < len(members):
-            for task, required in reversed(self.prerequisites):
-                if task in useful:
-                    useful.add(required)
-        return sorted(useful)
+        return sorted(self.closure(useful) if len(useful) < len(members) else useful)
 
     def viable(self) -> Part:
         """The tasks that fit into some plan and could be of use in it."""

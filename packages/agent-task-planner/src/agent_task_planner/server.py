@@ -8,10 +8,10 @@ from planwork_core.serving import serve
 from planwork_core.tools import Call, Tool
 
 INSTRUCTIONS = """\
-Chooses what to do within a budget, and proves it best. Give each task a utility and a cost as whole numbers \
-in any unit, such as minutes or tokens. Use plan_tasks to pick a set once. If tasks can fail, or as outcomes \
-come in, use plan_next_action: attempt its action, add the id to succeeded or failed, take its cost off \
-remaining_budget, and call again until action is null. Send all tasks each time."""
+Chooses what to do within a budget, and proves it best. Give each task a utility and a cost, in any unit, \
+such as hours or tokens. Use plan_tasks to pick a set once. If tasks can fail, or as outcomes come in, use \
+plan_next_action: attempt its action, add the id to succeeded or failed, take its cost off remaining_budget, \
+and call again until action is null. Use plan_schedule for who does what when. Send all tasks each time."""
 
 
 def _run(tool: Tool, arguments: dict[str, Any], call: Call) -> object:

@@ -3,10 +3,22 @@
 from __future__ import annotations
 
 from functools import singledispatch
+from textwrap import fill
 from typing import Any
 
+from agent_task_planner.cli.chart import chart
+from agent_task_planner.cli.labels import aligned, label
 from agent_task_planner.schema.requests import NextActionRequest, PlanRequest, Request
-from agent_task_planner.schema.results import CheckResult, NextActionResult, PlanResult
+from agent_task_planner.schema.results import (
+    CheckResult,
+    NextActionResult,
+    Outlook,
+    PlanResult,
+    ScheduleResult,
+)
+from agent_task_planner.schema.schedule_request import ScheduleRequest
+
+_TEXT_WIDTH = 100
 
 
 @singledispatch
@@ -30,7 +42,7 @@ def _next_action_view(result: NextActionResult, request: NextActionRequest) -> s
     with_chance = any(task.success_probability is not None for task in request.tasks)
     return "\n\n".join(
         [
-            f"Next: {_printable(result.action)}. {result.reason}",
+            f"Next: {label(result.action)}. {result.reason}",
             _table(request, result.execution_order, with_chance=with_chance),
             f"Expected utility {round(result.expected_utility, 4):.16g} ({proof}), "
             f"planned cost {result.total_cost} of {request.remaining_budget}.",
@@ -46,6 +58,40 @@ def _check_view(result: CheckResult, request: Request) -> str:
     return "\n".join([summary, *(f"- {violation.message}" for violation in result.violations)])
 
 
+@view.register
+def _schedule_view(result: ScheduleResult, request: ScheduleRequest) -> str:
+    if request.deadline is None:
+        proof = "proved optimal" if result.optimal else f"not proved optimal; at least {result.lower_bound}"
+        lines = [f"Finish {result.finish} ({proof})."]
+    else:
+        proof = "proved optimal" if result.optimal else f"not proved optimal; at most {result.upper_bound}"
+        lines = [f"Utility {result.total_utility} ({proof}), finish {result.finish} of {request.deadline}."]
+    if result.critical_path:
+        lines.append(f"Critical path: {' -> '.join(map(label, result.critical_path))}.")
+    if result.left_out:
+        lines.append(f"Left out: {', '.join(map(label, result.left_out))}.")
+    parts = [chart(request, result) if result.schedule else "No task is scheduled.", "\n".join(lines)]
+    parts += _notes(result.notes)
+    if result.explanation:
+        parts += _outlook(result.explanation)
+    return "\n\n".join(parts)
+
+
+def _outlook(outlook: Outlook) -> list[str]:
+    parts = []
+    if outlook.teams:
+        rows = [
+            [str(team.agents), str(team.finish), "yes" if team.optimal else "no"] for team in outlook.teams
+        ]
+        parts.append(aligned([["agents", "finish", "proved"], *rows]))
+    if outlook.finish_p50 is not None:
+        parts.append(
+            f"If estimates are off, half of the runs finish by {outlook.finish_p50:.16g}, "
+            f"and 9 in 10 by {outlook.finish_p90:.16g}.\n{fill(outlook.assumption, _TEXT_WIDTH)}"
+        )
+    return parts
+
+
 def _table(request: Request, order: list[str], *, with_chance: bool) -> str:
     if not order:
         return ""
@@ -53,26 +99,24 @@ def _table(request: Request, order: list[str], *, with_chance: bool) -> str:
     for step, task_id in enumerate(order, 1):
         task = request.graph.tasks[request.graph.number[task_id]]
         chance = f"{task.success_probability or 1:g}"
-        rows.append([str(step), str(task.utility), str(task.cost), chance, _printable(task_id)])
+        rows.append([str(step), str(task.utility), str(task.cost), chance, label(task_id, task.title)])
     if not with_chance:
-        rows = [[*numbers, task_id] for *numbers, _, task_id in rows]
-    # The id comes last, so that long or wide characters cannot push the numbers out of line.
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)][:-1]
-    return "\n".join("  ".join([*map(str.rjust, row, widths), row[-1]]) for row in rows)
+        rows = [[*numbers, name] for *numbers, _, name in rows]
+    return aligned(rows)
+
+
+def _notes(notes: list[str] | None) -> list[str]:
+    return ["\n".join(f"Note: {note}" for note in notes)] if notes else []
 
 
 def _remarks(result: PlanResult | NextActionResult) -> list[str]:
-    remarks = ["\n".join(f"Note: {note}" for note in result.notes)] if result.notes else []
+    remarks = _notes(result.notes)
     if explanation := result.explanation:
         if explanation.left_out:
-            rows = (f"- {_printable(row.task)}: {row.reason}" for row in explanation.left_out)
+            rows = (f"- {label(row.task, row.title)}: {row.reason}" for row in explanation.left_out)
             remarks.append("\n".join(["Left out:", *rows]))
         step = explanation.next_budget
         changes = (("Add", step.add), ("Drop", step.drop)) if step else ()
-        told = (f"{verb} {', '.join(map(_printable, ids))}." for verb, ids in changes if ids)
+        told = (f"{verb} {', '.join(map(label, ids))}." for verb, ids in changes if ids)
         remarks.append(" ".join([explanation.more_budget, *told]))
     return remarks
-
-
-def _printable(task_id: str) -> str:
-    return task_id if task_id.isprintable() else repr(task_id)

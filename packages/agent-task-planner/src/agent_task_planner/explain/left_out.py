@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from fractions import Fraction
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.explain import reasons
 from agent_task_planner.problem import Best, Problem
 from agent_task_planner.replan.obstacles import Cause, Obstacle, spread
+from agent_task_planner.schema.numbers import Exact, Number, as_number
 from agent_task_planner.schema.requests import Request
 from agent_task_planner.schema.results import BudgetStep, Explanation, LeftOut
 from agent_task_planner.selection.solve import solve_with
@@ -18,18 +20,22 @@ _LOSS_UNKNOWN = " The time limit came before its loss was worked out."
 
 @dataclass
 class Explainer:
+    request: Request
+    budget: Exact
+    """What the plan may spend, as the request counts it."""
     best: Best
     ids: list[str]
     clock: Clock
+    required: list[int]
     committed: list[int] = field(default_factory=list)
-    """The action already decided on, which every plan that is compared includes."""
+    """The action already decided on. Every plan that is compared includes it, and the required tasks."""
     scale: int = 1
-    """Parts of the problem's utility to one unit of the request's."""
+    """Parts of the problem's utility to one unit of the graph's."""
 
-    def explain(self, request: Request, stopped: dict[int, Obstacle]) -> Explanation:
+    def explain(self, stopped: dict[int, Obstacle]) -> Explanation:
         """`stopped` has the tasks that no budget would let in, by their number in the request's graph."""
         self.clock.stage = "Explaining the plan"
-        all_ids = request.graph.ids
+        all_ids = self.request.graph.ids
         rows = {all_ids[task]: self._told(task, obstacle, all_ids) for task, obstacle in stopped.items()}
         more_budget, step = self._more_budget()
         chosen = set(self.best.plan)
@@ -39,7 +45,11 @@ class Explainer:
             for task, task_id in enumerate(self.ids)
             if task not in chosen and task_id not in rows
         }
-        left_out = [rows[task.id] for task in request.tasks if task.id in rows]
+        left_out = []
+        for task in self.request.tasks:
+            if row := rows.get(task.id):
+                row.title = task.title
+                left_out.append(row)
         return Explanation(left_out=left_out, more_budget=more_budget, next_budget=step)
 
     def _obstacles(self, chosen: set[int]) -> dict[int, Obstacle]:
@@ -61,7 +71,7 @@ class Explainer:
 
     def _told(self, task: int, obstacle: Obstacle, ids: list[str]) -> LeftOut:
         if obstacle.cause is Cause.TOO_DEAR:
-            what = reasons.too_dear(self.best.problem.cost[obstacle.origin], self.best.problem)
+            what = self._too_dear(self.best.problem.cost[obstacle.origin])
         else:
             what = reasons.predicate(obstacle, ids)
         return reasons.left_out(task, obstacle, ids, what)
@@ -79,13 +89,17 @@ class Explainer:
         if not self.best.optimal or self.clock.expired():
             row.reason += _LOSS_UNKNOWN
             return row
-        forced = solve_with(self.best.problem, [*self.committed, task], self.clock)
+        forced = solve_with(self.best.problem, [*self.committed, *self.required, task], self.clock)
         if forced is None:
             return self._unaffordable(task) or row
         if forced.optimal:
             row.utility_lost = lost = self._in_units(self.best.utility - forced.utility)
             extra_cost = forced.cost - self.best.cost
-            tie = f"costs {extra_cost} more" if extra_cost > 0 else "gains nothing"
+            tie = (
+                f"costs {self.request.graph.cost_unit.number(extra_cost)} more"
+                if extra_cost > 0
+                else "gains nothing"
+            )
             effect = f"loses {self._amount(lost)}" if lost else tie
             row.reason += f" Forcing it in {effect}."
         else:
@@ -93,15 +107,17 @@ class Explainer:
         return row
 
     def _unaffordable(self, task: int) -> LeftOut | None:
-        """Why no plan holds the task. None if it is a conflict with the action."""
+        """Why no plan holds the task. None if it is a conflict with the action or a required task."""
         problem = self.best.problem
         unlimited = problem._replace(budget=sum(problem.cost))
-        part = unlimited.narrowed([*self.committed, task], problem.tasks)
+        part = unlimited.narrowed([*self.committed, *self.required, task], problem.tasks)
         if part is None:
             return None
-        beside = "the action and any prerequisites" if self.committed else "its prerequisites"
+        fixed = {"the action": self.committed, "the required tasks": self.required}
+        others = ", ".join(name for name, tasks in fixed.items() if tasks)
+        beside = f"{others} and any prerequisites" if others else "its prerequisites"
         cost = problem.cost_of(part.taken)
-        reason = f"With {beside} it {reasons.too_dear(cost, problem)}."
+        reason = f"With {beside} it {self._too_dear(cost)}."
         return LeftOut(task=self.ids[task], kind="over_budget", reason=reason)
 
     def _more_budget(self) -> tuple[str, BudgetStep | None]:
@@ -114,7 +130,7 @@ class Explainer:
             return "More budget would buy nothing.", None
         before, after = set(self.best.plan), set(richer.plan)
         step = BudgetStep(
-            extra_budget=richer.cost - problem.budget,
+            extra_budget=as_number(Fraction(richer.cost, self.request.graph.cost_unit.parts) - self.budget),
             utility_gained=self._in_units(richer.utility - self.best.utility),
             add=[self.ids[task] for task in sorted(after - before)],
             drop=[self.ids[task] for task in sorted(before - after)],
@@ -129,7 +145,7 @@ class Explainer:
             if not self.best.optimal or self.clock.expired():
                 raise TimeoutError
             budget = (useless + richer.cost) // 2 if richer else min(useless + increase, everything)
-            found = solve_with(problem._replace(budget=budget), self.committed, self.clock)
+            found = solve_with(problem._replace(budget=budget), self.committed + self.required, self.clock)
             if not (found and found.settled):
                 raise TimeoutError
             if found.utility > self.best.utility:
@@ -138,11 +154,16 @@ class Explainer:
                 useless, increase = budget, increase * 2
         return richer
 
+    def _too_dear(self, cost: int) -> str:
+        shown = self.request.graph.cost_unit.number(cost)
+        return f"costs {shown}, more than the budget of {as_number(self.budget)}"
+
     def _amount(self, utility: float) -> str:
         if self.scale == 1:
             return f"{utility} utility"
         given = "".join(f", if {self.ids[task]!r} succeeds" for task in self.committed)
         return f"{utility:.12g} expected utility{given}"
 
-    def _in_units(self, utility: int) -> int | float:
-        return utility if self.scale == 1 else round(utility / self.scale, 9)
+    def _in_units(self, utility: int) -> Number:
+        unit = self.request.graph.utility_unit
+        return unit.number(utility) if self.scale == 1 else unit.expected(utility / self.scale)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from agent_task_planner.explain.reasons import kind_of, predicate
+from agent_task_planner.clock import Clock
+from agent_task_planner.explain.reasons import kind_of, left_out, predicate
 from agent_task_planner.problem import Best
 from agent_task_planner.replan.advice import Advice
 from agent_task_planner.replan.obstacles import Obstacle
 from agent_task_planner.replan.situation import Situation
 from agent_task_planner.schema.requests import NextActionRequest, Request
+from agent_task_planner.schema.schedule_request import ScheduleRequest
 
 _MOST_NAMED = 5
 
@@ -18,17 +20,55 @@ def on_plan(request: Request, stopped: dict[int, Obstacle], best: Best) -> list[
         notes.append(_out_of_time("a better plan may exist"))
     elif not best.settled:
         notes.append(_out_of_time("the utility is proved best, but a cheaper plan may match it"))
-    if not {task.success_probability for task in request.tasks} <= {None, 1}:
+    if _may_fail(request):
         notes.append("This plan assumes that every task succeeds; plan_next_action weighs the chances.")
     return notes
 
 
-def on_advice(request: Request, stopped: dict[int, Obstacle], advice: Advice) -> list[str]:
-    notes = _never_running(request, stopped)
-    if advice.by_lookahead:
+def on_advice(request: Request, situation: Situation, advice: Advice, clock: Clock) -> list[str]:
+    notes = _lost_required(request, situation) + _never_running(request, situation.stopped)
+    if advice.by_lookahead and not clock.cut_short:
         notes.append("There are too many outcomes to search them all, so this looks one step ahead.")
-    elif not advice.optimal:
-        notes.append(_out_of_time("a better plan may exist"))
+    elif clock.cut_short:
+        notes.append(
+            _out_of_time(
+                "the action is proved best, but the plan after it may not be"
+                if advice.optimal
+                else "a better action may exist"
+            )
+        )
+    return notes
+
+
+def on_schedule(request: ScheduleRequest, optimal: bool) -> list[str]:
+    notes = [] if optimal else [_out_of_time("a better schedule may exist")]
+    graph = request.graph
+    if request.deadline is not None:
+        late = [task for task in request.running if graph.tasks[graph.number[task]].cost > request.deadline]
+        if late:
+            named = ", ".join(map(repr, late[:_MOST_NAMED])) + (" and more" if late[_MOST_NAMED:] else "")
+            notes.append(f"Still running at the deadline, and not counted in the utility: {named}.")
+    if _may_fail(request):
+        notes.append("This schedule assumes that every task succeeds.")
+    return notes
+
+
+def on_outlook(clock: Clock) -> list[str]:
+    return [_out_of_time("the explanation is not complete")] if clock.expired() else []
+
+
+def _may_fail(request: Request) -> bool:
+    return not {task.success_probability for task in request.tasks} <= {None, 1}
+
+
+def _lost_required(request: Request, situation: Situation) -> list[str]:
+    ids = request.graph.ids
+    notes = []
+    for task, obstacle in list(situation.lost.items())[:_MOST_NAMED]:
+        why = left_out(task, obstacle, ids, predicate(obstacle, ids)).reason
+        notes.append(f"The required {ids[task]!r} cannot be done. {why}")
+    if len(situation.lost) > len(notes):
+        notes.append(f"{len(situation.lost) - len(notes)} more required tasks cannot be done.")
     return notes
 
 
@@ -44,6 +84,8 @@ def why_act(situation: Situation, advice: Advice) -> str:
 def why_stop(request: NextActionRequest, situation: Situation, advice: Advice) -> str:
     if not advice.best.optimal:
         return _out_of_time("no useful task was found yet")
+    if situation.reserved:
+        return "The rest of the budget is kept for required tasks that wait for a running one."
     if any(situation.problem.utility):
         return f"Nothing worth doing fits the remaining budget of {request.remaining_budget}."
     if request.running:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from agent_task_planner.problem import Problem
 from agent_task_planner.replan.obstacles import Cause, Obstacle
 from agent_task_planner.schema.results import Kind, LeftOut
 
@@ -11,6 +10,7 @@ _WORDING: dict[Cause, tuple[Kind, str]] = {
     Cause.CANCELLED: ("blocked", "was cancelled"),
     Cause.RUNNING: ("blocked", "is still running"),
     Cause.RIVAL_ATTEMPTED: ("ruled_out", "conflicts with {0}, a task that was attempted"),
+    Cause.RIVAL_REQUIRED: ("ruled_out", "conflicts with {0}, which is required or leads to a required task"),
     Cause.RIVAL_CHOSEN: ("conflict", "conflicts with the chosen {all}"),
     Cause.NO_CHANCE: ("never", "cannot succeed"),
     Cause.OWN_RIVAL: ("never", "can never run: it conflicts with itself"),
@@ -27,10 +27,6 @@ def predicate(obstacle: Obstacle, ids: list[str]) -> str:
     """Finishes a sentence about the task that the obstacle strikes first."""
     names = [repr(ids[task]) for task in dict.fromkeys(obstacle.tasks)]
     return _WORDING[obstacle.cause][1].format(*names, all=", ".join(names))
-
-
-def too_dear(cost: int, problem: Problem) -> str:
-    return f"costs {cost}, more than the budget of {problem.budget}"
 
 
 def left_out(task: int, obstacle: Obstacle, ids: list[str], what: str) -> LeftOut:

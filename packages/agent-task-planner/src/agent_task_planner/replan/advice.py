@@ -8,7 +8,8 @@ from agent_task_planner.clock import Clock
 from agent_task_planner.problem import Best
 from agent_task_planner.replan.lookahead import look_ahead
 from agent_task_planner.replan.odds import Choice, Odds
-from agent_task_planner.selection.solve import solve, solve_with
+from agent_task_planner.schema.limits import MAX_AMOUNT
+from agent_task_planner.selection.solve import solve_with
 
 _MOVES_BY_SIZE = ((24, 3_000_000), (40, 400_000))
 """Up to so many live tasks, the listing may weigh so many moves. The first only bounds the memory."""
@@ -30,32 +31,37 @@ class Advice(NamedTuple):
     scale: int
 
 
-def advise(odds: Odds, clock: Clock, *, thorough: bool) -> Advice:
-    """Unless `thorough`, the plan that goes with an unproved choice is not proved either."""
-    choice, scale = _choose_gamble(odds, clock), odds.scale
+def advise(odds: Odds, required: list[int], clock: Clock, *, thorough: bool) -> Advice:
+    """`required` must fit. Unless `thorough`, the plan after an unproved choice is not proved either."""
+    insisting, bonuses = odds.insisting_on(required)
+    choice, scale = _choose_gamble(insisting, clock), odds.scale
     guessed = choice is not None and not choice.proved
-    if choice is None or choice.gamble is None:
-        best = solve(odds.as_fixed_plan(scale), clock, thorough=thorough or not guessed)
-        value = odds.expected_utility(best.plan)
-        return Advice(best.plan, value, best.optimal and not guessed, guessed, [], best, scale)
-    committed = [choice.gamble]
-    hoped_for = odds.given(choice.gamble, 1).as_fixed_plan(scale)
-    after = solve_with(hoped_for, committed, clock, thorough=thorough or not guessed)
-    first = hoped_for.narrowed(committed, hoped_for.tasks)
-    assert after and first, "the chosen gamble is affordable"
-    order = list(dict.fromkeys(first.taken + after.plan))
-    return Advice(order, choice.expected_utility, choice.proved, guessed, committed, after, scale)
+    thorough = thorough or not guessed
+    if choice is not None and choice.gamble is not None:
+        committed = [choice.gamble]
+        hoped_for = odds.given(choice.gamble, 1).as_fixed_plan(scale)
+        # Only a guess can leave no room for the required tasks.
+        if after := solve_with(hoped_for, committed + required, clock, thorough=thorough):
+            order = list(dict.fromkeys(sorted(hoped_for.closure(committed)) + after.plan))
+            value = max(choice.expected_utility - bonuses, 0)
+            return Advice(order, value, choice.proved, guessed, committed, after, scale)
+    best = solve_with(odds.as_fixed_plan(scale), required, clock, thorough=thorough)
+    assert best, "the required tasks fit"
+    value = odds.expected_utility(best.plan)
+    return Advice(best.plan, value, best.optimal and not guessed, guessed, [], best, scale)
 
 
 def _choose_gamble(odds: Odds, clock: Clock) -> Choice | None:
     """None if no outcome can change what is best, so that the best fixed plan is the best policy."""
     part = odds.problem.viable()
-    problem = part.problem
+    problem = part.problem._replace(budget=min(part.problem.budget, sum(part.problem.cost)))
     odds = Odds(problem, [odds.chance[task] for task in part.tasks])
     if problem.takes_all or not odds.gambles:
         return None
     choice = None
-    if moves := next((moves for size, moves in _MOVES_BY_SIZE if len(part.tasks) <= size), None):
+    moves = next((moves for size, moves in _MOVES_BY_SIZE if len(part.tasks) <= size), None)
+    # That search keeps budgets in floats, which hold no larger whole numbers.
+    if moves and problem.budget <= MAX_AMOUNT:
         from agent_task_planner.replan.exact.choose import best_policy
 
         choice = best_policy(odds, clock.share(_EXACT_SHARE, "Weighing every outcome"), moves)

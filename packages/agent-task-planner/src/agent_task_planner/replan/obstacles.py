@@ -13,6 +13,7 @@ class Cause(Enum):
     CANCELLED = auto()
     RUNNING = auto()
     RIVAL_ATTEMPTED = auto()
+    RIVAL_REQUIRED = auto()
     RIVAL_CHOSEN = auto()
     TOO_DEAR = auto()
     NO_CHANCE = auto()

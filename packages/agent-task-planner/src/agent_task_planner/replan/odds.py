@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import fsum
+from math import ceil, fsum
 from typing import NamedTuple
 
 from agent_task_planner.problem import Problem, bits
@@ -52,6 +52,18 @@ class Odds(NamedTuple):
 
     def given(self, gamble: int, chance: float) -> Odds:
         return Odds(self.problem, [*self.chance[:gamble], chance, *self.chance[gamble + 1 :]])
+
+    def insisting_on(self, required: list[int]) -> tuple[Odds, float]:
+        """With a bonus on each required task that no other gain outweighs, and all bonuses' expected sum."""
+        if not required:
+            return self, 0
+        chances, utility = self._chances_with_needs(), self.problem.utility.copy()
+        stake = 2 * sum(utility) + 1
+        bonuses = {task: ceil(stake / max(chances[task], _NEGLIGIBLE)) for task in required}
+        for task, bonus in bonuses.items():
+            utility[task] += bonus
+        expected = fsum([bonus * chances[task] for task, bonus in bonuses.items()])
+        return Odds(self.problem._replace(utility=utility), self.chance), expected
 
     def expected_utility(self, plan: list[int]) -> float:
         """Of a fixed plan, without the rounding to `scale`."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agent_task_planner.problem import Problem
 from agent_task_planner.replan.obstacles import Cause, Obstacle, self_defeating, spread
 from agent_task_planner.schema.graph import TaskGraph
-from agent_task_planner.schema.requests import NextActionRequest, Task
+from agent_task_planner.schema.requests import NextActionRequest
 
 _BLOCKING = {"failed": Cause.FAILED, "cancelled": Cause.CANCELLED, "running": Cause.RUNNING}
 
@@ -18,8 +18,15 @@ class Situation(NamedTuple):
     """Over the live tasks only."""
     ids: list[str]
     chance: list[float]
+    required: list[int]
+    reserved: int
+    """Kept back from the budget for required tasks that wait for a running one."""
     stopped: dict[int, Obstacle]
     """By number in the request's graph. Tasks with an outcome are in neither this nor the problem."""
+    promised: set[int]
+    """The required tasks that can still be done, and their needs; by number in the graph, too."""
+    lost: dict[int, Obstacle]
+    """The required tasks that cannot."""
 
 
 def situation_of(request: NextActionRequest) -> Situation:
@@ -35,14 +42,48 @@ def situation_of(request: NextActionRequest) -> Situation:
     )
     obstacles = {task: Obstacle(Cause.NO_CHANCE, task, []) for task in whole.tasks if not chance[task]}
     obstacles |= _left_by_outcomes(graph, outcome)
+    required = {task for task in graph.numbers(request.required) if outcome.get(task) != "succeeded"}
+    lost = _lost(required, obstacles, whole)
+    wanted = required.difference(lost, outcome)
+    promised = whole.closure(wanted).difference(outcome)
     spread(obstacles, whole)
     obstacles = self_defeating(whole) | obstacles
-    stopped = {task: obstacle for task, obstacle in obstacles.items() if task not in outcome}
+    waiting = promised.intersection(obstacles)
+    if waiting:
+        _keep_clear(waiting, obstacles, whole)
+        wanted |= whole.closure(waiting)
     live = [task for task in whole.tasks if task not in obstacles and task not in outcome]
-    return Situation(whole.only(live, whole.budget), graph.names(live), [chance[t] for t in live], stopped)
+    reserved = whole.cost_of(waiting)
+    return Situation(
+        problem=whole.only(live, whole.budget - reserved),
+        ids=graph.names(live),
+        chance=[chance[task] for task in live],
+        required=[place for place, task in enumerate(live) if task in wanted],
+        reserved=reserved,
+        stopped={task: obstacle for task, obstacle in obstacles.items() if task not in outcome},
+        promised=promised,
+        lost=lost,
+    )
 
 
-def _left_by_outcomes(graph: TaskGraph[Task], outcome: Mapping[int, str]) -> dict[int, Obstacle]:
+def _lost(required: set[int], obstacles: dict[int, Obstacle], problem: Problem) -> dict[int, Obstacle]:
+    if not required:
+        return {}
+    lasting = {task: each for task, each in obstacles.items() if each.cause is not Cause.RUNNING}
+    spread(lasting, problem)
+    return {task: lasting[task] for task in sorted(required) if task in lasting}
+
+
+def _keep_clear(waiting: set[int], obstacles: dict[int, Obstacle], problem: Problem) -> None:
+    """Nothing may rule out a required task while it waits for a running one."""
+    for pair in problem.conflicts:
+        for task, rival in (pair, pair[::-1]):
+            if rival in waiting:
+                obstacles.setdefault(task, Obstacle(Cause.RIVAL_REQUIRED, task, [rival]))
+    spread(obstacles, problem)
+
+
+def _left_by_outcomes(graph: TaskGraph, outcome: Mapping[int, str]) -> dict[int, Obstacle]:
     obstacles = {}
     for pair in graph.conflicts:
         for task, rival in (pair, pair[::-1]):

@@ -4,33 +4,38 @@ from __future__ import annotations
 
 import json
 import reprlib
-from decimal import Decimal
 from typing import TYPE_CHECKING, Any, get_args
 
 from planwork_core.errors import InvalidArgument, did_you_mean
 
 if TYPE_CHECKING:
     from pydantic import BaseModel, ValidationError
-    from pydantic_core import ErrorDetails
 
 _FORMS = {
     "tasks": 'Write tasks as [{"id": "a", "utility": 5, "cost": 2}].',
     "conflicts": 'Write conflicts as pairs, [["a", "b"]]; list every pair of a larger group.',
     "prerequisites": 'Write prerequisites as [{"task": "b", "requires": "a"}], one entry for each.',
+    "resources": 'Write resources as [{"id": "db", "capacity": 1, "tasks": ["a", "b"]}].',
+    "agents": "Give a whole number from 1, or leave it out for no limit.",
     "success_probability": "Give a number from 0 to 1, such as 0.8 for 80%.",
 }
 _EXPECTED = {"tuple_type": "Input should be a list", "too_long": "The list has too many items"}
 """Where pydantic's own words would speak of Python's types."""
-_SCALED_TOGETHER = {
-    "utility": "every utility",
-    "cost": "every cost and the budget",
-    "budget": "every cost and the budget",
-    "remaining_budget": "every cost and the remaining budget",
+_AMOUNT_FIXES = {
+    "amount_type": "Give digits alone, without a unit, such as 1200 or 1.5.",
+    "amount_negative": "Give a number from 0.",
+    "amount_large": "Use a coarser unit, for all amounts of this kind.",
+    "amount_fine": "Round it.",
 }
+_TASK_LISTS = ("required", "running", "succeeded", "failed", "cancelled", "selected")
 
 
 class InvalidRequest(InvalidArgument):
     """The request is malformed, contradicts itself or is past a limit."""
+
+
+class CannotFit(InvalidRequest):
+    """The required tasks do not fit the budget or the deadline, or conflict."""
 
 
 def refusal_of(error: ValidationError, sent: Any, model: type[BaseModel]) -> InvalidRequest:
@@ -46,6 +51,8 @@ def refusal_of(error: ValidationError, sent: Any, model: type[BaseModel]) -> Inv
         near = (
             f"Did you mean {longer[0]!r}? " if len(longer) == 1 else did_you_mean(field, owner.model_fields)
         )
+        if owner is not model and field in _TASK_LISTS and field in model.model_fields:
+            near = f'List such tasks beside "tasks", as "{field}": ["a"]. '
         hint = f"{near}The fields are {_fields(owner)}."
         return InvalidRequest(f"{place} is not a known field.", hint)
     form = _FORMS.get(field) or _FORMS.get(str(path[0])) or f"The fields are {_fields(model)}."
@@ -55,22 +62,10 @@ def refusal_of(error: ValidationError, sent: Any, model: type[BaseModel]) -> Inv
         limit = fault["ctx"]["max_length"]
         return InvalidRequest(f"{place} has more than the limit of {limit:,} entries.", "Split the problem.")
     shown = f"{place} is {_shown(fault['input'])}"
-    if field in _SCALED_TOGETHER:
-        return _amount_refusal(fault, shown, _SCALED_TOGETHER[field])
+    if fault["type"] in _AMOUNT_FIXES:
+        return InvalidRequest(f"{shown}, {fault['msg']}.", _AMOUNT_FIXES[fault["type"]])
     expected = _EXPECTED.get(fault["type"], fault["msg"])
     return InvalidRequest(f"{shown}. {expected}.", form)
-
-
-def _amount_refusal(fault: ErrorDetails, shown: str, together: str) -> InvalidRequest:
-    if fault["type"] == "int_from_float":
-        decimals = -int(Decimal(str(fault["input"])).as_tuple().exponent)
-        scaling = f"by {10**decimals}" if decimals <= 6 else "by 1000000, and round"
-        return InvalidRequest(f"{shown}, not a whole number.", f"Scale it: multiply {together} {scaling}.")
-    if fault["type"] == "greater_than_equal":
-        return InvalidRequest(f"{shown}, but cannot be negative.", "Give a whole number from 0.")
-    if fault["type"] in ("less_than_equal", "int_parsing_size"):
-        return InvalidRequest(f"{shown}, past the limit of 2^53.", f"Divide {together} by one factor.")
-    return InvalidRequest(f"{shown}, not a whole number.", "Give digits alone, such as 1200.")
 
 
 def _place(path: tuple[int | str, ...], sent: Any) -> str:

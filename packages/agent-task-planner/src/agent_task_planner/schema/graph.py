@@ -3,36 +3,40 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 from unicodedata import normalize
 
 from agent_task_planner.problem import Pair, Problem
 from agent_task_planner.schema.errors import InvalidRequest
 from agent_task_planner.schema.limits import MAX_TOTAL
+from agent_task_planner.schema.numbers import Number, Unit
 from planwork_core.errors import did_you_mean
 
 _MOST_NAMED_IN_A_CYCLE = 40
 
 
 class Priced(Protocol):
-    """What the graph reads of a task."""
+    """What the planner reads of a task."""
 
     @property
     def id(self) -> str: ...
     @property
-    def utility(self) -> int: ...
+    def utility(self) -> Number: ...
     @property
-    def cost(self) -> int: ...
+    def cost(self) -> Number: ...
+    @property
+    def success_probability(self) -> float | None: ...
+    @property
+    def title(self) -> str | None: ...
 
 
-AnyTask = TypeVar("AnyTask", bound=Priced)
 IdPairs = Sequence[tuple[str, str]]
 
 
-class TaskGraph(Generic[AnyTask]):
+class TaskGraph:
     """Tasks are numbered in the order given, except that prerequisites move ahead of their dependants."""
 
-    def __init__(self, tasks: Sequence[AnyTask], prerequisites: IdPairs, conflicts: IdPairs) -> None:
+    def __init__(self, tasks: Sequence[Priced], prerequisites: IdPairs, conflicts: IdPairs) -> None:
         """A prerequisite is (task, required)."""
         self.tasks = tasks
         self._number_tasks()
@@ -43,17 +47,15 @@ class TaskGraph(Generic[AnyTask]):
             self._put_prerequisites_first()
         either_way = [(a, b) if a < b else (b, a) for a, b in conflicts]
         self.conflicts = self._pairs(either_way, "conflicts")
-        self.utility = [task.utility for task in self.tasks]
-        self.cost = [task.cost for task in self.tasks]
-        for field, amounts in (("utility", self.utility), ("cost", self.cost)):
-            if sum(amounts) > MAX_TOTAL:
-                raise InvalidRequest(
-                    f"The {field} of all tasks adds up to {sum(amounts)}, past the limit of 2^62 - 1.",
-                    "Use a coarser unit.",
-                )
+        self.utility_unit, self.utility = _counted([task.utility for task in self.tasks], "utility")
+        self.cost_unit, self.cost = _counted([task.cost for task in self.tasks], "cost")
 
-    def problem(self, budget: int) -> Problem:
-        return Problem(self.utility, self.cost, budget, self.prerequisites, self.conflicts)
+    def problem(self, budget: Number) -> Problem:
+        room = self.cost_unit.within(budget)
+        return Problem(self.utility, self.cost, room, self.prerequisites, self.conflicts)
+
+    def numbers(self, ids: Iterable[str]) -> list[int]:
+        return [self.number[task_id] for task_id in ids]
 
     def names(self, tasks: Iterable[int]) -> list[str]:
         ids = self.ids
@@ -123,6 +125,15 @@ class TaskGraph(Generic[AnyTask]):
             f"The prerequisites form a cycle, in which each task requires the next: {' -> '.join(ids)}.",
             "None of these could ever start. Remove one of the prerequisites.",
         )
+
+
+def _counted(amounts: list[Number], field: str) -> tuple[Unit, list[int]]:
+    if sum(amounts) > MAX_TOTAL:
+        raise InvalidRequest(
+            f"The {field} of all tasks adds up to {sum(amounts)}, past the limit of 2^62 - 1.",
+            "Use a coarser unit.",
+        )
+    return Unit.counting(amounts)
 
 
 def _folded(task_id: str) -> str:

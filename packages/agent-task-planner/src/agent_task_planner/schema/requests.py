@@ -20,45 +20,46 @@ from pydantic_core import PydanticCustomError
 from agent_task_planner.schema import limits
 from agent_task_planner.schema.errors import InvalidRequest, refusal_of
 from agent_task_planner.schema.graph import TaskGraph
+from agent_task_planner.schema.numbers import Amount
 
 
-def _not_boolean(value: object) -> object:
+def not_boolean(value: object) -> object:
     if value is True or value is False:
         raise PydanticCustomError("number_type", "Input should be a number")
     return value
 
 
-Amount = Annotated[int, Field(ge=0, le=limits.MAX_AMOUNT), BeforeValidator(_not_boolean)]
-Probability = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False), BeforeValidator(_not_boolean)]
+Probability = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False), BeforeValidator(not_boolean)]
 Seconds = Annotated[
-    float, Field(ge=0, le=limits.MAX_SECONDS, allow_inf_nan=False), BeforeValidator(_not_boolean)
+    float, Field(ge=0, le=limits.MAX_SECONDS, allow_inf_nan=False), BeforeValidator(not_boolean)
 ]
 Ids = Annotated[tuple[str, ...], Field(max_length=limits.MAX_TASKS, fail_fast=True)]
 
 
-class _Value(BaseModel):
+class Value(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
 
-class Task(_Value):
+class Task(Value):
     id: str = Field(min_length=1, max_length=limits.MAX_ID_LENGTH)
     utility: Amount
     cost: Amount
     success_probability: Probability | None = None
+    title: str | None = Field(None, max_length=limits.MAX_TITLE_LENGTH)
 
 
-class Prerequisite(_Value):
+class Prerequisite(Value):
     task: str
     requires: str
 
 
-class Request(_Value):
-    """The tasks and constraints that all three operations take."""
+class Request(Value):
+    """The tasks and constraints that all operations take."""
 
     tasks: tuple[Task, ...] = Field(
         max_length=limits.MAX_TASKS,
         fail_fast=True,
-        description="utility and cost are whole numbers from 0; success_probability is 0 to 1, default 1",
+        description="utility and cost are numbers from 0; success_probability is 0 to 1, default 1",
     )
     conflicts: tuple[tuple[str, str], ...] = Field(
         (), max_length=limits.MAX_CONSTRAINTS, fail_fast=True, description="Pairs of ids that cannot both run"
@@ -70,8 +71,10 @@ class Request(_Value):
         description="task can run only after requires has succeeded",
     )
 
+    required: Ids = Field((), description="Ids that the plan must include")
+
     @cached_property
-    def graph(self) -> TaskGraph[Task]:
+    def graph(self) -> TaskGraph:
         return TaskGraph(
             self.tasks, [(each.task, each.requires) for each in self.prerequisites], self.conflicts
         )
@@ -85,10 +88,11 @@ class Request(_Value):
             request = validate(sent)
         except ValidationError as error:
             raise refusal_of(error, sent, cls) from None
+        request.graph.require_known(request.required, "required")
         request._check_ids(request.graph)
         return request
 
-    def _check_ids(self, graph: TaskGraph[Task]) -> None:
+    def _check_ids(self, graph: TaskGraph) -> None:
         """Check the ids in the fields that an operation adds."""
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
@@ -97,18 +101,18 @@ class Request(_Value):
         return self.model_validate({**fields, **(update or {})})
 
 
-class _SolveRequest(Request):
+class SolveRequest(Request):
     time_limit_seconds: Seconds = Field(
         limits.DEFAULT_SECONDS, description=f"Default {limits.DEFAULT_SECONDS}, at most {limits.MAX_SECONDS}"
     )
     explain: bool = Field(False, description="Also say why each task is left out, and what more budget buys")
 
 
-class PlanRequest(_SolveRequest):
+class PlanRequest(SolveRequest):
     budget: Amount = Field(description="The most that the costs may add up to")
 
 
-class NextActionRequest(_SolveRequest):
+class NextActionRequest(SolveRequest):
     remaining_budget: Amount = Field(description="What is left now; finished tasks are not charged again")
     succeeded: Ids = ()
     failed: Ids = Field((), description="Attempted in vain: blocks dependants and rules out conflicts")
@@ -119,7 +123,7 @@ class NextActionRequest(_SolveRequest):
     def outcomes(self) -> dict[str, tuple[str, ...]]:
         return {name: getattr(self, name) for name in ("succeeded", "failed", "cancelled", "running")}
 
-    def _check_ids(self, graph: TaskGraph[Task]) -> None:
+    def _check_ids(self, graph: TaskGraph) -> None:
         listed_in: dict[str, str] = {}
         for outcome, ids in self.outcomes.items():
             graph.require_known(ids, outcome)
@@ -135,6 +139,6 @@ class CheckRequest(Request):
     budget: Amount
     selected: Ids = Field(description="The ids in the plan, in any order")
 
-    def _check_ids(self, graph: TaskGraph[Task]) -> None:
+    def _check_ids(self, graph: TaskGraph) -> None:
         graph.require_known(self.selected, "selected")
         graph.require_distinct(self.selected, "selected")

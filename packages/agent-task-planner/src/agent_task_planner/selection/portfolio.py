@@ -50,9 +50,22 @@ _MOST_STATES = 30_000_000
 
 def run_engines(best: Best, cost_price: float, clock: Clock, thorough: bool) -> None:
     """Until `best` is settled or time is up. Unless `thorough`, only as long as it is cheap."""
-    turns = _turns(best, cost_price, clock, thorough)
+    if best.problem.fits_64_bits:
+        turns = _turns(best, cost_price, clock, thorough)
+    else:
+        turns = _turns_in_python(best, clock, thorough)
     while not best.settled and not clock.expired() and (turn := next(turns, None)):
         turn()
+
+
+def _turns_in_python(best: Best, clock: Clock, thorough: bool) -> Iterator[Callable[[], None]]:
+    """Only these engines take integers of any size."""
+    size = len(best.problem.cost) or 1
+    yield partial(branch_and_bound, best, clock, _FIRST_VISITS / size)
+    for turn in count() if thorough else ():
+        effort = _GROWTH**turn
+        yield partial(branch_and_bound, best, clock, _VISITS_IF_TANGLED * effort / size)
+        yield partial(local_search, best, best.plan or greedy_plan(best.problem), clock, _MOVES * effort)
 
 
 def _shape_of_conflicts(problem: Problem) -> tuple[bool, bool]:

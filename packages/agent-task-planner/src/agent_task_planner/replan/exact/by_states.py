@@ -85,7 +85,7 @@ def _rounds(masks: TaskMasks, clock: Clock, most_moves: int) -> Iterator[_Round]
         if not found:
             yield _Round(budget, safe, [], np.zeros(0, np.int32))
             return
-        if sum(len(each.states) for each in found) > _MOVES_A_SECOND * clock.seconds_left:
+        if not clock.allows(sum(len(each.states) for each in found) / _MOVES_A_SECOND):
             raise TooLarge
         next_live, next_budget, outcomes = _distinct_outcomes(masks, found)
         yield _Round(budget, safe, [(each.gamble, each.states, each.gain) for each in found], outcomes)

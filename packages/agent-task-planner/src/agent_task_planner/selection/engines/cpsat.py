@@ -52,12 +52,12 @@ def _model(
         "variables{domain:[0,1]}" * len(tasks)
         + f"objective{{vars:{tasks} coeffs:{objective} domain:{list(wanted)}}}"
         + f"constraints{{linear{{vars:{tasks} coeffs:{limited} domain:[{lowest},{limit}]}}}}"
-        + _constraints(problem)
+        + rules(problem)
     )
 
 
-def _constraints(problem: Problem) -> str:
-    """CP-SAT writes "not x" as ~x."""
+def rules(problem: Problem) -> str:
+    """The prerequisites and conflicts, if variable n says whether task n is taken. "Not x" is ~x."""
     groups = few_cliques(problem) or []
     implied = problem.prerequisites + [(a, ~b) for a, b in problem.conflicts if a == b or not groups]
     rows = [f"enforcement_literal:{a} bool_and{{literals:{b}}}" for a, b in implied]

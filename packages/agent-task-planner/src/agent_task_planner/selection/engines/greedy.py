@@ -9,7 +9,7 @@ from agent_task_planner.problem import Problem
 
 def greedy_plan(problem: Problem, shares: list[float] | None = None) -> list[int]:
     """Take what fits: by its share in a fractional plan, then by utility per cost, needs included."""
-    urgency = _ratios(problem)
+    urgency = ratios_with_needs(problem)
     if shares:
         urgency = [1_000 * share + ratio / (1 + ratio) for share, ratio in zip(shares, urgency, strict=True)]
     needs, rivals = defaultdict(list), defaultdict(list)
@@ -31,7 +31,7 @@ def greedy_plan(problem: Problem, shares: list[float] | None = None) -> list[int
     return list(taken)
 
 
-def _ratios(problem: Problem) -> list[float]:
+def ratios_with_needs(problem: Problem) -> list[float]:
     # Shared prerequisites count once for each path, which is close enough here.
     cost = [each + 1e-9 for each in problem.cost]
     for task, required in problem.prerequisites:

@@ -1,0 +1,56 @@
+"""Refusing a request whose required tasks cannot all be done."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from agent_task_planner.schema.errors import CannotFit
+from agent_task_planner.schema.graph import TaskGraph
+from agent_task_planner.schema.numbers import Number, Unit, as_number, exact, exact_sum
+
+_MOST_NAMED = 10
+
+
+def require_no_conflict(graph: TaskGraph, promised: Collection[int], kind: str = "required") -> None:
+    """`promised` holds the required tasks and all that they need."""
+    for pair in graph.conflicts:
+        if pair[0] in promised and pair[1] in promised:
+            first, second = graph.names(pair)
+            rival = "itself" if first == second else repr(second)
+            raise CannotFit(
+                f"The {kind} tasks cannot all run: they include or need {first!r}, "
+                f"which conflicts with {rival}.",
+                "Require less, or remove the conflict.",
+                tasks=[first, second],
+            )
+
+
+def require_room(graph: TaskGraph, promised: Collection[int], budget: Number) -> None:
+    require_no_conflict(graph, promised)
+    cost = exact_sum([graph.tasks[task].cost for task in promised])
+    if cost > exact(budget):
+        dearest = graph.names(sorted(promised, key=lambda task: (-graph.cost[task], task))[:_MOST_NAMED])
+        raise CannotFit(
+            f"The required tasks and their prerequisites cost {as_number(cost)}, "
+            f"which is {as_number(cost - exact(budget))} over the budget of {budget}.",
+            f"Raise the budget to {as_number(cost)}, or require less. The dearest: {', '.join(dearest)}.",
+            needed=as_number(cost),
+        )
+
+
+def out_of_reach(unit: Unit, deadline: Number | None, bound: int, found: int | None = None) -> CannotFit:
+    """`bound` is the least that the required tasks could take, and `found` their best schedule's finish."""
+    least = unit.number(bound)
+    if found is not None and deadline is not None and bound <= unit.within(deadline):
+        return CannotFit(
+            f"No schedule of the required tasks was found in time for the deadline of {deadline}: "
+            f"the best takes {unit.number(found)}, and none can take less than {least}.",
+            f"Move the deadline to {unit.number(found)}, require less, or raise time_limit_seconds.",
+        )
+    return CannotFit(
+        f"The required tasks and their prerequisites take at least {least}, past the deadline of {deadline}.",
+        "Move the deadline, or require less."
+        if found is None
+        else f"Move the deadline to {unit.number(found)}, or require less.",
+        needed=least,
+    )

@@ -1,0 +1,1 @@
+"""Who does which task when, so that the team finishes earliest."""

@@ -1,0 +1,95 @@
+"""Times before which no schedule can finish."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from heapq import heappop, heappush
+from itertools import accumulate
+
+from agent_task_planner.clock import Clock
+from agent_task_planner.scheduling.project import Pool, Project, Timetable
+
+
+def team_work(project: Project) -> int:
+    """All the work, shared out evenly."""
+    return -(-sum(project.duration) // (project.agents or 1))
+
+
+def bound_by_pools(best: Timetable, pools: Iterable[Pool], clock: Clock) -> None:
+    duration, heads, tails = best.project.duration, best.heads, best.tails
+    for pool in pools:
+        if best.settled or clock.expired():
+            return
+        large = [task for task, amount in pool.uses.items() if 2 * amount > pool.capacity]
+        best.raise_bound(_one_at_a_time([(heads[task], duration[task], tails[task]) for task in large]))
+        if len(large) < len(pool.uses):
+            best.raise_bound(_energy(pool, duration, heads, tails, best.bound))
+            best.raise_bound(_crowding(pool, duration, heads, tails))
+
+
+def _one_at_a_time(jobs: list[tuple[int, int, int]]) -> int:
+    """The best finish of (head, duration, tail) jobs that exclude each other, if they may be paused."""
+    jobs.sort(reverse=True)
+    begun: list[tuple[int, int]] = []
+    now = finish = 0
+    while jobs or begun:
+        if not begun:
+            now = max(now, jobs[-1][0])
+        while jobs and jobs[-1][0] <= now:
+            _, duration, tail = jobs.pop()
+            heappush(begun, (-tail, duration))
+        urgency, left = heappop(begun)
+        if jobs and now + left > jobs[-1][0]:
+            heappush(begun, (urgency, now + left - jobs[-1][0]))
+            now = jobs[-1][0]
+        else:
+            now += left
+            finish = max(finish, now - urgency)
+    return finish
+
+
+def _energy(pool: Pool, duration: list[int], heads: list[int], tails: list[int], bound: int) -> int:
+    """A project starts and ends narrow. The work that neither end can take must fit between them."""
+    capacity, uses = pool
+    opening, _ = narrow_start(pool, duration, heads)
+    closing, _ = narrow_start(pool, duration, tails)
+    ends = [(opening, closing)] if opening + closing < bound else [(opening, 0), (0, closing)]
+    for before, after in ends:
+        inside = [
+            (min(0, heads[task] - before, tails[task] - after) + duration[task], amount)
+            for task, amount in uses.items()
+        ]
+        while (between := bound - before - after) > 0:
+            work = sum([min(length, between) * amount for length, amount in inside if length > 0])
+            if work <= capacity * between:
+                break
+            bound = before + after + -(-work // capacity)
+    return bound
+
+
+def narrow_start(pool: Pool, duration: list[int], heads: list[int]) -> tuple[int, int]:
+    """If every task starts at its head: the time by which most of the pool has gone unused, and how much."""
+    change: dict[int, int] = {}
+    for task, amount in pool.uses.items():
+        start = heads[task]
+        end = start + duration[task]
+        change[start] = change.get(start, 0) + amount
+        change[end] = change.get(end, 0) - amount
+    spare, unused, then = pool.capacity, 0, 0
+    most_unused = end_of_narrows = 0
+    for now in sorted(change):
+        unused += spare * (now - then)
+        if unused > most_unused:
+            most_unused, end_of_narrows = unused, now
+        spare, then = spare - change[now], now
+    return end_of_narrows, most_unused
+
+
+def _crowding(pool: Pool, duration: list[int], heads: list[int], tails: list[int]) -> int:
+    """Of the longest tasks, if there are more than k for each place, some k + 1 run one after another."""
+    places = pool.capacity // min(pool.uses.values())
+    total = [0, *accumulate(sorted([duration[task] for task in pool.uses], reverse=True))]
+    in_a_row = (
+        total[count] - total[count - 1 - rounds] for rounds, count in enumerate(range(1, len(total), places))
+    )
+    return min([heads[task] for task in pool.uses]) + max(in_a_row) + min([tails[task] for task in pool.uses])

@@ -1,0 +1,1 @@
+"""The most utility that a team can finish by a deadline."""

@@ -1,0 +1,27 @@
+"""From a request to a project in whole numbers."""
+
+from __future__ import annotations
+
+from agent_task_planner.scheduling.project import Pool, Project
+from agent_task_planner.schema.numbers import Unit
+from agent_task_planner.schema.schedule_request import ScheduleRequest
+
+
+def project_of(request: ScheduleRequest) -> Project:
+    graph = request.graph
+    duration, number = graph.cost, graph.number
+    resources = []
+    for resource in request.resources:
+        uses = resource.uses
+        unit, amounts = Unit.counting(list(uses.values()))
+        held = {
+            task: amount
+            for task_id, amount in zip(uses, amounts, strict=True)
+            if amount and duration[task := number[task_id]]
+        }
+        resources.append(Pool(unit.within(resource.capacity), held))
+    running, prerequisites = graph.numbers(request.running), graph.prerequisites
+    if running:
+        begun = set(running)
+        prerequisites = [pair for pair in prerequisites if pair[0] not in begun]
+    return Project(duration, prerequisites, request.agents, resources, running)

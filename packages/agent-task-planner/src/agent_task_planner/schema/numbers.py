@@ -1,0 +1,95 @@
+"""Reading amounts, and counting decimals exactly.
+
+A float stands for the decimal that it prints as, so 0.1 + 0.2 fits a budget of 0.3. Engines see integers.
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from decimal import Decimal, InvalidOperation
+from fractions import Fraction
+from math import lcm
+from numbers import Integral, Real
+from typing import Annotated, NamedTuple, cast
+
+from pydantic import PlainValidator, WithJsonSchema
+from pydantic_core import PydanticCustomError
+
+from agent_task_planner.schema.limits import MAX_AMOUNT, MAX_DECIMALS
+
+Number = int | float
+Exact = int | Fraction
+
+
+def _read_amount(sent: object) -> Number:
+    if type(sent) is int and 0 <= sent <= MAX_AMOUNT:
+        return sent
+    value = _as_decimal(sent)
+    if not value.is_finite():
+        raise PydanticCustomError("amount_type", "not a number")
+    if value < 0:
+        raise PydanticCustomError("amount_negative", "but cannot be negative")
+    if value > MAX_AMOUNT:
+        raise PydanticCustomError("amount_large", "past the limit of 2^53")
+    if value == value.to_integral_value():
+        return int(value)
+    if -int(value.as_tuple().exponent) > MAX_DECIMALS:
+        raise PydanticCustomError("amount_fine", f"past the limit of {MAX_DECIMALS} decimal places")
+    return float(value)
+
+
+def _as_decimal(sent: object) -> Decimal:
+    if isinstance(sent, Integral) and not isinstance(sent, bool):
+        return Decimal(int(sent))
+    if isinstance(sent, str | Decimal | Real):
+        with suppress(InvalidOperation):
+            return Decimal(str(sent))
+    return Decimal("NaN")
+
+
+Amount = Annotated[Number, PlainValidator(_read_amount), WithJsonSchema({"type": "number"})]
+
+
+def exact(number: Number) -> Exact:
+    return number if isinstance(number, int) else Fraction(Decimal(repr(number)))
+
+
+def exact_sum(numbers: list[Number]) -> Exact:
+    total = sum(numbers)
+    if isinstance(total, int):
+        return total
+    unit, counts = Unit.counting(numbers)
+    return Fraction(sum(counts), unit.parts)
+
+
+def as_number(value: Exact) -> Number:
+    """For a result: whole if it is, else the nearest float."""
+    return value.numerator if value.denominator == 1 else float(value)
+
+
+class Unit(NamedTuple):
+    """A fraction of one, small enough to count some amounts in whole numbers."""
+
+    parts: int
+
+    @classmethod
+    def counting(cls, amounts: list[Number]) -> tuple[Unit, list[int]]:
+        """The largest unit for these amounts, and each of them in it."""
+        if isinstance(sum(amounts), int):
+            return cls(1), cast("list[int]", amounts)
+        fractions = {amount: Decimal(repr(amount)).as_integer_ratio() for amount in set(amounts)}
+        parts = lcm(*[denominator for _, denominator in fractions.values()])
+        counts = {amount: above * (parts // below) for amount, (above, below) in fractions.items()}
+        return cls(parts), [counts[amount] for amount in amounts]
+
+    def within(self, limit: Number) -> int:
+        """How many whole units fit into a budget or a deadline."""
+        return int(exact(limit) * self.parts)
+
+    def number(self, count: int) -> Number:
+        whole, rest = divmod(count, self.parts)
+        return count / self.parts if rest else whole
+
+    def expected(self, mean_count: float) -> float:
+        """An average, to nine decimals beyond the unit's own."""
+        return round(mean_count / self.parts, 8 + len(str(self.parts)))

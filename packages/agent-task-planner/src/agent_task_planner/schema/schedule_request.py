@@ -1,0 +1,104 @@
+"""What a caller may ask of a schedule."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from agent_task_planner.schema import limits
+from agent_task_planner.schema.errors import InvalidRequest
+from agent_task_planner.schema.graph import TaskGraph
+from agent_task_planner.schema.numbers import Amount, as_number, exact, exact_sum
+from agent_task_planner.schema.requests import Ids, SolveRequest, Task, Value, not_boolean
+
+TeamSize = Annotated[int, Field(ge=1), BeforeValidator(not_boolean)]
+
+
+class TimedTask(Task):
+    """Its cost is the time that it takes. Its utility matters only with a deadline."""
+
+    utility: Amount = 1
+
+
+class Resource(Value):
+    """Something that tasks hold while they run, such as a file, a test database or a rate limit."""
+
+    id: str = Field(min_length=1, max_length=limits.MAX_ID_LENGTH)
+    capacity: Amount
+    tasks: Ids
+    amounts: tuple[Amount, ...] | None = None
+
+    @property
+    def uses(self) -> dict[str, Amount]:
+        if self.amounts is None:
+            return dict.fromkeys(self.tasks, 1)
+        return dict(zip(self.tasks, self.amounts, strict=True))
+
+
+class ScheduleRequest(SolveRequest):
+    tasks: tuple[TimedTask, ...] = Field(
+        max_length=limits.MAX_TASKS,
+        fail_fast=True,
+        description="cost is the time taken; 0 is a milestone, which needs no agent. utility defaults to 1",
+    )
+    explain: bool = Field(False, description="Also the finish by team size, and if estimates are off")
+    agents: TeamSize | None = Field(None, description="Default: no limit")
+    resources: tuple[Resource, ...] = Field(
+        (),
+        max_length=limits.MAX_RESOURCES,
+        fail_fast=True,
+        description="Held while tasks run, such as a file (capacity 1). amounts: one a task, default 1",
+    )
+    running: Ids = Field((), description="Under way: these start at 0, and cost is the time left")
+    deadline: Amount | None = Field(None, description="Do only the most utility that can finish by then")
+
+    def _check_ids(self, graph: TaskGraph) -> None:
+        graph.require_known(self.running, "running")
+        graph.require_distinct(self.running, "running")
+        if self.conflicts and self.deadline is None:
+            raise InvalidRequest(
+                "conflicts leave tasks out, but without a deadline every task is scheduled.",
+                "Give a deadline; or, if the tasks just cannot run at once, a resource of capacity 1.",
+            )
+        if sum([len(resource.tasks) for resource in self.resources]) > limits.MAX_CONSTRAINTS:
+            raise InvalidRequest(
+                f"The resources list more than the limit of {limits.MAX_CONSTRAINTS:,} tasks in all.",
+                "Split the problem.",
+            )
+        graph.require_distinct([resource.id for resource in self.resources], "resources")
+        busy = {task_id for task_id in self.running if graph.cost[graph.number[task_id]]}
+        if self.agents is not None and len(busy) > self.agents:
+            raise InvalidRequest(
+                f"{len(busy)} tasks are running, but agents is {self.agents}.",
+                f"Give at least {len(busy)} agents, or list fewer tasks as running.",
+            )
+        for resource in self.resources:
+            _check_resource(resource, graph, busy)
+
+
+def _check_resource(resource: Resource, graph: TaskGraph, busy: set[str]) -> None:
+    name = f"resource {resource.id!r}"
+    graph.require_known(resource.tasks, name)
+    if resource.amounts is not None:
+        if len(resource.amounts) != len(resource.tasks):
+            raise InvalidRequest(
+                f"The {name} has {len(resource.tasks)} tasks but {len(resource.amounts)} amounts.",
+                "Give one amount for each task, in the same order, or leave amounts out.",
+            )
+        graph.require_distinct(resource.tasks, f"{name}: tasks")
+    uses = resource.uses
+    for task_id, amount in uses.items():
+        if amount > resource.capacity:
+            raise InvalidRequest(
+                f"Task {task_id!r} takes {amount} of {name}, whose capacity is {resource.capacity}.",
+                "It could never run. Raise the capacity, or lower the amount.",
+            )
+    holders = sorted(busy.intersection(uses)) if busy else []
+    held = exact_sum([uses[task_id] for task_id in holders])
+    if held > exact(resource.capacity):
+        raise InvalidRequest(
+            f"The running tasks {', '.join(map(repr, holders))} hold {as_number(held)} of {name}, "
+            f"whose capacity is {resource.capacity}.",
+            "Raise the capacity, or take one of them off the resource.",
+        )
