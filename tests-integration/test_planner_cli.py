@@ -129,6 +129,14 @@ def test_help_and_set_up_do_not_load_pydantic(words):
     )
 
 
+def test_a_small_request_loads_no_solver():
+    command = (sys.executable, "-X", "importtime", "-m", "agent_task_planner", "plan", "-")
+    imports = run(*command, stdin=json.dumps(selection_problem("mixed", "small", 24))).stderr
+    assert "agent_task_planner.planner" in imports
+    assert "ortools" not in imports
+    assert "numpy" not in imports
+
+
 def test_the_public_names_are_at_the_top_and_load_lazily():
     code = (
         "import sys, agent_task_planner as top; assert 'pydantic' not in sys.modules; "

@@ -1,5 +1,7 @@
 """The MCP server."""
 
+import json
+from pathlib import Path
 from typing import Any
 
 from agent_task_planner import __version__
@@ -14,14 +16,30 @@ plan_next_action: attempt its action, add the id to succeeded or failed, take it
 and call again until action is null. Use plan_schedule for who does what when. Send all tasks each time."""
 
 
+SCHEMAS = Path(__file__).with_name("request_schemas.json")
+"""Written from the requests' models, so that the tool list need not wait for pydantic."""
+
+_SLOW_IMPORTS = (
+    "agent_task_planner.planner",
+    "agent_task_planner.selection.engines.pareto",
+    "agent_task_planner.selection.bounds.linear_program",
+    "agent_task_planner.replan.exact.choose",
+    "agent_task_planner.selection.engines.cpsat",
+    "agent_task_planner.scheduling.deadline.cpsat",
+)
+"""What a call would otherwise import, most needed first."""
+
+
 def _run(tool: Tool, arguments: dict[str, Any], call: Call) -> object:
-    assert tool.request
-    return tool.invoke(tool.request.model_validate(arguments), arguments={}, call=call).model_dump()
+    call.step_aside()  # No call changes anything, so none need wait for another.
+    [operation] = [each for each in OPERATIONS if each.tool.name == tool.name]
+    return tool.invoke(operation.model().model_validate(arguments), arguments={}, call=call).model_dump()
 
 
 def main() -> None:
-    tools = [operation.served() for operation in OPERATIONS]
-    serve("agent-task-planner", __version__, INSTRUCTIONS, tools, _run)
+    schemas = json.loads(SCHEMAS.read_bytes())
+    tools = [operation.served(schemas[operation.tool.name]) for operation in OPERATIONS]
+    serve("agent-task-planner", __version__, INSTRUCTIONS, tools, _run, preload=_SLOW_IMPORTS)
 
 
 if __name__ == "__main__":

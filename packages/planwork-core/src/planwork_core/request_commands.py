@@ -1,13 +1,14 @@
 """Declaring an operation whose arguments are one JSON request, and deriving its tool and its subcommand.
 
-The request's model is loaded only when it is needed, so that `--help` does not wait for pydantic.
+The request's model is loaded only when it is needed, so that `--help` and the tool list do not wait for
+pydantic.
 """
 
 from __future__ import annotations
 
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from planwork_core.tools import Tool
 
@@ -35,9 +36,19 @@ class RequestOperation(NamedTuple):
     example: str
     flags: tuple[Flag, ...] = ()
 
-    def served(self) -> Tool:
-        """The tool, with the request's fields as its arguments."""
-        return self.tool._replace(request=self.model())
+    def served(self, schema: dict[str, Any]) -> Tool:
+        """The tool, with the request's fields as its arguments. `schema` is the model's, stored earlier."""
+        return self.tool._replace(request=cast("type[BaseModel]", _StoredSchema(schema)))
+
+
+class _StoredSchema:
+    """Stands in for a model, of which a server reads only the schema."""
+
+    def __init__(self, schema: dict[str, Any]) -> None:
+        self._schema = schema
+
+    def model_json_schema(self) -> dict[str, Any]:
+        return self._schema
 
 
 Run = Callable[[RequestOperation, dict[str, Any], Namespace], int | None]
