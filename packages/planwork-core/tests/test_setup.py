@@ -8,6 +8,7 @@ import sys
 import sysconfig
 import venv
 from dataclasses import replace
+from itertools import permutations
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -118,6 +119,17 @@ def test_tools_come_and_go_in_any_order(cli, project):
     assert '"two"' in path.read_text("utf-8")
     cli("uninstall-mcp vscode", **two)
     assert path.read_bytes() == VSCODE.encode()
+
+
+@pytest.mark.parametrize("order", list(permutations(["one", "two", "three"])), ids="-".join)
+def test_tools_leave_a_toml_file_in_any_order(cli, home, order):
+    path = write(home / ".codex/config.toml", CODEX)
+    for upgrade in ({}, {"setting": "WHERE"}):
+        for name in ("one", "two", "three"):
+            cli("install-mcp codex", name=name, server=(name,), programs=("git",), **upgrade)
+    for name in order:
+        cli("uninstall-mcp codex", name=name, server=(name,))
+    assert path.read_bytes() == CODEX.encode()
 
 
 def test_uninstall_keeps_later_edits_and_restores_the_latest_foreign_entry(cli, project):
@@ -283,3 +295,13 @@ def test_a_hooks_command_starts_from_a_folder_with_spaces(cli, tmp_path, monkeyp
     (group,) = json.loads(cli("install-hooks codex --print"))["hooks"]["SessionStart"]
     result = subprocess.run(group["hooks"][0]["command"], shell=True, input=b"", capture_output=True)
     assert b"No module named 'one'" in result.stderr
+
+
+def test_doctor_sees_a_server_that_greets_and_then_cannot_load(cli, home):
+    sample = Path(__file__).with_name("sample_server.py")
+    program = (
+        f"import sys, runpy; sys.modules['mcp'] = None; runpy.run_path({str(sample)!r}, {{}}, '__main__')"
+    )
+    entry = {"command": sys.executable, "args": ["-c", program]}
+    write(home / ".claude.json", json.dumps({"mcpServers": {"sample": entry}}))
+    assert "ModuleNotFoundError" in cli("doctor", status=1, name="sample")

@@ -80,7 +80,7 @@ class Surroundings(NamedTuple):
         if is_home_or_above(folder):
             raise InvalidArgument(
                 f"{folder} is not a project, so {name} is not created there unless it is named.",
-                f"{_NAME_IT} Run a command in the project's folder.",
+                "Work in the project's folder, or pass its full path.",
             )
         return folder
 

@@ -40,7 +40,8 @@ def _differences(old: Any, new: Any, path: KeyPath) -> Iterator[tuple[KeyPath, o
     if old == new or repr(old) == repr(new):
         return
     if isinstance(old, dict) and isinstance(new, dict):
-        for key in old | new:
+        # What goes, goes last: a TOML table that has no heading of its own vanishes with its last member.
+        for key in sorted(old | new, key=lambda key: key not in new):
             yield from _differences(old.get(key, _DROP), new.get(key, _DROP), (*path, key))
     elif isinstance(old, list) and isinstance(new, list) and (not new or new[0] in old):
         yield from _list_differences(old, new, path)

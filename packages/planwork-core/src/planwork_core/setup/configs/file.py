@@ -79,8 +79,11 @@ class ConfigFile:
             new = self._changed(old, change)
             if new is None:
                 return False
-            untouched_since = self._rewritten(original, self._parsed(old)) == old
-            if untouched_since and self._parsed(new) == self._parsed(original):
+            # The same data, and no comment or layout has changed since the install either.
+            if (
+                self._parsed(new) == self._parsed(original)
+                and self._rewritten(original, self._parsed(old)) == old
+            ):
                 new = original
             elif new.strip() in (b"", b"{}"):
                 new = None

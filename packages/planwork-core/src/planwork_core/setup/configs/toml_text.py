@@ -42,7 +42,10 @@ class TomlSyntax:
     def drop(self, text: str, path: KeyPath) -> str:
         document = tomlkit.parse(text)
         del _at(document, path[:-1])[path[-1]]
-        return _with_comments_of(text, document.as_string())
+        result = _with_comments_of(text, document.as_string())
+        if result.endswith("\n\n") and not text.endswith("\n\n"):
+            return result[:-1]  # The empty line that stood before the last table.
+        return result
 
 
 def _at(document: tomlkit.TOMLDocument, path: KeyPath) -> Any:
