@@ -7,13 +7,14 @@ pydantic.
 from __future__ import annotations
 
 from argparse import SUPPRESS, ArgumentParser, Namespace
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from planwork_core.tools import Tool
 
 if TYPE_CHECKING:
     from argparse import _SubParsersAction
+    from pathlib import Path
 
     from pydantic import BaseModel
 
@@ -37,18 +38,19 @@ class RequestOperation(NamedTuple):
     flags: tuple[Flag, ...] = ()
 
     def served(self, schema: dict[str, Any]) -> Tool:
-        """The tool, with the request's fields as its arguments. `schema` is the model's, stored earlier."""
-        return self.tool._replace(request=cast("type[BaseModel]", _StoredSchema(schema)))
+        """The tool, with the request's fields as its arguments. `schema` is the model's."""
+        return self.tool._replace(request_schema=schema)
 
 
-class _StoredSchema:
-    """Stands in for a model, of which a server reads only the schema."""
+def served_tools(operations: Sequence[RequestOperation], package: Path) -> list[Tool]:
+    """The tools of a server. Their models lie in `package`, and are loaded only if that has changed."""
+    from planwork_core.derived import derived_from_source
 
-    def __init__(self, schema: dict[str, Any]) -> None:
-        self._schema = schema
+    def from_the_models() -> dict[str, Any]:
+        return {each.tool.name: each.model().model_json_schema() for each in operations}
 
-    def model_json_schema(self) -> dict[str, Any]:
-        return self._schema
+    schemas = derived_from_source(package, "request_schemas", from_the_models)
+    return [each.served(schemas[each.tool.name]) for each in operations]
 
 
 Run = Callable[[RequestOperation, dict[str, Any], Namespace], int | None]

@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from pathlib import Path
     from threading import Event
 
-    from pydantic import BaseModel
-
 
 class Call(NamedTuple):
     """What a long operation needs from its client. Given to a function with a parameter named `call`."""
@@ -70,8 +68,8 @@ class Tool(NamedTuple):
     """Whether the same arguments give the same result. If not, later pages come from the first result."""
     rest: str = "The command line prints all of it."
     """How to get what was cut from a long reply, where paging cannot."""
-    request: type[BaseModel] | None = None
-    """Take the schema from this model instead. The function takes `**arguments` and validates them itself."""
+    request_schema: dict[str, Any] | None = None
+    """A pydantic model's schema, to list instead of the signature. The `Runner` then checks the arguments."""
     shared: tuple[Parameter, ...] = ()
     """Arguments such as the agent, from which the product's `Runner` makes the function's first argument."""
 

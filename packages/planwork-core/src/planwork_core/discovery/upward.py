@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,8 +42,13 @@ def find_upward(name: str, start: Path) -> Found | None:
 
 def is_home_or_above(folder: str | Path) -> bool:
     """Such a folder is where a client starts when it has no project. A drive's root counts too."""
+    return _is_at_or_above(str(folder), os.path.expanduser("~"))
+
+
+@lru_cache(maxsize=64)  # A server asks on every call.
+def _is_at_or_above(folder: str, home: str) -> bool:
     real = Path(os.path.realpath(folder))
-    return real == real.parent or Path(os.path.realpath(os.path.expanduser("~"))).is_relative_to(real)
+    return real == real.parent or Path(os.path.realpath(home)).is_relative_to(real)
 
 
 def folder_and_parents(start: Path) -> list[str]:

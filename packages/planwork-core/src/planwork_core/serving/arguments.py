@@ -22,7 +22,7 @@ class Parameters:
 
     def __init__(self, tool: Tool) -> None:
         self._tool = tool
-        self._model = tool.request or _model_of(tool)
+        self._model = None if tool.request_schema else _model_of(tool)
         self._schema = input_schema(tool)
 
     def bind(self, sent: dict[str, Any]) -> tuple[dict[str, Any], int]:
@@ -31,7 +31,7 @@ class Parameters:
         arguments = {name: value for name, value in arguments.items() if value is not None}
         offset: Any = arguments.pop("offset", 0) if self._tool.paged else 0
         check_page(offset)
-        if self._tool.request:
+        if self._model is None:
             return arguments, offset
         try:
             return vars(self._model.model_validate(arguments)), offset

@@ -22,10 +22,11 @@ def tool_listing(tool: Tool) -> dict[str, Any]:
 
 
 def input_schema(tool: Tool) -> Schema:
-    if tool.request:
-        schema = flat_schema(tool.request.model_json_schema())
+    if tool.request_schema:
+        schema = flat_schema(tool.request_schema)
     else:
-        schema = object_schema(sent_parameters(tool))
+        parameters = sent_parameters(tool)
+        schema = object_schema(parameters)
     if tool.paged:
         schema["properties"]["offset"] = _OFFSET
     return schema

@@ -5,6 +5,7 @@ Claude Code enters a worktree without restarting its servers or telling them, so
 
 from __future__ import annotations
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -47,7 +48,7 @@ class Roots:
             answer = await self._ask(context)
         if isinstance(answer, types.ListRootsResult):
             folders = (_folder(str(root.uri)) for root in answer.roots)
-            self._last = tuple(folder.resolve() for folder in folders if folder.is_dir())
+            self._last = tuple(folder for folder in folders if folder.is_dir())
         return self._last or ()
 
     async def _ask(self, context: ServerRequestContext[Any]) -> types.ListRootsResult | None:
@@ -68,8 +69,9 @@ def _are_offered(context: ServerRequestContext[Any]) -> bool:
     return capabilities is not None and capabilities.roots is not None
 
 
+@lru_cache(maxsize=64)
 def _folder(uri: str) -> Path:
     parts = urlsplit(uri)
     # VS Code escapes the colon after a drive letter, and url2pathname would not see the drive.
     path = parts.path.replace("%3A", ":")
-    return Path(url2pathname(f"//{parts.netloc}{path}" if parts.netloc else path))
+    return Path(url2pathname(f"//{parts.netloc}{path}" if parts.netloc else path)).resolve()

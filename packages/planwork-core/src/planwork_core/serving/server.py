@@ -7,7 +7,6 @@ import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
 from importlib import import_module
 from pathlib import Path
 from threading import Event
@@ -33,8 +32,6 @@ _ROUNDS_TO_CATCH_UP = 100
 
 Context = ServerRequestContext[Any]
 
-_parameters = cache(Parameters)
-
 
 def build_server(
     name: str, version: str, instructions: str, listing: list[dict[str, Any]], calls: Calls
@@ -52,6 +49,7 @@ class Calls:
 
     def __init__(self, tools: Sequence[Tool], run: Runner, needs_roots: bool = False) -> None:
         self._tools = {tool.name: tool for tool in tools}
+        self._parameters: dict[str, Parameters] = {}
         self._run = run
         self._roots = Roots() if needs_roots else None
         self._pages = Pages()
@@ -128,7 +126,9 @@ class Calls:
     def _reply(self, tool: Tool, sent: dict[str, Any], call: Call) -> tuple[str, bool]:
         """The text, and whether it is a refusal."""
         try:
-            arguments, offset = _parameters(tool).bind(sent)
+            if tool.name not in self._parameters:
+                self._parameters[tool.name] = Parameters(tool)
+            arguments, offset = self._parameters[tool.name].bind(sent)
             text = self._pages.reply(tool, lambda given: self._run(tool, given, call), arguments, offset)
             return text, False
         except (PlanworkError, OSError) as error:
