@@ -48,4 +48,5 @@ jobs:
         with:
           name: dist
           path: dist
+      # Releases before v1.14.2 reject the metadata version of our wheels.
       - uses: pypa/gh-action-pypi-publish@dc37677b2e1c63e2034f94d8a5b11f265b73ba33 # v1.14.2

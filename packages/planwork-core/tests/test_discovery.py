@@ -102,7 +102,7 @@ def test_several_open_folders_are_never_guessed_between(project, home, tmp_path)
 
 def test_a_server_follows_its_client_into_a_worktree_and_out(project):
     tree = project / "trees/one"
-    assert Surroundings(project).for_client([tree, project.parent]).cwd == tree
+    assert Surroundings(project, None, str(project)).for_client([tree, project.parent]).cwd == tree
     assert Surroundings(project / "src").for_client([tree]).cwd == tree
     (tree / "src").mkdir()
     assert Surroundings(project / "src").for_client([tree]).cwd == tree / "src"
@@ -110,7 +110,14 @@ def test_a_server_follows_its_client_into_a_worktree_and_out(project):
 
 
 def test_a_working_directory_that_an_entry_chose_stands(project, tmp_path):
-    for chosen in (project / "src", project / "trees/one", git_project(tmp_path / "other")):
+    git(project, "worktree", "add", "-q", "../beside")
+    assert Surroundings(project).for_client([tmp_path / "beside", project]).cwd == project
+    for chosen in (
+        project / "src",
+        project / "trees/one",
+        tmp_path / "beside",
+        git_project(tmp_path / "other"),
+    ):
         here = Surroundings(chosen).for_client([project])
         assert (here.cwd, here.folder_for_new("X")) == (chosen, chosen)
 

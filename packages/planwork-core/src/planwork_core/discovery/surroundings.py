@@ -41,9 +41,9 @@ class Surroundings(NamedTuple):
 
     def for_client(self, roots: Sequence[Path]) -> Surroundings:
         """A server's surroundings for one call, given the folders that its client has open now."""
-        if roots and (entered := self._entered_checkout(roots[0])):
+        if roots and (entered := self._entered_checkout(roots)):
             return self._replace(cwd=entered, client_project=None)
-        if any(self.cwd.is_relative_to(root) for root in roots):
+        if self._is_inside(roots):
             return self
         here = self._replace(open_folders=tuple(roots))
         if not is_home_or_above(self.cwd):
@@ -89,11 +89,14 @@ class Surroundings(NamedTuple):
             return self.open_folders
         return [self.cwd / self.client_project]
 
+    def _is_inside(self, folders: Sequence[Path]) -> bool:
+        return any(map(self.cwd.is_relative_to, folders))
+
     def _is_in_a_project(self, name: str) -> bool:
         """Desktop clients start servers outside the project."""
         if is_home_or_above(self.cwd):
             return False
-        if any(self.cwd.is_relative_to(project) for project in self._client_folders()):
+        if self._is_inside(self._client_folders()):
             return True
         return (self.cwd / name).exists() or find_checkout(self.cwd) is not None
 
@@ -105,17 +108,18 @@ class Surroundings(NamedTuple):
             )
         return absolute
 
-    def _entered_checkout(self, root: Path) -> Path | None:
+    def _entered_checkout(self, roots: Sequence[Path]) -> Path | None:
         """Where the client is, if it has moved to another checkout of the repository since we started."""
+        root = roots[0]
         if root == self.cwd:
             return None
         theirs = find_checkout(root)
         ours = theirs and find_checkout(self.cwd)
         if not theirs or not ours or theirs.common_dir != ours.common_dir or theirs.name == ours.name:
             return None
-        started_by_the_client = self.client_project and Path(self.client_project) == self.cwd
-        if self.cwd.is_relative_to(root) and not started_by_the_client:
-            return None  # The entry's own `cwd` names a worktree inside the open folder.
+        started_by_the_client = self.client_project and Path(self.client_project).resolve() == self.cwd
+        if not started_by_the_client and (ours.name or self._is_inside(roots)):
+            return None  # The entry's own `cwd` chose this checkout.
         same_subfolder = theirs.root / self.cwd.relative_to(ours.root)
         return same_subfolder if same_subfolder.is_relative_to(root) and same_subfolder.is_dir() else root
 
