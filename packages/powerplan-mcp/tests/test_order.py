@@ -34,6 +34,10 @@ def codes(tmp_path, *lines):
     return [each["code"] for each in powerplan.check_plan(plan_file(tmp_path, written(*lines)))["issues"]]
 
 
+def waves(lists):
+    return "```json", f'{{"waves": [{lists}]}}', "```"
+
+
 WAVES = ("```json", '{"waves": [{"id": 0, "tasks": ["2.1", "1.2"]}, {"id": 1, "tasks": ["1.1"]}]}', "```")
 ORDERS = {
     "plain bullets": (["A", "B"], "A+B"),
@@ -73,7 +77,53 @@ ORDERS = {
         "1.2+2.1 1.1 3",
     ),
     "containers": (["1. a", "  - [ ] 1.1 a", "  - [ ] 1.2 a", "2. b", "2.1 b"], "1.1 1.2 2.1"),
-    "optional": (["1. a", "  - [ ]* 1.1 t", "- [ ]* 2. t", "3. c", "4. d"], "1+1.1 2+3 4"),
+    "optional": (["1. a", "  - [ ]* 1.1 t", "- [ ]* 2. t", "3. c", "4. d"], "1 1.1+2+3 4"),
+    "an optional task's steps": (["- [ ]* 1. a", "  - [ ] 1.1 a", "  - [ ] 1.2 a", "2. b"], "1.1+2 1.2"),
+    "other containers": (["1.0 a", "  - [ ] 1.1 a", "Task 2: b", "  - [ ] 2.1 b"], "1.1 2.1"),
+    "a subtask's own wave": (
+        ["1. a", "  - [ ] 1.1 a", "  - [ ] 1.2 a", "2. b", *waves('["1"], ["2"], ["1.2"]')],
+        "1.1 2 1.2",
+    ),
+    "a container's wave": (
+        ["1. a", "  - [ ] 1.1 a", "  - [ ] 1.2 a", "2. b", *waves('["1", "2"]')],
+        "1.1+2 1.2",
+    ),
+    "waves spelled otherwise": (
+        ["1. a", "2. b", "3. c", *waves('[{"id": 3}], ["Task 2"], ["1. a"]')],
+        "3 2 1",
+    ),
+    "steps beside waves": (["### Task 1", "A", "B", "### Task 2", "1. c", *waves('["1"]')], "A B 1"),
+    "a field in the notes": (
+        ["1.1 (P) a", "1.2 (P) b", "  - Dig", "  - _Depends: 1.1_", "1.3 (P) c"],
+        "1.1+1.3 1.2",
+    ),
+    "a field below a checklist": (["T1 [P] a", "T2 [P] b", "  - [ ] c", "  - Depends on: T1"], "T1 T2"),
+    "blocks, before and after": (
+        [
+            *(f"T{n} [P] a" for n in range(1, 6)),
+            "",
+            "- T1 and T2 block T3",
+            "- T3 (x) must finish before T4",
+            "- T5 after T4",
+        ],
+        "T1+T2 T3 T4 T5",
+    ),
+    "arrows between groups": (
+        [*(f"T{n} [P] a" for n in range(1, 5)), "", "*T1 → (T2, T3) → T4*"],
+        "T1 T2+T3 T4",
+    ),
+    "words about another task": (["T1 a (T3 comes after T2)", "T2 b", "T3 c"], "T1 T2 T3"),
+    "a warning in prose": (["T1 a", "T2 b", "", "*Never run T2 before T1, or T1 after T2*"], "T1 T2"),
+    "any letter but P": (["H1 a", "H2 b", "Q1 c", "Q2 d"], "H1+Q1 H2+Q2"),
+    "words on a checklist": (["A", "  - [ ] b ⛔ d", "C", "  - [ ] d 🆔 d"], "C A"),
+    "words on a heading": (
+        ["## Phase 1 (blocked by Phase 2)", "A", "## Phase 2", "B", "## Phase 3: Blocked on Phase 1", "C"],
+        "B A C",
+    ),
+    "needs on any heading": (
+        ["## Setup", "T1 a", "## Beds", "T2 b", "## Pond [needs: T1]", "T3 c", "T4 d", "## End", "T5 e"],
+        "T1 T2+T3 T4 T5",
+    ),
     "a checklist": (["A", "  - [ ] b", "    - [ ] c"], "A"),
     "a subtask waits with its parent": (["A [id: a]", "C [needs: a]", "  - [ ] B [id: b]"], "A B C"),
     "a failed parent": (["A [status: failed]", "  - [ ] B [id: b]"], ""),
@@ -264,10 +314,55 @@ def test_a_budget_keeps_to_the_order(tmp_path):
     assert needs == {(end, "a"), (end, "b"), ("T1", end), ("T2", "T1"), ("T2", end)}
 
 
+@pytest.mark.parametrize(
+    ("text", "files"),
+    [
+        ("@src/a.py, _src/b.py_ and ../src/c.py", ["src/a.py", "src/b.py", "src/c.py"]),
+        ("src/{a,b}.py", ["src/a.py", "src/b.py"]),
+        ("app/(shop)/page.tsx (see b.md)", ["app/(shop)/page.tsx", "b.md"]),
+        ("src/café.py and docs/設計.md", ["src/café.py", "docs/設計.md"]),
+        ("建立src/a.ts並測試", ["src/a.ts"]),
+        (".eslintrc, .env.local and __init__.py", [".eslintrc", ".env.local", "__init__.py"]),
+    ],
+)
+def test_paths_as_people_type_them(tmp_path, text, files):
+    assert powerplan.export(plan_file(tmp_path, f"- [ ] Edit {text}\n"))["tasks"][0]["files"] == files
+
+
+def links_in(lines):
+    graph = order_of(powerplan.parse("".join(lines).encode())).graph
+    return sum(map(len, graph.links.values()))
+
+
 def test_edges_are_linear_in_the_plan():
     lines = [f"- [ ] T{n} {'[P] ' * (n % 1000 > 0)}work, after T1-T{n - 1}\n" for n in range(1, 5001)]
-    graph = order_of(powerplan.parse("".join(lines).encode())).graph
-    assert sum(map(len, graph.links.values())) < 6 * 5000
+    assert links_in(lines) < 6 * 5000
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        lambda n: f"- [ ] T{n} [P] after T{n // 2}-T{n - 1}\n",
+        lambda n: f"- [ ] T{n} [P] after T1-T2000\n",
+        lambda n: f"- [ ] {'⛔' if n % 2 else '🆔'} same\n",
+        lambda n: (
+            "- [ ] a [needs: Phase 9]\n"
+            if n < 1000
+            else "## Phase 9 (deferred)\n"
+            if n == 1000
+            else "- [ ] b\n"
+        ),
+    ],
+)
+def test_many_tasks_that_name_many_share_their_edges(line):
+    assert links_in(map(line, range(1, 2001))) < 20 * 2000
+
+
+@pytest.mark.parametrize("still_open", [6, 7, 64, 65, 66, 130, 131])
+def test_a_long_range_holds_just_its_tasks(tmp_path, still_open):
+    lines = [f"- [{' ' if n == still_open else 'x'}] T{n} [P] a" for n in range(1, 140)]
+    plan = plan_file(tmp_path, written(*lines, "Last, after T7-T130"))
+    assert ("Last," in reasons(plan)) == (7 <= still_open <= 130)
 
 
 def test_a_stretch_too_dense_to_parse_is_refused():

@@ -43,7 +43,8 @@ _NUMBERED = re.compile(
     r"(?P<number>[0-9]{1,6}[A-Za-z]?(?:\.\w{1,6})*|(?<= )(?:[IVX]{1,5}|[A-Z])(?=\s*(?:$|[-:.—–(*])))(?!\w)"
     r"|\W*(?P<bare>[0-9]{1,3}[a-z]?(?:\.\w{1,4})+|[0-9]{1,3}(?=[.):]|\s[-—–])|[0-9]{1,2})[.):*]*\s"
 )
-_PARKED = "(?:backlog|deferred|blocked|parked|on hold)"
+# "Blocked by Phase 1" gives an order, and ends by itself.
+_PARKED = rf"(?:backlog|deferred|parked|on hold|blocked(?! (?:by|on):? (?:(?:{PHASE_WORDS})s? #?|T-?)[0-9]))"
 _PARKED_ENDING = (
     rf"{_PARKED}(?:\W*$|\s*[,;:/&—–(]|\s(?:-|by|on|until|to|for|pending|items|tasks|work|ideas)\b)"
 )

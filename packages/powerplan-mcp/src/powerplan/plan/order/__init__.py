@@ -1,5 +1,5 @@
 """The order of a plan's work, as its author wrote it.
 
 `edges` is the one source of edges. It asks `outline` for the headings, `boxes` for what each box is, and
-`words` and `waves` for what the text says. `Order` in `solved` answers questions about the result.
+`said` and `waves` for what the text says. `Order` in `solved` answers questions about the result.
 """

@@ -44,11 +44,9 @@ _NUMBER = re.compile(
     r"|(?P<dotted>[0-9]{1,4}(?:\.\w{1,5})+|[0-9]{2,3}(?:\.[0-9]+)?-[0-9]{2}(?!-[0-9])|"
     r"[0-9]{1,4}(?=[.)]\W)))(?!\w)"
 )
-_NO_NUMBERING = ("P", "Q", "V", "H")
-"""These start priorities, quarters, versions and half-years."""
+_PRIORITY = "P"
 _PARALLEL = re.compile(r"(?<![\w`])(?:\[P\]|\(P\))(?![`(])")
 _PHASE_RANGE = re.compile(r"\bPhases [0-9]+\s?[-–]\s?[0-9]+")
-_MAY_MENTION = re.compile(r"(?i)depend|after|blocked|requires|⛔")
 
 
 class Cues(NamedTuple):
@@ -109,6 +107,13 @@ class Boxes:
 
     def is_done(self, position: int) -> bool:
         return self._items[position].mark in DONE_MARKS and position not in self._reopened
+
+    def holders(self, position: int) -> list[Box]:
+        """The boxes that it is nested in."""
+        found, box = [], self.at.get(position)
+        while box and (box := box.parent):
+            found.append(box)
+        return found
 
     def _overview_rows(self) -> dict[int, list[Part]]:
         rows = {}
@@ -193,11 +198,13 @@ def is_checklist_item(item: Item) -> bool:
 
 def _is_container(box: Box) -> bool:
     """With a checklist of its own it is work, since that would go to nobody."""
-    if not box.item.label or any(child.role == "checklist" for child in box.children):
+    if any(child.role == "checklist" for child in box.children):
         return False
-    prefix = f"{box.item.label}."
+    # "2.0" and "Task 2" also stand for 2.1 and 2.2.
+    label = box.item.label or ".".join(map(str, box.cues.number))
+    prefixes = (f"{label}.", f"{label.removesuffix('.0')}.")
     return any(
-        (child.item.label or "").startswith(prefix)
+        (child.item.label or "").startswith(prefixes)
         and child.role not in GIVEN_UP
         and (box.optional or not child.optional)
         for child in box.children
@@ -207,10 +214,10 @@ def _is_container(box: Box) -> bool:
 def _read_cues(item: Item) -> Cues:
     words = item.words
     family, digits = None, ""
-    if (found := _NUMBER.match(words)) and found["prefix"] not in _NO_NUMBERING:
+    if (found := _NUMBER.match(words)) and found["prefix"] != _PRIORITY:
         family = (found["prefix"] or "").replace("TASK", "T")
         digits = found["worded"] or found["label"] or found["dotted"]
     elif item.ordered:
         family = ""
-    mentions = mentions_on(item) if _MAY_MENTION.search(item.paragraph) else []
+    mentions = mentions_on(item)
     return Cues(family, numeric(digits), "P" in words and bool(_PARALLEL.search(words)), mentions)

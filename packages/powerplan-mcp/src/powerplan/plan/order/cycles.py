@@ -38,8 +38,9 @@ def _bring_forward(graph: Graph, knot: list[int], weak: int) -> bool:
         if link.target in inside and STRENGTH[link.source] > weak and _is_against_the_grain(graph, node, link)
     ]
     changed = False
+    seen: set[int] = set()
     for node, target in named:
-        pulled = _with_its_needs(graph, target, inside, weak)
+        pulled = _with_its_needs(graph, target, inside, weak, seen)
         if _cut(graph, pulled, inside, weak):
             changed = True
             place = [link for link in graph.links[node] if link.target not in inside and _is_weak(link, weak)]
@@ -71,9 +72,10 @@ def _place(graph: Graph, node: int) -> int:
     return node
 
 
-def _with_its_needs(graph: Graph, target: int, inside: set[int], weak: int) -> list[int]:
-    """The nodes whose weak links hold `target` back: its own, or those of a group's members."""
-    pulled, seen = [target], {target}
+def _with_its_needs(graph: Graph, target: int, inside: set[int], weak: int, seen: set[int]) -> list[int]:
+    """The nodes not yet `seen` whose weak links hold `target` back: its own, or its members'."""
+    pulled = [] if target in seen else [target]
+    seen.add(target)
     for node in pulled:
         gate = graph.gates.get(node)
         has_own_start = node in graph.starts or (gate is not None and gate.kind == "heading")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
 from itertools import groupby
 
 from powerplan.markdown.markers import Markers
@@ -11,10 +10,9 @@ from powerplan.plan.model import Plan
 from powerplan.plan.order.boxes import GIVEN_UP, LIVE, Box, Boxes
 from powerplan.plan.order.graph import STRENGTH, WRITTEN, Gate, Graph, Link
 from powerplan.plan.order.implied import Implied, holding
-from powerplan.plan.order.mentions import Mentioned
 from powerplan.plan.order.outline import Outline, Part, holds_tasks
+from powerplan.plan.order.said import Said
 from powerplan.plan.order.waves import read_waves
-from powerplan.plan.order.words import Mention, statements_in
 from powerplan.plan.order.written import needs_of, unreadable
 
 _ANY_ORDER = re.compile(rb"(?im)^[ \t]*<!--\s*powerplan:\s*any[ -]order\s*-->")
@@ -35,10 +33,8 @@ class GraphBuilder:
         self._graph = Graph(len(plan.ids))
         self._ends: dict[Part, int] = {}
         self._implied = Implied(self._graph, outline, boxes, self._end_of)
-        self._mentioned = Mentioned(plan, outline, boxes)
         self._said: dict[int | Part, list[Link]] = {}
-        self._ranges: dict[int, list[int]] = {}
-        """For each start of a range of labels, the gate of its first task, of its first two, and so on."""
+        self._parked_ends: dict[Part, int] = {}
 
     def build(self) -> Graph:
         plan, implied = self._plan, self._implied
@@ -49,7 +45,7 @@ class GraphBuilder:
                 implied.order_waves(plan, waves)
             else:
                 implied.order_tasks()
-            self._read_words()
+            self._said = Said(plan, self._graph, self._outline, self._boxes, self._end_of).links()
         self._add_part(self._outline.root, [])
         return self._graph
 
@@ -61,6 +57,14 @@ class GraphBuilder:
             links = [Link(node, "member") for node in members]
             self._ends[part] = self._graph.gate(Gate("heading", part), links)
         return self._ends[part]
+
+    def _parked_end_of(self, part: Part) -> int:
+        """Parked work holds up only a marker that asks for it."""
+        if part not in self._parked_ends:
+            boxes = (box for each in part.walk() for box in self._boxes.outermost.get(each, ()))
+            links = [Link(box.position, "member") for box in boxes if box.role not in ("done", *GIVEN_UP)]
+            self._parked_ends[part] = self._graph.gate(Gate("heading", part), links)
+        return self._parked_ends[part]
 
     def _add_part(self, part: Part, inherited: list[Link]) -> None:
         markers = part.heading.markers
@@ -109,18 +113,12 @@ class GraphBuilder:
         written = self._marker_links(markers, box.part, self._plan.entries.at(box.position).line)
         if box.children:
             # It waits for those anyway, and they must not wait for themselves.
-            written = [link for link in written if box not in self._holders(link.target)]
+            written = [link for link in written if box not in self._boxes.holders(link.target)]
         if not markers.needs:
             return written + said + implied
         if not needs_of(self._plan, markers):
             return written
         return written + said + [link for link in implied if link.source != "numbered"]
-
-    def _holders(self, position: int) -> list[Box]:
-        found, box = [], self._boxes.at.get(position)
-        while box and (box := box.parent):
-            found.append(box)
-        return found
 
     def _start(self, owner: int, links: list[Link], gate: Gate) -> list[Link]:
         """One link of each strength that stands for all these, so that each task under them needs few."""
@@ -149,10 +147,7 @@ class GraphBuilder:
         position = self._plan.by_id.position(name)
         part = self._outline.find(name, near) if position is None else None
         if part and part.aside and part.aside[0] != "closed":
-            # Parked work holds up only what asks for it.
-            boxes = (box for each in part.walk() for box in self._boxes.outermost.get(each, ()))
-            links = [Link(box.position, "member") for box in boxes if box.role not in ("done", *GIVEN_UP)]
-            return self._graph.gate(Gate("heading", part), links)
+            return self._parked_end_of(part)
         if part:
             return self._end_of(part)
         if position is None and (renamed := self._plan.by_id.get(name)):
@@ -162,68 +157,3 @@ class GraphBuilder:
         if self._outline.is_finished_version(name):
             return None
         return self._graph.gate(Gate("unknown", None, name), [])
-
-    def _read_words(self) -> None:
-        has_labels = bool(self._outline.words)
-        for box in self._boxes.at.values():
-            if box.role in LIVE:
-                has_labels |= box.item.label is not None
-                if box.cues.mentions:
-                    line = self._plan.entries.at(box.position).line
-                    self._say(box.position, box.cues.mentions, box.part, line)
-        if has_labels:
-            self._read_prose()
-
-    def _read_prose(self) -> None:
-        parts = self._outline.parts
-        lines = [part.line for part in parts]
-        for section in dict.fromkeys(part.section for part in parts):
-            for subjects, targets, line in statements_in(self._plan, section):
-                near = parts[bisect_right(lines, section.line + line) - 1]
-                named = [each for subject in subjects for each in self._mentioned.all(subject, near)]
-                for subject in named if subjects else self._field_subject(near, section.line + line):
-                    self._say(subject, targets, near, section.line + line)
-
-    def _field_subject(self, part: Part, line: int) -> list[int | Part]:
-        """A field such as `**Depends on**:` is about the task that it stands in, else about its phase."""
-        for position in reversed(range(part.first, part.stop)):
-            task = self._plan.entries.at(position)
-            if task.line < line <= self._plan.line_number(task.end - 1):
-                return [position]
-        return [part] if part.heading.number else []
-
-    def _say(self, subject: int | Part, mentions: list[Mention], near: Part, line: int) -> None:
-        links = self._said.setdefault(subject, [])
-        for mention in mentions:
-            span = self._mentioned.span(mention) if mention.last else None
-            if span and not (isinstance(subject, int) and self._is_within(subject, span)):
-                links.append(Link(self._range_gate(span), "words", line))
-                continue
-            for target in self._mentioned.all(mention, near):
-                if span and isinstance(subject, int) and isinstance(target, int) and target >= subject:
-                    continue
-                links += [Link(node, "words", line) for node in self._holding(target, subject)]
-
-    def _is_within(self, position: int, span: range) -> bool:
-        return self._mentioned.labelled(span[0]) <= position <= self._mentioned.labelled(span[-1])
-
-    def _range_gate(self, span: range) -> int:
-        gates = self._ranges.setdefault(span.start, [])
-        for index in span[len(gates) :]:
-            box = self._boxes.at.get(self._mentioned.labelled(index))
-            members = (holding(box) if box else []) + gates[-1:]
-            gates.append(self._graph.gate(Gate("group"), [Link(node, "member") for node in members]))
-        return gates[len(span) - 1]
-
-    def _holding(self, target: int | Part, subject: int | Part) -> list[int]:
-        """Words about what a task is part of, or about itself, are no edge."""
-        box = self._boxes.at.get(subject) if isinstance(subject, int) else None
-        if isinstance(target, Part):
-            around = box.part if box else subject
-            return [] if isinstance(around, Part) and target in around.upward() else [self._end_of(target)]
-        named = self._boxes.at.get(target)
-        if named is None or named is box or (box and named in self._holders(box.position)):
-            return []
-        if box in self._holders(target) or (isinstance(subject, Part) and subject in named.part.upward()):
-            return []
-        return holding(named)

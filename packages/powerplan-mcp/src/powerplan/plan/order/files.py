@@ -13,17 +13,21 @@ _SUFFIXES = frozenset(
     """astro bash bat c cc cfg cjs clj cmake conf cpp cs csproj css csv dart env erb ex exs go gradle graphql
     h hpp hs html ini ipynb java js json jsonc jsx kt kts less lock lua m md mdx mjs mod php plist prisma
     properties proto ps1 py pyi r rb rs rst sass scala scss sh sln sql svelte svg swift tf toml ts tsx txt vue
-    xaml xml yaml yml zig
+    xaml xml yaml yml zig cxx fs gd gql hcl htm jl ml mts nix pl qml sol tex tscn
     """.split()  # noqa: SIM905
 )
 _PRODUCTS = re.compile(
     r"(?:Node|Next|Nuxt|Vue|React|Nest|Express|Three|D3|Chart|NextAuth|Auth|Alpine|Solid|Ember|PDF|Day|p5)\.js"
     r"|(?:node|next|vue|three)\.js|[A-Z][a-z]+\.js/[A-Z]\w+(?:\.js)?|[\w.]*/(?:Node|Next)\.js"
 )
-_WORD = re.compile(r"[A-Za-z0-9_./\\@~$*+\[\]-]{3,300}")
-_PLAIN_NAMES = ("Dockerfile", "Makefile", "Gemfile", "Justfile", "Procfile", ".gitignore", ".env", ".npmrc")
+_WORD = re.compile(r"(?:[A-Za-z0-9_./\\@~$*+\[\]-]|(?<=/)\(\w{1,40}\)(?=/)){3,300}")
+# Chinese and Japanese set no space before a path, so other letters count only where they end its name.
+_ACCENTED = re.compile(r"(?<![\w./-])[\w./-]{0,200}[^\W\x00-\x7f]\.[a-z]{1,5}(?![A-Za-z])")
+_BRACES = re.compile(r"(?<![\w./-])([\w./-]*)\{([\w./-]+(?:, ?[\w./-]+){1,20})\}([\w./-]*)")
+_DOT_FILE = re.compile(r"\.(?:[a-z]+(?:rc|ignore|config)|env(?:\..+)?)")
+_PLAIN_NAMES = ("Dockerfile", "Makefile", "Gemfile", "Justfile", "Procfile")
 _NOT_ITS_WORK = re.compile(
-    r"(?ms)^[ \t>]*(```|~~~).*?^[ \t>]*\1|^[ \t>]*- (?:tried|note|done|asked|answer) \([^\n]*|\w+://\S+|\[\w+:[^\[\]]*\]"
+    r"(?ms)^[ \t>]*(```|~~~).*?^[ \t>]*\1|^[ \t>]*- (?:tried|note|done|asked|answer) \([^\n]*|\b\w+://\S+|\[\w+:[^\[\]]*\]"
 )
 _WILDCARD = re.compile(r"[*?]")
 
@@ -37,7 +41,9 @@ def files_of(plan: Plan, task: Task) -> tuple[str, ...]:
         return ()
     if item.files is None:
         text = plan.text_between(task.bullet, _own_end(plan, task))
-        words = _WORD.findall(_NOT_ITS_WORK.sub(" ", text))
+        text = _NOT_ITS_WORK.sub(" ", text)
+        text = _BRACES.sub(_spelled_out, text) if "{" in text else text
+        words = _WORD.findall(text) + ([] if text.isascii() else _ACCENTED.findall(text))
         item.files = tuple(dict.fromkeys(filter(None, map(_path_in, words))))
     return item.files
 
@@ -78,15 +84,22 @@ def _own_end(plan: Plan, task: Task) -> int:
     return next((each.bullet for each in labelled), task.end)
 
 
+def _spelled_out(braces: re.Match[str]) -> str:
+    """`src/{a,b}.py` is two files."""
+    return " ".join(braces[1] + each.strip() + braces[3] for each in braces[2].split(","))
+
+
 def _path_in(word: str) -> str | None:
     if "." not in word and not word.endswith("file"):
         return None
-    word = word.rstrip(".*]-").removeprefix("**")
+    word = word.rstrip(".*]-").removeprefix("**").removeprefix("@")
+    if word.endswith("_"):
+        word = word.rstrip("_.").removeprefix("_")
     if word.startswith("[") and "]" not in word:
         word = word[1:]
     folder, _, name = word.replace("\\", "/").rpartition("/")
     stem, _, suffix = name.rpartition(".")
-    if name in _PLAIN_NAMES or name.startswith(".env."):
+    if name in _PLAIN_NAMES or _DOT_FILE.fullmatch(name):
         return _plain(word)
     if not stem or _PRODUCTS.fullmatch(word) or stem == "*" and not folder:  # noqa: RUF021
         return None
@@ -95,7 +108,7 @@ def _path_in(word: str) -> str | None:
 
 
 def _plain(path: str) -> str:
-    return path.replace("\\", "/").removeprefix("./").lstrip("/")
+    return re.sub(r"^(?:\.{0,2}/)+", "", path.replace("\\", "/"))
 
 
 def _overlap(one: str, other: str) -> bool:

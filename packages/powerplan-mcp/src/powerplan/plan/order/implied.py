@@ -69,7 +69,7 @@ class Implied:
     def order_tasks(self) -> None:
         runs: dict[Part, dict[str, Run]] = {}
         for part in self._outline.parts:
-            if part.heading.number and part.parent and part.parent.scope is not part.scope:
+            if part.is_phase and part.parent and part.parent.scope is not part.scope:
                 self._join_phase(part, part.parent.scope, runs.setdefault(part.parent.scope, {}))
             if boxes := self._boxes.outermost.get(part):
                 own = runs.setdefault(part.scope, {})
@@ -78,10 +78,10 @@ class Implied:
 
     def _join_phase(self, phase: Part, scope: Part, runs: dict[str, Run]) -> None:
         """A phase takes its place among the numbered tasks around it; at the top, only among `T001`s."""
-        for family in {"T", *runs, ""} if scope.heading.number else {"T"}:
+        for family in {"T", *runs, ""} if scope.is_phase or not phase.heading.number else {"T"}:
             run = runs.setdefault(family, Run(self._graph))
             if run.number:
-                self.of_part[phase] = self.of_part[phase] + _links("numbered", run.close())
+                self.of_part[phase] = self.of_part.get(phase, []) + _links("numbered", run.close())
             run.add([self._end_of(phase)])
             run.is_parallel = False
             run.number = ()
@@ -89,11 +89,11 @@ class Implied:
     def _go_past_heading(self, part: Part, boxes: list[Box], runs: dict[str, Run]) -> None:
         """A heading ends a run of `[P]`. Outside a phase, numbers that start again are a new list."""
         firsts = {box.cues.family: box.cues.number for box in reversed(boxes)}
-        for family, run in list(runs.items()):
-            run.is_parallel = False
-            starts_again = family in firsts and (run.number or not family) and firsts[family] <= run.number
-            if starts_again and not part.scope.heading.number:
-                del runs[family]
+        for family, first in firsts.items():
+            if family is not None and (run := runs.get(family)):
+                run.is_parallel = False
+                if (run.number or not family) and first <= run.number and not part.scope.heading.number:
+                    del runs[family]
 
     def _order_siblings(self, boxes: list[Box], runs: dict[str, Run], *, in_bundle: bool) -> None:
         for box in boxes:
@@ -105,25 +105,39 @@ class Implied:
                     run.close()
                 run.is_parallel, run.number = is_parallel, box.cues.number or (0,)
                 self.of_box[box] = _links("steps" if in_bundle else "numbered", run.before)
-                run.add(holding(box))
+                # The steps of one optional task still follow one another.
+                is_step = box.optional and not box.item.optional and box.role in LIVE
+                run.add([box.position] if is_step else holding(box))
             if box.children:
                 self._order_siblings(box.children, {}, in_bundle=in_bundle)
+                self._order_optional_subtasks(box)
+
+    def _order_optional_subtasks(self, parent: Box) -> None:
+        """An optional 2.1 follows a 2. that is work itself: it mostly tests what that builds."""
+        if parent.role in ("work", "started") and not parent.optional:
+            for box in parent.children:
+                if box.optional and box in self.of_box:
+                    self.of_box[box] = [*self.of_box[box], Link(parent.position, "numbered")]
 
     def order_waves(self, plan: Plan, waves: Waves) -> None:
         """In place of `order_tasks`."""
         run = Run(self._graph)
-        for ids in waves.ids:
+        positions = [[task.position for task in map(plan.by_id.get, ids) if task] for ids in waves.ids]
+        listed = {position for wave in positions for position in wave}
+        for wave in positions:
             before = run.close()
-            tasks = filter(None, map(plan.by_id.get, ids))
-            for listed in filter(None, (self._boxes.at.get(task.position) for task in tasks)):
-                for box in _work_in([listed]):
+            links = [] if before is None else [Link(before, "waves", waves.line)]
+            for task in filter(None, map(self._boxes.at.get, wave)):
+                steps = Run(self._graph)
+                for box in _going_with(task, listed):
                     if box not in self.of_box:
-                        self.of_box[box] = [] if before is None else [Link(before, "waves", waves.line)]
+                        self.of_box[box] = _links("numbered", steps.close()) + links
+                        steps.add(holding(box))
                         run.add(holding(box))
         above = Run(self._graph)
         for boxes in self._boxes.outermost.values():
             for box in _work_in(boxes):
-                if box not in self.of_box and box.cues.family is not None:
+                if box not in self.of_box and (box.cues.family is not None or box.part.bundle):
                     self.of_box[box] = _links("numbered", above.close())
                 above.add(holding(box))
 
@@ -135,6 +149,16 @@ def _work_in(boxes: list[Box]) -> Iterator[Box]:
         if box.role in ("work", "started"):
             yield box
         yield from _work_in([child for child in box.children if child.optional])
+
+
+def _going_with(task: Box, listed: set[int]) -> Iterator[Box]:
+    """The work of a task that a wave lists, without the subtasks that have a wave of their own."""
+    for box in _work_in([task]):
+        holder = box
+        while holder.position not in listed and holder.parent:
+            holder = holder.parent
+        if holder is task:
+            yield box
 
 
 def _links(source: Source, target: int | None) -> list[Link]:

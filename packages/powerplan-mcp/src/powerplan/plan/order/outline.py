@@ -44,14 +44,20 @@ class Part:
         heading = self.heading
         return heading.number.label if heading.number else heading.name
 
+    @property
+    def is_phase(self) -> bool:
+        """`[needs:]` makes one of any heading that is no version."""
+        heading = self.heading
+        return heading.number is not None or (heading.kind == "other" and bool(heading.markers.needs))
+
     def put_under(self, parent: Part) -> None:
         heading = self.heading
         self.parent = parent
         parent.children.append(self)
         self.phase = self if heading.number else parent.phase
         self.bundle = self if heading.number and heading.number.word == "task" else parent.bundle
-        self.scope = self.bundle or (self if heading.number or heading.kind == "iteration" else parent.scope)
-        self.is_phased = parent.is_phased or (heading.number is not None and parent.scope.parent is None)
+        self.scope = self.bundle or (self if self.is_phase or heading.kind == "iteration" else parent.scope)
+        self.is_phased = parent.is_phased or (self.is_phase and parent.scope.parent is None)
         self.aside = parent.aside
         if self.aside and self.aside[0] == "criteria" and heading.number:
             self.aside = None
@@ -92,6 +98,11 @@ class Outline:
                 self._named.setdefault(number.key, []).append(part)
             elif version := part.heading.version:
                 self._named.setdefault(version.casefold(), []).append(part)
+        for key, parts in self._named.items():
+            if len(parts) > 1:
+                self._named[key] = [part for part in parts if holds_tasks(part)] or parts
+        self._under: dict[Part, dict[Part, list[Part]]] = {}
+        """By the first of some namesakes, those of them that are under each heading."""
         self.words = {number.word for part in self.parts if (number := part.heading.number)} - {""}
 
     def _add(self, section: Section, around: list[Part]) -> None:
@@ -113,19 +124,24 @@ class Outline:
     def namesakes(self, label: str) -> list[Part]:
         """The headings with a label such as `Phase 2`; those that hold tasks, if any does."""
         number = read_number(re.sub(r"^[a-z]", lambda first: first[0].upper(), label))
-        parts = self._named.get(
-            number.key if number and number.label.lower() == label.lower() else label.lower()
-        )
-        return [part for part in parts or () if holds_tasks(part)] or parts or []
+        key = number.key if number and number.label.lower() == label.lower() else label.lower()
+        return self._named.get(key, [])
 
     def find(self, label: str, near: Part) -> Part | None:
         """The one heading with this label; of several, the one that is nearest in the tree."""
         parts = self.namesakes(label)
-        for above in near.upward() if len(parts) > 1 else ():
-            if inside := [part for part in parts if above in part.upward()]:
-                parts = inside
-                break
+        if len(parts) > 1:
+            under = self._grouped(parts)
+            parts = next((under[above] for above in near.upward() if above in under), parts)
         return parts[0] if len(parts) == 1 else None
+
+    def _grouped(self, namesakes: list[Part]) -> dict[Part, list[Part]]:
+        under = self._under.setdefault(namesakes[0], {})
+        if not under:
+            for part in namesakes:
+                for above in part.upward():
+                    under.setdefault(above, []).append(part)
+        return under
 
     def is_finished_version(self, label: str) -> bool:
         """Such a heading may have been left out."""

@@ -29,8 +29,14 @@ def read_waves(plan: Plan) -> Waves | None:
             text[found.end() : found.end() + _LONGEST].decode(errors="ignore")
         )
         lists = [wave["tasks"] if isinstance(wave, dict) else wave for wave in waves]
-        ids = [[str(id).rstrip(".") for id in each] for each in lists]
+        ids = [[_id_of(task) for task in each] for each in lists]
     except (ValueError, KeyError, TypeError, RecursionError):
         return Waves([], line, is_readable=False)
     # A game may have waves of its own.
     return Waves(ids, line) if any(id in plan.by_id for each in ids for id in each) else None
+
+
+def _id_of(task: object) -> str:
+    """From `"2.1"`, `2`, `"Task 2.1"`, `"2.1 Dig"` or `{"id": "2.1"}`."""
+    text = str(task["id"] if isinstance(task, dict) else task)
+    return text.removeprefix("Task ").partition(" ")[0].rstrip(".:")

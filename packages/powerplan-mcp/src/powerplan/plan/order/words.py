@@ -9,12 +9,14 @@ from typing import NamedTuple
 from powerplan.markdown.items import Item
 from powerplan.markdown.marker_values import PHASE_WORDS
 from powerplan.plan.model import Plan, Section
+from powerplan.plan.order.outline import numeric
 
 _CUE = re.compile(
-    r"\b(?:(?P<sure>depend(?:s|ent|ing)?(?: only)? (?:up)?on|depends|dependenc(?:y|ies)|blocked by)"
-    r"|after|requires)\b[\s*_:|]*(?:(?:both|only|the completion of|completing)\s+)?",
+    r"\b(?:(?P<sure>depend(?:s|ent|ing)?(?: only)? (?:up)?on|depends|deps|dependenc(?:y|ies)"
+    r"|blocked (?:by|on))|after|requires)\b[\s*_:|]*(?:(?:both|only|the completion of|completing)\s+)?",
     re.IGNORECASE,
 )
+_MAY_MENTION = re.compile(r"(?i)dep[es]|after|blocked|requires|⛔")
 _DENIAL = re.compile(r"(?:\b(?:not|no longer|never|no)|n't)\s+$", re.IGNORECASE)
 _LABEL = r"[A-Z]{1,8}-?[0-9]{1,6}(?:\.[0-9]{1,4})*[a-z]?"
 _NUMBER = r"[0-9]{1,6}[a-z]?(?:\.[0-9]{1,4}[a-z]?)*"
@@ -27,18 +29,26 @@ _NAME = re.compile(
 )
 _REMARK = r"(?:\s*\([^()]{0,200}\))?"
 _AND = re.compile(rf"{_REMARK}\s*(?:,\s*(?:and\s+)?|[+&/、]\s*|and\s+)")
-_ARROW = re.compile(rf"{_REMARK}\s*(?:→|⟶|─*[►▶]|-+>)\s*")
+_COMES = (
+    r"(?:must|should) (?:complete|finish|run|land|come|start|be (?:done|completed?))|(?:come|run|land|start)s"
+)
+_LEADS_TO = re.compile(
+    rf"\)?{_REMARK}(?:\s*(?:→|⟶|─*[►▶]|-+>)|\s(?:blocks?|(?:(?i:{_COMES}) )?(?P<loose>before))\b:?)\s*\(?"
+)
 _ENDS_A_NUMBER = re.compile(r"\s*(?:$|[^\w\s%]|(?:and|is|are|being|lands?|ships?|complete[sd]?)\b)")
 _SUBJECT = re.compile(rf"(?<![\w.-])(?:{_LABEL}|(?i:tasks?|steps?)\s+[0-9])")
 _VERB = re.compile(
     rf"{_REMARK}[\s:*_]*(?:(?:also|both|all|each|is|are)\s+)?"
-    r"(?:depends?(?: only)? on|blocked by|requires?)[\s:*_]+"
+    rf"(?:depends?(?: only)? on|blocked by|requires?|(?:(?i:{_COMES}) )?(?P<loose>after))[\s:*_]+"
 )
-_NAMES_BEFORE = re.compile(rf"(?<![\w.-])({_LABEL})[\s*_]*(?:is\s+)?$")
+_NAMES_BEFORE = re.compile(rf"(?<![\w.-])({_LABEL})[\s*_]*(?:is\s+|(?P<verb>{_COMES})\s+)?$")
 _OBSIDIAN_ID = re.compile(r"(?:🆔\ufe0f?|\[id::)\s*([\w-]+)")
 _OBSIDIAN_NEEDS = re.compile(r"(?:⛔\ufe0f?|\[dependsOn::)\s*([\w-]+(?:\s?,\s?[\w-]+)*)")
-_PROSE_CUES = (b"\xe2\x86\x92", b"->", b"\xe2\x9f\xb6", b"\xe2\x96", b"epend", b"locked by", b"equire")
-_FIELD = re.compile(r"[\s>|*_-]*(?:depends on|dependencies|blocked by)[*_]*\s*[:|]", re.IGNORECASE)
+_PROSE_CUES = (
+    *(b"\xe2\x86\x92", b"->", b"\xe2\x9f\xb6", b"\xe2\x96"),
+    *(b"epend", b"locked by", b"equire", b" block", b" before", b" after"),
+)
+_FIELD = re.compile(r"[\s>|*_-]*(?:depends(?: on)?|dependenc(?:y|ies)|blocked by)[*_]*\s*[:|]", re.IGNORECASE)
 
 
 class Mention(NamedTuple):
@@ -61,12 +71,18 @@ class Statement(NamedTuple):
 
 def mentions_on(item: Item) -> list[Mention]:
     """What a task's first paragraph says that it waits for."""
-    text = item.paragraph
-    found = []
+    return mentions_in(item.paragraph, item.label)
+
+
+def mentions_in(text: str, label: str | None) -> list[Mention]:
+    """What the task or heading with this text and label waits for."""
+    found: list[Mention] = []
+    if not _MAY_MENTION.search(text):
+        return found
     for cue in _CUE.finditer(text):
         before = text[max(cue.start() - 30, 0) : cue.start()]
         subject = _NAMES_BEFORE.search(before)
-        is_about_another = subject and subject[1] != item.label and cue["sure"]
+        is_about_another = subject and subject[1] != label and (cue["sure"] or subject["verb"])
         if not (_DENIAL.search(before) or is_about_another):
             found += _names(text, cue.end(), sure=bool(cue["sure"]))[0]
     if "⛔" in text or "::" in text:
@@ -108,19 +124,26 @@ def _read_statements(plan: Plan, section: Section) -> Iterator[Statement]:
 
 
 def _sentences(text: str, line: int) -> Iterator[Statement]:
-    """`T029 depends on T027`, and each step of `T029 → T030 → T031`."""
+    """`T029 depends on T027`, `T027 blocks T029`, and each step of `T029 → T030 → T031`."""
     at = 0
     while subject := _SUBJECT.search(text, at):
         names, at = _names(text, subject.start(), sure=False)
         if names and (verb := _VERB.match(text, at)):
             targets, at = _names(text, verb.end(), sure=True)
-            yield Statement(names, targets, line)
-        while names and (arrow := _ARROW.match(text, at)):
+            if not verb["loose"] or _rises(targets, names):
+                yield Statement(names, targets, line)
+        while names and (arrow := _LEADS_TO.match(text, at)):
             later, at = _names(text, arrow.end(), sure=False)
-            if later:
+            if later and (not arrow["loose"] or _rises(names, later)):
                 yield Statement(later, names, line)
             names = later
         at = max(at, subject.end())
+
+
+def _rises(earlier: list[Mention], later: list[Mention]) -> bool:
+    """A bare "before" or "after" never turns the numbering round: it may be "don't run T5 before T2"."""
+    last = max((numeric(each.last or each.name) for each in earlier), default=())
+    return all(last <= numeric(each.name) for each in later)
 
 
 def _names(text: str, start: int, *, sure: bool) -> tuple[list[Mention], int]:

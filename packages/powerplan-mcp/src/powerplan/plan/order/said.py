@@ -1,0 +1,133 @@
+"""The order that a plan gives in words, as links."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable
+
+from powerplan.plan.model import Plan
+from powerplan.plan.order.boxes import LIVE, Boxes
+from powerplan.plan.order.graph import Gate, Graph, Link
+from powerplan.plan.order.implied import holding
+from powerplan.plan.order.mentions import Mentioned
+from powerplan.plan.order.outline import Outline, Part
+from powerplan.plan.order.words import Mention, mentions_in, statements_in
+
+_MANY = 50
+"""More targets than this share a gate, which keeps the links as few as the words."""
+
+
+class Said:
+    def __init__(
+        self, plan: Plan, graph: Graph, outline: Outline, boxes: Boxes, end_of: Callable[[Part], int]
+    ) -> None:
+        self._plan = plan
+        self._graph = graph
+        self._outline = outline
+        self._boxes = boxes
+        self._end_of = end_of
+        self._mentioned = Mentioned(plan, outline, boxes)
+        self._links: dict[int | Part, list[Link]] = {}
+        self._namesakes: dict[Mention, int] = {}
+        self._chains: dict[tuple[int, int], list[int]] = {}
+        """From a label, up or down: the gate of one task, of two, and so on."""
+
+    def links(self) -> dict[int | Part, list[Link]]:
+        """By the position or the heading that waits."""
+        has_labels = bool(self._outline.words)
+        for box in self._boxes.at.values():
+            if box.role in LIVE or box.role == "checklist":
+                has_labels |= box.item.label is not None
+                if box.cues.mentions:
+                    line = self._plan.entries.at(box.position).line
+                    self._say([box.position], box.cues.mentions, box.part, line)
+        if has_labels:
+            for part in self._outline.parts:
+                if mentions := mentions_in(part.heading.text, part.name):
+                    self._say([part], mentions, part, part.line)
+            self._read_prose()
+        return self._links
+
+    def _read_prose(self) -> None:
+        parts = self._outline.parts
+        lines = [part.line for part in parts]
+        for section in dict.fromkeys(part.section for part in parts):
+            for subjects, targets, offset in statements_in(self._plan, section):
+                line = section.line + offset
+                near = parts[bisect_right(lines, line) - 1]
+                named = [each for subject in subjects for each in self._mentioned.all(subject, near)]
+                self._say(named if subjects else self._field_subject(near, line), targets, near, line)
+
+    def _field_subject(self, part: Part, line: int) -> list[int | Part]:
+        """A field such as `**Depends on**:` is about the task that it stands in, else about its phase."""
+        at, positions = self._plan.entries.at, range(part.first, part.stop)
+        above = bisect_left(positions, line, key=lambda position: at(position).line)
+        task = at(positions[above - 1]) if above else None
+        while task and line > self._plan.line_number(task.end - 1):
+            task = task.parent
+        if task:
+            return [task.position]
+        return [part] if part.heading.number else []
+
+    def _say(self, subjects: list[int | Part], mentions: list[Mention], near: Part, line: int) -> None:
+        shared = None
+        if len(subjects) > 1 and len(mentions) > _MANY:
+            shared = [self._group(node for each in mentions for node in self._nodes(each, near, None))]
+        for subject in map(self._worker_of, subjects):
+            nodes = shared or [node for each in mentions for node in self._nodes(each, near, subject)]
+            self._links.setdefault(subject, []).extend(Link(node, "words", line) for node in nodes)
+
+    def _worker_of(self, named: int | Part) -> int | Part:
+        """What is said of a line of a checklist holds for its task."""
+        box = self._boxes.at.get(named) if isinstance(named, int) else None
+        return box.owner.position if box and box.role == "checklist" else named
+
+    def _nodes(self, mention: Mention, near: Part, subject: int | Part | None) -> list[int]:
+        if mention in self._namesakes:
+            return [self._namesakes[mention]]
+        labelled = self._mentioned.labelled
+        if span := self._mentioned.span(mention) if mention.last else None:
+            if not (isinstance(subject, int) and labelled(span[0]) <= subject <= labelled(span[-1])):
+                return self._range_gates(span)
+            # Of a range that it is in itself, a task waits for those above it.
+            span = span[: bisect_left(span, subject, key=labelled)]
+            if len(span) > _MANY and not self._boxes.holders(subject):
+                return self._range_gates(span)
+            return [node for index in span for node in self._holding(labelled(index), subject)]
+        targets = self._mentioned.all(mention, near)
+        if mention.word == "obsidian" and len(targets) > _MANY:
+            gate = self._group(node for target in targets for node in self._holding(target, None))
+            return [self._namesakes.setdefault(mention, gate)]
+        return [node for target in targets for node in self._holding(target, subject)]
+
+    def _range_gates(self, span: range) -> list[int]:
+        """A long range is cut at its roundest index, so that ranges which overlap share their gates."""
+        cut = span.start
+        if cut and len(span) > _MANY:
+            bits = (span[0] ^ span[-1]).bit_length() - 1
+            cut = span[-1] >> bits << bits
+        halves = (range(cut, span.stop), range(cut - 1, span.start - 1, -1))
+        return [self._chain(half) for half in halves if half]
+
+    def _chain(self, indexes: range) -> int:
+        gates = self._chains.setdefault((indexes.start, indexes.step), [])
+        for index in indexes[len(gates) :]:
+            gates.append(self._group(self._holding(self._mentioned.labelled(index), None) + gates[-1:]))
+        return gates[len(indexes) - 1]
+
+    def _group(self, nodes: Iterable[int]) -> int:
+        return self._graph.gate(Gate("group"), [Link(node, "member") for node in nodes])
+
+    def _holding(self, target: int | Part, subject: int | Part | None) -> list[int]:
+        """Words about what a task is part of, or about itself, are no edge."""
+        boxes, target = self._boxes, self._worker_of(target)
+        box = boxes.at.get(subject) if isinstance(subject, int) else None
+        if isinstance(target, Part):
+            around = box.part if box else subject
+            return [] if isinstance(around, Part) and target in around.upward() else [self._end_of(target)]
+        named = boxes.at.get(target)
+        if named is None or named is box or (box and named in boxes.holders(box.position)):
+            return []
+        if box in boxes.holders(target) or (isinstance(subject, Part) and subject in named.part.upward()):
+            return []
+        return holding(named)
