@@ -7,7 +7,8 @@ from markdown_it import MarkdownIt
 
 _BOX = re.compile(r"\[([ xX]|[^\w\s\]])\](\*?)\s+(\S.*)", re.S)
 _LABEL = re.compile(
-    r"(?:(?:Step|Task|Phase) )(\d+(?:\.\d+)*[a-z]?)\b|((?!P\d)[A-Z]+-?\d+(?:\.\d+)?[a-z]?|\d\d(?:\.\d+)?-\d\d)\b"
+    r"(?:(?:Step|Task|Phase) )(\d+(?:\.\d+)*[a-z]?)\b"
+    r"|((?!P\d)[A-Z]+-?\d+(?:\.\d+)?[a-z]?|\d\d(?:\.\d+)?-\d\d)\b"
     r"|(\d+(?:\.\w+)+)[.:*]*(?=\s)|(\d+)[.)](?=[\s*])"
 )
 _PHASE = re.compile(
