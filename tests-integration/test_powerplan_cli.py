@@ -12,7 +12,7 @@ import powerplan
 from harness.programs import ROOT, run, script
 from plan_testing import SHOP, iteration, plan_file, text_of
 from powerplan.cli import main
-from powerplan.operations.catalog import OPERATIONS
+from powerplan.operations.catalog import TOOL_NAMES
 
 EXAMPLE = ROOT / "docs" / "examples" / "PLAN.md"
 
@@ -82,6 +82,7 @@ CALLS = [
     "remove-task Beta",
     "append-prose Words",
     "undo",
+    "recover",
     "close-iteration v0.1.0",
     *("get-iteration v0.1.0", "find-task one", "list-iterations --filter all", "get-current-iteration"),
     *("get-backlog", "show-miniplan", "show_plan", "show-current-iteration", "check-plan", "log", "export"),
@@ -90,7 +91,7 @@ CALLS = [
 
 @pytest.mark.parametrize("flags", [[], ["--json"]])
 def test_every_operation_is_a_subcommand(tmp_path, capsys, flags):
-    assert {call.split()[0].replace("-", "_") for call in CALLS} == {each.name for each in OPERATIONS}
+    assert {call.split()[0].replace("-", "_") for call in CALLS} == set(TOOL_NAMES)
     plan = plan_file(tmp_path)
     for call in CALLS:
         assert main([*shlex.split(call), "--plan", plan.location, *flags]) == 0, call

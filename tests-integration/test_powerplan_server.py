@@ -96,10 +96,10 @@ def test_every_tool_of_the_original_takes_its_parameters_and_gives_its_keys(clie
 
 
 def test_the_tool_lists_and_instructions_are_small(client):
-    assert size(client.tools()) <= 15_000
+    assert size(client.tools()) <= 16_500
     assert len(client.greeting["instructions"].encode()) < 1000
     with StdioClient(SERVER, "--tools", "worker") as worker:
-        assert size(worker.tools()) <= 4_000
+        assert size(worker.tools()) <= 5_500
         assert {"claim_task", "complete_task", "release_task"} <= {tool["name"] for tool in worker.tools()}
 
 

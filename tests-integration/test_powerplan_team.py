@@ -144,7 +144,7 @@ def test_work_in_one_worktree_is_not_offered_in_another_and_dependants_wait_for_
 
 @pytest.mark.parametrize("finished", [True, False])
 @pytest.mark.parametrize("way", ["git", "delete"])
-def test_work_in_a_worktree_that_is_thrown_away_is_available_again(trees, way, finished):
+def test_a_worktree_that_git_removes_takes_its_claims_along_but_not_what_it_finished(trees, way, finished):
     ada, bo = trees
     powerplan.claim_task(bo)
     if finished:
@@ -153,7 +153,12 @@ def test_work_in_a_worktree_that_is_thrown_away_is_available_again(trees, way, f
         git(ada.path.parent, "worktree", "remove", "--force", bo.path.parents[1])
     else:
         shutil.rmtree(bo.path.parents[1])
-    assert ready(ada) == ["a", "c"]
+        assert ready(ada) == []  # From inside a container it would look just the same.
+        git(ada.path.parent, "worktree", "prune")
+    assert set(ready(ada)) == (set() if finished else {"a", "c"})
+    if finished:
+        git(ada.path.parent, "branch", "-D", "work")
+        assert "has gone: reopen_task" in powerplan.claim_task(ada)["reason"]
 
 
 def test_a_tick_by_hand_counts_until_it_is_discarded(trees):

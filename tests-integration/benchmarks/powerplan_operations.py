@@ -7,7 +7,8 @@ from benchmarks.measuring import medians, print_table
 from benchmarks.powerplan_plans import history
 from benchmarks.powerplan_setting import ORIGINAL, original_command, our_command, project, server
 from harness.programs import run
-from powerplan.operations.catalog import OPERATIONS
+from powerplan.operations.catalog import TOOL_NAMES
+from powerplan.operations.catalog import operation as declared
 
 _STEP = {"version": "v0.0.1", "task": "Step 2:"}
 ARGUMENTS = {
@@ -42,7 +43,7 @@ def every_operation(options):
             offered = {tool["name"] for tool in original.tools()}
             rows = (
                 _row(each, data, plan, client, theirs, original if each.name in offered else None)
-                for each in OPERATIONS
+                for each in map(declared, TOOL_NAMES)
             )
             columns = ("Operation", "Library", "CLI", "MCP", ORIGINAL, "Speed-up")
             print_table(f"Every operation on {size // 1000} KB (ms)", columns, rows)

@@ -60,7 +60,10 @@ def test_a_snapshot_shows_other_worktrees_by_name_alone(tmp_path):
     snapshot = take_snapshot(plan)
     alpha, beta, *_ = snapshot["tasks"]
     assert (alpha["claim"]["agent"], alpha["claim"]["worktree"]) == ("ada", "cards")
-    assert beta["reason"] == "finished in cards, not merged here yet"
+    assert (
+        beta["reason"]
+        == "finished in cards on the branch cards, not merged here yet: merge it, or reopen_task"
+    )
     assert tmp_path.name not in json.dumps(snapshot)
 
 

@@ -1,11 +1,14 @@
 """Claims and ticks follow a task whose id an editor or another worktree has changed."""
 
+from contextlib import suppress
+
 import pytest
 
 import powerplan
+from harness.programs import git, git_project
 from plan_testing import iteration, plan_file, refusal, text_of, texts
 from powerplan.errors import Claimed, Stale
-from powerplan.identity.tracing import counterpart
+from powerplan.identity.following import follow
 
 TASK = "- [ ] Write the login form"
 PLAN = iteration("- [ ] Plan", TASK, "- [ ] Write the login tests") + "### v0.2.0 — Later\n- [ ] Ship\n"
@@ -77,23 +80,50 @@ def test_a_claim_stays_with_its_task_when_the_numbers_move_on(tmp_path):
     assert {row["id"]: row.get("holder") for row in waiting} == {"1": "bo", "2": "ada", "3": None}
 
 
-def test_a_tick_in_a_renumbered_copy_is_not_taken_for_another_tasks():
-    own, other = powerplan.parse(NUMBERED.encode()), powerplan.parse(RENUMBERED.encode())
-    assert [counterpart(task, own, other) for task in own.tasks] == other.tasks[1:]
-    assert [counterpart(task, other, own) for task in other.tasks] == [None, *own.tasks]
+def followed(old, new):
+    """What each task of one version has become in the next."""
+    old, new = powerplan.parse(old.encode()), powerplan.parse(new.encode())
+    became = follow(old, new).became
+    return [became[task] if task in became else new.by_id[task.id] for task in old.tasks], new.tasks
+
+
+def test_renumbering_is_followed_by_the_words():
+    became, tasks = followed(NUMBERED, RENUMBERED)
+    assert became == tasks[1:]
+
+
+def test_a_plan_that_is_written_anew_only_reuses_its_labels():
+    assert followed(NUMBERED, iteration("- [ ] 1. Draw a logo", "- [ ] 2. Print it"))[0] == [None, None]
+
+
+# One table of cases for all that asks which task is which.
+@pytest.mark.parametrize("edit", EDITS)
+def test_the_merge_driver_takes_a_tick_to_the_edited_task(edit):
+    ticked = PLAN.replace(TASK, TASK.replace("[ ]", "[x]"))
+    merged = powerplan.merge_plans(PLAN.encode(), EDITS[edit].encode(), ticked.encode())
+    assert not merged.conflicts
+    assert [" form" in task.words for task in powerplan.parse(merged.data).tasks if task.done] == [True]
+
+
+@pytest.mark.parametrize("edit", EDITS | BOLDER_EDITS)
+@pytest.mark.parametrize("finish", [powerplan.claim_task, powerplan.complete_task])
+@pytest.mark.parametrize("edited", ["trunk", "worktree"])
+def test_another_worktree_knows_the_edited_task(tmp_path, edit, finish, edited):
+    (tmp_path / "main").mkdir()
+    copies = [plan_file(tmp_path / "main", PLAN, agent="ada")]
+    git(git_project(tmp_path / "main"), "worktree", "add", "-q", "-b", "work", tmp_path / "tree")
+    copies.append(powerplan.PlanFile(tmp_path / "tree", "bo"))
+    editor, other = copies if edited == "trunk" else copies[::-1]
+    editor.path.write_bytes((EDITS | BOLDER_EDITS)[edit].encode())
+    finish(other, "login form")
+    assert not any(" form" in text for text in texts(powerplan.next_task(editor, "all")["ready"]))
 
 
 @pytest.mark.parametrize("edit", EDITS)
-def test_another_copy_has_the_task_under_another_id(edit):
-    own, other = powerplan.parse(PLAN.encode()), powerplan.parse(EDITS[edit].encode())
-    assert [counterpart(task, own, other) for task in own.tasks] == other.tasks
-
-
-@pytest.mark.parametrize(
-    "other",
-    [PLAN.replace("login form", "logout form"), f"### v0.0.9 — Earlier\n{TASK}\n"],
-    ids=["added at the same place", "a chore that recurs"],
-)
-def test_a_similar_task_in_another_copy_is_not_the_same(other):
-    own = powerplan.parse(PLAN.encode())
-    assert counterpart(own.tasks[1], own, powerplan.parse(other.encode())) is None
+def test_undo_never_doubles_the_edited_task(tmp_path, edit):
+    plan = plan_file(tmp_path, PLAN)
+    powerplan.remove_task(plan, "login form")
+    plan.path.write_bytes((EDITS | BOLDER_EDITS)[edit].encode())
+    with suppress(Stale):
+        powerplan.undo(plan)
+    assert text_of(plan).count(" form ") + text_of(plan).count(" form\n") == 1

@@ -8,8 +8,10 @@ from powerplan.board.snapshot import take_snapshot
 from powerplan.errors import (
     Ambiguous,
     Claimed,
+    GitProblem,
     NotFound,
     NotReady,
+    NotShared,
     PlanExists,
     PlannerMissing,
     PlanNotFound,
@@ -20,9 +22,11 @@ from powerplan.errors import (
 )
 from powerplan.install.merge_driver import install_driver, uninstall_driver
 from powerplan.merging.merge import Merged, merge_plans
+from powerplan.operations.check import check_plan
 from powerplan.operations.claims import claim_task, release_task
 from powerplan.operations.create_plan import create_plan
 from powerplan.operations.export import export
+from powerplan.operations.find import find_task
 from powerplan.operations.history import log, undo
 from powerplan.operations.iterations import (
     append_prose,
@@ -34,9 +38,8 @@ from powerplan.operations.iterations import (
 )
 from powerplan.operations.move import add_to_backlog, defer_task, move_task
 from powerplan.operations.next_task import next_task
+from powerplan.operations.outcomes import complete_task, reopen_task
 from powerplan.operations.read import (
-    check_plan,
-    find_task,
     get_backlog,
     get_current_iteration,
     get_iteration,
@@ -45,13 +48,13 @@ from powerplan.operations.read import (
     show_miniplan,
     show_plan,
 )
+from powerplan.operations.recover import recover
+from powerplan.operations.share import share
 from powerplan.operations.tasks import (
     TaskChange,
     add_task,
     add_tasks,
-    complete_task,
     remove_task,
-    reopen_task,
     update_task,
 )
 from powerplan.plan.model import Plan, Section, Task
@@ -66,11 +69,13 @@ __all__ = [
     "BoardServer",
     "Claimed",
     "FileProblem",
+    "GitProblem",
     "InvalidArgument",
     "LockTimeout",
     "Merged",
     "NotFound",
     "NotReady",
+    "NotShared",
     "Obstacle",
     "Plan",
     "PlanExists",
@@ -112,10 +117,12 @@ __all__ = [
     "move_task",
     "next_task",
     "parse",
+    "recover",
     "release_task",
     "remove_task",
     "reopen_task",
     "set_iteration_goal",
+    "share",
     "show_current_iteration",
     "show_miniplan",
     "show_plan",

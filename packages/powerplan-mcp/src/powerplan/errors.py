@@ -45,3 +45,11 @@ class UnusableState(PlanworkError):
 
 class PlannerMissing(PlanworkError):
     """A budget needs the `planner` extra."""
+
+
+class GitProblem(PlanworkError):
+    """There is no repository, or git refused."""
+
+
+class NotShared(PlanworkError):
+    """The team's shared record cannot be used, so a claim could clash with another clone's."""

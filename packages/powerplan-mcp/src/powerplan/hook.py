@@ -29,7 +29,7 @@ def miniplan_for(event: HookEvent) -> str | None:
     if plan.current is None:
         return None
     lead = f"The current iteration in {file.location}, which the powerplan tools read and change:"
-    claimed = holders(plan, file.claims_on(plan)).strip()
+    claimed = holders(plan, file.claims()).strip()
     text = "\n".join(filter(None, (found.notice, claimed, lead, miniplan(plan, plan.current, 1, 1))))
     return fitted(text, _CUT)
 

@@ -8,7 +8,7 @@ from planwork_core.discovery import Surroundings
 from planwork_core.serving import serve
 from planwork_core.tools import Call, Tool
 from powerplan import __version__
-from powerplan.operations.catalog import FOR_WORKERS, OPERATIONS
+from powerplan.operations.catalog import FOR_WORKERS, TOOL_NAMES, operation
 from powerplan.operations.dispatch import ClaimPlaces, call_operation
 from powerplan.operations.for_models import DEFAULTS, INSTRUCTIONS
 from powerplan.storage.session import Session
@@ -29,7 +29,7 @@ def run_server(surroundings: Surroundings, *, worker: bool = False) -> None:
             _drop_repeated_items(result)
         return f"Note: {notice}\n{result}" if notice and isinstance(result, str) else result
 
-    tools = [tool for tool in OPERATIONS if tool.name in FOR_WORKERS or not worker]
+    tools = [operation(name) for name in TOOL_NAMES if name in FOR_WORKERS or not worker]
     serve("powerplan", __version__, INSTRUCTIONS, tools, run, needs_roots=True)
 
 

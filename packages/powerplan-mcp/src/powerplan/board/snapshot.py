@@ -81,7 +81,7 @@ def take_snapshot(file: PlanFile) -> Snapshot:
     readiness = Readiness.of(file)
     plan, folder = readiness.plan, file.state()
     ranks = {task: rank for rank, task in enumerate(readiness.ready(plan.whole()))}
-    cards = [_card(task, readiness, file.location) for task in plan.entries]
+    cards = [_card(task, readiness) for task in plan.entries]
     for task, rank in ranks.items():
         cards[task.position]["rank"] = rank
     faults = (each for each in find_issues(plan) if each["code"] in _MISLEADING)
@@ -100,9 +100,7 @@ def take_snapshot(file: PlanFile) -> Snapshot:
 
 def sources(file: PlanFile) -> object:
     """Equal for as long as the snapshot would be, and much quicker to get."""
-    readiness, folder = Readiness.of(file), file.state()
-    copies = file.other_copies(folder, readiness.plan)
-    return readiness.plan, readiness.claims, copies, next(journal.newest_first(folder), None)
+    return Readiness.of(file).survey.sources, next(journal.newest_first(file.state()), None)
 
 
 def _group(plan: Plan, section: Section) -> Group:
@@ -120,7 +118,7 @@ def _group_id(section: Section) -> str:
     return section.id if section.heading.level else "^"
 
 
-def _card(task: Task, readiness: Readiness, own_copy: str) -> Card:
+def _card(task: Task, readiness: Readiness) -> Card:
     standing = readiness.standing(task)
     card: Card = {
         "id": task.id,
@@ -139,7 +137,7 @@ def _card(task: Task, readiness: Readiness, own_copy: str) -> Card:
     if notes := readiness.notes(task):
         card["notes"] = notes
     if claim := standing.claim:
-        worktree = None if claim.copy == own_copy else os.path.basename(os.path.dirname(claim.copy))
+        worktree = None if readiness.record.is_here(claim.event) else claim.event["where"]
         card["claim"] = Holder(agent=claim.agent, since=claim.since, until=claim.until, worktree=worktree)
     return card
 

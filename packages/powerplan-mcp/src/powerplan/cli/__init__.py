@@ -20,7 +20,7 @@ def _parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
     from planwork_core.commands import HELP_FORMAT
     from powerplan import __version__
     from powerplan.cli.operations import add_operation
-    from powerplan.operations.catalog import OPERATIONS
+    from powerplan.operations.catalog import NAMES, operation
     from powerplan.storage.locate import PLAN_VARIABLE
 
     parser = argparse.ArgumentParser(
@@ -35,9 +35,9 @@ def _parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
     if len(arguments) % 2 == 0 and set(arguments[::2]) <= {"--plan", "--tools"}:
         return parser
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
-    named = [each for each in OPERATIONS if each.name == arguments[0].replace("-", "_")]
-    for operation in named or OPERATIONS:
-        add_operation(subparsers, operation)
+    named = [name for name in NAMES if name == arguments[0].replace("-", "_")]
+    for name in named or NAMES:
+        add_operation(subparsers, operation(name))
     if not named:
         _add_other_commands(subparsers)
     return parser

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import sys
-from dataclasses import replace
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
@@ -14,9 +13,9 @@ from planwork_core.discovery import Surroundings
 from planwork_core.tools import Tool
 from powerplan.cli.printing import for_people
 from powerplan.operations.dispatch import call_operation
-from powerplan.operations.tasks import TaskChange
 from powerplan.storage.locate import PLAN_VARIABLE
 from powerplan.storage.session import Session
+from powerplan.storage.shown import StoredIndexes
 
 if TYPE_CHECKING:
     from argparse import _SubParsersAction
@@ -36,6 +35,9 @@ _NOTES = {
 }
 
 
+_BARE = {"set_iteration_goal": ["version", "goal"], "share": ["remote"]}
+
+
 def add_operation(subparsers: _SubParsersAction[argparse.ArgumentParser], tool: Tool) -> None:
     parser = add_command(subparsers, tool, _run, bare=_bare(tool), notes=_NOTES, readers={"changes": _change})
     add_plan_option(parser, "--plan")
@@ -52,19 +54,21 @@ def _bare(tool: Tool) -> list[str]:
     parameters = tool.parameters
     if parameters and parameters[0].name == "version" and parameters[0].default is None:
         return ["version"]
-    if tool.name == "set_iteration_goal":
-        return ["version", "goal"]
+    if tool.name in _BARE:
+        return _BARE[tool.name]
     leading = takewhile(lambda each: each.is_required or each.name in ("task", "text"), parameters)
     return [each.name for each in leading]
 
 
-def _change(text: str) -> TaskChange:
+def _change(text: str) -> object:
     import json
+
+    from powerplan.operations.tasks import TaskChange
 
     change = TaskChange(**json.loads(text))
     if not all(isinstance(each, str) for each in (change.text, change.task or "", change.expect or "")):
         raise ValueError(text)
-    return change if change.index is None else replace(change, index=int(change.index))
+    return change if change.index is None else change._replace(index=int(change.index))
 
 
 def _run(tool: Tool, arguments: dict[str, Any], args: argparse.Namespace) -> int:
@@ -72,7 +76,12 @@ def _run(tool: Tool, arguments: dict[str, Any], args: argparse.Namespace) -> int
         # The index names the task, so a bare word is the text.
         arguments["text"] = arguments.pop("task", None)
     surroundings = Surroundings.of_process(PLAN_VARIABLE, args.plan)
-    result, notice = call_operation(tool, surroundings, Session(), arguments)
+    session = Session()
+    session.shown = shown = StoredIndexes()
+    try:
+        result, notice = call_operation(tool, surroundings, session, arguments)
+    finally:
+        shown.save()
     if notice:
         print(f"note: {notice}", file=sys.stderr)
     if args.json or tool.name == "export":

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from powerplan.operations.claims import ClaimResult
-from powerplan.operations.history import Log
-from powerplan.operations.next_task import Next
-from powerplan.operations.read import Backlog, Checked, CurrentIteration, IterationList, Matches
-from powerplan.plan.rows import IterationRow, TaskRow
+if TYPE_CHECKING:
+    from powerplan.operations.check import Checked
+    from powerplan.operations.claims import ClaimResult
+    from powerplan.operations.find import Matches
+    from powerplan.operations.history import Log
+    from powerplan.operations.next_task import Next
+    from powerplan.operations.read import Backlog, CurrentIteration, IterationList
+    from powerplan.plan.rows import IterationRow, TaskRow
 
 _WIDEST_COLUMN = 60
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
@@ -20,8 +23,12 @@ def for_people(operation: str, result: Any) -> str:
     """Control characters in a plan are shown, not sent to the terminal."""
     if not isinstance(result, str):
         printer: Callable[[Any], Iterable[str]] = _PRINTERS.get(operation) or _written
-        result = "".join(f"{line.rstrip()}\n" for line in printer(result))
+        result = "".join(f"{line.rstrip()}\n" for line in (*printer(result), *_remarks(result)))
     return _CONTROL.sub("\ufffd", result)
+
+
+def _remarks(result: dict[str, Any]) -> list[str]:
+    return [result[key] for key in ("warning", "as_of") if key in result]
 
 
 def _table(rows: Iterable[Sequence[object]], indent: str = "  ") -> list[str]:
@@ -113,7 +120,7 @@ def _checked(result: Checked) -> Iterator[str]:
 
 
 def _notes(row: TaskRow) -> list[str]:
-    return [f"      {note}" for note in row.get("notes", ())]
+    return [f"      {note}" for note in (*row.get("notes", ()), *filter(None, [row.get("lapsed")]))]
 
 
 def _group(title: str, rows: Iterable[Sequence[object]]) -> list[str]:
@@ -183,8 +190,7 @@ def _written(result: dict[str, Any]) -> Iterator[str]:
     )
     if "backup" in result:
         yield f"The old plan is in {result['backup']}"
-    if "warning" in result:
-        yield result["warning"]
+    yield from (f"  {change}" for change in result.get("changes", ()))
 
 
 _PRINTERS: dict[str, Callable[[Any], Iterable[str]]] = {

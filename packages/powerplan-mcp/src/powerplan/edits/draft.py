@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from powerplan.edits.positions import Spot, above_blank_lines, is_blank_line, remargined
+from powerplan.edits.positions import Spot, is_blank_line
 from powerplan.edits.splice import Misread, Outcome, Splice, try_out
 from powerplan.errors import UnsafeEdit
 from powerplan.markdown.markers import change_markers, split_markers
-from powerplan.markdown.task_line import TaskLine
+from powerplan.markdown.task_line import TaskLine, remargined
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.order.written import written_edges
 from powerplan.plan.steps import end_with_body, is_step
@@ -162,7 +162,7 @@ class Draft:
         filled = {splice(False).start for splice in self._splices}
         for start, end in spans:
             if end == len(plan.source) and not plan.framing.final_newline and not filled & {start, end}:
-                yield Splice(max([above_blank_lines(plan, start), *filled]), end, b"")
+                yield Splice(max([plan.above_blank_lines(start), *filled]), end, b"")
             elif apart:
                 margin = plan.text_between(start, plan.line_end(start))
                 quotes = margin[: len(margin) - len(margin.lstrip(" \t>"))].rstrip()

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from planwork_core.errors import did_you_mean
 from powerplan.edits.splice import Outcome
 from powerplan.errors import UnsafeEdit
-from powerplan.plan.issues import MERGE_FIX
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.order import written
 from powerplan.plan.order.solved import order_of
@@ -16,7 +15,9 @@ from powerplan.plan.order.solved import order_of
 def refuse_conflict(plan: Plan) -> None:
     """Its tasks stand twice, so none can be named or offered."""
     for line in plan.conflict_lines():
-        raise UnsafeEdit(f"Line {line} starts an unresolved merge conflict.", MERGE_FIX)
+        from powerplan.plan.issues import merge_fix
+
+        raise UnsafeEdit(f"Line {line} starts an unresolved merge conflict.", merge_fix(plan))
 
 
 def guard_links(outcome: Outcome) -> None:

@@ -6,10 +6,9 @@ import re
 from typing import NamedTuple
 
 from powerplan.markdown.task_line import TaskLine
-from powerplan.plan.model import Plan, Section, Task
+from powerplan.plan.model import BLANK_LINE, Plan, Section, Task
 from powerplan.plan.steps import end_with_body
 
-_BLANK = re.compile(rb"[ \t\r]*\n")
 _BLANK_OR_RULE = re.compile(rb"[ \t]*(?:-{3,}|\*{3,}|_{3,})?[ \t\r]*\n")
 
 
@@ -52,14 +51,21 @@ def end_of_section(plan: Plan, section: Section) -> Spot:
 
 def end_of_content(plan: Plan, section: Section) -> int:
     """Above the blank lines and rules that lead up to the next heading."""
-    return _back_over(plan, _BLANK_OR_RULE, section.end, section.body)
+    return plan.back_over(_BLANK_OR_RULE, section.end, section.body)
 
 
 def end_of_work(plan: Plan) -> int:
     """Above the backlog if the iterations are too, else at the end."""
     last_work = max((each.start for each in plan.sections if each.kind in ("iteration", "major")), default=0)
     end = next((each.start for each in plan.backlogs if each.start >= last_work), len(plan.source))
-    return above_blank_lines(plan, end)
+    return plan.above_blank_lines(end)
+
+
+def top_of_text(plan: Plan) -> int:
+    """Under the title, else under any front matter."""
+    sections = plan.sections
+    has_title = len(sections) > 1 and sections[1].heading.level == 1 and not sections[0].total
+    return sections[1].body if has_title else plan.blocks.starts[1]
 
 
 def for_iteration(plan: Plan, version: str, major: str | None) -> tuple[int, int]:
@@ -87,18 +93,8 @@ def for_named_iteration(plan: Plan, name: str) -> tuple[int, int]:
     return max(last.heading.level, 2), end_of_content(plan, plan.widened(last))
 
 
-def above_blank_lines(plan: Plan, offset: int) -> int:
-    return _back_over(plan, _BLANK, offset, 0)
-
-
 def is_blank_line(plan: Plan, offset: int) -> bool:
-    return bool(_BLANK.match(plan.blocks.text, offset))
-
-
-def _back_over(plan: Plan, line: re.Pattern[bytes], offset: int, floor: int) -> int:
-    while offset > floor and line.fullmatch(plan.blocks.text, start := plan.line_start(offset - 1), offset):
-        offset = start
-    return offset
+    return bool(BLANK_LINE.match(plan.blocks.text, offset))
 
 
 def usual_bullet(plan: Plan) -> str:
@@ -110,15 +106,6 @@ def usual_bullet(plan: Plan) -> str:
 def inert(words: str) -> str:
     """Words that can follow a bare bullet without being read as a box."""
     return f"\\{words}" if TaskLine.read(f"- {words}").mark else words
-
-
-def remargined(line: str, old: str, new: str) -> str:
-    """A line that belonged to an item with the inner margin `old`, for one with `new`."""
-    if old == new:
-        return line
-    content = line.lstrip(" \t>")
-    lead = line[: len(line) - len(content)].expandtabs(4)[len(old.expandtabs(4)) :]
-    return new + lead + content if content.strip() or lead.strip() else new.rstrip() + content
 
 
 def below_description(plan: Plan, section: Section) -> int:

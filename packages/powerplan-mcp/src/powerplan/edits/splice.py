@@ -41,7 +41,9 @@ class Outcome:
         self.fresh = [task for hunk in hunks for task in hunk.fresh]
         """The tasks whose lines were written, as they are."""
         self.added = [task for hunk in hunks if not hunk.old for task in hunk.fresh]
-        self._rewritten = {hunk.gone[0]: hunk.fresh[0] for hunk in hunks if hunk.gone and hunk.fresh}
+        self._rewritten = {
+            hunk.gone[0]: hunk.fresh[0] for hunk in hunks if len(hunk.gone) == len(hunk.fresh) == 1
+        }
 
     def now(self, task: Task) -> Task:
         """A task of the old plan as it is in the new one; as it was, if it is gone."""

@@ -9,13 +9,15 @@ from zlib import crc32
 from powerplan.edits.draft import Draft
 from powerplan.edits.splice import Hunk, Outcome, Splice
 from powerplan.errors import Stale
+from powerplan.identity.similarity import is_alike
 from powerplan.plan.model import Plan
+from powerplan.plan.parse import parse
 
 _CONTEXT_LINES = 3
 _BLANK = ""
 
 
-class Patch(TypedDict):
+class _PatchBasics(TypedDict):
     offset: int
     old: str
     new: str
@@ -26,6 +28,11 @@ class Patch(TypedDict):
     above: list[str]
     """Keys of the lines around it, nearest first."""
     below: list[str]
+
+
+class Patch(_PatchBasics, total=False):
+    old_ids: list[str]
+    """Of the tasks in `old`. Format 1 lacks them."""
 
 
 def record(outcome: Outcome) -> list[Patch]:
@@ -41,6 +48,7 @@ def _patch(plan: Plan, hunk: Hunk) -> Patch:
         "old": hunk.old.decode(),
         "new": hunk.new.decode(),
         "ids": [task.id for task in hunk.fresh],
+        "old_ids": [task.id for task in hunk.gone],
         "place": None if distinct else _place(plan, start),
         "above": list(_keys_above(plan, start)),
         "below": list(_keys_below(plan, end)),
@@ -52,7 +60,11 @@ def take_back(draft: Draft, patches: Sequence[Patch], *, untouched: bool) -> Non
     plan = draft.plan
     spans = []
     for patch in patches:
+        if not untouched and not patch["new"] and _is_doubled(plan, patch, patches):
+            raise _edited_since(patch)
         start = patch["offset"] if untouched else _locate(plan, patch)
+        if not untouched and not patch["new"] and _has_stand_in(plan, patch, start):
+            raise _edited_since(patch)
         spans.append((start, start + len(patch["new"].encode())))
     for patch, (start, end) in zip(patches, spans, strict=True):
         if not patch["old"] and not untouched and _has_grown(plan, start, end, spans):
@@ -60,6 +72,37 @@ def take_back(draft: Draft, patches: Sequence[Patch], *, untouched: bool) -> Non
                 continue  # Others have put items there since, so the heading is theirs now.
             raise _edited_since(patch)
         draft.splice(Splice(start, end, patch["old"].encode()))
+
+
+def is_taken_back(plan: Plan, patches: Sequence[Patch]) -> bool:
+    """Whether all that a change removed is back, as after `git checkout`. Putting it back again would double
+    it."""
+    return all(not patch["new"] and _is_back(plan, patch) for patch in patches)
+
+
+def _is_doubled(plan: Plan, patch: Patch, patches: Sequence[Patch]) -> bool:
+    """Part of what it removed is back. What it only moved does not count."""
+    moved = {id for each in patches for id in each["ids"]}
+    return any(id not in moved and plan.by_id.position(id) is not None for id in patch.get("old_ids", ()))
+
+
+def _has_stand_in(plan: Plan, patch: Patch, offset: int) -> bool:
+    """Whether a task like the removed one has appeared in its place."""
+    removed = parse(patch["old"].lstrip(" \t>").encode()).tasks[:1]
+    below = plan.tasks_between(0, offset).stop
+    strangers = (
+        task
+        for task in plan.entries[max(below - 1, 0) : below + 1]
+        if f"={task.id}" not in (*patch["above"], *patch["below"])
+    )
+    return any(is_alike(old.words, new.words) for new in strangers for old in removed)
+
+
+def _is_back(plan: Plan, patch: Patch) -> bool:
+    if "old_ids" in patch:
+        return bool(patch["old_ids"]) and all(plan.by_id.position(id) is not None for id in patch["old_ids"])
+    sections = (each for each in plan.sections if each.heading.place == patch["place"])
+    return any(patch["old"].encode() in plan.source[each.start : each.end] for each in sections)
 
 
 def _locate(plan: Plan, patch: Patch) -> int:

@@ -41,3 +41,14 @@ def _is_respelling(lost: Set[str], gained: Set[str]) -> bool:
     difference = Counter(*lost)
     difference.subtract(*gained)
     return sum(map(abs, difference.values())) <= 1
+
+
+def is_alike(one: str, other: str, least: float = ALIKE) -> bool:
+    old, new = words_of(one), words_of(other)
+    return is_touched_up(old, new) or likeness(old, new) > least
+
+
+def are_unrelated(one: str, other: str) -> bool:
+    """They share no more than half of the shorter one's words."""
+    ours, theirs = words_of(one), words_of(other)
+    return 2 * len(ours & theirs) <= min(len(ours), len(theirs)) > 0

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
-from planwork_core.discovery import Surroundings
+from planwork_core.discovery import Surroundings, other_worktrees
 from planwork_core.errors import PlanworkError, as_refusal
 from planwork_core.setup.product import Check
-from powerplan.operations.read import check_plan
+from powerplan.install.merge_driver import is_covered
+from powerplan.operations.check import check_plan
 from powerplan.storage.locate import locate
 from powerplan.storage.plan_file import PlanFile
 from powerplan.team.budget import INSTALL_HINT, planner_installed
@@ -16,7 +17,7 @@ from powerplan.team.budget import INSTALL_HINT, planner_installed
 def checks(surroundings: Surroundings) -> list[Check]:
     try:
         file = PlanFile(locate(surroundings).path)
-        return [_plan(file), _state(file), _planner()]
+        return [_plan(file), _state(file), *_merge_driver(file), _planner()]
     except (PlanworkError, OSError) as error:
         return [_failed("plan", error), _planner()]
 
@@ -46,6 +47,18 @@ def _state(file: PlanFile) -> Check:
     return Check(
         "local state", False, f"{nearest} cannot be written to.", "Make it a folder that you can write to."
     )
+
+
+def _merge_driver(file: PlanFile) -> list[Check]:
+    """It matters once there are several worktrees."""
+    folder = file.state()
+    if not (folder.checkout and folder.checkout.is_git):
+        return []
+    if is_covered(file.path, folder.checkout):
+        return [Check("merge driver", True, "git merges this plan task by task")]
+    detail = "this repository has several worktrees, and git merges their plans line by line"
+    fix = f"Run `powerplan install-merge-driver --plan {folder.inside}`."
+    return [Check("merge driver", False, detail, fix)] if other_worktrees(folder.checkout) else []
 
 
 def _planner() -> Check:

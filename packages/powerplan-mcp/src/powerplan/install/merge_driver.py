@@ -5,24 +5,20 @@ from __future__ import annotations
 import os
 import re
 import shlex
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypedDict
 
 from planwork_core.discovery import Checkout, find_checkout
-from planwork_core.errors import PlanworkError
+from planwork_core.errors import InvalidArgument
 from planwork_core.files import replace_file
+from powerplan.errors import GitProblem
 from powerplan.merging import CONFLICT_STATUS
 from powerplan.storage.locate import PLAN_NAME
+from powerplan.vcs.git import Git
 
 _SECTION = "merge.powerplan"
 _ATTRIBUTE = b" merge=powerplan"
-_GIT_SECONDS = 30
-
-
-class GitProblem(PlanworkError):
-    """There is no repository, or git refused a setting."""
 
 
 class DriverSetup(TypedDict):
@@ -35,18 +31,25 @@ def install_driver(plan: Path, python: Sequence[str]) -> DriverSetup:
     """Have git merge this plan task by task. `python` runs a module, as `[sys.executable, "-m"]` does."""
     plan = plan.resolve()
     checkout = _checkout(plan.parent)
+    rule = _pattern(plan, checkout) + _ATTRIBUTE
     command = _driver_command(python)
     changed = _configured_command(checkout) != command
     if changed:
         _git_config(checkout, "--replace-all", f"{_SECTION}.name", "powerplan: plans, task by task")
         _git_config(checkout, "--replace-all", f"{_SECTION}.driver", command)
-    lines, rule = _attribute_lines(checkout), _pattern(plan, checkout) + _ATTRIBUTE
+    lines = _attribute_lines(checkout)
     if rule not in map(bytes.strip, lines):
         _attributes(checkout).parent.mkdir(exist_ok=True)
         above = b"".join(line if line.endswith(b"\n") else line + b"\n" for line in lines)
         replace_file(_attributes(checkout), above + rule + b"\n")
         changed = True
     return _report(checkout, changed)
+
+
+def is_covered(plan: Path, checkout: Checkout) -> bool:
+    """Whether git would merge this plan with the driver."""
+    attribute = Git(checkout).attempt("check-attr", "merge", "--", str(plan)).text
+    return attribute.endswith(": powerplan") and bool(Git(checkout).setting(f"{_SECTION}.driver"))
 
 
 def uninstall_driver(folder: Path) -> DriverSetup:
@@ -73,10 +76,15 @@ def _driver_command(python: Sequence[str]) -> str:
 
 
 def _pattern(plan: Path, checkout: Checkout) -> bytes:
-    """Every PLAN.md, or the one file of another name."""
+    """Every PLAN.md, the one file of another name, or a pattern such as `specs/*/tasks.md`."""
     if plan.name == PLAN_NAME:
         return PLAN_NAME.encode()
-    literal = re.sub(rb"[*?[\\]", rb"\\\g<0>", os.fsencode(plan.relative_to(checkout.root).as_posix()))
+    inside = plan.relative_to(checkout.root).as_posix()
+    literal = re.sub(rb"[*?[\\]", rb"\\\g<0>", os.fsencode(inside))
+    if not plan.exists() and re.search("[*?]", inside):
+        if next(checkout.root.glob(inside), None) is None:
+            raise InvalidArgument(f"No file in {checkout.root} matches {inside}.", "Check the pattern.")
+        literal = os.fsencode(inside)
     return b'"/%s"' % re.sub(rb'["\\\0-\x1f]', lambda found: b"\\%03o" % ord(found[0]), literal)
 
 
@@ -101,16 +109,7 @@ def _configured_command(checkout: Checkout) -> str:
 
 
 def _git_config(checkout: Checkout, *arguments: str) -> str:
-    command = ["git", "config", "--file", str(checkout.common_dir / "config"), *arguments]
-    try:
-        result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS)
-    except (FileNotFoundError, subprocess.TimeoutExpired):
-        raise GitProblem("git is not on the PATH, or does not answer.", "Check `git --version`.") from None
-    if result.returncode:
-        raise GitProblem(
-            f"git config failed: {os.fsdecode(result.stderr).strip()}", "Fix that and try again."
-        )
-    return os.fsdecode(result.stdout).rstrip("\r\n")
+    return Git(checkout).run("config", "--file", str(checkout.common_dir / "config"), *arguments)
 
 
 def _report(checkout: Checkout, changed: bool) -> DriverSetup:

@@ -80,3 +80,12 @@ class TaskLine(NamedTuple):
         if self.mark is not None:
             text = f"[{self.mark}]{self.star}{(self.space or ' ') if text else ''}{text}"
         return f"{self.prefix}{self.bullet}{(self.gap or ' ') if text else ''}{text}{self.trailing}"
+
+
+def remargined(line: str, old: str, new: str) -> str:
+    """A line that belonged to an item with the inner margin `old`, for one with `new`."""
+    if old == new:
+        return line
+    content = line.lstrip(" \t>")
+    lead = line[: len(line) - len(content)].expandtabs(4)[len(old.expandtabs(4)) :]
+    return new + lead + content if content.strip() or lead.strip() else new.rstrip() + content

@@ -5,10 +5,19 @@ import sys
 from pathlib import Path
 
 from planwork_core.console import run_command
+from planwork_core.discovery import find_checkout
 from planwork_core.errors import InvalidArgument
 from planwork_core.files import replace_file
 from powerplan.merging import CONFLICT_STATUS
 from powerplan.merging.merge import merge_plans
+from powerplan.merging.ordering import Side
+from powerplan.vcs.git import Git
+
+_SIDES: dict[str, Side] = {"ours": "ours", "theirs": "theirs"}
+_NO_STRATEGY_OPTIONS = (
+    "powerplan: the plan has conflicts. git does not pass -X ours or -X theirs to a merge driver; "
+    "to settle them for one side, run git with -c powerplan.prefer=ours or -c powerplan.prefer=theirs."
+)
 
 
 def _merge_files(arguments: list[str]) -> int:
@@ -18,8 +27,20 @@ def _merge_files(arguments: list[str]) -> int:
             "Let git run it: powerplan install-merge-driver.",
         )
     base, ours, theirs = map(Path, arguments[:3])
-    versions = (path.read_bytes() for path in (base, ours, theirs))
-    merged = merge_plans(*versions, marker_size=int(arguments[3]))
+    versions = [path.read_bytes() for path in (base, ours, theirs)]
+    size = int(arguments[3])
+    merged = merge_plans(*versions, marker_size=size)
+    checkout = find_checkout(Path.cwd()) if merged.conflicts else None
+    if checkout:
+        git = Git(checkout)
+        prefer = _SIDES.get(git.setting("powerplan.prefer"))
+        show_base = git.setting("merge.conflictStyle") in ("diff3", "zdiff3")
+        if prefer or show_base:
+            merged = merge_plans(*versions, marker_size=size, prefer=prefer, show_base=show_base)
+        if prefer:
+            merged = merged._replace(conflicts=0)
+        else:
+            print(_NO_STRATEGY_OPTIONS, file=sys.stderr)
     replace_file(ours, merged.data)
     return CONFLICT_STATUS if merged.conflicts else 0
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import TypeVar
 
+from powerplan.identity.tree import Node
 from powerplan.markdown.marker_values import names_in
 from powerplan.markdown.markers import LIST_KEYS
 from powerplan.markdown.task_line import TaskLine
-from powerplan.merging.tree import Node
 
 Value = TypeVar("Value")
 
@@ -23,6 +23,8 @@ def merged_task(base: Node | None, preferred: Node, other: Node, ours: Node, mod
     one, two, own = preferred.task_line, other.task_line, ours.task_line
     rest = two if ours is preferred else one
     was = base.task_line if base else TaskLine(mark=" " if one.mark or two.mark else None)
+    if original := next((each for each in (preferred, other) if each.is_original), None):
+        was = was.with_words(original.task.words)
     mark = pick(was.mark, one.mark, two.mark)
     if preferred.task.done and other.task.done:
         mark = pick(was.mark, own.mark, rest.mark)

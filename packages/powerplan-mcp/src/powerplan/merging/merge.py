@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from planwork_core.diff import common_start
 from powerplan.errors import UnreadablePlan
+from powerplan.identity.matching import match_additions, match_with_base
+from powerplan.identity.tree import Node, Tree, untouched_chapters
 from powerplan.merging.fields import pick
-from powerplan.merging.matching import match_additions, match_with_base
+from powerplan.merging.ordering import Side
 from powerplan.merging.placement import Fates
 from powerplan.merging.render import Piece, Weave
-from powerplan.merging.tree import Node, Tree, untouched_chapters
 from powerplan.plan.model import Framing, Plan, Task
 from powerplan.plan.order import written
 from powerplan.plan.order.solved import order_of
@@ -27,17 +28,27 @@ _CONFLICT = re.compile(rb"(?m)^<{7,} ")
 class Merged(NamedTuple):
     data: bytes
     conflicts: int
-    """How many stretches of `data` stand between conflict markers."""
+    """How many stretches of `data` were in conflict."""
 
 
 class _Stretch(NamedTuple):
     ours: str
     theirs: str
+    base: str = ""
 
 
-def merge_plans(base: bytes, ours: bytes, theirs: bytes, *, marker_size: int = 7) -> Merged:
+def merge_plans(
+    base: bytes,
+    ours: bytes,
+    theirs: bytes,
+    *,
+    marker_size: int = 7,
+    prefer: Side | None = None,
+    show_base: bool = False,
+) -> Merged:
     """Merge two plans that descend from `base`, which is empty if they have no common ancestor.
 
+    `prefer` settles each conflict for one side instead of marking it. `show_base` is git's `diff3` style.
     Raises `UnreadablePlan` for a version that cannot be read as tasks.
     """
     _refuse_conflicted(base, ours, theirs)
@@ -49,8 +60,11 @@ def merge_plans(base: bytes, ours: bytes, theirs: bytes, *, marker_size: int = 7
     match_additions(*trees[1:])
     stretches = _checked(Fates(*trees), plans[1], plans[2])
     if stretches is None:
-        stretches = _all_in_conflict(plans[1], plans[2])
-    text, conflicts = _with_markers(stretches, marker_size, newline.decode())
+        stretches = _all_in_conflict(*plans)
+    if prefer:
+        text = "".join(getattr(stretch, prefer) for stretch in stretches)
+        return Merged(framing.around(text.encode()), sum(each.ours != each.theirs for each in stretches))
+    text, conflicts = _with_markers(stretches, marker_size, newline.decode(), show_base)
     return Merged(framing.around(text.encode()), conflicts)
 
 
@@ -149,27 +163,32 @@ def _stretches(pieces: list[Piece]) -> Iterator[_Stretch]:
         yield _Stretch(first.lead, first.lead)
         ours = first.ours + "".join(piece.lead + piece.ours for piece in rest if piece.ours or agreed)
         theirs = first.theirs + "".join(piece.lead + piece.theirs for piece in rest if piece.theirs or agreed)
-        yield _Stretch(ours, theirs)
+        yield _Stretch(ours, theirs, "" if agreed else "".join(piece.base for piece in (first, *rest)))
 
 
-def _all_in_conflict(ours: Plan, theirs: Plan) -> list[_Stretch]:
+def _all_in_conflict(base: Plan, ours: Plan, theirs: Plan) -> list[_Stretch]:
     """Both sides as they are, from the first line in which they differ to the last."""
     one, other = (plan.source.splitlines(keepends=True) for plan in (ours, theirs))
     start = common_start(one, other)
     end = common_start(one[start:][::-1], other[start:][::-1])
-    parts = (
-        (lines[:start], lines[start : len(lines) - end], lines[len(lines) - end :]) for lines in (one, other)
-    )
-    return [_Stretch(*(b"".join(lines).decode() for lines in pair)) for pair in zip(*parts, strict=True)]
+    was = base.source.splitlines(keepends=True)
+    middle = was[common_start(was, one[:start]) :]
+    middle = middle[: len(middle) - common_start(middle[::-1], one[::-1][:end])]
+    above, below = b"".join(one[:start]).decode(), b"".join(one[len(one) - end :]).decode()
+    our_text, their_text = (b"".join(lines[start : len(lines) - end]).decode() for lines in (one, other))
+    conflict = _Stretch(our_text, their_text, b"".join(middle).decode())
+    return [_Stretch(above, above), conflict, _Stretch(below, below)]
 
 
-def _with_markers(stretches: Iterable[_Stretch], size: int, newline: str) -> tuple[str, int]:
+def _with_markers(stretches: Iterable[_Stretch], size: int, newline: str, show_base: bool) -> tuple[str, int]:
     parts, conflicts = [], 0
-    for ours, theirs in stretches:
+    for ours, theirs, base in stretches:
         if ours == theirs:
             parts.append(ours)
         else:
-            parts += ("<" * size, " ours", newline, ours, "=" * size, newline)
-            parts += (theirs, ">" * size, " theirs", newline)
+            parts += ("<" * size, " ours", newline, ours)
+            if show_base:
+                parts += ("|" * size, " base", newline, base)
+            parts += ("=" * size, newline, theirs, ">" * size, " theirs", newline)
             conflicts += 1
     return "".join(parts), conflicts

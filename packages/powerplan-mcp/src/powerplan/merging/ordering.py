@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from planwork_core.diff import longest_rising
-from powerplan.merging.tree import Node
+from powerplan.identity.tree import Node
 
 Side = Literal["ours", "theirs"]
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Container
 from typing import NamedTuple
 
+from powerplan.identity.tree import Node, Tree
 from powerplan.merging.fields import substance
 from powerplan.merging.ordering import Side
-from powerplan.merging.tree import Node, Tree
 from powerplan.plan.order import written
 
 
@@ -55,7 +55,8 @@ class Fates:
         """Where it goes: nowhere if it was removed, and to two places if the sides moved it apart."""
         was, ours, theirs = self.versions[key]
         if ours and theirs:
-            old, here, there = was.parent if was else None, ours.parent.key, theirs.parent.key
+            original = was or next((each for each in (ours, theirs) if each.is_original), None)
+            old, here, there = original.parent.key if original else None, ours.parent.key, theirs.parent.key
             mover = theirs if here is old else ours
             if here is there or (old in (here, there) and not self._is_in_removed(mover)):
                 return {there if here is old else here: None}

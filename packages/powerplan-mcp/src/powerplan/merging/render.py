@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from powerplan.edits.positions import remargined
+from powerplan.identity.tree import Node
+from powerplan.markdown.task_line import remargined
 from powerplan.merging.fields import merged_heading, merged_task, pick
 from powerplan.merging.ordering import Side, merged_order
 from powerplan.merging.placement import Fates
-from powerplan.merging.tree import Node
 
 
 class Piece(NamedTuple):
@@ -20,6 +20,7 @@ class Piece(NamedTuple):
     lead: str
     ours: str
     theirs: str
+    base: str
 
 
 class Weave:
@@ -50,7 +51,9 @@ class Weave:
         ending = pick(was.ending, ours.ending, theirs.ending) if was and ours and theirs else model.ending
         our_line = "" if only == "theirs" else lines[0] + ending
         their_line = "" if only == "ours" else lines[1] + ending
-        self._pieces.append(Piece(key, holder, self._lead(key), our_line, their_line))
+        self._pieces.append(
+            Piece(key, holder, self._lead(key), our_line, their_line, was.line + ending if was else "")
+        )
         if (ours and ours.children) or (theirs and theirs.children):
             self._weave_children(key, _margin_under(model, margin), only)
 

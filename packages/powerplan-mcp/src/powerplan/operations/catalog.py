@@ -1,66 +1,56 @@
-"""The operations that the server and the command line offer."""
+"""The operations that the server and the command line offer. A command loads only its own."""
 
-from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 from planwork_core.tools import Parameter, Tool
-from powerplan.operations import (
-    claims,
-    create_plan,
-    export,
-    history,
-    iterations,
-    move,
-    next_task,
-    read,
-    tasks,
-)
 
 _SHARED = (Parameter("agent", str | None, None), Parameter("plan_path", str | None, None))
+_READS = {"read_only": True, "paged": True}
+_WRITES: dict[str, Any] = {}
+_REPLACES = {"destructive": True}
 
+_TOOLS: dict[str, tuple[str, dict[str, Any]]] = {
+    "show_miniplan": ("read", _READS),
+    "show_current_iteration": ("read", _READS),
+    "show_plan": ("read", {"read_only": True}),
+    "get_current_iteration": ("read", _READS),
+    "get_iteration": ("read", _READS),
+    "list_iterations": ("read", _READS),
+    "find_task": ("find", _READS),
+    "get_backlog": ("read", _READS),
+    "check_plan": ("check", _READS),
+    "next_task": ("next_task", _READS),
+    "claim_task": ("claims", _WRITES),
+    "release_task": ("claims", _WRITES),
+    "add_task": ("tasks", _WRITES),
+    "add_tasks": ("tasks", _WRITES),
+    "complete_task": ("outcomes", _WRITES),
+    "reopen_task": ("outcomes", _WRITES),
+    "update_task": ("tasks", _REPLACES),
+    "remove_task": ("tasks", _REPLACES),
+    "move_task": ("move", _WRITES),
+    "defer_task": ("move", _WRITES),
+    "add_to_backlog": ("move", _WRITES),
+    "create_plan": ("create_plan", _REPLACES),
+    "create_major": ("iterations", _WRITES),
+    "create_iteration": ("iterations", _WRITES),
+    "set_iteration_goal": ("iterations", _REPLACES),
+    "start_iteration": ("iterations", _WRITES),
+    "close_iteration": ("iterations", _WRITES),
+    "append_prose": ("iterations", _WRITES),
+    "undo": ("history", _REPLACES),
+    "recover": ("recover", _WRITES),
+    "log": ("history", _READS),
+    "export": ("export", _READS),
+}
+"""For each, its module and what a client is told about it."""
 
-def _reads(function: Callable[..., Any], *, paged: bool = True) -> Tool:
-    return Tool(function, read_only=True, paged=paged, shared=_SHARED)
+_COMMANDS = {"share": "share"}
+"""A tool costs tokens in every conversation, so what only people and scripts need is no tool."""
 
-
-def _writes(function: Callable[..., Any], *, destructive: bool = False) -> Tool:
-    return Tool(function, destructive=destructive, shared=_SHARED)
-
-
-OPERATIONS = (
-    _reads(read.show_miniplan),
-    _reads(read.show_current_iteration),
-    _reads(read.show_plan, paged=False),
-    _reads(read.get_current_iteration),
-    _reads(read.get_iteration),
-    _reads(read.list_iterations),
-    _reads(read.find_task),
-    _reads(read.get_backlog),
-    _reads(read.check_plan),
-    _reads(next_task.next_task),
-    _writes(claims.claim_task),
-    _writes(claims.release_task),
-    _writes(tasks.add_task),
-    _writes(tasks.add_tasks),
-    _writes(tasks.complete_task),
-    _writes(tasks.reopen_task),
-    _writes(tasks.update_task, destructive=True),
-    _writes(tasks.remove_task, destructive=True),
-    _writes(move.move_task),
-    _writes(move.defer_task),
-    _writes(move.add_to_backlog),
-    _writes(create_plan.create_plan, destructive=True),
-    _writes(iterations.create_major),
-    _writes(iterations.create_iteration),
-    _writes(iterations.set_iteration_goal, destructive=True),
-    _writes(iterations.start_iteration),
-    _writes(iterations.close_iteration),
-    _writes(iterations.append_prose),
-    _writes(history.undo, destructive=True),
-    _reads(history.log),
-    _reads(export.export),
-)
-
+TOOL_NAMES = tuple(_TOOLS)
+NAMES = (*_TOOLS, *_COMMANDS)
 FOR_WORKERS = (
     "show_miniplan",
     "find_task",
@@ -69,5 +59,11 @@ FOR_WORKERS = (
     "release_task",
     "add_task",
     "complete_task",
+    "recover",
 )
 """What `--tools worker` keeps."""
+
+
+def operation(name: str) -> Tool:
+    module, traits = _TOOLS.get(name) or (_COMMANDS[name], _WRITES)
+    return Tool(getattr(import_module(f"{__package__}.{module}"), name), shared=_SHARED, **traits)

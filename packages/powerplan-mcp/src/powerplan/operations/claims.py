@@ -7,17 +7,21 @@ from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Call
 from powerplan.errors import NotReady
 from powerplan.operations import text_arguments
-from powerplan.operations.next_task import Budget, Solved, Version, solve, with_notes
+from powerplan.operations.next_task import Budget, Solved, Version, behind, solve, with_notes
 from powerplan.operations.results import Written, written
+from powerplan.operations.share import require_joined
 from powerplan.operations.task_arguments import Selection
 from powerplan.plan.model import Task
+from powerplan.plan.order.solved import order_of
 from powerplan.plan.rows import TaskRow, task_row
-from powerplan.storage.claims import DEFAULT_MINUTES
-from powerplan.storage.plan_file import Edit, PlanFile
+from powerplan.storage.editing import Edit
+from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.record.view import DEFAULT_MINUTES
 from powerplan.team.budget import BudgetPlan, problem_of
 from powerplan.team.readiness import Readiness
 from powerplan.team.reasons import reason_for
 from powerplan.team.scope import Scope
+from powerplan.team.survey import Survey
 from powerplan.team.waiting import why_none
 
 _EXACT_ATTEMPTS = 3
@@ -66,13 +70,14 @@ def claim_task(
     attempt = 0
 
     def take(edit: Edit) -> tuple[Readiness, Task | str]:
-        readiness = Readiness(edit.plan, edit.claims, plan.other_copies(edit.folder, edit.plan))
+        require_joined(edit.look)
+        readiness = Readiness(Survey(plan, edit.look), agent)
         if named:
             chosen: Task | str = _named(plan, edit, readiness, version, named, force)
         else:
             chosen = _best(readiness, readiness.scope(version), solved, exact=attempt < _EXACT_ATTEMPTS)
         if isinstance(chosen, Task):
-            edit.claims.take(edit.plan, chosen, agent, plan.location, minutes * 60)
+            edit.record.claim(chosen, agent, minutes * 60)
             edit.subjects = [chosen]
         return readiness, chosen
 
@@ -81,20 +86,21 @@ def claim_task(
             now = Readiness.of(plan)
             solved = solve(now, now.scope(version), budget, call)
         try:
-            result = plan.edit("claim_task", take)
+            result = plan.edit("claim_task", take, claims=True)
             break
         except _SolveAgain:
             attempt += 1
     readiness, chosen = result.value
+    result.warnings += behind(readiness)
     basics: _ClaimBasics = {**written(plan, result, "claimed 1 task"), "task": None}
     reply = cast("ClaimResult", basics)
     if isinstance(chosen, Task):
-        plan.session.shown.saw_tasks(plan.location, [chosen])
+        plan.session.shown.saw_tasks(plan, [chosen])
         reply["task"], reply["minutes"] = with_notes(readiness, chosen), minutes
     else:
         reply["message"], reply["reason"] = "nothing claimed", chosen
     taken = chosen.id if isinstance(chosen, Task) else None
-    if held := [id for id in readiness.held_by(agent) if id != taken]:
+    if held := [id for id in readiness.record.held_by(agent) if id != taken]:
         reply["you_hold"] = held
     if solved:
         reply["plan"] = solved.advice.plan
@@ -112,16 +118,19 @@ def release_task(
     note = text_arguments.joined("note", note)
 
     def change(edit: Edit) -> Task:
-        (released,) = edit.subjects = Selection(plan, edit.plan, None, [(task, None)]).tasks
+        (released,) = edit.subjects = Selection(plan, edit, None, [(task, None)]).tasks
         if not force:
-            edit.claims.require_free(released, plan.agent)
-        if failed and not released.is_open:
+            edit.record.require_free(released, plan.agent)
+        if failed and not released.is_open and edit.record.entry(released).kind != "reopened":
             raise NotReady(
                 f"Task {released.id} is not open, so it cannot fail.", "Call reopen_task or move_task first."
             )
-        edit.claims.held.pop(released.id, None)
         if failed:
+            edit.record.settle("failed", released, plan.agent, note=note)
             edit.mark(released, {"status": "failed"})
+        elif released.id in edit.record.claims or note:
+            edit.record.release(released, plan.agent, note=note)
+        _release_steps(edit, released, plan.agent)
         if note:
             today = time.strftime("%Y-%m-%d", time.localtime(plan.clock()))
             who = f"{plan.agent}, " if plan.agent else ""
@@ -139,6 +148,19 @@ def release_task(
     }
 
 
+def _release_steps(edit: Edit, task: Task, agent: str | None) -> None:
+    """Releasing any box under a `Task N` heading gives up the rest of them."""
+    for id, claim in list(edit.record.claims.items()):
+        step = edit.plan.by_id[id]
+        box = order_of(edit.plan).box(step) if claim.reserved and claim.agent == agent else None
+        if (
+            box
+            and box.part.bundle
+            and any(each.first <= task.position < each.stop for each in box.part.bundle.walk())
+        ):
+            edit.record.release(step, agent)
+
+
 def _check_minutes(minutes: float) -> None:
     if not 0 < minutes <= _MAX_MINUTES:
         raise InvalidArgument(f"minutes is {minutes}.", "Pass a number above 0, and at most a year's.")
@@ -147,11 +169,11 @@ def _check_minutes(minutes: float) -> None:
 def _named(
     file: PlanFile, edit: Edit, readiness: Readiness, version: str | None, name: str, force: bool
 ) -> Task:
-    (task,) = Selection(file, edit.plan, None if version == "all" else version, [(name, None)]).tasks
+    (task,) = Selection(file, edit, None if version == "all" else version, [(name, None)]).tasks
     if not force:
-        edit.claims.require_free(task, file.agent)
+        edit.record.require_free(task, file.agent)
     standing = readiness.standing(task)
-    if standing.state in ("ready", "claimed"):
+    if standing.state == "ready" or (standing.claim and not standing.claim.reserved):
         return task
     # Naming it is enough for what is only set aside.
     is_aside = standing.state == "backlog" and task.mark and not standing.involves("checklist")
@@ -160,8 +182,8 @@ def _named(
     if can_force and (force or not obstacles):
         return task
     hint = "Leave task out to get the best one that is."
-    if standing.involves("unmerged"):
-        hint = "Merge that worktree's branch into yours, or leave task out to get the best ready one."
+    if standing.involves("unmerged") or standing.involves("trunk finished"):
+        hint = "Merge that branch into yours, or leave task out to get the best ready one."
     elif can_force:
         hint += " That order is read from the plan's layout or words; force=true overrides it."
     reason = reason_for(standing._replace(obstacles=obstacles)) or "it is done"

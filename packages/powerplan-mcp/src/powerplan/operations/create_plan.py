@@ -8,6 +8,7 @@ from powerplan.operations import text_arguments
 from powerplan.operations.results import PlanUpdated
 from powerplan.plan.order.boxes import PLACEHOLDER
 from powerplan.plan.parse import parse
+from powerplan.storage.editing import replace_whole, replacing
 from powerplan.storage.plan_file import PlanFile
 
 
@@ -39,14 +40,14 @@ def create_plan(
     data = ("\n\n".join(paragraphs) + "\n").encode()
     if not os.path.isdir(plan.path.parent):
         raise PlanNotFound(f"There is no folder {plan.path.parent}.", "Make it, then call create_plan again.")
-    entry = plan.journal_entry("create_plan", title)
-    with plan.replacing() as (folder, old):
+    with replacing(plan) as (folder, old):
+        entry = plan.journal_entry(folder, "create_plan", title)
         if old is not None and not force:
             raise PlanExists(
                 f"There is a plan at {plan.location} already.",
                 "Read it with show_miniplan, or pass force=true to replace it; a backup is kept.",
             )
-        plan.replace_whole(folder, old, data, entry)
+        replace_whole(plan, folder, old, data, entry)
     reply: PlanCreated = {
         "success": True,
         "path": plan.location,

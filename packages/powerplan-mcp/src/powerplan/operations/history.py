@@ -7,11 +7,12 @@ from typing import Annotated, TypedDict
 from zlib import crc32
 
 from planwork_core.paging import check_page
-from powerplan.edits.undo import take_back
+from powerplan.edits.undo import is_taken_back, take_back
 from powerplan.errors import NotFound, Stale
 from powerplan.operations.results import Written, written
 from powerplan.storage import journal
-from powerplan.storage.plan_file import Edit, PlanFile
+from powerplan.storage.editing import Edit, replace_whole, replacing
+from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.state_folder import StateFolder
 
 
@@ -40,8 +41,9 @@ def log(plan: PlanFile, limit: Annotated[int, "Default 20"] = 20) -> Log:
     """Who changed what, newest first, in all worktrees."""
     check_page(limit=limit)
     plan.read()
-    entries = islice(journal.newest_first(plan.state()), min(limit, journal.MAX_BYTES))
-    return {"entries": [_log_row(plan, entry) for entry in entries]}
+    folder = plan.state()
+    entries = islice(journal.newest_first(folder), min(limit, journal.MAX_BYTES))
+    return {"entries": [_log_row(folder, entry) for entry in entries]}
 
 
 def undo(plan: PlanFile, force: bool = False) -> Written:
@@ -52,35 +54,41 @@ def undo(plan: PlanFile, force: bool = False) -> Written:
         if "backup" in entry:
             raise _WholeFile
         edit.restores = crc32(edit.plan.data) == entry["digest"]
-        take_back(edit, entry["patches"], untouched=edit.restores)
+        is_over = not edit.restores and is_taken_back(edit.plan, entry["patches"])
+        if not is_over:
+            take_back(edit, entry["patches"], untouched=edit.restores)
         if edit.restores and "final_newline" in entry:
             edit.framing = edit.framing._replace(final_newline=entry["final_newline"])
-        edit.undoes, edit.summary = entry["key"], _described(entry)
+        edit.undoes, edit.summary = entry["key"], journal.described(entry)
         edit.subjects = [edit.plan.by_id[id] for id in entry["tasks"] if id in edit.plan.by_id]
-        return edit.summary
+        return (
+            f"{edit.summary} was taken back already; nothing changed" if is_over else f"undid {edit.summary}"
+        )
 
     try:
         result = plan.edit("undo", change, force=force)
     except _WholeFile:
         return _restore(plan)
-    return written(plan, result, f"undid {result.value}")
+    return written(plan, result, result.value)
 
 
 def _restore(file: PlanFile) -> Written:
-    with file.replacing() as (folder, current):
+    with replacing(file) as (folder, current):
         entry = _last_change(file, folder)
         backup = folder.file(entry.get("backup", ""))
         if "backup" not in entry or not os.path.exists(backup):
-            raise NotFound(f"The backup from before {_described(entry)} is gone.", "Look in version control.")
+            raise NotFound(
+                f"The backup from before {journal.described(entry)} is gone.", "Look in version control."
+            )
         if current is None or crc32(current) != entry["digest"]:
             raise Stale(
-                f"The plan has been edited since {_described(entry)}, which can only be undone whole.",
+                f"The plan has been edited since {journal.described(entry)}, which can only be undone whole.",
                 f"Nothing was undone. The plan as it was before is in {backup}.",
             )
-        record = file.journal_entry("undo", _described(entry))
+        record = file.journal_entry(folder, "undo", journal.described(entry))
         record["undoes"] = entry["key"]
-        file.replace_whole(folder, current, folder.read(entry["backup"]), record)
-    return {"success": True, "path": file.location, "message": f"undid {_described(entry)}"}
+        replace_whole(file, folder, current, folder.read(entry["backup"]), record)
+    return {"success": True, "path": file.location, "message": f"undid {journal.described(entry)}"}
 
 
 def _last_change(file: PlanFile, folder: StateFolder) -> journal.Entry:
@@ -91,7 +99,7 @@ def _last_change(file: PlanFile, folder: StateFolder) -> journal.Entry:
     for entry in journal.newest_first(folder):
         if "undoes" in entry:
             undone.add(entry["undoes"])
-        elif "digest" in entry and (entry["copy"], entry["agent"]) == (file.location, file.agent):
+        elif "digest" in entry and entry["agent"] == file.agent and journal.is_from(entry, folder):
             is_own = file.agent is not None or entry["session"] == file.session.key
             session_has_changes |= is_own
             if entry["key"] in undone:
@@ -107,11 +115,7 @@ def _last_change(file: PlanFile, folder: StateFolder) -> journal.Entry:
     )
 
 
-def _described(entry: journal.Entry) -> str:
-    return f"{entry['operation']} ({entry['summary']})"
-
-
-def _log_row(file: PlanFile, entry: journal.Entry) -> LogRow:
+def _log_row(folder: StateFolder, entry: journal.Entry) -> LogRow:
     row: LogRow = {
         "time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(entry["time"])),
         "agent": entry["agent"],
@@ -119,6 +123,6 @@ def _log_row(file: PlanFile, entry: journal.Entry) -> LogRow:
         "tasks": entry["tasks"],
         "summary": entry["summary"],
     }
-    if entry["copy"] != file.location:
+    if not journal.is_from(entry, folder):
         row["path"] = entry["copy"]
     return row

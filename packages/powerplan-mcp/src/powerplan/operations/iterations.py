@@ -15,7 +15,8 @@ from powerplan.plan.order.boxes import GIVEN_UP
 from powerplan.plan.order.solved import order_of
 from powerplan.plan.parse import parse
 from powerplan.plan.rows import task_row
-from powerplan.storage.plan_file import Edit, PlanFile
+from powerplan.storage.editing import Edit
+from powerplan.storage.plan_file import PlanFile
 
 _MAJOR = re.compile(r"[0-9]{1,9}\.[0-9]{1,9}")
 _ITERATION = re.compile(r"[0-9]{1,9}(?:\.[0-9]{1,9}){2,5}[a-z]?(?:-[0-9a-z]+(?:\.[0-9a-z]+)*)?")

@@ -12,7 +12,8 @@ from powerplan.operations.tasks import new_line
 from powerplan.plan.lookup import find_section, find_sections, find_task
 from powerplan.plan.model import Section, Task
 from powerplan.plan.rows import TaskRow, task_row
-from powerplan.storage.plan_file import Edit, PlanFile
+from powerplan.storage.editing import Edit
+from powerplan.storage.plan_file import PlanFile
 
 BACKLOG_HEADING = "## Future (Backlog)"
 
@@ -59,7 +60,7 @@ def defer_task(
     why = text_arguments.joined("reason", reason)
 
     def change(edit: Edit) -> Selection:
-        selection = Selection(plan, edit.plan, version, wanted)
+        selection = Selection(plan, edit, version, wanted)
         spot = _end_of_backlog(edit)
         inside = {nested for each in selection.tasks for nested in edit.plan.nested_in(each)}
         for nth, each in enumerate(each for each in selection.tasks if each not in inside):

@@ -6,12 +6,13 @@ from typing import Annotated, NamedTuple, TypedDict
 from planwork_core.paging import check_page
 from planwork_core.tools import Call
 from powerplan.edits.guards import refuse_conflict
+from powerplan.operations.results import missing_changes
 from powerplan.plan.model import Task
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.plan_file import PlanFile
 from powerplan.team.budget import Advice, BudgetPlan, Problem, advise, check_budget, problem_of
 from powerplan.team.readiness import Readiness
-from powerplan.team.reasons import reason_for
+from powerplan.team.reasons import lapse_in_words, reason_for
 from powerplan.team.scope import Scope
 from powerplan.team.waiting import open_in, why_none
 
@@ -32,6 +33,9 @@ class Next(_NextBasics, total=False):
     reason: str
     you_hold: list[str]
     """The caller's own claims, which it may have forgotten."""
+    warning: str
+    as_of: str
+    """How old the view of a shared record is."""
     plan: BudgetPlan
     left_out: list[TaskRow]
     """With a budget: ready, but not in the best plan."""
@@ -63,7 +67,7 @@ def next_task(
     is_startable = {task.position for task in startable}
     held_up = (box.position for box in open_boxes if box.position not in is_startable)
     waiting = [readiness.plan.entries.at(position) for position in islice(held_up, limit)]
-    plan.session.shown.saw_tasks(plan.location, (*ready[:limit], *waiting))
+    plan.session.shown.saw_tasks(plan, (*ready[:limit], *waiting))
     reply: Next = {
         "version": scope.section.id,
         "task": with_notes(readiness, ready[0]) if ready else None,
@@ -77,9 +81,18 @@ def next_task(
         reply["left_out"] = [_row(task, scope) for task in startable if task.id not in order][:limit]
     if not startable:
         reply["reason"] = why_none(readiness, scope)
-    if held := readiness.held_by(plan.agent):
+    if held := readiness.record.held_by(plan.agent):
         reply["you_hold"] = held
+    if warning := " ".join((*(missing_changes(plan) or ()), *behind(readiness))):
+        reply["warning"] = warning
+    if remote := readiness.record.remote:
+        reply["as_of"] = f"The team's record as it was {max(plan.clock() - remote['time'], 0):.0f} s ago."
     return reply
+
+
+def behind(readiness: Readiness) -> list[str]:
+    survey = readiness.survey
+    return [f"This copy of the plan is behind {survey.trunk_name}: merge that."] if survey.behind else []
 
 
 def solve(readiness: Readiness, scope: Scope, budget: int, call: Call | None) -> Solved:
@@ -104,4 +117,6 @@ def _waiting_row(readiness: Readiness, task: Task, scope: Scope) -> TaskRow:
 def with_notes(readiness: Readiness, task: Task) -> TaskRow:
     row = task_row(task, placed=True)
     row["notes"] = readiness.notes(task)
+    if lapse := readiness.survey.lapsed.get(task.position):
+        row["lapsed"] = lapse_in_words(lapse, readiness.survey.place_of(lapse))
     return row

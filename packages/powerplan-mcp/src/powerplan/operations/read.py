@@ -3,16 +3,11 @@
 from typing import Annotated, Literal, TypedDict
 
 from planwork_core.errors import InvalidArgument
-from planwork_core.paging import page_of
 from powerplan.operations import views
-from powerplan.operations.results import listed
-from powerplan.plan.issue import Issue
-from powerplan.plan.issues import find_issues
-from powerplan.plan.lookup import containing, find_section, folded
-from powerplan.plan.model import Plan, Section, Task
-from powerplan.plan.rows import IterationRow, Progress, TaskRow, iteration_row, task_row, task_rows
+from powerplan.plan.lookup import NO_ITERATION, find_section
+from powerplan.plan.model import Plan, Section
+from powerplan.plan.rows import IterationRow, TaskRow, iteration_row, task_row, task_rows
 from powerplan.storage.plan_file import PlanFile
-from powerplan.team.waiting import NO_ITERATION
 
 Version = Annotated[str, "A version, or a heading's title or its start"]
 
@@ -28,16 +23,6 @@ class IterationList(TypedDict):
     iterations: list[IterationRow]
 
 
-class Matches(TypedDict):
-    query: str
-    count: int
-    matches: list[TaskRow]
-    backlog: list[TaskRow]
-    """Backlog items without a box."""
-    total: int
-    """The rows of the longer list, on all pages."""
-
-
 class BacklogSection(TypedDict):
     title: str
     items: list[str]
@@ -48,17 +33,6 @@ class Backlog(TypedDict):
     items: list[str]
     count: int
     tasks: list[TaskRow]
-
-
-class Checked(TypedDict):
-    ok: bool
-    issue_count: int
-    issues: list[Issue]
-    iteration_count: int
-    current: str | None
-    task_progress: Progress
-    path: str
-    success: bool
 
 
 def show_miniplan(
@@ -74,8 +48,8 @@ def show_miniplan(
     target = find_section(content, version) if version and version.strip() else content.current
     if target is None:
         return NO_ITERATION + "\n"
-    plan.session.shown.saw_section(plan.location, content, target)
-    claims = plan.claims_on(content) if plan.agent else {}
+    plan.session.shown.saw_section(plan, content, target)
+    claims = plan.claims() if plan.agent else {}
     own = {id: claim for id, claim in claims.items() if claim.agent == plan.agent}
     return views.miniplan(content, target, before, after) + views.holders(content, own)
 
@@ -85,8 +59,8 @@ def show_current_iteration(plan: PlanFile) -> str:
     content = plan.read()
     if content.current is None:
         return NO_ITERATION + "\n"
-    plan.session.shown.saw_section(plan.location, content, content.current)
-    return views.iteration_view(content, content.current) + views.holders(content, plan.claims_on(content))
+    plan.session.shown.saw_section(plan, content, content.current)
+    return views.iteration_view(content, content.current) + views.holders(content, plan.claims())
 
 
 def show_plan(plan: PlanFile) -> str:
@@ -119,33 +93,12 @@ def list_iterations(plan: PlanFile, filter: Literal["open", "complete", "all"] =
     return {"filter": filter, "count": len(rows), "iterations": rows}
 
 
-def find_task(plan: PlanFile, text: str, offset: int = 0, limit: int | None = None) -> Matches:
-    """Tasks and backlog items that contain this text, in any case, or have it as their id."""
-    wanted = folded(text)
-    if not wanted:
-        raise InvalidArgument("text is blank.", "Pass a word or an id to look for.")
-    content = plan.read()
-    found = containing(content, wanted, content.whole())
-    if (named := content.by_id.get(text.strip())) and named.position not in found:
-        found.insert(0, named.position)
-    items = content.entries.items
-    tasks = [at for at in found if items[at].mark]
-    plain = [at for at in found if not items[at].mark]
-    return {
-        "query": text,
-        "count": len(tasks),
-        "matches": listed(plan, content, page_of(tasks, offset, limit), _match_row),
-        "backlog": listed(plan, content, page_of(plain, offset, limit), _match_row),
-        "total": max(len(tasks), len(plain)),
-    }
-
-
 def get_backlog(plan: PlanFile) -> Backlog:
     """Backlog items. Their ids work in update_task, remove_task and move_task."""
     content = plan.read()
     backlog: Backlog = {"sections": [], "items": [], "count": 0, "tasks": []}
     for section in content.backlogs:
-        plan.session.shown.saw_section(plan.location, content, section)
+        plan.session.shown.saw_section(plan, content, section)
         tasks = content.tasks_in(section)
         items = [task.text for task in tasks if not task.parent]
         backlog["sections"].append({"title": section.heading.text, "items": items})
@@ -155,25 +108,8 @@ def get_backlog(plan: PlanFile) -> Backlog:
     return backlog
 
 
-def check_plan(plan: PlanFile) -> Checked:
-    """Find faults, such as duplicate versions, unknown ids and cycles, each with its line and fix."""
-    content = plan.read()
-    issues = [issue.copy() for issue in content.derived(find_issues)]
-    done, total = content.progress
-    return {
-        "ok": not issues,
-        "issue_count": len(issues),
-        "issues": issues,
-        "iteration_count": len(content.iterations),
-        "current": content.current.version if content.current else None,
-        "task_progress": {"done": done, "total": total},
-        "path": plan.location,
-        "success": True,
-    }
-
-
 def _with_tasks(file: PlanFile, plan: Plan, section: Section) -> IterationRow:
-    file.session.shown.saw_section(file.location, plan, section)
+    file.session.shown.saw_section(file, plan, section)
     row = iteration_row(plan, section)
     row["progress"] = {"done": section.done, "total": section.total}
     row["tasks"] = task_rows(plan, section)
@@ -185,9 +121,3 @@ def _iteration_rows(plan: Plan) -> list[IterationRow]:
     for row, section in zip(rows, plan.iterations, strict=True):
         row["done"], row["total"] = section.done, section.total
     return rows
-
-
-def _match_row(task: Task) -> TaskRow:
-    row = task_row(task, placed=True)
-    row["iteration_title"] = task.section.heading.title
-    return row

@@ -1,12 +1,17 @@
 """What operations return."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, TypedDict, TypeVar
+from __future__ import annotations
 
-from powerplan.operations.task_arguments import Selection
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
+
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.rows import TaskRow, task_row
-from powerplan.storage.plan_file import PlanFile, Result
+from powerplan.storage.plan_file import PlanFile
+
+if TYPE_CHECKING:
+    from powerplan.operations.task_arguments import Selection
+    from powerplan.storage.editing import Result
 
 Row = TypeVar("Row")
 
@@ -36,14 +41,25 @@ class TasksUpdated(Written):
 def listed(file: PlanFile, plan: Plan, positions: Sequence[int], row: Callable[[Task], Row]) -> list[Row]:
     """A row for each of these entries, whose indexes the caller has now seen."""
     tasks = [plan.entries.at(position) for position in positions]
-    file.session.shown.saw_tasks(file.location, tasks)
+    file.session.shown.saw_tasks(file, tasks)
     return [row(task) for task in tasks]
+
+
+def missing_changes(file: PlanFile) -> tuple[str, str] | None:
+    """A message and its fix, if the last look at this copy found that changes were erased."""
+    missing = file.session.missing.get(file.location)
+    if not missing:
+        return None
+    named = "; ".join(f"{entry['operation']} ({entry['summary'][:40]})" for entry in missing[:3])
+    more = "; …" if len(missing) > 3 else ""
+    message = f"{len(missing)} change(s) are missing since the file was last saved whole: {named}{more}."
+    return message, "Call recover to put them back, or with dismiss=true if that was meant."
 
 
 def written(file: PlanFile, result: Result[Any], message: str) -> Written:
     reply: Written = {"success": True, "path": file.location, "message": message}
-    if result.warning:
-        reply["warning"] = result.warning
+    if warnings := [*result.warnings, *(missing_changes(file) or ())]:
+        reply["warning"] = " ".join(warnings)
     return reply
 
 

@@ -5,11 +5,12 @@ from typing import Annotated, TypeVar
 
 from planwork_core.errors import InvalidArgument
 from powerplan.errors import Ambiguous, NotFound, Stale
+from powerplan.identity.names import id_in
 from powerplan.markdown.markers import without_markers
 from powerplan.plan.lookup import MOST_CANDIDATES, ambiguous_version, find_sections, find_task
-from powerplan.plan.model import Plan, Section, Task
+from powerplan.plan.model import Section, Task
 from powerplan.plan.rows import task_row, task_rows
-from powerplan.storage.claims import Claims
+from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
 
 MAX_BATCH = 100
@@ -55,9 +56,10 @@ def batch(name: str, entries: Sequence[Entry], most: int = MAX_BATCH) -> Sequenc
 class Selection:
     """Tasks resolved against one version of the plan, in the order asked for."""
 
-    def __init__(self, file: PlanFile, plan: Plan, version: str | None, wanted: Sequence[Selector]) -> None:
+    def __init__(self, file: PlanFile, edit: Edit, version: str | None, wanted: Sequence[Selector]) -> None:
         self._file = file
-        self._plan = plan
+        self._plan = plan = edit.plan
+        self._record = edit.record
         self.version = version if version and version.strip() else None
         self._sections = find_sections(plan, self.version) if self.version else []
         self.tasks = [self._resolve(*each) for each in wanted]
@@ -78,12 +80,12 @@ class Selection:
         return task
 
     def _named(self, name: str) -> Task:
-        file, plan = self._file, self._plan
+        plan = self._plan
         try:
             return find_task(plan, name, self._sections)
         except NotFound:
-            for id, claim in Claims(file.state(), file.clock()).on(plan, file.location).held.items():
-                if claim.trace.id == name != id:
+            for id, claim in self._record.claims.items():
+                if name != id and name in (claim.event["task"], id_in(claim.event["name"])):
                     raise Stale(
                         f"The task that was claimed as {name} is {id} here: {plan.by_id[id].words[:200]!r}.",
                         f"Nothing was written. If that is the task you mean, pass {id} as task.",
@@ -96,7 +98,7 @@ class Selection:
         file, section = self._file, self._sections[0]
         count = section.stop - section.first
         task = self._plan.entries[section.first + index - 1] if 1 <= index <= count else None
-        listing = file.session.shown.listing(file.location, section, file.agent)
+        listing = file.session.shown.listing(file, section)
         shown = listing.get(index)
         if shown and (task is None or task.id != shown):
             # A retry may use that task's new index. Other calls may have been sent with the old list in mind.

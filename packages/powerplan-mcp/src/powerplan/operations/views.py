@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from powerplan.plan.model import Plan, Section
-from powerplan.storage.claims import Claim
+
+if TYPE_CHECKING:
+    from powerplan.storage.record.view import Claim
 
 
 def miniplan(plan: Plan, target: Section, before: int, after: int) -> str:
@@ -25,7 +28,12 @@ def miniplan(plan: Plan, target: Section, before: int, after: int) -> str:
 
 def holders(plan: Plan, claims: Mapping[str, Claim]) -> str:
     """What follows a view, since claims are not in the file."""
-    lines = [f"Claimed by {claim.agent}: {plan.by_id[id].words[:100]} ({id})" for id, claim in claims.items()]
+    tasks = ((plan.by_id.get(id), claim) for id, claim in claims.items())
+    lines = [
+        f"{'Kept for' if claim.reserved else 'Claimed by'} {claim.agent}: {task.words[:100]} ({task.id})"
+        for task, claim in tasks
+        if task
+    ]
     return "\n".join(["", *lines, ""]) if lines else ""
 
 

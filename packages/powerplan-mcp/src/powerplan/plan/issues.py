@@ -11,7 +11,8 @@ from powerplan.plan.link_issues import link_issues
 from powerplan.plan.model import Plan, Section, Task
 from powerplan.plan.order.solved import order_of
 
-MERGE_FIX = (
+_EDIT_THE_CONFLICT = "Edit the marked lines, keeping both sides' ticks and tasks."
+_INSTALL_THE_DRIVER = (
     "Run `git merge --abort` and `powerplan install-merge-driver`, then merge again, task by task. "
     "Or edit the marked lines, keeping both sides' ticks and tasks."
 )
@@ -27,10 +28,15 @@ _BOXED_LINE = re.compile(
 _FENCE = re.compile(rb"[ \t]*(`{3,}|~{3,}|<!--)")
 
 
+def merge_fix(plan: Plan) -> str:
+    """Our driver calls its side "ours", where git names a commit."""
+    return _EDIT_THE_CONFLICT if re.search(rb"(?m)^<{7,} ours\s*$", plan.blocks.text) else _INSTALL_THE_DRIVER
+
+
 def find_issues(plan: Plan) -> list[Issue]:
     # Both sides of a conflict are in the file, so any other fault may be only its echo.
     conflict = "A merge conflict is unresolved."
-    return [issue("merge_conflict", line, conflict, MERGE_FIX) for line in plan.conflict_lines()] or [
+    return [issue("merge_conflict", line, conflict, merge_fix(plan)) for line in plan.conflict_lines()] or [
         *_duplicate_versions(plan),
         *_heading_faults(plan),
         *_left_open(plan),

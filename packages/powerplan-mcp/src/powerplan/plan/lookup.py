@@ -13,6 +13,9 @@ from powerplan.plan.model import Plan, Section, Task
 from powerplan.plan.rows import TaskRow, task_row
 
 MOST_CANDIDATES = 20
+NO_ITERATION = (
+    "No iteration is open. create_iteration starts one; list_iterations shows any that were closed."
+)
 
 
 def folded(text: str) -> str:

@@ -22,6 +22,7 @@ __all__ = ["Framing", "Plan", "Section", "Task"]
 Derived = TypeVar("Derived")
 
 _START = attrgetter("start")
+BLANK_LINE = re.compile(rb"[ \t\r]*\n")
 _REST_OF_LINE = re.compile(rb"[^\r\n]*")
 _CURRENT_ROW = re.compile(rb"(?im)^\|[ \t*`]*v?([0-9][\w.-]*)[ \t*`]*\|[^|\n]*\*\*current\*\*")
 
@@ -111,6 +112,12 @@ class Plan:
             return False
         numbers = (read_number(item.words) for item in section.chapter.items if not item.parent)
         return all(number and number.word in self.phase_words for number in numbers)
+
+    @cached_property
+    def has_bundles(self) -> bool:
+        """Whether any heading is a `Task N`."""
+        below = (each.heading.number for section in self.sections for each in section.chapter.subheadings)
+        return "task" in self.phase_words or any(number and number.word == "task" for number in below)
 
     @cached_property
     def phase_words(self) -> set[str]:
@@ -210,6 +217,17 @@ class Plan:
     def line_end(self, offset: int) -> int:
         """Past the line's ending."""
         return self.blocks.text.find(b"\n", offset) + 1 or len(self.source)
+
+    def back_over(self, line: re.Pattern[bytes], offset: int, floor: int) -> int:
+        """Above all the lines before `offset` that match."""
+        while offset > floor and line.fullmatch(
+            self.blocks.text, start := self.line_start(offset - 1), offset
+        ):
+            offset = start
+        return offset
+
+    def above_blank_lines(self, offset: int) -> int:
+        return self.back_over(BLANK_LINE, offset, 0)
 
     def newline_at(self, offset: int) -> str:
         """The ending of the line that ends at or holds `offset`."""

@@ -33,6 +33,8 @@ class TaskRow(_TaskBasics, total=False):
     state: str
     reason: str
     holder: str
+    lapsed: str
+    """Who had it last and let the claim lapse, where, and which files they changed."""
 
 
 class Progress(TypedDict):

@@ -6,12 +6,14 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TypedDict
-from zlib import crc32
+from typing import TYPE_CHECKING, TypedDict
 
-from powerplan.edits import undo
-from powerplan.edits.splice import Outcome
+from powerplan.storage.outside.seen import digest_of
 from powerplan.storage.state_folder import StateFolder
+
+if TYPE_CHECKING:
+    from powerplan.edits.splice import Outcome
+    from powerplan.edits.undo import Patch
 
 MAX_BYTES = 2_000_000
 MOST_BACKUPS = 10
@@ -32,9 +34,11 @@ class _EntryBasics(TypedDict):
 
 
 class Entry(_EntryBasics, total=False):
+    checkout: str
+    """Git's name for the worktree. Format 1 had only `copy`, the plan's path."""
     digest: int
     """The CRC-32 of the plan as the change left it. Only changes of the file have one."""
-    patches: list[undo.Patch]
+    patches: list[Patch]
     final_newline: bool
     """Whether the plan had one, if the change altered that, as by leaving it empty."""
     backup: str
@@ -44,7 +48,9 @@ class Entry(_EntryBasics, total=False):
 
 def add_way_back(folder: StateFolder, entry: Entry, outcome: Outcome) -> None:
     """Put into the entry what `undo` needs. Only under the lock."""
-    entry["digest"] = crc32(outcome.after.data)
+    from powerplan.edits import undo
+
+    entry["digest"] = outcome.after.derived(digest_of)
     if sum(len(hunk.old) + len(hunk.new) + 200 for hunk in outcome.hunks) > _MOST_PATCH_BYTES:
         entry["backup"] = back_up(folder, outcome.before.data)
     else:
@@ -65,9 +71,18 @@ def newest_first(folder: StateFolder) -> Iterator[Entry]:
         start = max(data.rfind(b"\n", 0, end), 0)
         with suppress(ValueError):
             entry: Entry = json.loads(data[start:end])
-            if isinstance(entry, dict):
+            if isinstance(entry, dict) and "key" in entry:
                 yield entry
         end = start
+
+
+def is_from(entry: Entry, folder: StateFolder) -> bool:
+    """Whether it changed this copy of the plan, under whatever mount."""
+    return entry["checkout"] == folder.checkout_name if "checkout" in entry else entry["copy"] == folder.plan
+
+
+def described(entry: Entry) -> str:
+    return f"{entry['operation']} ({entry['summary']})"
 
 
 def back_up(folder: StateFolder, data: bytes) -> str:

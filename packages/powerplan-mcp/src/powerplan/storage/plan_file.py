@@ -1,4 +1,4 @@
-"""A plan on disk. The only code that writes one."""
+"""A plan on disk, and who is calling."""
 
 from __future__ import annotations
 
@@ -6,57 +6,28 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Generic, TypeVar
-from zlib import crc32
+from typing import TYPE_CHECKING, TypeVar
 
 from planwork_core.agents import agent_id
-from planwork_core.errors import PlanworkError, as_refusal
-from planwork_core.files import replace_file
-from powerplan.edits.draft import Draft
-from powerplan.edits.guards import guard_links, refuse_conflict
-from powerplan.edits.splice import Outcome
-from powerplan.errors import PlanNotFound, Stale
-from powerplan.plan.model import Plan, Task
+from planwork_core.errors import PlanworkError
+from powerplan.errors import PlanNotFound
+from powerplan.plan.model import Plan
 from powerplan.plan.parse import parse
-from powerplan.storage import journal, task_events
-from powerplan.storage.claims import Claim, Claims
 from powerplan.storage.files import read_bytes, real_path
+from powerplan.storage.outside.seen import digest_of, load_seen
 from powerplan.storage.session import Session
-from powerplan.storage.state_folder import StateFolder
+from powerplan.storage.state_folder import FORMAT, StateFolder
 
-_ATTEMPTS = 8
+if TYPE_CHECKING:
+    from powerplan.storage.editing import Edit, Result
+    from powerplan.storage.journal import Entry
+    from powerplan.storage.look import Look
+    from powerplan.storage.record.view import Claim
+
+_READ_WAIT = 0.5
+"""How long a read waits for the lock, to store what it has noticed."""
 
 Value = TypeVar("Value")
-
-
-class Edit(Draft):
-    """A draft of the plan as it is under the lock, with the claims that go with it."""
-
-    def __init__(self, plan: Plan, folder: StateFolder, claims: Claims) -> None:
-        super().__init__(plan)
-        self.folder = folder
-        self.claims = claims
-        self.subjects: Sequence[Task] = ()
-        """The tasks that the journal names. By default, those added."""
-        self.summary = ""
-        """For the journal. By default, the subjects' words."""
-        self.undoes: str | None = None
-        self.restores = False
-        """Whether it gives back an earlier version exactly, with whatever faults that had."""
-        self.reopened: list[str] = []
-
-
-class Result(Generic[Value]):
-    """An edit that was made, and what its `change` returned."""
-
-    def __init__(self, value: Value, outcome: Outcome, warning: str | None) -> None:
-        self.value = value
-        self.outcome = outcome
-        self.warning = warning
-
-
-class _ChangedMeanwhile(Exception):
-    """Something that does not take the lock, such as an editor, has saved the file."""
 
 
 class PlanFile:
@@ -64,6 +35,7 @@ class PlanFile:
 
     `agent` is written on the tasks that the caller changes, holds its claims and owns its undo. An empty one
     takes the marker off. Keep a `PlanFile`, or share a `Session`, and only what has changed is parsed again.
+    What a plain read does not need is imported where it is used, so that a short command starts sooner.
     """
 
     def __init__(
@@ -85,147 +57,157 @@ class PlanFile:
     def __repr__(self) -> str:
         return f"PlanFile({self.location!r}, agent={self.agent!r})"
 
-    def read(self) -> Plan:
-        """The plan as it is now: the same object for as long as the bytes are the same."""
-        self.renew_claims()
-        return self.load()
-
-    def load(self) -> Plan:
-        """The same, without counting as a call by the agent."""
-        return self._load(self.location)
-
-    def other_copies(self, folder: StateFolder, own: Plan) -> dict[str, Plan]:
-        """The plan as each other worktree has it, where that differs from ours."""
-        copies = {}
-        for path in folder.other_copies():
-            with suppress(PlanworkError, OSError):
-                if (plan := self._load(path, own)).data != own.data:
-                    copies[path] = plan
-        return copies
-
     def state(self) -> StateFolder:
         return StateFolder(self.path)
 
-    def claims_on(self, plan: Plan) -> dict[str, Claim]:
-        """The live claims by task id, or none if the local state cannot be used."""
-        with suppress(PlanworkError, OSError):
-            return Claims(self.state(), self.clock()).on(plan, self.location).held
-        return {}
+    def read(self) -> Plan:
+        """The plan as it is now: the same object for as long as the bytes are the same.
 
-    def renew_claims(self) -> None:
-        """Reads work without the local state, so trouble with it stops nothing here."""
-        if self.agent:
-            with suppress(PlanworkError, OSError):
-                folder = self.state()
-                if Claims(folder, self.clock()).renew(self.agent):
-                    with folder.lock():
-                        claims = Claims(folder, self.clock())
-                        claims.renew(self.agent)
-                        claims.save()
-
-    def edit(self, operation: str, change: Callable[[Edit], Value], *, force: bool = False) -> Result[Value]:
-        """Run `change` under the lock and write what it drafted. It runs again if an editor saves meanwhile.
-
-        `force` overrides other agents' claims.
+        It renews the agent's claims. Reads work without the local state, so trouble with that stops nothing.
         """
-        if not os.path.exists(self.location):
-            raise self._not_found()
+        plan = self.load()
+        with suppress(PlanworkError, OSError):
+            if self._needs_a_look(plan):
+                return self.look().plan
+        return plan
+
+    def _needs_a_look(self, plan: Plan) -> bool:
+        session = self.session
+        if (
+            not self.agent
+            and session.checked.get(self.location) is plan
+            and not session.missing.get(self.location)
+        ):
+            return False
+        session.checked[self.location] = plan
         folder = self.state()
-        with folder.lock():
-            claims = Claims(folder, self.clock())
-            if claims.renew(self.agent):
-                claims.save()
-            for _ in range(_ATTEMPTS):
-                plan = self.load()
-                refuse_conflict(plan)
-                edit = Edit(plan, folder, claims.on(plan, self.location))
-                value = change(edit)
-                outcome = edit.finish()
-                if outcome.hunks:
-                    if not edit.restores:
-                        guard_links(outcome)
-                    edit.claims.follow(outcome, self.agent, force=force)
-                with suppress(_ChangedMeanwhile):
-                    warning = self._commit(operation, edit, outcome) or edit.claims.warning
-                    return Result(value, outcome, warning)
-        raise _keeps_changing()
+        if not folder.check_format():
+            return False
+        seen = load_seen(folder)
+        if self.agent or seen.losses or session.missing.get(self.location):
+            return True
+        return bool(
+            seen.witness and seen.witness.encode() not in plan.data and seen.digest != plan.derived(digest_of)
+        )
 
-    def _commit(self, operation: str, edit: Edit, outcome: Outcome) -> str | None:
-        """Gives a warning if the change was made but could not be recorded."""
-        if outcome.hunks:
-            self._swap(edit.folder, outcome.before.data, outcome.after.data)
-            self.session.plans.put(self.location, outcome.after)
-            self.session.shown.follow(self.location, outcome, self.agent)
-        elif not (edit.claims.save() or edit.reopened):
-            return None
-        subjects = edit.subjects or outcome.added
-        summary = edit.summary or "; ".join(task.words[:100] for task in subjects[:3])
-        entry = self.journal_entry(operation, summary, [task.id for task in subjects[:100]])
-        if edit.undoes:
-            entry["undoes"] = edit.undoes
-        try:
-            task_events.record_reopened(edit.folder, outcome, edit.reopened)
-            task_events.record_renamed(edit.folder, edit.claims.earlier_ids)
-            edit.claims.save()
-            if outcome.hunks and not edit.undoes:
-                journal.add_way_back(edit.folder, entry, outcome)
-            journal.append(edit.folder, entry)
-        except OSError as error:
-            return f"The change is made, but the local state did not record it: {as_refusal(error).message}"
-        return None
-
-    @contextmanager
-    def replacing(self) -> Iterator[tuple[StateFolder, bytes | None]]:
-        """Hold the lock around a `replace_whole`. Yields the state, and the file's bytes if it exists."""
-        folder = self.state()
-        with folder.lock():
-            try:
-                yield folder, read_bytes(self.location)
-            except _ChangedMeanwhile:
-                raise _keeps_changing() from None
-
-    def replace_whole(self, folder: StateFolder, old: bytes | None, new: bytes, entry: journal.Entry) -> None:
-        """Bytes that are replaced go to a backup first, which `entry` then names."""
-        if old is not None:
-            entry["backup"], entry["digest"] = journal.back_up(folder, old), crc32(new)
-        self._swap(folder, old, new)
-        with suppress(OSError):
-            journal.append(folder, entry)
-
-    def journal_entry(self, operation: str, summary: str, tasks: Sequence[str] = ()) -> journal.Entry:
-        return {
-            "key": os.urandom(6).hex(),
-            "time": self.clock(),
-            "agent": self.agent,
-            "session": self.session.key,
-            "copy": self.location,
-            "operation": operation,
-            "tasks": list(tasks),
-            "summary": summary[:400],
-        }
-
-    def _swap(self, folder: StateFolder, old: bytes | None, new: bytes) -> None:
-        def still_the_same() -> None:
-            if read_bytes(self.location) != old:
-                raise _ChangedMeanwhile
-
-        replace_file(self.path, new, last_check=still_the_same, staging=folder.staging)
-
-    def _load(self, path: str, like: Plan | None = None) -> Plan:
+    def load(self, path: str | None = None, like: Plan | None = None) -> Plan:
+        """This copy or another, without counting as a call by the agent."""
+        path = path or self.location
         data = read_bytes(path)
         if data is None:
-            raise self._not_found()
+            raise self.not_found()
         cached = self.session.plans.get(path)
         plan = parse(data, cached or like)
         if plan is not cached:
             self.session.plans.put(path, plan)
         return plan
 
-    def _not_found(self) -> PlanNotFound:
+    def look(self, survey: Callable[[Look], object] | None = None) -> Look:
+        """The plan with its record. What `survey` or the look itself notices is stored, if the lock is
+        free."""
+        folder = self.state()
+        look = self.look_in(folder)
+        if survey:
+            survey(look)
+        is_old = folder.check_format() == 1
+        if is_old or (look.record.news if not folder.check_format() else look.has_news):
+            with suppress(PlanworkError, OSError), self.lock(folder, _READ_WAIT):
+                look = self.look_in(folder)
+                if survey:
+                    survey(look)
+                if not folder.refusal:
+                    look.save()
+        if look.record.remote:
+            from powerplan.storage.record.remote import RemoteStore
+
+            RemoteStore(look.store, self.clock).send_in_background(self.location)
+        return look
+
+    def look_in(self, folder: StateFolder) -> Look:
+        from powerplan.storage.look import Look
+        from powerplan.storage.record.local import LocalStore
+
+        store = LocalStore(folder, self.session.readings)
+        reading, seen = store.read(), load_seen(folder)
+        if folder.check_format() == 1:
+            from powerplan.storage.record.migration import Migration
+
+            reading = reading._replace(
+                ledger=reading.ledger.after(Migration(folder, self.load, self.clock()).events())
+            )
+        look = Look(self.load(), store, reading, seen, self.clock(), self.agent)
+        self.session.missing[self.location] = look.missing()
+        return look
+
+    @contextmanager
+    def lock(self, folder: StateFolder, timeout: float = 60) -> Iterator[None]:
+        """With the state in today's format, if it can be written."""
+        with folder.lock(timeout):
+            if folder.check_format() < FORMAT and not folder.refusal:
+                from powerplan.storage.record.migration import migrate
+
+                migrate(folder, self.load, self.clock())
+            yield
+
+    def claims(self) -> dict[str, Claim]:
+        """The live claims by task id, or none if the local state cannot be used."""
+        with suppress(PlanworkError, OSError):
+            if self.state().check_format():
+                return self.look().record.claims
+        return {}
+
+    def claimed_copy(self) -> str | None:
+        """The plan in the other checkout where the agent holds a claim, if it holds none in this one."""
+        from powerplan.storage.record.local import LocalStore
+
+        folder = self.state()
+        with suppress(PlanworkError, OSError):
+            ledger = LocalStore(folder, self.session.readings).read().ledger
+            claims = (ledger.entries[origin].claim for origin in ledger.active)
+            own = [
+                each
+                for each in claims
+                if each and each["agent"] == self.agent and each["clone"] == folder.clone
+            ]
+            names = {each["checkout"] for each in own if each["until"] > self.clock()}
+            checkout = folder.find_checkout(names.pop()) if len(names) == 1 else None
+            if (
+                checkout
+                and checkout.name != folder.checkout_name
+                and os.path.exists(folder.copy_in(checkout))
+            ):
+                return folder.copy_in(checkout)
+        return None
+
+    def edit(
+        self, operation: str, change: Callable[[Edit], Value], *, force: bool = False, claims: bool = False
+    ) -> Result[Value]:
+        """Run `change` under the lock and write what it drafted. It runs again if an editor saves meanwhile.
+
+        `force` overrides other agents' claims. With `claims`, a shared record must agree first.
+        """
+        from powerplan.storage.editing import Editing
+
+        if not os.path.exists(self.location):
+            raise self.not_found()
+        return Editing(self, operation, force=force).run(change, claims=claims)
+
+    def journal_entry(
+        self, folder: StateFolder, operation: str, summary: str, tasks: Sequence[str] = ()
+    ) -> Entry:
+        return {
+            "key": os.urandom(6).hex(),
+            "time": self.clock(),
+            "agent": self.agent,
+            "session": self.session.key,
+            "copy": self.location,
+            "checkout": folder.checkout_name,
+            "operation": operation,
+            "tasks": list(tasks),
+            "summary": summary[:400],
+        }
+
+    def not_found(self) -> PlanNotFound:
         return PlanNotFound(
             f"There is no plan at {self.location}.", "Start one with create_plan, or pass plan_path."
         )
-
-
-def _keeps_changing() -> Stale:
-    return Stale("Another program keeps saving the plan during this call.", "Nothing was written. Try again.")

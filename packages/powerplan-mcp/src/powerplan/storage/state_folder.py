@@ -1,111 +1,223 @@
-"""Where a plan's local state is, and which other copies of the plan share it."""
+"""Where a plan's local state is, and which checkouts share it."""
 
 from __future__ import annotations
 
+import errno
+import json
 import os
+import sys
+from _blake2 import blake2s
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from hashlib import blake2s
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
-from planwork_core.discovery import find_checkout
-from planwork_core.files import locked, replace_file
+from planwork_core.discovery import Checkout, find_checkout, other_worktrees
+from planwork_core.files import locked, replace_file, when_free
 from powerplan.errors import UnusableState
 
-FORMAT = 1
+FORMAT = 2
+
+Stamp = tuple[int, int, int, int]
+"""A file's inode, size and times."""
+
+_REFUSED = (errno.EROFS, errno.EACCES, errno.EPERM)
 
 
 class StateFolder:
     """Looked up afresh for each call: `git init` moves it, and all processes must agree on the lock."""
 
     def __init__(self, plan: Path) -> None:
-        self._plan = plan
-        self._checkout = checkout = find_checkout(plan.parent)
+        self.plan = str(plan)
+        self.checkout = checkout = find_checkout(plan.parent)
+        self.checkout_name = checkout.name if checkout else ""
+        self.where = (checkout.root if checkout else plan.parent).name
         if checkout:
-            self._inside = str(plan)[len(str(checkout.root)) :].lstrip(os.sep).replace(os.sep, "/")
+            self.inside = self.plan[len(str(checkout.root)) :].lstrip(os.sep).replace(os.sep, "/")
             home = os.path.join(checkout.common_dir, "powerplan")
         else:
-            self._inside, home = plan.name, os.path.join(plan.parent, ".powerplan")
-        # Folded, since on macOS and Windows plan.md and PLAN.md are one file.
-        key = blake2s(os.fsencode(self._inside.casefold()), digest_size=6).hexdigest()
-        self.path = os.path.join(home, key)
-
-    @property
-    def is_shared(self) -> bool:
-        """Whether other worktrees can have copies of the plan."""
-        return self._checkout is not None
+            self.inside, home = plan.name, os.path.join(plan.parent, ".powerplan")
+        self.key = short_hash(self.inside)
+        self.path = os.path.join(home, self.key)
+        self.refusal: OSError | None = None
+        """Why nothing can be stored, if the lock found that out."""
 
     def file(self, name: str) -> str:
-        return os.path.join(self.path, name)
+        return f"{self.path}{os.sep}{name}"
 
-    def read(self, name: str) -> bytes:
+    def read(self, name: str, start: int = 0, most: int = -1) -> bytes:
         """A file's bytes; none if it is not there."""
+        path = self.file(name)
         try:
-            with open(self.file(name), "rb", buffering=0) as file:
-                return file.read()
+            with when_free(lambda: open(path, "rb", buffering=0), path) as file:
+                if start:
+                    file.seek(start)
+                return file.read(most)
         except (FileNotFoundError, NotADirectoryError):
             return b""
 
-    def write(self, name: str, data: bytes) -> None:
-        """Only under the lock."""
-        replace_file(Path(self.file(name)), data, staging=self.staging, new_mode=self.mode)
+    def stamp(self, name: str) -> Stamp | None:
+        return stamp_of(self.file(name))
 
-    def append(self, name: str, lines: list[bytes], limit: int) -> None:
+    def write(self, name: str, data: bytes, *, locked: bool = True) -> None:
+        replace_file(
+            Path(self.file(name)), data, staging=self.staging if locked else None, new_mode=self.mode
+        )
+
+    def overwrite(self, name: str, data: bytes) -> None:
+        """For what can be done without: quick, but neither atomic nor durable."""
+        descriptor = os.open(
+            self.file(name), os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), self.mode
+        )
+        with open(descriptor, "wb") as file:
+            file.write(data)
+            file.truncate()
+
+    def append(self, name: str, lines: list[bytes], limit: int | None = None) -> None:
         """Only under the lock. Past `limit` bytes the older half goes.
 
-        Not synced, since the plan is the record. The newline goes first, so a torn line harms no other.
+        Not synced, since the plan has all that must outlast a power cut. A newline goes first as well as
+        last, so a torn line harms no other.
         """
         mode = self.mode
-        with open(self.file(name), "ab", opener=lambda path, flags: os.open(path, flags, mode)) as file:
-            file.write(b"\n" + b"\n".join(lines))
+        with open(self.file(name), "ab", 0, opener=lambda path, flags: os.open(path, flags, mode)) as file:
+            data = b"\n" + b"\n".join(lines) + b"\n"
+            if file.write(data) != len(data):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), self.file(name))
             size = file.tell()
-        if size > limit:
+        if limit and size > limit:
             recent = self.read(name)[-limit // 2 :]
             self.write(name, recent[recent.find(b"\n") :])
 
     @property
-    def staging(self) -> Path:
-        return Path(self.file("staged"))
+    def staging(self) -> Path | None:
+        return None if self.refusal else Path(self.file("staged"))
+
+    @cached_property
+    def mode(self) -> int:
+        """The state quotes the plan, so it is no more open than that is."""
+        return os.stat(self.plan).st_mode & 0o666 | 0o600 if os.path.exists(self.plan) else 0o666
+
+    @cached_property
+    def _format(self) -> list[str]:
+        return self.read("format").decode(errors="replace").split()
 
     @property
-    def mode(self) -> int:
-        """The journal and the backups quote the plan, so they are no more open than it is."""
-        return os.stat(self._plan).st_mode & 0o666 | 0o600 if os.path.exists(self._plan) else 0o666
+    def clone(self) -> str:
+        """Tells this clone's events from those of others."""
+        return self._format[1] if len(self._format) > 1 else ""
 
-    def check_format(self) -> bool:
-        """Whether there is any state. Refuses that of a newer version."""
-        written = self.read("format").strip()
-        if written and not (written.isdigit() and int(written) <= FORMAT):
+    def check_format(self) -> int:
+        """That of the state; 0 if there is none. Refuses that of a newer version."""
+        written = self._format[0] if self._format else "0"
+        if not (written.isascii() and written.isdigit() and int(written) <= FORMAT):
             raise UnusableState(
-                f"The local state in {self.path} has format {written[:20].decode(errors='replace')}, "
+                f"The local state in {self.path} has format {written[:20]}, "
                 f"from a newer powerplan; this one knows {FORMAT}.",
-                "Upgrade powerplan. Deleting that folder works too, and loses only claims and undo.",
+                "Upgrade powerplan. Deleting that folder works too, and loses only the team record and undo.",
             )
-        return bool(written)
+        return int(written)
+
+    def mark_as_current(self, clone: str) -> None:
+        """Only under the lock."""
+        self.write("format", f"{FORMAT} {clone}\n".encode())
+        self.__dict__.pop("_format", None)
 
     @contextmanager
-    def lock(self) -> Iterator[None]:
-        """Exclude every other writer of every copy of the plan."""
-        is_new = not self.check_format()
-        if is_new:
-            os.makedirs(self.path, exist_ok=True)
-        with locked(Path(self.file("lock"))):
-            if is_new and not self.check_format():
-                # The folder ignores itself, in case it lies in a repository later.
-                self.write(".gitignore", b"*\n")
-                self.write("format", b"%d\n" % FORMAT)
+    def lock(self, timeout: float = 60) -> Iterator[None]:
+        """Exclude every other writer of every copy of the plan, also where the state is read-only."""
+        lock_file = Path(self.file("lock"))
+        with ExitStack() as stack:
+            if self.check_format() < FORMAT:
+                # A writer that cannot make the lock file holds this instead.
+                stack.enter_context(self._lock_beside_plan(timeout))
+            try:
+                if not self._format:
+                    self.create()
+                stack.enter_context(locked(lock_file, timeout))
+            except OSError as error:
+                if error.errno not in _REFUSED:
+                    raise
+                self.refusal = error
+                if lock_file.exists():
+                    stack.enter_context(locked(lock_file, timeout, create=False))
+            if self.check_format() < FORMAT:
+                self.__dict__.pop("_format", None)
             yield
 
-    def other_copies(self) -> list[str]:
-        """Where the plan would be in each of the repository's other worktrees."""
-        if self._checkout is None:
+    @contextmanager
+    def _lock_beside_plan(self, timeout: float) -> Iterator[None]:
+        with ExitStack() as stack:
+            if sys.platform != "win32":
+                with suppress(OSError):  # Some network file systems lock only what is open for writing.
+                    stack.enter_context(locked(Path(self.plan).parent, timeout, create=False))
+            yield
+
+    def create(self) -> None:
+        beside = os.path.join(
+            os.path.dirname(self.plan), ".powerplan", short_hash(os.path.basename(self.plan))
+        )
+        if (
+            self.checkout
+            and not self.checkout.is_git
+            and os.path.isdir(beside)
+            and not os.path.exists(self.path)
+        ):
+            import shutil
+
+            shutil.copytree(beside, self.path)  # Format 1 kept a jj workspace's state there.
+        os.makedirs(self.path, exist_ok=True)
+        # The folder ignores itself, in case it lies in a repository later.
+        self.overwrite(".gitignore", b"*\n")
+
+    def copy_in(self, checkout: Checkout) -> str:
+        return os.path.join(checkout.root, *self.inside.split("/"))
+
+    def other_checkouts(self) -> list[Checkout]:
+        """Those that can be seen from here."""
+        if self.checkout is None:
             return []
-        common = str(self._checkout.common_dir)
-        roots = [os.path.dirname(common)] if os.path.basename(common) == ".git" else []
-        with suppress(OSError), os.scandir(os.path.join(common, "worktrees")) as worktrees:
-            for worktree in worktrees:
-                with suppress(OSError):
-                    pointer = os.fsdecode(Path(worktree.path, "gitdir").read_bytes().strip())
-                    roots.append(os.path.dirname(os.path.realpath(os.path.join(worktree.path, pointer))))
-        own = str(self._checkout.root)
-        return sorted(os.path.normpath(os.path.join(root, self._inside)) for root in roots if root != own)
+        found = {each.name: each for each in other_worktrees(self.checkout)}
+        for name, root in self._remembered().items():
+            seen = find_checkout(Path(root)) if name not in (*found, self.checkout_name) else None
+            if seen and (seen.name, seen.common_dir) == (name, self.checkout.common_dir):
+                found[name] = seen
+        return list(found.values())
+
+    def find_checkout(self, name: str) -> Checkout | None:
+        if name == self.checkout_name:
+            return self.checkout
+        return next((each for each in self.other_checkouts() if each.name == name), None)
+
+    def was_removed(self, name: str) -> bool:
+        """By git. A worktree that merely cannot be seen may be outside this container."""
+        if self.checkout is None or name in ("", self.checkout_name) or name.startswith("jj:"):
+            return False
+        return not os.path.isdir(os.path.join(self.checkout.common_dir, "worktrees", name))
+
+    def remember_checkout(self) -> None:
+        """git lists neither jj's workspaces nor the main checkout of a separate git folder. Under the
+        lock."""
+        checkout = self.checkout
+        if checkout and (not checkout.is_git or (not checkout.name and checkout.common_dir.name != ".git")):
+            known = self._remembered()
+            if known.get(checkout.name) != str(checkout.root):
+                self.write("checkouts.json", json.dumps(known | {checkout.name: str(checkout.root)}).encode())
+
+    def _remembered(self) -> dict[str, str]:
+        with suppress(ValueError, TypeError):
+            return dict(json.loads(self.read("checkouts.json")))
+        return {}
+
+
+def short_hash(text: str) -> str:
+    # Folded, since on macOS and Windows plan.md and PLAN.md are one file.
+    return blake2s(os.fsencode(text.casefold()), digest_size=6).hexdigest()
+
+
+def stamp_of(path: str) -> Stamp | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

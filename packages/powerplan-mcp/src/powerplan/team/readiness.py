@@ -2,60 +2,50 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
 
-from powerplan.identity.tracing import counterpart
 from powerplan.markdown.markers import MarkerFault
-from powerplan.plan.model import Plan, Section, Task
+from powerplan.plan.model import Section, Task
 from powerplan.plan.order.boxes import GIVEN_UP, Box
 from powerplan.plan.order.files import HeldFiles, files_of
 from powerplan.plan.order.graph import STRENGTH, WRITTEN, Link
 from powerplan.plan.order.solved import order_of
 from powerplan.plan.order.written import unreadable
-from powerplan.storage.claims import Claims
 from powerplan.storage.plan_file import PlanFile
 from powerplan.team.scope import Scope, scope_of
 from powerplan.team.standing import Obstacle, Standing
-from powerplan.team.worktrees import settled_elsewhere
+from powerplan.team.survey import Survey
 
 _READY, _DONE = Standing("ready"), Standing("done")
-_AT_THE_ROOT = ("failed", "started", "dropped")
+_AT_THE_ROOT = ("failed", "started", "dropped", "trunk failed", "branch gone", "put away", "erased")
 """These end only when a person steps in, so all that waits behind them names them."""
 
 
 class Readiness:
     """A view of one moment. Needs count as done only once the tick is in this copy."""
 
-    def __init__(self, plan: Plan, claims: Claims, other_copies: Mapping[str, Plan]) -> None:
-        self.plan = plan
-        self.order = order_of(plan)
-        self.claims = claims.held
+    def __init__(self, survey: Survey, agent: str | None) -> None:
+        self.survey = survey
+        self.plan = survey.plan
+        self.record = survey.record
+        self.order = order_of(self.plan, survey.reopened)
+        self.claims = survey.record.claims
         """The live claims, by task id."""
-        self.held_by = claims.of
-        self._other_copies = other_copies
-        self._held: dict[int, Standing] = {}
-        """By position, the tasks that the team keeps from being offered."""
-        for id, twins in settled_elsewhere(plan, other_copies, claims.folder).items():
-            path, twin = twins[0]
-            obstacle = Obstacle("failed" if twin.failed else "unmerged", worktree=os.path.dirname(path))
-            self._held[plan.by_id[id].position] = Standing(
-                "failed" if twin.failed else "waiting", (obstacle,)
-            )
+        self._held = dict(survey.held)
+        self._own_steps = []
         for id, claim in self.claims.items():
-            obstacle = Obstacle("claimed", detail=claim.agent)
-            self._held[plan.by_id[id].position] = Standing("claimed", (obstacle,), claim)
+            position = self.plan.by_id[id].position
+            if claim.reserved and claim.agent == agent and self._held[position].claim:
+                del self._held[position]
+                self._own_steps.append(position)
 
     @classmethod
     def of(cls, file: PlanFile) -> Readiness:
-        """Takes no lock. Claims are read first: a finished task is ticked before its claim ends."""
-        file.renew_claims()
-        folder = file.state()
-        folder.check_format()
-        claims = Claims(folder, file.clock())
-        plan = file.load()
-        return cls(plan, claims.on(plan, file.location), file.other_copies(folder, plan))
+        """It waits for no writer and no network."""
+        surveys: list[Survey] = []
+        file.look(lambda look: surveys.append(Survey(file, look)))
+        return cls(surveys[-1], file.agent)
 
     def scope(self, version: str | None) -> Scope:
         return scope_of(self.plan, self.order, version)
@@ -66,8 +56,12 @@ class Readiness:
 
     def each_ready(self, scope: Scope) -> Iterator[Task]:
         at, rivals = self.plan.entries.at, self.order.rivals
-        for box in self.order.ranked:
-            if box.position in self._held or box.item.markers.status or not scope.offers(box):
+        for box in self._ranked():
+            if (
+                box.position in self._held
+                or self._has_failed(box)
+                or not (scope.offers(box) or (box.position in self._own_steps and not scope.is_named))
+            ):
                 continue
             may_clash = box.parent or box.position in rivals or self._held_files
             if not (may_clash and any(self._clashes(box))):
@@ -92,7 +86,7 @@ class Readiness:
             return _DONE
         if box.position in self._held:
             return self._held[box.position]
-        if box.item.markers.status == "failed" and box.item.mark and role not in GIVEN_UP:
+        if self._has_failed(box) and box.item.mark and role not in GIVEN_UP:
             return Standing("failed", (Obstacle("failed"),))
         if role in ("work", "container"):
             return None
@@ -112,10 +106,21 @@ class Readiness:
     def notes(self, task: Task) -> list[str]:
         """The lines under a task, in this copy and in the others."""
         notes = self.plan.notes(task)
-        for plan in self._other_copies.values():
-            if twin := counterpart(task, self.plan, plan):
-                notes += plan.notes(twin)
-        return list(dict.fromkeys(notes))
+        known = set(notes)
+        for others in self.survey.other_notes(task):
+            notes += [note for note in dict.fromkeys(others) if note not in known]
+            known.update(others)
+        return notes
+
+    def _ranked(self) -> list[Box]:
+        """The steps kept for the caller go first, and what another agent let lapse goes last."""
+        ranked, lapsed = self.order.ranked, self.survey.lapsed
+        if not (lapsed or self._own_steps):
+            return ranked
+        return sorted(ranked, key=lambda box: (box.position not in self._own_steps, box.position in lapsed))
+
+    def _has_failed(self, box: Box) -> bool:
+        return box.item.markers.status == "failed" and box.position not in self.survey.reopened
 
     def is_free_to_plan(self, box: Box) -> bool:
         """Whether only other open tasks stand between it and being done."""
@@ -193,7 +198,7 @@ class Readiness:
     def _rivals_taken(self, box: Box) -> Iterator[Obstacle]:
         for rival in self.order.rivals.get(box.position, ()):
             held = self._held.get(rival)
-            if held and (held.claim or held.involves("unmerged")):
+            if held and (held.claim or held.is_finished_elsewhere):
                 cause = held.obstacles[0] if held.claim else Obstacle("done")
                 yield Obstacle("rival", self.plan.ids[rival], cause=cause)
 
@@ -201,7 +206,7 @@ class Readiness:
     def _held_files(self) -> HeldFiles:
         held = HeldFiles()
         for position, standing in self._held.items():
-            if standing.claim:
+            if standing.claim and not standing.claim.reserved:
                 held.add(files_of(self.plan, self.plan.entries.at(position)), position)
         return held
 

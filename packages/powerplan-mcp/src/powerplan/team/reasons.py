@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from itertools import groupby
 
+from powerplan.storage.record.ledger import Event
 from powerplan.team.standing import Obstacle, Standing
 
 _MOST_NAMED = 10
@@ -12,7 +13,17 @@ _CLAUSES = {
     "done": "done",
     "claimed": "claimed by {detail}",
     "failed": "failed{where}, until reopen_task",
-    "unmerged": "finished{where}, not merged here yet",
+    "begun": "is the next step of what {detail} has begun",
+    "unmerged": "finished{where}{on}, not merged here yet: merge it, or reopen_task",
+    "branch gone": "finished{where}{on}, which has gone: reopen_task, unless that work was merged elsewhere",
+    "put away": "finished here, but the tick is no longer in the file: bring it back, or reopen_task",
+    "erased": "finished, but a write of the whole file erased the tick: recover, or reopen_task",
+    "trunk finished": "finished on {detail}, not merged here yet: this copy is behind",
+    "trunk failed": "failed on {detail}, until reopen_task: this copy is behind",
+    "trunk removed": "removed on {detail}: this copy is behind",
+    "trunk dropped": "dropped on {detail}: this copy is behind",
+    "trunk deferred": "deferred on {detail}: this copy is behind",
+    "trunk need": "needs {task} on {detail}: this copy is behind",
     "backlog": "is a backlog item, until move_task promotes it",
     "started": "is marked [{detail}], as started or cancelled; claim it by name",
     "dropped": "dropped",
@@ -67,4 +78,12 @@ def clause_for(obstacle: Obstacle, place: Place = str) -> str:
         source = _SOURCES.get(str(obstacle.source), obstacle.source)
         return f"after {obstacle.task} ({source}, line {obstacle.line}){f', {cause}' if cause else ''}"
     where = f" in {place(obstacle.worktree)}" if obstacle.worktree else ""
-    return _CLAUSES[obstacle.kind].format_map(obstacle._asdict() | {"cause": cause, "where": where})
+    on = f" on the branch {obstacle.branch}" if obstacle.branch else ""
+    return _CLAUSES[obstacle.kind].format_map(obstacle._asdict() | {"cause": cause, "where": where, "on": on})
+
+
+def lapse_in_words(lapse: Event, place: str | None) -> str:
+    where = f"in {place}" if place else "here"
+    on = f" on the branch {lapse['branch']}" if lapse["branch"] else ""
+    changed = f", having changed {', '.join(lapse['files'])}" if lapse.get("files") else ""
+    return f"{lapse['agent']} had it {where}{on} and let the claim lapse{changed}."

@@ -5,10 +5,13 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from powerplan.plan.order.graph import STRENGTH, WRITTEN, Source
-from powerplan.storage.claims import Claim
+from powerplan.storage.record.view import Claim
 
 State = Literal["ready", "claimed", "waiting", "failed", "done", "dropped", "backlog"]
 """`backlog` is all that is offered only when it is named."""
+
+
+FINISHED_ELSEWHERE = ("unmerged", "branch gone", "put away", "erased", "trunk finished")
 
 
 class Obstacle(NamedTuple):
@@ -20,6 +23,7 @@ class Obstacle(NamedTuple):
     """Where it happened, if not here."""
     detail: str = ""
     """Such as the agent of a claim, the iteration of a need, or a file."""
+    branch: str | None = None
     source: Source | None = None
     line: int = 0
     cause: Obstacle | None = None
@@ -38,6 +42,10 @@ class Standing(NamedTuple):
     obstacles: tuple[Obstacle, ...] = ()
     """Why it cannot be started, if it is open."""
     claim: Claim | None = None
+
+    @property
+    def is_finished_elsewhere(self) -> bool:
+        return any(each.kind in FINISHED_ELSEWHERE for each in self.obstacles)
 
     def involves(self, kind: str) -> bool:
         return any(each.kind == kind or (each.cause and each.cause.kind == kind) for each in self.obstacles)

@@ -6,14 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from powerplan.plan.issues import table_instead_of_tasks
+from powerplan.plan.lookup import NO_ITERATION
 from powerplan.plan.order.boxes import LIVE, Box
 from powerplan.team.readiness import Readiness
 from powerplan.team.reasons import reason_for
 from powerplan.team.scope import Scope
-
-NO_ITERATION = (
-    "No iteration is open. create_iteration starts one; list_iterations shows any that were closed."
-)
 
 _MOST_NAMED = 3
 _STATES = {"backlog": "not offered unless named"}

@@ -6,8 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import product
 
+from powerplan.identity.names import name_of
 from powerplan.identity.similarity import ALIKE, likeness, words_of
-from powerplan.merging.tree import Kind, Node, Tree, outer_sections
+from powerplan.identity.tree import Kind, Node, Tree, outer_sections
+from powerplan.markdown.ids import is_hashed
 
 Name = Callable[[Node], Hashable]
 """Nodes with one name may be counterparts. None is no name."""
@@ -41,12 +43,15 @@ def match_additions(ours: Tree, theirs: Tree) -> None:
         return (holder, node.words) if holder in shared and not node.is_literal else None
 
     added, others = ([node for node in tree.nodes if node.is_own] for tree in (ours, theirs))
-    by_id = {id: node for node in added if (id := _written_id(node))}
+    by_name = {_origin(node): node for node in added if node.kind == "task"}
     shared: set[Node] = set()
     for node in others:
-        if twin := by_id.pop(_written_id(node) or "", None):
+        if node.kind == "task" and (twin := by_name.pop(_origin(node), None)):
             node.key = twin
             shared.add(twin)
+            originals = [each for each in (node, twin) if _is_as_it_was_added(each)]
+            if len(originals) == 1:
+                originals[0].is_original = True
     children: dict[Node, dict[Hashable, list[Node]]] = {}
     siblings = _grouped(reversed(added), lambda node: node.parent.key)
     for node in others:
@@ -179,6 +184,15 @@ def _may_be_one(old: Node, new: Node) -> bool:
     if old.kind == "text":
         return old.parent.key is new.parent.key
     return not (_written_id(old) and _written_id(new))
+
+
+def _origin(node: Node) -> str:
+    return _written_id(node) or name_of(node.task)
+
+
+def _is_as_it_was_added(node: Node) -> bool:
+    """Its id is still the hash of its words and its place."""
+    return is_hashed(node.task.id) and not node.task.markers.id and _DEFERRAL not in node.words
 
 
 def _written_id(node: Node) -> str | None:

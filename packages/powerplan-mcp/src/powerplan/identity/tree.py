@@ -8,9 +8,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
-from powerplan.edits.positions import above_blank_lines, remargined
 from powerplan.markdown.chapters import Chapter
-from powerplan.markdown.task_line import TaskLine
+from powerplan.markdown.task_line import TaskLine, remargined
 from powerplan.plan.model import Plan, Section, Task
 
 Kind = Literal["edge", "section", "task", "text"]
@@ -26,6 +25,9 @@ class Node:
     """The text of an untouched section is one node. This many tasks are in it."""
     doubtful = False
     """It stands where its counterpart in the base stood, but reads so differently that it may be new."""
+    is_original = False
+    """The base lacks it, as after a squash, but its id shows that the other side's twin was once just like
+    it."""
 
     def __init__(self, kind: Kind, plan: Plan, parent: Node | None, previous: Node | None) -> None:
         self.kind = kind
@@ -95,7 +97,7 @@ class Tree:
         return node
 
     def _fold_body(self, section: Section, holder: Node) -> None:
-        end = above_blank_lines(self.plan, section.end)
+        end = self.plan.above_blank_lines(section.end)
         if end > section.body:
             node = self._add("text", holder, self.plan.text_between(section.body, end))
             node.folded_tasks = section.stop - section.first

@@ -1,0 +1,48 @@
+"""Checking a plan."""
+
+from contextlib import suppress
+from typing import TypedDict
+
+from planwork_core.errors import PlanworkError
+from powerplan.operations.results import missing_changes
+from powerplan.plan.issue import Issue, issue
+from powerplan.plan.issues import find_issues
+from powerplan.plan.rows import Progress
+from powerplan.storage.plan_file import PlanFile
+
+
+class Checked(TypedDict):
+    ok: bool
+    issue_count: int
+    issues: list[Issue]
+    iteration_count: int
+    current: str | None
+    task_progress: Progress
+    path: str
+    success: bool
+
+
+def check_plan(plan: PlanFile) -> Checked:
+    """Find faults, such as duplicate versions, unknown ids and cycles, each with its line and fix."""
+    content = plan.read()
+    issues = [each.copy() for each in content.derived(find_issues)]
+    issues += _missing_changes(plan)
+    done, total = content.progress
+    return {
+        "ok": not issues,
+        "issue_count": len(issues),
+        "issues": issues,
+        "iteration_count": len(content.iterations),
+        "current": content.current.version if content.current else None,
+        "task_progress": {"done": done, "total": total},
+        "path": plan.location,
+        "success": True,
+    }
+
+
+def _missing_changes(plan: PlanFile) -> list[Issue]:
+    with suppress(PlanworkError, OSError):
+        if plan.state().check_format():
+            plan.look()
+    missing = missing_changes(plan)
+    return [issue("missing_changes", 1, *missing)] if missing else []

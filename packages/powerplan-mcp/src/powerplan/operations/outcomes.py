@@ -1,0 +1,146 @@
+"""Finishing tasks, and opening them again."""
+
+from collections.abc import Sequence
+
+from planwork_core.errors import InvalidArgument
+from powerplan.operations.results import TasksUpdated, tasks_updated
+from powerplan.operations.task_arguments import Selection, TaskName, selectors
+from powerplan.plan.model import Task
+from powerplan.plan.order.edges import is_any_order
+from powerplan.plan.order.solved import Order, order_of
+from powerplan.storage.editing import Edit
+from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.record.view import Claim, is_settled
+from powerplan.team.survey import Survey
+from powerplan.vcs import refs
+
+
+def complete_task(
+    plan: PlanFile,
+    task: TaskName = None,
+    version: str | None = None,
+    index: int | None = None,
+    tasks: list[str] | None = None,
+    indexes: list[int] | None = None,
+    expect: str | None = None,
+    force: bool = False,
+) -> TasksUpdated:
+    """Tick tasks. Name them by task, tasks, or version with index or indexes. Ends any claim."""
+    wanted = selectors(task, index, expect, tasks, indexes)
+
+    def change(edit: Edit) -> Selection:
+        selection = Selection(plan, edit, version, wanted)
+        edit.subjects = selection.tasks
+        finish(plan, edit, selection.tasks, force=force)
+        return selection
+
+    return tasks_updated(plan, plan.edit("complete_task", change, force=force), "completed")
+
+
+def finish(file: PlanFile, edit: Edit, tasks: Sequence[Task], *, force: bool) -> None:
+    record = edit.record
+    claims = {task: claim for task in tasks if (claim := record.claims.get(task.id))}
+    for task in tasks:
+        if task.mark is None:
+            raise InvalidArgument(
+                f"{task.id} is a backlog item without a box.",
+                "Promote it with move_task, or use remove_task.",
+            )
+        if not force:
+            record.require_free(task, file.agent)
+        _tick(edit, task, file.agent_marker)
+    for task in tasks:
+        # A tick that is there already may be one that was reopened.
+        if not task.done or record.entry(task).kind == "reopened":
+            record.settle("finished", task, file.agent)
+    # Only under a claim: a plain tick changes one byte.
+    if any("." in (task.item.label or "") or edit.plan.has_bundles for task in claims):
+        order, done = order_of(edit.plan), {task.position for task in tasks}
+        for task, claim in claims.items():
+            _tick_finished_containers(edit, order, task, done)
+            if claim.agent == file.agent:
+                _reserve_next_step(edit, order, task, claim, done)
+
+
+def reopen_task(
+    plan: PlanFile,
+    task: TaskName = None,
+    version: str | None = None,
+    index: int | None = None,
+    tasks: list[str] | None = None,
+    indexes: list[int] | None = None,
+    expect: str | None = None,
+    force: bool = False,
+) -> TasksUpdated:
+    """Untick tasks, or let failed ones be tried again. Name them as in complete_task."""
+    wanted = selectors(task, index, expect, tasks, indexes)
+
+    def change(edit: Edit) -> Selection:
+        selection = Selection(plan, edit, version, wanted)
+        edit.subjects = selection.tasks
+        survey = None if all(map(is_settled, selection.tasks)) else Survey(plan, edit.look)
+        for each in selection.tasks:
+            edit.mark(each, _cleared_status(each) | plan.agent_marker)
+            if each.done or each.mark == "-":
+                edit.rewrite(each, edit.line(each)._replace(mark=" "))
+            _record_reopening(plan, edit, each, survey)
+        return selection
+
+    return tasks_updated(plan, plan.edit("reopen_task", change, force=force), "reopened")
+
+
+def _record_reopening(file: PlanFile, edit: Edit, task: Task, survey: Survey | None) -> None:
+    """With what tells the old tick from a new one, should a merge bring either."""
+    record, checkout = edit.record, edit.folder.checkout
+    outcome = record.entry(task).outcome
+    heads = [record.head.commit]
+    if outcome and outcome["branch"] and checkout:
+        heads.append(refs.tip(checkout, refs.BRANCHES + outcome["branch"]))
+    signer = None if is_settled(task) or survey is None else survey.signer_elsewhere(task)
+    if outcome and outcome["kind"] != "reopened":
+        record.settle(
+            "reopened",
+            task,
+            file.agent,
+            heads=heads,
+            signer=outcome["agent"] or "",
+            was_here=is_settled(task),
+        )
+    else:
+        record.settle("reopened", task, file.agent, heads=heads, signer=signer, was_here=is_settled(task))
+
+
+def _tick(edit: Edit, task: Task, signature: dict[str, str]) -> None:
+    edit.mark(task, _cleared_status(task) | signature)
+    if not task.done:
+        edit.rewrite(task, edit.line(task)._replace(mark="x"))
+
+
+def _tick_finished_containers(edit: Edit, order: Order, task: Task, done: set[int]) -> None:
+    box = order.box(task)
+    while box and (box := box.parent) and box.role == "container":
+        subtasks = (link.target for link in order.open_links(box.position) if link.source == "nesting")
+        if not done.issuperset(subtasks):
+            return
+        done.add(box.position)
+        _tick(edit, edit.plan.entries.at(box.position), {})
+
+
+def _reserve_next_step(edit: Edit, order: Order, task: Task, claim: Claim, done: set[int]) -> None:
+    """Whoever began the boxes under a `Task N` heading gets the rest."""
+    box = order.box(task)
+    bundle = box.part.bundle if box else None
+    if bundle is None or is_any_order(edit.plan):
+        return
+    steps = (each for each in order.open_boxes if each.part.bundle is bundle and each.position not in done)
+    waiting = [each for each in steps if each.role == "work" and not each.optional]
+    # A parent comes after its subtasks.
+    following = next((each for each in waiting if not any(child in waiting for child in each.children)), None)
+    if following:
+        edit.record.claim(
+            edit.plan.entries.at(following.position), claim.agent, claim.event["seconds"], reserved=True
+        )
+
+
+def _cleared_status(task: Task) -> dict[str, str]:
+    return {"status": ""} if task.markers.status else {}

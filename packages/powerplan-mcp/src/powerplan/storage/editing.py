@@ -1,0 +1,215 @@
+"""Changing a plan under its lock, and recording the change. The only code that writes one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Generic, TypeVar
+from zlib import crc32
+
+from planwork_core.errors import PlanworkError, as_refusal
+from planwork_core.files import replace_file
+from powerplan.edits.draft import Draft
+from powerplan.edits.guards import guard_links, refuse_conflict
+from powerplan.edits.splice import Outcome
+from powerplan.errors import Stale
+from powerplan.plan.model import Task
+from powerplan.plan.parse import parse
+from powerplan.storage import journal
+from powerplan.storage.files import read_bytes
+from powerplan.storage.look import Look
+from powerplan.storage.outside.seen import Seen, save_seen
+from powerplan.storage.record.from_edits import guard_claims, record_edit
+from powerplan.storage.record.local import LocalStore
+from powerplan.storage.state_folder import StateFolder
+from powerplan.vcs.refs import head_of
+
+if TYPE_CHECKING:
+    from powerplan.storage.plan_file import PlanFile
+    from powerplan.storage.record.remote import RemoteStore
+
+_ATTEMPTS = 8
+
+Value = TypeVar("Value")
+
+
+class Edit(Draft):
+    """A draft of the plan as it is under the lock, with the record that goes with it."""
+
+    def __init__(self, look: Look) -> None:
+        super().__init__(look.plan)
+        self.look = look
+        self.folder = look.folder
+        self.record = look.record
+        self.claims_before = look.record.claims
+        self.subjects: Sequence[Task] = ()
+        """The tasks that the journal names. By default, those added."""
+        self.summary = ""
+        """For the journal. By default, the subjects' words."""
+        self.undoes: str | None = None
+        self.restores = False
+        """Whether it gives back an earlier version exactly, with whatever faults that had."""
+
+
+class Result(Generic[Value]):
+    """An edit that was made, and what its `change` returned."""
+
+    def __init__(self, value: Value, outcome: Outcome, look: Look) -> None:
+        self.value = value
+        self.outcome = outcome
+        self.look = look
+        self.warnings: list[str] = []
+
+
+class _ChangedMeanwhile(Exception):
+    """Something that does not take the lock, such as an editor or another clone, came first."""
+
+
+class Editing:
+    def __init__(self, file: PlanFile, operation: str, *, force: bool = False) -> None:
+        self._file = file
+        self._operation = operation
+        self._force = force
+        self._folder = file.state()
+
+    def run(self, change: Callable[[Edit], Value], *, claims: bool) -> Result[Value]:
+        store = LocalStore(self._folder, self._file.session.readings)
+        if claims and store.read().summary.remote:
+            return self._run_online(change, self._remote(store))
+        with self._file.lock(self._folder):
+            result = self._run_offline(change)
+        if result.look.record.remote and not self._folder.refusal:
+            self._send(self._remote(store), result)
+        return result
+
+    def _run_offline(self, change: Callable[[Edit], Value]) -> Result[Value]:
+        for _ in range(_ATTEMPTS):
+            with suppress(_ChangedMeanwhile):
+                return self._attempt(change, None)
+        raise _keeps_changing()
+
+    def _run_online(self, change: Callable[[Edit], Value], remote: RemoteStore) -> Result[Value]:
+        with remote.turn():
+            for _ in remote.attempts():
+                remote.fetch()
+                with self._file.lock(self._folder), suppress(_ChangedMeanwhile):
+                    return self._attempt(change, remote)
+        raise _keeps_changing()
+
+    def _attempt(self, change: Callable[[Edit], Value], remote: RemoteStore | None) -> Result[Value]:
+        file, folder = self._file, self._folder
+        look = file.look_in(folder)
+        refuse_conflict(look.plan)
+        if look.has_news and not folder.refusal:
+            look.save()
+        look.record.news = []
+        edit = Edit(look)
+        value = change(edit)
+        result = Result(value, outcome := edit.finish(), look)
+        if outcome.hunks:
+            if not edit.restores:
+                guard_links(outcome)
+            if not self._force:
+                guard_claims(edit.claims_before, look.record.now, outcome, file.agent)
+            result.warnings += self._misplaced(edit, outcome)
+            record_edit(look.record, outcome, file.agent)
+        self._commit(edit, result, remote)
+        return result
+
+    def _commit(self, edit: Edit, result: Result[Value], remote: RemoteStore | None) -> None:
+        file, look, outcome = self._file, edit.look, result.outcome
+        is_news = bool(edit.undoes or (edit.subjects and look.record.news))
+        if not outcome.hunks:
+            if is_news and self._folder.refusal:
+                raise self._folder.refusal
+            if remote and look.record.news:
+                if not remote.push(look.record.news):
+                    raise _ChangedMeanwhile
+                look.record.news = []
+            if not self._folder.refusal:
+                look.save()
+            if not is_news:
+                return
+        else:
+            swap(file, self._folder, outcome.before.data, outcome.after.data)
+            file.session.plans.put(file.location, outcome.after)
+            file.session.shown.follow(file, outcome)
+        try:
+            self._store(edit, outcome)
+        except OSError as error:
+            refusal = as_refusal(error)
+            result.warnings.append(f"The change is made, but the local state did not record it: {refusal}")
+
+    def _store(self, edit: Edit, outcome: Outcome) -> None:
+        file, folder = self._file, self._folder
+        if folder.refusal:
+            raise folder.refusal
+        subjects = edit.subjects or outcome.added
+        summary = edit.summary or "; ".join(task.words[:100] for task in subjects[:3])
+        entry = file.journal_entry(folder, self._operation, summary, [task.id for task in subjects[:100]])
+        if edit.undoes:
+            entry["undoes"] = edit.undoes
+        if outcome.hunks:
+            edit.look.save_edit(outcome)
+            file.session.checked[file.location] = outcome.after
+            journal.add_way_back(folder, entry, outcome)
+        journal.append(folder, entry)
+
+    def _misplaced(self, edit: Edit, outcome: Outcome) -> Iterator[str]:
+        for task in outcome.gone if edit.claims_before else ():
+            claim = edit.claims_before.get(task.id)
+            if claim and claim.agent == self._file.agent and not edit.record.is_here(claim.event):
+                checkout = self._folder.find_checkout(claim.event["checkout"])
+                is_near = checkout and edit.record.is_in_this_clone(claim.event)
+                place = self._folder.copy_in(checkout) if checkout and is_near else claim.event["where"]
+                yield (
+                    f"You claimed {task.id} in {place}, not in this copy. "
+                    "If you meant that one, undo this and pass it as plan_path."
+                )
+
+    def _remote(self, store: LocalStore) -> RemoteStore:
+        from powerplan.storage.record.remote import RemoteStore
+
+        return RemoteStore(store, self._file.clock)
+
+    def _send(self, remote: RemoteStore, result: Result[Value]) -> None:
+        try:
+            if remote.is_due():
+                remote.send()
+        except PlanworkError as error:
+            result.warnings.append(f"This is kept, and will be sent to the team later. {error.message}")
+
+
+@contextmanager
+def replacing(file: PlanFile) -> Iterator[tuple[StateFolder, bytes | None]]:
+    """Hold the lock around a `replace_whole`. Yields the state, and the file's bytes if it exists."""
+    folder = file.state()
+    with file.lock(folder):
+        try:
+            yield folder, read_bytes(file.location)
+        except _ChangedMeanwhile:
+            raise _keeps_changing() from None
+
+
+def replace_whole(
+    file: PlanFile, folder: StateFolder, old: bytes | None, new: bytes, entry: journal.Entry
+) -> None:
+    """Bytes that are replaced go to a backup first, which `entry` then names."""
+    if old is not None:
+        entry["backup"], entry["digest"] = journal.back_up(folder, old), crc32(new)
+    swap(file, folder, old, new)
+    with suppress(OSError, PlanworkError):
+        journal.append(folder, entry)
+        save_seen(folder, Seen(), parse(new), head_of(folder.checkout))
+
+
+def swap(file: PlanFile, folder: StateFolder, old: bytes | None, new: bytes) -> None:
+    def still_the_same() -> None:
+        if read_bytes(file.location) != old:
+            raise _ChangedMeanwhile
+
+    replace_file(file.path, new, last_check=still_the_same, staging=folder.staging)
+
+
+def _keeps_changing() -> Stale:
+    return Stale("Another program keeps saving the plan during this call.", "Nothing was written. Try again.")

@@ -1,0 +1,58 @@
+"""The last version of a checkout's plan that a tool wrote or took note of."""
+
+from __future__ import annotations
+
+import json
+from contextlib import suppress
+from typing import NamedTuple
+from zlib import crc32
+
+from powerplan.plan.model import Plan
+from powerplan.storage.state_folder import StateFolder, short_hash
+from powerplan.vcs.refs import Head
+
+_LONGEST_HEADER = 4096
+
+
+class Seen(NamedTuple):
+    """The first line of the file. The plan's bytes follow it."""
+
+    digest: int | None = None
+    branch: str | None = None
+    commit: str | None = None
+    witness: str | None = None
+    """The start of a line that the last change wrote. While that is there, no older read was written back."""
+    scanned: tuple[str, ...] = ()
+    """The commits whose history has been searched for ticks that were taken back."""
+    is_scan_current: bool = False
+    losses: tuple[str, ...] = ()
+    """The files that each hold some changes that are missing."""
+    traced: float = 0
+    """Up to this time, the record's tasks have been looked for under other ids."""
+
+
+def digest_of(plan: Plan) -> int:
+    return crc32(plan.data)
+
+
+def load_seen(folder: StateFolder) -> Seen:
+    with suppress(ValueError, TypeError):
+        seen = Seen(*json.loads(folder.read(_name(folder), most=_LONGEST_HEADER).partition(b"\n")[0]))
+        return seen._replace(scanned=tuple(seen.scanned), losses=tuple(seen.losses))
+    return Seen()
+
+
+def seen_bytes(folder: StateFolder, seen: Seen) -> bytes | None:
+    data = folder.read(_name(folder)).partition(b"\n")[2]
+    return data if seen.digest is not None and crc32(data) == seen.digest else None
+
+
+def save_seen(folder: StateFolder, seen: Seen, plan: Plan, head: Head) -> Seen:
+    """Only under the lock."""
+    seen = seen._replace(digest=plan.derived(digest_of), branch=head.branch, commit=head.commit)
+    folder.overwrite(_name(folder), json.dumps(seen).encode() + b"\n" + plan.data)
+    return seen
+
+
+def _name(folder: StateFolder) -> str:
+    return f"seen-{short_hash(folder.checkout_name)}"

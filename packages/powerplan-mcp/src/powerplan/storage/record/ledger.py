@@ -1,0 +1,308 @@
+"""Events, and the state of each task that they add up to."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypedDict
+
+from powerplan.identity.names import id_in
+
+Kind = Literal[
+    "claimed",
+    "renewed",
+    "released",
+    "lapsed",
+    "finished",
+    "failed",
+    "reopened",
+    "landed",
+    "removed",
+    "asked",
+    "answered",
+    "noted",
+    "renamed",
+]
+
+_MOST_NOTES = 10
+_MOST_SPENT = 1000
+"""Entries that the trunk has made needless. The newest stay, to notice a tick that is taken back."""
+_MOST_NAMES = 5000
+
+
+class _EventBasics(TypedDict):
+    key: str
+    kind: Kind
+    name: str
+    """The task's origin: the name under which the record first knew it."""
+    task: str
+    """Its id where this happened."""
+    time: float
+    agent: str | None
+    clone: str
+    checkout: str
+    """Git's name for the worktree; empty for the main one. Never a path."""
+    where: str
+    """The name of that checkout's folder, for people."""
+    branch: str | None
+
+
+class Event(_EventBasics, total=False):
+    words: str
+    note: str
+    seconds: float
+    until: float
+    reserved: bool
+    """A claim that only keeps the next step of a task for whoever did the last."""
+    is_new: bool
+    """The task was added in that checkout, and is not on the trunk."""
+    heads: list[str]
+    """Commits that were made before it happened."""
+    of: str
+    """The key of the claim or the finish that it ends. If that is over already, it does nothing."""
+    files: list[str]
+    signer: str
+    """On a reopening or a second finish: who signed the tick that no longer counts."""
+    was_here: bool
+    """On a reopening: the tick was in that copy, so no merge is left that would bring it."""
+    is_repeat: bool
+    """The task has had an outcome before."""
+    on_trunk: bool
+    alias: str
+    cost: float
+
+
+class Entry(NamedTuple):
+    claim: Event | None = None
+    outcome: Event | None = None
+    """The last finish, failure or reopening."""
+    question: Event | None = None
+    notes: tuple[Event, ...] = ()
+    """What earlier attempts have left."""
+    is_spent: bool = False
+    """Its outcome is on the trunk."""
+
+    @property
+    def kind(self) -> Kind | None:
+        return self.outcome["kind"] if self.outcome else None
+
+    @property
+    def lapse(self) -> Event | None:
+        """The last claim, if it lapsed and nothing has happened since."""
+        return self.notes[-1] if self.notes and self.notes[-1]["kind"] == "lapsed" else None
+
+
+NO_ENTRY = Entry()
+
+
+class Ledger:
+    """Never changes, so threads can share one."""
+
+    def __init__(
+        self,
+        entries: dict[str, Entry] | None = None,
+        origins: dict[str, str] | None = None,
+        sent: dict[str, str] | None = None,
+    ) -> None:
+        self.entries = entries or {}
+        """By origin, the one touched longest ago first."""
+        self.origins = origins or {}
+        """For each later name of a task, its origin."""
+        self.sent = sent or {}
+        """For each clone, the key of its last event that a shared record has."""
+        self.active = {name: None for name, entry in self.entries.items() if _is_active(entry)}
+        """The origins of the tasks that are claimed or asked about, or that an old tick may belie."""
+
+    def origin(self, name: str) -> str:
+        return self.origins.get(name, name)
+
+    @cached_property
+    def aliases(self) -> dict[str, list[str]]:
+        """For each origin that has any, its later names, the newest first."""
+        found: dict[str, list[str]] = {}
+        for name, origin in reversed(self.origins.items()):
+            found.setdefault(origin, []).append(name)
+        return found
+
+    @cached_property
+    def by_id(self) -> dict[str, tuple[str, ...]]:
+        """The origins of the tasks that have had each id."""
+        found: dict[str, tuple[str, ...]] = {}
+        for name, origin in (*zip(self.entries, self.entries, strict=True), *self.origins.items()):
+            found[id_in(name)] = (*found.get(id_in(name), ()), origin)
+        return found
+
+    def after(self, events: Iterable[Event]) -> Ledger:
+        later = Ledger()
+        later.entries, later.origins, later.sent = dict(self.entries), self.origins, self.sent
+        later.active = dict(self.active)
+        index = dict(self.by_id)
+        for event in events:
+            if event["kind"] == "renamed":
+                later._rename(event, shared=self.origins)
+                continue
+            origin = later.origin(event["name"])
+            entry = later.entries.pop(origin, NO_ENTRY)
+            if entry is NO_ENTRY and origin not in index.get(id_in(origin), ()):
+                index[id_in(origin)] = (*index.get(id_in(origin), ()), origin)
+            later._set(origin, _RULES.get(event["kind"], _unchanged)(entry, event))
+        if later.origins is self.origins:
+            later.__dict__.update(by_id=index, aliases=self.aliases)
+        return later
+
+    def _set(self, origin: str, entry: Entry) -> None:
+        if entry != NO_ENTRY:
+            self.entries[origin] = entry
+        if _is_active(entry):
+            self.active[origin] = None
+        else:
+            self.active.pop(origin, None)
+
+    def _rename(self, event: Event, shared: dict[str, str]) -> None:
+        kept, other = self.origin(event["name"]), self.origin(event["alias"])
+        if kept == other or (kept in self.entries and other in self.entries):
+            return
+        if other in self.entries:
+            kept, other = other, kept
+        if self.origins is shared:
+            self.origins = dict(shared)
+        if other != event["alias"] or other in self.entries or other in self.origins.values():
+            self.origins = {name: kept if each == other else each for name, each in self.origins.items()}
+        self.origins[other] = kept
+
+    def pruned(self) -> Ledger:
+        """Without the oldest of what nothing depends on, so that its size follows the open work alone."""
+        spent = [name for name, entry in self.entries.items() if _is_needless(entry)]
+        if len(spent) <= _MOST_SPENT and len(self.origins) <= _MOST_NAMES:
+            return self
+        dropped = set(spent[:-_MOST_SPENT])
+        entries = {name: entry for name, entry in self.entries.items() if name not in dropped}
+        surplus = len(self.origins) - _MOST_NAMES
+        pairs = enumerate(self.origins.items())
+        origins = {name: origin for nth, (name, origin) in pairs if nth >= surplus or origin in entries}
+        return Ledger(entries, origins, self.sent)
+
+    def as_json(self) -> dict[str, Any]:
+        return {"entries": self.entries, "origins": self.origins, "sent": self.sent}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Ledger:
+        entries = {
+            name: Entry(claim, outcome, question, tuple(notes), is_spent)
+            for name, (claim, outcome, question, notes, is_spent, *_) in stored["entries"].items()
+        }
+        return cls(entries, stored["origins"], stored["sent"])
+
+    def joined(self, other: Ledger) -> Ledger:
+        """With all that another knows and this does not, or knows from later."""
+        entries = dict(self.entries)
+        origins = {
+            name: origin for name, origin in other.origins.items() if name not in entries
+        } | self.origins
+        for name, theirs in other.entries.items():
+            ours = entries.get(self.origin(name))
+            if ours is None or (not ours.claim and _last_time(theirs) > _last_time(ours)):
+                entries[self.origin(name)] = theirs
+        return Ledger(entries, origins, self.sent)
+
+
+def events_in(entry: Entry) -> Iterator[Event]:
+    return filter(None, (entry.claim, entry.outcome, entry.question, *entry.notes))
+
+
+def _last_time(entry: Entry) -> float:
+    return max((event["time"] for event in events_in(entry)), default=0)
+
+
+def _is_active(entry: Entry) -> bool:
+    is_done_again = (
+        entry.outcome and entry.outcome.get("signer", entry.outcome["agent"]) != entry.outcome["agent"]
+    )
+    return bool(
+        entry.claim or entry.question or entry.kind == "reopened" or (is_done_again and not entry.is_spent)
+    )
+
+
+def _is_needless(entry: Entry) -> bool:
+    is_over = entry.outcome is None or entry.is_spent or bool(entry.outcome.get("on_trunk"))
+    return is_over and not (entry.claim or entry.question)
+
+
+def _ends(event: Event, ended: Event | None) -> bool:
+    """An event that was kept while offline may be about something that is over."""
+    return "of" not in event or (ended is not None and ended["key"] == event["of"])
+
+
+def _with_note(entry: Entry, event: Event) -> Entry:
+    is_worth_keeping = "note" in event or event["kind"] == "lapsed"
+    return entry._replace(notes=(*entry.notes, event)[-_MOST_NOTES:]) if is_worth_keeping else entry
+
+
+def _claimed(entry: Entry, event: Event) -> Entry:
+    return entry if event.get("reserved") and entry.claim else entry._replace(claim=event)
+
+
+def _renewed(entry: Entry, event: Event) -> Entry:
+    if not (entry.claim and _ends(event, entry.claim)):
+        return entry
+    return entry._replace(claim={**entry.claim, "until": max(entry.claim["until"], event["until"])})
+
+
+def _released(entry: Entry, event: Event) -> Entry:
+    return _with_note(entry._replace(claim=None) if _ends(event, entry.claim) else entry, event)
+
+
+def _lapsed(entry: Entry, event: Event) -> Entry:
+    if not (entry.claim and _ends(event, entry.claim) and entry.claim["until"] <= event["until"]):
+        return entry
+    return entry._replace(claim=None) if entry.claim.get("reserved") else _released(entry, event)
+
+
+def _finished(entry: Entry, event: Event) -> Entry:
+    return _with_note(entry._replace(claim=None, outcome=event, question=None, is_spent=False), event)
+
+
+def _failed(entry: Entry, event: Event) -> Entry:
+    if entry.kind == "finished" and not event.get("is_repeat"):
+        return _with_note(entry, event)
+    return _released(entry._replace(outcome=event, is_spent=False), event)
+
+
+def _reopened(entry: Entry, event: Event) -> Entry:
+    return entry._replace(outcome=event, is_spent=False) if _ends(event, entry.outcome) else entry
+
+
+def _spent(entry: Entry, event: Event) -> Entry:
+    return entry._replace(is_spent=True) if entry.outcome and _ends(event, entry.outcome) else entry
+
+
+def _removed(entry: Entry, event: Event) -> Entry:
+    return entry._replace(claim=None, question=None, is_spent=entry.outcome is not None)
+
+
+def _asked(entry: Entry, event: Event) -> Entry:
+    return _released(entry._replace(question=event), event)
+
+
+def _answered(entry: Entry, event: Event) -> Entry:
+    return _with_note(entry._replace(question=None), event) if _ends(event, entry.question) else entry
+
+
+def _unchanged(entry: Entry, event: Event) -> Entry:
+    return entry
+
+
+_RULES: dict[str, Callable[[Entry, Event], Entry]] = {
+    "claimed": _claimed,
+    "renewed": _renewed,
+    "released": _released,
+    "lapsed": _lapsed,
+    "finished": _finished,
+    "failed": _failed,
+    "reopened": _reopened,
+    "landed": _spent,
+    "removed": _removed,
+    "asked": _asked,
+    "answered": _answered,
+    "noted": _with_note,
+}

@@ -1,0 +1,237 @@
+"""The record on a git ref of a remote, changed only by compare-and-swap.
+
+Each commit has the new events as its message and the whole ledger as its one file. The local summary is a
+copy of the last that was seen, so reads never need the network.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from planwork_core.errors import PlanworkError
+from planwork_core.files import locked
+from powerplan.errors import NotShared
+from powerplan.storage.record.ledger import Event, Ledger
+from powerplan.storage.record.local import LOG, LocalStore, Summary, new_key, parse_events
+from powerplan.vcs import refs
+from powerplan.vcs.git import Git, clean_environment
+
+FORMAT = 1
+_FILE = "record.json"
+_NETWORK_SECONDS = 20
+_CONTENTION_SECONDS = 90
+_FRESH_SECONDS = 60
+
+
+class Unreachable(NotShared):
+    """The remote did not answer, or refused."""
+
+
+def seen_ref(key: str, part: str) -> str:
+    """Where what was fetched is kept: outside the user's branches and remotes."""
+    return f"refs/powerplan-seen/{key}/{part}"
+
+
+class RemoteStore:
+    def __init__(self, local: LocalStore, clock: Callable[[], float]) -> None:
+        assert local.folder.checkout
+        self._local = local
+        self._folder = local.folder
+        self._checkout = local.folder.checkout
+        self._git = Git(self._checkout)
+        self._clock = clock
+        self._refusal: tuple[str | None, str] | None = None
+        """The tip on which a push last failed, and what git said."""
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """One exchange at a time in a clone. Edits of the plan do not wait for it."""
+        with locked(Path(self._folder.file("send.lock")), _CONTENTION_SECONDS + _NETWORK_SECONDS):
+            yield
+
+    def download(self, remote: dict[str, Any]) -> tuple[str | None, Ledger | None]:
+        """The remote's tip, and its ledger unless that is the one that we have. One round trip."""
+        # With a pattern and --prune, a ref that has gone is an answer and no error.
+        wanted = [f"+{remote['ref']}*:{seen_ref(self._folder.key, 'record')}*"]
+        if remote.get("trunk"):
+            wanted.append(f"+{refs.BRANCHES}{remote['trunk']}*:{seen_ref(self._folder.key, 'trunk')}*")
+        options = (
+            "-q",
+            "--prune",
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--no-recurse-submodules",
+            "--refmap=",
+        )
+        fetch = ("fetch", *options, "--no-auto-gc", "--", remote["name"], *wanted)
+        result = self._git.attempt("-c", "fetch.pruneTags=false", *fetch, seconds=_NETWORK_SECONDS)
+        if result.status:
+            raise _unreachable(remote, result.errors)
+        tip = refs.tip(self._checkout, seen_ref(self._folder.key, "record"))
+        return tip, self._ledger_at(tip, remote) if tip and tip != remote.get("tip") else None
+
+    def fetch(self) -> None:
+        """Bring the local copy up to date. Only in a `turn`."""
+        reading = self._local.read()
+        ledger, offset, remote = reading.summary
+        assert remote
+        if not remote.get("broken"):
+            tip, newer = self.download(remote)
+            if tip and self._git.is_ancestor(remote["tip"], tip):
+                if newer:
+                    ledger, offset = newer, self._past_sent(newer, offset)
+                remote = remote | {"tip": tip, "time": self._clock()}
+            else:
+                remote = remote | {"broken": "was rewound" if tip else "is gone"}
+            self._local.save(Summary(ledger, offset, remote))
+        if remote.get("broken"):
+            raise NotShared(
+                f"The team record {remote['ref']} on {_shown(remote)} {remote['broken']}, "
+                "so claims may be lost.",
+                "Run `powerplan share` to restore it from what this clone knows, or `powerplan share --off`.",
+            )
+
+    def push(self, events: Sequence[Event] = ()) -> bool:
+        """Send what is kept, and these events. False if the remote has moved on. Only in a `turn`."""
+        reading = self._local.read()
+        remote = reading.summary.remote
+        assert remote
+        ledger = reading.ledger.after(events).pruned()
+        if reading.recent:
+            ledger.sent = ledger.sent | {self._folder.clone: reading.recent[-1]["key"]}
+        tip = self.upload(remote, ledger, (*reading.recent, *events))
+        if tip:
+            self._local.save(Summary(ledger, reading.end, remote | {"tip": tip, "time": self._clock()}))
+        return tip is not None
+
+    def upload(self, remote: dict[str, Any], ledger: Ledger, events: Sequence[Event]) -> str | None:
+        """The new tip, if the remote was still at `remote["tip"]`. One round trip."""
+        old = remote.get("tip")
+        if self._refusal and self._refusal[0] == old:
+            raise _unreachable(remote, self._refusal[1])  # Nobody was quicker, so it is not a race.
+        new = self._commit(remote, ledger, events)
+        lease = f"--force-with-lease={remote['ref']}:{old or ''}"
+        options = ("-q", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", lease)
+        push = ("push", *options, "--", remote["name"], f"{new}:{remote['ref']}")
+        result = self._git.attempt(*push, seconds=_NETWORK_SECONDS)
+        if result.status:
+            self._refusal = (old, result.errors)
+        return None if result.status else new
+
+    def attempts(self) -> Iterator[None]:
+        """Each comes after a pause that grows, and differs from clone to clone."""
+        deadline = time.monotonic() + _CONTENTION_SECONDS
+        pause = 0.02
+        while time.monotonic() < deadline:
+            yield
+            time.sleep(pause * (0.5 + os.urandom(1)[0] / 128))
+            pause = min(pause * 1.5, 1)
+        raise Unreachable("Other clones keep changing the team record.", "Nothing was claimed. Try again.")
+
+    def send(self) -> None:
+        """Exchange news with the remote."""
+        with self.turn():
+            for _ in self.attempts():
+                self.fetch()
+                if not self.is_due() or self.push():
+                    return
+
+    def send_in_background(self, plan: str) -> None:
+        """For reads, which never wait for the network."""
+        remote = self._local.read().summary.remote or {}
+        stamp = self._folder.file("tried")
+        if remote.get("broken") or not (self.is_due() or self._clock() - remote["time"] > _FRESH_SECONDS):
+            return
+        with suppress(OSError):
+            pause = min([_FRESH_SECONDS / 2, *(each["seconds"] / 4 for each in self._renewed_claims())])
+            if not os.path.exists(stamp) or time.time() - os.stat(stamp).st_mtime > pause:
+                import subprocess
+
+                Path(stamp).touch()
+                subprocess.Popen(
+                    [sys.executable, "-m", "powerplan", "share", "--send", "--plan", plan],
+                    cwd=self._folder.path,
+                    env=clean_environment(),
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    start_new_session=True,
+                )
+
+    def history(self) -> list[Event]:
+        tip = (self._local.read().summary.remote or {}).get("tip")
+        return parse_events(self._git.attempt("log", "--reverse", "--format=%b", tip).output) if tip else []
+
+    def is_due(self) -> bool:
+        """A renewal waits until half of the lease that the others know of has passed."""
+        if any(event["kind"] != "renewed" for event in self._local.read().recent):
+            return True
+        return any(claim["until"] - self._clock() < claim["seconds"] / 2 for claim in self._renewed_claims())
+
+    def _renewed_claims(self) -> list[Event]:
+        """As the remote has them."""
+        reading = self._local.read()
+        known = reading.summary.ledger
+        names = {known.origin(event["name"]) for event in reading.recent if event["kind"] == "renewed"}
+        return [claim for name in names if name in known.entries and (claim := known.entries[name].claim)]
+
+    def _past_sent(self, ledger: Ledger, offset: int) -> int:
+        """A push may have arrived although we never heard so."""
+        unsent = self._folder.read(LOG, offset)
+        at = unsent.find(f'"key":"{ledger.sent.get(self._folder.clone)}"'.encode())
+        return offset + unsent.index(b"\n", at) + 1 if at >= 0 else offset
+
+    def _ledger_at(self, tip: str, remote: dict[str, Any]) -> Ledger:
+        try:
+            stored = json.loads(self._git.files([f"{tip}:{_FILE}"])[0] or b"")
+            if stored["powerplan"] > FORMAT:
+                raise PlanworkError("The team record is from a newer powerplan.", "Upgrade powerplan.")
+            return Ledger.from_json(stored)
+        except (ValueError, TypeError, KeyError, AttributeError):
+            raise NotShared(
+                f"{remote['ref']} on {_shown(remote)} holds something other than a team record.",
+                "It was left as it is. Name another ref with `powerplan share --ref`.",
+            ) from None
+
+    def _commit(self, remote: dict[str, Any], ledger: Ledger, events: Sequence[Event]) -> str:
+        # Pushing a commit that is there already succeeds whatever the lease says, so each is unique.
+        lines = [f"powerplan {new_key()}", "", *(json.dumps(each, separators=(",", ":")) for each in events)]
+        message = "\n".join(lines).encode()
+        state = json.dumps({"powerplan": FORMAT, **ledger.as_json()}, separators=(",", ":")).encode()
+        staged = seen_ref(self._folder.key, "next")
+        parent = f"from {remote['tip']}\n" if remote.get("tip") else ""
+        stream = b"".join(
+            (
+                f"commit {staged}\ncommitter {remote['committer']} {int(self._clock())} +0000\n".encode(),
+                b"data %d\n%s\n" % (len(message), message),
+                f"{parent}M 100644 inline {_FILE}\n".encode(),
+                b"data %d\n%s\n" % (len(state), state),
+            )
+        )
+        self._git.run("fast-import", "--quiet", "--force", feed=stream)
+        return refs.tip(self._checkout, staged) or ""
+
+
+def _shown(remote: dict[str, Any]) -> str:
+    return without_login(remote["name"])
+
+
+def without_login(text: str) -> str:
+    return re.sub(r"(?<=://)[^/@\s]*@", "", text)
+
+
+def _unreachable(remote: dict[str, Any], said: str) -> Unreachable:
+    cause = without_login(" ".join(said.split()))[:400]
+    return Unreachable(
+        f"The team record on {_shown(remote)} cannot be reached or changed: {cause}",
+        "Try again when it answers. If the host refuses this ref, "
+        "name a branch with `powerplan share --ref`.",
+    )

@@ -1,0 +1,236 @@
+"""The record as one copy of the plan sees it at one moment, with the events that this call adds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+
+from powerplan.errors import Claimed
+from powerplan.identity.names import id_in, name_of
+from powerplan.identity.similarity import are_unrelated
+from powerplan.plan.model import Plan, Task
+from powerplan.storage.record.ledger import NO_ENTRY, Entry, Event, Kind, Ledger
+from powerplan.storage.record.local import Reading, Summary, new_key
+from powerplan.storage.state_folder import StateFolder
+from powerplan.vcs import refs
+
+if TYPE_CHECKING:
+    from powerplan.identity.following import Changes
+
+DEFAULT_MINUTES = 60
+_MOST_HEADS = 6
+_USUAL_TRUNKS = ("main", "master")
+
+
+class Claim(NamedTuple):
+    agent: str
+    since: float
+    until: float
+    reserved: bool
+    """It only keeps the next step of a task for whoever did the last."""
+    event: Event
+
+    def admit(self, task: Task, agent: str | None, now: float) -> None:
+        if self.agent != agent and not self.reserved:
+            raise Claimed(
+                f"Task {task.id} ({task.words[:80]}) is claimed by {self.agent} "
+                f"for another {max(self.until - now, 0) / 60:.0f} min.",
+                "If that is you, pass agent. Otherwise take another task, or pass force=true to override.",
+                holder=self.agent,
+            )
+
+
+class RecordView:
+    def __init__(
+        self, plan: Plan, folder: StateFolder, reading: Reading, now: float, caller: str | None = None
+    ) -> None:
+        self.caller = caller
+        self.plan = plan
+        self.folder = folder
+        self.now = now
+        self.remote = reading.summary.remote
+        self.news: list[Event] = []
+        """Not stored yet."""
+        self.own_tasks: set[Task] | None = None
+        """Those that were added here and are not on the trunk, once that is known."""
+        self._ledger = reading.ledger
+        self._unapplied: list[Event] = []
+        self._claims: dict[str, Claim] | None = None
+
+    @property
+    def ledger(self) -> Ledger:
+        if self._unapplied:
+            self._ledger, self._unapplied = self._ledger.after(self._unapplied), []
+        return self._ledger
+
+    @cached_property
+    def head(self) -> refs.Head:
+        return refs.head_of(self.folder.checkout)
+
+    def is_here(self, event: Event) -> bool:
+        return self.is_in_this_clone(event) and event["checkout"] == self.folder.checkout_name
+
+    def is_in_this_clone(self, event: Event) -> bool:
+        return event["clone"] == self.folder.clone
+
+    def origin(self, task: Task) -> str:
+        """Of a task in any copy."""
+        ledger, name = self.ledger, name_of(task)
+        origin = ledger.origin(name)
+        if origin in ledger.entries or name == task.id:
+            return origin
+        # It was reworded where no call saw both versions. In doubt it is the same task.
+        namesakes = (each for each in ledger.by_id.get(task.id, ()) if each in ledger.entries)
+        return next((each for each in namesakes if self._may_be(task, each)), origin)
+
+    def entry(self, task: Task) -> Entry:
+        if task.id not in self.ledger.by_id:
+            return NO_ENTRY
+        origin = self.origin(task)
+        # Words that a task once had may be given to a new one.
+        is_reused = (
+            origin in self.ledger.aliases
+            and self.plan.by_id.get(task.id) is task
+            and self.find(origin) is not task
+        )
+        return NO_ENTRY if is_reused else self.ledger.entries.get(origin, NO_ENTRY)
+
+    def find(self, origin: str, plan: Plan | None = None) -> Task | None:
+        """The task with this origin, in this copy or another."""
+        by_id = (plan or self.plan).by_id
+        for name in (*self.ledger.aliases.get(origin, ()), origin):
+            position = by_id.position(id_in(name))
+            if (
+                position is not None
+                and self.origin(task := (plan or self.plan).entries.at(position)) == origin
+            ):
+                return task
+        return None
+
+    def _may_be(self, task: Task, origin: str) -> bool:
+        entry = self.ledger.entries[origin]
+        event = entry.claim or entry.outcome or entry.question
+        if event is None or event["kind"] == "reopened" or event["task"] != task.id:
+            return False
+        names = (*self.ledger.aliases.get(origin, ()), origin)
+        others = (self.plan.by_id.get(id_in(name)) for name in names if id_in(name) != task.id)
+        if any(other and name_of(other) in names for other in others) or self.is_here(event):
+            return False
+        was_added_apart = bool(event.get("is_new")) or task in (self.own_tasks or ())
+        is_unrelated = are_unrelated(task.item.unlabelled, event.get("words", ""))
+        return not (was_added_apart and is_unrelated if task.markers.id else was_added_apart or is_unrelated)
+
+    def active(self) -> Iterator[tuple[str, Entry]]:
+        entries = self.ledger.entries
+        return ((origin, entries[origin]) for origin in list(self.ledger.active))
+
+    @property
+    def claims(self) -> dict[str, Claim]:
+        """The live claims, by the ids that their tasks have here."""
+        if self._claims is None:
+            self._claims = {}
+            for origin, entry in self.active():
+                event = entry.claim
+                task = self.find(origin) if event else None
+                if event and task and (not task.done or entry.kind == "reopened"):
+                    reserved = bool(event.get("reserved"))
+                    self._claims[task.id] = Claim(
+                        event["agent"] or "", event["time"], event["until"], reserved, event
+                    )
+        return self._claims
+
+    def held_by(self, agent: str | None) -> list[str]:
+        return [id for id, claim in self.claims.items() if claim.agent == agent and not claim.reserved]
+
+    def require_free(self, task: Task, agent: str | None) -> None:
+        if claim := self.claims.get(task.id):
+            claim.admit(task, agent, self.now)
+
+    def add(self, kind: Kind, task: Task, agent: str | None, **details: Any) -> Event:
+        if kind in ("claimed", "finished", "failed", "asked"):
+            details["words"] = task.item.unlabelled[:120]
+            claim = self.entry(task).claim
+            if task in (self.own_tasks or ()) or (claim and claim.get("is_new")):
+                details["is_new"] = True
+        return self.add_for(kind, self.origin(task), task.id, agent, **details)
+
+    def add_for(self, kind: Kind, origin: str, id: str, agent: str | None, **details: Any) -> Event:
+        """Details that are None are left out. They may name another checkout."""
+        folder = self.folder
+        fields = {
+            "key": new_key(),
+            "kind": kind,
+            "name": origin,
+            "task": id,
+            "time": self.now,
+            "agent": agent,
+        }
+        place = {"clone": folder.clone, "checkout": folder.checkout_name, "where": folder.where}
+        given = {key: value for key, value in details.items() if value is not None}
+        event = cast("Event", fields | place | {"branch": self.head.branch} | given)
+        self.news.append(event)
+        self._unapplied.append(event)
+        self._claims = None
+        return event
+
+    def claim(self, task: Task, agent: str, seconds: float, *, reserved: bool = False) -> None:
+        heads = [self.head.commit] if self.head.commit else None
+        until = self.now + seconds
+        self.add("claimed", task, agent, seconds=seconds, until=until, heads=heads, reserved=reserved or None)
+
+    def release(
+        self, task: Task, agent: str | None, kind: Kind = "released", note: str | None = None
+    ) -> None:
+        claim = self.entry(task).claim
+        self.add(kind, task, agent, of=claim["key"] if claim else "", note=note)
+
+    def settle(self, kind: Kind, task: Task, agent: str | None, **details: Any) -> None:
+        """Record a finish, a failure or a reopening."""
+        entry = self.entry(task)
+        earlier = entry.outcome
+        heads = [*details.pop("heads", [self.head.commit]), *(earlier.get("heads", ()) if earlier else ())]
+        details["heads"] = list(dict.fromkeys(filter(None, heads)))[:_MOST_HEADS]
+        if earlier:
+            if details.get("signer") is None:
+                details["signer"] = (
+                    earlier.get("signer") if earlier["kind"] == "reopened" else earlier["agent"] or ""
+                )
+            details["is_repeat"] = True
+        if kind == "failed":
+            details["of"] = entry.claim["key"] if entry.claim else ""
+        is_alone = self.folder.checkout is None or self.head.branch in _USUAL_TRUNKS
+        on_trunk = is_alone and not self.remote and "checkout" not in details
+        self.add(kind, task, agent, cost=task.markers.cost, on_trunk=on_trunk or None, **details)
+
+    def renew(self, agent: str | None) -> None:
+        """Calls in close succession share one renewal."""
+        for origin, entry in self.active() if agent else ():
+            claim = entry.claim
+            if claim and claim["agent"] == agent and self.is_in_this_clone(claim):
+                self.extend(origin, claim, self.now)
+
+    def extend(self, origin: str, claim: Event, start: float) -> None:
+        until = start + claim["seconds"]
+        if until - claim["until"] > claim["seconds"] / 100:
+            self.add_for("renewed", origin, claim["task"], claim["agent"], of=claim["key"], until=until)
+
+    def learn_names(self, changes: Changes) -> None:
+        self.rename(list(changes.pairs()))
+
+    def rename(self, pairs: list[tuple[Task, Task]]) -> None:
+        ledger = self.ledger
+        for old, new in pairs:
+            was, now = name_of(old), name_of(new)
+            is_known = was == now or ledger.origin(was) == ledger.origin(now)
+            is_at_odds = ledger.origin(was) in ledger.entries and ledger.origin(now) in ledger.entries
+            if not (is_known or is_at_odds):
+                self.add_for("renamed", ledger.origin(was), new.id, None, alias=now)
+
+
+def is_settled(task: Task) -> bool:
+    return task.done or task.failed
+
+
+def empty_reading() -> Reading:
+    return Reading(Ledger(), Summary(Ledger()), (), 0, ())

@@ -1,0 +1,134 @@
+"""What a session knows of a plan's other copies and commits. Each is read again only when it may have
+changed."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar, cast
+
+from planwork_core.discovery import Checkout
+from planwork_core.errors import PlanworkError
+from powerplan.plan.model import Plan
+from powerplan.plan.parse import parse
+from powerplan.storage.files import read_bytes
+from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.state_folder import Stamp, StateFolder, stamp_of
+from powerplan.vcs.git import Git
+
+_MOST_REMEMBERED = 24
+_SECOND = 10**9
+
+Value = TypeVar("Value")
+
+
+class Copy(NamedTuple):
+    checkout: Checkout
+    path: str
+    plan: Plan | None = None
+    stamp: Stamp | None = None
+    """None unless a later change would surely show in it."""
+
+
+class Repository:
+    def __init__(self, folder: StateFolder) -> None:
+        assert folder.checkout
+        self.checkout = folder.checkout
+        self.git = Git(folder.checkout)
+        self.inside = folder.inside
+        self._copies: list[Copy] = []
+        self._listing: object = None
+        self._remembered: dict[object, Any] = {}
+
+    @classmethod
+    def of(cls, file: PlanFile, folder: StateFolder) -> Repository:
+        known = file.session.surroundings.get(file.location)
+        if known is None or known.checkout != folder.checkout:
+            known = file.session.surroundings[file.location] = cls(folder)
+        return cast("Repository", known)
+
+    def copies(self, folder: StateFolder, own: Plan) -> list[Copy]:
+        """The same list for as long as none of them has changed."""
+        stamps = [stamp_of(each.path) for each in self._copies]
+        lists = (os.path.join(self.checkout.common_dir, "worktrees"), folder.file("checkouts.json"))
+        listing = [_trusted(stamp) or stamp and object() for stamp in map(stamp_of, lists)]  # noqa: RUF021
+        has_moved = any(
+            stamp is None and not each.checkout.root.is_dir()
+            for each, stamp in zip(self._copies, stamps, strict=True)
+        )
+        if listing != self._listing or has_moved:
+            known = {each.path: each for each in self._copies}
+            paths = ((each, folder.copy_in(each)) for each in folder.other_checkouts())
+            self._copies = [known.get(path, Copy(each, path))._replace(checkout=each) for each, path in paths]
+            self._listing, stamps = listing, [stamp_of(each.path) for each in self._copies]
+        if any(
+            stamp != each.stamp or (stamp is None and each.plan)
+            for each, stamp in zip(self._copies, stamps, strict=True)
+        ):
+            plans = {each.plan.data: each.plan for each in self._copies if each.plan} | {own.data: own}
+            fresh = [
+                _reread(each, stamp, plans, own) for each, stamp in zip(self._copies, stamps, strict=True)
+            ]
+            if all(new.plan is old.plan for new, old in zip(fresh, self._copies, strict=True)):
+                self._copies[:] = fresh
+            else:
+                self._copies = fresh
+        return self._copies
+
+    def remembered(self, key: object, compute: Callable[[], Value]) -> Value:
+        """For what follows from `key` alone, such as a commit's hash."""
+        known = self._remembered
+        if key in known:
+            value = known.pop(key, None)
+        else:
+            value = compute()
+            for old in list(known)[:-_MOST_REMEMBERED]:
+                known.pop(old, None)
+        known[key] = value
+        return cast("Value", value)
+
+    def plan_at(self, commit: str | None, like: Plan) -> Plan | None:
+        def read() -> Plan | None:
+            (data,) = self.git.files([f"{commit}:{self.inside}"])
+            return _parsed(data, like)
+
+        return self.remembered(("plan", commit), read) if commit else None
+
+    def merge_base(self, one: str | None, other: str | None) -> str | None:
+        if not (one and other) or one == other:
+            return one and other
+        return self.remembered(
+            ("base", one, other),
+            lambda: self.git.attempt("merge-base", "--end-of-options", one, other).text or None,
+        )
+
+
+def _reread(copy: Copy, stamp: Stamp | None, plans: dict[bytes, Plan], own: Plan) -> Copy:
+    if stamp is not None and stamp == copy.stamp:
+        return copy
+    trusted, data = _trusted(stamp), None
+    with suppress(PlanworkError, OSError):
+        data = read_bytes(copy.path)
+    plan = plans.get(data or b"") or _parsed(data, copy.plan or own)
+    if plan:
+        plans[plan.data] = plan
+    return copy._replace(plan=plan, stamp=trusted)
+
+
+def _parsed(data: bytes | None, like: Plan) -> Plan | None:
+    """None for a version that says nothing reliable."""
+    with suppress(PlanworkError):
+        plan = parse(data, like) if data is not None else None
+        return plan if plan and not any(plan.conflict_lines()) else None
+    return None
+
+
+def _trusted(stamp: Stamp | None) -> Stamp | None:
+    """A file that changed within this tick of its file system's clock may change again and look the same."""
+    if stamp is None:
+        return None
+    changed = max(stamp[2:])
+    tick = 2 * _SECOND if changed % _SECOND == 0 else _SECOND // 50
+    return stamp if time.time_ns() - changed > tick else None

@@ -1,0 +1,150 @@
+"""Finding the trunk, and judging tasks as it has them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from powerplan.identity.following import Changes, follow
+from powerplan.identity.names import name_of
+from powerplan.plan.model import Plan, Task
+from powerplan.plan.order.outline import Outline
+from powerplan.plan.order.solved import order_of
+from powerplan.plan.order.written import heading_edges, needs_of
+from powerplan.storage.record.remote import seen_ref
+from powerplan.storage.record.view import RecordView
+from powerplan.storage.state_folder import stamp_of
+from powerplan.team.repository import Copy, Repository
+from powerplan.vcs import refs
+
+_ORIGIN = "refs/remotes/origin/"
+
+
+class Trunk(NamedTuple):
+    name: str
+    tip: str
+    plan: Plan
+    """As its checkout has it, if that can be seen; else as committed."""
+    base: Plan | None
+    """Where this checkout and the trunk parted."""
+
+
+class Verdict(NamedTuple):
+    what: str
+    """`removed`, `dropped`, `deferred`, `finished`, `failed` or `need`."""
+    need: str = ""
+
+
+def trunk_name(repository: Repository, like: Plan, copies: list[Copy]) -> str | None:
+    """`powerplan.trunk`; else the default branch, if it has this plan; else the main checkout's branch."""
+    checkout = repository.checkout
+    config = ("setting", stamp_of(os.path.join(checkout.common_dir, "config")))
+    if configured := repository.remembered(config, lambda: repository.git.setting("powerplan.trunk")):
+        return configured
+    default = (refs.symbolic(checkout, f"{_ORIGIN}HEAD") or "").removeprefix(_ORIGIN)
+    for name in [default] if default else ("main", "master"):
+        if repository.plan_at(branch_tip(repository, name), like):
+            return name
+    main = (
+        next((each.checkout for each in copies if not each.checkout.name), None)
+        if checkout.name
+        else checkout
+    )
+    return refs.head_of(main).branch
+
+
+def branch_tip(repository: Repository, name: str) -> str | None:
+    return refs.tip(repository.checkout, refs.BRANCHES + name) or refs.tip(
+        repository.checkout, _ORIGIN + name
+    )
+
+
+def trunks(repository: Repository, record: RecordView, copies: list[Copy], name: str) -> Iterator[Trunk]:
+    """The local one unless this is it, and the remote's if the record is shared."""
+    own, head = record.plan, record.head
+    tips = [branch_tip(repository, name) if head.branch != name else None]
+    if record.remote:
+        tips.append(refs.tip(repository.checkout, seen_ref(record.folder.key, "trunk")))
+    for nth, tip in enumerate(tips):
+        plan = _checked_out(repository, copies, name) if tip and nth == 0 else None
+        plan = plan or repository.plan_at(tip, own)
+        if tip and plan:
+            base = repository.merge_base(head.commit, tip) if plan.data != own.data else None
+            yield Trunk(name, tip, plan, repository.plan_at(base, own))
+
+
+def _checked_out(repository: Repository, copies: list[Copy], name: str) -> Plan | None:
+    """The main checkout is the usual place, so the others are searched only now and then."""
+
+    def has_it(copy: Copy) -> bool:
+        return refs.head_of(copy.checkout).branch == name
+
+    main = [each for each in copies if not each.checkout.name and has_it(each)]
+    key = ("checked out", name, len(copies), branch_tip(repository, name))
+    path = (
+        main[0].path
+        if main
+        else repository.remembered(key, lambda: next((each.path for each in copies if has_it(each)), None))
+    )
+    return next((each.plan for each in copies if each.path == path and (main or has_it(each))), None)
+
+
+class Comparison:
+    """This copy and the trunk's, through the version that both come from. For `plan.derived`."""
+
+    def __init__(self, own: Plan, base: Plan, trunk: Plan) -> None:
+        self.ours: Changes = follow(base, own)
+        self.theirs: Changes = follow(base, trunk)
+        on_trunk = set(map(name_of, self.theirs.added))
+        self.added_here = {task for task in self.ours.added if name_of(task) not in on_trunk}
+        self.verdicts: dict[Task, Verdict] = {}
+        """For the open tasks here that the trunk has moved on from."""
+        for was, theirs in self.theirs.became.items():
+            task = self.ours.became[was] if was in self.ours.became else own.by_id.get(was.id)
+            if task and task.is_open and (verdict := _verdict(own, task, was, theirs)):
+                self.verdicts[task] = verdict
+        # After a squash, the same task is new on both sides.
+        added = {name_of(task): task for task in self.ours.added if task.is_open}
+        for theirs in self.theirs.added:
+            if (task := added.get(name_of(theirs))) and (verdict := _verdict(own, task, task, theirs)):
+                self.verdicts[task] = verdict
+        self._judge_headings(own, base, trunk)
+
+    def _judge_headings(self, own: Plan, base: Plan, trunk: Plan) -> None:
+        known = {edge[:2] for plan in (own, base) for edge in heading_edges(plan)}
+        for edge in heading_edges(trunk):
+            if edge[:2] not in known and not _is_met(own, edge.target):
+                for part in (each for phase in Outline(own).namesakes(edge.task) for each in phase.walk()):
+                    for task in own.entries[part.first : part.stop]:
+                        self.verdicts.setdefault(task, Verdict("need", edge.target))
+
+
+def _verdict(own: Plan, task: Task, was: Task, theirs: Task | None) -> Verdict | None:
+    if theirs is None:
+        return Verdict("removed")
+    changes = {
+        "finished": (theirs.done, was.done),
+        "failed": (theirs.failed, was.failed),
+        "dropped": (theirs.item.dropped, was.item.dropped),
+        "deferred": (_is_put_off(theirs), _is_put_off(was)),
+    }
+    for what, (now, then) in changes.items():
+        if now and not then:
+            return Verdict(what)
+    new_needs = (
+        each for each in needs_of(own, theirs.markers) if each not in was.markers.needs + task.markers.needs
+    )
+    return next((Verdict("need", need) for need in new_needs if not _is_met(own, need)), None)
+
+
+def _is_put_off(task: Task) -> bool:
+    return task.mark is None or task.section.heading.aside in ("backlog", "parked")
+
+
+def _is_met(plan: Plan, need: str) -> bool:
+    if task := plan.by_id.get(need):
+        return task.done
+    order = order_of(plan)
+    parts = [each for phase in order.outline.namesakes(need) for each in phase.walk()]
+    return bool(parts) and not any(box.role == "work" and box.part in parts for box in order.open_boxes)

@@ -1,0 +1,95 @@
+"""The one place that starts git."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from planwork_core.discovery import Checkout
+from powerplan.errors import GitProblem
+
+_SECONDS = 60
+# Inside a hook these name the repository of whatever called us.
+_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_QUIET = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1"}
+
+
+class Finished(NamedTuple):
+    status: int
+    output: bytes
+    errors: str
+
+    @property
+    def text(self) -> str:
+        return os.fsdecode(self.output).strip()
+
+
+def clean_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _INHERITED}
+
+
+class Git:
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout = checkout
+
+    def attempt(
+        self,
+        *arguments: str,
+        feed: bytes = b"",
+        seconds: float = _SECONDS,
+        env: Mapping[str, str] | None = None,
+    ) -> Finished:
+        import subprocess
+
+        checkout = self.checkout
+        where = [] if checkout.is_git else [f"--git-dir={checkout.common_dir}"]
+        try:
+            result = subprocess.run(
+                ["git", *where, *arguments],
+                cwd=checkout.root,
+                env={**clean_environment(), **_QUIET, **(env or {})},
+                input=feed,
+                capture_output=True,
+                timeout=seconds,
+            )
+        except FileNotFoundError:
+            return Finished(127, b"", "git is not on the PATH")
+        except subprocess.TimeoutExpired:
+            return Finished(124, b"", f"git gave no answer in {seconds:g} s")
+        return Finished(result.returncode, result.stdout, os.fsdecode(result.stderr).strip())
+
+    def run(
+        self,
+        *arguments: str,
+        feed: bytes = b"",
+        seconds: float = _SECONDS,
+        env: Mapping[str, str] | None = None,
+    ) -> str:
+        result = self.attempt(*arguments, feed=feed, seconds=seconds, env=env)
+        if result.status:
+            said = (result.errors or result.text)[-1500:]
+            raise GitProblem(f"git {arguments[0]} failed: {said}", "Fix that and try again.")
+        return result.text
+
+    def setting(self, name: str) -> str:
+        return self.attempt("config", "--get", name).text
+
+    def is_ancestor(self, commit: str, of: str) -> bool:
+        return commit == of or self.attempt("merge-base", "--is-ancestor", commit, of).status == 0
+
+    def files(self, names: Sequence[str]) -> list[bytes | None]:
+        """The contents of each `REVISION:PATH`, or None where there is none."""
+        output = self.attempt(
+            "cat-file", "--batch", feed=os.fsencode("".join(f"{n}\n" for n in names))
+        ).output
+        found: list[bytes | None] = []
+        at = 0
+        for _ in names:
+            end = output.find(b"\n", at)
+            fields = output[at:end].split(b" ") if end >= 0 else []
+            has_size = len(fields) == 3 and fields[2].isdigit()
+            size = int(fields[2]) if has_size else -1
+            found.append(output[end + 1 : end + 1 + size] if has_size and fields[1] == b"blob" else None)
+            at = end + size + 2 if end >= 0 else at
+        return found

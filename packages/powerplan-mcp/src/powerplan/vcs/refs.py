@@ -1,0 +1,61 @@
+"""Where branches stand. Every write asks, so this reads git's files where it can and starts no program."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from planwork_core.discovery import Checkout
+from powerplan.vcs.git import Git
+
+BRANCHES = "refs/heads/"
+
+
+class Head(NamedTuple):
+    branch: str | None = None
+    commit: str | None = None
+
+
+def head_of(checkout: Checkout | None) -> Head:
+    if checkout is None or not checkout.is_git:
+        return Head()
+    target = _link(checkout, "HEAD", str(checkout.git_dir))
+    if not target.startswith(BRANCHES):
+        return Head(None, target or None)
+    return Head(target.removeprefix(BRANCHES), tip(checkout, target))
+
+
+def tip(checkout: Checkout, ref: str) -> str | None:
+    """The commit of a full ref name."""
+    found = _link(checkout, ref, str(checkout.common_dir))
+    return tip(checkout, found) if found.startswith("refs/") else found or None
+
+
+def symbolic(checkout: Checkout, ref: str) -> str | None:
+    found = _link(checkout, ref, str(checkout.common_dir))
+    return found if found.startswith("refs/") else None
+
+
+def _link(checkout: Checkout, ref: str, folder: str) -> str:
+    """The commit or the other ref that a ref holds."""
+    common = str(checkout.common_dir)
+    content = _read(os.path.join(folder, ref)).strip().removeprefix("ref: ")
+    if content and not content.endswith("/.invalid"):
+        return content
+    if os.path.isdir(os.path.join(common, "reftable")):
+        git = Git(checkout)
+        return (
+            git.attempt("symbolic-ref", "-q", ref).text
+            or git.attempt("rev-parse", "-q", "--verify", ref).text
+        )
+    packed = _read(os.path.join(common, "packed-refs"))
+    end = packed.find(f" {ref}\n")
+    return packed[packed.rfind("\n", 0, end) + 1 : end] if end >= 0 else ""
+
+
+def _read(path: str) -> str:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return os.fsdecode(file.read())
+    except OSError:
+        return ""

@@ -1,0 +1,350 @@
+"""Each task is done once, whatever git does."""
+
+import json
+import os
+import sys
+
+import pytest
+
+import powerplan
+from harness.programs import git, git_project, run, script
+from plan_testing import Clock, ids, iteration, plan_file, refusal, text_of, texts
+from powerplan import Claimed, InvalidArgument, NotReady, Stale
+
+PLAN = iteration("- [ ] Api [id: api]", "- [ ] Docs [id: docs]", "- [ ] Ship [id: ship] [needs: api]")
+
+
+class Tree:
+    def __init__(self, folder, agent, clock=None):
+        self.folder = folder
+        self.plan = powerplan.PlanFile(folder, agent, powerplan.Session(clock) if clock else None)
+
+    def git(self, *arguments):
+        return git(self.folder, *arguments)
+
+    def finish(self, task, commit=True):
+        powerplan.complete_task(self.plan, task)
+        if commit:
+            self.git("commit", "-qam", task)
+
+    def edit(self, old, new):
+        assert old in text_of(self.plan)
+        self.plan.path.write_bytes(text_of(self.plan).replace(old, new).encode())
+
+    def ready(self):
+        return ids(powerplan.next_task(self.plan)["ready"])
+
+    def why(self, id):
+        return next(row["reason"] for row in powerplan.next_task(self.plan)["waiting"] if row["id"] == id)
+
+
+def project(tmp_path, text=PLAN):
+    main = tmp_path / "main"
+    main.mkdir()
+    plan_file(main, text)
+    (main / "code.txt").write_text("1\n")
+    git(git_project(main), "branch", "-M", "main")
+    powerplan.install_driver(main / "PLAN.md", [sys.executable, "-m"])
+    return main
+
+
+@pytest.fixture
+def team(tmp_path):
+    main = project(tmp_path)
+    for name in ("ada", "bo"):
+        git(main, "worktree", "add", "-q", "-b", name, tmp_path / name)
+    return Tree(main, "lead"), Tree(tmp_path / "ada", "ada"), Tree(tmp_path / "bo", "bo")
+
+
+@pytest.mark.parametrize("signed", [True, False])
+@pytest.mark.parametrize(
+    ("committed", "command"),
+    [
+        (True, "switch -qc next main"),
+        (True, "reset -q --hard main"),
+        (True, "checkout -q --detach main"),
+        (False, "stash -q"),
+        (False, "checkout -q PLAN.md"),
+    ],
+)
+def test_a_finished_task_stays_finished_when_git_takes_the_tick_away(team, committed, command, signed):
+    lead, ada, bo = team
+    ada.plan = ada.plan.as_agent("ada" if signed else None)
+    ada.finish("api", committed)
+    ada.git(*command.split())
+    assert lead.ready() == ada.ready() == bo.ready() == ["docs"]
+    assert "reopen_task" in ada.why("api")
+    assert powerplan.check_plan(ada.plan)["ok"]
+    powerplan.reopen_task(bo.plan, "api")
+    assert "api" in ada.ready()
+
+
+@pytest.mark.parametrize("signed", [True, False])
+@pytest.mark.parametrize("way", ["revert", "by hand", "by hand and committed", "reopen_task"])
+def test_taking_back_a_merged_tick_offers_the_task_again_everywhere(team, way, signed):
+    lead, ada, bo = team
+    ada.plan = ada.plan.as_agent("ada" if signed else None)
+    ada.finish("api")
+    lead.git("merge", "-q", "ada")
+    if way == "revert":
+        lead.git("revert", "--no-edit", "HEAD")
+    elif way == "reopen_task":
+        powerplan.reopen_task(lead.plan, "api")
+    else:
+        lead.edit("[x] Api", "[ ] Api")
+    if way.endswith("committed"):
+        lead.git("commit", "-qam", "Not done")
+    assert lead.ready() == bo.ready() == ada.ready() == ["api", "docs"]
+    bo.finish("api")
+    assert lead.ready() == ["docs"]
+
+
+@pytest.mark.parametrize("failed", [True, False])
+def test_merging_the_old_outcome_does_not_undo_a_reopening(team, failed):
+    lead, ada, _ = team
+    powerplan.release_task(ada.plan, "api", failed=True) if failed else ada.finish("api", commit=False)
+    ada.git("commit", "-qam", "Api")
+    powerplan.reopen_task(lead.plan.as_agent(None), "api")
+    lead.git("merge", "-q", "ada")
+    assert lead.ready() == ["api", "docs"]
+    powerplan.claim_task(lead.plan)
+    lead.finish("api")
+    assert lead.ready() == ["docs", "ship"]
+
+
+def test_a_tick_that_is_made_anew_ends_a_reopening(team):
+    lead, _, _ = team
+    lead.finish("api")
+    powerplan.reopen_task(lead.plan, "api")
+    lead.git("commit", "-qam", "Reopen")
+    lead.edit("[ ] Api", "[x] Api")
+    lead.git("commit", "-qam", "Done by hand")
+    assert lead.ready() == ["docs", "ship"]
+
+
+def test_a_committed_tick_by_hand_outlasts_a_switch(team):
+    _, ada, bo = team
+    ada.edit("[ ] Api", "[x] Api")
+    ada.git("commit", "-qam", "Api")
+    assert bo.ready() == ["docs"]
+    ada.git("switch", "-qc", "next", "main")
+    assert bo.ready() == ["docs"]
+
+
+@pytest.mark.parametrize("committed", [True, False])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda plan: powerplan.remove_task(plan, "docs"),
+        lambda plan: powerplan.defer_task(plan, "docs"),
+        lambda plan: powerplan.update_task(plan, "docs", "[status: dropped]"),
+        lambda plan: powerplan.update_task(plan, "docs", "[needs: ship]"),
+    ],
+)
+def test_a_stale_copy_is_judged_as_the_trunk_has_it(team, change, committed):
+    lead, ada, _ = team
+    change(lead.plan)
+    if committed:
+        lead.git("commit", "-qam", "Replan")
+        lead.git("switch", "-qc", "elsewhere")
+    assert ada.ready() == ["api"]
+    assert "behind" in powerplan.claim_task(ada.plan)["warning"]
+    refusal(NotReady, powerplan.claim_task, ada.plan, "docs", force=True)
+
+
+def test_tasks_that_were_added_apart_are_two(team):
+    _, ada, bo = team
+    for tree, text in ((ada, "T004 Write tests"), (bo, "T004 Write tests for the queue")):
+        powerplan.add_task(tree.plan, "v0.1.0", text)
+    powerplan.claim_task(ada.plan, "T004")
+    ada.finish("T004")
+    assert powerplan.claim_task(bo.plan, "T004")["task"]
+
+
+def test_a_chore_that_comes_round_again_is_new_work(tmp_path):
+    plan = plan_file(tmp_path, iteration("- [ ] Tidy"))
+    powerplan.complete_task(plan, "Tidy")
+    powerplan.remove_task(plan, "Tidy")
+    powerplan.add_task(plan, "v0.1.0", "Tidy")
+    assert texts(powerplan.next_task(plan)["ready"]) == ["Tidy"]
+
+
+def test_a_claim_lasts_while_its_worktree_changes_and_then_tells_the_next_agent(team):
+    clock = Clock()
+    _, ada, bo = (Tree(each.folder, each.plan.agent, clock) for each in team)
+    powerplan.claim_task(ada.plan, "api")
+    (ada.folder / "code.txt").write_text("half\n")
+    clock.now += 50 * 60
+    os.utime(ada.folder / "code.txt", (clock.now, clock.now))
+    clock.now += 50 * 60
+    assert bo.ready() == ["docs"]
+    clock.now += 20 * 60
+    assert bo.ready() == ["docs", "api"]
+    lapsed = powerplan.claim_task(bo.plan, "api")["task"]["lapsed"]
+    assert (
+        lapsed
+        == f"ada had it in {ada.folder} on the branch ada and let the claim lapse, having changed code.txt."
+    )
+
+
+def test_the_same_checkout_under_another_path_keeps_its_claims_and_undo(tmp_path):
+    main = project(tmp_path)
+    ada = powerplan.PlanFile(main, "ada")
+    powerplan.claim_task(ada, "api")
+    powerplan.complete_task(ada, "docs")
+    moved = powerplan.PlanFile(main.rename(tmp_path / "workspace"), "bo")
+    refusal(Claimed, powerplan.claim_task, moved, "api")
+    powerplan.undo(moved.as_agent("ada"))
+    assert text_of(moved) == PLAN
+
+
+@pytest.mark.parametrize("layout", ["separate", "submodule", "jj"])
+def test_every_layout_shares_claims_and_ticks_by_hand(tmp_path, layout):
+    first, second = project(tmp_path), tmp_path / "second"
+    if layout == "jj":
+        run("jj", "git", "init", "--colocate", cwd=first)
+        run("jj", "workspace", "add", second, cwd=first)
+    else:
+        if layout == "separate":
+            git(tmp_path, "clone", "-q", "--separate-git-dir", "apart.git", first, "clone")
+        else:
+            git(tmp_path, "init", "-q")
+            git(tmp_path, "-c", "protocol.file.allow=always", "submodule", "add", "-q", first, "clone")
+        git(first := tmp_path / "clone", "worktree", "add", "-q", "-b", "bo", second)
+    ada, bo = Tree(first, "ada"), Tree(second, "bo")
+    powerplan.claim_task(ada.plan, "api")
+    ada.edit("[ ] Docs", "[x] Docs")
+    assert bo.ready() == []
+
+
+def test_whoever_begins_a_tasks_steps_gets_the_rest_until_a_release_or_a_lapse(tmp_path):
+    clock = Clock()
+    ada = plan_file(tmp_path, "### Task 1\n" + "".join(f"- [ ] {each}\n" for each in "ABCD"), "ada", clock)
+    bo = ada.as_agent("bo")
+
+    def step(agent):
+        task = powerplan.claim_task(agent)["task"]
+        return task and powerplan.complete_task(agent, task["id"]) and task["text"]
+
+    assert [step(ada), step(bo), step(ada)] == ["A", None, "B"]
+    powerplan.release_task(ada, "B")
+    assert [step(bo), step(ada)] == ["C", None]
+    clock.now += 61 * 60
+    assert step(ada) == "D"
+
+
+@pytest.mark.parametrize("dismiss", [True, False])
+def test_a_write_from_an_older_read_is_reported_until_it_is_recovered(team, dismiss):
+    lead, _, _ = team
+    lead.finish("api", commit=False)
+    powerplan.add_task(lead.plan, "v0.1.0", "Fix the leak")
+    lead.plan.path.write_bytes((PLAN + "- [ ] Tidy the footer\n").encode())
+    assert [each["code"] for each in powerplan.check_plan(lead.plan)["issues"]] == ["missing_changes"]
+    assert "recover" in lead.why("api")
+    assert "2 change(s) are missing" in powerplan.complete_task(lead.plan, "docs")["warning"]
+    assert len(powerplan.recover(lead.plan, dismiss)["changes"]) == 2
+    assert powerplan.check_plan(lead.plan)["ok"]
+    tasks = {task.words: task.done for task in lead.plan.read().tasks}
+    back = {} if dismiss else {"Fix the leak": False}
+    assert tasks == {"Api": not dismiss, "Docs": True, "Ship": False, "Tidy the footer": False, **back}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("[ ] Fix the token leak", "[x] Fix the token leak"),
+        ("Fix the token leak", "Fix the token leak in logout"),
+        ("- [ ] Earlier [agent: ada]\n", ""),
+        ("### v0.1.0", "Typed.\n\n### v0.1.0"),
+    ],
+)
+def test_an_ordinary_edit_by_hand_is_no_loss(tmp_path, old, new):
+    plan_file(tmp_path, PLAN)
+    ada = Tree(tmp_path, "ada")
+    for text in ("Earlier", "Fix the token leak"):
+        powerplan.add_task(ada.plan, "v0.1.0", text)
+    ada.edit(old, new)
+    assert powerplan.check_plan(ada.plan)["ok"]
+
+
+def test_undo_after_git_has_brought_a_task_back_does_not_double_it(team):
+    lead, _, _ = team
+    powerplan.remove_task(lead.plan, "docs")
+    lead.git("checkout", "PLAN.md")
+    assert "already" in powerplan.undo(lead.plan)["message"]
+    assert text_of(lead.plan) == PLAN
+
+
+def test_an_index_means_what_was_shown_to_that_agent(tmp_path):
+    ada = plan_file(tmp_path, PLAN, "ada")
+    powerplan.get_iteration(ada, "v0.1.0")
+    run(script("powerplan"), "get-iteration", "v0.1.0", "--agent", "cy", cwd=tmp_path)
+    powerplan.remove_task(ada.as_agent("bo"), "docs")
+    powerplan.get_iteration(ada.as_agent("bo"), "v0.1.0")
+    refusal(Stale, powerplan.remove_task, ada, version="v0.1.0", index=2)
+    command = ("remove-task", "--version", "v0.1.0", "--index", "2", "--agent", "cy", "--json")
+    assert (
+        json.loads(run(script("powerplan"), *command, cwd=tmp_path, check=False).stdout)["error_type"]
+        == "Stale"
+    )
+
+
+def test_text_and_changes_together_are_refused(tmp_path):
+    changes = [powerplan.TaskChange("New", "api")]
+    refusal(
+        InvalidArgument, powerplan.update_task, plan_file(tmp_path, PLAN), "docs", "Other", changes=changes
+    )
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda plan: powerplan.move_task(plan, "Rate limit", "v0.2.0"),
+        lambda plan: powerplan.update_task(plan, "Rate limit", "Rate limit by address"),
+    ],
+)
+def test_after_a_squash_a_task_stays_one(team, change):
+    lead, ada, _ = team
+    powerplan.add_task(ada.plan, "v0.1.0", "Rate limit")
+    ada.git("commit", "-qam", "Add")
+    lead.git("merge", "-q", "--squash", "ada")
+    powerplan.create_iteration(lead.plan, "v0.2.0", "Later")
+    change(lead.plan)
+    lead.git("commit", "-qam", "Squash")
+    ada.finish("Rate limit")
+    ada.git("merge", "--no-edit", "main")
+    (ours,), (theirs,) = ([t for t in each.plan.read().tasks if "Rate" in t.words] for each in (ada, lead))
+    assert (ours.done, ours.words, ours.section.id) == (True, theirs.words, theirs.section.id)
+
+
+def test_the_drivers_conflicts_follow_gits_style_and_can_be_settled_for_one_side(team):
+    lead, ada, _ = team
+    for tree, words in ((lead, "Plough"), (ada, "Fork over")):
+        powerplan.update_task(tree.plan, "docs", words)
+        tree.git("commit", "-qam", words)
+    lead.git("config", "user.name", "lead")
+    lead.git("config", "user.email", "lead@example.org")
+    merge = run(
+        "git", "-c", "merge.conflictStyle=diff3", "merge", "-Xtheirs", "ada", cwd=lead.folder, check=False
+    )
+    assert "powerplan.prefer=theirs" in merge.stderr
+    assert "||||||| base\n- [ ] Docs [id: docs]\n=======" in text_of(lead.plan)
+    assert "install-merge-driver" not in powerplan.check_plan(lead.plan)["issues"][0]["fix"]
+    lead.git("merge", "--abort")
+    lead.git("-c", "powerplan.prefer=theirs", "merge", "--no-edit", "ada")
+    assert lead.plan.read().by_id["docs"].words == "Fork over"
+
+
+def test_the_driver_covers_a_pattern_and_doctor_misses_it_among_worktrees(team):
+    main = team[0].folder
+
+    def command(*arguments):
+        return run(script("powerplan"), *arguments, cwd=main, check=False)
+
+    assert command("install-merge-driver", "--plan", "specs/*/tasks.md").returncode == 1
+    (main / "specs" / "001").mkdir(parents=True)
+    (main / "specs" / "001" / "tasks.md").write_text("- [ ] T001 a\n")
+    assert command("install-merge-driver", "--plan", "specs/*/tasks.md").returncode == 0
+    assert git(main, "check-attr", "merge", "specs/001/tasks.md").endswith("powerplan\n")
+    command("uninstall-merge-driver")
+    assert "install-merge-driver" in command("doctor").stdout

@@ -1,0 +1,157 @@
+"""Clones that share their record through a bare remote."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import powerplan
+from harness.programs import git, git_project
+from plan_testing import Clock, ids, iteration, plan_file, refusal, text_of
+from powerplan import NotShared
+from powerplan.storage.record.remote import RemoteStore
+from powerplan.vcs.git import Git
+
+TASKS = 12
+
+
+@pytest.fixture(autouse=True)
+def no_background(monkeypatch):
+    """It would outlive the test."""
+    monkeypatch.setattr(RemoteStore, "send_in_background", lambda *arguments: None)
+
+
+@pytest.fixture
+def remote(tmp_path):
+    (tmp_path / "first").mkdir()
+    plan = plan_file(
+        tmp_path / "first", "# Plan\n" + iteration(*(f"- [ ] Do [id: t{n}]" for n in range(TASKS)))
+    )
+    git(git_project(plan.path.parent), "branch", "-M", "main")
+    git(tmp_path, "clone", "-q", "--bare", "first", "remote.git")
+    git(plan.path.parent, "remote", "add", "origin", tmp_path / "remote.git")
+    powerplan.share(plan)
+    git(plan.path.parent, "commit", "-qam", "Share")
+    git(plan.path.parent, "push", "-q", "origin", "main")
+    return tmp_path / "remote.git"
+
+
+def clone(remote, agent, clock=None, join=True):
+    git(remote.parent, "clone", "-q", remote, agent)
+    plan = powerplan.PlanFile(remote.parent / agent, agent, powerplan.Session(clock) if clock else None)
+    if join:
+        powerplan.share(plan)
+    return plan
+
+
+def claim(plan):
+    return (powerplan.claim_task(plan)["task"] or {}).get("id")
+
+
+def record_ref(remote):
+    return git(remote, "for-each-ref", "--format=%(refname) %(objectname)", "refs/powerplan").split()
+
+
+@pytest.fixture
+def trips(monkeypatch):
+    made, real = [], Git.attempt
+
+    def attempt(self, *arguments, **options):
+        made.extend({"fetch", "push"} & set(arguments))
+        return real(self, *arguments, **options)
+
+    monkeypatch.setattr(Git, "attempt", attempt)
+    return made
+
+
+def test_racing_clones_take_each_task_once(remote):
+    def drain(plan):
+        taken = []
+        while id := claim(plan):
+            powerplan.complete_task(plan, id)
+            taken.append(id)
+        return taken
+
+    with ThreadPoolExecutor(3) as pool:
+        taken = [id for each in pool.map(drain, [clone(remote, name) for name in "abc"]) for id in each]
+    assert sorted(taken) == sorted(f"t{n}" for n in range(TASKS))
+
+
+def test_a_clone_that_has_not_joined_is_refused_and_pushes_nothing(remote, trips):
+    ada = clone(remote, "ada", join=False)
+    assert str(remote) not in text_of(ada)
+    hint = refusal(NotShared, powerplan.claim_task, ada).hint
+    assert ("`powerplan share`" in hint, "share --off" in hint, trips) == (True, True, [])
+    powerplan.share(ada, off=True)
+    assert (claim(ada), trips) == ("t0", [])
+
+
+def test_a_claim_takes_two_round_trips_a_read_none_and_renewals_few(remote, trips):
+    clock = Clock()
+    ada, bo = clone(remote, "ada", clock), clone(remote, "bo", clock)
+    claim(bo)
+    trips.clear()
+    assert (claim(ada), trips) == ("t1", ["fetch", "push"])
+    clock.now += 120
+    assert "120 s ago" in powerplan.next_task(ada)["as_of"]
+    for _ in range(14):
+        clock.now += 240
+        powerplan.share(ada, send=True) if powerplan.show_plan(ada) else None
+    assert trips.count("push") == 2
+
+
+def test_another_clones_claim_is_given_time_for_its_clock(remote):
+    clocks = Clock(), Clock()
+    ada, bo = clone(remote, "ada", clocks[0]), clone(remote, "bo", clocks[1])
+    claim(ada)
+    clocks[1].now += 65 * 60
+    assert claim(bo) == "t1"
+    clocks[1].now += 10 * 60
+    assert "the clone ada" in powerplan.claim_task(bo, "t0")["task"]["lapsed"]
+
+
+def test_offline_a_claim_is_refused_and_a_finish_is_sent_later(remote):
+    ada, bo = clone(remote, "ada"), clone(remote, "bo")
+    claim(ada)
+    away = remote.rename(remote.with_name("away"))
+    assert "cannot be reached" in refusal(NotShared, powerplan.claim_task, ada).message
+    assert "sent to the team later" in powerplan.complete_task(ada, "t0")["warning"]
+    away.rename(remote)
+    assert (claim(ada), claim(bo)) == ("t1", "t2")
+    assert "finished in the clone ada" in powerplan.next_task(bo)["waiting"][0]["reason"]
+
+
+@pytest.mark.parametrize("damage", ["deleted", "rewound"])
+def test_a_damaged_ref_refuses_claims_until_share_restores_it(remote, damage):
+    ada = clone(remote, "ada")
+    name, before = record_ref(remote)
+    claim(ada)
+    git(remote, "update-ref", *(("-d", name) if damage == "deleted" else (name, before)))
+    for _ in range(2):
+        assert "powerplan share" in refusal(NotShared, powerplan.claim_task, ada).hint
+    powerplan.share(ada)
+    assert claim(clone(remote, "bo")) == "t1"
+
+
+def test_a_replan_on_the_remotes_trunk_counts_before_it_is_pulled(remote):
+    lead, ada = clone(remote, "lead"), clone(remote, "ada")
+    powerplan.remove_task(lead, "t0")
+    git(lead.path.parent, "commit", "-qam", "Replan")
+    git(lead.path.parent, "push", "-q")
+    assert claim(ada) == "t1"
+
+
+def test_a_branch_can_hold_the_record_but_no_branch_of_code(tmp_path, remote):
+    first = powerplan.PlanFile(tmp_path / "first", "lead")
+    claim(first)
+    powerplan.share(first, off=True)
+    first.path.write_bytes(
+        b"".join(line for line in first.path.read_bytes().splitlines(True) if b"<!--" not in line)
+    )
+    refusal(NotShared, powerplan.share, first, ref="refs/heads/main")
+    powerplan.share(first, ref="record")
+    git(first.path.parent, "commit", "-qam", "Move")
+    git(first.path.parent, "push", "-q", "origin", "main")
+    ada = clone(remote, "ada", join=False)
+    assert "--ref refs/heads/record" in refusal(NotShared, powerplan.share, ada).hint
+    powerplan.share(ada, ref="refs/heads/record")
+    assert "t0" not in ids(powerplan.next_task(ada)["ready"])
