@@ -63,6 +63,14 @@ def test_a_subagent_stays_in_the_worktree_where_it_claimed(project, worktree):
         assert "notice" not in client.call("list_iterations", agent="ada").data
 
 
+def test_a_claim_made_by_another_process_is_followed_while_it_lasts(project, worktree):
+    run(script("powerplan"), "claim-task", "--agent", "ada", cwd=worktree)
+    with StdioClient(script("powerplan"), cwd=project, env={"PLANWORK_AGENT": "ada"}) as client:
+        client.call("complete_task", task="dig")
+        client.call("complete_task", task="sow")
+    assert (ticks(project), ticks(worktree)) == (["Sow"], ["Dig"])
+
+
 def in_mounts(mounts, folder, *command):
     """Run with each folder mounted by itself, as `rw` or `ro`."""
     lines = [
@@ -81,6 +89,12 @@ def test_a_write_crosses_two_mounts_of_one_device(project, worktree):
     result = in_mounts(mounts, worktree, script("powerplan"), "complete-task", "dig")
     assert (result.returncode, ticks(worktree)) == (0, ["Dig"]), result.stderr
     assert git(worktree, "status", "--porcelain") == " M PLAN.md\n"
+
+
+@linux_only
+def test_the_plan_can_be_edited_while_the_git_folder_is_read_only(project):
+    result = in_mounts([(project / ".git", "ro")], project, script("powerplan"), "complete-task", "dig")
+    assert (result.returncode, ticks(project)) == (0, ["Dig"]), result.stderr
 
 
 @linux_only

@@ -20,10 +20,12 @@ class ClaimPlaces:
 
     def __init__(self) -> None:
         self._latest: dict[tuple[str, str], Path] = {}
+        """For the time between an agent's claims."""
 
     def copy_for(self, file: PlanFile) -> Path | None:
         """The other copy of this plan that a call without a path is about."""
-        copy = self._latest.get(_key(file)) if self._latest else None
+        claimed = file.claimed_copy()
+        copy = Path(claimed) if claimed else self._latest.get(_key(file))
         if copy is None or not copy.exists() or copy == file.path:
             return None
         # An agent that claims in the main checkout and then enters a worktree works in the worktree.
