@@ -10,7 +10,7 @@ import math
 import re
 import sys
 import tempfile
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from pathlib import Path
 from typing import NamedTuple
 
@@ -101,10 +101,12 @@ def drain(text, rules):
         plans = {worker: powerplan.PlanFile(path, agent=worker) for worker in WORKERS}
         ids = {task["line"]: task["id"] for task in powerplan.export(plans["ada"])["tasks"]}
         lines = {id: line for line, id in ids.items()}
-        rounds = []
+        rounds, workers = [], deque(WORKERS)
         # A task that is offered for ever must not keep the run going.
         while len(rounds) <= len(ids):
-            taken = {worker: lines[task["id"]] for worker, plan in plans.items() if (task := _claim(plan))}
+            # They take turns to ask first, or one would get all the steps of a task by chance.
+            workers.rotate()
+            taken = {worker: lines[task["id"]] for worker in workers if (task := _claim(plans[worker]))}
             if not taken:
                 break
             rounds.append(taken)

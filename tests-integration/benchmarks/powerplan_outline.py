@@ -106,7 +106,7 @@ def _box(tokens, heading, parent):
     mark, star, text = found.groups()
     labelled = _LABEL.match(text.lstrip("*_~"))
     label = labelled[labelled.lastindex] if labelled else None
-    if label and not parent and heading.boxes:
+    if label and not parent and heading.boxes and "Phase" not in labelled[0]:
         # Kiro often leaves 2.1 unindented below 2.
         above = heading.boxes[-1].lineage
         parent = next((box for box in above if label.startswith(f"{box.label}.")), None)

@@ -115,6 +115,7 @@ ORDERS = {
     "words about another task": (["T1 a (T3 comes after T2)", "T2 b", "T3 c"], "T1 T2 T3"),
     "a warning in prose": (["T1 a", "T2 b", "", "*Never run T2 before T1, or T1 after T2*"], "T1 T2"),
     "any letter but P": (["H1 a", "H2 b", "Q1 c", "Q2 d"], "H1+Q1 H2+Q2"),
+    "a no-break space": (["Step\xa01: a", "Step\xa02: b"], "Step Step"),
     "words on a checklist": (["A", "  - [ ] b ⛔ d", "C", "  - [ ] d 🆔 d"], "C A"),
     "words on a heading": (
         ["## Phase 1 (blocked by Phase 2)", "A", "## Phase 2", "B", "## Phase 3: Blocked on Phase 1", "C"],
@@ -304,6 +305,12 @@ def test_export_has_edges_and_files(tmp_path):
         "T4": [("T3", "excludes", "marker", 6), ("Phase 1", "needs", "phase", 1)],
     }
     assert rows[0]["files"] == ["a.py"]
+
+
+def test_export_gives_a_long_range_by_its_ends(tmp_path):
+    text = written(*(f"T{n} [P] a" for n in range(1, 201)), "Last, after T1-T200")
+    (edge,) = powerplan.export(plan_file(tmp_path, text))["tasks"][-1]["edges"]
+    assert (edge["first"], edge["target"]) == ("T1", "T200")
 
 
 def test_a_budget_keeps_to_the_order(tmp_path):

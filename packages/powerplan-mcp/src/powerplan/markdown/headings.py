@@ -155,7 +155,7 @@ def read_number(text: str) -> Number | None:
         return None
     if found["bare"]:
         return Number("", _without_zeros(found["bare"]), found["bare"])
-    label = text[found.start("word" if found["word"] else "t") : found.end()]
+    label = text[found.start("word" if found["word"] else "t") : found.end()].replace("\xa0", " ")
     return Number((found["word"] or "task").lower(), _without_zeros(found["number"]), label)
 
 

@@ -6,7 +6,7 @@ import re
 
 from powerplan.plan.model import Plan, Task
 
-_STEP = re.compile(r"[*_]*Step +[0-9]", re.IGNORECASE)
+_STEP = re.compile(r"[*_]*Step\s+[0-9]", re.IGNORECASE)
 _BLANK_LINES = re.compile(rb"(?:[ \t\r]*\n)*")
 _FENCE = re.compile(rb" {0,3}(?:```|~~~)")
 _ENDS_A_STEP = re.compile(rb"(?m)^ {0,3}(?:#{1,6}\s|(?:-{3,}|\*{3,}|_{3,})[ \t\r]*$)")

@@ -38,7 +38,7 @@ LIVE = ("work", "started", "container")
 GIVEN_UP = ("dropped", "excluded")
 
 _NUMBER = re.compile(
-    r"(?:\[\w{1,4}\] *)*[*_`\[]*(?:(?P<word>(?i:step|task|phase|milestone)) +#?"
+    r"(?:\[\w{1,4}\]\s*)*[*_`\[]*(?:(?P<word>(?i:step|task|phase|milestone))\s+#?"
     r"(?P<worded>[0-9]+(?:\.[0-9]+)*)"
     r"|(?P<prefix>[A-Z]{1,8})-?(?P<label>[0-9]{1,6}(?:\.\w{1,4})*)[a-z]?"
     r"|(?P<dotted>[0-9]{1,4}(?:\.\w{1,5})+|[0-9]{2,3}(?:\.[0-9]+)?-[0-9]{2}(?!-[0-9])|"

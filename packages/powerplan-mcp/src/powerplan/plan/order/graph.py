@@ -39,6 +39,8 @@ class Gate(NamedTuple):
     `earlier` the same with all before them. `heading` is all the work under one. `unknown` never opens."""
     part: Part | None = None
     name: str = ""
+    far_end: int | None = None
+    """If it stands for a range of tasks, the position of the one that is the most gates away."""
 
 
 class Graph:

@@ -21,6 +21,8 @@ def edges_of(plan: Plan, task: Task) -> list[Edge]:
         nodes = _members(order, link.target)
         first = None
         if len(nodes) > _MOST_LISTED:
+            far_end = order.graph.gates[link.target].far_end
+            nodes += [] if far_end is None else [far_end]
             first, nodes = order.name(min(nodes)), [max(nodes)]
         if not (link.source == "marker" and link.line == task.line):
             edges += [

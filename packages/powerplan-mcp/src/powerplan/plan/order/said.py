@@ -63,7 +63,7 @@ class Said:
         at, positions = self._plan.entries.at, range(part.first, part.stop)
         above = bisect_left(positions, line, key=lambda position: at(position).line)
         task = at(positions[above - 1]) if above else None
-        while task and line > self._plan.line_number(task.end - 1):
+        while task and line > task.line + self._plan.blocks.text.count(b"\n", task.bullet, task.end - 1):
             task = task.parent
         if task:
             return [task.position]
@@ -111,12 +111,14 @@ class Said:
 
     def _chain(self, indexes: range) -> int:
         gates = self._chains.setdefault((indexes.start, indexes.step), [])
+        labelled = self._mentioned.labelled
         for index in indexes[len(gates) :]:
-            gates.append(self._group(self._holding(self._mentioned.labelled(index), None) + gates[-1:]))
+            members = self._holding(labelled(index), None) + gates[-1:]
+            gates.append(self._group(members, labelled(indexes.start)))
         return gates[len(indexes) - 1]
 
-    def _group(self, nodes: Iterable[int]) -> int:
-        return self._graph.gate(Gate("group"), [Link(node, "member") for node in nodes])
+    def _group(self, nodes: Iterable[int], far_end: int | None = None) -> int:
+        return self._graph.gate(Gate("group", far_end=far_end), [Link(node, "member") for node in nodes])
 
     def _holding(self, target: int | Part, subject: int | Part | None) -> list[int]:
         """Words about what a task is part of, or about itself, are no edge."""
