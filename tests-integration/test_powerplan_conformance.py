@@ -35,7 +35,9 @@ STEPS = "### Task 1: Shed\n- [ ] Saw\n- [ ] Nail\n### Task 2: Paint\n- [ ] Stir\
 WORDS = "- [ ] Sow ⛔ dig\n- [ ] Dig 🆔 dig\n- [ ] Rest\n- [ ] ~~Pond~~\n"
 
 
-@pytest.mark.parametrize(("text", "tasks", "rounds"), [(PHASES, 5, 4), (WAVES, 4, 3), (WORDS, 3, 2)])
+@pytest.mark.parametrize(
+    ("text", "tasks", "rounds"), [(PHASES, 5, 4), (WAVES, 4, 3), (STEPS, 3, 3), (WORDS, 3, 2)]
+)
 def test_a_plan_is_drained_in_order_and_in_the_fewest_rounds(text, tasks, rounds):
     assert conform(text) == (tasks, [], [], [], [], [], rounds, rounds)
 
