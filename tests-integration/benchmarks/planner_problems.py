@@ -102,20 +102,30 @@ def uncertain_problem(size, seed, structure="mixed", numbers="small", share=0.4)
     return request | {"remaining_budget": int(share * sum(task["cost"] for task in request["tasks"]))}
 
 
-def plain_cp_sat(request, seconds):
-    """The textbook model with default parameters, so with a worker for each core: (utility, proved)."""
-    model = cp_model.CpModel()
+def textbook_model(model, request):
+    """A Boolean for each task, a row for the budget, and one for each conflict and prerequisite."""
     taken = {task["id"]: model.new_bool_var(task["id"]) for task in request["tasks"]}
     model.add(sum(task["cost"] * taken[task["id"]] for task in request["tasks"]) <= request["budget"])
-    for first, second in request["conflicts"]:
+    for first, second in request.get("conflicts", ()):
         model.add(taken[first] + taken[second] <= 1)
-    for each in request["prerequisites"]:
+    for each in request.get("prerequisites", ()):
         model.add(taken[each["task"]] <= taken[each["requires"]])
     model.maximize(sum(task["utility"] * taken[task["id"]] for task in request["tasks"]))
+    return model, taken
+
+
+def cp_sat_solution(model, taken, request, seconds, **parameters):
+    """(utility, proved)"""
     solver = cp_model.CpSolver()
-    solver.parameters.max_time_in_seconds = seconds
+    for name, value in (parameters | {"max_time_in_seconds": seconds}).items():
+        setattr(solver.parameters, name, value)
     status = solver.solve(model)
     if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
         return 0, False
     utility = sum(task["utility"] for task in request["tasks"] if solver.value(taken[task["id"]]))
     return utility, status == cp_model.OPTIMAL
+
+
+def plain_cp_sat(request, seconds):
+    """With default parameters, so with a worker for each core."""
+    return cp_sat_solution(*textbook_model(cp_model.CpModel(), request), request, seconds)

@@ -13,15 +13,18 @@ from agent_task_planner.feasibility import violations
 from agent_task_planner.planner import PlanRequest
 from agent_task_planner.problem import Best
 from agent_task_planner.selection import portfolio, solve
+from agent_task_planner.selection.bounds import dominance
 from agent_task_planner.selection.bounds.cliques import conflict_cliques
 from agent_task_planner.selection.bounds.dominance import without_dominated
 from agent_task_planner.selection.bounds.reduced_costs import Cores
 from agent_task_planner.selection.bounds.relaxation import Relaxation
-from agent_task_planner.selection.engines import cpsat
+from agent_task_planner.selection.engines import block_search, cpsat, pareto
 from agent_task_planner.selection.engines.branch_and_bound import branch_and_bound
 from agent_task_planner.selection.engines.greedy import greedy_plan
 from agent_task_planner.selection.engines.local_search import local_search
 from agent_task_planner.selection.engines.pareto import pareto_search
+from agent_task_planner.selection.engines.thinning import thinned_shares
+from benchmarks.planner_families import FAMILIES, family_problem
 from benchmarks.planner_problems import plain_cp_sat, selection_problem
 from planner_oracles import best_figures, feasible_plans, request_of, requests
 
@@ -29,9 +32,18 @@ ENGINES = {
     "branching": lambda best: branch_and_bound(best, Clock(60), inf),
     "pareto": lambda best: pareto_search(best, 0, Clock(60), 1000, 10**6),
     "pareto with a price": lambda best: pareto_search(best, 0.7, Clock(60), 1000, 10**6),
+    "pareto without tables": lambda best: patched(
+        pareto, "suits_tables", lambda *_: False, ENGINES["pareto with a price"], best
+    ),
     "lean CP-SAT": lambda best: cpsat.cp_sat(best, Clock(60), cpsat.LEAN, inf),
     "presolved CP-SAT": lambda best: cpsat.cp_sat(best, Clock(60), cpsat.PRESOLVED, inf),
 }
+
+
+def patched(module, name, value, function, *arguments):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(module, name, value)
+        return function(*arguments)
 
 
 def prepared(sent):
@@ -69,7 +81,7 @@ def test_large_numbers_that_nearly_tie_do_not_mislead_cp_sat(engine):
 def test_pareto_sweeps_that_stop_short_offer_a_feasible_plan_and_claim_no_more(sent, states):
     request, problem = prepared(sent)
     best = Best(problem)
-    pareto_search(best, 0, Clock(60), 1000, states)
+    patched(pareto, "suits_tables", lambda *_: False, pareto_search, best, 0, Clock(60), 1000, states)
     assert not violations(request, request.graph.names(best.plan), request.budget)
     assert not best.settled or (best.utility, best.cost) == best_figures(sent)
 
@@ -81,6 +93,39 @@ def test_pareto_sweeps_that_stop_short_still_fill_a_budget_exactly():
     best = Best(problem)
     pareto_search(best, 1, Clock(60), 1, 100_000)
     assert best.utility == budget
+
+
+@settings(max_examples=250)
+@given(
+    requests(most=10, chances=True),
+    st.sampled_from([0, 4]),
+    st.sampled_from([1, 2**10]),
+    st.sampled_from([0, 99]),
+)
+def test_the_block_search_proves_the_cheapest_best_plan_and_can_pause_anywhere(sent, few, factor, tabled):
+    request, problem = prepared(sent)
+    problem = problem._replace(
+        utility=[utility * factor + task % 2 * (factor > 1) for task, utility in enumerate(problem.utility)]
+    )
+    expected, best = Best(problem), Best(problem)
+    ENGINES["branching"](expected)
+    search = patched(
+        block_search.TabledReach, "MOST_TASKS", tabled, block_search.BlockSearch, best, Clock(60)
+    )
+    while not best.settled:
+        patched(block_search, "_FEW_TASKS", few, search.run, 1)
+        assert best.bound >= expected.utility
+    assert (best.utility, best.cost) == (expected.utility, expected.cost)
+    assert not violations(request, request.graph.names(best.plan), request.budget)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_backlog_shapes_agree_with_plain_cp_sat(family):
+    sent = family_problem(family, 90, seed=9)
+    sent["conflicts"] += [["t20", "t40"], ["t5", "t71"]] if "layers" in family else []
+    best = solve.solve(prepared(sent)[1], Clock(300))
+    assert (best.utility, best.settled) == plain_cp_sat(sent, 300)
+    assert best.cost == 0 or plain_cp_sat(sent | {"budget": best.cost - 1}, 300)[0] < best.utility
 
 
 @given(requests())
@@ -156,6 +201,16 @@ def test_local_search_keeps_the_plan_feasible(sent):
     assert not violations(request, request.graph.names(best.plan), request.budget)
 
 
+def test_a_large_layered_graph_gets_a_plan_near_its_bound_before_any_search():
+    _, problem = prepared(family_problem("layers", 6000, seed=3))
+    problem, clock = problem.viable().problem, Clock(300)
+    best = Best(problem)
+    Relaxation(problem, [], clock).cap(best)
+    best.offer(greedy_plan(problem, thinned_shares(problem, clock)))
+    assert best.cost <= problem.budget
+    assert best.utility >= 0.97 * best.bound > problem.utility_of(greedy_plan(problem))
+
+
 def test_local_search_improves_on_greedy():
     _, problem = prepared(selection_problem("dense conflicts", "uncorrelated", 150))
     best, start = Best(problem), greedy_plan(problem)
@@ -166,7 +221,7 @@ def test_local_search_improves_on_greedy():
 @settings(max_examples=200)
 @given(requests())
 def test_dropping_unviable_and_dominated_tasks_keeps_the_optimum(sent):
-    best = Best(without_dominated(prepared(sent)[1].viable()).problem)
+    best = Best(patched(dominance, "_PLENTY", 0, without_dominated, prepared(sent)[1].viable()).problem)
     ENGINES["branching"](best)
     assert (best.utility, best.cost) == best_figures(sent)
 

@@ -1,9 +1,10 @@
 """OR-Tools' helpers are no stable interface. If one of these fails after an upgrade, adapt `native/`."""
 
+import numpy as np
 import pytest
 
 from agent_task_planner.clock import Clock
-from agent_task_planner.native import cp_sat, glop
+from agent_task_planner.native import cp_sat, glop, max_flow
 
 AT_LEAST_SEVEN = (
     "variables{domain:[0,9]} variables{domain:[0,9]} objective{vars:[0,1] coeffs:[2,3]} "
@@ -30,3 +31,10 @@ def test_cp_model_helper_still_reports_what_it_cannot_use(model, parameters):
 def test_model_builder_helper_still_gives_values_and_prices_from_zero():
     solution = glop.maximize([3, 2], [([(0, 1.0), (1, 1.0)], 1.5)], Clock(60))
     assert solution == (pytest.approx([1, 0.5]), pytest.approx([2]))
+
+
+def test_max_flow_still_gives_the_smallest_heaviest_set_and_its_flows():
+    tasks, needs = np.array([0, 2]), np.array([1, 3])
+    cut = max_flow.Cut(np.array([5, -3, 2, -2]), tasks, needs)
+    assert (cut.heaviest().tolist(), cut.flows().tolist()) == ([True, True, False, False], [3, 2])
+    assert max_flow.Cut(np.array([0, -1, 0, 0]), tasks, needs).heaviest() is None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from operator import truediv
 from typing import NamedTuple
 
@@ -90,21 +90,34 @@ class Problem(NamedTuple):
     def without_waste(self, plan: Iterable[int]) -> list[int]:
         """The tasks of `plan` that have utility or lead to one that has, sorted."""
         members = set(plan)
-        utility = self.utility
-        useful = {task for task in members if utility[task]}
+        useful = set(filter(self.utility.__getitem__, members))
         return sorted(self.closure(useful) if len(useful) < len(members) else useful)
 
     def viable(self) -> Part:
         """The tasks that fit into some plan and could be of use in it."""
-        tasks: Iterable[int] = self.tasks
-        if self.prerequisites:
+        tasks: Sequence[int] = self.tasks
+        if self.prerequisites and (self.conflicts or not self._paths_fit()):
             own = [1 << task for task in self.tasks]
             needs = self.with_needs(own)
-            bans = self.with_needs(self.of_rivals(own))
-            tasks = [task for task in self._affordable(needs) if not needs[task] & bans[task]]
+            tasks = list(self._affordable(needs))
+            if self.conflicts:
+                bans = self.with_needs(self.of_rivals(own))
+                tasks = [task for task in tasks if not needs[task] & bans[task]]
+        all_fit = len(tasks) == len(self.cost) and max(self.cost, default=0) <= self.budget
+        if all_fit and not self.conflicts and 0 not in self.utility:
+            return Part(self, list(tasks), [])
         part = self.narrowed((), tasks)
         assert part, "the empty plan is always feasible"
         return part
+
+    def _paths_fit(self) -> bool:
+        """Whether each task fits the budget even if a shared need is paid once for each path to it."""
+        cost, budget = self.cost.copy(), self.budget
+        for task, required in self.prerequisites:
+            cost[task] += cost[required]
+            if cost[task] > budget:
+                return False
+        return True
 
     def _affordable(self, needs: list[int]) -> Iterator[int]:
         """Adds up each mask's costs one binary digit at a time, which stays quick however long a chain is."""
@@ -146,12 +159,14 @@ class Problem(NamedTuple):
         """The problem over the sorted tasks `kept`, without the constraints that mention any other."""
         if len(kept) == len(self.cost):
             return self._replace(budget=budget)
-        number = {task: place for place, task in enumerate(kept)}
+        number = [-1] * len(self.cost)
+        for place, task in enumerate(kept):
+            number[task] = place
         prerequisites, conflicts = (
             [
                 (number[first], number[second])
                 for first, second in pairs
-                if first in number and second in number
+                if number[first] >= 0 and number[second] >= 0
             ]
             for pairs in (self.prerequisites, self.conflicts)
         )

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import accumulate
+from operator import lt
 from typing import NamedTuple
 
 from agent_task_planner.schema.numbers import Exact, Unit, exact
@@ -36,7 +38,7 @@ def schedule_faults(request: ScheduleRequest, booking: Booking) -> Iterator[str]
     yield from _choice_faults(request, end, unit)
     yield from _agent_faults(request, booking, end)
     for resource in request.resources:
-        if len(resource.tasks) > 1 and _peak(resource, start, end) > exact(resource.capacity):
+        if _is_overused(resource, start, end):
             yield f"Resource {resource.id!r} is used beyond its capacity."
 
 
@@ -68,15 +70,15 @@ def _agent_faults(request: ScheduleRequest, booking: Booking, end: dict[str, int
         yield "The schedule uses an agent that the team does not have."
 
 
-def _peak(resource: Resource, start: dict[str, int], end: dict[str, int]) -> Exact:
+def _is_overused(resource: Resource, start: dict[str, int], end: dict[str, int]) -> bool:
+    if resource.amounts is None:
+        # With room for k, each task may start once the task k places earlier, by ends, has ended.
+        holders = start.keys() & resource.tasks
+        starts, ends = sorted(map(start.__getitem__, holders)), sorted(map(end.__getitem__, holders))
+        return any(map(lt, starts[int(resource.capacity) :], ends))
     changes: list[tuple[int, Exact]] = []
-    for task, amount in resource.uses.items():
+    for task, amount in zip(resource.tasks, map(exact, resource.amounts), strict=True):
         if task in start:
-            changes += (start[task], exact(amount)), (end[task], -exact(amount))
-    held: Exact = 0
-    peak: Exact = 0
-    for _, change in sorted(changes):
-        held += change
-        if held > peak:
-            peak = held
-    return peak
+            changes += (start[task], amount), (end[task], -amount)
+    changes.sort()
+    return max(accumulate([change for _, change in changes]), default=0) > exact(resource.capacity)

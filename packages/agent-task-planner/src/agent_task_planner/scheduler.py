@@ -100,14 +100,16 @@ def _checked_rows(request: ScheduleRequest, best: Timetable, chosen: list[int]) 
     """The schedule's rows, once the independent judge has passed them."""
     graph, order = request.graph, best.project.order_of(best.starts)
     agent_of = assign_agents(best.project, best.starts, order)
-    tasks = [graph.tasks[chosen[task]] for task in order]
-    ids = [task.id for task in tasks]
-    agents = [agent_of[task] for task in order]
-    starts = [best.starts[task] for task in order]
+    ids = graph.names(map(chosen.__getitem__, order))
+    agents, starts = list(map(agent_of.__getitem__, order)), list(map(best.starts.__getitem__, order))
     for fault in schedule_faults(request, Booking(ids, agents, starts, best.finish)):
         raise RuntimeError(f"An engine returned a schedule that is not feasible. {fault}")
     times = starts if graph.cost_unit.parts == 1 else map(graph.cost_unit.number, starts)
-    return [
-        {"id": task.id, "agent": agent, "start": start, "title": task.title}
-        for task, agent, start in zip(tasks, agents, times, strict=True)
+    rows = [
+        {"id": task_id, "agent": agent, "start": start}
+        for task_id, agent, start in zip(ids, agents, times, strict=True)
     ]
+    if titles := {task.id: task.title for task in request.tasks if task.title}:
+        for row, task_id in zip(rows, ids, strict=True):
+            row["title"] = titles.get(task_id)
+    return rows

@@ -22,6 +22,8 @@ SCHEMAS = Path(__file__).with_name("request_schemas.json")
 _SLOW_IMPORTS = (
     "agent_task_planner.planner",
     "agent_task_planner.selection.engines.pareto",
+    "agent_task_planner.selection.engines.block_search",
+    "agent_task_planner.selection.engines.thinning",
     "agent_task_planner.selection.bounds.linear_program",
     "agent_task_planner.replan.exact.choose",
     "agent_task_planner.selection.engines.cpsat",

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 # `model_builder` wraps these same classes, but loads pandas.
 from ortools.linear_solver.python import model_builder_helper as glop
@@ -30,13 +32,11 @@ class Solution(NamedTuple):
 
 def maximize(objective: list[float], rows: Iterable[Row], clock: Clock) -> Solution | None:
     """None if it takes too long, as on a chain of many thousands of variables."""
-    model = glop.ModelBuilderHelper()
+    model: Any = glop.ModelBuilderHelper()
     model.set_maximize(True)
-    for coefficient in objective:
-        variable = model.add_var()
-        model.set_var_lower_bound(variable, 0.0)
-        model.set_var_upper_bound(variable, 1.0)
-        model.set_var_objective_coefficient(variable, coefficient)
+    size = len(objective)
+    model.add_var_array_with_bounds(np.zeros(size), np.ones(size), np.zeros(size, np.bool_), "")
+    model.set_objective_coefficients(range(size), objective)
     add_term = model.add_term_to_constraint
     for terms, at_most in rows:
         row = model.add_linear_constraint()

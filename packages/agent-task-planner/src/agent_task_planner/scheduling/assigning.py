@@ -13,7 +13,7 @@ def assign_agents(project: Project, starts: list[int], order: list[int]) -> list
     agents: list[int | None] = [None] * len(duration)
     busy: list[tuple[int, int]] = []
     free: list[int] = []
-    for task in dict.fromkeys(project.running + order) if project.running else order:
+    for task in project.running_first(order):
         if length := duration[task]:
             start = starts[task]
             while busy and busy[0][0] <= start:

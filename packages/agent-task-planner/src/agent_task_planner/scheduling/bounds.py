@@ -16,7 +16,7 @@ def team_work(project: Project) -> int:
 
 
 def bound_by_pools(best: Timetable, pools: Iterable[Pool], clock: Clock) -> None:
-    duration, heads, tails = best.project.duration, best.heads, best.tails
+    duration, (heads, tails) = best.project.duration, best.margins
     for pool in pools:
         if best.settled or clock.expired():
             return

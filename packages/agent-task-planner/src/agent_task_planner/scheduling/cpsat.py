@@ -21,22 +21,23 @@ def fits_cp_sat(project: Project, horizon: int) -> bool:
     return horizon // project.grain * (widest + len(project.duration)) < _MOST_ENERGY
 
 
-def cp_sat(best: Timetable, pools: list[Pool], clock: Clock, effort: float, style: str = "") -> None:
+def cp_sat(best: Timetable, pools: list[Pool], clock: Clock, effort: float) -> None:
     """Variable n is the start of task n, in grains, and the last one is the finish."""
     project, grain = best.project, best.project.grain
     duration = [each // grain for each in project.duration]
     latest, finish = best.finish // grain - 1, len(duration)
+    heads, tails = best.margins
     running = set(project.running)
     parts = []
     for task in project.tasks:
-        last = 0 if task in running else latest - duration[task] - best.tails[task] // grain
-        parts.append(f"variables{{domain:[{best.heads[task] // grain},{last}]}}")
+        last = 0 if task in running else latest - duration[task] - tails[task] // grain
+        parts.append(f"variables{{domain:[{heads[task] // grain},{last}]}}")
     parts.append(f"variables{{domain:[{best.bound // grain},{latest}]}} objective{{vars:{finish} coeffs:1}}")
     parts += [f"constraints{{{interval(task, length)}}}" for task, length in enumerate(duration)]
     waits = project.prerequisites + [(finish, task) for task in project.tasks if not project.dependants[task]]
     parts += [f"constraints{{{gap(task, need, duration[need], latest)}}}" for task, need in waits]
     parts += map(pool_constraint, pools)
-    attempt = minimize("".join(parts), f"{LEAN} linearization_level:0 {style}", effort, clock)
+    attempt = minimize("".join(parts), f"{LEAN} linearization_level:0", effort, clock)
     if attempt.values:
         best.offer([start * grain for start in attempt.values[:finish]])
     if attempt.finished:

@@ -18,13 +18,14 @@ def dispatch(project: Project, by_urgency: list[int], duration: list[int]) -> li
     size, dependants = len(duration), project.dependants
     queue = _Queue(project) if project.resources else None
     order, rank = _ranked(project, by_urgency)
-    missing = list(map(len, project.needs))
+    missing = project.need_counts.copy()
     ready = [rank[task] for task in project.tasks if not missing[task]]
     heapify(ready)
     under_way: list[int] = []  # Each is its end and its task in one number, which is quicker than a pair.
     starts, now, idle = [0] * size, 0, project.agents
+    later = size  # Anything under way below this has ended by now, and must be seen to first.
     while ready or under_way:
-        if ready and idle and not (under_way and under_way[0] // size == now):
+        if ready and idle and not (under_way and under_way[0] < later):
             task = order[heappop(ready)]
             if queue and not queue.take(task, rank[task], ready):
                 continue
@@ -33,6 +34,7 @@ def dispatch(project: Project, by_urgency: list[int], duration: list[int]) -> li
             heappush(under_way, (now + duration[task]) * size + task)
             continue
         now, task = divmod(heappop(under_way), size)
+        later = (now + 1) * size
         idle += 1
         if queue:
             queue.give_back(task, ready)
@@ -45,10 +47,9 @@ def dispatch(project: Project, by_urgency: list[int], duration: list[int]) -> li
 
 def _ranked(project: Project, by_urgency: list[int]) -> tuple[list[int], list[int]]:
     """The tasks in order, and the place of each. Milestones and running tasks never wait for an agent."""
-    duration, order = project.duration, by_urgency
-    if project.running or 0 in duration:
-        milestones = [task for task in project.tasks if not duration[task]]
-        order = list(dict.fromkeys(milestones + project.running + by_urgency))
+    order = project.running_first(by_urgency)
+    if 0 in project.duration:
+        order = sorted(order, key=lambda task: project.duration[task] > 0)
     rank = [0] * len(order)
     for place, task in enumerate(order):
         rank[task] = place

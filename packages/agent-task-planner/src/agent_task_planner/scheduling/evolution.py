@@ -11,12 +11,12 @@ from random import Random
 from agent_task_planner.clock import Clock
 from agent_task_planner.scheduling.dispatch import dispatch
 from agent_task_planner.scheduling.placing import Placement, last_end_first, place, starts_of
-from agent_task_planner.scheduling.project import Project, Timetable
+from agent_task_planner.scheduling.project import Timetable
 
 _FIRST_POPULATION = 12
 _STALE_GENERATIONS = 12
 """After so many without a better member, a population gives way to one of twice the size."""
-_NOISE = 0.3
+_NOISE = 0.15
 """In a founder's urgencies, as a share of the longest chain."""
 _MUTATIONS = 4
 
@@ -25,7 +25,6 @@ class Evolution:
     def __init__(self, best: Timetable, clock: Clock) -> None:
         self._best, self._project, self._clock = best, best.project, clock
         self._random = Random(0)
-        self._pressure = _pressure(best.project)
         self._population: list[Placement] = []
         self._size = _FIRST_POPULATION
         self._stale = 0
@@ -47,7 +46,7 @@ class Evolution:
         noise, weight = _NOISE * max(project.chains), random()
         urgency = [
             chain + weight * pressure + noise * random()
-            for chain, pressure in zip(project.chains, self._pressure, strict=True)
+            for chain, pressure in zip(project.chains, project.pressure, strict=True)
         ]
         by_urgency = sorted(project.tasks, key=urgency.__getitem__, reverse=True)
         return last_end_first(project, dispatch(project, by_urgency, project.duration))
@@ -78,15 +77,3 @@ class Evolution:
             population.insert(0, child)
             population.sort(key=attrgetter("finish"))
             del population[self._size :]
-
-
-def _pressure(project: Project) -> list[int]:
-    """For each task, the work of the busiest resource that waits for it."""
-    duration, pressure = project.duration, [0] * len(project.duration)
-    for capacity, uses in project.resources:
-        work = sum([duration[task] * amount for task, amount in uses.items()]) // capacity
-        for task in uses:
-            pressure[task] = max(pressure[task], work)
-    for task, required in reversed(project.prerequisites):
-        pressure[required] = max(pressure[required], pressure[task])
-    return pressure

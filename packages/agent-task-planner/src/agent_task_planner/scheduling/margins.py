@@ -12,14 +12,15 @@ def widen_margins(best: Timetable) -> None:
     """The steps grow with the square of the tasks."""
     project = best.project
     before, after = project.relatives([1 << task for task in project.tasks])
-    best.heads = _margins(project, project.tasks, project.needs, before, _after_running(project))
-    best.tails = _margins(project, reversed(project.tasks), project.dependants, after, [0] * len(before))
-    best.raise_bound(max(map(sum, zip(best.heads, project.duration, best.tails, strict=True))))
+    heads = _margins(project, project.tasks, project.needs, before, _after_running(project))
+    tails = _margins(project, reversed(project.tasks), project.dependants, after, [0] * len(before))
+    best.margins = heads, tails
+    best.raise_bound(max(map(sum, zip(heads, project.duration, tails, strict=True))))
 
 
 def _after_running(project: Project) -> list[int]:
     """When the running tasks first leave room for each other task."""
-    duration, (free, guards, demand) = project.duration, project.packed
+    duration, (free, guards, demand, _) = project.duration, project.packed
     heads = [0] * len(duration)
     free -= sum([demand[task] for task in project.running])
     blocked = set(project.tasks).difference(project.running)

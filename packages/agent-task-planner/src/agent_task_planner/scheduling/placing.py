@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from math import inf
 from operator import add, sub
 from typing import NamedTuple
 
@@ -21,26 +22,24 @@ class Placement(NamedTuple):
     """The tasks, last end first. Placed the other way in this order, they finish no later."""
 
 
-def place(
-    project: Project, order: list[int], *, backwards: bool = False, deadline: int | None = None
-) -> Placement:
+def place(project: Project, order: list[int], *, backwards: bool = False, deadline: float = inf) -> Placement:
     """In `order`, each task follows its prerequisites; if `backwards`, its dependants.
 
     A task that would end after the `deadline` holds nothing, and makes its dependants late as well.
     """
     waits_for = project.dependants if backwards else project.needs
-    if project.running and not backwards:
-        order = list(dict.fromkeys(project.running + order))
-    duration, (all_free, guards, demand) = project.duration, project.packed
+    order = order if backwards else project.running_first(order)
+    duration, (all_free, guards, demand, agents) = project.duration, project.packed
     times, free = [0], [all_free]  # From times[n] on, free[n] is left.
+    open_from = 0  # No agent is free before this stretch.
     ends = [0] * len(duration)
     for task in order:
-        start = 0
+        length, wanted = duration[task], demand[task]
+        start = times[open_from] if length else 0
         for other in waits_for[task]:
             if ends[other] > start:
                 start = ends[other]
-        length, wanted = duration[task], demand[task]
-        if not length or (deadline is not None and start > deadline):
+        if not length or start > deadline:
             ends[task] = start
             continue
         first = bisect_left(times, start)
@@ -55,13 +54,15 @@ def place(
             first = at + 1
             start = times[first]
         ends[task] = end = start + length
-        if deadline is not None and end > deadline:
+        if end > deadline:
             continue
         if last == len(times) or times[last] != end:
             times.insert(last, end)
             free.insert(last, free[last - 1])
         for at in range(first, last):
             free[at] -= wanted
+        while agents and not free[open_from] & agents:
+            open_from += 1
     return Placement(times[-1], ends, _turned(order, ends))
 
 

@@ -12,6 +12,7 @@ from itertools import count
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.scheduling.bounds import bound_by_pools, team_work
+from agent_task_planner.scheduling.ending import Ending
 from agent_task_planner.scheduling.evolution import Evolution
 from agent_task_planner.scheduling.exclusion import exclusive_groups
 from agent_task_planner.scheduling.margins import widen_margins
@@ -20,10 +21,15 @@ from agent_task_planner.scheduling.project import Timetable
 
 Turn = Callable[[], None]
 
-_BUSY_TEAM = 0.85
+_BUSY_TEAM = 0.9
 """A team that works for this share of the time has a packing problem, which breeding solves, not CP-SAT."""
-_FIRST_CHILDREN = 1
-_FIRST_CHILDREN_IF_BUSY = 40
+_FIRST_CHILDREN = 2
+_FIRST_CHILDREN_IF_BUSY = 24
+_ENDING_TASKS = 10
+_ENDING_TASKS_AN_AGENT = 3
+_ENDING_SHARE = 0.6
+"""An ending that would hold more of the tasks than this saves too little."""
+_ENDING_CHILDREN = 6
 _GROUPS = 5
 _FIRST_SECONDS = 0.002
 _MOST_TASKS_FOR_MARGINS = 1_500
@@ -33,12 +39,32 @@ _GROWTH = 4
 _CHILDREN = 150
 _SECONDS = 0.01
 _TASKS_CP_SAT_PROVES = 40
+_GROWTH_IF_PROVABLE = 300
+"""Each turn of CP-SAT starts afresh, so where it is likely to finish it gets one long one."""
+
+
+def _rearrange_ending(best: Timetable, clock: Clock) -> None:
+    project = best.project
+    size = _ENDING_TASKS + _ENDING_TASKS_AN_AGENT * project.agents
+    if size > _ENDING_SHARE * len(project.duration) or team_work(project) < _BUSY_TEAM * best.bound:
+        return
+    ending = Ending(best, size)
+    tail = Timetable(ending.project, ending.starts)
+    tail.raise_bound(max(team_work(ending.project), best.bound - ending.opens))
+    justify(tail, clock)
+    if not tail.settled:
+        Evolution(tail, clock).run(_ENDING_CHILDREN)
+    ending.offer(tail.starts)
 
 
 def rounds(best: Timetable, clock: Clock) -> Iterator[list[Turn]]:
     """Without end. A generator, so that nothing is prepared or imported before it is needed."""
     project, size = best.project, len(best.project.duration)
-    yield [partial(bound_by_pools, best, project.pools, clock), partial(justify, best, clock)]
+    yield [
+        partial(bound_by_pools, best, project.pools, clock),
+        partial(_rearrange_ending, best, clock),
+        partial(justify, best, clock),
+    ]
 
     evolution = Evolution(best, clock)
     busy = team_work(project) >= _BUSY_TEAM * best.bound
@@ -65,5 +91,6 @@ def rounds(best: Timetable, clock: Clock) -> Iterator[list[Turn]]:
 
     for turn in count():
         effort = _GROWTH**turn
-        seconds = _SECONDS * effort * (effort if size <= _TASKS_CP_SAT_PROVES else 1)
+        provable = size <= _TASKS_CP_SAT_PROVES and not busy
+        seconds = _SECONDS * (_GROWTH_IF_PROVABLE**turn if provable else effort)
         yield [partial(evolution.run, _CHILDREN * effort), partial(search, seconds)]

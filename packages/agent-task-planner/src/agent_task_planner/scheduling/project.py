@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from math import gcd
 from operator import add
@@ -27,6 +28,8 @@ class Packed(NamedTuple):
     all_free: int
     guards: int
     demand: list[int]
+    agents: int
+    """The bits of the team's field, if it has one."""
 
 
 class Project:
@@ -45,12 +48,19 @@ class Project:
         self.tasks = range(len(duration))
         self.agents = len(duration) if agents is None else min(agents, len(duration))
         self.resources = [pool for pool in resources if sum(pool.uses.values()) > pool.capacity]
-        self.needs: list[list[int]] = [[] for _ in duration]
         self.dependants: list[list[int]] = [[] for _ in duration]
-        needs, dependants = self.needs, self.dependants
+        self.need_counts = [0] * len(duration)
+        dependants, need_counts = self.dependants, self.need_counts
         for task, required in prerequisites:
-            needs[task].append(required)
             dependants[required].append(task)
+            need_counts[task] += 1
+
+    @cached_property
+    def needs(self) -> list[list[int]]:
+        needs: list[list[int]] = [[] for _ in self.duration]
+        for task, required in self.prerequisites:
+            needs[task].append(required)
+        return needs
 
     @cached_property
     def grain(self) -> int:
@@ -77,7 +87,8 @@ class Project:
             all_free |= capacity << shift
             shift += capacity.bit_length() + 1
             guards |= 1 << shift - 1
-        return Packed(all_free | guards, guards, demand)
+        agents = (1 << self.agents.bit_length()) - 1 if self.team else 0
+        return Packed(all_free | guards, guards, demand, agents)
 
     @cached_property
     def heads(self) -> list[int]:
@@ -102,6 +113,20 @@ class Project:
         """The longest chain that starts with each task."""
         return list(map(add, self.duration, self.tails))
 
+    @cached_property
+    def pressure(self) -> list[int]:
+        """For each task, the work of the busiest resource that waits for it."""
+        duration, pressure = self.duration, [0] * len(self.duration)
+        for capacity, uses in self.resources:
+            work = sum([duration[task] * amount for task, amount in uses.items()]) // capacity
+            for task in uses:
+                if work > pressure[task]:
+                    pressure[task] = work
+        for task, required in reversed(self.prerequisites if self.resources else ()):
+            if pressure[task] > pressure[required]:
+                pressure[required] = pressure[task]
+        return pressure
+
     def relatives(self, bit: list[int]) -> tuple[list[int], list[int]]:
         """Given each task's bit: masks of the task and all that it waits for, and of all that wait for it."""
         before, after = bit.copy(), bit.copy()
@@ -113,11 +138,14 @@ class Project:
 
     def critical_path(self) -> list[int]:
         path: list[int] = []
-        candidates = [task for task in self.tasks if not self.needs[task]]
+        candidates: Sequence[int] = self.tasks  # Of equal chains, the first starts at the very beginning.
         while candidates:
             path.append(max(candidates, key=self.chains.__getitem__))
             candidates = self.dependants[path[-1]]
         return path
+
+    def running_first(self, order: list[int]) -> list[int]:
+        return list(dict.fromkeys(self.running + order)) if self.running else order
 
     def finish_of(self, starts: list[int]) -> int:
         return max(map(add, starts, self.duration), default=0)
@@ -134,6 +162,12 @@ class Project:
         for task in self.running:
             duration[task] = min(duration[task], time)
         return Project(duration, self.prerequisites, self.agents, self.resources, self.running)
+
+    def under_way(self, elapsed: dict[int, int]) -> Project:
+        """With these tasks running too, each for that long already."""
+        duration = [length - elapsed.get(task, 0) for task, length in enumerate(self.duration)]
+        running = list(dict.fromkeys([*self.running, *elapsed]))
+        return Project(duration, self.prerequisites, self.agents, self.resources, running)
 
     def only(self, kept: list[int]) -> Project:
         """The project of the sorted tasks `kept`."""
@@ -168,9 +202,12 @@ class Timetable:
         self.finish = project.finish_of(starts)
         self.bound = max(project.chains, default=0)
         """No schedule finishes earlier."""
-        self.heads, self.tails = project.heads, project.tails
-        """Time that must pass before each task, and after it."""
         self._target = target
+
+    @cached_property
+    def margins(self) -> tuple[list[int], list[int]]:
+        """Time that must pass before each task, and after it. A bound may widen them."""
+        return self.project.heads, self.project.tails
 
     @property
     def optimal(self) -> bool:

@@ -12,13 +12,13 @@ def project_of(request: ScheduleRequest) -> Project:
     duration, number = graph.cost, graph.number
     resources = []
     for resource in request.resources:
-        uses = resource.uses
-        unit, amounts = Unit.counting(list(uses.values()))
-        held = {
-            task: amount
-            for task_id, amount in zip(uses, amounts, strict=True)
-            if amount and duration[task := number[task_id]]
-        }
+        if resource.amounts is None:
+            tasks = filter(duration.__getitem__, map(number.__getitem__, resource.tasks))
+            resources.append(Pool(int(resource.capacity), dict.fromkeys(tasks, 1)))
+            continue
+        unit, amounts = Unit.counting(list(resource.amounts))
+        uses = zip(graph.numbers(resource.tasks), amounts, strict=True)
+        held = {task: amount for task, amount in uses if amount and duration[task]}
         resources.append(Pool(unit.within(resource.capacity), held))
     running, prerequisites = graph.numbers(request.running), graph.prerequisites
     if running:

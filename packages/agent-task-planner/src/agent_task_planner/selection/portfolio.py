@@ -17,6 +17,8 @@ from agent_task_planner.selection.engines.branch_and_bound import branch_and_bou
 from agent_task_planner.selection.engines.greedy import greedy_plan
 from agent_task_planner.selection.engines.local_search import local_search
 
+Turn = Callable[[], None]
+
 # Telling the shape of the conflicts; tuned on random conflict graphs of 40 to 200 tasks.
 _TOO_FEW_FOR_CP_SAT = 40
 _TANGLED_CONFLICTS_A_TASK = 2.5
@@ -32,9 +34,18 @@ _FIRST_NODES_A_DENSE_CONFLICT = 20
 _NARROW_DIAGRAM = 64
 _FIRST_STATES = 100_000
 _FIRST_STATES_A_TASK = 1_000
+_FIRST_NODES_BEFORE_A_TABLE = 100
+_TABLE_BUDGET = 30_000
+
+# Graphs of prerequisites; tuned on layered graphs, trees and the public next-release problems.
+_TASKS_A_RARE_CONFLICT = 10
+_SLIM_DIAGRAM = 8
+_FIRST_BLOCK_NODES = 20
+_SECOND_BLOCK_NODES = 100
 
 # The rounds, in which the engines get roughly equal time; tuned on knapsacks with conflicts.
 _GROWTH = 6
+_BLOCK_NODES = 1_000
 _LEAN_SECONDS = 0.15
 _PRESOLVED_SECONDS = 0.05
 _VISITS_IF_DENSE = 5_000_000
@@ -58,7 +69,7 @@ def run_engines(best: Best, cost_price: float, clock: Clock, thorough: bool) -> 
         turn()
 
 
-def _turns_in_python(best: Best, clock: Clock, thorough: bool) -> Iterator[Callable[[], None]]:
+def _turns_in_python(best: Best, clock: Clock, thorough: bool) -> Iterator[Turn]:
     """Only these engines take integers of any size."""
     size = len(best.problem.cost) or 1
     yield partial(branch_and_bound, best, clock, _FIRST_VISITS / size)
@@ -84,43 +95,65 @@ def _shape_of_conflicts(problem: Problem) -> tuple[bool, bool]:
     return True, conflicts > _DENSE_SHARE_OF_PAIRS * size**2 / 2
 
 
-def _turns(best: Best, cost_price: float, clock: Clock, thorough: bool) -> Iterator[Callable[[], None]]:
-    """A generator, so that numpy and OR-Tools are imported only when their turn comes."""
-    size, conflicts = len(best.problem.cost), len(best.problem.conflicts)
-    tangled, dense = _shape_of_conflicts(best.problem)
-
-    def branch(nodes: float) -> None:
-        branch_and_bound(best, clock, nodes)
-
-    def improve(moves: int) -> None:
-        local_search(best, best.plan or greedy_plan(best.problem), clock, moves)
-
+def _first_nodes(problem: Problem, tangled: bool, dense: bool) -> float:
+    size, conflicts = len(problem.cost) or 1, len(problem.conflicts)
     if tangled:
         nodes_a_conflict = _FIRST_NODES_A_DENSE_CONFLICT if dense else _FIRST_NODES_A_CONFLICT
-        yield partial(branch, nodes=min(nodes_a_conflict * conflicts, _FIRST_VISITS_IF_TANGLED / size))
-    elif size <= _MOST_TASKS_TO_BRANCH_FIRST:
-        yield partial(branch, nodes=min(_FIRST_NODES, _FIRST_VISITS / max(size, 1)))
+        return min(nodes_a_conflict * conflicts, _FIRST_VISITS_IF_TANGLED / size)
+    if size > _MOST_TASKS_TO_BRANCH_FIRST:
+        return 0
+    table_follows = problem.budget <= _TABLE_BUDGET and not (conflicts or problem.prerequisites)
+    return min(_FIRST_NODES_BEFORE_A_TABLE if table_follows else _FIRST_NODES, _FIRST_VISITS / size)
+
+
+def _turns(best: Best, cost_price: float, clock: Clock, thorough: bool) -> Iterator[Turn]:
+    """A generator, so that numpy and OR-Tools are imported only when their turn comes."""
+    problem, size = best.problem, len(best.problem.cost)
+    tangled, dense = _shape_of_conflicts(problem)
+    if nodes := _first_nodes(problem, tangled, dense):
+        yield partial(branch_and_bound, best, clock, nodes)
 
     from agent_task_planner.selection.engines.pareto import pareto_search
 
-    sweep = partial(pareto_search, best, cost_price, clock)
-    yield partial(sweep, width=_NARROW_DIAGRAM, states=_FIRST_STATES + _FIRST_STATES_A_TASK * size)
-    if not thorough:
-        return
+    sweep = partial(
+        pareto_search, best, cost_price, clock, states=_FIRST_STATES + _FIRST_STATES_A_TASK * size
+    )
+    blocks = None
+    if problem.prerequisites and len(problem.conflicts) * _TASKS_A_RARE_CONFLICT <= size:
+        from agent_task_planner.selection.bounds.cuts import suits_cuts
+        from agent_task_planner.selection.engines.block_search import BlockSearch
 
+        if suits_cuts(problem):
+            yield partial(sweep, width=_SLIM_DIAGRAM)
+            blocks = BlockSearch(best, clock)
+            yield partial(blocks.run, _FIRST_BLOCK_NODES)
+    yield partial(sweep, width=_NARROW_DIAGRAM)
+    if blocks:
+        yield partial(blocks.run, _SECOND_BLOCK_NODES)
+    for turn in count() if thorough else ():
+        if blocks:
+            yield partial(blocks.run, _BLOCK_NODES * _GROWTH**turn)
+        wide_sweep = partial(sweep, width=_WIDE_DIAGRAM, states=_MOST_STATES) if turn == 0 else None
+        yield from _round(best, clock, _GROWTH**turn, wide_sweep)
+
+
+def _round(best: Best, clock: Clock, effort: int, wide_sweep: Turn | None) -> Iterator[Turn]:
     from agent_task_planner.selection.engines.cpsat import LEAN, PRESOLVED, cp_sat
 
-    for turn in count():
-        effort = _GROWTH**turn
-        if tangled:
-            pairs = size**2 // 2
-            yield partial(improve, moves=min(pairs // _PAIRS_A_MOVE, _MOST_MOVES_IF_TANGLED) * effort)
-        if dense:
-            yield partial(branch, nodes=_VISITS_IF_DENSE * effort / size)
-        yield partial(cp_sat, best, clock, LEAN, _LEAN_SECONDS * effort)
-        if tangled and not dense:
-            yield partial(branch, nodes=_VISITS_IF_TANGLED * effort / size)
-        if turn == 0:
-            yield partial(sweep, width=_WIDE_DIAGRAM, states=_MOST_STATES)
-        yield partial(cp_sat, best, clock, PRESOLVED, _PRESOLVED_SECONDS * effort)
-        yield partial(improve, moves=_MOVES * effort)
+    def improve(moves: int) -> None:
+        local_search(best, best.plan or greedy_plan(best.problem), clock, moves * effort)
+
+    size = len(best.problem.cost)
+    tangled, dense = _shape_of_conflicts(best.problem)
+    if tangled:
+        pairs = size**2 // 2
+        yield partial(improve, moves=min(pairs // _PAIRS_A_MOVE, _MOST_MOVES_IF_TANGLED))
+    if dense:
+        yield partial(branch_and_bound, best, clock, _VISITS_IF_DENSE * effort / size)
+    yield partial(cp_sat, best, clock, LEAN, _LEAN_SECONDS * effort)
+    if tangled and not dense:
+        yield partial(branch_and_bound, best, clock, _VISITS_IF_TANGLED * effort / size)
+    if wide_sweep:
+        yield wide_sweep
+    yield partial(cp_sat, best, clock, PRESOLVED, _PRESOLVED_SECONDS * effort)
+    yield partial(improve, moves=_MOVES)

@@ -18,9 +18,16 @@ _SMALL = 30
 """Up to this many tasks, branching is usually done before anything else could be set up."""
 _SMALL_NODES = 800
 """What branching may spend on those: about the time of setting up the relaxation."""
+_SMALL_IF_DEEP = 70
+_DEEP_NODES = 300
+"""A deep graph has few plans, so the same holds for more tasks; tuned on layered graphs."""
 _FIRST_WIDTH = 5
 _WIDENING = 2.5
 """The first core's tasks on each side, and their growth; tuned on generated shapes of 50 to 1,000 tasks."""
+_HUGE_BLOCK = 1_000
+"""With more tasks split than this, the greedy plan is too poor a start; tuned on layered graphs."""
+_QUICK_CELLS = 3_000_000
+"""A table of tasks by budget of this size takes less time than a tighter relaxation would."""
 _MOST_CLIQUES_A_TASK = 3
 """With more, the conflicts are a tangle, on which the simplex solver is slow and its bound useless."""
 
@@ -28,10 +35,13 @@ _MOST_CLIQUES_A_TASK = 3
 def solve(problem: Problem, clock: Clock, *, thorough: bool = True) -> Best:
     """The best plan found in time. Unless `thorough`, stop early on a hard problem."""
     best = Best(problem)
-    if len(problem.cost) <= _SMALL:
+    size = len(problem.cost)
+    if size <= _SMALL:
         branch_and_bound(best, clock, nodes=_SMALL_NODES)
-        if best.settled:
-            return best
+    elif size <= _SMALL_IF_DEEP and len(problem.prerequisites) >= size:
+        branch_and_bound(best, clock, nodes=_DEEP_NODES)
+    if best.settled:
+        return best
     part = without_dominated(problem.viable())
     reduced, utility_unit = _in_largest_units(part.problem)
     inner = Best(reduced)
@@ -64,8 +74,8 @@ def _in_largest_units(problem: Problem) -> tuple[Problem, int]:
     """Bounds round down to a whole unit, so larger units prove more."""
     utility_unit, cost_unit = gcd(*problem.utility) or 1, gcd(*problem.cost) or 1
     reduced = problem._replace(
-        utility=[utility // utility_unit for utility in problem.utility],
-        cost=[cost // cost_unit for cost in problem.cost],
+        utility=problem.utility if utility_unit == 1 else [each // utility_unit for each in problem.utility],
+        cost=problem.cost if cost_unit == 1 else [each // cost_unit for each in problem.cost],
         budget=min(problem.budget, sum(problem.cost)) // cost_unit,
     )
     return reduced, utility_unit
@@ -87,6 +97,10 @@ def _search(best: Best, clock: Clock, thorough: bool) -> None:
     relaxation.cap(best)
     guided = cliques is not None and relaxation.knows_constraints
     best.offer(greedy_plan(problem, relaxation.shares if guided else None))
+    if relaxation.by_cuts and sum([0 < share < 1 for share in relaxation.shares]) > _HUGE_BLOCK:
+        from agent_task_planner.selection.engines.thinning import thinned_shares
+
+        best.offer(greedy_plan(problem, thinned_shares(problem, clock)))
     if not guided:
         run_engines(best, relaxation.utility_per_cost, clock, thorough)
     elif not best.settled:
@@ -100,7 +114,9 @@ def _widen_cores(best: Best, relaxation: Relaxation, clock: Clock, thorough: boo
     while not best.settled and not clock.expired():
         cores = min(rankings, key=lambda each: each.in_doubt(best))
         core = cores.core(width, best)
-        if len(core.free) > _SMALL and len(rankings) == 1 and (counted := relaxation.counted(best, clock)):
+        if len(core.free) > _SMALL and _one_table_will_do(best, cores):
+            core = cores.core(len(best.problem.cost), best)
+        elif len(core.free) > _SMALL and len(rankings) == 1 and (counted := relaxation.counted(best, clock)):
             counted.cap(best)
             rankings.append(Cores(counted))
             continue
@@ -108,6 +124,14 @@ def _widen_cores(best: Best, relaxation: Relaxation, clock: Clock, thorough: boo
         if core.complete:
             return
         width = int(_WIDENING * width)
+
+
+def _one_table_will_do(best: Best, cores: Cores) -> bool:
+    problem = best.problem
+    return (
+        not (problem.prerequisites or problem.conflicts)
+        and cores.in_doubt(best) * problem.budget <= _QUICK_CELLS
+    )
 
 
 def _search_core(best: Best, core: Core, cost_price: float, clock: Clock, thorough: bool) -> None:

@@ -15,12 +15,12 @@ _MOST_WINDOWS = 8
 
 def relaxed_choice(best: Shortlist, clock: Clock, effort: float) -> list[int]:
     """The tasks with the most utility whose work fits every pool. Empty if none beats the best."""
-    attempt = minimize(_choice(best), f"{LEAN} {_WITH_LP}", effort, clock)
+    attempt = minimize(_choice(best, set(best.promised)), f"{LEAN} {_WITH_LP}", effort, clock)
     _cap(best, attempt)
     return [task for task, taken in enumerate(attempt.values) if taken]
 
 
-def cp_sat(best: Shortlist, clock: Clock, effort: float, style: str = "") -> None:
+def cp_sat(best: Shortlist, clock: Clock, effort: float, fixed: dict[int, int] | None = None) -> None:
     """Variable n says whether task n is done, and the second half of them are the starts, in grains."""
     project, grain, size = best.project, best.project.grain, len(best.project.duration)
     deadline, running = best.deadline // grain, set(project.running)
@@ -29,20 +29,23 @@ def cp_sat(best: Shortlist, clock: Clock, effort: float, style: str = "") -> Non
         f"constraints{{enforcement_literal:{task} {interval(size + task, length)}}}"
         for task, length in enumerate(duration)
     ]
-    parts.append(_choice(best))
+    fixed = fixed or {}
+    parts.append(_choice(best, {*best.promised, *fixed}))
     for task, head in enumerate(project.heads):
-        parts.append(
-            f"variables{{domain:[{head // grain},{0 if task in running else deadline - duration[task]}]}}"
-        )
+        first, last = head // grain, 0 if task in running else deadline - duration[task]
+        if task in fixed:
+            first = last = fixed[task] // grain
+        parts.append(f"variables{{domain:[{first},{last}]}}")
     parts += [
         f"constraints{{enforcement_literal:{task} {gap(size + task, size + need, duration[need], deadline)}}}"
         for task, need in project.prerequisites
     ]
     parts += map(pool_constraint, project.pools)
-    attempt = minimize("".join(parts), f"{LEAN} {style}", effort, clock)
+    attempt = minimize("".join(parts), f"{LEAN} linearization_level:0", effort, clock)
     if values := attempt.values:
         best.offer({task: values[size + task] * grain for task in project.tasks if values[task]})
-    _cap(best, attempt)
+    if not fixed:
+        _cap(best, attempt)
 
 
 def _cap(best: Shortlist, attempt: Attempt) -> None:
@@ -56,8 +59,8 @@ def _cap(best: Shortlist, attempt: Attempt) -> None:
         best.cap(-attempt.lower_bound)
 
 
-def _choice(best: Shortlist) -> str:
-    problem, promised = best.problem, set(best.promised)
+def _choice(best: Shortlist, promised: set[int]) -> str:
+    problem = best.problem
     parts = [f"variables{{domain:[{int(task in promised)},1]}}" for task in problem.tasks]
     loss = [-utility for utility in problem.utility]
     parts.append(

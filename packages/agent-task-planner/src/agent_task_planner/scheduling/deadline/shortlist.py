@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from agent_task_planner.problem import Problem
 from agent_task_planner.scheduling.placing import place
 from agent_task_planner.scheduling.project import Project
+
+_FINEST_BURDEN = 1_000
 
 
 class Shortlist:
@@ -21,6 +25,19 @@ class Shortlist:
     @property
     def optimal(self) -> bool:
         return self.utility >= self.bound
+
+    @cached_property
+    def burdens(self) -> list[int]:
+        """What each task takes of all pools, where a pool counts for more the more it is oversubscribed."""
+        duration = self.project.duration
+        burdens = [0.0] * len(duration)
+        for capacity, uses in self.project.pools:
+            room = capacity * (self.deadline or 1)
+            demand = sum([duration[task] * amount for task, amount in uses.items()]) / room
+            for task, amount in uses.items():
+                burdens[task] += demand * (duration[task] * amount / room)
+        unit = max(burdens) / _FINEST_BURDEN or 1
+        return [round(burden / unit) for burden in burdens]
 
     def offer(self, starts: dict[int, int]) -> None:
         utility = self.problem.utility_of(starts)

@@ -10,10 +10,13 @@ from agent_task_planner.scheduling.placing import place
 from agent_task_planner.selection.engines.greedy import ratios_with_needs
 
 # Tuned on generated projects of 20 to 200 tasks with time for about half of the work.
-_MOST_DROPPED = 3
+_MOST_DROPPED = 2
 _CONTESTANTS = 3
 """A task is picked as the best, or the worst, of so many random ones."""
 _FILLERS = 12
+_JUSTIFIED = 0.6
+"""The share of moves that also close gaps, which takes three times as long."""
+_SHIFTED = 1
 _TOLERANCE = 0.25
 """A step downhill may lose up to this share of an average task's utility."""
 
@@ -27,22 +30,24 @@ class Swapping:
         for first, second in problem.conflicts:
             self._rivals[first].add(second)
             self._rivals[second].add(first)
-        self._promise = ratios_with_needs(problem)
+        burden = best.burdens
+        self._promise = ratios_with_needs(problem._replace(cost=burden))
         self._ratio = [
-            utility / (cost or 1e-9) for utility, cost in zip(problem.utility, problem.cost, strict=True)
+            utility / (each or 1e-9) for utility, each in zip(problem.utility, burden, strict=True)
         ]
         self._promised = set(best.promised)
 
-    def fill(self, starts: dict[int, int]) -> None:
-        """Offer the part of a schedule that is in time, with all else that fits around it."""
+    def filled(self, starts: dict[int, int]) -> dict[int, int]:
+        """The part of a schedule that is in time, with all else that fits around it."""
         outsiders = [task for task in self._best.problem.tasks if task not in starts]
         outsiders.sort(key=self._ratio.__getitem__, reverse=True)
         order = sorted(starts, key=lambda task: (starts[task], task))
-        self._best.offer(self._best.fitted(self._extended(order, outsiders)))
+        return self._best.fitted(self._extended(order, outsiders))
 
-    def run(self, moves: int) -> None:
+    def run(self, current: dict[int, int], moves: int) -> None:
         best, random = self._best, self._random
-        current, utility = best.starts, best.utility
+        best.offer(current)
+        utility = best.problem.utility_of(current)
         tolerance = _TOLERANCE * utility / (len(current) or 1)
         for _ in range(moves):
             if best.optimal or self._clock.expired():
@@ -70,7 +75,7 @@ class Swapping:
             dropped.add(self._pick(leaves, self._ratio, best=False))
         # Each newcomer goes to a random time after its needs; a few others move as well.
         time = {task: float(start) for task, start in starts.items()}
-        for task in newcomers + random.sample(list(starts), min(len(starts), 2)):
+        for task in newcomers + random.sample(list(starts), min(len(starts), _SHIFTED)):
             time[task] = random.uniform(0, best.deadline - project.duration[task])
         for task in sorted(time):
             if task in dropped or not dropped.isdisjoint(project.needs[task]):
@@ -79,7 +84,7 @@ class Swapping:
             else:
                 time[task] = max([time[task], *[time[need] for need in project.needs[task]]])
         order = sorted(time, key=lambda task: (time[task], task))
-        if random.random() < 0.7:
+        if random.random() < _JUSTIFIED:
             order = place(project, place(project, order).turned, backwards=True).turned
         fillers = random.sample(
             outsiders + sorted(dropped.intersection(starts)), min(len(outsiders), _FILLERS * 3)

@@ -6,6 +6,9 @@ from heapq import heappop, heappush
 
 from agent_task_planner.problem import Part
 
+_PLENTY = 4
+"""Unless the unconstrained tasks fill the budget so many times, too few are dropped to repay the pass."""
+
 
 def without_dominated(part: Part) -> Part:
     """A task can go if its unconstrained betters do not all fit beside it: one is always left to swap in.
@@ -14,12 +17,15 @@ def without_dominated(part: Part) -> Part:
     """
     problem = part.problem
     utility, cost = problem.utility, problem.cost
-    required = {need for _, need in problem.prerequisites}
     bound = {task for task, _ in problem.prerequisites}.union(*problem.conflicts)
+    if sum(cost) - problem.cost_of(bound) < _PLENTY * problem.budget:
+        return part
+    required = {need for _, need in problem.prerequisites}
     betters: list[tuple[int, int]] = []
     betters_cost = 0
     kept = []
-    for task in sorted(problem.tasks, key=lambda task: (cost[task], -utility[task])):
+    richest_first = sorted(problem.tasks, key=utility.__getitem__, reverse=True)
+    for task in sorted(richest_first, key=cost.__getitem__):
         beside = problem.budget - cost[task]
         while betters and betters_cost - betters[0][1] > beside:
             betters_cost -= heappop(betters)[1]

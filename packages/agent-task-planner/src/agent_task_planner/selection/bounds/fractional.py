@@ -15,6 +15,8 @@ class Fractional(NamedTuple):
     prerequisite_prices: list[float]
     clique_prices: list[float]
     count_price: float = 0
+    by_cuts: bool = False
+    """Found by minimum cuts, which do not see the conflicts."""
 
 
 class Count(NamedTuple):

@@ -11,6 +11,9 @@ from typing import NamedTuple
 from agent_task_planner.problem import Best
 from agent_task_planner.selection.bounds.relaxation import TOLERANCE, Relaxation
 
+_LARGE_SPLIT = 400
+"""Every core holds all the split tasks, so with more than these a partial one saves too little."""
+
 
 class Core(NamedTuple):
     taken: list[int]
@@ -44,7 +47,7 @@ class Cores:
     def core(self, width: int, best: Best) -> Core:
         """Reopen about `width` of the least firm tasks on each side, and all that the relaxation split."""
         taken, left = self._doubtful(best)
-        complete = taken + left <= 3 * width + len(self._split)
+        complete = taken + left <= 3 * width + len(self._split) or len(self._split) > _LARGE_SPLIT
         if not complete:
             taken, left = min(taken, width), min(left, width)
         return Core(self._taken[taken:], self._taken[:taken] + self._left[:left] + self._split, complete)

@@ -11,26 +11,28 @@ from itertools import accumulate
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.problem import Best, Problem
-from agent_task_planner.selection.bounds.fractional import Count, fill_by_ratio
+from agent_task_planner.selection.bounds.fractional import Count, Fractional, fill_by_ratio
 
 _ONE = 1 << 80
 """One unit of utility, in the fixed-point numbers that prices, margins and shortfalls are given in."""
 TOLERANCE = 1e-6
+_TOO_MANY_FOR_SIMPLEX = 5_000
+_TASKS_A_RARE_CLIQUE = 50
+"""On layered graphs so large the simplex solver takes seconds, and rare conflicts barely move the bound."""
 
 
 class Relaxation:
     def __init__(
         self, problem: Problem, cliques: list[list[int]], clock: Clock, count: Count | None = None
     ) -> None:
-        fractional = None
-        if (cliques or problem.prerequisites or count) and not clock.expired():
-            from agent_task_planner.selection.bounds.linear_program import solve_fractional
-
-            fractional = solve_fractional(problem, cliques, count, clock)
+        fractional = None if clock.expired() else _with_constraints(problem, cliques, count, clock)
         self.knows_constraints = fractional is not None or not (cliques or problem.prerequisites)
         if fractional is None:
             problem, cliques = problem._replace(prerequisites=[]), []
             fractional = fill_by_ratio(problem)
+        self.by_cuts = fractional.by_cuts
+        if self.by_cuts:
+            cliques = []
         self.problem, self.cliques = problem, cliques
         self.shares = fractional.shares
         self.utility_per_cost = max(fractional.cost_price, 0)
@@ -87,6 +89,25 @@ class Relaxation:
             for task in clique:
                 margins[task] -= price
         return margins
+
+
+def _with_constraints(
+    problem: Problem, cliques: list[list[int]], count: Count | None, clock: Clock
+) -> Fractional | None:
+    """None if there are none, or they take too long. Each solver is imported only if it is needed."""
+    few_conflicts_among_many = len(problem.cost) >= _TOO_MANY_FOR_SIMPLEX and len(
+        cliques
+    ) * _TASKS_A_RARE_CLIQUE <= len(problem.cost)
+    if problem.prerequisites and not count and (not cliques or few_conflicts_among_many):
+        from agent_task_planner.selection.bounds.cuts import fractional_by_cuts, suits_cuts
+
+        if suits_cuts(problem):
+            return fractional_by_cuts(problem)
+    if cliques or problem.prerequisites or count:
+        from agent_task_planner.selection.bounds.linear_program import solve_fractional
+
+        return solve_fractional(problem, cliques, count, clock)
+    return None
 
 
 def _fixed_point(prices: list[float]) -> list[int]:

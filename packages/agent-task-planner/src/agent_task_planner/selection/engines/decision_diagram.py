@@ -31,6 +31,9 @@ class Layer(NamedTuple):
 
 def build_diagram(problem: Problem, preferred: list[int], most_nodes: int) -> list[Layer] | None:
     """A node stands for what earlier choices force on later tasks. None if a layer needs too many."""
+    if not (problem.prerequisites or problem.conflicts):
+        either_way = [(0, 0, False), (0, 0, True)]
+        return [Layer(task, either_way, 1, 1) for task in preferred]
     order = _narrow_order(problem, preferred)
     if_taken, if_left = _demands(problem, order)
     impossible = {first for first, second in problem.conflicts if first == second}
