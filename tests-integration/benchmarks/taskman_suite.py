@@ -4,6 +4,7 @@ import itertools
 import json
 import subprocess
 import time
+from collections import defaultdict
 from functools import partial
 
 import taskman
@@ -22,6 +23,7 @@ READS = {
     "history-batch": ("history_batch", RANGE, True, 30),
     "history-search, rare word": ("history_search", {"pattern": "zeppelin"}, True, 1),
     "history-search, common word": ("history_search", {"pattern": "cache"}, True, 1),
+    "recall": ("recall", {"query": "zeppelins in the caches"}, False, None),
     "resume": ("resume", {}, False, None),
     "wt-list": ("wt_list", {}, True, None),
     "wt-prune": ("wt_prune", {}, True, None),
@@ -39,7 +41,13 @@ line_numbers = itertools.count()
 
 
 def main(options):
-    parts = {"operations": operations, "start-up": start_up, "adoption": adoption, "stress": stress_runs}
+    parts = {
+        "operations": operations,
+        "recall": recall,
+        "start-up": start_up,
+        "adoption": adoption,
+        "stress": stress_runs,
+    }
     for name, part in parts.items():
         if options.only in name:
             part(options.scratch / name)
@@ -94,11 +102,21 @@ def operations(folder):
             rows = [time_operation(label, size, other, *sides) for label in READS | WRITES]
             rows.append(time_worktrees(store, peer, server))
             memory = [peak_megabytes(each.process.pid) for each in (server, peer_server)]
-        columns = ("ms", "library", "CLI", "MCP", "original CLI", "original MCP", "CLI speed-up", "target")
+        columns = (
+            "ms",
+            "library",
+            "CLI",
+            "MCP",
+            "original CLI",
+            "original MCP",
+            "CLI speed-up",
+            "target",
+            "MCP speed-up",
+        )
         print_table(
             f"At {size:,} revisions",
             columns,
-            [*rows, ("server's peak MB", None, None, *memory[:1], None, memory[1], None, None)],
+            [*rows, ("server's peak MB", None, None, *memory[:1], None, memory[1], None, None, None)],
         )
         times[size] = (store, other)
     growth(*times.values())
@@ -131,7 +149,13 @@ def time_operation(label, size, other, our_side, peer_side):
         contenders += [partial(peer_side[1].call, tool, **arguments)] * (not tool.startswith("wt"))
     results = [*medians(*contenders, rounds=3 if is_slow else 9, before=prepare), None, None][:5]
     wanted = f"{target}x" if target and size == SIZES[0] else None
-    return (label, *results, results[3] and results[3] / results[1], wanted)
+    return (
+        label,
+        *results,
+        results[3] and results[3] / results[1],
+        wanted,
+        results[4] and results[4] / results[2],
+    )
 
 
 def time_worktrees(store, peer, server):
@@ -154,7 +178,7 @@ def time_worktrees(store, peer, server):
         partial(by_command, peer_program(), peer.root.parent),
     )
     results = medians(*(lambda way=way: way(f"t{next(line_numbers)}") for way in ways), rounds=3)
-    return ("wt, then wt-rm", *results, None, results[3] / results[1], None)
+    return ("wt, then wt-rm", *results, None, results[3] / results[1], None, None)
 
 
 def growth(small, large):
@@ -165,6 +189,59 @@ def growth(small, large):
         times = medians(*calls, before=lambda position: edit(stores[position]))
         rows.append((command, *times, times[1] / times[0], "at most 2"))
     print_table("Growth with history", ("ms", "200 revisions", "2,000", "ratio", "target"), rows)
+
+
+def imported_history(folder, revisions):
+    """A history like that of `history_of`, made in a second by `git fast-import`."""
+    (store,) = clones(folder, 1)
+    status, tasks, stream = ["- a zeppelin"], defaultdict(list), []
+    for number in range(revisions):
+        word = WORDS[number % len(WORDS)]
+        status = [*status[-99:], f"- entry {number}: looked at the {word} and found nothing new"]
+        task = f"tasks/TASK_{number % 20}.md"
+        tasks[task].append(f"- attempt {number} on the {word}")
+        stream += [
+            "commit refs/heads/main",
+            f"committer ada <ada@example.invalid> {1_700_000_000 + number} +0000",
+        ]
+        stream += ["data <<END", f"revision {number}", "END", *([] if number else ["from refs/heads/main^0"])]
+        for file, lines in (("STATUS.md", status), (task, tasks[task])):
+            stream += [f"M 100644 inline {file}", "data <<END", *lines, "END"]
+    run(
+        "git",
+        "fast-import",
+        "--quiet",
+        cwd=store.project / ".agent-files.git",
+        stdin="\n".join([*stream, ""]),
+    )
+    taskman.sync(store, "catch up")
+    return store
+
+
+def recall(folder):
+    stores = [imported_history(folder / str(size), size) for size in (200, 5000)]
+    rows = []
+    with StdioClient(our_program(), "stdio") as server:
+        ways = {
+            "library": taskman.recall,
+            "CLI": lambda store, query: run(our_program(), "recall", query, cwd=store.root),
+            "MCP": lambda store, query: server.call("recall", query=query, path=str(store.root)),
+        }
+
+        def row(label, way, query, **settings):
+            times = medians(*(partial(ways[way], store, query) for store in stores), **settings)
+            rows.append((f"{label}, {way}", *times, times[1] / times[0]))
+
+        def drop_index(position):
+            for file in stores[position].private.glob("*.sqlite"):
+                file.unlink()
+
+        row("making the index, once", "CLI", "zeppelin", rounds=1, before=drop_index)
+        for way in ways:
+            row("a rare and a common word", way, "zeppelins in the caches")
+            row("only common words", way, "looking at the parser")
+        row("after an edit", "MCP", "zeppelins in the caches", rounds=9, before=lambda at: edit(stores[at]))
+    print_table("Recall (target: at most 2, once indexed)", ("ms", "200 revisions", "5,000", "ratio"), rows)
 
 
 def start_up(folder):

@@ -1,9 +1,10 @@
 """Real taskman clones, and edits to them as agents make them."""
 
+import shutil
 from collections import Counter
 
 import taskman
-from harness.programs import git_project, run, script
+from harness.programs import git, git_project, run, script
 
 
 def clones(folder, count, origin=None):
@@ -40,6 +41,11 @@ def share(stores, text, file="STATUS.md"):
         taskman.restore(store, file, store.head())
 
 
+def at_origin(store, file="STATUS.md"):
+    """The file at the tip of the project's own origin, or nothing."""
+    return git(store.project / ".agent-files.git", "show", f"main:{file}", check=False)
+
+
 def cli(folder, *arguments, **settings):
     return run(script("taskman"), *arguments, cwd=folder, **settings)
 
@@ -48,8 +54,19 @@ def jj(store, *arguments, **settings):
     return run("jj", "--no-pager", *arguments, cwd=store.root, **settings).stdout
 
 
+def only_git_and(tmp_path, jj_script=None):
+    """A PATH with git, and with this for jj."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    (folder / "git").symlink_to(shutil.which("git"))
+    if jj_script:
+        (folder / "jj").write_text(f"#!/bin/sh\n{jj_script}\n")
+        (folder / "jj").chmod(0o755)
+    return {"PATH": str(folder)}
+
+
 def assert_all_have(stores, lines, file="STATUS.md"):
-    """After two rounds of syncs every clone has each line once, and plain jj sees nothing amiss."""
+    """After two rounds of syncs every clone has each line once, and plain jj or git sees nothing amiss."""
     sync_all(*stores, *stores)
     texts = {read(store, file) for store in stores}
     assert len(texts) == 1, "the clones differ"
@@ -57,4 +74,7 @@ def assert_all_have(stores, lines, file="STATUS.md"):
     wrong = {line: counts[line] for line in lines if counts[line] != 1}
     assert not wrong, f"lost or doubled: {wrong}"
     for store in stores:
-        assert "no changes" in jj(store, "status")
+        if (store.root / ".jj").exists():
+            assert "no changes" in jj(store, "status")
+        else:
+            assert git(store.root, "status", "--porcelain") == ""

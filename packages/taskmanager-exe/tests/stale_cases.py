@@ -97,6 +97,12 @@ OVERWRITES = {
         "## A;- flaky;- mine;## B;",
         "## A;- flaky;- mine;## B;- flaky;",
     ),
+    "a shared line under another heading": (
+        "## A;## B;",
+        "## A;## B;- lesson;- tests pass;",
+        "## A;- mine;- tests pass;## B;",
+        "## A;- mine;- tests pass;## B;- lesson;- tests pass;",
+    ),
     "all rewritten": ("# S;- old;", "# S;- old;- lesson;", "# S;- new;", "# S;- lesson;- new;"),
     "emptied": ("- old;", "- old;- lesson;", "", "- lesson;"),
     "one name for two tasks": (

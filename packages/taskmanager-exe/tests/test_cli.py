@@ -1,12 +1,12 @@
 import json
 import os
 import re
-import shutil
 import sys
 
 import pytest
 
-from harness.agent_files import append, cli, share, write
+import taskman
+from harness.agent_files import append, cli, only_git_and, share, write
 from harness.programs import git, git_project, run, script
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="the stand-in for jj is a shell script")
@@ -16,17 +16,6 @@ def transcript(folder, *arguments, **settings):
     result = cli(folder, *arguments, check=False, **settings)
     text = re.sub(r"\d{4}-\S+Z", "TIME", re.sub(r"\b[k-z]{12}\b", "REV", result.stdout + result.stderr))
     return result.returncode, text
-
-
-def only_git_and(tmp_path, jj_script=None):
-    """A PATH with git, and with this for jj."""
-    folder = tmp_path / "bin"
-    folder.mkdir()
-    (folder / "git").symlink_to(shutil.which("git"))
-    if jj_script:
-        (folder / "jj").write_text(f"#!/bin/sh\n{jj_script}\n")
-        (folder / "jj").chmod(0o755)
-    return {"PATH": str(folder)}
 
 
 def test_the_main_job(tmp_path):
@@ -48,7 +37,8 @@ def test_the_main_job(tmp_path):
 def test_every_command_has_json(store):
     append(store, "- news")
     commands = (
-        "init; snapshot; describe -- --json-like; sync why; resume; history-search news; wt x; wt-list; "
+        "init; snapshot; recall news; describe -- --json-like; sync why; resume; history-search news; "
+        "wt x; wt-list; "
         "wt-rm x; wt-prune; history-diffs STATUS.md @-; history-batch STATUS.md @- @; restore STATUS.md @--"
     )
     replies = {
@@ -140,13 +130,17 @@ def test_the_users_settings_and_git_variables_do_not_count(tmp_path, home):
 
 @posix_only
 @pytest.mark.parametrize("jj_script", [None, "echo jj 0.20.0"])
-def test_a_missing_or_old_jj_gets_one_message(store, tmp_path, jj_script):
-    env, empty = only_git_and(tmp_path, jj_script), git_project(tmp_path / "empty")
-    cli(store.root, "snapshot")
-    for folder, command in ((empty, ["init"]), (store.root, ["sync", "why"])):
-        status, text = transcript(folder, *command, env=env)
-        assert (status, len(text.splitlines()), "brew install jj" in text) == (1, 2, True)
-    assert [path.name for path in empty.iterdir()] == [".git"]
+def test_without_a_usable_jj_only_revsets_ask_for_it(tmp_path, jj_script):
+    env, project = only_git_and(tmp_path, jj_script), git_project(tmp_path / "project")
+    cli(project, "init", env=env)
+    append(taskman.Store(project / ".agent-files"), "- news")
+    rev = cli(project, "sync", "why", env=env).stdout.split()[1].rstrip(":")
+    for start in (rev, rev[:8], f"{rev}-", "@-", "@--", "root()"):
+        assert "+- news" in cli(project, "history-diffs", "STATUS.md", start, env=env).stdout
+    assert "no changes" in cli(project, "history-diffs", "STATUS.md", "@", env=env).stdout
+    cli(project, "doctor", env=env)
+    status, text = transcript(project, "history-diffs", "STATUS.md", "all()", env=env)
+    assert (status, len(text.splitlines()), "brew install jj" in text) == (1, 2, True)
 
 
 def test_doctor(store):

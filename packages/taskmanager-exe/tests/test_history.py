@@ -1,4 +1,5 @@
 import os
+import time
 
 import pytest
 
@@ -37,7 +38,17 @@ def test_both_ends_of_a_range_count(past):
     assert "\n-Use Redis" in diff.diff
 
 
-@pytest.mark.parametrize("start", ["root()", "none()", "all()", "", 'description(exact:"no \\" such")'])
+@pytest.mark.parametrize(
+    "start",
+    [
+        "root()",
+        "",
+        *(
+            pytest.param(each, marks=pytest.mark.jj)
+            for each in ("none()", "all()", 'description(exact:"no \\" such")')
+        ),
+    ],
+)
 def test_from_the_beginning(past, start):
     store, revs = past
     assert [each.revision.rev for each in taskman.history_diffs(store, "notes.md", start)] == revs[::-1]
@@ -46,7 +57,7 @@ def test_from_the_beginning(past, start):
 def test_batch_shows_the_start_even_if_it_left_the_file_alone(past):
     store, revs = past
     assert [each.text for each in taskman.history_batch(store, "STATUS.md", revs[1])] == [read(store)]
-    assert taskman.history_batch(store, "notes.md", "root()+")[-1].text is None
+    assert taskman.history_batch(store, "notes.md", f"{revs[0]}-")[-1].text is None
 
 
 @pytest.mark.parametrize(
@@ -61,10 +72,12 @@ def test_ways_to_name_a_file(past, file):
     ("file", "rev", "refusal", "words"),
     [
         ("note.md", "@", NotFound, "Did you mean 'notes.md'"),
-        ("notes.md", "nonsense", NotFound, "doesn't exist"),
-        ("notes.md", "--help(", NotFound, "parse"),
-        ("notes.md", "all()", NotFound, "not one"),
-        ("notes.md", "root()+", NotFound, "has no file"),
+        pytest.param("notes.md", "nonsense", NotFound, "doesn't exist", marks=pytest.mark.jj),
+        pytest.param("notes.md", "--help(", NotFound, "parse", marks=pytest.mark.jj),
+        pytest.param("notes.md", "all()", NotFound, "not one", marks=pytest.mark.jj),
+        ("notes.md", "zzzzzzzzzzzk", NotFound, "Cannot find"),
+        ("notes.md", "root()", NotFound, "not one"),
+        ("notes.md", "@----", NotFound, "has no file"),
         ("../outside.md", "@", InvalidArgument, "not among"),
         (".git/config", "@", InvalidArgument, "not among"),
     ],
@@ -136,7 +149,9 @@ def test_a_range_has_what_was_merged_in(pair):
     }
 
 
-@pytest.mark.parametrize("record", [taskman.snapshot, lambda store: jj(store, "status")])
+@pytest.mark.parametrize(
+    "record", [taskman.snapshot, pytest.param(lambda store: jj(store, "status"), marks=pytest.mark.jj)]
+)
 def test_an_overwritten_snapshot_is_found_and_restored(store, record):
     for text in ("a precious thought\n", "a precious thought\nand more\n", "overwritten\n"):
         write(store, text)
@@ -191,6 +206,16 @@ def test_the_number_of_processes_does_not_grow_with_history(store, monkeypatch):
 
     counts = [count() for _ in range(6)]
     assert counts[-1] <= counts[1]
+
+
+def test_a_search_sees_a_rewrite_of_the_same_size_and_time(store):
+    write(store, "zebra\n")
+    then = (store.root / "STATUS.md").stat()
+    time.sleep(0.05)
+    assert lines_found(store, "zebra") == lines_found(store, "zebra") == ["+zebra"]
+    write(store, "cobra\n")
+    os.utime(store.root / "STATUS.md", ns=(then.st_atime_ns, then.st_mtime_ns))
+    assert lines_found(store, "cobra") == ["+cobra"]
 
 
 def test_search_finds_what_others_have_pushed_without_pulling_it(tmp_path):

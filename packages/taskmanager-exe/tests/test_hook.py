@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import taskman
-from harness.agent_files import append, sync_all, write
+from harness.agent_files import append, read, sync_all, write
 from harness.programs import run
 from planwork_core.files import locked
 
@@ -52,3 +52,27 @@ def test_an_edit_of_the_agent_files_is_snapshotted(pair, tool_input, recorded):
     write(pair[1], "a version\n")
     assert hook(pair[0].project, "PostToolUse", **tool_input) == ""
     assert taskman.snapshot(pair[1]).recorded != recorded
+
+
+PATCH = "*** Begin Patch\n*** Update File: STATUS.md\n@@\n-- port 80\n+- port 90\n*** End Patch\n"
+
+
+@pytest.mark.parametrize(
+    ("tool_input", "left"),
+    [
+        ({"file_path": "STATUS.md", "old_string": "- port 80", "new_string": "- port 90"}, ""),
+        ({"file_path": "STATUS.md", "old_string": "80", "new_string": "90"}, ""),
+        ({"file_path": "STATUS.md", "edits": [{"old_string": "t 8", "new_string": "t 9"}]}, ""),
+        ({"command": PATCH}, ""),
+        ({"file_path": "STATUS.md", "content": "- port 90\n"}, "- port 80\n"),
+        ({"file_path": "STATUS.md", "old_string": "port", "new_string": "host"}, "- port 80\n"),
+    ],
+)
+def test_an_edit_that_the_hook_saw_may_reword_anothers_line(pair, tool_input, left):
+    ada, bob = pair
+    write(bob, "- port 80\n")
+    sync_all(bob, ada)
+    write(ada, "- port 90\n")
+    hook(ada.root, "PostToolUse", **tool_input)
+    assert bool(taskman.sync(ada, "edit").removed) != bool(left)
+    assert read(ada) == f"{left}- port 90\n"

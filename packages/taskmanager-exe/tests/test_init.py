@@ -58,6 +58,7 @@ def test_init_keeps_a_plain_folder_of_notes(tmp_path):
     assert read(store) == "my notes\n"
 
 
+@pytest.mark.jj
 def test_init_keeps_the_files_history_and_workspaces_of_an_earlier_store(tmp_path):
     main = jj_store(tmp_path)
     git(tmp_path, "worktree", "add", "-q", "worktrees/old")
@@ -78,6 +79,7 @@ def test_init_keeps_the_files_history_and_workspaces_of_an_earlier_store(tmp_pat
     assert (read(linked), git(tmp_path, "status", "--porcelain")) == ("the present\n", "")
 
 
+@pytest.mark.jj
 def test_a_store_that_cannot_be_taken_over_is_left_untouched(tmp_path):
     jj_store(tmp_path, "--no-colocate")
     before = files_under(tmp_path)
@@ -95,7 +97,7 @@ def test_a_deleted_clone_comes_back_from_the_origin(store):
 
 
 def test_a_newer_or_damaged_state_is_refused(store):
-    store.state_file.write_text(json.dumps({"version": 2}))
+    store.state_file.write_text(json.dumps({"version": 3}))
     with pytest.raises(NoStore, match="newer taskman"):
         sync_all(store)
     store.state_file.write_text("{")
@@ -104,6 +106,19 @@ def test_a_newer_or_damaged_state_is_refused(store):
     store.state_file.unlink()
     taskman.init(store.root.parent)
     assert_all_have([store], ["# Status"])
+
+
+def test_a_state_of_format_1_goes_on_guarding(pair):
+    ada, bob = pair
+    memory = read(ada)
+    append(bob, "- theirs")
+    sync_all(bob, ada)
+    state = json.loads(ada.state_file.read_bytes())
+    state["arrivals"] = {file: [row[:3] for row in rows] for file, rows in state["arrivals"].items()}
+    old = {name: value for name, value in state.items() if name not in ("contested", "untold", "shown")}
+    ada.state_file.write_text(json.dumps(old | {"version": 1}))
+    write(ada, memory + "- mine\n")
+    assert_all_have(pair, ["- theirs", "- mine"])
 
 
 @pytest.mark.parametrize("remote", ["code", "missing"])

@@ -1,8 +1,12 @@
 """What `taskman.vcs.jj` assumes beyond jj's documented interface. A failure means that jj changed."""
 
+import pytest
+
 import taskman
 from harness.agent_files import append, jj
 from taskman.vcs.jj import change_id
+
+pytestmark = pytest.mark.jj
 
 
 def test_op_heads_names_the_latest_operation(store):

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import stale_cases
 from taskman.merge.conflict_markers import CLOSING, OPENING, SEPARATOR
 from taskman.merge.diff import edits
 from taskman.merge.files import Version, combine
@@ -70,6 +71,12 @@ def test_markers_hold_both_sides():
 )
 def test_files_as_editors_save_them(base, ours, theirs, merged):
     assert merge_text(base, ours, theirs).marked == merged
+
+
+@pytest.mark.parametrize("name", stale_cases.MERGES)
+def test_lines_stay_under_their_own_parents(name):
+    base, one, other, merged = (stale_cases.text(each).encode() for each in stale_cases.MERGES[name])
+    assert merge_text(base, one, other) == merge_text(base, other, one) == (merged, merged)
 
 
 def test_binary_files_are_never_blended():

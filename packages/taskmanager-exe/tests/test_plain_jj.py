@@ -6,9 +6,11 @@ import shutil
 import pytest
 
 import taskman
-from harness.agent_files import append, assert_all_have, jj, read, share, sync_all, write
-from harness.programs import git
+from harness.agent_files import append, assert_all_have, cli, jj, only_git_and, read, share, sync_all, write
+from harness.programs import git, git_project
 from taskman.errors import Conflict, NoStore
+
+pytestmark = pytest.mark.jj
 
 
 def descriptions(store):
@@ -122,10 +124,47 @@ def test_undoing_a_sync_with_jj_doubles_nothing(pair, steps):
 
 def test_a_lost_jj_folder_is_made_again(store):
     (store.root / ".jj").rename(store.project / "gone")
+    sync_all(store)
     with pytest.raises(NoStore, match="taskman init"):
-        sync_all(store)
+        taskman.history_diffs(store, "STATUS.md", "all()")
     taskman.init(store.project)
+    assert taskman.history_diffs(store, "STATUS.md", "all()")
     assert_all_have([store], ["# Status"])
+
+
+def test_jj_may_be_installed_later_or_go_missing(tmp_path):
+    project, env = git_project(tmp_path / "project"), only_git_and(tmp_path)
+    cli(project, "init", env=env)
+    cli(project, "wt", "w", env=env)
+    stores = [taskman.Store(project / folder / ".agent-files") for folder in (".", "worktrees/w")]
+    append(stores[0], "- before jj")
+    rev = cli(project, "sync", "before", env=env).stdout.split()[1].rstrip(":")
+    assert not list(project.glob("**/.jj"))
+    cli(project, "init")
+    assert jj(stores[0], "log", "--no-graph", "-r", rev, "-T", "description") == "before\n"
+    append(stores[1], "- with jj")
+    assert "M STATUS.md" in jj(stores[1], "status")
+    cli(stores[1].root, "sync", "jj has gone", env=env)
+    assert_all_have(stores, ["- before jj", "- with jj"])
+
+
+def test_lines_pulled_by_hand_are_guarded(pair):
+    ada, bob = pair
+    memory = read(ada)
+    append(bob, "- theirs")
+    sync_all(bob)
+    git(ada.root, "fetch", "origin")
+    jj(ada, "new", "main@origin")
+    write(ada, memory + "- mine\n")
+    assert_all_have(pair, ["- theirs", "- mine"])
+
+
+def test_jj_does_not_commit_a_secret_either(pair):
+    write(pair[0], "KEY=made-up", ".env")
+    append(pair[0], "- news")
+    jj(pair[0], "commit", "-m", "by hand")
+    sync_all(*pair)
+    assert not (pair[1].root / ".env").exists()
 
 
 def test_a_jj_killed_while_recording_is_repaired(pair, tmp_path):

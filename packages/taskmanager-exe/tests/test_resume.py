@@ -67,6 +67,16 @@ def test_a_large_store_fits_in_4_kb(store, filler):
     )
 
 
+def test_the_brief_hides_no_namesake_and_no_unfinished_task(store):
+    statuses = {"a": "done with the schema", "b": "Done (2027-01-02) ✅", "c": "complete\n- [ ] the API"}
+    for slug, status in statuses.items():
+        write(store, f"Status: {status}\n", f"tasks/TASK_{slug}.md")
+    taskman.sync(taskman.Store(store.root, "code-reviewer"), "zebra")
+    brief = taskman.resume(taskman.Store(store.root, "reviewer"))
+    assert "code-reviewer: zebra" in brief.others[0]
+    assert sorted(line[:15] for line in brief.tasks) == ["tasks/TASK_a.md", "tasks/TASK_c.md"]
+
+
 def test_a_long_line_is_whole_while_there_is_room(store):
     write(store, "word " * 400 + "end\n")
     assert taskman.resume(store).status[0].endswith("word end")

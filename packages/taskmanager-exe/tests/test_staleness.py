@@ -1,86 +1,25 @@
 """Stale overwrites must not spread, and ordinary edits of others' lines must."""
 
 import random
+import shutil
 
 import pytest
 
 import taskman
-from harness.agent_files import append, assert_all_have, cli, clones, read, share, sync_all, write
+from harness.agent_files import append, assert_all_have, at_origin, cli, clones, read, share, sync_all, write
 from taskman.errors import Conflict, StaleOverwrite
-from taskman.syncing.stale.detect import Pull, remembered_version
+from taskman.store import state
 
-TOP = "# Status\n- the parser is merged\n"
 TASK, ARCHIVED = "tasks/TASK_login.md", "tasks/_archive/TASK_login.md"
 TASK_TEXT = "# Login\n- tried the hosted form\n"
-ATTEMPT = "### Attempt 2\nApproach: {}\nResult: failed\n"
 
 
-def is_stale(before, after, written):
-    before, after, written = ((TOP + text).encode() for text in (before, after, written))
-    return remembered_version(after, written, [Pull(before, after)], ["bob"]) is not None
-
-
-@pytest.mark.parametrize(
-    ("before", "after", "written"),
-    [
-        ("", "- redis needs TLS\n", ""),
-        ("", "- redis needs TLS\n", "- wrote the lexer\n"),
-        ("", "line from B\n", "line from A\n"),
-        ("", "a line from A\n", "a line from B\n"),
-        ("", "A: finished the parser\n", "B: finished the parser tests\n"),
-        ("", "- bob finished the parser\n", "- ada finished the lexer\n"),
-        ("", "- note from carol\n", "- note from dave\n"),
-        ("", "- step 7 is done\n", "- step 8 is done\n"),
-        (
-            "- tests pass on x1\n",
-            "- tests pass on x1\n- tests pass on x2\n",
-            "- tests pass on x1\n- tests pass on x3\n",
-        ),
-        ("", "- cache is broken in queue (8)\n", "- index is broken in queue (9)\n"),
-        ("", "- the port is 8080\n- redis needs TLS\n", "- the port is 9090\n"),
-        ("", "- login: bob, in progress\n", "- search: ada, done\n"),
-        ("", "- update: bob started the parser\n", "- update: ada is done\n"),
-        ("", "- a line written by carol\n", "- a line written by dave\n"),
-        ("", "TODO: lexer\n", "TODO: docs\n"),
-        ("", ATTEMPT.format("use a thread pool"), ATTEMPT.format("use a process pool")),
-        ("- [ ] ship\n", "- [x] ship\n", "- [ ] ship\n- more\n"),
-        ("- [ ] ship it\n", "- [x] ship it\n", "- [ ] ship it (today)\n"),
-        ("", "## Monday\n- redis needs TLS\n", "## Monday\n- wrote the lexer\n"),
-        ("Status: new\n", "Status: begun\n- redis needs TLS\n", "Status: begun\n- wrote the lexer\n"),
-        ("- [ ] ship\n", "- [x] ship\n- redis needs TLS\n", "- [x] ship\n"),
-        ("- obsolete\n", "", "- obsolete\n- more\n"),
-    ],
-)
-def test_stale(before, after, written):
-    assert is_stale(before, after, written)
-
-
-@pytest.mark.parametrize(
-    ("before", "after", "written"),
-    [
-        ("", "- news\n", "- news\n- mine\n"),
-        ("", "- [ ] review from bob\n", "- [x] review from bob\n"),
-        ("", "line from B\n", "line from B (checked by A)\n"),
-        ("", "- the port is 8080\n", "- the port is 9090\n"),
-        ("", "- bob: the cache is broken\n", "- bob: the cache is fixed\n"),
-        ("", "- bob: working on the parser\n", "- bob: finished the parser\n"),
-        ("", "- login: bob, in progress\n", "- login: ada, done\n"),
-        ("", "- y: a, next is the form\n", "- y: a, blocked on the schema\n"),
-        ("", "- Convention: words are split by regex\n", "- Convention: words are split on whitespace\n"),
-        ("", "- recieve mail\n", "- receive mail\n"),
-        ("", "- deploy on friday if tests pass\n", "- deploy on friday\n"),
-        ("", "Status: open\n", "Status: done\n"),
-        ("", "- one\n- two\n- three\n", "- two\n"),
-        ("", "## Plan\n", "## Plan for May\n"),
-        ("- [ ] ship\n", "- [x] ship\n", "- [x] ship\n- more\n"),
-        ("- [ ] ship\n", "- [x] ship\n", ""),
-        ("phase one\n", "phase two\n", "shipped\n"),
-        ("- [ ] ship\n", "- [x] ship\n", "- [x] ship (v2)\n"),
-        ("- old\n", "- old\n- news\n", "- news\n"),
-    ],
-)
-def test_ordinary(before, after, written):
-    assert not is_stale(before, after, written)
+def bring(pair, line, file="STATUS.md"):
+    """The second appends, the first pulls. Gives what the first had read before."""
+    memory = read(pair[0], file)
+    append(pair[1], line, file)
+    sync_all(pair[1], pair[0])
+    return memory
 
 
 def test_lines_of_several_pulls_are_kept(pair):
@@ -112,43 +51,137 @@ def test_a_second_overwrite_from_the_same_memory(pair):
     assert_all_have(pair, ["- redis needs TLS", "- one", "- two"])
 
 
-@pytest.mark.parametrize("news", ["- payments: bob", "\n- payments: bob"])
-def test_deleting_the_one_line_that_a_pull_brought(pair, news):
-    ada, bob = pair
-    before = read(ada)
-    append(bob, news)
-    sync_all(bob, ada)
-    write(ada, before)
-    reply = cli(ada.root, "sync", "payments are done").stdout
-    assert "a pull had just brought to STATUS.md: - payments: bob\n" in reply
-    sync_all(bob, ada)
-    assert read(ada) == read(bob) == before
+@pytest.mark.parametrize("mine", ["", "- payments: ada\n"])
+def test_removing_a_line_again_after_being_shown_it(pair, mine):
+    ada, _ = pair
+    text = bring(pair, "- payments: bob") + mine
+    write(ada, text)
+    assert "had dropped:\n  +- payments: bob\n" in cli(ada.root, "sync", "first").stdout
+    assert "- payments: bob" in at_origin(ada)
+    write(ada, text)
+    assert "you removed from STATUS.md:\n  -- payments: bob\n" in cli(ada.root, "sync", "again").stdout
+    assert at_origin(ada) == text
 
 
-@pytest.mark.parametrize(("answer", "left"), [("keep", "- redis needs TLS\n- no VPN\n"), ("meant", "")])
-def test_only_removing_several_pulled_lines_is_asked_about(pair, answer, left):
+def test_a_line_counts_as_shown_only_once_a_reply_had_it(pair):
+    ada, _ = pair
+    memory = bring(pair, "- redis needs TLS")
+    for _ in range(2):
+        write(ada, memory)
+        assert "Put back" in cli(ada.root, "resume").stdout
+    assert taskman.sync(ada, "told").kept
+    write(ada, memory)
+    taskman.resume(ada)
+    assert taskman.sync(ada, "told").removed == [("STATUS.md", ["-- redis needs TLS"])]
+
+
+def test_lines_that_did_not_fit_in_the_reply_were_not_shown(pair):
+    ada, _ = pair
+    memory = bring(pair, "\n".join(f"- lesson {number} {'.' * 90}" for number in range(100)))
+    for _ in range(2):
+        write(ada, memory)
+        assert len(cli(ada.root, "sync", "why").stdout.encode()) < 9000
+    assert "lesson 99" in at_origin(ada)
+
+
+def test_own_lines_and_those_older_than_the_clone_can_be_reworded(store):
+    write(store, "- old: bob\n")
+    sync_all(store)
+    ada = taskman.Store(taskman.add_worktree(store, "ada").path / ".agent-files")
+    write(ada, "- old: bob\n- own: begun\n")
+    sync_all(ada, store)
+    bring([ada, store], "- news")
+    write(ada, "- old: ada\n- own: done\n- news\n")
+    synced = taskman.sync(ada, "edit")
+    assert (synced.kept, synced.removed) == ([], [("STATUS.md", ["-- old: bob"])])
+
+
+@pytest.mark.parametrize("records", [taskman.sync, taskman.describe])
+@pytest.mark.parametrize("last", [0, 1])
+def test_agents_in_one_clone(store, records, last):
+    ada, bob = agents = [taskman.Store(store.root, name) for name in ("ada", "bob")]
+    memory = read(ada)
+    append(bob, "- refunds are blocked")
+    records(bob, "theirs")
+    write(ada, memory + "- login is next\n")
+    taskman.describe(ada, "stale")
+    assert taskman.sync(agents[last], "share").kept == [("STATUS.md", ["+- refunds are blocked"])]
+    assert at_origin(store) == memory + "- refunds are blocked\n- login is next\n"
+
+
+def test_a_line_is_guarded_after_more_pulls_than_are_remembered(pair, monkeypatch):
+    monkeypatch.setattr(state, "REMEMBERED_ARRIVALS", 2)
+    memories = [bring(pair, f"- news {number}") for number in range(4)]
+    write(pair[0], memories[0] + "- mine\n")
+    assert_all_have(pair, ["- mine", *(f"- news {number}" for number in range(4))])
+
+
+@pytest.mark.parametrize("saved", [lambda text: "\ufeff" + text.replace("\n", "\r\n"), str.rstrip])
+def test_an_overwrite_as_editors_save_it(pair, saved):
+    write(pair[0], saved(bring(pair, "- theirs") + "- mine\n"))
+    assert_all_have(pair, ["- theirs", "- mine"])
+
+
+def test_an_overwrite_in_utf16_is_asked_about(pair):
+    write(pair[0], bring(pair, "- theirs").encode("utf-16"))
+    with pytest.raises(StaleOverwrite, match="theirs"):
+        sync_all(pair[0])
+    taskman.sync(pair[0], "decided", "keep")
+    assert_all_have(pair, ["- theirs"])
+
+
+def test_a_task_archived_from_memory_keeps_the_late_line(pair):
+    ada, _ = pair
+    share(pair, TASK_TEXT, TASK)
+    write(ada, bring(pair, "- still open", TASK) + "Status: done\n", ARCHIVED)
+    (ada.root / TASK).unlink()
+    assert taskman.sync(ada, "archive").kept == [(ARCHIVED, ["+- still open"])]
+    assert (at_origin(ada, TASK), at_origin(ada, ARCHIVED)) == (
+        "",
+        TASK_TEXT + "- still open\nStatus: done\n",
+    )
+
+
+def test_a_file_deleted_unseen_comes_back_once(pair):
+    ada, _ = pair
+    share(pair, TASK_TEXT, TASK)
+    bring(pair, "- still open\n" * 1000, TASK)
+    for restored in ([TASK], []):
+        (ada.root / TASK).unlink()
+        assert taskman.sync(ada, "tidy").restored == restored
+        assert bool(at_origin(ada, TASK)) == (ada.root / TASK).exists() == bool(restored)
+
+
+@pytest.mark.parametrize("answer", ["keep", "meant"])
+def test_a_sync_that_would_empty_the_store_stops(store, answer):
+    for path in store.root.glob("[!.]*"):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    for _ in range(2):
+        with pytest.raises(StaleOverwrite, match="deleted or emptied"):
+            sync_all(store)
+    assert at_origin(store)
+    taskman.sync(store, "decided", answer)
+    assert bool(at_origin(store)) == (store.root / "tasks/_template.md").exists() == (answer == "keep")
+
+
+def test_a_conflict_resolved_from_memory_drops_only_what_it_showed(pair):
     ada, bob = pair
-    before = read(ada)
-    append(bob, "- redis needs TLS\n- no VPN")
-    sync_all(bob, ada)
-    write(ada, before)
-    with pytest.raises(StaleOverwrite, match="no VPN"):
-        sync_all(ada)
-    taskman.sync(ada, "decided", answer)
+    share(pair, "owner: nobody\n\n## Notes\n")
+    write(bob, "owner: bob\n\n## Notes\n- lesson\n")
     sync_all(bob)
-    assert read(bob) == before + left
-
-
-def test_repeating_a_stale_write_is_no_deletion(pair):
-    ada, bob = pair
-    memory = read(ada) + "- mine\n"
-    append(bob, "- redis needs TLS")
-    sync_all(bob, ada)
-    write(ada, memory)
-    sync_all(ada)
-    write(ada, memory)
-    with pytest.raises(StaleOverwrite, match="redis"):
+    write(ada, memory := "owner: ada\n\n## Notes\n")
+    with pytest.raises(Conflict, match=r"Theirs in STATUS.md:\n  \+owner: bob"):
         sync_all(ada)
+    write(ada, memory)
+    assert taskman.sync(ada, "resolved").removed == [("STATUS.md", ["-owner: nobody", "-owner: bob"])]
+    assert at_origin(ada) == memory + "- lesson\n"
+
+
+def test_restore_shows_what_it_removes(pair):
+    before = pair[0].head()
+    bring(pair, "- theirs")
+    assert cli(pair[0].root, "restore", "STATUS.md", before).stdout.endswith("\n  -- theirs\n")
+    assert taskman.sync(pair[0], "back").removed == [("STATUS.md", ["-- theirs"])]
 
 
 def test_a_removal_that_is_meant(pair):
@@ -162,35 +195,42 @@ def test_a_removal_that_is_meant(pair):
     assert read(ada) == read(bob) == before + "- mine\n"
 
 
-@pytest.mark.parametrize(("answer", "box"), [("keep", "x"), ("meant", " ")])
-def test_an_undone_edit_stops_the_sync_until_answered(pair, answer, box):
+def test_an_undone_tick_comes_back_in_place(pair):
     ada, bob = pair
     share(pair, "- [ ] ship\n")
     write(bob, "- [x] ship\n")
     sync_all(bob, ada)
-    write(ada, "- [ ] ship\n- mine\n")
+    for box in "x ":
+        write(ada, "- [ ] ship\n- mine\n")
+        sync_all(ada)
+        assert at_origin(ada) == f"- [{box}] ship\n- mine\n"
+
+
+@pytest.mark.parametrize(("answer", "owner"), [("keep", "bob"), ("meant", "nobody")])
+def test_an_undone_rewording_stops_the_sync_until_answered(pair, answer, owner):
+    ada, bob = pair
+    share(pair, "owner: nobody\n")
+    write(bob, "owner: bob\n")
+    sync_all(bob, ada)
+    write(ada, "owner: nobody\n- mine\n")
     for _ in range(2):
-        with pytest.raises(StaleOverwrite, match=r"\+- \[x\] ship"):
+        with pytest.raises(StaleOverwrite, match=r"-owner: nobody\n  \+owner: bob"):
             taskman.sync(ada, "stale")
     assert not taskman.sync(bob, "look").pulled
     taskman.sync(ada, "decided", answer)
-    sync_all(bob)
-    assert read(bob) == f"- [{box}] ship\n- mine\n"
+    assert at_origin(ada) == f"owner: {owner}\n- mine\n"
 
 
-def test_keeping_can_end_in_a_conflict(pair):
+def test_an_undone_deletion_is_asked_about(pair):
     ada, bob = pair
-    share(pair, "- [ ] ship it\n")
-    write(bob, "- [x] ship it\n")
+    share(pair, "- true\n- obsolete\n")
+    write(bob, "- true\n")
     sync_all(bob, ada)
-    write(ada, "- [ ] ship it today\n")
-    with pytest.raises(StaleOverwrite) as refusal:
+    write(ada, "- true\n- obsolete\n- mine\n")
+    with pytest.raises(StaleOverwrite, match="obsolete"):
         sync_all(ada)
-    assert refusal.value.message.endswith("STATUS.md:\n  +- [x] ship it\n")
-    with pytest.raises(Conflict):
-        taskman.sync(ada, "stale", "keep")
-    write(ada, "- [x] ship it today\n")
-    assert_all_have(pair, ["- [x] ship it today"])
+    taskman.sync(ada, "decided", "keep")
+    assert at_origin(ada) == "- true\n- mine\n"
 
 
 def archive_elsewhere(pair):
@@ -241,16 +281,6 @@ def test_others_lines_can_be_moved_to_another_file(pair):
     append(ada, "- redis needs TLS", "LONGTERM_MEM.md")
     sync_all(ada, bob)
     assert read(bob) == before
-
-
-def test_a_pull_that_was_edited_has_been_seen(pair):
-    ada, bob = pair
-    write(bob, "- one thing\n- another\n- a third\n", "notes.md")
-    sync_all(bob, ada)
-    for text in ("- one thing\n- a third\n", "all done\n"):
-        write(ada, text, "notes.md")
-        sync_all(ada, bob)
-        assert read(bob, "notes.md") == text
 
 
 def test_older_lines_of_others_can_be_removed(pair):

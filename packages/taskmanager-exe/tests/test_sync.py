@@ -36,11 +36,11 @@ def conflicted(pair):
 
 def test_sync_reports_only_what_happened(pair):
     ada, bob = pair
-    assert taskman.sync(ada, "idle") == ((None, "idle", []), [], [], [], False)
+    assert taskman.sync(ada, "idle") == ((None, "idle", [], [], []), [], [], [], False, [], [])
     append(ada, "news")
     pushed = taskman.sync(ada, "news")
     assert (pushed.checkpoint.files, pushed.pulled, pushed.pushed) == (["STATUS.md"], [], True)
-    assert taskman.sync(bob, "look")[1:] == ([], [], ["STATUS.md"], False)
+    assert taskman.sync(bob, "look")[1:5] == ([], [], ["STATUS.md"], False)
 
 
 def test_describe_stays_local_until_a_sync(pair):
@@ -86,7 +86,7 @@ def test_random_steps_over_three_clones(tmp_path):
 def test_a_conflict_is_resolved_by_editing(conflicted):
     ada, bob = conflicted
     assert "<<<<<<< yours\nplan: ada's\n=======\nplan: bob's\n>>>>>>> theirs\n" in read(ada)
-    assert jj(ada, "diff", "--summary") == "M STATUS.md\n"
+    assert git(ada.root, "status", "--porcelain") == " M STATUS.md\n"
     write(ada, "Title\n=======\nplan: both\nmiddle\nend\nbob's extra\n")
     sync_all(ada, bob)
     assert read(bob) == read(ada)
@@ -110,6 +110,7 @@ def test_half_removed_markers_are_never_published(conflicted, removed):
     assert "ada's" not in published(ada)
 
 
+@pytest.mark.jj
 def test_markers_committed_with_jj_are_not_published(conflicted):
     ada, _ = conflicted
     jj(ada, "commit", "-m", "too early")
@@ -117,6 +118,7 @@ def test_markers_committed_with_jj_are_not_published(conflicted):
         sync_all(ada)
 
 
+@pytest.mark.jj
 def test_jj_restore_in_a_conflict_keeps_what_merged(conflicted):
     ada, bob = conflicted
     jj(ada, "restore")
@@ -251,6 +253,7 @@ def test_a_file_held_open_across_pulls(pair, monkeypatch):
     assert_all_have(pair, [f"- {what} {number}" for what in ("news", "logged") for number in range(3)])
 
 
+@pytest.mark.jj
 def test_jj_restore_after_an_interrupted_pull_undoes_nothing(pair, monkeypatch):
     ada, bob = pair
     write(bob, "new\n", "tasks/TASK_new.md")

@@ -20,10 +20,10 @@ def test_a_new_worktree_has_the_files(store, name, branch):
     git(store.project, "branch", "old")
     share([store], "shared\n")
     made = taskman.add_worktree(store, name)
-    assert made == (name, store.project / "worktrees" / name, branch, "synced")
+    assert made[:4] == (name, store.project / "worktrees" / name, branch, "synced")
     assert (made.path / ".agent-files/STATUS.md").read_text() == "shared\n"
     assert git(store.project, "status", "--porcelain") == git(made.path, "status", "--porcelain") == ""
-    assert taskman.remove_worktree(store, name) == (made.path, None, None)
+    assert taskman.remove_worktree(store, name)[:3] == (made.path, None, None)
 
 
 def test_removal_points_out_commits_that_are_not_merged(store):

@@ -1,4 +1,4 @@
-"""Agents' task files and memory under jj, synced across worktrees.
+"""Agents' task files and memory, synced across worktrees.
 
     store = taskman.Store(project / ".agent-files", agent="ada")
     taskman.sync(store, "parser done")
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from taskman.errors import NotFound as NotFound
     from taskman.errors import OriginProblem as OriginProblem
     from taskman.errors import ProgramFailed as ProgramFailed
+    from taskman.errors import Rewound as Rewound
     from taskman.errors import StaleOverwrite as StaleOverwrite
     from taskman.errors import WorktreeProblem as WorktreeProblem
     from taskman.history.file import Content as Content
@@ -32,6 +33,9 @@ if TYPE_CHECKING:
     from taskman.history.file import history_batch as history_batch
     from taskman.history.file import history_diffs as history_diffs
     from taskman.history.file import restore as restore
+    from taskman.history.recall import Passage as Passage
+    from taskman.history.recall import Recalled as Recalled
+    from taskman.history.recall import recall as recall
     from taskman.history.search import Found as Found
     from taskman.history.search import Hit as Hit
     from taskman.history.search import history_search as history_search
@@ -42,7 +46,7 @@ if TYPE_CHECKING:
     from taskman.syncing.checkpoint import describe as describe
     from taskman.syncing.protocol import Synced as Synced
     from taskman.syncing.protocol import sync as sync
-    from taskman.syncing.stale.decide import Undone as Undone
+    from taskman.syncing.stale.notices import Undone as Undone
     from taskman.vcs.log import Revision as Revision
     from taskman.worktrees.init import Initialised as Initialised
     from taskman.worktrees.init import init as init
@@ -66,16 +70,18 @@ _EXPORTS = {
         "NotFound",
         "OriginProblem",
         "ProgramFailed",
+        "Rewound",
         "StaleOverwrite",
         "WorktreeProblem",
     ],
     "taskman.history.file": ["Content", "Diff", "Restored", "history_batch", "history_diffs", "restore"],
+    "taskman.history.recall": ["Passage", "Recalled", "recall"],
     "taskman.history.search": ["Found", "Hit", "history_search"],
     "taskman.store.clone": ["Store"],
     "taskman.store.snapshots": ["Snapshot", "snapshot"],
     "taskman.syncing.checkpoint": ["Checkpoint", "describe"],
     "taskman.syncing.protocol": ["Synced", "sync"],
-    "taskman.syncing.stale.decide": ["Undone"],
+    "taskman.syncing.stale.notices": ["Undone"],
     "taskman.vcs.log": ["Revision"],
     "taskman.worktrees.init": ["Initialised", "init"],
     "taskman.worktrees.manage": [

@@ -28,12 +28,20 @@ class OriginProblem(PlanworkError):
     """The origin cannot be reached, or refused a push."""
 
 
+class Rewound(OriginProblem):
+    """The origin no longer has commits that it had."""
+
+
+OnRewound = Literal["follow", "refill"]
+"""The answers to `Rewound`."""
+
+
 class Conflict(PlanworkError):
     """Files hold conflicts for the agent to resolve. `details["files"]` names them."""
 
 
 class StaleOverwrite(PlanworkError):
-    """An edit undoes what a pull brought. `details["files"]` names the files."""
+    """An edit undoes others' changes, or empties the store. `details["files"]` names the files."""
 
 
 OnStale = Literal["keep", "meant"]

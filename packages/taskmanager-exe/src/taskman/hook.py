@@ -5,8 +5,10 @@ from __future__ import annotations
 import gc
 import os
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import taskman
 from planwork_core.agents import AGENT_VARIABLE
@@ -24,6 +26,7 @@ def handle(event: HookEvent) -> str | None:
         for root in _edited_stores(event):
             if (store := _open(root)).is_set_up:
                 taskman.snapshot(store)
+                _record_edits(store, event)
         return None
     found = _nearest_store(event.cwd)
     if found is None or not (store := _open(found.path)).is_set_up:
@@ -32,6 +35,36 @@ def handle(event: HookEvent) -> str | None:
 
     store.notice = found.notice
     return views.brief(taskman.resume(store))
+
+
+def _record_edits(store: taskman.Store, event: HookEvent) -> None:
+    """Only an edit that names the old text is evidence. A whole file can be written from memory."""
+    from taskman.store import hook_edits
+
+    edits = []
+    for path, old, new, everywhere in _replacements(event.tool_input):
+        if (file := (event.cwd / path).resolve()).is_relative_to(store.root):
+            edits.append(hook_edits.HookEdit(file.relative_to(store.root).as_posix(), old, new, everywhere))
+    if edits:
+        hook_edits.record(store, edits)
+
+
+def _replacements(tool_input: dict[str, Any]) -> Iterator[tuple[str, str, str, bool]]:
+    """Those of Claude Code's Edit and MultiEdit, and of Codex's apply_patch."""
+    for edit in tool_input.get("edits") or [tool_input]:
+        if "old_string" in edit:
+            yield (
+                tool_input["file_path"],
+                edit["old_string"],
+                edit["new_string"],
+                bool(edit.get("replace_all")),
+            )
+    patch = str(tool_input.get("command", ""))
+    for path, hunks in re.findall(
+        r"(?ms)^\*\*\* Update File: (.*?)\r?$(.*?)(?=^\*\*\* (?:\w+ File|End Patch))", patch
+    ):
+        old, new = ("".join(re.findall(rf"(?m)^[{sign} ](.*\n)", hunks)) for sign in "-+")
+        yield path, old, new, False
 
 
 def _open(root: Path) -> taskman.Store:

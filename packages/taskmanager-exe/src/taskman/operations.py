@@ -7,28 +7,29 @@ from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Parameter, Tool
 from taskman import views
 from taskman.dispatch import Answer, Request
-from taskman.errors import OnStale
+from taskman.errors import OnRewound, OnStale
 
 Text = str | None
 File = Annotated[str, "Such as STATUS.md"]
 Reason = Annotated[str, "What changed and why"]
 
 
-def resume(request: Request) -> Answer:
+def resume(request: Request, task: Annotated[Text, "Lead with this task"] = None) -> Answer:
     """Pull, then give status, open tasks, others' changes and what was tried. Call first. In every tool,
     path is your project or worktree."""
     # The brief has the notice and the store's name inside its 4 KB.
-    return Answer(taskman.resume(request.store()), views.brief)
+    return Answer(taskman.resume(request.store(), task), views.brief)
 
 
 def sync(
     request: Request,
     reason: Reason,
     stale: Annotated[OnStale | None, "If you undid others' changes: keep them, or it is meant"] = None,
+    rewound: Annotated[OnRewound | None, "Only when asked"] = None,
 ) -> Answer:
     """Checkpoint .agent-files/, merge others' work in and push. On a conflict, edit the named files and
     sync again."""
-    return request.write(taskman.sync, views.synced, reason, stale)
+    return request.write(taskman.sync, views.synced, reason, stale, rewound)
 
 
 def describe(request: Request, reason: Reason) -> Answer:
@@ -44,6 +45,11 @@ def snapshot(request: Request) -> Answer:
 def restore(request: Request, file: File, rev: str) -> Answer:
     """Put a file back as it was at rev (ID- is before ID). The replaced text is kept."""
     return request.write(taskman.restore, views.restored, file, rev)
+
+
+def recall(request: Request, query: str) -> Answer:
+    """Find the notes, also archived or deleted, most relevant to a few words. Use before retrying an idea."""
+    return request.run(taskman.recall, views.recalled, query)
 
 
 def history_search(
@@ -64,7 +70,7 @@ def history_diffs(
     start_rev: Text = None,
     end_rev: Text = None,
 ) -> Answer:
-    """Show a file's diffs, newest first. From start (default: first) to end (default: now): ids or jj
+    """Show a file's diffs, newest first. From start (default: first) to end (default: now): ids or
     revsets. start_rev, end_rev: aliases."""
     return request.run(taskman.history_diffs, views.diffs, file, *_range(start, end, start_rev, end_rev))
 
@@ -135,6 +141,7 @@ OPERATIONS = (
     Tool(describe, shared=_WHO_AND_WHERE),
     Tool(snapshot, shared=_WHO_AND_WHERE),
     Tool(restore, shared=_WHERE),
+    Tool(recall, read_only=True, shared=_WHERE),
     Tool(history_search, read_only=True, paged=True, shared=_WHERE),
     Tool(history_diffs, read_only=True, paged=True, shared=_WHERE),
     Tool(history_batch, read_only=True, paged=True, shared=_WHERE),

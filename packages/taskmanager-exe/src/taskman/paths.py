@@ -1,5 +1,8 @@
 """The names that taskman uses on disk."""
 
+import os
+from pathlib import Path
+
 CLONE = ".agent-files"
 ORIGIN = ".agent-files.git"
 ARCHIVE = "tasks/_archive"
@@ -11,5 +14,13 @@ PROJECT_VARIABLE = "TASKMAN_PROJECT"
 BRANCH = "refs/heads/main"
 TRACKING = "refs/remotes/origin/main"
 """The origin's branch when it was last seen."""
+INCOMING = "refs/incoming/main"
+"""A remote's branch as it was fetched, before it is known not to have been rewound."""
 SNAPSHOTS = "refs/taskman/snapshots"
 FOLDED = "refs/taskman/folded"
+SPARE_COPIES = "refs/taskman/clones"
+
+
+def relative_path(target: Path, start: Path) -> str:
+    """So that the project can be moved. Absolute only across Windows drives."""
+    return Path(os.path.relpath(target, start) if target.drive == start.drive else target).as_posix()

@@ -13,10 +13,10 @@ INSTRUCTIONS = (
     "Shared notes that outlive your context. Edit the files in .agent-files/ with your usual tools: "
     "STATUS.md (index), LONGTERM_MEM.md, MEDIUMTERM_MEM.md, tasks/TASK_<slug>.md (copy tasks/_template.md; "
     "log each attempt; move to tasks/_archive/ when done). Call resume at the start and after a context "
-    "reset, history_search before retrying an idea, and sync after each meaningful step. Read a file again "
+    "reset, recall before retrying an idea, and sync after each meaningful step. Read a file again "
     "after a pull changed it. Every tool takes path, the folder of your project or worktree: pass it if you "
     "work elsewhere than where this server started. file counts from .agent-files/. agent is your name in "
-    "history. A revision is an id from a result or a jj revset: @ is now, ID- the one before ID, root() the "
+    "history. A revision is an id from a result, @ for now, ID- the one before ID, root() the "
     "beginning."
 )
 

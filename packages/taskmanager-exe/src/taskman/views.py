@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from taskman.brief.resume import Brief
     from taskman.history.file import Content, Diff, Restored
+    from taskman.history.recall import Recalled
     from taskman.history.search import Found
     from taskman.store.snapshots import Snapshot
     from taskman.syncing.checkpoint import Checkpoint
@@ -28,24 +29,46 @@ def initialised(result: Initialised) -> str:
 
 
 def checkpoint(result: Checkpoint) -> str:
-    if result.rev is None:
-        return "nothing to describe: no file has changed since the last checkpoint"
-    return f"described {result.rev}: {_short(result.reason)}"
+    lines = _described(result) or ["nothing to describe: no file has changed since the last checkpoint"]
+    return "\n".join([*lines, *_files(result.new, result.held)])
 
 
 def synced(result: Synced) -> str:
-    lines = [checkpoint(result.checkpoint)] if result.checkpoint.rev else []
-    for undone in result.kept:
-        lines += [f"kept others' lines that your version of {undone.file} had dropped:", undone.shown]
-    if result.kept:
-        lines.append('If you meant that, edit again and sync with stale="meant" (--stale meant).')
-    for undone in result.removed:
-        deleted = "".join(line[1:] for line in undone.lines)
-        lines.append(
-            f"you deleted this line, which a pull had just brought to {undone.file}: {_short(deleted)}"
-        )
     pulled = f"{_some(result.pulled)} (read again before editing)" if result.pulled else "nothing new"
-    return "\n".join([*lines, f"pulled: {pulled}", f"pushed: {'yes' if result.pushed else 'nothing new'}"])
+    return "\n".join(
+        [
+            *_described(result.checkpoint),
+            *_others_lines(result),
+            f"pulled: {pulled}",
+            f"pushed: {'yes' if result.pushed else 'nothing new'}",
+        ]
+    )
+
+
+def _described(result: Checkpoint) -> list[str]:
+    return [f"described {result.rev}: {_short(result.reason)}"] if result.rev else []
+
+
+def _others_lines(result: Synced) -> list[str]:
+    """Also the new files: all that someone may need to act on."""
+    from taskman.syncing.stale.notices import listing
+
+    lines = _files(result.new, result.checkpoint.held)
+    if result.restored:
+        lines.append(f"brought back: {_some(result.restored)}")
+    if result.kept:
+        lines += listing(result.kept, "put back others' lines that your version of {} had dropped:")
+        lines.append("Read the file again. To remove one of these after all, delete just that and sync.")
+    return lines + listing(result.removed, "you removed from {}:")
+
+
+def _files(new: list[str], held: list[str]) -> list[str]:
+    lines = [f"new: {_some(new)}"] if new else []
+    if held:
+        lines.append(
+            f"held back as secret or ignored: {_some(held)} (!NAME in .agent-files/.gitignore shares one)"
+        )
+    return lines
 
 
 def snapshot(result: Snapshot) -> str:
@@ -55,7 +78,10 @@ def snapshot(result: Snapshot) -> str:
 def restored(result: Restored) -> str:
     if not result.changed:
         return f"{result.file} is already as at {result.rev}"
-    return f"restored {result.file} from {result.rev}; what it replaced is in {result.previous}"
+    from taskman.syncing.stale.notices import Undone, listing
+
+    outcome = f"restored {result.file} from {result.rev}; what it replaced is in {result.previous}"
+    return "\n".join([outcome, *listing([Undone(result.file, result.removed)], "that removed from {}:")])
 
 
 def diffs(results: list[Diff]) -> str:
@@ -78,16 +104,21 @@ def found(result: Found) -> str:
         lines += [f"{revision.rev} {_byline(revision)} {place}", *(f"  {line}" for line in matching)]
     if result.more:
         lines.append("There are older hits; raise limit.")
-    text = "\n".join(lines) or "no matches"
-    if result.unsearched:
-        return (
-            f"Not searched: what reached {result.unsearched} since this clone's last sync or resume.\n{text}"
-        )
-    return text
+    return "\n".join(_gap(result.unsearched) + (lines or ["no matches"]))
+
+
+def recalled(result: Recalled) -> str:
+    """The passages come first, so that the first line is the best."""
+    lines = [each.line() for each in result.passages] or ["no matches"]
+    return "\n".join(lines + _gap(result.unsearched))
+
+
+def _gap(origin: str | None) -> list[str]:
+    return [f"Not searched: what reached {origin} since this clone's last sync or resume."] if origin else []
 
 
 def brief(result: Brief) -> str:
-    titles = ("Status", "Open tasks", "Changed by others, newest first", "Already tried")
+    titles = ("Task", "Related", "Status", "Open tasks", "Changed by others, newest first", "Already tried")
     lines = list(result.notes)
     for title, section in zip(titles, result[1:], strict=True):
         if section:
@@ -96,7 +127,14 @@ def brief(result: Brief) -> str:
 
 
 def worktree(result: Worktree) -> str:
-    return f"{result.name}: {result.path} (branch {result.branch or 'none'}; agent files: {result.state})"
+    branch = f"branch {result.branch or 'none'}"
+    if result.commits_behind:
+        branch += f", {result.commits_behind} behind the main checkout"
+    line = f"{result.name}: {result.path} ({branch}; agent files: {result.state})"
+    if result.uncommitted_plans:
+        plans = _some(list(result.uncommitted_plans))
+        return f"{line}\nwarning: it lacks the uncommitted changes to {plans}. Commit them, and merge there."
+    return line
 
 
 def worktrees(results: list[Worktree]) -> str:
@@ -107,8 +145,10 @@ def removed(result: Removed) -> str:
     fate = (
         f"agent files that the origin lacks are in {result.saved}" if result.saved else "nothing was unsynced"
     )
-    code = f"\nIts commits are not merged yet: git merge {result.unmerged}" if result.unmerged else ""
-    return f"removed {result.path}; {fate}{code}"
+    lines = [f"removed {result.path}; {fate}"]
+    if result.unmerged:
+        lines.append(f"Its commits are not merged yet: git merge {result.unmerged}")
+    return "\n".join(lines + _others_lines(result.synced) if result.synced else lines)
 
 
 def pruned(names: list[str]) -> str:

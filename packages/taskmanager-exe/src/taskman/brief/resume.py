@@ -7,21 +7,25 @@ from collections.abc import Iterable
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
-from planwork_core.errors import PlanworkError, as_refusal
-from taskman.brief.task_files import Task, prose, read_tasks
+from planwork_core.errors import PlanworkError, as_refusal, did_you_mean
+from taskman.brief.task_files import Task, find_task, prose, read_tasks, slug_of
 from taskman.store.clone import Store
 from taskman.syncing.protocol import sync
 from taskman.vcs.log import Logged, log
 
+_SHARES = {"task": 5, "related": 3, "notes": 2}
 _BUDGET = 3800
 """Bytes for the lines. The rest of 4,000 is for headings."""
 _CUT_NOTE_BYTES = 40
 _PATIENCE = 20.0
 _LINE_BYTES = 300
+_REFUSAL_LINES = 12
 _OTHERS_CHANGES = 12
 _RECENT_COMMITS = 500
 _WHERE_THE_REST_IS = {
     "notes": "run sync",
+    "task": "read the task file",
+    "related": "recall",
     "status": "read STATUS.md",
     "tasks": "list tasks/",
     "others": "history_diffs",
@@ -33,14 +37,21 @@ class Brief(NamedTuple):
     """Lines of text, already cut to size."""
 
     notes: list[str]
+    task: list[str]
+    """The file of the task that was asked for."""
+    related: list[str]
+    """What `recall` finds for it."""
     status: list[str]
     tasks: list[str]
     others: list[str]
     attempts: list[str]
 
 
-def resume(store: Store) -> Brief:
-    """Pull, without pushing, and sum the files up. If the pull fails, the brief says so and still comes."""
+def resume(store: Store, task: str | None = None) -> Brief:
+    """Pull, without pushing, and sum the files up. If the pull fails, the brief says so and still comes.
+
+    `task` is a task's slug or file, with which the brief then begins.
+    """
     notes = [*filter(None, [store.notice]), f"Agent files: {store.root}"]
     store.reload()
     try:
@@ -49,17 +60,35 @@ def resume(store: Store) -> Brief:
         notes += [
             f"Put back others' lines that an overwrite of {each.file} had dropped." for each in synced.kept
         ]
-        notes += [
-            f"You deleted a line that a pull had just brought to {each.file}." for each in synced.removed
-        ]
+        notes += [f"Brought back {file}, which was deleted unseen." for file in synced.restored]
     except (PlanworkError, OSError) as error:
         refusal = as_refusal(error)
-        notes += [f"PULL NOT COMPLETED: {refusal.message}", refusal.hint]
+        notes += [*f"PULL NOT COMPLETED: {refusal.message}".splitlines()[:_REFUSAL_LINES], refusal.hint]
     if memory := [name for name in ("LONGTERM_MEM.md", "MEDIUMTERM_MEM.md") if prose(store.root / name)[1:]]:
         notes.append(f"Memory worth reading: {', '.join(memory)}")
-    tasks = [task for task in read_tasks(store.root) if task.is_open]
+    tasks = [each for each in read_tasks(store.root) if each.is_open]
     status = [line for line in prose(store.root / "STATUS.md") if line.lower() != "# status"]
-    return _fit(Brief(notes, status, [_summary(task) for task in tasks], _others(store), _attempts(tasks)))
+    own, related = _about(store, task.strip()) if task and task.strip() else ([], [])
+    others_tasks = [each for each in tasks if each.file not in own[:1]]
+    summaries = [_summary(each) for each in others_tasks]
+    return _fit(Brief(notes, own, related, status, summaries, _others(store), _attempts(others_tasks)))
+
+
+def _about(store: Store, name: str) -> tuple[list[str], list[str]]:
+    """The task's file under its name, and what else is known about it."""
+    from taskman.history.recall import recall
+
+    task = find_task(store.root, name)
+    if task:
+        own = [task.file, *prose(store.root / task.file)]
+    else:
+        slugs = [slug_of(each.file) for each in read_tasks(store.root)]
+        own = [f"No task file is called {name[:100]!r}. {did_you_mean(name, slugs)}".strip()]
+    query = f"{slug_of(name)} {task.title} {task.next_step}" if task else name
+    try:
+        return own, [each.line() for each in recall(store, query, besides=task and task.file).passages]
+    except (PlanworkError, OSError) as error:
+        return own, [f"Nothing recalled: {as_refusal(error).message}"]
 
 
 def _summary(task: Task) -> str:
@@ -77,7 +106,7 @@ def _others(store: Store) -> list[str]:
     me = store.author
 
     def is_others(each: Logged) -> bool:
-        return not each.email.endswith(me.email if store.agent else me.email.rpartition("@")[2])
+        return each.email != me.email if store.agent else not store.is_own_address(each.email)
 
     head = store.head()
     options = ("--name-status", "--min-parents=1", "--no-merges", f"--max-count={_RECENT_COMMITS}")
@@ -90,12 +119,14 @@ def _others(store: Store) -> list[str]:
 
 
 def _fit(brief: Brief) -> Brief:
-    """Short sections stay whole, and the others share what is left."""
+    """Short sections stay whole, and the others share what is left. The task asked for gets the most."""
     sections = brief._asdict()
+    shares = {name: _SHARES.get(name, 1) for name in sections}
     left = _BUDGET
-    for done, name in enumerate(sorted(sections, key=lambda name: sum(map(len, sections[name])))):
-        sections[name] = _cut(name, sections[name], left // (len(sections) - done))
+    for name in sorted(sections, key=lambda name: sum(map(len, sections[name])) / shares[name]):
+        sections[name] = _cut(name, sections[name], left * shares[name] // sum(shares.values()))
         left -= sum(map(_cost, sections[name]))
+        del shares[name]
     return Brief(**sections)
 
 
@@ -106,8 +137,8 @@ def _cut(name: str, lines: list[str], room: int) -> list[str]:
     if len(short := _within(map(_clipped, lines), room)) == len(lines):
         return short
     room -= _CUT_NOTE_BYTES
-    # STATUS.md has its overview at the top and its news at the bottom.
-    end = _within(map(_clipped, reversed(lines)), room // 2)[::-1] if name == "status" else []
+    # These have their overview at the top and their news at the bottom.
+    end = _within(map(_clipped, reversed(lines)), room // 2)[::-1] if name in ("status", "task") else []
     start = _within(map(_clipped, lines), room - sum(map(_cost, end)))
     return [*start, f"[{len(lines) - len(start) - len(end)} more: {_WHERE_THE_REST_IS[name]}]", *end]
 

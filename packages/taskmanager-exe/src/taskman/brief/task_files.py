@@ -7,15 +7,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from taskman.merge.conflict_markers import CLOSING, OPENING, SEPARATOR
+from taskman.merge.conflict_markers import MARKERS
+from taskman.paths import ARCHIVE
 
-_SKIPPED = {"", *map(bytes.decode, (OPENING, SEPARATOR, CLOSING))}
+_SKIPPED = {"", *map(bytes.decode, MARKERS)}
 _COMMENT = re.compile(r"<!--[^<]*?(?:<(?!!--)[^<]*?)*?-->")
 _HEADING = re.compile(r"(#{1,6})\s+(.*)")
 _STATUS = re.compile(r"[-*\s]*status[*\s]*:[*\s]*(.+)", re.IGNORECASE)
 _BULLET = re.compile(r"(?:[-*+]|\d+[.)])\s+")
 _OPEN_BOX = re.compile(r"\s*[-*+]\s+\[ \]\s+(.*)")
-_FINISHED = re.compile(r"(?:completed?|done|closed)\b", re.IGNORECASE)
+# At most a date or a symbol may follow: "done with the schema" is not finished.
+_FINISHED = re.compile(r"(?:completed?|done|closed)[\W\d_]*", re.IGNORECASE)
 
 
 class Task(NamedTuple):
@@ -25,10 +27,11 @@ class Task(NamedTuple):
     next_step: str
     attempts: list[str]
     """Oldest first."""
+    has_open_boxes: bool
 
     @property
     def is_open(self) -> bool:
-        return not _FINISHED.match(self.status)
+        return self.has_open_boxes or not _FINISHED.fullmatch(self.status)
 
 
 def prose(path: Path) -> list[str]:
@@ -45,17 +48,37 @@ def read_tasks(root: Path) -> list[Task]:
     for path in sorted(root.glob("tasks/[!_.]*.md")):
         with suppress(FileNotFoundError):
             changed[path] = path.stat().st_mtime
-    return [_parse(path) for path in sorted(changed, key=changed.__getitem__, reverse=True)]
+    return [_parse(root, path) for path in sorted(changed, key=changed.__getitem__, reverse=True)]
 
 
-def _parse(path: Path) -> Task:
+def slug_of(name: str) -> str:
+    return name.replace("\\", "/").rpartition("/")[2].removesuffix(".md").removeprefix("TASK_")
+
+
+def find_task(root: Path, name: str) -> Task | None:
+    """By its slug or its file's name, in any case. Also in the archive."""
+    paths = [path for folder in ("tasks", ARCHIVE) for path in sorted((root / folder).glob("*.md"))]
+    exact = (path for path in paths if slug_of(path.name) == slug_of(name))
+    in_any_case = (path for path in paths if slug_of(path.name).casefold() == slug_of(name).casefold())
+    path = next(exact, None) or next(in_any_case, None)
+    return _parse(root, path) if path else None
+
+
+def _parse(root: Path, path: Path) -> Task:
     lines = prose(path)
     title = next((heading[2] for line in lines[:3] if (heading := _HEADING.match(line))), "")
     status = next((found[1] for line in lines if (found := _STATUS.match(line))), "")
-    boxes = (box[1] for line in lines if (box := _OPEN_BOX.match(line)))
-    next_step = next(iter(_entries(_section(lines, "next"))), "") or next(boxes, "")
+    boxes = [box[1] for line in lines if (box := _OPEN_BOX.match(line))]
+    next_step = next(iter(_entries(_section(lines, "next"))), "") or next(iter(boxes), "")
     attempts = _entries(_section(lines, "attempts"))
-    return Task(f"tasks/{path.name}", title.removeprefix("TASK:").strip(), status, next_step, attempts)
+    return Task(
+        file=path.relative_to(root).as_posix(),
+        title=title.removeprefix("TASK:").strip(),
+        status=status,
+        next_step=next_step,
+        attempts=attempts,
+        has_open_boxes=bool(boxes),
+    )
 
 
 def _section(lines: list[str], title: str) -> list[str]:

@@ -20,6 +20,7 @@ _BARE = {
     "history_search": ("pattern", "file", "limit"),
     "history_diffs": ("file", "start", "end"),
     "history_batch": ("file", "start", "end"),
+    "resume": ("task",),
     "wt": ("name",),
 }
 """Where optional parameters may stand without their flags too."""
@@ -29,6 +30,7 @@ _NOTES = {
     "rev": "An id or a jj revset; ID- is the revision before ID",
     "start": "An id or a jj revset (default: root(), the beginning)",
     "end": "The same (default: @, the files now)",
+    "query": "A few words, in any order",
     "name": "The folder under worktrees/, and its branch",
     "force": "Drop uncommitted code, never agent files",
 }

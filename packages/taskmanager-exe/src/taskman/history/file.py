@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from taskman.errors import NotFound
 from taskman.history.revsets import one_commit, range_ends
-from taskman.merge.files import Version, load
+from taskman.merge.files import Version, load, text_lines
 from taskman.merge.lines import is_binary
+from taskman.merge.matching import match
 from taskman.store import atomic_swap
 from taskman.store.clone import Store
 from taskman.store.journal import writing
 from taskman.store.snapshots import snapshot
+from taskman.syncing.stale.notices import signed
 from taskman.vcs.log import Revision, log
 
 _GIT_NOISE = re.compile(rb"(?m)^(?:diff --git|index) .*\n")
@@ -35,6 +37,8 @@ class Restored(NamedTuple):
     changed: bool
     previous: str
     """A revision that holds what was replaced."""
+    removed: list[str]
+    """The lines that went, each after a -."""
 
 
 def history_diffs(store: Store, file: str, start: str, end: str = "@") -> list[Diff]:
@@ -79,7 +83,9 @@ def restore(store: Store, file: str, rev: str) -> Restored:
         for remembered in (store.state["arrivals"], store.state["rescues"]):
             remembered.pop(name, None)
         journal.apply({name: (current, version)})
-    return Restored(name, rev, version != current, previous)
+    lines = text_lines(current)
+    removed = signed("-", (lines[at] for at in match(lines, text_lines(version)).dropped))
+    return Restored(name, rev, version != current, previous, removed)
 
 
 def _version_at(store: Store, name: str, rev: str) -> Version:

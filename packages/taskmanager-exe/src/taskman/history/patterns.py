@@ -5,13 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from fnmatch import translate
+from typing import NamedTuple
 
 from planwork_core.errors import InvalidArgument
 
-Matcher = Callable[[str], object]
-
 _KIND = re.compile(r"(substring|exact|glob|regex)(-i)?:(.*)", re.DOTALL)
 _REGEX_SECONDS = 2
+
+
+class Matcher(NamedTuple):
+    line: Callable[[str], object]
+    may_be_in: Callable[[str], object] = bool
+    """A quick test of many lines at once. False only if none of them matches."""
 
 
 def matcher(pattern: str) -> Matcher:
@@ -24,15 +29,19 @@ def matcher(pattern: str) -> Matcher:
             "The pattern is empty.", "Give a word, or exact:, glob: or regex: and a pattern."
         )
     if kind == "regex":
-        return _regex_matcher(text, bool(ignore_case))
+        return Matcher(_regex_matcher(text, bool(ignore_case)))
+    flags = re.IGNORECASE if ignore_case else 0
     if kind == "glob":
-        expression = rf"\A{translate(text)}"
-    else:
-        expression = rf"\A\s*{re.escape(text.strip())}\s*\Z" if kind == "exact" else re.escape(text)
-    return re.compile(expression, re.IGNORECASE if ignore_case else 0).search
+        return Matcher(re.compile(translate(text), flags).match)
+    literal = re.compile(re.escape(text.strip() if kind == "exact" else text), flags)
+    if kind == "exact":
+        return Matcher(lambda line: literal.fullmatch(line.strip()), literal.search)
+    if ignore_case and text.isascii():  # Several times faster than `re`.
+        return Matcher(literal.search, lambda lines: text.lower() in lines.lower())
+    return Matcher(literal.search, literal.search)
 
 
-def _regex_matcher(text: str, ignore_case: bool) -> Matcher:
+def _regex_matcher(text: str, ignore_case: bool) -> Callable[[str], object]:
     import regex  # Unlike `re`, it can be stopped, and lets the server's other threads run meanwhile.
 
     def refusal(cause: str) -> InvalidArgument:

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import codecs
 import sys
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from planwork_core.paging import check_page
+from taskman.history.index import Index, with_index
 from taskman.history.patterns import Matcher, matcher
-from taskman.paths import TRACKING
 from taskman.store.clone import Store
-from taskman.store.origin import origin_of
-from taskman.store.snapshots import snapshot
-from taskman.vcs.git import Git
-from taskman.vcs.log import Logged, Revision, log
+from taskman.vcs.log import Revision
 
-_WALK = ("--patch", "--unified=0", "--no-prefix", "--no-merges", "--full-history", "--date-order")
-_UNNAMED = ("--glob=refs/taskman", "--glob=refs/jj/keep")
+_NEWEST_FIRST = """
+SELECT id, rev, time, agent, reason, file, lines FROM commits JOIN changes USING (seq)
+WHERE named = :named AND time >= :since AND (:name IN ('', file) OR instr(file, :name || '/') = 1)
+ORDER BY time DESC, seq DESC
+"""
 
 
 class Hit(NamedTuple):
@@ -46,52 +45,41 @@ def history_search(store: Store, pattern: str, file: str | None = None, limit: i
     limit = min(limit, sys.maxsize - 1)
     matches = matcher(pattern)
     name = store.relative(file or "")
-    snapshot(store)
-    origin = origin_of(store)
-    git, tip = origin.peek()
-    known = [commit for ref in ("HEAD", TRACKING) if (commit := git.ref(ref))]
-    ahead = [tip] if tip and tip not in known else []
-    hits = _newest_hits(git, [*known, *ahead], name, matches, limit + 1)
-    if name and not hits and not (ahead and git.has_had(name, *ahead)):
-        store.require_known(name)
-    shown = {hit.revision.rev for hit in hits[:limit]}
-    news = log(git, *ahead, "--not", *known, "--") if ahead and hits else ()
-    unpulled = [each.revision.rev for each in news if each.revision.rev in shown]
-    return Found(hits[:limit], len(hits) > limit, unpulled, None if tip else str(origin))
+
+    def search(index: Index) -> Found:
+        hits = _newest_hits(index, name, matches, limit + 1)
+        if name and not hits and not (index.ahead and index.git.has_had(name, *index.ahead)):
+            store.require_known(name)
+        commits = index.unpulled() if hits else ()
+        unpulled = dict.fromkeys(hit.revision.rev for commit, hit in hits[:limit] if commit in commits)
+        return Found([hit for _, hit in hits[:limit]], len(hits) > limit, list(unpulled), index.unsearched)
+
+    return with_index(store, search)
 
 
-def _newest_hits(git: Git, tips: list[str], name: str, matches: Matcher, count: int) -> list[Hit]:
-    only = ("--", name) if name else ("--",)
-    named = (hit for each in log(git, *_WALK, *tips, *only) for hit in _hits(each, matches))
-    hits = list(islice(named, count)) if tips else []
-    recent = [f"--since={hits[-1].revision.time}"] if len(hits) == count else []
-    unnamed = log(git, *_WALK, *recent, *_UNNAMED, "--not", *tips, *only)
-    hits = [*islice(_news(unnamed, matches, hits), count), *hits]
-    return sorted(hits, key=lambda hit: hit.revision.time, reverse=True)
+def _newest_hits(index: Index, name: str, matches: Matcher, count: int) -> list[tuple[str, Hit]]:
+    """Each with its commit."""
+    hits = list(islice(_hits(index, name, matches, named=True), count))
+    since = hits[-1][1].revision.time if len(hits) == count else ""
+    unnamed = _news(_hits(index, name, matches, named=False, since=since), [hit for _, hit in hits])
+    hits = [*islice(unnamed, count), *hits]
+    return sorted(hits, key=lambda each: each[1].revision.time, reverse=True)
 
 
-def _hits(logged: Logged, matches: Matcher) -> Iterator[Hit]:
-    patches = (b"\n" + logged.changes).split(b"\ndiff --git ")[1:]
-    for patch in patches:
-        header, _, hunks = patch.partition(b"\n@@")
-        lines = hunks.decode(errors="replace").replace("\r", "").replace("\ufeff", "").split("\n")
-        if found := [line for line in lines if line.startswith(("+", "-")) and matches(line[1:])]:
-            yield Hit(logged.revision, _file_of(header), found)
+def _hits(
+    index: Index, name: str, matches: Matcher, *, named: bool, since: str = ""
+) -> Iterator[tuple[str, Hit]]:
+    rows = index.db.execute(_NEWEST_FIRST, {"named": named, "since": since, "name": name})
+    for commit, rev, time, agent, reason, file, lines in rows:
+        if matches.may_be_in(lines) and (
+            found := [each for each in lines.split("\n") if each and matches.line(each[1:])]
+        ):
+            yield commit, Hit(Revision(rev if named else commit[:12], time, agent, reason), file, found)
 
 
-def _file_of(header: bytes) -> str:
-    """The first line has the name twice, quoted as in C if it holds a quote or a control character."""
-    twice = header.partition(b"\n")[0]
-    name = twice[: len(twice) // 2]
-    if name.startswith(b'"'):
-        name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
-    return name.decode(errors="replace")
-
-
-def _news(unnamed: Iterator[Logged], matches: Matcher, shown: list[Hit]) -> Iterator[Hit]:
+def _news(unnamed: Iterator[tuple[str, Hit]], shown: list[Hit]) -> Iterator[tuple[str, Hit]]:
     seen = {(hit.file, line) for hit in shown for line in hit.lines}
-    for logged in unnamed:
-        for revision, file, lines in _hits(logged, matches):
-            if new := [line for line in lines if (file, line) not in seen]:
-                seen.update((file, line) for line in new)
-                yield Hit(revision._replace(rev=logged.commit[:12]), file, new)
+    for commit, hit in unnamed:
+        if new := [line for line in hit.lines if (hit.file, line) not in seen]:
+            seen.update((hit.file, line) for line in new)
+            yield commit, hit._replace(lines=new)

@@ -25,7 +25,7 @@ def checks(surroundings: Surroundings) -> list[Check]:
     """The store is checked only if the programs are there, and the origin only if the store is."""
     runner = Runner(time_limit=_PATIENCE)
     results = [
-        _check("jj", lambda: jj.version(runner, surroundings.cwd)),
+        _check("jj", lambda: _jj_version(runner, surroundings)),
         _check("git", lambda: _git_version(runner, surroundings)),
     ]
     for name, probe in (("store", _store), ("origin", _origin)):
@@ -42,6 +42,13 @@ def _check(name: str, probe: Callable[[], str]) -> Check:
         return Check(name, False, refusal.message, refusal.hint)
 
 
+def _jj_version(runner: Runner, surroundings: Surroundings) -> str:
+    try:
+        return jj.version(runner, surroundings.cwd)
+    except MissingProgram as missing:
+        return f"not used, and only needed for revsets: {missing.message}"
+
+
 def _git_version(runner: Runner, surroundings: Surroundings) -> str:
     answer = runner.run(("git", "--version"), surroundings.cwd, sealed_environment()).decode().strip()
     if tuple(map(int, re.findall(r"\d+", answer)[:2])) < OLDEST_GIT:
@@ -53,7 +60,8 @@ def _store(surroundings: Surroundings) -> str:
     store = Store.find(surroundings)
     if store.state["conflicts"]:
         raise conflict_in(store, store.state["conflicts"])
-    store.jj.log("@", '""', "--ignore-working-copy")
+    if store.jj.is_usable():
+        store.jj.log("@", '""', "--ignore-working-copy")
     return store.notice or str(store.root)
 
 

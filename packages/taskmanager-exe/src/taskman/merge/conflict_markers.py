@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-OPENING, SEPARATOR, CLOSING = b"<<<<<<< yours", b"=======", b">>>>>>> theirs"
+MARKERS = OPENING, SEPARATOR, CLOSING = b"<<<<<<< yours", b"=======", b">>>>>>> theirs"
 
 _OURS = rb"(?m)^(?:\xef\xbb\xbf)?(?:%b|%b)[ \t\r]*$" % (OPENING, CLOSING)
 _JJS = rb"(?m)^(?:([<>])\1{6,} [Cc]onflict \d+ of \d+|%{7,} (?:diff from:|Changes from base))"
@@ -16,6 +16,12 @@ def has_leftover_marker(text: bytes) -> bool:
     signs = re.findall(_JJS, text)
     is_half_removed = bool(signs) and not signs.count(b"<") == signs.count(b">") > 0
     return is_half_removed or bool(re.search(_OURS, text))
+
+
+def their_side(marked: bytes) -> list[bytes]:
+    """The lines of the other side of each conflict."""
+    sides = re.findall(rb"(?ms)^%b\r?$.*?^%b\r?\n(.*?)^%b\r?$" % MARKERS, marked)
+    return b"".join(sides).splitlines()
 
 
 def bare_markers(text: bytes) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from taskman.merge.lines import clash_whole, is_binary, merge_text
+from taskman.merge.lines import clash_whole, is_binary, lines_of, merge_text
 from taskman.vcs.git import REGULAR, SYMLINK, Entry, Git
 
 BESIDE = ".conflict"
@@ -31,6 +31,10 @@ class Combined(NamedTuple):
     @property
     def clean(self) -> bool:
         return self.recorded == self.shown and self.beside is None
+
+
+def text_lines(version: Version | None) -> list[bytes]:
+    return lines_of(version.data) if version and version.is_text else []
 
 
 def load(git: Git, entries: Iterable[Entry | None]) -> dict[Entry | None, Version | None]:

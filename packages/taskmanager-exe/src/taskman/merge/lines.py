@@ -9,6 +9,8 @@ from typing import NamedTuple
 from planwork_core.diff import common_start
 from taskman.merge.conflict_markers import CLOSING, OPENING, SEPARATOR
 from taskman.merge.diff import Edit, edits
+from taskman.merge.grafting import under_own_parents
+from taskman.merge.outline import is_flat
 
 _BOM = b"\xef\xbb\xbf"
 
@@ -32,19 +34,21 @@ class _Clash(NamedTuple):
 
 
 def merge_text(base: bytes, ours: bytes, theirs: bytes) -> Merged:
-    """Where both sides insert at one place, both blocks are kept whole, theirs first."""
+    """Two blocks inserted at one place are both kept, theirs first unless that changes a parent."""
     if base in (ours, theirs) or ours == theirs:
         changed = theirs if ours == base else ours
         return Merged(changed, changed)
-    pieces = list(_merge_lines(lines_of(base), lines_of(ours), lines_of(theirs)))
+    sides = lines_of(base), lines_of(ours), lines_of(theirs)
+    pieces = list(_merge_lines(*sides))
+    if _changes_the_outline(*sides):
+        pieces = _keeping_parents(*sides, pieces)
     # An editor that changes the line endings or the BOM has not edited the lines.
-    restyled = theirs if _style(ours) == _style(base) else ours
-    return _render(pieces, *_style(restyled))
+    return _render(pieces, theirs if _style(ours) == _style(base) else ours)
 
 
 def clash_whole(ours: bytes, theirs: bytes) -> bytes:
     """The marked text of a file that one side deleted or that both added."""
-    return _render(list(_clash(lines_of(ours), lines_of(theirs))), b"", _line_ending(ours or theirs)).marked
+    return _render(list(_clash(lines_of(ours), lines_of(theirs))), ours or theirs).marked
 
 
 def shared_text(one: bytes, other: bytes) -> bytes:
@@ -58,6 +62,12 @@ def lines_of(text: bytes) -> list[bytes]:
     """Without their endings."""
     lines = text.removeprefix(_BOM).replace(b"\r\n", b"\n").split(b"\n")
     return lines if lines[-1] else lines[:-1]
+
+
+def text_of(lines: Lines, like: bytes) -> bytes:
+    """With the line endings and the BOM of another text."""
+    bom, ending = _style(like)
+    return bom + ending.join([*lines, b""])
 
 
 def is_binary(data: bytes) -> bool:
@@ -80,6 +90,26 @@ def _merge_lines(base: Lines, ours: Lines, theirs: Lines) -> Iterator[Lines | _C
         elif any(edit.lines for edit in (*our_edits, *their_edits)):
             yield from _clash(our_lines, their_lines)
     yield base[position:]
+
+
+def _changes_the_outline(base: Lines, ours: Lines, theirs: Lines) -> bool:
+    changes = (edit for side in (ours, theirs) for edit in edits(base, side))
+    return not all(is_flat(line) for start, end, lines in changes for line in (*base[start:end], *lines))
+
+
+def _keeping_parents(
+    base: Lines, ours: Lines, theirs: Lines, pieces: list[Lines | _Clash]
+) -> list[Lines | _Clash]:
+    """Meanwhile a conflict is one line, which no text can have."""
+    clashes = {b"\0%d" % at: piece for at, piece in enumerate(pieces) if isinstance(piece, _Clash)}
+    merged: Lines = [
+        line
+        for at, piece in enumerate(pieces)
+        for line in ([b"\0%d" % at] if isinstance(piece, _Clash) else piece)
+    ]
+    merged = under_own_parents(base, ours, theirs, merged)
+    merged = under_own_parents(base, theirs, ours, merged)
+    return [clashes.get(line, [line]) for line in merged]
 
 
 def _already_there(ours: Lines, theirs: Lines) -> int:
@@ -134,7 +164,7 @@ def _clash(ours: Lines, theirs: Lines) -> Iterator[Lines | _Clash]:
     yield _Clash(ours[shared:], theirs[shared:])
 
 
-def _render(pieces: list[Lines | _Clash], bom: bytes, ending: bytes) -> Merged:
+def _render(pieces: list[Lines | _Clash], like: bytes) -> Merged:
     marked: list[bytes] = []
     favouring_ours: list[bytes] = []
     for piece in pieces:
@@ -144,7 +174,7 @@ def _render(pieces: list[Lines | _Clash], bom: bytes, ending: bytes) -> Merged:
         else:
             marked += piece
             favouring_ours += piece
-    return Merged(*(bom + ending.join([*lines, b""]) for lines in (marked, favouring_ours)))
+    return Merged(text_of(marked, like), text_of(favouring_ours, like))
 
 
 def _style(text: bytes) -> tuple[bytes, bytes]:

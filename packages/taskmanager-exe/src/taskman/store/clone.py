@@ -72,7 +72,6 @@ class Store:
         )
         store.notice = found.notice and f"{found.notice} `taskman wt` gives the worktree its own."
         store.reload()
-        jj.require(store.runner, store.private / "jj-checked")
         return store
 
     def sibling(self, root: Path, patience: float = TIME_LIMIT) -> Store:
@@ -115,6 +114,10 @@ class Store:
         name = (self.agent or self.root.parent.name).strip(" .,:;<>\"\\'") or "agent"
         address = f"{name.replace(' ', '-')}@{self.state['clone']}.invalid"  # This is what jj shows.
         return Author(name, address)
+
+    def is_own_address(self, email: str) -> bool:
+        """Whether taskman made that commit in this clone."""
+        return email.endswith(f"@{self.state['clone']}.invalid")
 
     def head(self) -> str | None:
         return self.git.ref("HEAD")

@@ -190,7 +190,8 @@ class Journal:
         return name
 
     def _note_race(self, path: str) -> None:
-        if arrivals := self._state["arrivals"].get(path):
+        arrivals = self._state["arrivals"].get(path)
+        if arrivals and not arrivals[-1].by:
             arrivals[-1] = arrivals[-1]._replace(raced=True)
 
     def _let_go(self) -> None:

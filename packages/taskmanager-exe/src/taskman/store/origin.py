@@ -6,16 +6,22 @@ import errno
 import os
 import re
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from pathlib import Path
 
 from taskman.errors import CutShort, OriginProblem, ProgramFailed
-from taskman.paths import BRANCH, ORIGIN, TRACKING
+from taskman.paths import BRANCH, INCOMING, ORIGIN, TRACKING
 from taskman.store.clone import Store
 from taskman.vcs.git import Git
+
+_REMOTE_LOCK_SECONDS = 10.0
+"""Longer than for our own repositories, since a remote's hooks may run under its locks."""
 
 
 class OwnOrigin:
     """The project's `.agent-files.git`. Clones queue for it, so no push is ever rejected."""
+
+    may_refuse = False
 
     def __init__(self, store: Store, url: str) -> None:
         self._store = store
@@ -55,9 +61,7 @@ class OwnOrigin:
         git = self._store.git
         self._tip, seen = self._git.ref(BRANCH), git.ref(TRACKING)
         if self._tip and self._tip != seen:
-            # A rebuilt origin may not have what the old one had.
-            self._git.send(self._tip, seen and self._git.resolve(seen)[0], git)
-            git.run("update-ref", TRACKING, self._tip)
+            git.take(self._tip, self._git, [seen])
         return self._tip
 
     def push(self, commit: str) -> None:
@@ -68,7 +72,7 @@ class OwnOrigin:
                 f"Allow writing to {self} in the sandbox, or sync through the MCP server or from outside.",
             )
         try:
-            self._store.git.send(commit, self._tip, self._git)
+            self._git.take(commit, self._store.git, [self._tip])
             self._git.run("update-ref", BRANCH, commit, self._tip or "")
         except ProgramFailed as failure:
             raise OriginProblem(
@@ -85,8 +89,13 @@ class OwnOrigin:
 class RemoteOrigin:
     """Any git remote, reached with the user's credentials. Clones race for it."""
 
+    may_refuse = True
+    """Whether it may turn a push down for what it holds."""
+
     def __init__(self, store: Store, url: str) -> None:
         self._git = store.git
+        self._runner = store.runner
+        self._tip: str | None = None
         self.url = url
 
     def __str__(self) -> str:
@@ -100,21 +109,35 @@ class RemoteOrigin:
         return self._git, None
 
     def fetch(self) -> str | None:
+        self._tip = None
+        self._git.clear_abandoned_locks(INCOMING)
         options = ("--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
         try:
-            self._git.run_as_user("fetch", "--quiet", *options, "--", self.url, f"+{BRANCH}:{TRACKING}")
+            self._git.run_as_user("fetch", "--quiet", *options, "--", self.url, f"+{BRANCH}:{INCOMING}")
         except ProgramFailed as failure:
             if not isinstance(failure, CutShort) and self._lacks_branch():
                 return None
             raise self._problem("fetch", failure) from None
-        return self._git.ref(TRACKING)
+        self._tip = self._git.ref(INCOMING)
+        return self._tip
 
     def push(self, commit: str) -> None:
+        """`commit` descends from what `fetch` gave. The lease only guards a rewind made since."""
+        self._clear_abandoned_locks()
+        lease = f"--force-with-lease={BRANCH}:{self._tip or ''}"
         try:
-            self._git.run_as_user("push", "--quiet", "--", self.url, f"{commit}:{BRANCH}")
+            self._git.run_as_user("push", "--quiet", lease, "--", self.url, f"{commit}:{BRANCH}")
         except ProgramFailed as failure:
             raise self._problem("push", failure) from None
         self._git.run("update-ref", TRACKING, commit)
+
+    def _clear_abandoned_locks(self) -> None:
+        """A remote on this machine is written by our own child, which may have been killed."""
+        folder = Path(self.url.removeprefix("file://"))
+        if folder.is_absolute():
+            remote = Git(folder, folder, self._runner)
+            with suppress(OSError):
+                remote.clear_abandoned_locks("HEAD", BRANCH, seconds=_REMOTE_LOCK_SECONDS)
 
     def _lacks_branch(self) -> bool:
         try:
@@ -123,10 +146,11 @@ class RemoteOrigin:
             return False
 
     def _problem(self, verb: str, failure: ProgramFailed) -> OriginProblem:
+        refused = " If it refuses a file or a line, delete that and sync again." if verb == "push" else ""
         return OriginProblem(
             f"The {verb} failed at {self}: {_without_logins(str(failure.details['said']))}.",
             "Your work is safe in this clone, and not yet shared. Check the connection and that "
-            "plain git can use the origin without a prompt, then try again.",
+            f"plain git can use the origin without a prompt, then try again.{refused}",
         )
 
 
@@ -146,7 +170,7 @@ def origin_of(store: Store, url: str | None = None) -> Origin:
 
 
 def configured_url(store: Store) -> str | None:
-    return store.git.ask("config", "--local", "--get", "remote.origin.url")
+    return store.git.setting("remote.origin.url")
 
 
 def is_projects_own(url: str) -> bool:

@@ -1,5 +1,7 @@
 """The files of a new store."""
 
+TEMPLATE = "tasks/_template.md"
+
 STARTERS = {
     "STATUS.md": """\
 # Status
@@ -19,7 +21,7 @@ STARTERS = {
 <!-- Recent lessons and traps, one line each. Move what lasts to LONGTERM_MEM.md. -->
 
 """,
-    "tasks/_template.md": """\
+    TEMPLATE: """\
 # TASK: title
 
 <!-- Copy to tasks/TASK_<slug>.md. Move it to tasks/_archive/ when it is complete. -->

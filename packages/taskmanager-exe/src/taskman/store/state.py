@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypedDict, cast
 from planwork_core.files import replace_file, when_free
 from taskman.errors import NoStore
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 REMEMBERED_ARRIVALS = 50
 
 
@@ -33,12 +33,24 @@ class Displaced(NamedTuple):
 
 
 class Arrival(NamedTuple):
-    """A change that taskman made to one file, as blob ids."""
+    """A change to one file in this clone, as blob ids."""
 
     before: str | None
     after: str | None
     raced: bool = False
     """It was merged with a write that landed meanwhile, whose writer has not seen it."""
+    by: str | None = None
+    """The agent who made it here. None for what taskman brought."""
+
+
+class Untold(TypedDict):
+    """What the reply of the next sync that succeeds must say, for each file."""
+
+    kept: dict[str, list[str]]
+    removed: dict[str, list[str]]
+    restored: dict[str, str]
+    """Deleted files that were put back, each with its blob."""
+    new: list[str]
 
 
 class State(TypedDict):
@@ -49,6 +61,9 @@ class State(TypedDict):
     conflicts: dict[str, int]
     arrivals: dict[str, list[Arrival]]
     rescues: dict[str, list[Arrival]]
+    contested: list[str]
+    untold: Untold
+    shown: dict[str, list[list[str]]]
     next_head: str | None
     swaps: list[Swap]
     displaced: list[Displaced]
@@ -64,6 +79,9 @@ def new_state() -> State:
         conflicts={},
         arrivals={},
         rescues={},
+        contested=[],
+        untold=nothing_untold(),
+        shown={},
         next_head=None,
         swaps=[],
         displaced=[],
@@ -71,8 +89,20 @@ def new_state() -> State:
     )
 
 
+def nothing_untold() -> Untold:
+    return Untold(kept={}, removed={}, restored={}, new=[])
+
+
 def remember(arrivals: dict[str, list[Arrival]], path: str, arrival: Arrival) -> None:
-    arrivals[path] = [*arrivals.get(path, ()), arrival][-REMEMBERED_ARRIVALS:]
+    """One agent's changes in a row become one, and so do the oldest. None is forgotten."""
+    changes = arrivals.setdefault(path, [])
+    if changes and arrival.by and (changes[-1].by, changes[-1].after) == (arrival.by, arrival.before):
+        arrival = arrival._replace(before=changes.pop().before)
+    changes.append(arrival)
+    if len(changes) > REMEMBERED_ARRIVALS:
+        first, second = changes[:2]
+        by = first.by if first.by == second.by else None
+        changes[:2] = [Arrival(first.before, second.after, first.raced or second.raced, by)]
 
 
 def read_state(path: Path) -> State:
@@ -83,6 +113,8 @@ def read_state(path: Path) -> State:
                 f"{path} has format {stored['version']}, and this taskman reads up to {FORMAT_VERSION}.",
                 "Use the newer taskman that wrote it.",
             )
+        if stored["version"] == 1:
+            stored |= {"version": 2, "contested": [], "untold": nothing_untold(), "shown": {}}
         stored["swaps"] = [Swap(*each) for each in stored["swaps"]]
         stored["displaced"] = [Displaced(*each) for each in stored["displaced"]]
         for field in ("arrivals", "rescues"):

@@ -10,13 +10,15 @@ from planwork_core.errors import InvalidArgument
 from taskman.errors import Conflict, ProgramFailed
 from taskman.paths import FOLDED
 from taskman.store import atomic_swap
+from taskman.store.capture import Captured, capture
 from taskman.store.clone import Store
 from taskman.store.journal import writing
-from taskman.store.snapshots import capture
+from taskman.store.spare_copy import keep_spare_copy
 from taskman.syncing import conflicts
 from taskman.syncing.marked_commits import Footing, footing
 from taskman.vcs.git import EMPTY_BLOB, EMPTY_TREE, Change
 from taskman.vcs.jj import WorkingCopy, change_id
+from taskman.vcs.log import log
 
 MAX_REASON_CHARACTERS = 100_000
 _CAPTURE_ATTEMPTS = 10
@@ -27,13 +29,27 @@ class Checkpoint(NamedTuple):
     """None if nothing had changed."""
     reason: str
     files: list[str]
+    new: list[str]
+    """Those of the files that were not there before."""
+    held: list[str]
+    """New files that were left out: they look secret, or the user's git ignores them."""
+
+
+class Recorded(NamedTuple):
+    checkpoint: Checkpoint
+    head: str | None
+    parent: str | None
+    """The new commit's only one. None if there is no new commit."""
+    changes: dict[str, Change]
 
 
 def describe(store: Store, reason: str) -> Checkpoint:
     """Record the files under a reason, in this clone."""
     reason = valid_reason(reason)
-    with writing(store):
-        return checkpoint(store, reason)[0]
+    with writing(store), conflicts.showing_conflicts(store):
+        recorded = checkpoint(store, reason)
+        keep_spare_copy(store)
+    return recorded.checkpoint
 
 
 def valid_reason(reason: str) -> str:
@@ -45,10 +61,10 @@ def valid_reason(reason: str) -> str:
     return reason.strip()
 
 
-def checkpoint(store: Store, reason: str) -> tuple[Checkpoint, str | None]:
-    """Under the clone's lock. Also gives HEAD."""
+def checkpoint(store: Store, reason: str) -> Recorded:
+    """Under the clone's lock."""
     jj_was_used = store.jj.operation() != store.state["jj_operation"]
-    working_copy = store.jj.working_copy() if jj_was_used else WorkingCopy()
+    working_copy = store.jj.working_copy() if jj_was_used and store.jj.is_usable() else WorkingCopy()
     if working_copy.conflicted:
         raise Conflict(
             f"A jj command left a conflict in {store.root}.",
@@ -57,24 +73,37 @@ def checkpoint(store: Store, reason: str) -> tuple[Checkpoint, str | None]:
     head = store.head()
     may_hold_markers = jj_was_used or store.state["conflicts"]
     parents, folded = footing(store, head) if head and may_hold_markers else Footing([head], {})
-    tree, changes = _settled_files(store, parents[0])
+    (tree, held), changes = _settled_files(store, parents[0])
     _require_utf8_names(path for path, change in changes.items() if change.after)
     conflicts.require_resolved(store, changes)
     if not (changes or folded or working_copy.stale or working_copy.description):
-        return Checkpoint(None, reason, []), head
+        return Recorded(Checkpoint(None, reason, [], [], held), head, None, {})
     message = "\n\n".join(dict.fromkeys(filter(None, (reason, working_copy.description, *folded.values()))))
     commit = store.git.write_commit(tree if changes else _tree_of(parents[0]), parents, message, store.author)
     if head and folded:
-        store.git.run("update-ref", f"{FOLDED}/{head}", head)  # Search still finds what they held.
+        set_aside(store, head)
     store.move_head(commit)
     let_jj_follow(store, commit)
     store.git.pack_if_due()
-    return Checkpoint(change_id(commit), reason, list(changes)), commit
+    new = [path for path, change in changes.items() if not change.before]
+    named = Checkpoint(change_id(commit), reason, list(changes), new, held)
+    return Recorded(named, commit, None if folded else head, changes)
+
+
+def set_aside(store: Store, head: str) -> None:
+    """Before another commit takes the place of these. Search still finds what they held."""
+    store.git.clear_abandoned_locks(f"{FOLDED}/{head}")
+    store.git.run("update-ref", f"{FOLDED}/{head}", head)
+
+
+def reasons_between(store: Store, base: str | None, head: str) -> str:
+    commits = log(store.git, "--reverse", "--no-merges", f"{base}..{head}" if base else head, "--")
+    return "\n\n".join(dict.fromkeys(each.revision.reason for each in commits))
 
 
 def let_jj_follow(store: Store, head: str) -> None:
     """After HEAD moved. jj notices that by itself; it only needs tidying if it recorded something since."""
-    if store.jj.operation() != store.state["jj_operation"]:
+    if store.jj.operation() != store.state["jj_operation"] and store.jj.is_usable():
         with suppress(ProgramFailed):  # The work is recorded, and an untidy `jj log` is no failure.
             store.jj.drop_working_copy_unless_on(head)
             store.state["jj_operation"] = store.jj.operation()
@@ -94,14 +123,16 @@ def _tree_of(commit: str | None) -> str:
     return f"{commit}^{{tree}}" if commit else EMPTY_TREE
 
 
-def _settled_files(store: Store, head: str | None) -> tuple[str, dict[str, Change]]:
+def _settled_files(store: Store, head: str | None) -> tuple[Captured, dict[str, Change]]:
     """The files on disk, read again if one was caught between being emptied and being written."""
     for _ in range(_CAPTURE_ATTEMPTS):
-        tree = capture(store, head)
-        changes = {path: change for path, change in store.git.changes(head, tree).items() if any(change)}
+        captured = capture(store, head)
+        changes = {
+            path: change for path, change in store.git.changes(head, captured.tree).items() if any(change)
+        }
         emptied = (
             path for path, (before, after) in changes.items() if before and after and after.blob == EMPTY_BLOB
         )
         if not any(atomic_swap.wait_for_refill(store.root / path) for path in emptied):
             break
-    return tree, changes
+    return captured, changes

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 
 from taskman.errors import Conflict
-from taskman.merge.conflict_markers import bare_markers, has_leftover_marker
+from taskman.merge.conflict_markers import bare_markers, has_leftover_marker, their_side
 from taskman.merge.files import BESIDE, load
 from taskman.paths import ARCHIVE
 from taskman.store import atomic_swap
 from taskman.store.clone import Store
 from taskman.store.snapshots import snapshot
+from taskman.syncing.stale.notices import SHOWN_BYTES, Undone, listing, mark_shown, signed
 from taskman.vcs.git import Change
 
 
@@ -39,6 +41,29 @@ def require_resolved(store: Store, changes: Mapping[str, Change]) -> None:
         store.save()
 
 
+def stop_at_conflicts(store: Store) -> None:
+    if store.state["conflicts"]:
+        raise conflict_in(store, store.state["conflicts"])
+
+
+@contextmanager
+def showing_conflicts(store: Store, room: int = SHOWN_BYTES) -> Iterator[None]:
+    """Under the clone's lock. The agent may drop those of the other side's lines that a refusal shows."""
+    try:
+        yield
+    except Conflict:
+        mark_shown(store, _their_sides(store, store.state["conflicts"]), "conflict", room)
+        store.save()
+        raise
+
+
+def _their_sides(store: Store, paths: Collection[str]) -> list[Undone]:
+    versions = {path: atomic_swap.read(store.root / path) for path in sorted(paths)}
+    return [
+        Undone(path, signed("+", their_side(version.data))) for path, version in versions.items() if version
+    ]
+
+
 def conflict_in(store: Store, paths: Collection[str]) -> Conflict:
     files = sorted(paths)
     copies = [path + BESIDE for path in files if os.path.lexists(store.root / (path + BESIDE))]
@@ -56,8 +81,9 @@ def conflict_in(store: Store, paths: Collection[str]) -> Conflict:
         archived = f"{ARCHIVE}/{os.path.basename(path)}"
         if archived != path and (store.root / archived).exists():
             steps.append(f"{path} was archived meanwhile: copy its new lines to {archived}, then delete it.")
+    headline = f"Conflict in {', '.join(files)} (in {store.root}). Nothing was pushed."
     return Conflict(
-        f"Conflict in {', '.join(files)} (in {store.root}). Nothing was pushed.",
+        "\n".join([headline, *listing(_their_sides(store, files), "Theirs in {}:")]),
         f"{' '.join(steps)} Then sync again. Both sides stay in history.",
         files=files,
     )

@@ -2,79 +2,92 @@
 
 from __future__ import annotations
 
-import os
-import time
 from contextlib import suppress
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 from planwork_core.errors import InvalidArgument
-from taskman.errors import OnStale, OriginProblem
+from taskman.errors import OnRewound, OnStale
+from taskman.store import hook_edits
 from taskman.store.clone import Store
 from taskman.store.journal import Journal, writing
-from taskman.store.origin import Origin, origin_of
-from taskman.syncing.checkpoint import Checkpoint, checkpoint, valid_reason
-from taskman.syncing.conflicts import conflict_in
-from taskman.syncing.pull import pull
-from taskman.syncing.stale.decide import Undone, Vetted, vet
+from taskman.store.origin import origin_of
+from taskman.store.spare_copy import keep_spare_copy
+from taskman.syncing.checkpoint import Checkpoint, Recorded, checkpoint, valid_reason
+from taskman.syncing.conflicts import showing_conflicts, stop_at_conflicts
+from taskman.syncing.exchange import Exchange
+from taskman.syncing.stale.decide import vet
+from taskman.syncing.stale.notices import BRIEF_BYTES, SHOWN_BYTES, Undone, as_undone, take_untold
 from taskman.vcs.project_repo import Project
-
-_PUSH_ATTEMPTS = 100
 
 
 class Synced(NamedTuple):
     checkpoint: Checkpoint
     kept: list[Undone]
-    """Others' lines that a stale overwrite had dropped, and that are back."""
+    """Others' lines that an overwrite had dropped, and that are back."""
     removed: list[Undone]
-    """Lines that a pull had just brought, and whose deletion was taken as meant."""
+    """Lines that the writer had not written here, and knowingly removed."""
     pulled: list[str]
     """The files that the origin changed."""
     pushed: bool
+    new: list[str]
+    """The files that this clone has added since its last sync."""
+    restored: list[str]
+    """Deleted files that are back."""
 
 
-def sync(store: Store, reason: str, stale: OnStale | None = None, *, push: bool = True) -> Synced:
-    """Record the files, merge others' work in and publish ours. `stale` decides about a stale overwrite."""
+def sync(
+    store: Store,
+    reason: str,
+    stale: OnStale | None = None,
+    rewound: OnRewound | None = None,
+    *,
+    push: bool = True,
+) -> Synced:
+    """Record the files, merge others' work in and publish ours.
+
+    `stale` answers a `StaleOverwrite`, and `rewound` a `Rewound`. Without `push`, the next sync tells again
+    what this one kept or removed.
+    """
     reason = valid_reason(reason)
-    if stale not in (None, *get_args(OnStale)):
-        raise InvalidArgument(f"stale cannot be {stale!r}.", 'Pass "keep" or "meant", or leave it out.')
-    with writing(store) as journal:
-        recorded, head = checkpoint(store, reason)
-        head, kept, removed = vet(store, journal, head, stale) if head else Vetted(None, [], [])
-        _stop_at_conflicts(store)
-        with suppress(OSError):  # The project may have become a repository since `init`.
-            Project(store.root.parent, store.runner).hide()
-        origin = origin_of(store)
-        with origin.turn():
-            pulled, pushed = _exchange(store, journal, origin, head, push)
-    return Synced(recorded, kept, removed, pulled, pushed)
-
-
-def _exchange(
-    store: Store, journal: Journal, origin: Origin, head: str | None, push: bool
-) -> tuple[list[str], bool]:
-    pulled: set[str] = set()
-    tip, attempt = origin.fetch(), 0
-    while True:
-        if tip:
-            head, files = pull(store, journal, head, tip)
-            pulled.update(files)
-            _stop_at_conflicts(store)
-        if not push or not head or head == tip:
-            return sorted(pulled), False
+    _require_choice("stale", stale, OnStale)
+    _require_choice("rewound", rewound, OnRewound)
+    with writing(store) as journal, showing_conflicts(store, SHOWN_BYTES if push else BRIEF_BYTES):
+        pushed = False
         try:
-            origin.push(head)
-            return sorted(pulled), True
-        except OriginProblem:
-            # Another clone may have been quicker. A pause of random length lets the racers spread out.
-            attempt += 1
-            time.sleep(os.urandom(1)[0] / 255 * min(0.03 * attempt, 0.5))
-            lost_to, tip = tip, origin.fetch()
-            if tip == lost_to or attempt == _PUSH_ATTEMPTS:
-                raise
-            if tip == head:  # The push arrived, and only its answer was lost.
-                return sorted(pulled), True
+            recorded = _record(store, journal, reason, stale)
+            with suppress(OSError):  # The project may have become a repository since `init`.
+                Project(store.root.parent, store.runner).hide()
+            origin = origin_of(store)
+            with origin.turn():
+                exchange = Exchange(store, journal, origin, recorded.head)
+                exchange.pull(rewound)
+                pushed = push and exchange.push()
+        finally:
+            if not pushed:
+                keep_spare_copy(store)
+        untold = take_untold(store) if push else store.state["untold"]
+    return Synced(
+        checkpoint=recorded.checkpoint,
+        kept=as_undone(untold["kept"]),
+        removed=as_undone(untold["removed"]),
+        pulled=sorted(exchange.pulled),
+        pushed=pushed,
+        new=[path for path in dict.fromkeys(untold["new"]) if (store.root / path).exists()],
+        restored=list(untold["restored"]),
+    )
 
 
-def _stop_at_conflicts(store: Store) -> None:
-    if store.state["conflicts"]:
-        raise conflict_in(store, store.state["conflicts"])
+def _record(store: Store, journal: Journal, reason: str, stale: OnStale | None) -> Recorded:
+    edits = hook_edits.recorded(store)  # First, so that the checkpoint has the result of each.
+    recorded = checkpoint(store, reason)
+    head = vet(store, journal, recorded, stale, [edit for each in edits.values() for edit in each])
+    for file in edits:
+        file.unlink(missing_ok=True)
+    stop_at_conflicts(store)
+    return recorded._replace(head=head)
+
+
+def _require_choice(name: str, given: str | None, kind: Any) -> None:
+    if given not in (None, *get_args(kind)):
+        choices = " or ".join(f'"{each}"' for each in get_args(kind))
+        raise InvalidArgument(f"{name} cannot be {given!r}.", f"Pass {choices}, or leave it out.")

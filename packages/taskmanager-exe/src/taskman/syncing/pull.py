@@ -7,13 +7,14 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from taskman.errors import OriginProblem
+from taskman.merge.conflict_markers import MARKERS
 from taskman.merge.files import BESIDE, Combined, Version, combine, load
-from taskman.merge.lines import shared_text
+from taskman.merge.lines import lines_of, shared_text, text_of
 from taskman.store.clone import Store, is_agent_file
 from taskman.store.journal import Journal
 from taskman.store.starter_files import STARTERS
 from taskman.store.state import Arrival, remember
-from taskman.syncing.checkpoint import let_jj_follow
+from taskman.syncing.checkpoint import let_jj_follow, reasons_between, set_aside
 from taskman.vcs.git import Change, Entry
 
 
@@ -22,32 +23,61 @@ class Pulled(NamedTuple):
     files: list[str]
 
 
-def pull(store: Store, journal: Journal, head: str | None, tip: str) -> Pulled:
-    """Make HEAD a descendant of `tip`. Conflicts end up in the files and in the state, never in a commit."""
-    git = store.git
-    base = git.ask("merge-base", head, tip) if head and head != tip else head
+class _Clash(NamedTuple):
+    combined: Combined
+    base: Version | None = None
+    theirs: Version | None = None
+
+
+def pull(store: Store, journal: Journal, head: str | None, tip: str, base: str | None) -> Pulled:
+    """Make HEAD a descendant of `tip`. Conflicts end up in the files and in the state, never in a commit.
+
+    `base` is the newest commit that both have.
+    """
     if head and base == tip:
         return Pulled(head, [])
-    new_head, clashes = (tip, {}) if head in (None, base) else _merge(store, base, str(head), tip)
+    if not head or head == base:
+        return _move(store, journal, head, tip, {})
+    tree, clashes = _merge(store, base, head, tip)
+    merge = store.git.write_commit(tree, [head, tip], "Merge the origin", store.author)
+    return _move(store, journal, head, merge, clashes)
+
+
+def replant(store: Store, journal: Journal, head: str, tip: str, seen: str) -> Pulled:
+    """Go on from a rewound origin's `tip` with only what this clone has done since it saw `seen`."""
+    base = store.git.ask("merge-base", head, seen)
+    set_aside(store, head)
+    if head == base:
+        return _move(store, journal, head, tip, {})
+    tree, clashes = _merge(store, base, head, tip)
+    commit = store.git.write_commit(tree, [tip], reasons_between(store, base, head), store.author)
+    return _move(store, journal, head, commit, clashes)
+
+
+def _move(
+    store: Store, journal: Journal, head: str | None, new_head: str, clashes: Mapping[str, _Clash]
+) -> Pulled:
+    git = store.git
     changes = {path: change for path, change in git.changes(head, new_head).items() if any(change)}
     _refuse_escapes([*changes, *clashes])
     versions = load(git, (entry for change in changes.values() for entry in change))
     edits = {path: (versions[before], versions[after]) for path, (before, after) in changes.items()}
-    for path, combined in clashes.items():
+    for path, (combined, *_) in clashes.items():
         journal.note_conflict(path, combined)
-        store.state["arrivals"].pop(path, None)  # Resolving means reading the file.
         edits[path] = (edits[path][0] if path in edits else combined.recorded, combined.shown)
         if combined.beside:
             edits[path + BESIDE] = (None, combined.beside)
     if head:
         _remember(store, changes)
+    for path, clash in clashes.items():
+        _remember_both_sides(store, path, clash)
     store.state["vetted"] = new_head
     journal.apply(edits, new_head)
     let_jj_follow(store, new_head)
     return Pulled(new_head, sorted({*changes, *clashes}))
 
 
-def _merge(store: Store, base: str | None, head: str, tip: str) -> tuple[str, dict[str, Combined]]:
+def _merge(store: Store, base: str | None, head: str, tip: str) -> tuple[str, dict[str, _Clash]]:
     git = store.git
     ours, theirs = git.changes(base, head), git.changes(base, tip)
     entries = {path: change.after for path, change in theirs.items() if path not in ours}
@@ -65,13 +95,12 @@ def _merge(store: Store, base: str | None, head: str, tip: str) -> tuple[str, di
         recorded = combined.recorded
         entries[path] = recorded and Entry(recorded.mode, git.write_blob(recorded.data))
         if not combined.clean:
-            clashes[path] = combined
+            clashes[path] = _Clash(combined, original, their_version)
     kept = {path: change.after for path, change in ours.items()} | entries
     for path in _files_in_place_of_folders(kept):
         entries[path] = None
-        clashes[path] = Combined(None, None, beside=load(git, [kept[path]])[kept[path]])
-    tree = git.write_tree(head, entries)
-    return git.write_commit(tree, [head, tip], "Merge the origin", store.author), clashes
+        clashes[path] = _Clash(Combined(None, None, beside=load(git, [kept[path]])[kept[path]]))
+    return git.write_tree(head, entries), clashes
 
 
 def _files_in_place_of_folders(entries: Mapping[str, Entry | None]) -> set[str]:
@@ -94,3 +123,19 @@ def _remember(store: Store, changes: Mapping[str, Change]) -> None:
         if not after:
             arrivals.pop(path, None)
         remember(arrivals, path, Arrival(before and before.blob, after and after.blob))
+
+
+def _remember_both_sides(store: Store, path: str, clash: _Clash) -> None:
+    """The other side's lines are in no commit of this clone's, yet resolving must not drop them unseen."""
+    (recorded, shown, beside), base, theirs = clash
+    arrivals = store.state["arrivals"]
+    if not theirs:  # Nothing of it is left at the origin.
+        arrivals.pop(path, None)
+    if beside or not shown or not theirs:
+        return
+    older = {line for version in (base, recorded) if version for line in lines_of(version.data)}
+    both = [line for line in lines_of(shown.data) if line not in MARKERS]
+    without_theirs = [line for line in both if line in older]
+    before, after = (store.git.write_blob(text_of(lines, b"")) for lines in (without_theirs, both))
+    remember(arrivals, path, Arrival(before, after, raced=True))
+    store.state["contested"].append(path)

@@ -88,8 +88,8 @@ class Git:
         """A one-line answer, or None where git says no by exiting with 1."""
         return os.fsdecode(self.run(*arguments, answers=(0, 1))).rstrip("\r\n") or None
 
-    def stream(self, *arguments: str) -> Iterator[bytes]:
-        return self._runner.stream(("git", *arguments), self._cwd, {**self._env, "GIT_FLUSH": "0"})
+    def stream(self, *arguments: str, feed: bytes | None = None) -> Iterator[bytes]:
+        return self._runner.stream(("git", *arguments), self._cwd, {**self._env, "GIT_FLUSH": "0"}, feed)
 
     def run_as_user(self, *arguments: str) -> bytes:
         """For reaching a remote."""
@@ -111,15 +111,29 @@ class Git:
                 return commit
         return self.resolve(name)[0]
 
-    def send(self, commit: str, known: str | None, receiver: Git) -> None:
-        """Copy a commit's history, less that of `known`, to a repository on this machine.
+    def setting(self, name: str) -> str | None:
+        """From the repository's own config. The answer is kept for as long as that file stays the same."""
+        config, memo = self.git_dir / "config", self.git_dir / "taskman" / f"setting-{name}"
+        with suppress(OSError):
+            value, _, text = memo.read_bytes().partition(b"\0")
+            if text == config.read_bytes():
+                return os.fsdecode(value)
+        text = config.read_bytes()
+        answer = self.ask("config", "--local", "--get", name)
+        with suppress(OSError):
+            if answer and text == config.read_bytes():
+                memo.write_bytes(os.fsencode(answer) + b"\0" + text)
+        return answer
 
-        `git push` would do the same with three times the processes.
+    def take(self, commit: str, source: Git, known: Iterable[str | None]) -> None:
+        """Copy a commit's history from a repository on this machine, less that of commits that are here.
+
+        `git fetch` would do the same with three times the processes.
         """
-        wanted = _one_a_line([commit, f"^{known}"] if known else [commit])
-        pack = self.run("pack-objects", "--revs", "--stdout", "--quiet", feed=wanted)
+        wanted = _one_a_line([commit, *(f"^{each}" for each in known if each)])
+        pack = self.borrowing_from(source).run("pack-objects", "--revs", "--stdout", "--quiet", feed=wanted)
         is_small = int.from_bytes(pack[8:12]) < _LOOSE_OBJECTS
-        receiver.run(*(("unpack-objects", "-q") if is_small else ("index-pack", "--stdin")), feed=pack)
+        self.run(*(("unpack-objects", "-q") if is_small else ("index-pack", "--stdin")), feed=pack)
 
     def objects(self, names: Iterable[str]) -> dict[str, bytes]:
         """The contents of those objects that exist."""
@@ -177,12 +191,12 @@ class Git:
         text = f"{message}\n".encode(errors="replace") if message else b""
         return self.run("commit-tree", *options, tree, feed=text, env=identity).decode().strip()
 
-    def clear_abandoned_locks(self, *names: str) -> None:
+    def clear_abandoned_locks(self, *names: str, seconds: float = _ABANDONED_LOCK_SECONDS) -> None:
         """Remove what a killed git or jj left. A live one holds such a file for milliseconds."""
         for name in names:
             lock = os.path.join(self.git_dir, f"{name}.lock")
             with suppress(FileNotFoundError):
-                while abs(time.time() - os.stat(lock).st_mtime) < _ABANDONED_LOCK_SECONDS:
+                while abs(time.time() - os.stat(lock).st_mtime) < seconds:
                     time.sleep(0.005)
                 os.unlink(lock)
 

@@ -1,4 +1,4 @@
-"""Running jj. It reads revsets and follows git's HEAD; it is never asked to write an agent's file.
+"""Running jj, which is optional. It reads revsets and follows git's HEAD; it never writes an agent's file.
 
 All that rests on jj's internals is here: `Jj.operation`, `Jj.shared_repository` and `change_id`.
 """
@@ -48,12 +48,36 @@ class Jj:
         self._root = root
         self._runner = runner
 
+    def is_installed(self) -> bool:
+        try:
+            self._require()
+        except (MissingProgram, ProgramFailed):
+            return False
+        return True
+
+    def is_usable(self) -> bool:
+        return (self._root / ".jj").is_dir() and self.is_installed()
+
     def run(self, *arguments: str) -> str:
+        self._require()
         if not (self._root / ".jj").is_dir():  # jj would look upward, and might find the project's own.
             raise NoStore(
-                f"{self._root} has lost its .jj folder.", f"Run `taskman init` in {self._root.parent}."
+                f"{self._root} is not a jj repository.", f"Run `taskman init` in {self._root.parent}."
             )
         return self._run(*arguments)
+
+    def _require(self) -> None:
+        """Refuse a missing or old jj. The memo names the last program that passed, to save starting it."""
+        memo = self._root / ".git" / "taskman" / "jj-checked"
+        with suppress(OSError):
+            remembered = os.fsdecode(memo.read_bytes())
+            if remembered == _identity(remembered.partition("\0")[0]):
+                return
+        from shutil import which
+
+        version(self._runner, self._root)
+        with suppress(OSError):
+            memo.write_bytes(os.fsencode(_identity(which("jj") or "")))
 
     def create(self) -> None:
         self._run("git", "init", "--git-repo=.")
@@ -113,19 +137,6 @@ def version(runner: Runner, cwd: Path) -> str:
     if (int(number[1]), int(number[2])) < OLDEST_VERSION:
         raise MissingProgram(f"jj {number[0]} is too old.", HOW_TO_INSTALL["jj"])
     return number[0]
-
-
-def require(runner: Runner, memo: Path) -> None:
-    """Refuse a missing or old jj. `memo` names the last program that passed, to save starting it."""
-    with suppress(OSError):
-        remembered = os.fsdecode(memo.read_bytes())
-        if remembered == _identity(remembered.partition("\0")[0]):
-            return
-    from shutil import which
-
-    version(runner, memo.parent)
-    with suppress(OSError):
-        memo.write_bytes(os.fsencode(_identity(which("jj") or "")))
 
 
 def _identity(program: str) -> str:

@@ -31,10 +31,10 @@ class Logged(NamedTuple):
     """What git printed after the message."""
 
 
-def log(git: Git, *arguments: str) -> Iterator[Logged]:
+def log(git: Git, *arguments: str, feed: bytes | None = None) -> Iterator[Logged]:
     """`git log` as it comes, so that a reader may stop early."""
     unread = bytearray()
-    for chunk in git.stream(*_LOG, *arguments):
+    for chunk in git.stream(*_LOG, *arguments, feed=feed):
         searched = max(len(unread) - len(_NEXT_COMMIT), 0)
         unread += chunk
         if (end := unread.rfind(_NEXT_COMMIT, searched)) > 0:

@@ -39,6 +39,8 @@ class Runner:
         self.time_limit = time_limit
         self.step_aside = step_aside or (lambda: None)
         self.held_locks: list[int] = []
+        self.handed_locks: list[int] = []
+        """Those that even a daemon may inherit."""
 
     def run(
         self,
@@ -57,10 +59,18 @@ class Runner:
             raise _failure(command, child.returncode, complaint)
         return output
 
-    def stream(self, command: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Iterator[bytes]:
-        """The output as it comes. A reader that has seen enough closes this, which ends the program."""
-        with self._started(command, cwd, env, False, False) as child:
+    def stream(
+        self, command: Sequence[str], cwd: Path, env: Mapping[str, str], feed: bytes | None = None
+    ) -> Iterator[bytes]:
+        """The output as it comes. A reader that has seen enough closes this, which ends the program.
+
+        The program must read all of `feed` before it writes.
+        """
+        with self._started(command, cwd, env, feed is not None, False) as child:
             assert child.stdout and child.stderr
+            if child.stdin:
+                with suppress(BrokenPipeError), child.stdin:
+                    child.stdin.write(feed or b"")
             yield from iter(partial(os.read, child.stdout.fileno(), 1 << 16), b"")
             complaint = child.stderr.read()
             child.wait()
@@ -73,7 +83,7 @@ class Runner:
     ) -> Iterator[subprocess.Popen[bytes]]:
         # A child that outlives us keeps our locks until it is done. A daemon (ssh, a credential cache)
         # would keep them for ever.
-        locks = () if may_daemonise or sys.platform == "win32" else self.held_locks
+        locks = self.handed_locks if may_daemonise else self.held_locks
         self._stop_if_cancelled()
         try:
             child = subprocess.Popen(
@@ -83,7 +93,7 @@ class Runner:
                 stdin=subprocess.PIPE if fed else subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                pass_fds=locks,
+                pass_fds=() if sys.platform == "win32" else locks,
                 start_new_session=may_daemonise,  # So that ssh finds no terminal to prompt at.
                 process_group=None if may_daemonise or sys.platform == "win32" else 0,
             )

@@ -8,35 +8,45 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from planwork_core.discovery import find_checkout
+from planwork_core.discovery import Checkout, find_checkout
 from taskman.errors import ProgramFailed, WorktreeProblem
-from taskman.paths import CLONE, ORIGIN, WORKTREES
+from taskman.paths import CLONE, ORIGIN, WORKTREES, relative_path
 from taskman.vcs.git import user_environment
 from taskman.vcs.process import Runner
+
+_MAIN_POINTER = "taskman-project"
+_PLANS = (":(glob,icase)**/PLAN.md", ":(glob)**/tasks.md")
 
 
 class Registered(NamedTuple):
     path: Path
-    branch: str | None
+    branch: str | None = None
+    commit: str | None = None
 
 
 class Project:
     def __init__(self, folder: Path, runner: Runner) -> None:
         self.folder = folder
-        self._runner = runner
+        self.runner = runner
+
+    def sibling(self, folder: Path) -> Project:
+        return Project(folder, self.runner)
+
+    def checkout(self) -> Checkout | None:
+        """None too below a stray `.git` folder, which git itself passes over."""
+        found = find_checkout(self.folder)
+        return found if found and (found.git_dir / "HEAD").exists() else None
 
     def git(self, *arguments: str, hint: str = "") -> str:
         try:
-            output = self._runner.run(
-                ("git", *arguments), self.folder, user_environment(), may_daemonise=True
-            )
+            output = self.runner.run(("git", *arguments), self.folder, user_environment(), may_daemonise=True)
         except ProgramFailed as failure:
             raise WorktreeProblem(f"In {self.folder}, {failure.message}", hint or failure.hint) from None
         return os.fsdecode(output)
 
     def worktrees(self) -> list[Registered]:
         """The main checkout comes first."""
-        checkout = find_checkout(self.folder)
+        checkout = self.checkout()
         if checkout is None or not checkout.is_git:
             return []
         self._repair_after_move()
@@ -44,14 +54,50 @@ class Project:
         for block in self.git("worktree", "list", "--porcelain").strip("\n").split("\n\n"):
             fields = dict(line.partition(" ")[::2] for line in block.split("\n"))
             branch = fields.get("branch", "").removeprefix("refs/heads/")
-            found.append(Registered(Path(fields["worktree"]).resolve(), branch or None))
+            found.append(Registered(Path(fields["worktree"]).resolve(), branch or None, fields.get("HEAD")))
+        if not checkout.name:  # In a submodule, or with a separate git folder, git gives that folder instead.
+            found[0] = found[0]._replace(path=checkout.root)
         return found
+
+    def superproject(self) -> Path | None:
+        """The checkout of which this one is a submodule."""
+        if self.sibling(self.folder.parent).checkout() is None:
+            return None
+        outer = self.git("rev-parse", "--show-superproject-working-tree").rstrip("\r\n")
+        return Path(outer).resolve() if outer else None
+
+    def remembered_main(self) -> Path | None:
+        """The main checkout's folder with the agent files, where git cannot tell."""
+        checkout = self.checkout()
+        if checkout is None or not (pointer := checkout.common_dir / _MAIN_POINTER).exists():
+            return None
+        return (checkout.common_dir / os.fsdecode(pointer.read_bytes())).resolve()
+
+    def commits_between(self, behind: Registered, ahead: Registered) -> int:
+        if behind.commit and ahead.commit and behind.commit != ahead.commit:
+            with suppress(WorktreeProblem):  # One has no commit yet.
+                return int(self.git("rev-list", "--count", f"{behind.commit}..{ahead.commit}", "--"))
+        return 0
+
+    def uncommitted_plans(self) -> tuple[str, ...]:
+        options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames")
+        rows = self.git("--no-optional-locks", "status", *options, "--", *_PLANS).split("\0")
+        return tuple(row[3:] for row in rows if row)
+
+    def submodules(self) -> list[Path]:
+        """Those that are checked out."""
+        listed = self.git("submodule", "foreach", "--quiet", "--recursive", 'printf "%s\\n" "$displaypath"')
+        return [self.folder / line for line in listed.splitlines()]
+
+    def has_unpushed_commits(self) -> bool:
+        return bool(self.git("rev-list", "-1", "--all", "--not", "--remotes", "--tags"))
 
     def hide(self, *folders: Path) -> Path | None:
         """Keep the stores and these folders out of `git status`, by the untracked file that this gives."""
-        checkout = find_checkout(self.folder)
+        checkout = self.checkout()
         if checkout is None:
             return None
+        self._remember_main(checkout)
         inside = (each.relative_to(checkout.root) for each in folders if each.is_relative_to(checkout.root))
         anchored = (re.sub(r"[*?\[\\]", r"\\\g<0>", f"/{each.as_posix()}/") for each in inside)
         exclude = checkout.common_dir / "info" / "exclude"
@@ -64,6 +110,13 @@ class Project:
                     file.write(b"\n")
                 file.writelines(pattern + b"\n" for pattern in missing)
         return exclude
+
+    def _remember_main(self, checkout: Checkout) -> None:
+        """git does not record which checkout a separate git folder belongs to."""
+        is_separate = checkout.is_git and not checkout.name and (checkout.root / ".git").is_file()
+        if is_separate and self.remembered_main() != self.folder:
+            pointer = relative_path(self.folder, checkout.common_dir)
+            (checkout.common_dir / _MAIN_POINTER).write_bytes(os.fsencode(pointer))
 
     def _repair_after_move(self) -> None:
         """git links a worktree by absolute paths, and would prune one that moved with the project."""

@@ -7,7 +7,6 @@ from pathlib import Path
 from planwork_core.files import remove_tree
 from taskman.errors import Conflict, NoStore
 from taskman.store.clone import Store
-from taskman.vcs import jj
 
 MAKING_JJ = "making-jj"
 """While this file exists, the clone's `.jj` is ours and unfinished."""
@@ -15,7 +14,6 @@ MAKING_JJ = "making-jj"
 
 def require_adoptable(store: Store) -> None:
     """Refuse, before anything is changed, what `make_clone` cannot take over whole."""
-    jj.version(store.runner, store.root.parent)
     if store.root.exists() and not store.root.is_dir():
         raise NoStore(f"{store.root} is a file.", "Rename it, then try again.")
     if store.is_set_up or not (store.root / ".jj").exists() or (store.private / MAKING_JJ).exists():
@@ -25,6 +23,8 @@ def require_adoptable(store: Store) -> None:
             f"{store.root} is a jj repository that is not colocated with git. Nothing was changed.",
             "Run `jj git colocation enable` in it, then `taskman init` again.",
         )
+    if not store.jj.shared_repository() and not store.jj.is_installed():
+        return  # git has its checkpoints, and the files hold the rest.
     working_copy = store.jj.working_copy()
     if working_copy.conflicted or working_copy.stale:
         raise Conflict(

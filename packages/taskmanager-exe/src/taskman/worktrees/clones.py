@@ -6,28 +6,33 @@ import os
 from pathlib import Path
 
 from planwork_core.files import remove_tree
+from taskman.paths import TRACKING, relative_path
+from taskman.store.capture import SECRET_FILES
 from taskman.store.clone import Store
 from taskman.store.state import new_state
 from taskman.vcs.git import Git
 from taskman.worktrees.adopt import MAKING_JJ, leave_shared_repository
 
 _GIT_FILES = {
-    "info/exclude": "/.jj/\n",
+    "info/exclude": f"/.jj/\n{SECRET_FILES.read_text(encoding='ascii')}",  # For plain jj and git.
     # A .gitattributes among the agent files must not change their bytes.
     "info/attributes": "* -text -filter -ident !eol !working-tree-encoding !diff\n",
 }
 
 
-def make_clone(store: Store, project: Path, url: str) -> None:
-    """Each step may be repeated, so running this again finishes what a kill interrupted."""
+def make_clone(store: Store, project: Path, url: str, *, is_new_origin: bool) -> None:
+    """Each step may be repeated, so running this again finishes what a kill interrupted.
+
+    A new origin is not expected to have what the old one had.
+    """
     inherited = leave_shared_repository(store)
     store.private.mkdir(parents=True, exist_ok=True)
     with store.lock(store.private / "write.lock"):
         git = store.git
-        git.clear_abandoned_locks("HEAD", "config")
+        git.clear_abandoned_locks("HEAD", "config", "packed-refs", TRACKING)
         git.run("init", "--quiet", "--template=")
         for name, line in _GIT_FILES.items():
-            _add_line(git.git_dir / name, line)
+            add_line(git.git_dir / name, line)
         git.run("config", "--", "remote.origin.url", url)
         git.run("config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
         git.run("config", "core.excludesFile", os.devnull)  # For plain jj.
@@ -41,33 +46,33 @@ def make_clone(store: Store, project: Path, url: str) -> None:
         state["project"] = relative_path(project, store.root)
         if is_empty:
             state["jj_operation"] = store.jj.operation()
+        state["vetted"] = state["vetted"] or git.ref(TRACKING)
         store.save(state)
+        if is_new_origin:
+            git.run("update-ref", "-d", TRACKING)
 
 
 def make_origin(store: Store, folder: Path) -> None:
-    Git(folder, folder.parent, store.runner).run("init", "--quiet", "--bare", "--template=")
+    git = Git(folder, folder.parent, store.runner)
+    git.clear_abandoned_locks("HEAD", "config")
+    git.run("init", "--quiet", "--bare", "--template=")
     # `git clean -fdx` spares only folders that look like a checkout.
-    _add_line(folder / ".git", "gitdir: .\n")
-
-
-def relative_path(target: Path, start: Path) -> str:
-    """So that the project can be moved. Absolute only across Windows drives."""
-    return Path(os.path.relpath(target, start) if target.drive == start.drive else target).as_posix()
+    add_line(folder / ".git", "gitdir: .\n")
 
 
 def _make_jj(store: Store) -> None:
     unfinished = store.private / MAKING_JJ
     if unfinished.exists():
         remove_tree(store.root / ".jj", ignore_errors=True)
-    if not (store.root / ".jj").exists():
+    if not (store.root / ".jj").exists() and store.jj.is_installed():
         unfinished.touch()
         store.jj.create()
-        unfinished.unlink()
+    unfinished.unlink(missing_ok=True)
 
 
-def _add_line(path: Path, line: str) -> None:
+def add_line(path: Path, line: str) -> None:
     path.parent.mkdir(exist_ok=True)
     with open(path, "a+", encoding="utf-8", newline="") as file:
         file.seek(0)
-        if line not in file.read():
+        if f"\n{line}" not in f"\n{file.read()}":
             file.write(line)

@@ -22,7 +22,7 @@ from taskman.syncing.protocol import sync
 from taskman.vcs.project_repo import Project
 from taskman.worktrees.adopt import require_adoptable
 from taskman.worktrees.clones import make_clone, make_origin
-from taskman.worktrees.manage import attach, project_store_of
+from taskman.worktrees.joining import attach, checkouts_of, project_store_of
 
 _OWN_ORIGIN = f"../{ORIGIN}"
 _HOSTS_FIRST_FILES = ("readme", "license", "licence", ".git")
@@ -48,7 +48,8 @@ def init(
 ) -> Initialised:
     """Make the store in `folder`, with a bare origin beside it or with the git remote `origin`.
 
-    Files and history that are already there are kept. In a worktree, this joins the project's store.
+    Files and history that are already there are kept. In a worktree, a jj workspace or a submodule, this
+    joins the project's store.
     """
     folder = Path(folder).resolve()
     if not folder.is_dir():
@@ -68,9 +69,7 @@ def init(
 def _init_project(store: Store, url: str | None) -> Initialised:
     folder, existed, was_set_up = store.root.parent, store.root.exists(), store.is_set_up
     require_adoptable(store)
-    old_url = configured_url(store) if (store.root / ".git" / "HEAD").is_file() else None
-    if old_url and is_projects_own(old_url) and not (was_set_up and (store.root / old_url / "HEAD").exists()):
-        old_url = None
+    old_url = _working_url(store)
     if url and url != old_url:
         _require_store_remote(store, url)
         if was_set_up and old_url:
@@ -78,10 +77,16 @@ def _init_project(store: Store, url: str | None) -> Initialised:
                 sync(store, "Before changing the origin", push=False)
     url = url or old_url or _OWN_ORIGIN
     exclude = Project(folder, store.runner).hide()
+    unfinished = store.private / "unfinished-init"
+    is_new_origin = url != old_url or unfinished.exists()
+    is_complete = was_set_up and not is_new_origin and store.git.ref(TRACKING)
+    if is_new_origin and not store.jj.shared_repository():
+        store.private.mkdir(parents=True, exist_ok=True)
+        unfinished.touch()
     if url == _OWN_ORIGIN:
         make_origin(store, folder / ORIGIN)
-    make_clone(store, folder, url)
-    if was_set_up and url == old_url and store.git.ref(TRACKING):
+    make_clone(store, folder, url, is_new_origin=is_new_origin)
+    if is_complete:
         outcome = "unchanged"
     elif _fill(store):
         outcome = "joined"
@@ -89,7 +94,19 @@ def _init_project(store: Store, url: str | None) -> Initialised:
         outcome = "repaired"
     else:
         outcome = "adopted" if existed else "created"
-    return Initialised(store.root, str(origin_of(store)), outcome, _attach_worktrees(store), exclude)
+    notes = _attach_clones(store, is_new_origin)
+    unfinished.unlink(missing_ok=True)
+    return Initialised(store.root, str(origin_of(store)), outcome, notes, exclude)
+
+
+def _working_url(store: Store) -> str | None:
+    """None too if the project's own origin must be made again."""
+    if not (store.git.git_dir / "objects").is_dir():  # The last thing that `git init` makes.
+        return None
+    url = configured_url(store)
+    if url and is_projects_own(url) and not (store.is_set_up and (store.root / url / "objects").is_dir()):
+        return None
+    return url
 
 
 def _fill(store: Store) -> bool:
@@ -103,14 +120,14 @@ def _fill(store: Store) -> bool:
     return joined
 
 
-def _attach_worktrees(main: Store) -> list[str]:
+def _attach_clones(main: Store, is_new_origin: bool) -> list[str]:
     """All clones must meet at one origin. Gives a note for each that could not be told."""
     notes = []
-    for path, _ in Project(main.root.parent, main.runner).worktrees():
+    for path, *_ in checkouts_of(main):
         if (path / CLONE).is_dir() and (clone := main.sibling(path / CLONE)).root != main.root:
             try:
                 if not clone.is_set_up or clone.project == main.project:
-                    attach(clone, main)
+                    attach(clone, main, is_new_origin=is_new_origin)
             except PlanworkError as error:
                 notes.append(str(error))
     return notes

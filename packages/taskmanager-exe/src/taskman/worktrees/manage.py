@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
-from planwork_core.discovery import find_checkout, find_upward
 from planwork_core.errors import InvalidArgument
 from taskman.errors import NoStore, WorktreeProblem
 from taskman.paths import CLONE, TRACKING, WORKTREES
+from taskman.store.capture import capture
 from taskman.store.clone import Store, is_agent_file
-from taskman.store.origin import OwnOrigin, origin_of
-from taskman.store.snapshots import capture
+from taskman.store.origin import origin_of
 from taskman.syncing.protocol import sync
-from taskman.vcs.project_repo import Project
-from taskman.worktrees.adopt import require_adoptable
-from taskman.worktrees.clones import make_clone, relative_path
+from taskman.vcs.project_repo import Project, Registered
+from taskman.worktrees.checking_out import add_git_worktree, clear_unfinished, is_unfinished
+from taskman.worktrees.joining import attach, checkouts_of, main_store, project_store_of, top_of_checkout
 
 
 class Worktree(NamedTuple):
@@ -27,7 +25,14 @@ class Worktree(NamedTuple):
     path: Path
     branch: str | None
     state: str
-    """Of its agent files: synced, unsynced, conflict, no clone, or missing if the folder has gone."""
+    """Of its agent files: synced, unsynced, behind, unsynced and behind, conflict or no clone.
+
+    Of the worktree: missing if its folder has gone, unfinished if `wt` was interrupted.
+    """
+    commits_behind: int = 0
+    """How many of the main checkout's commits it lacks. Only `list_worktrees` counts them."""
+    uncommitted_plans: tuple[str, ...] = ()
+    """The main checkout's plans that a new worktree lacks, or has in an older version."""
 
 
 def add_worktree(store: Store, name: str) -> Worktree:
@@ -35,15 +40,15 @@ def add_worktree(store: Store, name: str) -> Worktree:
     main = main_store(store)
     project, path = Project(main.root.parent, store.runner), _folder_of(main, name)
     clone = store.sibling(path / CLONE)
-    with main.lock(main.private / "worktrees.lock"):
-        registered = path in dict(project.worktrees())
+    with main.lock(main.private / "worktrees.lock", may_queue=True):
+        clear_unfinished(main, project, path)
+        registered = any(each.path == path for each in project.worktrees())
         if (clone.is_set_up and clone.head()) or (path.exists() and not registered and any(path.iterdir())):
             raise WorktreeProblem(f"{path} exists already.", "Work there, or choose another name.")
-        if not path.exists() or not registered:
-            store.runner.step_aside()
-            _add_git_worktree(project, path, name)
         project.hide(path)
-        return _equip(clone, main)
+        if not path.exists() or not registered:
+            add_git_worktree(main, project, path, name)
+        return _equip(clone, main)._replace(uncommitted_plans=project.uncommitted_plans())
 
 
 def equip_worktree(
@@ -54,10 +59,8 @@ def equip_worktree(
     step_aside: Callable[[], None] | None = None,
 ) -> Worktree:
     """Give the worktree that holds `folder` a clone, or reconnect the one that it has."""
-    top = find_upward(".git", Path(folder).resolve())
-    if top and top.path.parent.name == CLONE:
-        top = find_upward(".git", top.path.parents[1])
-    clone = Store(top.path.parent / CLONE, agent, cancelled=cancelled, step_aside=step_aside) if top else None
+    top = top_of_checkout(Path(folder).resolve())
+    clone = top and Store(top / CLONE, agent, cancelled=cancelled, step_aside=step_aside)
     main = clone and project_store_of(clone)
     if not clone or not main:
         raise NoStore(
@@ -69,8 +72,12 @@ def equip_worktree(
 
 def list_worktrees(store: Store) -> list[Worktree]:
     main = main_store(store)
-    registered = Project(main.root.parent, store.runner).worktrees()
-    return [_describe(main, path, branch) for path, branch in registered]
+    project, places = Project(main.root.parent, store.runner), checkouts_of(main)
+    newest = _newest_commits(main, places)
+    return [
+        _describe(main, place, newest)._replace(commits_behind=project.commits_between(place, places[0]))
+        for place in places
+    ]
 
 
 def prune_worktrees(store: Store) -> list[str]:
@@ -84,48 +91,13 @@ def prune_worktrees(store: Store) -> list[str]:
     return [name_of(main, each.path) for each in before if each not in after]
 
 
-def project_store_of(clone: Store) -> Store | None:
-    """If `clone` lies at the top of a linked worktree, the store of the project that this belongs to."""
-    folder = clone.root.parent
-    if not (folder / ".git").is_file():
-        return None
-    checkout = find_checkout(folder)
-    if checkout and checkout.git_dir == checkout.common_dir:  # A submodule.
-        return None
-    above = find_upward(CLONE, folder.parent)
-    nested = [above.path] if above and folder.is_relative_to(above.path.parent / WORKTREES) else []
-    siblings = [each.path / CLONE for each in Project(folder, clone.runner).worktrees()]
-    for root in (*nested, *siblings):
-        if root.is_dir() and root != clone.root:
-            found = clone.sibling(root)
-            found = main_store(found) if found.is_set_up else found
-            return None if found.root == clone.root else found
-    return None
-
-
-def attach(clone: Store, main: Store) -> None:
-    """Make it a clone that meets `main` at the same origin."""
-    main.reload()
-    require_adoptable(clone)
-    origin = origin_of(main)
-    url = relative_path(origin.folder, clone.root) if isinstance(origin, OwnOrigin) else origin.url
-    make_clone(clone, main.root.parent, url)
-    folder = clone.root.parent
-    nested = [folder] if folder.is_relative_to(main.root.parent / WORKTREES) else []
-    Project(main.root.parent, main.runner).hide(*nested)
-
-
 def _equip(clone: Store, main: Store) -> Worktree:
     attach(clone, main)
     sync(clone, "Take over the files found here", push=False)
     folder = clone.root.parent
-    return _describe(main, folder, dict(Project(main.root.parent, main.runner).worktrees()).get(folder))
-
-
-def main_store(store: Store) -> Store:
-    main = store.sibling(store.project / CLONE)
-    main.reload()
-    return main
+    return _describe(
+        main, next((each for each in checkouts_of(main) if each.path == folder), Registered(folder))
+    )
 
 
 def _folder_of(main: Store, name: str) -> Path:
@@ -142,29 +114,39 @@ def name_of(main: Store, path: Path) -> str:
     return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else path.name
 
 
-def _add_git_worktree(project: Project, path: Path, name: str) -> None:
-    project.git("rev-parse", "--verify", "HEAD", hint="A worktree needs a git repository with a commit.")
-    branch = re.sub(r"[\s~^:?*\[\\]+|\.{2,}|@\{|/\.|\.lock\b", "-", name).strip("-.") or "worktree"
-    known = project.git("for-each-ref", f"refs/heads/{branch}", f"refs/remotes/*/{branch}")
-    where = ("--", str(path), branch) if known else ("-b", branch, "--", str(path))
-    project.git("worktree", "add", "--quiet", *where, hint="Choose another name, or run `taskman wt-prune`.")
-
-
-def _describe(main: Store, path: Path, branch: str | None) -> Worktree:
-    clone = main.sibling(path / CLONE)
-    if not clone.is_set_up and main.root.is_relative_to(path):  # The store is in a subfolder of the checkout.
+def _describe(main: Store, place: Registered, newest: Collection[str] = ()) -> Worktree:
+    clone = main.sibling(place.path / CLONE)
+    if not clone.is_set_up and main.root.is_relative_to(place.path):  # The store is in a subfolder.
         clone = main
-    if not clone.is_set_up:
-        state = "no clone" if path.exists() else "missing"
+    if is_unfinished(main, place.path):
+        state = "unfinished"
+    elif not clone.is_set_up:
+        state = "no clone" if place.path.exists() else "missing"
     elif clone.state["conflicts"]:
         state = "conflict"
+    elif _lacks(clone, newest):
+        state = "behind" if is_published(clone) else "unsynced and behind"
     else:
         state = "synced" if is_published(clone) else "unsynced"
-    return Worktree(name_of(main, path), path, branch, state)
+    return Worktree(name_of(main, place.path), place.path, place.branch, state)
+
+
+def _newest_commits(main: Store, places: list[Registered]) -> set[str]:
+    """The origin's. A remote is not asked, so then what each clone last saw of it."""
+    if tip := origin_of(main).peek()[1]:
+        return {tip}
+    clones = (main.sibling(each.path / CLONE) for each in places)
+    own = (clone for clone in clones if clone.is_set_up and clone.project == main.project)
+    return {seen for clone in own if (seen := clone.git.ref(TRACKING))}
+
+
+def _lacks(clone: Store, commits: Collection[str]) -> bool:
+    others = set(commits) - {clone.git.ref(TRACKING)} if commits else ()
+    return bool(others) and None in clone.git.resolve(*(f"{commit}^{{commit}}" for commit in others))
 
 
 def is_published(clone: Store) -> bool:
     head, tree, tracking = clone.git.resolve("HEAD", "HEAD^{tree}", TRACKING)
-    if not head or not tracking or capture(clone, head) != tree:
+    if not head or not tracking or capture(clone, head).tree != tree:
         return False
     return clone.git.ask("merge-base", head, tracking) == head

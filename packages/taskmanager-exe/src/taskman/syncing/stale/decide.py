@@ -2,94 +2,126 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from os.path import basename
 
 from taskman.errors import OnStale, StaleOverwrite
+from taskman.merge.files import text_lines
 from taskman.store.clone import Store
+from taskman.store.hook_edits import HookEdit
 from taskman.store.journal import Journal
+from taskman.store.starter_files import STARTERS
 from taskman.store.state import Arrival, remember
-from taskman.syncing.checkpoint import let_jj_follow
-from taskman.syncing.stale.find import Overwrite, find_overwrites
-from taskman.vcs.git import Entry
+from taskman.syncing.checkpoint import Recorded
+from taskman.syncing.stale.find import Finding, Inquiry
+from taskman.syncing.stale.notices import Undone, forget_shown, listing, signed
+from taskman.syncing.stale.repairs import Repairs
+from taskman.syncing.stale.writes import Write, unchecked_writes
 
-_SHOWN_LINES = 10
-
-
-class Undone(NamedTuple):
-    """Others' changes that an overwrite of `file` dropped."""
-
-    file: str
-    lines: list[str]
-    """As a diff that brings them back: each starts with + or -."""
-
-    @property
-    def shown(self) -> str:
-        lines = [f"  {line[:200]}" for line in self.lines[:_SHOWN_LINES]]
-        if rest := len(self.lines) - len(lines):
-            lines.append(f"  and {rest} more")
-        return "\n".join(lines)
+_STARTER_LINES = {line for text in STARTERS.values() for line in text.encode().splitlines()}
 
 
-class Vetted(NamedTuple):
-    head: str | None
-    kept: list[Undone]
-    removed: list[Undone]
+def vet(
+    store: Store, journal: Journal, recorded: Recorded, stale: OnStale | None, hook_edits: Sequence[HookEdit]
+) -> str | None:
+    """Put others' lines back into the files that dropped them, and stop where that is not enough.
+
+    Gives HEAD. What the reply must say is left in the state.
+    """
+    state, head = store.state, recorded.head
+    if not head or (head == state["vetted"] and not state["rescues"] and not state["contested"]):
+        return head
+    repairs = Repairs(store, head)
+    questions: list[Undone] = []
+    for write in unchecked_writes(store, head, recorded):
+        findings = list(Inquiry(store, write, hook_edits).findings())
+        is_wipe = stale != "meant" and _empties_the_store(store, write, findings)
+        if is_wipe and not stale:
+            raise _wipe_refusal(findings)
+        for finding in findings:
+            if stale == "meant":
+                finding = _taken_as_meant(finding)
+            if not stale and (question := _question(finding)):
+                questions.append(question)
+            is_restored = repairs.mend(finding, whole=is_wipe)
+            if not is_restored:
+                _note(store, write.agent, finding)
+    if questions:
+        raise _refusal(questions)
+    if stale != "meant":
+        repairs.redo_late_writes(hook_edits)
+    state["rescues"].clear()
+    return repairs.commit(journal)
 
 
-def vet(store: Store, journal: Journal, head: str, stale: OnStale | None) -> Vetted:
-    """Put others' lines back into the files that dropped them. Stop where that may be wrong."""
-    state = store.state
-    found = list(find_overwrites(store, head))
-    meant = [each for each in found if stale == "meant" or (not stale and _is_deletion(store, each))]
-    overwrites = [each for each in found if each not in meant]
-    if not stale and (doubtful := [each for each in overwrites if each.is_doubtful]):
-        raise _refusal(_undone(doubtful))
-    if found or state["rescues"]:
-        state["rescues"].clear()
-        for each in meant:
-            state["arrivals"].pop(each.path, None)
-        if overwrites:
-            head = _mend(store, journal, head, overwrites)
-        else:
-            store.save()
-    return Vetted(head, _undone(overwrites), [] if stale else _undone(meant))
-
-
-def _undone(overwrites: list[Overwrite]) -> list[Undone]:
-    return [Undone(each.path, each.undone) for each in overwrites]
-
-
-def _is_deletion(store: Store, overwrite: Overwrite) -> bool:
-    """Whether one line is gone and that is all. A file is rewritten from memory to change something else."""
-    edit = [line for line in overwrite.edit if line[1:].strip()]
-    if len(edit) != 1 or not edit[0].startswith("-") or overwrite.path in store.state["rescues"]:
+def _empties_the_store(store: Store, write: Write, findings: list[Finding]) -> bool:
+    """Whether no file that had text still has any, hidden ones aside."""
+    emptied = [each for each in findings if each.known and each.known.data]
+    if len(emptied) < 2 or any(each.written and each.written.data.strip() for each in emptied):
         return False
-    return not store.state["arrivals"][overwrite.path][-1].raced
+    return all(
+        path in write.changes or basename(path).startswith(".") for path in store.git.files(write.commit)
+    )
 
 
-def _mend(store: Store, journal: Journal, head: str, overwrites: list[Overwrite]) -> str:
-    """Committed from the repair and not from the disk, which the same writer may overwrite again."""
-    entries: dict[str, Entry | None] = {}
-    for path, entry, _, repair, *_ in overwrites:
-        blob = repair.recorded and store.git.write_blob(repair.recorded.data)
-        entries[path] = entry._replace(blob=blob) if blob else None
-        remember(store.state["arrivals"], path, Arrival(entry.blob, blob, raced=True))
-        if not repair.clean:
-            journal.note_conflict(path, repair)
-            del store.state["arrivals"][path]  # The agent is about to see both sides.
-    tree = store.git.write_tree(head, entries)
-    commit = store.git.write_commit(tree, [head], "Keep lines that an overwrite dropped", store.author)
-    store.state["vetted"] = commit
-    journal.apply({each.path: (each.written, each.repair.shown) for each in overwrites}, commit)
-    let_jj_follow(store, commit)
-    return commit
+def _taken_as_meant(finding: Finding) -> Finding:
+    unseen, removed, *_ = finding.verdict
+    verdict = finding.verdict._replace(
+        unseen=[], removed=sorted({*unseen, *removed}), outdated={}, revived={}
+    )
+    return finding._replace(verdict=verdict, deleted=None)
 
 
-def _refusal(doubtful: list[Undone]) -> StaleOverwrite:
-    shown = "".join(f"{undone.file}:\n{undone.shown}\n" for undone in doubtful)
+def _question(finding: Finding) -> Undone | None:
+    """What cannot be put right without taking something of the writer's away."""
+    if finding.deleted:
+        return Undone(finding.path, ["-(the whole file, which was deleted or archived)"])
+    known, written = text_lines(finding.known), text_lines(finding.written)
+    is_binary_now = finding.written and not finding.written.is_text
+    if finding.verdict.revived or (finding.verdict.unseen and is_binary_now):
+        revived = signed("-", (written[at] for at in finding.verdict.revived))
+        return Undone(finding.path, revived + signed("+", (known[at] for at in finding.verdict.unseen)))
+    return None
+
+
+def _note(store: Store, agent: str, finding: Finding) -> None:
+    """Remember whose lines the file now has, and what to tell."""
+    path, old_path, (before, after), *_ = finding
+    arrivals, untold = store.state["arrivals"], store.state["untold"]
+    known = text_lines(finding.known)
+    removed = [known[at] for at in finding.verdict.removed if known[at] not in _STARTER_LINES]
+    if removed:
+        untold["removed"].setdefault(path, []).extend(signed("-", removed))
+    forget_shown(store, agent, old_path, removed)
+    if not before and not finding.deleted:
+        untold["new"].append(path)
+    if old_path != path:
+        arrivals[path] = arrivals.pop(old_path, [])
+    if before and (old_path != path or not after):
+        arrivals[old_path] = [Arrival(before.blob, None, by=agent)]
+        store.state["shown"].pop(old_path, None)
+    if after:
+        remember(arrivals, path, Arrival(before and before.blob, after.blob, by=agent))
+
+
+def _refusal(questions: list[Undone]) -> StaleOverwrite:
+    lines = [
+        "Nothing was pushed: your version undoes these changes by others, maybe unseen.",
+        *listing(questions, "{}:"),
+    ]
     return StaleOverwrite(
-        f"Nothing was pushed: your version undoes these changes by others, maybe unseen.\n{shown}",
+        "\n".join([*lines, ""]),
         'Sync again with stale="keep" (--stale keep) to merge them back in, '
         'or with stale="meant" (--stale meant) to undo them on purpose.',
-        files=[undone.file for undone in doubtful],
+        files=[each.file for each in questions],
+    )
+
+
+def _wipe_refusal(findings: list[Finding]) -> StaleOverwrite:
+    files = [each.path for each in findings if each.known]
+    return StaleOverwrite(
+        f"Nothing was pushed: all {len(files)} agent files were deleted or emptied here.",
+        'Sync again with stale="keep" (--stale keep) to bring them back, '
+        'or with stale="meant" (--stale meant) to empty the store for everyone.',
+        files=files,
     )

@@ -1,128 +1,133 @@
-"""Finding the files whose new versions undo what a pull brought, and what each would be without that."""
+"""Finding, file by file, what one agent's write did to others' work."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property, partial
 from os.path import basename
 from typing import NamedTuple
 
-from taskman.merge.conflict_markers import CLOSING, OPENING, SEPARATOR
-from taskman.merge.files import Combined, Version, combine, load
-from taskman.merge.lines import lines_of
-from taskman.paths import TRACKING
+from taskman.merge.files import Version, text_lines
+from taskman.merge.lines import Lines, is_binary, lines_of
+from taskman.merge.matching import Pool, match
+from taskman.store import atomic_swap
 from taskman.store.clone import Store
+from taskman.store.hook_edits import HookEdit, lines_seen
+from taskman.store.starter_files import STARTERS, TEMPLATE
 from taskman.store.state import Arrival
-from taskman.syncing.stale.detect import Pull, is_written_again, remembered_version
+from taskman.syncing.stale.judge import Evidence, Step, Verdict, judge
+from taskman.syncing.stale.notices import shown_to
+from taskman.syncing.stale.writes import Write
 from taskman.vcs.git import Change, Entry
-from taskman.vcs.log import log
 
-_REVIVED = "-(the whole file, which was deleted or archived)"
+_USUALLY_NEEDED_STEPS = 2
 
 
-class Overwrite(NamedTuple):
+class Finding(NamedTuple):
     path: str
-    entry: Entry
-    written: Version
-    repair: Combined
-    edit: list[str]
-    """The lines that the writer removed (-) and added (+)."""
-    undone: list[str]
-    """In the same form, what the repair changes."""
-
-    @property
-    def is_doubtful(self) -> bool:
-        """Putting it right takes more than adding lines, or may leave nothing of the writer's edit."""
-        only_removes = bool(self.edit) and all(line.startswith("-") for line in self.edit)
-        return only_removes or not self.repair.clean or not _only_adds(self.undone)
+    old_path: str
+    """Differs if the file was moved to another folder, as by archiving."""
+    change: Change
+    known: Version | None
+    written: Version | None
+    verdict: Verdict
+    deleted: Version | None = None
+    """The file as it was when others deleted it, if this is it again."""
 
 
-def find_overwrites(store: Store, head: str) -> Iterator[Overwrite]:
-    """In the commits since the last check."""
-    git, state = store.git, store.state
-    if not state["arrivals"] and not state["rescues"]:
-        return
-    accepted = [commit for commit in git.resolve(state["vetted"] or TRACKING, TRACKING) if commit]
-    since = git.ask("merge-base", head, *accepted) if accepted and head not in accepted else None
-    changes = git.changes(since, head) if since else {}
-    known = {path: change.before for path, change in changes.items() if path in state["arrivals"]}
-    files = git.files(head) if state["rescues"] else {path: changes[path].after for path in known}
-    suspects = {path: entry for path in (*known, *state["rescues"]) if (entry := files.get(path))}
-    versions = load(git, [*known.values(), *suspects.values()])
-    for path, entry in suspects.items():
-        written, before = versions[entry], versions[known.get(path)]
-        if not written or not written.is_text:
-            continue
-        if path in known and not before and (deleted := _revived(store, path, written, changes)):
-            yield Overwrite(path, entry, written, combine(deleted, written, None), [], [_REVIVED])
-        elif (repair := _repair(store, path, before, written)).shown != written:
-            edit, undone = _diff(before or written, written), _repaired_lines(written, repair)
-            if not _was_moved(store, path, undone, changes):
-                yield Overwrite(path, entry, written, repair, edit, undone)
+class Inquiry:
+    """About one write. Reads the versions that it will most likely need with one process."""
+
+    def __init__(self, store: Store, write: Write, hook_edits: Sequence[HookEdit]) -> None:
+        self._store, self._write, self._hook_edits = store, write, hook_edits
+        self._arrivals = store.state["arrivals"]
+        self._blobs: dict[str, bytes] = {}
+        own = [entry.blob for change in write.changes.values() for entry in change if entry]
+        recent = [
+            each for path in write.changes for each in self._arrivals.get(path, [])[-_USUALLY_NEEDED_STEPS:]
+        ]
+        self._read(own, recent)
+
+    def findings(self) -> Iterator[Finding]:
+        changes = self._write.changes
+        moved_from = _moves(changes)
+        moved = set(moved_from.values())
+        for path, change in changes.items():
+            if path in moved_from:
+                yield self._finding(
+                    path, moved_from[path], Change(changes[moved_from[path]].before, change.after)
+                )
+            elif path not in moved:
+                yield self._finding(path, path, change)
+
+    def _finding(self, path: str, old_path: str, change: Change) -> Finding:
+        known, written = map(self._version, change)
+        finding = Finding(path, old_path, change, known, written, Verdict([], [], {}, {}))
+        if not known:
+            return finding._replace(deleted=written and self._written_again(path, written))
+        known_lines, written_lines = text_lines(known), text_lines(written)
+        shown = partial(shown_to, self._store, self._write.agent, old_path)
+        seen = shown("conflict")
+        if not written_lines and change.before and change.before.blob.encode() in shown("file"):
+            seen.update(map(bytes.strip, known_lines))
+        if edits := [edit for edit in self._hook_edits if edit.file in (path, old_path)]:
+            seen |= lines_seen(edits, known_lines, written_lines)
+        elsewhere = self._added if len(self._write.changes) > 1 else None
+        evidence = Evidence(seen, shown("put back"), elsewhere, self._template)
+        return finding._replace(verdict=judge(known_lines, written_lines, self._steps(old_path), evidence))
+
+    def _steps(self, path: str) -> Iterator[Step]:
+        arrivals = self._arrivals.get(path, [])
+        for before, after, raced, by in reversed(arrivals):
+            if any(blob and blob not in self._blobs for blob in (before, after)):
+                self._read([], arrivals)
+            yield Step(self._lines(before), self._lines(after), by != self._write.agent, raced)
+
+    def _written_again(self, path: str, written: Version) -> Version | None:
+        """The file that others deleted, if this has most of its lines and so is not a new one."""
+        last = self._arrivals.get(path, [Arrival(None, None)])[-1]
+        if not last.before or last.after or last.by == self._write.agent or not written.is_text:
+            return None
+        usual = set(self._template)
+        own = {
+            line
+            for line in self._lines(last.before)
+            if line.strip() and line not in usual and line[:1] != b"#"
+        }
+        if 2 * len(own.intersection(lines_of(written.data))) <= len(own):
+            return None
+        return written._replace(data=self._blobs[last.before])
+
+    @cached_property
+    def _added(self) -> Pool:
+        added: list[bytes] = []
+        for change in self._write.changes.values():
+            old, new = (text_lines(self._version(entry)) for entry in change)
+            added += [new[at] for at in match(old, new, exactly=True).fresh]
+        return Pool(enumerate(added))
+
+    @cached_property
+    def _template(self) -> Lines:
+        return [
+            *lines_of(STARTERS[TEMPLATE].encode()),
+            *text_lines(atomic_swap.read(self._store.root / TEMPLATE)),
+        ]
+
+    def _read(self, blobs: Collection[str], arrivals: Collection[Arrival]) -> None:
+        wanted = {*blobs, *(blob for each in arrivals for blob in (each.before, each.after) if blob)}
+        wanted.difference_update(self._blobs)
+        # `git gc` may have pruned an old one.
+        self._blobs |= dict.fromkeys(wanted, b"") | self._store.git.objects(wanted)
+
+    def _version(self, entry: Entry | None) -> Version | None:
+        return entry and Version(self._blobs[entry.blob], entry.mode)
+
+    def _lines(self, blob: str | None) -> Lines:
+        return lines_of(self._blobs[blob]) if blob and not is_binary(self._blobs[blob]) else []
 
 
-def _revived(store: Store, path: str, written: Version, changes: Mapping[str, Change]) -> Version | None:
-    """The file that a pull deleted, if this is it again and was not moved back from the archive."""
-    before, after, _ = store.state["arrivals"][path][-1]
-    moved = any(basename(other) == basename(path) and not change.after for other, change in changes.items())
-    if after or not before or moved:
-        return None
-    deleted = store.git.objects([before]).get(before, b"")
-    return written._replace(data=deleted) if is_written_again(deleted, written.data) else None
-
-
-def _was_moved(store: Store, file: str, undone: list[str], changes: Mapping[str, Change]) -> bool:
-    """Whether the dropped lines have all gone into other files."""
-    others = [change for path, change in changes.items() if path != file]
-    versions = load(store.git, (entry for change in others for entry in change))
-    nothing = Version(b"")
-    diffs = (_diff(versions[before] or nothing, versions[after] or nothing) for before, after in others)
-    added = {line for diff in diffs for line in diff if line.startswith("+")}
-    return bool(added) and all(line in added for line in undone if line[1:].strip())
-
-
-def _repair(store: Store, path: str, known: Version | None, written: Version) -> Combined:
-    # A program that rewrites a file in a loop can undo our merge of its own last write.
-    for late in _pulls(store, store.state["rescues"].get(path, ())):
-        repair = _redo(Version(late.after, written.mode), written, [late], ())
-        if repair.shown and repair.clean and _only_adds(_repaired_lines(written, repair)):
-            written = repair.shown
-    if not known or not known.is_text:
-        return Combined(written, written)
-    return _redo(known, written, _pulls(store, reversed(store.state["arrivals"][path])), _agents(store))
-
-
-def _redo(known: Version, written: Version, pulls: Iterable[Pull], agents: Iterable[str]) -> Combined:
-    """The merge that there would have been, had the write come before the pulls that it missed."""
-    remembered = remembered_version(known.data, written.data, pulls, agents)
-    return combine(known if remembered is None else known._replace(data=remembered), written, known)
-
-
-def _pulls(store: Store, arrivals: Iterable[Arrival]) -> Iterator[Pull]:
-    """Read one by one, since the newest nearly always settles the matter."""
-    for before, after, raced in arrivals:
-        blobs = store.git.objects(filter(None, (before, after)))
-        if after and after in blobs and (not before or before in blobs):
-            yield Pull(blobs[before] if before else b"", blobs[after], raced)
-
-
-def _agents(store: Store) -> Iterator[str]:
-    """Lazy, since few checks get as far as needing names."""
-    for each in log(store.git, "--max-count=30", "HEAD", "--"):
-        yield each.revision.agent
-
-
-def _diff(old: Version, new: Version) -> list[str]:
-    """The lines that go and that come. One that only moves is neither."""
-    old_lines, new_lines = (Counter(lines_of(version.data)) for version in (old, new))
-    changed = (("-", old_lines - new_lines), ("+", new_lines - old_lines))
-    return [sign + line.decode(errors="replace") for sign, lines in changed for line in lines.elements()]
-
-
-def _repaired_lines(written: Version, repair: Combined) -> list[str]:
-    markers = () if repair.clean else [f"+{line.decode()}" for line in (OPENING, SEPARATOR, CLOSING)]
-    return [line for line in _diff(written, repair.shown or written) if line not in markers]
-
-
-def _only_adds(lines: list[str]) -> bool:
-    return all(line.startswith("+") for line in lines)
+def _moves(changes: dict[str, Change]) -> dict[str, str]:
+    """For each new file, the deleted one of the same name in another folder."""
+    deleted = {basename(path): path for path, change in changes.items() if change.before and not change.after}
+    new = (path for path, change in changes.items() if change.after and not change.before)
+    return {path: deleted.pop(basename(path)) for path in new if basename(path) in deleted}

@@ -1,0 +1,155 @@
+"""Every change to the files, in SQLite, so that a search starts no program. Only a cache of git's history."""
+
+from __future__ import annotations
+
+import codecs
+import json
+import os
+import sqlite3
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, suppress
+from typing import Any, TypeVar
+
+from planwork_core.errors import FileProblem
+from taskman.paths import TRACKING
+from taskman.store.clone import Store
+from taskman.store.origin import origin_of
+from taskman.store.snapshots import present_commit
+from taskman.vcs.log import Logged, log
+
+Result = TypeVar("Result")
+
+_FORMAT = 1
+_SCHEMA = """
+CREATE TABLE marks (name TEXT PRIMARY KEY, value TEXT);
+-- `seq` rises with time. Only a snapshot, a commit that was set aside or one of jj's is not `named`.
+CREATE TABLE commits (
+    seq INTEGER PRIMARY KEY, id TEXT UNIQUE, rev TEXT, time TEXT, agent TEXT, reason TEXT, named INT
+);
+CREATE INDEX commits_by_time ON commits (named, time, seq);
+-- `lines` has the added and removed lines, each after its sign. An empty line ends a run of them.
+CREATE TABLE changes (seq INT, file TEXT, lines TEXT);
+CREATE INDEX changes_by_commit ON changes (seq);
+"""
+_PATCHES = ("--patch", "--unified=0", "--no-prefix", "--no-merges", "--date-order", "--reverse")
+_UNNAMED = ("refs/taskman", "refs/jj/keep")
+
+
+def with_index(store: Store, use: Callable[[Index], Result]) -> Result:
+    """Takes a snapshot, and brings the index up to date. A damaged one is made again."""
+    present = present_commit(store)[0]
+    file = store.private / f"history-{_FORMAT}.sqlite"
+
+    def attempt() -> Result:
+        with closing(sqlite3.connect(file, isolation_level=None)) as db:
+            return use(Index(store, db, present))
+
+    with store.lock(store.private / "history.lock"):
+        try:
+            return attempt()
+        except sqlite3.DatabaseError:
+            for suffix in ("", "-journal"):
+                file.with_name(file.name + suffix).unlink(missing_ok=True)
+        try:
+            return attempt()
+        except sqlite3.DatabaseError as error:
+            raise FileProblem(
+                f"Cannot use {file}: {error}.", "Check the free disk space and SQLite's FTS5."
+            ) from None
+
+
+class Index:
+    """The project's own origin is read in place, so it has what others have pushed too."""
+
+    def __init__(self, store: Store, db: sqlite3.Connection, present: str) -> None:
+        self.db = db
+        self.present = present
+        """A commit of the files as they are."""
+        self._store = store
+        origin = origin_of(store)
+        self.git, tip = origin.peek()
+        self.unsearched = None if tip else str(origin)
+        self._known = [commit for ref in ("HEAD", TRACKING) if (commit := self.git.ref(ref))]
+        self.ahead = [tip] if tip and tip not in self._known else []
+        db.execute("PRAGMA synchronous = OFF")
+        self.create("marks", _SCHEMA)
+        self._update()
+
+    def create(self, table: str, schema: str) -> None:
+        """Unless that table of the schema exists."""
+        if not self.db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [table]).fetchone():
+            self.db.executescript(f"BEGIN; {schema} COMMIT;")
+
+    def mark(self, name: str, default: Any = None) -> Any:
+        """How far the index had come."""
+        row = self.db.execute("SELECT value FROM marks WHERE name = ?", [name]).fetchone()
+        return json.loads(row[0]) if row else default
+
+    def set_mark(self, name: str, value: object) -> None:
+        self.db.execute("REPLACE INTO marks VALUES (?, ?)", (name, json.dumps(value)))
+
+    def unpulled(self) -> set[str]:
+        """The commits that only the origin has."""
+        if not self.ahead:
+            return set()
+        return set(self.git.run("rev-list", *self.ahead, "--not", *self._known, "--").decode().split())
+
+    def _update(self) -> None:
+        named = [*self._known, *self.ahead]
+        old_named, refs = self.mark("named", []), _refs_mark(self._store)
+        if named == old_named and refs == self.mark("refs"):
+            return
+        self.db.execute("BEGIN")
+        if not set(named) <= set(old_named):
+            self._add(named, old_named, named=True)
+        if refs != self.mark("refs"):
+            tips = self.git.run("for-each-ref", "--format=%(objectname)", *_UNNAMED).decode().split()
+            old_tips = self.mark("unnamed", [])
+            if new_tips := set(tips).difference(old_tips):
+                self._add(new_tips, [*named, *old_tips], named=False)
+            self.set_mark("unnamed", tips)
+            self.set_mark("refs", refs)
+        self.set_mark("named", named)
+        self.db.execute("COMMIT")
+
+    def _add(self, tips: Collection[str], old_tips: Collection[str], *, named: bool) -> None:
+        walk = "".join([*(f"{tip}\n" for tip in tips), *(f"^{tip}\n" for tip in old_tips)]).encode()
+        for each in log(self.git, *_PATCHES, "--ignore-missing", "--stdin", feed=walk):
+            row = (each.commit, *each.revision, named)
+            added = self.db.execute("INSERT OR IGNORE INTO commits VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
+            if added.rowcount:
+                rows = ((added.lastrowid, file, lines) for file, lines in _changed_lines(each))
+                self.db.executemany("INSERT INTO changes VALUES (?, ?, ?)", rows)
+            elif named:
+                self.db.execute("UPDATE commits SET named = 1 WHERE id = ?", [each.commit])
+
+
+def _refs_mark(store: Store) -> list[str]:
+    """Changes whenever the unnamed refs may have."""
+    marks = [store.jj.operation()]
+    git_dir = store.git.git_dir
+    for folder, _, names in os.walk(git_dir / _UNNAMED[0]):
+        for name in names:
+            with suppress(FileNotFoundError), open(os.path.join(folder, name), "rb") as ref:
+                marks.append(ref.read().decode(errors="replace"))
+    with suppress(FileNotFoundError):
+        marks.append(str((git_dir / "packed-refs").stat().st_mtime_ns))
+    return sorted(marks)
+
+
+def _changed_lines(logged: Logged) -> Iterator[tuple[str, str]]:
+    for patch in (b"\n" + logged.changes).split(b"\ndiff --git ")[1:]:
+        header, _, hunks = patch.partition(b"\n@@")
+        rows = hunks.decode(errors="replace").replace("\r", "").replace("\ufeff", "").split("\n")[1:]
+        if rows:
+            lines = ("" if row.startswith("@@") else row for row in rows if row.startswith(("+", "-", "@@")))
+            yield _file_of(header), "\n".join(lines)
+
+
+def _file_of(header: bytes) -> str:
+    """The first line has the name twice, quoted as in C if it holds a quote or a control character."""
+    twice = header.partition(b"\n")[0]
+    name = twice[: len(twice) // 2]
+    if name.startswith(b'"'):
+        name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
+    return name.decode(errors="replace")

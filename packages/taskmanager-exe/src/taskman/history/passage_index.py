@@ -1,0 +1,103 @@
+"""The full-text part of the index: every passage that a file has or had, and who first wrote each line."""
+
+from __future__ import annotations
+
+from itertools import groupby
+from operator import itemgetter
+from sqlite3 import Connection
+
+from taskman.history.index import Index
+from taskman.history.passages import Cut, cut, key_of, words_of
+from taskman.merge.files import load, text_lines
+from taskman.store.starter_files import TEMPLATE
+
+MAX_BYTES = 2_000_000
+"""A larger file or change is data, not notes."""
+
+_SCHEMA = """
+CREATE TABLE passages (
+    id INTEGER PRIMARY KEY, file TEXT, key TEXT, text TEXT, context TEXT, opening TEXT, live INT,
+    UNIQUE (file, key)
+);
+CREATE TABLE writers (file TEXT, line TEXT, seq INT, named INT, PRIMARY KEY (file, line)) WITHOUT ROWID;
+CREATE VIRTUAL TABLE words USING fts5(text, context, tokenize = 'porter unicode61 remove_diacritics 2');
+"""
+_NEW_CHANGES = """
+SELECT seq, named, file, lines FROM changes JOIN commits USING (seq)
+WHERE seq > ? AND length(lines) <= ? AND file != ? ORDER BY seq
+"""
+_NEW_WRITER = """
+INSERT INTO writers VALUES (?, ?, ?, ?)
+ON CONFLICT (file, line) DO UPDATE SET seq = excluded.seq, named = 1 WHERE excluded.named AND NOT named
+"""
+
+
+def update_passages(index: Index) -> None:
+    db = index.db
+    index.create("passages", _SCHEMA)
+    newest = db.execute("SELECT coalesce(max(seq), 0) FROM commits").fetchone()[0]
+    done, old_present = index.mark("passages", (0, None))
+    if (done, old_present) == (newest, index.present):
+        return
+    db.execute("BEGIN")
+    for (seq, named), rows in groupby(
+        db.execute(_NEW_CHANGES, (done, MAX_BYTES, TEMPLATE)), itemgetter(0, 1)
+    ):
+        _add_commit(db, seq, named, {file: lines.encode().split(b"\n") for *_, file, lines in rows})
+    if old_present != index.present:
+        _follow_the_files(index, old_present)
+    index.set_mark("passages", (newest, index.present))
+    db.execute("COMMIT")
+
+
+def _add_commit(db: Connection, seq: int, named: bool, changes: dict[str, list[bytes]]) -> None:
+    """A line that was only ticked, moved or archived keeps its writer."""
+    taken_from = {
+        key_of(line[1:]): file for file, lines in changes.items() for line in lines if line[:1] == b"-"
+    }
+    for file, lines in changes.items():
+        for key in filter(None, (key_of(line[1:]) for line in lines if line[:1] == b"+")):
+            query = "SELECT seq, named FROM writers WHERE file = ? AND line = ?"
+            earlier = db.execute(query, (taken_from[key], key)).fetchone() if key in taken_from else None
+            db.execute(_NEW_WRITER, (file, key, *(earlier or (seq, named))))
+        for _, run in groupby(lines, lambda line: line[:1]):
+            for passage in cut([line[1:] for line in run]):
+                _add(db, file, passage, live=False)
+
+
+def _follow_the_files(index: Index, old_present: str | None) -> None:
+    db, git = index.db, index.git
+    if old_present and not git.resolve(f"{old_present}^{{commit}}")[0]:
+        db.execute("UPDATE passages SET live = 0")
+        old_present = None
+    changes = git.changes(old_present, index.present)
+    changes.pop(TEMPLATE, None)
+    versions = load(git, (change.after for change in changes.values()))
+    for path, change in changes.items():
+        file, version = path.encode(errors="replace").decode(), versions[change.after]
+        lines = text_lines(version) if version and len(version.data) <= MAX_BYTES else []
+        now = {_key(passage): passage for passage in cut(lines)}
+        query = "SELECT key, text, context, opening FROM passages WHERE file = ? AND live"
+        before = {key: Cut(*rest) for key, *rest in db.execute(query, [file])}
+        gone = ((file, key) for key in before.keys() - now.keys())
+        db.executemany("UPDATE passages SET live = 0 WHERE file = ? AND key = ?", gone)
+        for key, passage in now.items():
+            if before.get(key) != passage:
+                _add(db, file, passage, live=True)
+
+
+def _add(db: Connection, file: str, passage: Cut, *, live: bool) -> None:
+    """A live passage replaces what a diff showed of it, which lacks the headings."""
+    key = _key(passage)
+    known = db.execute("SELECT id FROM passages WHERE file = ? AND key = ?", (file, key)).fetchone()
+    if known and not live:
+        return
+    row = (known and known[0], file, key, *passage, live)
+    number = db.execute("REPLACE INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+    name = file.rpartition("/")[2].removesuffix(".md").removeprefix("TASK_") if "/" in file else ""
+    searched = (" ".join(words_of(text)) for text in (passage.text, f"{name} {passage.context}"))
+    db.execute("REPLACE INTO words (rowid, text, context) VALUES (?, ?, ?)", (number, *searched))
+
+
+def _key(passage: Cut) -> str:
+    return key_of(passage.text.encode())

@@ -1,0 +1,94 @@
+"""Pulling and pushing until this clone and the origin agree."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from taskman.errors import OnRewound, OriginProblem, Rewound
+from taskman.paths import TRACKING
+from taskman.store.clone import Store
+from taskman.store.journal import Journal
+from taskman.store.origin import Origin
+from taskman.syncing.checkpoint import let_jj_follow, reasons_between, set_aside
+from taskman.syncing.conflicts import stop_at_conflicts
+from taskman.syncing.pull import pull, replant
+
+_PUSH_ATTEMPTS = 100
+
+
+class Exchange:
+    """During this clone's turn at the origin."""
+
+    def __init__(self, store: Store, journal: Journal, origin: Origin, head: str | None) -> None:
+        self._store, self._journal, self._origin = store, journal, origin
+        self._head = head
+        self._tip = origin.fetch()
+        self.pulled: set[str] = set()
+
+    def pull(self, rewound: OnRewound | None = None) -> None:
+        store, git, head, tip = self._store, self._store.git, self._head, self._tip
+        seen = git.ref(TRACKING)
+        base = git.ask("merge-base", head, tip) if head and tip and head != tip else head
+        if head and seen and rewound != "refill" and self._has_lost(seen, base):
+            if not tip or rewound != "follow":
+                raise self._rewound()
+            self._head, files = replant(store, self._journal, head, tip, seen)
+            self.pulled.update(files)
+        elif tip:
+            self._head, files = pull(store, self._journal, head, tip, base)
+            self.pulled.update(files)
+        if tip != seen:
+            git.run("update-ref", *((TRACKING, tip) if tip else ("-d", TRACKING)))
+        stop_at_conflicts(store)
+
+    def push(self) -> bool:
+        """Whether there was anything to push."""
+        attempt = 0
+        while self._head and self._head != self._tip:
+            try:
+                self._origin.push(self._head)
+                return True
+            except OriginProblem:
+                # Another clone may have been quicker. A pause of random length lets the racers spread out.
+                attempt += 1
+                time.sleep(os.urandom(1)[0] / 255 * min(0.03 * attempt, 0.5))
+                tried, self._tip = self._tip, self._origin.fetch()
+                if self._tip == tried and self._origin.may_refuse and self._push_only_the_result(self._head):
+                    return True
+                if self._tip == tried or attempt == _PUSH_ATTEMPTS:
+                    raise
+            self.pull()
+        return attempt > 0  # Then the push had arrived, and only its answer was lost.
+
+    def _has_lost(self, seen: str, base: str | None) -> bool:
+        """Whether the origin no longer has the commit that it had when we last looked."""
+        if not self._tip:
+            return True
+        return seen not in (self._tip, base) and self._store.git.ask("merge-base", seen, self._tip) != seen
+
+    def _push_only_the_result(self, head: str) -> bool:
+        """What the origin refuses, such as a large file, may by now be only in unpushed history."""
+        store, git, tip = self._store, self._store.git, self._tip
+        unpushed = f"{tip}..{head}" if tip else head
+        rows = git.run("log", "--format=", "--numstat", "--no-renames", unpushed, "--").split(b"\n")
+        only_adds = all(row.split(b"\t")[1] == b"0" for row in rows if row)
+        if only_adds or git.ask("rev-list", "--count", unpushed) == "1":
+            return False
+        commit = git.write_commit(f"{head}^{{tree}}", [tip], reasons_between(store, tip, head), store.author)
+        self._origin.push(commit)
+        set_aside(store, head)
+        store.state["vetted"] = commit
+        self._journal.apply({}, commit)
+        let_jj_follow(store, commit)
+        return True
+
+    def _rewound(self) -> Rewound:
+        follow = (
+            'rewound="follow" (--rewound follow) to drop that here too and keep your unpushed work, or with '
+        )
+        return Rewound(
+            f"{self._origin} has lost history that it had, perhaps to purge something. Nothing was pushed.",
+            f"Ask the user. Then sync with {follow if self._tip else ''}"
+            'rewound="refill" (--rewound refill) to push it all back.',
+        )

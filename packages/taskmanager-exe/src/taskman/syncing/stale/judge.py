@@ -1,0 +1,313 @@
+"""Which of others' lines a writer has evidently seen. docs/taskman.md states the rule."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from taskman.merge.grafting import graft
+from taskman.merge.lines import Lines
+from taskman.merge.matching import Pool, gist, match
+from taskman.merge.outline import TEXT, TOP, Outline, is_flat, rank_of
+
+_FIELD = re.compile(rb"[^:<>]{1,40}:(?= |\*|$)")
+_WORD = re.compile(rb"[\w\x80-\xff]")
+_CONCLUSIVE_LINES, _CONCLUSIVE_STEPS = 3, 2
+_COPIED_CHILDREN = 3
+
+
+class Step(NamedTuple):
+    """An earlier change to the file in this clone."""
+
+    before: Lines
+    after: Lines
+    by_others: bool = True
+    raced: bool = False
+    """taskman merged it into a write that had missed it, so its lines say nothing about the writer."""
+
+
+class Evidence(NamedTuple):
+    """What is known beyond the file's own versions."""
+
+    seen: Collection[bytes] = ()
+    """Stripped lines that a hook saw the writer edit or type, or that a conflict showed it."""
+    put_back: Collection[bytes] = ()
+    """Stripped lines that it had dropped before, and was shown."""
+    elsewhere: Pool | None = None
+    """What it added to any file."""
+    template: Lines = ()
+    """The lines that every task begins with."""
+
+
+class Verdict(NamedTuple):
+    unseen: list[int]
+    """Lines of the known text that must come back."""
+    removed: list[int]
+    """Lines of the known text that are not the writer's own, and that it knowingly removed."""
+    outdated: dict[int, int]
+    """Lines of the written text, each with the unseen line that is the same one, ticked or extended."""
+    revived: dict[int, int | None]
+    """Lines of the written text that others had removed, maybe unseen, each with what took its place."""
+
+
+def judge(known: Lines, written: Lines, steps: Iterable[Step], evidence: Evidence) -> Verdict:
+    """`steps` made the known text, newest first. They are read only as far as needed."""
+    return _Trial(known, written, evidence).run(steps)
+
+
+def mend(
+    known: Lines, unseen: Collection[int], target: Lines, swaps: Mapping[int, int | None]
+) -> list[bytes]:
+    """The target with those known lines that it lacks. `swaps` replace its lines by known ones or none."""
+    lines = []
+    for at, line in enumerate(target):
+        if at not in swaps:
+            lines.append(line)
+        elif (successor := swaps[at]) is not None:
+            lines.append(known[successor])
+    matching, source, outline = match(known, lines), Outline(known), Outline(lines)
+
+    def is_there(at: int) -> bool:
+        place = matching.places[at]
+        return (
+            place is not None and gist(source.parent_line(at)).words == gist(outline.parent_line(place)).words
+        )
+
+    wanted = {at for at in unseen if not is_there(at)}.difference(swaps.values())
+    wanted |= _shared_by_chance(source, wanted, matching.places)
+    return graft(source, wanted, outline, matching)
+
+
+def _shared_by_chance(source: Outline, wanted: set[int], places: Sequence[int | None]) -> set[int]:
+    """A few lines such as `Tests: passing` belong under both agents' headings. Many mean a renaming."""
+    children: dict[int, list[int]] = {}
+    for at, parent in enumerate(source.parents):
+        if parent in wanted and source.ranks[at]:
+            children.setdefault(parent, []).append(at)
+    shared = set()
+    for family in children.values():
+        kept = [at for at in family if places[at] is not None]
+        if len(kept) <= max(_COPIED_CHILDREN, len(family) - len(kept)):
+            shared.update(kept)
+    return shared
+
+
+class _Trial:
+    def __init__(self, known: Lines, written: Lines, evidence: Evidence) -> None:
+        self._known, self._written, self._evidence = known, written, evidence
+        self._matching = match(known, written)
+        self._hunk_of = {at: hunk for hunk in self._matching.hunks for at in hunk.old}
+        self._dropped, self._fresh = set(self._matching.dropped), set(self._matching.fresh)
+        self._template = {gist(line).words for line in evidence.template}
+        self._fields = {field[0] for words in self._template if (field := _FIELD.match(words))}
+        self._recurring: set[bytes] = set()
+        # Of what others brought, from the newest step back to the one at hand:
+        self._kept = self._lost = self._steps_kept = 0
+        self._theirs: list[int] = []
+        self._unseen: set[int] = set()
+        self._removed: set[int] = set()
+        self._revived: set[int] = set()
+
+    def run(self, steps: Iterable[Step]) -> Verdict:
+        undated = set(self._dropped)
+        if undated:
+            steps = list(steps)
+            self._recurring = _recurring(steps)
+        for step, added, removed in _trace(self._known, steps):
+            undated.difference_update(added)
+            if step.by_others:
+                self._weigh(step, added, removed)
+            if not undated and self._kept:
+                break
+        # These were there when the clone was made.
+        self._removed.update(at for at in undated if not self._lives_on(at))
+        outdated = self._outdated()
+        return Verdict(sorted(self._unseen), sorted(self._removed), outdated, self._successors())
+
+    def _weigh(self, step: Step, added: list[int], removed: list[int]) -> None:
+        has_read_later_steps = (
+            self._kept >= _CONCLUSIVE_LINES and self._steps_kept >= _CONCLUSIVE_STEPS and not self._unseen
+        )
+        self._theirs += added
+        gone = [at for at in added if at in self._dropped and not self._lives_on(at)]
+        doubtful = [at for at in gone if not self._was_seen(at)]
+        witnesses = 0 if step.raced else self._witnesses(step, filter(self._stayed, added))
+        self._kept += witnesses
+        self._steps_kept += bool(witnesses)
+        self._lost += len(doubtful)
+        if not self._kept:
+            self._revived.update(self._written_again(step, removed))
+        if doubtful and not has_read_later_steps:
+            # Beside new lines of the writer's, one equal line may be chance.
+            enough = self._kept >= max(self._lost, 2 if self._adds_near(added) else 1)
+            unseen = {at for at in doubtful if not enough or self._is_replaced(at)}
+            self._unseen |= unseen
+            # A block comes back whole, also with its lines that stand elsewhere too.
+            strays = {at for at in added if not self._stayed(at)}.difference(gone)
+            for block in _blocks(unseen | strays):
+                if not unseen.isdisjoint(block):
+                    self._unseen.update(block)
+        self._removed.update(at for at in gone if at not in self._unseen)
+
+    def _was_seen(self, at: int) -> bool:
+        """An agent that drops a line again while it adds to that section may still write from memory."""
+        line = self._known[at].strip()
+        if line in self._evidence.seen or line not in self._evidence.put_back:
+            return line in self._evidence.seen
+        # The section is that of its nearest parent that was not dropped with it.
+        while self._outline.parents[at] in self._dropped:
+            at = self._outline.parents[at]
+        return self._outline.parent_line(at) not in self._grown_parents
+
+    def _witnesses(self, step: Step, kept: Iterable[int]) -> int:
+        """How many of these lines the writer can only have from that step."""
+        telling = {gist(self._known[at]).words for at in kept if self._is_telling(self._known[at])}
+        telling -= self._recurring
+        return len(telling and telling.difference(gist(line).words for line in step.before))
+
+    def _stayed(self, at: int) -> bool:
+        """An equal line in another place may be the writer's own."""
+        place, hunk = self._matching.places[at], self._hunk_of.get(at)
+        if place is None or (hunk and place not in hunk.new):
+            return False
+        if not self._dropped:
+            return True
+        parent = self._outline.parents[at]
+        return self._written_outline.parents[place] == (
+            TOP if parent == TOP else self._matching.places[parent]
+        )
+
+    def _is_telling(self, line: bytes) -> bool:
+        """Anyone may write a heading, a fence or a line of the template."""
+        words = gist(line).words
+        is_text = rank_of(line) >= TEXT and is_flat(words) and bool(_WORD.search(words))
+        return is_text and words not in self._template and self._field(line) is None
+
+    def _field(self, line: bytes) -> bytes | None:
+        """The name of a field that the template has, such as `Status:`."""
+        found = _FIELD.match(gist(line).words)
+        return found[0] if found and found[0] in self._fields else None
+
+    def _lives_on(self, at: int) -> bool:
+        """In another file, or as a second copy under the same parent."""
+        line, elsewhere = self._known[at], self._evidence.elsewhere
+        if elsewhere and elsewhere.has(line):
+            return True
+        return line in self._written_lines and (self._outline.parent_line(at), line) in self._written_places
+
+    def _is_replaced(self, at: int) -> bool:
+        """A field of the template has one value, so a new one is not another line."""
+        fields = self._fresh_fields[self._hunk_of[at].new]
+        field = self._field(self._known[at])
+        return bool(fields) and (field is None or field not in fields)
+
+    def _adds_near(self, added: list[int]) -> bool:
+        first, last = min(added), max(added)
+        near = (
+            hunk for hunk in self._matching.hunks if hunk.old.stop >= first and hunk.old.start <= last + 1
+        )
+        return any(None in self._fresh_fields[hunk.new] for hunk in near)
+
+    def _written_again(self, step: Step, removed: list[int]) -> Iterator[int]:
+        """The writer's new lines that this step had taken from the same parent."""
+        gone = {step.before[at].strip() for at in removed}.difference(self._evidence.seen)
+        again = [at for hunk in self._matching.hunks for at in hunk.new if self._written[at].strip() in gone]
+        if again:
+            before = Outline(step.before)
+            places = {(gist(before.parent_line(at)).words, step.before[at].strip()) for at in removed}
+            for at in again:
+                if (gist(self._written_outline.parent_line(at)).words, self._written[at].strip()) in places:
+                    yield at
+
+    def _outdated(self) -> dict[int, int]:
+        """Takes from the revived lines those that others had only ticked or extended."""
+        places = self._matching.places
+        replaced = [at for at in self._theirs if at in self._dropped or places[at] in self._revived]
+        newer = Pool((at, self._known[at]) for at in replaced)
+        outdated = {}
+        for at in sorted(self._revived):
+            successor = newer.take_grown(self._written[at])
+            if successor is None:
+                continue
+            self._revived.remove(at)
+            if not self._was_seen(successor):
+                outdated[at] = successor
+                self._unseen.add(successor)
+                self._removed.discard(successor)
+        self._unseen.update(at for at in replaced if places[at] in self._revived)
+        return outdated
+
+    def _successors(self) -> dict[int, int | None]:
+        successors: dict[int, int | None] = dict.fromkeys(self._revived)
+        for old, new in self._matching.hunks:
+            pairs = zip(
+                filter(self._revived.__contains__, new), filter(self._unseen.__contains__, old), strict=False
+            )
+            successors |= {
+                at: by for at, by in pairs if rank_of(self._written[at]) == rank_of(self._known[by])
+            }
+        return successors
+
+    @cached_property
+    def _fresh_fields(self) -> dict[range, set[bytes | None]]:
+        """For each hunk, the template's fields among its new lines, and None for any other line."""
+        return {
+            hunk.new: {self._field(self._written[at]) for at in hunk.new if at in self._fresh}
+            for hunk in self._matching.hunks
+        }
+
+    @cached_property
+    def _outline(self) -> Outline:
+        return Outline(self._known)
+
+    @cached_property
+    def _written_outline(self) -> Outline:
+        return Outline(self._written)
+
+    @cached_property
+    def _grown_parents(self) -> set[bytes]:
+        new = (at for at in self._fresh if self._written[at].strip() not in self._evidence.put_back)
+        return {self._written_outline.parent_line(at) for at in new}
+
+    @cached_property
+    def _written_lines(self) -> set[bytes]:
+        return set(self._written)
+
+    @cached_property
+    def _written_places(self) -> set[tuple[bytes, bytes]]:
+        return {(self._written_outline.parent_line(at), line) for at, line in enumerate(self._written)}
+
+
+def _blocks(positions: Iterable[int]) -> Iterator[list[int]]:
+    """Runs of neighbours."""
+    for _, run in groupby(enumerate(sorted(positions)), lambda each: each[1] - each[0]):
+        yield [at for _, at in run]
+
+
+def _recurring(steps: Sequence[Step]) -> set[bytes]:
+    """The words of lines that went and came back. The writer may have them from the first time."""
+    versions = (set(lines) for step in reversed(steps) for lines in (step.before, step.after))
+    gone: set[bytes] = set()
+    recurring = set()
+    for old, new in pairwise(versions):
+        came, went = ({gist(line).words for line in lines} for lines in (new - old, old - new))
+        recurring |= came & gone
+        gone |= went - came
+    return recurring
+
+
+def _trace(known: Lines, steps: Iterable[Step]) -> Iterator[tuple[Step, list[int], list[int]]]:
+    """Each step, with the known lines that it added, and the lines of its `before` that it removed."""
+    lines = known
+    in_known: Sequence[int | None] = range(len(known))
+    for recorded in steps:
+        # What no step accounts for was written in this clone.
+        unrecorded = [Step(recorded.after, lines, by_others=False)] if recorded.after != lines else []
+        for step in (*unrecorded, recorded):
+            matching = match(step.before, step.after, exactly=True)
+            yield step, [at for new in matching.fresh if (at := in_known[new]) is not None], matching.dropped
+            in_known = [None if place is None else in_known[place] for place in matching.places]
+        lines = recorded.before

@@ -1,0 +1,109 @@
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+import taskman
+from harness.agent_files import append, cli, clones, sync_all, write
+from planwork_core.errors import InvalidArgument
+
+NOTES = tomllib.loads(Path(__file__).with_name("data").joinpath("recall.toml").read_text(encoding="utf-8"))
+
+
+@pytest.fixture(scope="module")
+def team(tmp_path_factory):
+    root = clones(tmp_path_factory.mktemp("project"), 1)[0].root
+    for agent, gone in (("ada", r"GONE "), ("bo", r"GONE .*\n")):
+        store = taskman.Store(root, agent)
+        for file, text in NOTES["files"].items():
+            write(store, re.sub(gone, "", text), file)
+        taskman.sync(store, "notes", "meant")
+    return store
+
+
+def texts(store, query):
+    return [each.text for each in taskman.recall(store, query).passages]
+
+
+def test_the_wanted_passage_is_among_the_first_three(team):
+    queries = NOTES["queries"]
+    missed = [
+        query for query in queries if not any(queries[query] in text for text in texts(team, query)[:3])
+    ]
+    print(f"{len(queries) - len(missed)} of {len(queries)}; missed {missed}")
+    assert len(missed) <= len(queries) / 10, missed
+
+
+def test_a_line_names_the_file_the_agent_and_the_date(team):
+    first = cli(team.root, "recall", "provider refunded").stdout.splitlines()[0]
+    assert re.fullmatch(
+        r"LONGTERM_MEM.md \(ada, [\d-]{10}\): Refunds go .* provider sometimes .* answer.", first
+    )
+    (gone,) = taskman.recall(team, "dinar").passages
+    assert (gone.agent, gone.state) == ("ada", "deleted")
+    assert "Kuwaiti" in taskman.history_batch(team, gone.file, gone.rev, gone.rev)[0].text
+
+
+@pytest.mark.parametrize(
+    "query", ['"cache', "NOT cache* OR (", "context: cache", "cache " * 5000, "-cache\0"]
+)
+def test_a_query_is_only_text(team, query):
+    assert texts(team, query)
+
+
+def test_no_words_and_no_matches(team):
+    assert cli(team.root, "recall", "zeppelin").stdout == "no matches\n"
+    with pytest.raises(InvalidArgument):
+        taskman.recall(team, "?!")
+
+
+@pytest.mark.parametrize("filler", ["word ", "語🙂", '"\\'])
+def test_long_and_many_passages_fit_in_2_kb(store, filler):
+    write(store, "".join(f"- {filler * 300} zebra {number} {filler * 300}\n" for number in range(400)))
+    for options in ([], ["--json"]):
+        reply = cli(store.root, "recall", "zebra 7", *options).stdout
+        assert len(reply.encode()) <= 2000
+        assert "zebra 7 " in reply[:800]
+
+
+def test_a_ticked_extended_and_archived_passage_comes_once_under_its_writer(pair):
+    ada, bob = pair
+    write(bob, "- [ ] try the zebra\n", "tasks/TASK_x.md")
+    sync_all(bob)
+    assert [each.state for each in taskman.recall(ada, "zebra").passages] == ["not pulled yet"]
+    sync_all(ada)
+    (ada.root / "tasks/TASK_x.md").unlink()
+    write(ada, "- [x] try the zebra\n  and it works\n", "tasks/_archive/TASK_x.md")
+    (passage,) = taskman.recall(ada, "zebras").passages
+    assert (passage.file, passage.agent, passage.state) == ("tasks/_archive/TASK_x.md", "w1", "present")
+
+
+def test_an_old_passage_is_found_among_many_with_each_of_its_words(store):
+    many = "".join(f"- {word} note {number}\n" for word in ("cache", "locale") for number in range(400))
+    write(store, f"- the cache key lacks the locale\n{many}")
+    assert texts(store, "locale cache")[0] == "the cache key lacks the locale"
+
+
+def test_the_index_is_only_a_cache(store):
+    append(store, "- a zebra")
+    for damage in (lambda file: None, lambda file: file.write_bytes(b"x" * 9000), Path.unlink):
+        for file in store.private.glob("*.sqlite"):
+            damage(file)
+        assert texts(store, "zebra") == ["a zebra"]
+
+
+@pytest.mark.parametrize("name", ["export", "TASK_export", "tasks/TASK_export.md", "Export"])
+def test_resume_leads_with_a_task(team, name):
+    text = cli(team.root, "resume", name).stdout
+    task, related = re.search(r"(?s)## Task\n(.*)## Related\n(.*)## Status", text).groups()
+    assert task.startswith("tasks/TASK_export.md\n# TASK: CSV export")
+    assert "forty seconds" in task
+    assert "gunicorn" in related
+    assert len(text.encode()) <= 4000
+
+
+def test_resume_of_a_task_without_a_file(team):
+    brief = taskman.resume(team, "sandbox")
+    assert brief.task == ["No task file is called 'sandbox'."]
+    assert any("Sundays" in line for line in brief.related)
