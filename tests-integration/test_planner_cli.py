@@ -72,6 +72,11 @@ def test_a_fresh_process_never_picks_a_finished_task_again():
     assert done == ["retrieve", "verify"]
 
 
+def test_flags_win_over_the_file():
+    alone = json.loads(planner("schedule", "docs/examples/team.json", "--agents", "1", "--json").stdout)
+    assert (alone["finish"], alone["optimal"]) == (12, True)
+
+
 def test_check_tells_by_its_exit_status():
     for selected, status in ((["retrieve"], 0), (["verify"], 3)):
         assert planner("check", "-", stdin=json.dumps(EXAMPLE | {"selected": selected})).returncode == status
@@ -112,7 +117,14 @@ def test_the_manual_lists_each_tool_with_its_arguments():
 
 
 def test_the_manual_states_the_limits():
-    stated = (limits.MAX_TASKS, limits.MAX_CONSTRAINTS, limits.MAX_ID_LENGTH, limits.MAX_SECONDS)
+    stated = (
+        limits.MAX_TASKS,
+        limits.MAX_CONSTRAINTS,
+        limits.MAX_ID_LENGTH,
+        limits.MAX_TITLE_LENGTH,
+        limits.MAX_DECIMALS,
+        limits.MAX_SECONDS,
+    )
     assert all(f"| {limit:,}" in MANUAL for limit in (*stated, limits.MAX_FILE_BYTES))
 
 

@@ -66,7 +66,15 @@ FAMILIES = {
 
 def family_problem(family, size, seed=0):
     rng = random.Random(f"{family} {size} {seed}")
-    amounts, needs, conflicts = FAMILIES[family](rng, size)
+    return _request(rng, *FAMILIES[family](rng, size))
+
+
+def layers_of_width(width, size, seed=0):
+    rng = random.Random(f"{width} {size} {seed}")
+    return _request(rng, _any_amounts(rng, size), layered(rng, size, width), [])
+
+
+def _request(rng, amounts, needs, conflicts):
     share = rng.uniform(0.1, 0.25) if conflicts else rng.uniform(0.2, 0.6)
     return {
         "tasks": [{"id": f"t{task}", "utility": u, "cost": c} for task, (u, c) in enumerate(amounts)],

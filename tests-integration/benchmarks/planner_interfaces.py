@@ -1,19 +1,24 @@
 """Each operation through the library, the installed command and the installed server."""
 
 import json
+import time
 from functools import partial
+from statistics import median
 
 from agent_task_planner import planner
 from benchmarks.measuring import medians, ours, peak_megabytes, print_table
 from benchmarks.planner_problems import plain_cp_sat, selection_problem, uncertain_problem
+from benchmarks.planner_projects import project
 from benchmarks.planner_selection import PLAIN, SEED
 from harness.programs import run, script
 from harness.stdio import StdioClient
 
 PLAIN_SECONDS = 2
+IDLE_SECONDS = 4
 OPERATIONS = {
     "plan": ("plan_tasks", planner.PlanRequest, planner.select_tasks),
     "next": ("plan_next_action", planner.NextActionRequest, planner.plan_next_action),
+    "schedule": ("plan_schedule", planner.ScheduleRequest, planner.plan_schedule),
     "check": ("check_plan", planner.CheckRequest, planner.check_plan),
 }
 
@@ -50,11 +55,33 @@ def footprint(options):
         ),
     }
     print_table("Start-up", ("What", "ms"), zip(starts, medians(*starts.values(), rounds=5), strict=True))
+    print_table(
+        "A first call, after the server has been idle (ms)",
+        ("Tasks", "First call", "Second call"),
+        map(_first_call_row, (50, 150)),
+    )
     shapes = [("mixed", "small", 12)] + [
         (*shape, 10_000)
         for shape in (("free", "large correlated"), ("mixed", "uncorrelated"), ("tangled", "uncorrelated"))
     ]
     print_table("The server's peak memory", ("Tasks", "Shape", "MB", "Target"), map(_memory_row, shapes))
+
+
+def _first_call_row(size):
+    sent = selection_problem("dag", "uncorrelated", size, SEED)
+    runs = []
+    for _ in range(3):
+        with StdioClient(_installed("agent-task-planner-mcp")) as server:
+            server.tools()
+            time.sleep(IDLE_SECONDS)
+            runs.append([_milliseconds(partial(server.call, "plan_tasks", **sent)) for _ in range(2)])
+    return size, *map(median, zip(*runs, strict=True))
+
+
+def _milliseconds(call):
+    start = time.perf_counter()
+    call()
+    return (time.perf_counter() - start) * 1000
 
 
 def _memory_row(shape):
@@ -73,6 +100,10 @@ def _cases(size):
     if size < 100:
         yield "plan, explained", "plan", sent | {"explain": True}
     yield "next", "next", uncertain_problem(size, SEED)
+    team = project("epics", "story points", size, SEED, shared_files=True)
+    yield "schedule", "schedule", team
+    if size <= 1_000:
+        yield "schedule, explained", "schedule", team | {"explain": True}
     yield "check", "check", sent | {"selected": planner.select_tasks(planner.PlanRequest(**sent)).selected}
 
 
@@ -85,5 +116,5 @@ def _row(server, name, command, sent, size):
     )
     # Apart, since a process that has just run leaves the caches cold for whatever is next.
     cli = partial(run, _installed("agent-task-planner"), command, "-", "--json", stdin=json.dumps(sent))
-    plain = medians(partial(plain_cp_sat, sent, PLAIN_SECONDS), rounds=3) if name == "plan" else [None]
+    plain = medians(partial(plain_cp_sat, sent, PLAIN_SECONDS, 1), rounds=3) if name == "plan" else [None]
     return name, size, *times, *medians(cli, rounds=3), *plain

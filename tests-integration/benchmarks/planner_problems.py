@@ -126,6 +126,8 @@ def cp_sat_solution(model, taken, request, seconds, **parameters):
     return utility, status == cp_model.OPTIMAL
 
 
-def plain_cp_sat(request, seconds):
-    """With default parameters, so with a worker for each core."""
-    return cp_sat_solution(*textbook_model(cp_model.CpModel(), request), request, seconds)
+def plain_cp_sat(request, seconds, workers=0):
+    """With default parameters. By default it has a worker for each core."""
+    return cp_sat_solution(
+        *textbook_model(cp_model.CpModel(), request), request, seconds, num_workers=workers
+    )

@@ -77,14 +77,14 @@ def projects(seed, sizes=(20, 50, 100, 200, 500)):
     }
 
 
-def with_deadline(request, seed):
-    """Utilities, a few conflicts, and time for about half of the work."""
+def with_deadline(request, seed, deadline=None):
+    """Utilities, a few conflicts, and by default time for about half of the work."""
     rng = random.Random(seed)
     tasks = [task | {"utility": rng.randint(1, 20)} for task in request["tasks"]]
     conflicts = [[task["id"] for task in rng.sample(tasks, 2)] for _ in range(len(tasks) // 20)]
     work = sum(task["cost"] for task in tasks)
     longest = max(task["cost"] for task in tasks)
-    deadline = max(round(work / request["agents"] * rng.uniform(0.3, 0.7)), longest)
+    deadline = deadline or max(round(work / request["agents"] * rng.uniform(0.3, 0.7)), longest)
     return request | {"tasks": tasks, "conflicts": conflicts, "deadline": deadline}
 
 

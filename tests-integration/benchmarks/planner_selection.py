@@ -1,7 +1,6 @@
 """`select_tasks` against the plain CP-SAT model, built and solved in the same run."""
 
 import json
-import os
 import time
 from statistics import geometric_mean
 from typing import NamedTuple
@@ -13,7 +12,7 @@ from benchmarks.planner_problems import SHAPES, plain_cp_sat, selection_problem
 SEED = 100
 """The engines were tuned on other seeds."""
 REPEAT_BELOW_MS = 100
-PLAIN = f"plain CP-SAT with {os.cpu_count()} workers"
+PLAIN = "plain CP-SAT with one worker"
 
 
 class Race(NamedTuple):
@@ -68,15 +67,15 @@ def _generated(title, sizes, target):
 def _race(name, sent, seconds):
     limited = sent | {"time_limit_seconds": seconds}
     request = PlanRequest.model_validate(limited)
-    plain_ms, (plain_utility, plain_proved) = _timed(lambda: plain_cp_sat(sent, seconds))
-    our_ms, plan = _timed(lambda: select_tasks(request))
+    plain_ms, (plain_utility, plain_proved) = timed(lambda: plain_cp_sat(sent, seconds, workers=1))
+    our_ms, plan = timed(lambda: select_tasks(request))
     assert plan.upper_bound >= plain_utility, name
     assert not plain_proved or plan.total_utility <= plain_utility, name
     [validation_ms] = medians(lambda: PlanRequest.model_validate(limited), rounds=3)
     return Race(name, plain_ms, our_ms, validation_ms, plain_proved, plan.optimal, plan.total_utility)
 
 
-def _timed(solve):
+def timed(solve):
     start = time.perf_counter()
     result = solve()
     milliseconds = (time.perf_counter() - start) * 1000

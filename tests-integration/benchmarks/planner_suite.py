@@ -1,11 +1,23 @@
-"""The planner beside plain CP-SAT, and its advice beside simpler policies."""
+"""The planner beside other solvers, and its advice beside simpler policies."""
 
-from benchmarks import planner_interfaces, planner_policies, planner_selection
+from benchmarks import (
+    planner_interfaces,
+    planner_policies,
+    planner_scheduling,
+    planner_selection,
+    planner_strongest,
+)
 
 PARTS = {
     "small selections": planner_selection.small,
     "medium selections": planner_selection.medium,
     "public selections": planner_selection.public,
+    "strongest solvers": planner_strongest.families,
+    "deep graphs": planner_strongest.deep,
+    "huge graphs": planner_strongest.huge,
+    "generated schedules": planner_scheduling.generated,
+    "public schedules": planner_scheduling.public,
+    "deadline schedules": planner_scheduling.deadlines,
     "policies": planner_policies.losses,
     "next action": planner_policies.speed,
     "interfaces": planner_interfaces.operations,

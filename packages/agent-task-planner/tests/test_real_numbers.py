@@ -1,6 +1,7 @@
 """Decimals, required tasks and titles, in selection and in the next action."""
 
 from decimal import Decimal
+from fractions import Fraction
 from functools import cache
 from random import Random
 
@@ -40,16 +41,18 @@ def some_ids(sent):
 
 
 @settings(max_examples=150)
-@given(requests(most=7, chances=True), st.sampled_from([10, 1000, 3, 7e20]))
+@given(requests(most=7, chances=True), st.sampled_from([10, 1000, 60, 7e20]))
 def test_decimals_are_exact_however_many_digits_they_have(whole, divisor):
     sent = converted(whole, lambda amount: amount / divisor)
-    in_fractions = converted(sent, exact)
+    in_fractions = (
+        converted(whole, lambda amount: Fraction(amount, 60)) if divisor == 60 else converted(sent, exact)
+    )
     result = planned(sent)
     assert (result.total_utility, result.total_cost) == tuple(map(float, best_figures(in_fractions)))
     assert (result.optimal, result.upper_bound) == (True, result.total_utility)
     assert check_plan(CheckRequest.model_validate(sent | {"selected": result.selected})).feasible
     advice, values = advised(sent), action_values(as_next(in_fractions))
-    assert advice.optimal or divisor not in (10, 1000)
+    assert advice.optimal or divisor == 7e20
     assert not advice.optimal or advice.expected_utility == pytest.approx(
         max(values.values()), abs=1e-8 / divisor
     )

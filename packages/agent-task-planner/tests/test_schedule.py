@@ -112,11 +112,15 @@ def test_a_running_task_past_the_deadline_holds_its_agent_and_gains_nothing():
     assert "'slow'" in result.notes[0]
 
 
+def test_minutes_given_as_hours_add_up_exactly():
+    in_hours = [task | {"cost": task["cost"] * 10 / 60} for task in AWKWARD["tasks"]]
+    result = scheduled(AWKWARD, tasks=in_hours)
+    assert (result.finish, result.optimal) == (1, True)
+
+
 def test_durations_with_every_digit_of_a_float_are_exact():
-    result = scheduled(
-        schedule_request(*((name, 1 / 3) for name in "abc"), ("d", 0.1 + 0.2), ("e", 700), agents=1)
-    )
-    assert (result.finish, result.optimal) == (float(3 * exact(1 / 3) + exact(0.1 + 0.2) + 700), True)
+    result = scheduled(schedule_request(("a", 2**-0.5), ("b", 0.1 + 0.2), ("c", 700), agents=1))
+    assert (result.finish, result.optimal) == (float(exact(2**-0.5) + exact(0.1 + 0.2) + 700), True)
 
 
 def test_no_tasks_finish_at_once():

@@ -1,4 +1,4 @@
-"""The provably best tasks within a budget, and the best next action as things fail.
+"""The provably best tasks within a budget, next action as things fail, and schedule for a team.
 
 The public names are those of `planner.__all__`. They load, and pydantic with them, at their first use.
 """

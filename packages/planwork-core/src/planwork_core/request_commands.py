@@ -69,7 +69,9 @@ def add_request_command(
     )
     parser.add_argument("file", metavar="FILE", help="the request, as JSON; - for standard input")
     for flag in operation.flags:
-        options: dict[str, Any] = {"action": "store_true"} if flag.kind is bool else {"type": flag.kind}
+        options: dict[str, Any] = (
+            {"action": "store_true"} if flag.kind is bool else {"type": flag.kind, "metavar": "N"}
+        )
         parser.add_argument(flag.spelling, dest=flag.field, default=SUPPRESS, help=flag.note, **options)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 

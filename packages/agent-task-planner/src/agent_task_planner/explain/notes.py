@@ -12,6 +12,7 @@ from agent_task_planner.schema.requests import NextActionRequest, Request
 from agent_task_planner.schema.schedule_request import ScheduleRequest
 
 _MOST_NAMED = 5
+_FINE_COSTS = 10_000
 
 
 def on_plan(request: Request, stopped: dict[int, Obstacle], best: Best) -> list[str]:
@@ -43,6 +44,8 @@ def on_advice(request: Request, situation: Situation, advice: Advice, clock: Clo
 def on_schedule(request: ScheduleRequest, optimal: bool) -> list[str]:
     notes = [] if optimal else [_out_of_time("a better schedule may exist")]
     graph = request.graph
+    if not optimal and graph.cost_unit.parts > _FINE_COSTS:
+        notes.append("Costs with fewer decimals are easier to prove.")
     if request.deadline is not None:
         late = [task for task in request.running if graph.tasks[graph.number[task]].cost > request.deadline]
         if late:

@@ -16,9 +16,11 @@ from agent_task_planner.scheduling.project import Timetable
 _FIRST_POPULATION = 12
 _STALE_GENERATIONS = 12
 """After so many without a better member, a population gives way to one of twice the size."""
-_NOISE = 0.15
+_NOISE = 0.3
 """In a founder's urgencies, as a share of the longest chain."""
-_MUTATIONS = 4
+_CALM_FOUNDERS = 6
+"""The noise grows over so many, since the first few often settle an easy project."""
+_MUTATIONS = 2
 
 
 class Evolution:
@@ -43,7 +45,8 @@ class Evolution:
     def _founder(self) -> list[int]:
         """A team's own schedule, with urgencies that are a little off."""
         project, random = self._project, self._random.random
-        noise, weight = _NOISE * max(project.chains), random()
+        boldness = min((len(self._population) + 1) / _CALM_FOUNDERS, 1)
+        noise, weight = boldness * _NOISE * max(project.chains), random()
         urgency = [
             chain + weight * pressure + noise * random()
             for chain, pressure in zip(project.chains, project.pressure, strict=True)

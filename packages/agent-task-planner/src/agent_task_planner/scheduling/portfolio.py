@@ -37,9 +37,9 @@ _MOST_TASKS_FOR_CP_SAT = 3_000
 
 _GROWTH = 4
 _CHILDREN = 150
-_SECONDS = 0.01
+_SECONDS = 0.006
 _TASKS_CP_SAT_PROVES = 40
-_GROWTH_IF_PROVABLE = 300
+_GROWTH_IF_PROVABLE = 500
 """Each turn of CP-SAT starts afresh, so where it is likely to finish it gets one long one."""
 
 

@@ -1,6 +1,7 @@
 """Reading amounts, and counting decimals exactly.
 
-A float stands for the decimal that it prints as, so 0.1 + 0.2 fits a budget of 0.3. Engines see integers.
+A float stands for the decimal that it prints as, so 0.1 + 0.2 fits a budget of 0.3. One that has run out of
+digits for a plain fraction, as 20 / 60 does, stands for that fraction. Engines see integers.
 """
 
 from __future__ import annotations
@@ -19,6 +20,12 @@ from agent_task_planner.schema.limits import MAX_AMOUNT, MAX_DECIMALS
 
 Number = int | float
 Exact = int | Fraction
+
+_TYPED_DIGITS = 14
+_PLAIN_FRACTIONS = 604_800
+"""The seconds in a week, so that every unit of time is a plain fraction of every other."""
+_LARGEST_FRACTION = 10**6
+"""Beyond this, floats are so far apart that any of them may look like such a fraction."""
 
 
 def _read_amount(sent: object) -> Number:
@@ -51,7 +58,15 @@ Amount = Annotated[Number, PlainValidator(_read_amount), WithJsonSchema({"type":
 
 
 def exact(number: Number) -> Exact:
-    return number if isinstance(number, int) else Fraction(Decimal(repr(number)))
+    return number if isinstance(number, int) else Fraction(*_ratio(number))
+
+
+def _ratio(number: Number) -> tuple[int, int]:
+    if isinstance(number, float) and float(f"{number:.{_TYPED_DIGITS}g}") != number:
+        parts = round(number * _PLAIN_FRACTIONS)
+        if number < _LARGEST_FRACTION and parts / _PLAIN_FRACTIONS == number:
+            return Fraction(parts, _PLAIN_FRACTIONS).as_integer_ratio()
+    return Decimal(repr(number)).as_integer_ratio()
 
 
 def exact_sum(numbers: list[Number]) -> Exact:
@@ -77,7 +92,7 @@ class Unit(NamedTuple):
         """The largest unit for these amounts, and each of them in it."""
         if isinstance(sum(amounts), int):
             return cls(1), cast("list[int]", amounts)
-        fractions = {amount: Decimal(repr(amount)).as_integer_ratio() for amount in set(amounts)}
+        fractions = {amount: _ratio(amount) for amount in set(amounts)}
         parts = lcm(*[denominator for _, denominator in fractions.values()])
         counts = {amount: above * (parts // below) for amount, (above, below) in fractions.items()}
         return cls(parts), [counts[amount] for amount in amounts]

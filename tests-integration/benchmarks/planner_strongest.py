@@ -1,0 +1,110 @@
+"""`select_tasks` beside the strongest open solvers, which are not charged for building their models."""
+
+import json
+from statistics import geometric_mean
+from typing import NamedTuple
+
+from agent_task_planner import PlanRequest, select_tasks
+from benchmarks.measuring import print_table
+from benchmarks.planner_families import FAMILIES, family_problem, layers_of_width
+from benchmarks.planner_selection import SEED, timed
+from benchmarks.planner_solvers import SOLVERS
+
+SECONDS = 2
+DEEP = ("layers", "value in the last layer", "value in late layers", "deep tree")
+
+
+class Race(NamedTuple):
+    our_ms: float
+    we_proved: bool
+    peer_ms: dict[str, float]
+    """The whole limit, for one that gave no proof."""
+    peer_proved: bool
+
+
+def _race(sent, names):
+    request = PlanRequest.model_validate(sent | {"time_limit_seconds": SECONDS})
+    our_ms, plan = timed(lambda: select_tasks(request))
+    peer_ms, peer_proved = {}, False
+    for name in names:
+        if solve := SOLVERS[name](sent, SECONDS):
+            ms, (utility, proved) = timed(solve)
+            assert utility <= plan.upper_bound, name
+            peer_ms[name] = ms if proved else max(ms, 1000 * SECONDS)
+            peer_proved |= proved
+    return Race(our_ms, plan.optimal, peer_ms, peer_proved)
+
+
+def _report(title, groups, names):
+    def speed_up(races, among):
+        return geometric_mean(
+            min(race.peer_ms[name] for name in among if name in race.peer_ms) / race.our_ms for race in races
+        )
+
+    rows = [
+        (
+            group,
+            geometric_mean(race.our_ms for race in races),
+            *[speed_up(races, [name]) for name in names],
+            *([speed_up(races, SOLVERS)] if len(names) > 1 else []),
+            f"{sum(race.we_proved for race in races)} of {len(races)}",
+            sum(race.peer_proved for race in races),
+        )
+        for group, races in groups.items()
+    ]
+    against = [f"Against {name}" for name in names] + (["Against the best on each"] if len(names) > 1 else [])
+    print_table(
+        f"{title}, {SECONDS} s limit", ("Problems", "Ours, ms", *against, "We prove", "A peer proves"), rows
+    )
+
+
+def families(options):
+    groups = {
+        family: [
+            _race(family_problem(family, size, seed), SOLVERS)
+            for size in (50, 150, 500, 2000)
+            for seed in (SEED, SEED + 1)
+        ]
+        for family in FAMILIES
+    }
+    everything = [race for races in groups.values() for race in races]
+    if options.data:
+        public = []
+        for path in sorted((options.data / "selection").glob("*.json")):
+            public.append(_race(json.loads(path.read_bytes())["request"], SOLVERS))
+            groups.setdefault(f"{path.stem[:3]}…", []).append(public[-1])
+        groups["all public"] = public
+        everything += public
+    _report(
+        "Selection beside the strongest solvers", groups | {"all": everything}, ("CP-SAT", "HiGHS", "SCIP")
+    )
+    print("\nTargets: 5 times the best on each, and no family under 1.5.")
+
+
+def deep(options):
+    seeds = range(SEED + 2, SEED + 5)
+    groups = {
+        f"{size:,} tasks": [
+            _race(family_problem(family, size, seed), ["CP-SAT"]) for family in DEEP for seed in seeds
+        ]
+        for size in (60, 150, 400, 800, 1500)
+    }
+    groups["all"] = [race for races in groups.values() for race in races]
+    _report("Selection on layers, late value and trees", groups, ["CP-SAT"])
+    print("\nTarget: 8 times.")
+
+
+def huge(options):
+    def row(name, sent):
+        request = PlanRequest.model_validate(sent)
+        ms, plan = timed(lambda: select_tasks(request))
+        return name, ms / 1000, 100 * (1 - plan.total_utility / plan.upper_bound)
+
+    problems = {
+        f"layers of {width:,}": layers_of_width(width, 25_000, SEED) for width in (25, 200, 1000, 2500)
+    }
+    problems |= {
+        family: family_problem(family, 25_000, SEED) for family in ("deep tree", "value in late layers")
+    }
+    columns = ("Graph", "Seconds", "Short of the upper bound, % (target for layers: 0.5)")
+    print_table("25,000 tasks at the default limit", columns, (row(*each) for each in problems.items()))
