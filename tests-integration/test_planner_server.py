@@ -86,6 +86,7 @@ def test_the_server_starts_without_pydantic():
     code = (
         "import sys, agent_task_planner.server as s; s.serve = lambda *_, **__: print(*sys.modules); s.main()"
     )
+    run(sys.executable, "-c", code)  # The first start works the schemas out, and keeps them.
     assert {"pydantic", "numpy", "ortools"}.isdisjoint(run(sys.executable, "-c", code).stdout.split())
 
 

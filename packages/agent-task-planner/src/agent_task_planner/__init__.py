@@ -1,4 +1,4 @@
-"""The provably best tasks within a budget, next action as things fail, and schedule for a team.
+"""The provably best tasks within a budget, the next action as things fail, and a team's schedule.
 
 The public names are those of `planner.__all__`. They load, and pydantic with them, at their first use.
 """

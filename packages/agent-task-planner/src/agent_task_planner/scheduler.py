@@ -36,7 +36,7 @@ def plan_schedule(
     else:
         deadline = graph.cost_unit.within(request.deadline)
         best, chosen, verdict = _by_deadline(request, project, deadline, search_clock)
-    remarks = notes.on_schedule(request, verdict["optimal"])
+    remarks = notes.on_schedule(request, verdict["optimal"], clock)
     outlook = None
     if request.explain:
         outlook = outlook_of(best, graph.cost_unit, clock)

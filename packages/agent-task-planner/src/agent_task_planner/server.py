@@ -1,11 +1,11 @@
 """The MCP server."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 from agent_task_planner import __version__
 from agent_task_planner.catalog import OPERATIONS
+from planwork_core.request_commands import served_tools
 from planwork_core.serving import serve
 from planwork_core.tools import Call, Tool
 
@@ -15,9 +15,6 @@ such as hours or tokens. Use plan_tasks to pick a set once. If tasks can fail, o
 plan_next_action: attempt its action, add the id to succeeded or failed, take its cost off remaining_budget, \
 and call again until action is null. Use plan_schedule for who does what when. Send all tasks each time."""
 
-
-SCHEMAS = Path(__file__).with_name("request_schemas.json")
-"""Written from the requests' models, so that the tool list need not wait for pydantic."""
 
 _SLOW_IMPORTS = (
     "agent_task_planner.planner",
@@ -39,8 +36,7 @@ def _run(tool: Tool, arguments: dict[str, Any], call: Call) -> object:
 
 
 def main() -> None:
-    schemas = json.loads(SCHEMAS.read_bytes())
-    tools = [operation.served(schemas[operation.tool.name]) for operation in OPERATIONS]
+    tools = served_tools(OPERATIONS, Path(__file__).parent)
     serve("agent-task-planner", __version__, INSTRUCTIONS, tools, _run, preload=_SLOW_IMPORTS)
 
 

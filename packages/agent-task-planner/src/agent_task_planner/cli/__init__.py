@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="agent-task-planner",
-        description="The provably best tasks within a budget, next action as things fail, and schedule for a team.",
+        description="The provably best tasks within a budget, the next action, and a team's schedule.",
         epilog="COMMAND --help shows a request.",
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")

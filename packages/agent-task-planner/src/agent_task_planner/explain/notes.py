@@ -41,8 +41,10 @@ def on_advice(request: Request, situation: Situation, advice: Advice, clock: Clo
     return notes
 
 
-def on_schedule(request: ScheduleRequest, optimal: bool) -> list[str]:
+def on_schedule(request: ScheduleRequest, optimal: bool, clock: Clock) -> list[str]:
     notes = [] if optimal else [_out_of_time("a better schedule may exist")]
+    if optimal and request.deadline is not None and clock.cut_short:
+        notes.append(_out_of_time("the utility is proved best, but these tasks may finish earlier"))
     graph = request.graph
     if not optimal and graph.cost_unit.parts > _FINE_COSTS:
         notes.append("Costs with fewer decimals are easier to prove.")

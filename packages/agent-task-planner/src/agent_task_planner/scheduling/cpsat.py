@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.native.cp_sat import minimize
+from agent_task_planner.scheduling.placing import place, starts_of
 from agent_task_planner.scheduling.project import Pool, Project, Timetable
 
 # Presolve and the LP cost more than they save, once the bounds and the exclusive groups are given.
@@ -39,7 +40,8 @@ def cp_sat(best: Timetable, pools: list[Pool], clock: Clock, effort: float) -> N
     parts += map(pool_constraint, pools)
     attempt = minimize("".join(parts), f"{LEAN} linearization_level:0", effort, clock)
     if attempt.values:
-        best.offer([start * grain for start in attempt.values[:finish]])
+        # CP-SAT leaves tasks that are not critical anywhere, so place each as early as it can go.
+        best.offer(starts_of(project, place(project, project.order_of(attempt.values))))
     if attempt.finished:
         best.raise_bound(best.finish)
     elif attempt.lower_bound:

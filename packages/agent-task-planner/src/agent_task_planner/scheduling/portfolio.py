@@ -31,7 +31,9 @@ _ENDING_SHARE = 0.6
 """An ending that would hold more of the tasks than this saves too little."""
 _ENDING_CHILDREN = 6
 _GROUPS = 5
+"""More exclusive groups only slow CP-SAT down."""
 _FIRST_SECONDS = 0.002
+"""CP-SAT's deterministic seconds are each about ten real ones on these models."""
 _MOST_TASKS_FOR_MARGINS = 1_500
 _MOST_TASKS_FOR_CP_SAT = 3_000
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import compress
+
 from agent_task_planner.clock import Clock
 from agent_task_planner.native.cp_sat import Attempt, minimize
 from agent_task_planner.scheduling.cpsat import LEAN, gap, interval, pool_constraint
@@ -9,7 +11,7 @@ from agent_task_planner.scheduling.deadline.shortlist import Shortlist
 from agent_task_planner.selection.engines.cpsat import rules
 
 _WITH_LP = "linearization_level:2 add_lp_constraints_lazily:false cut_level:0"
-_MOST_WINDOWS = 8
+_MOST_OPENINGS = 8
 """For each pool, the times from which the remaining work is checked against the remaining room."""
 
 
@@ -17,11 +19,14 @@ def relaxed_choice(best: Shortlist, clock: Clock, effort: float) -> list[int]:
     """The tasks with the most utility whose work fits every pool. Empty if none beats the best."""
     attempt = minimize(_choice(best, set(best.promised)), f"{LEAN} {_WITH_LP}", effort, clock)
     _cap(best, attempt)
-    return [task for task, taken in enumerate(attempt.values) if taken]
+    return list(compress(best.problem.tasks, attempt.values))
 
 
 def cp_sat(best: Shortlist, clock: Clock, effort: float, fixed: dict[int, int] | None = None) -> None:
-    """Variable n says whether task n is done, and the second half of them are the starts, in grains."""
+    """Variable n says whether task n is done, and the second half of them are the starts, in grains.
+
+    The tasks in `fixed` are done, and at those starts where they can be.
+    """
     project, grain, size = best.project, best.project.grain, len(best.project.duration)
     deadline, running = best.deadline // grain, set(project.running)
     duration = [each // grain for each in project.duration]
@@ -33,7 +38,7 @@ def cp_sat(best: Shortlist, clock: Clock, effort: float, fixed: dict[int, int] |
     parts.append(_choice(best, {*best.promised, *fixed}))
     for task, head in enumerate(project.heads):
         first, last = head // grain, 0 if task in running else deadline - duration[task]
-        if task in fixed:
+        if task in fixed and first <= fixed[task] // grain <= last:
             first = last = fixed[task] // grain
         parts.append(f"variables{{domain:[{first},{last}]}}")
     parts += [
@@ -43,18 +48,15 @@ def cp_sat(best: Shortlist, clock: Clock, effort: float, fixed: dict[int, int] |
     parts += map(pool_constraint, project.pools)
     attempt = minimize("".join(parts), f"{LEAN} linearization_level:0", effort, clock)
     if values := attempt.values:
-        best.offer({task: values[size + task] * grain for task in project.tasks if values[task]})
+        by_start = sorted(compress(project.tasks, values), key=values[size:].__getitem__)
+        best.offer(best.fitted(by_start))
     if not fixed:
         _cap(best, attempt)
 
 
 def _cap(best: Shortlist, attempt: Attempt) -> None:
     if attempt.finished:
-        best.cap(
-            best.problem.utility_of(
-                task for task, taken in zip(best.problem.tasks, attempt.values, strict=False) if taken
-            )
-        )
+        best.cap(best.problem.utility_of(compress(best.problem.tasks, attempt.values)))
     elif attempt.lower_bound is not None:
         best.cap(-attempt.lower_bound)
 
@@ -71,7 +73,7 @@ def _choice(best: Shortlist, promised: set[int]) -> str:
     heads, duration = project.heads, project.duration
     for capacity, uses in project.pools:
         times = sorted({heads[task] for task in uses})
-        for opens in times[:: -(-len(times) // _MOST_WINDOWS)]:
+        for opens in times[:: -(-len(times) // _MOST_OPENINGS)]:
             work = {
                 task: min(duration[task], heads[task] + duration[task] - opens) // grain * amount
                 for task, amount in uses.items()

@@ -13,10 +13,12 @@ from agent_task_planner.selection.engines.greedy import ratios_with_needs
 _MOST_DROPPED = 2
 _CONTESTANTS = 3
 """A task is picked as the best, or the worst, of so many random ones."""
-_FILLERS = 12
+_FILLERS = 36
+"""The tasks that a move tries to add at the end."""
 _JUSTIFIED = 0.6
 """The share of moves that also close gaps, which takes three times as long."""
 _SHIFTED = 1
+"""The scheduled tasks that a move puts at a random time."""
 _TOLERANCE = 0.25
 """A step downhill may lose up to this share of an average task's utility."""
 
@@ -87,7 +89,7 @@ class Swapping:
         if random.random() < _JUSTIFIED:
             order = place(project, place(project, order).turned, backwards=True).turned
         fillers = random.sample(
-            outsiders + sorted(dropped.intersection(starts)), min(len(outsiders), _FILLERS * 3)
+            outsiders + sorted(dropped.intersection(starts)), min(len(outsiders), _FILLERS)
         )
         fillers.sort(key=lambda task: self._ratio[task] * (0.5 + random.random()), reverse=True)
         return best.fitted(self._extended(order, fillers))
