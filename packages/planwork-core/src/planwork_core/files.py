@@ -14,8 +14,10 @@ from typing import TypeVar
 
 from planwork_core.errors import PlanworkError
 
-BUSY_SECONDS = 5
+BUSY_SECONDS = 10
 """How long Windows may refuse a file because another program has it open."""
+
+_TRIES_IN_A_ROW = 20
 
 Result = TypeVar("Result")
 
@@ -141,15 +143,19 @@ def when_free(action: Callable[[], Result], path: str | Path) -> Result:
     if sys.platform != "win32":
         return action()
     deadline = time.monotonic() + BUSY_SECONDS
+    tries = 0
     while True:
         try:
             return action()
         except PermissionError as error:
-            if os.path.isdir(path) and not error.winerror:
+            if not error.winerror and os.path.isdir(path):
                 raise  # Windows says the same when a folder is opened as a file.
             if time.monotonic() > deadline:
                 raise OSError(errno.EBUSY, "Windows keeps refusing this file", str(path)) from error
-        time.sleep(0.001)
+        # Busy readers leave only short gaps, which tries in a row hit far sooner than single ones.
+        tries += 1
+        if tries % _TRIES_IN_A_ROW == 0:
+            time.sleep(0.002)
 
 
 def remove_tree(folder: Path, *, ignore_errors: bool = False) -> None:

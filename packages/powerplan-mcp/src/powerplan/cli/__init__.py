@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 
 __all__ = ["main"]
 
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+"""Importing makes many objects and no garbage, so a short command should end before the first collection."""
+
 
 def _parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
     """With only the subcommands that may be meant, since building them all would slow every start."""
@@ -58,16 +61,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if arguments and arguments[0].isidentifier():
         arguments[0] = arguments[0].replace("_", "-")  # Hints name tools, so those names work too.
-    # Importing makes many objects and no garbage. Frozen, they are not searched again, even at the exit.
-    gc.disable()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from planwork_core.commands import parse_command_line
     from planwork_core.console import run_command
 
-    parser = _parser_for(arguments)
-    gc.freeze()
-    gc.enable()
-    args = parse_command_line(parser, arguments)
-    return run_command(lambda: args.run(args), as_json=args.json)
+    args = parse_command_line(_parser_for(arguments), arguments)
+    status = run_command(lambda: args.run(args), as_json=args.json)
+    gc.freeze()  # Spares the exit a last collection.
+    return status
 
 
 def _serve(args: argparse.Namespace) -> None:
