@@ -28,6 +28,9 @@ def merged_task(base: Node | None, preferred: Node, other: Node, ours: Node, mod
     mark = pick(was.mark, one.mark, two.mark)
     if preferred.task.done and other.task.done:
         mark = pick(was.mark, own.mark, rest.mark)
+    again = next((each for each in (preferred, other) if base and _was_done_again(base, each)), None)
+    if again and mark == " ":
+        mark = again.task_line.mark
     markers = {}
     for key in dict.fromkeys(marker.key for marker in (*one.own_markers, *two.own_markers)):
         lines = (was, one, two)
@@ -35,7 +38,8 @@ def merged_task(base: Node | None, preferred: Node, other: Node, ours: Node, mod
             lines = (was, own, rest)
         elif key == "agent":
             # Every edit signs the line. The signature that matters is that of whoever ticked it.
-            lines = (was, rest, own) if own.mark == was.mark != rest.mark else (was, own, rest)
+            is_theirs = again is not ours if again else own.mark == was.mark != rest.mark
+            lines = (was, rest, own) if is_theirs else (was, own, rest)
         values = [_marker(key, line) for line in lines]
         markers[key] = _merged_list(key, *values) if key in LIST_KEYS else pick(*values)
     if mark in ("x", "X") and preferred.task.done != other.task.done:
@@ -50,6 +54,15 @@ def merged_task(base: Node | None, preferred: Node, other: Node, ours: Node, mod
     )
     line = line.with_words(pick(was.all_words, one.all_words, two.all_words))
     return line.with_markers({key: value for key, value in markers.items() if value != _marker(key, line)})
+
+
+def _was_done_again(base: Node, side: Node) -> bool:
+    """Only a second finish signs a ticked line and changes nothing else. The reopening came before it."""
+    old, new = base.task, side.task
+    is_in_place = side.parent.key is base.parent and side.previous.key is base.previous
+    is_signed_anew = new.markers.agent not in (None, old.markers.agent)
+    is_same = (old.words, old.markers._replace(agent=None)) == (new.words, new.markers._replace(agent=None))
+    return old.done and new.done and is_signed_anew and is_same and is_in_place
 
 
 def merged_heading(base: Node | None, preferred: Node, other: Node) -> str:

@@ -2,7 +2,6 @@
 
 import os
 import re
-from contextlib import suppress
 from typing import Annotated, Any
 
 from planwork_core.errors import InvalidArgument, PlanworkError
@@ -20,8 +19,6 @@ from powerplan.team.survey import Survey
 from powerplan.vcs.git import Git
 
 _COMMENT = re.compile(rb"(?m)^<!-- powerplan: shared\b(?:[^\n]*--ref (refs/[\w./-]+))?[^\n]*-->")
-_ALONE = "alone"
-"""A file that says that this clone has chosen not to join."""
 
 
 def share(
@@ -52,7 +49,7 @@ def share(
 def require_joined(look: Look) -> None:
     """Otherwise this clone would hand out what the others hold."""
     comment = look.plan.derived(_comment)
-    if comment and not look.record.remote and not os.path.exists(look.folder.file(_ALONE)):
+    if comment and not look.record.remote and not look.store.has_chosen_to_work_apart():
         option = f" --ref {comment[1].decode()}" if comment[1] else ""
         raise NotShared(
             "This plan's claims are shared between clones, and this clone has not joined.",
@@ -110,9 +107,8 @@ def _join(file: PlanFile, store: LocalStore, settings: dict[str, Any]) -> str:
                     store.save(
                         Summary(ledger, reading.end, settings | {"tip": new_tip, "time": file.clock()})
                     )
+                    store.set_remote(settings)
                     break
-    with suppress(FileNotFoundError):
-        os.unlink(store.folder.file(_ALONE))
     option = "" if settings["is_usual"] else f" --ref {settings['ref']}"
 
     def change(edit: Edit) -> None:
@@ -137,5 +133,5 @@ def _leave(file: PlanFile, store: LocalStore) -> str:
     with remote.turn(), file.lock(store.folder):
         reading = store.read()
         store.save(Summary(reading.ledger, reading.end))
-        store.folder.write(_ALONE, b"")
+        store.set_remote(None)
     return f"the team record is in this clone only{unsent}"

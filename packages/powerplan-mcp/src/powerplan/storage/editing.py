@@ -74,10 +74,13 @@ class Editing:
 
     def run(self, change: Callable[[Edit], Value], *, claims: bool) -> Result[Value]:
         store = LocalStore(self._folder, self._file.session.readings)
-        if claims and store.read().summary.remote:
-            return self._run_online(change, self._remote(store))
         with self._file.lock(self._folder):
-            result = self._run_offline(change)
+            needs_remote = claims and store.read().summary.remote
+            result = None if needs_remote else self._run_offline(change)
+        if result is None:
+            if self._folder.refusal:
+                raise self._folder.refusal
+            return self._run_online(change, self._remote(store))
         if result.look.record.remote and not self._folder.refusal:
             self._send(self._remote(store), result)
         return result
@@ -176,8 +179,9 @@ class Editing:
         try:
             if remote.is_due():
                 remote.send()
-        except PlanworkError as error:
-            result.warnings.append(f"This is kept, and will be sent to the team later. {error.message}")
+        except (PlanworkError, OSError) as error:
+            cause = as_refusal(error).message
+            result.warnings.append(f"This is kept, and will be sent to the team later. {cause}")
 
 
 @contextmanager
@@ -200,7 +204,7 @@ def replace_whole(
     swap(file, folder, old, new)
     with suppress(OSError, PlanworkError):
         journal.append(folder, entry)
-        save_seen(folder, Seen(), parse(new), head_of(folder.checkout))
+        save_seen(folder, Seen(), parse(new), head_of(folder.checkout), file.clock())
 
 
 def swap(file: PlanFile, folder: StateFolder, old: bytes | None, new: bytes) -> None:

@@ -96,5 +96,5 @@ class Look:
             self.folder.remember_checkout()
         if self.seen.witness and self.seen.witness.encode() not in plan.data and plan is self.plan:
             self.seen = self.seen._replace(witness=None)
-        self.seen = self._stored = save_seen(self.folder, self.seen, plan, self.record.head)
+        self.seen = self._stored = save_seen(self.folder, self.seen, plan, self.record.head, self.record.now)
         self._has_changed = False

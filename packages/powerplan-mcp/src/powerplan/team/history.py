@@ -10,21 +10,35 @@ from powerplan.markdown.markers import without_markers
 from powerplan.markdown.task_line import DONE_MARKS, ITEM
 from powerplan.plan.model import Task
 from powerplan.storage.outside.watch import only_unticks
-from powerplan.storage.record.ledger import Event
-from powerplan.storage.record.view import RecordView, is_settled
+from powerplan.storage.record import ticks
+from powerplan.storage.record.events import Event
+from powerplan.storage.record.ticks import is_settled
+from powerplan.storage.record.view import RecordView
 from powerplan.team.repository import Repository
+from powerplan.vcs.refs import is_commit
 
 _MOST_COMMITS = 500
 _CHANGED_LINE = re.compile(r"(?m)^([-+])[ \t>]*((?:[-*+]|[0-9]+[.)])\s.*?)\s*$")
-_HASH = re.compile("[0-9a-f]{40,64}")
+_LOG = ("log", "--no-merges", "--full-history", "--ignore-missing", f"-{_MOST_COMMITS}")
+_FORMAT = ("--format=%x00%H %at %s", "--no-show-signature", "--no-color")
+_PATCHES = ("-p", "-U0", "--no-ext-diff", "--no-textconv", "--text")
 
 
 class Commit(NamedTuple):
     id: str
     time: int
+    is_revert: bool
     settles: set[str]
-    """The words of the tasks that it seems to tick or to mark as failed."""
+    """The words and the written ids of the tasks that it seems to tick or to mark as failed."""
     unsettles: set[str]
+
+
+class Flip(NamedTuple):
+    """A commit that ticks or unticks a task, with that task before and after."""
+
+    commit: Commit
+    old: Task | None
+    new: Task
 
 
 class History:
@@ -37,7 +51,7 @@ class History:
     ) -> None:
         """`tasks` have an outcome in the record. The history of the `known` commits was searched before."""
         record = self._record
-        commits = [each for each in self._commits(tips, known) if each.unsettles]
+        commits = [each for each in self._commits(tips, known) if each.unsettles] if tasks else []
         for task in tasks:
             outcome = record.entry(task).outcome
             if outcome and (
@@ -46,75 +60,85 @@ class History:
                 record.settle("reopened", task, None, of=outcome["key"], heads=list(tips), was_here=True)
 
     def finish_what_was_done_again(self, tasks: list[Task]) -> None:
-        """`tasks` were reopened, and git has brought a tick that may be the old one or another clone's."""
-        record = self._record
+        """`tasks` show a tick that the record has overruled, unless a commit has made a new one."""
+        record, head = self._record, self._record.head.commit
         for task in tasks:
-            reopening = record.entry(task).outcome
-            if reopening is None or reopening["kind"] != "reopened" or record.head.commit is None:
+            claim, outcome, *_ = record.entry(task)
+            if head is None or outcome is None or outcome["kind"] == "finished":
                 continue
-            if reopening.get("was_here") or reopening.get("signer") != (task.markers.agent or ""):
-                ticks = self._ticks(task, record.head.commit, reopening)
-                if any(commit.time >= int(reopening["time"]) for commit in ticks):
-                    record.settle("finished" if task.done else "failed", task, task.markers.agent, heads=[])
+            holder = claim["agent"] if claim and record.is_here(claim) else None
+            if claim and not holder:
+                continue  # Whoever is doing it again will say how it went.
+            if any(self._is_new(tick, outcome, bool(holder)) for tick in self._ticks(task, head, outcome)):
+                record.notice(task, task, holder or task.markers.agent, heads=[])
+
+    def _is_new(self, tick: Flip, outcome: Event, is_claimed_here: bool) -> bool:
+        """A squash or a late commit gives an old tick a new date, so its stamp counts too."""
+        stamp = ticks.stamp_shown(tick.new)
+        is_typed = tick.new.done and tick.old is not None and tick.old.markers.agent == tick.new.markers.agent
+        if is_typed and is_claimed_here:
+            suspects = []
+        elif self._record.remote and not is_typed:
+            suspects = outcome.get("overruled", [])  # A tool's new tick would be in the record.
+        else:
+            suspects = outcome.get("unmerged", [])
+        return tick.commit.time >= int(outcome["time"]) and stamp not in suspects
 
     def _is_unticked_here(self, task: Task, outcome: Event) -> bool:
         """The tick came by a merge, and was taken off by hand before any tool saw it."""
         record = self._record
-        if outcome.get("is_repeat") or is_settled(task) or record.is_here(outcome):
+        if "overruled" in outcome or is_settled(task) or record.is_here(outcome):
             return False
         committed = self._repository.plan_at(record.head.commit, record.plan)
         theirs = record.find(record.origin(task), committed) if committed else None
         return bool(committed and theirs and is_settled(theirs) and only_unticks(committed, record.plan))
 
     def _is_reverted(self, task: Task, outcome: Event, commits: list[Commit]) -> bool:
-        for commit in commits:
-            if self._flips(commit, task, to=False):
-                # Of a task that was done twice, it may be the first tick that was taken back.
-                earliest = int(outcome["time"]) if outcome.get("is_repeat") else 0
-                if any(tick.time >= earliest for tick in self._ticks(task, f"{commit.id}^", outcome)):
-                    return True
+        for untick in self._flips(commits, task, to=False):
+            if "overruled" in outcome and not _may_end_a_later_tick(untick, outcome):
+                continue
+            earliest = int(outcome["time"]) if "overruled" in outcome else 0
+            earlier = self._ticks(task, f"{untick.commit.id}^", outcome)
+            if any(tick.commit.time >= earliest for tick in earlier):
+                return True
         return False
 
-    def _ticks(self, task: Task, tip: str, after: Event) -> Iterator[Commit]:
-        commits = self._commits([tip], after.get("heads", ()))
-        return (commit for commit in commits if self._flips(commit, task, to=True))
+    def _ticks(self, task: Task, tip: str, after: Event) -> Iterator[Flip]:
+        return self._flips(self._commits([tip], after.get("heads", ())), task, to=True)
 
-    def _flips(self, commit: Commit, task: Task, *, to: bool) -> bool:
+    def _flips(self, commits: list[Commit], task: Task, *, to: bool) -> Iterator[Flip]:
+        """Those that really leave the task settled, or not."""
         record = self._record
         outcome = record.entry(task).outcome
-        wordings = (task.item.unlabelled[:120], outcome.get("words", task.words) if outcome else task.words)
-        if not any(
-            each in words for words in (commit.settles if to else commit.unsettles) for each in wordings
-        ):
-            return False
-        plans = [self._repository.plan_at(revision, record.plan) for revision in (f"{commit.id}^", commit.id)]
-        old, new = (record.find(record.origin(task), plan) if plan else None for plan in plans)
-        return bool(old and is_settled(old)) != to and new is not None and is_settled(new) == to
+        signs = {task.id, task.item.unlabelled[:120], (outcome and outcome.get("words")) or task.id}
+        for commit in commits:
+            if any(sign in line for line in (commit.settles if to else commit.unsettles) for sign in signs):
+                old, new = (self._at(revision, task) for revision in (f"{commit.id}^", commit.id))
+                if new and is_settled(new) == to != bool(old and is_settled(old)):
+                    yield Flip(commit, old, new)
+
+    def _at(self, revision: str, task: Task) -> Task | None:
+        plan = self._repository.plan_at(revision, self._record.plan)
+        return self._record.find(self._record.origin(task), plan) if plan else None
 
     def _commits(self, tips: Sequence[str], known: Sequence[str]) -> list[Commit]:
         """Those that change the plan, the newest first. A merge that drops a tick may not have meant to."""
-        excluded = [f"^{commit}" for commit in known if _HASH.fullmatch(commit)]
-        options = (
-            "--no-merges",
-            "--full-history",
-            "--ignore-missing",
-            f"-{_MOST_COMMITS}",
-            "--format=%x00%H %at",
-        )
-        patches = (
-            "-p",
-            "-U0",
-            "--no-color",
-            "--no-ext-diff",
-            "--no-textconv",
-            "--text",
-            "--no-show-signature",
-        )
-        arguments = ("log", *options, *patches, *tips, *excluded, "--", self._repository.inside)
-        output = self._repository.remembered(
-            arguments, lambda: self._repository.git.attempt(*arguments).output
-        )
-        return [_read_commit(text) for text in output.decode(errors="replace").split("\0")[1:]]
+        excluded = [f"^{commit}" for commit in known if is_commit(commit)]
+        arguments = (*_LOG, *_FORMAT, *_PATCHES, *tips, *excluded, "--", self._repository.inside)
+
+        def read() -> list[Commit]:
+            output = self._repository.git.attempt(*arguments).output.decode(errors="replace")
+            return [_read_commit(text) for text in re.split(r"(?m)^\0", output)[1:]]
+
+        return self._repository.remembered(arguments, read)
+
+
+def _may_end_a_later_tick(untick: Flip, outcome: Event) -> bool:
+    """Of a task that was done twice, the first tick may have been taken back, or its reopening squashed."""
+    old, new = untick.old, untick.new
+    if old is None or ticks.stamp_shown(old) != outcome.get("stamp"):
+        return False
+    return untick.commit.is_revert or old.markers.agent == new.markers.agent
 
 
 def _read_commit(text: str) -> Commit:
@@ -125,6 +149,7 @@ def _read_commit(text: str) -> Commit:
         if item and item["mark"]:
             words, markers = without_markers(line[item.end() :])
             if item["mark"] in DONE_MARKS or any(each[:2] == ("status", "failed") for each in markers):
-                settled[sign].add(words)
-    id, time = header.split()
-    return Commit(id, int(time), settled["+"] - settled["-"], settled["-"] - settled["+"])
+                settled[sign].add(" ".join([words, *(each.value for each in markers if each.key == "id")]))
+    id, time, subject = header.split(" ", 2)
+    removed, added = settled["-"], settled["+"]
+    return Commit(id, int(time or 0), subject.startswith("Revert"), added - removed, removed - added)

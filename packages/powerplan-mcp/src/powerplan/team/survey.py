@@ -12,8 +12,9 @@ from powerplan.markdown.task_line import DONE_MARKS
 from powerplan.plan.model import Plan, Task
 from powerplan.storage.look import Look
 from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.record import ticks
 from powerplan.storage.record.ledger import Entry, Event
-from powerplan.storage.record.view import is_settled
+from powerplan.storage.record.ticks import is_settled
 from powerplan.team.repository import Copy, Repository
 from powerplan.team.standing import Obstacle, Standing
 from powerplan.team.trunk import Comparison, Trunk, branch_tip, trunk_name, trunks
@@ -125,9 +126,7 @@ class Survey:
         twin = committed.by_id.get(theirs.id) if committed else None
         if twin and is_settled(twin) and name_of(twin) == name_of(theirs):
             place = {"checkout": copy.checkout.name, "where": copy.checkout.root.name, "branch": head.branch}
-            self.record.settle(
-                "finished" if twin.done else "failed", task, twin.markers.agent, heads=[], **place
-            )
+            self.record.notice(task, twin, twin.markers.agent, heads=[], **place)
             self.look.seen = self.look.seen._replace(scanned=(), is_scan_current=False)
 
     def _search_history(self, repository: Repository) -> None:
@@ -160,7 +159,7 @@ class Survey:
                 outcome = entry.outcome
                 if outcome and outcome["kind"] == "finished" and not entry.is_spent:
                     task = record.find(origin, trunk)
-                    if task and task.done and not _is_old_tick(task, outcome):
+                    if task and task.done and not ticks.is_old(task, outcome):
                         record.add_for("landed", origin, task.id, outcome["agent"], of=outcome["key"])
 
     @cached_property
@@ -179,12 +178,7 @@ class Survey:
         record = self.record
         for origin, entry in record.active():
             task = record.find(origin) if entry.outcome else None
-            if (
-                task
-                and entry.outcome
-                and is_settled(task)
-                and (entry.kind == "reopened" or _is_old_tick(task, entry.outcome))
-            ):
+            if task and entry.outcome and ticks.is_old(task, entry.outcome):
                 yield task
 
     def signer_elsewhere(self, task: Task) -> str | None:
@@ -206,7 +200,9 @@ class Survey:
             if entry.outcome and entry.kind != "reopened" and not (task.failed and entry.kind == "failed"):
                 yield task.position, self._standing(task, entry.outcome)
         for trunk, comparison in self._comparisons:
-            for task, verdict in comparison.verdicts.items():
+            overruled = comparison.verdicts_on_ticked.items() if self.reopened else ()
+            on_old_ticks = [pair for pair in overruled if pair[0].position in self.reopened]
+            for task, verdict in (*comparison.verdicts.items(), *on_old_ticks):
                 if verdict.what not in ("finished", "failed") or self.record.entry(task).kind != "reopened":
                     self.behind = True
                     obstacle = Obstacle(f"trunk {verdict.what}", verdict.need, detail=trunk.name)
@@ -258,11 +254,6 @@ class Survey:
     def sources(self) -> object:
         """Equal for as long as nothing that this rests on has changed."""
         return self.plan, self.held, self.lapsed, [each.plan for each in self._copies]
-
-
-def _is_old_tick(task: Task, finish: Event) -> bool:
-    """The task was done again since, by another agent."""
-    return finish.get("signer", finish["agent"]) == task.markers.agent != finish["agent"]
 
 
 def _all_ids(plan: Plan) -> set[str]:

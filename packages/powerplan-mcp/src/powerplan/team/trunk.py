@@ -100,10 +100,12 @@ class Comparison:
         self.added_here = {task for task in self.ours.added if name_of(task) not in on_trunk}
         self.verdicts: dict[Task, Verdict] = {}
         """For the open tasks here that the trunk has moved on from."""
+        self.verdicts_on_ticked: dict[Task, Verdict] = {}
+        """The same for the ticked ones, which matters once they are reopened."""
         for was, theirs in self.theirs.became.items():
             task = self.ours.became[was] if was in self.ours.became else own.by_id.get(was.id)
-            if task and task.is_open and (verdict := _verdict(own, task, was, theirs)):
-                self.verdicts[task] = verdict
+            if task and task.mark and (verdict := _verdict(own, task, was, theirs)):
+                (self.verdicts if task.is_open else self.verdicts_on_ticked)[task] = verdict
         # After a squash, the same task is new on both sides.
         added = {name_of(task): task for task in self.ours.added if task.is_open}
         for theirs in self.theirs.added:

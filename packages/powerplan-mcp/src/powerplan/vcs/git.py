@@ -9,6 +9,8 @@ from typing import NamedTuple
 from planwork_core.discovery import Checkout
 from powerplan.errors import GitProblem
 
+TIMED_OUT = 124
+
 _SECONDS = 60
 # Inside a hook these name the repository of whatever called us.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
@@ -56,7 +58,7 @@ class Git:
         except FileNotFoundError:
             return Finished(127, b"", "git is not on the PATH")
         except subprocess.TimeoutExpired:
-            return Finished(124, b"", f"git gave no answer in {seconds:g} s")
+            return Finished(TIMED_OUT, b"", f"git gave no answer in {seconds:g} s")
         return Finished(result.returncode, result.stdout, os.fsdecode(result.stderr).strip())
 
     def run(

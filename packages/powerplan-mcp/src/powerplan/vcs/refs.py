@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import NamedTuple
 
 from planwork_core.discovery import Checkout
 from powerplan.vcs.git import Git
 
 BRANCHES = "refs/heads/"
+_COMMIT = re.compile("[0-9a-f]{40,64}")
 
 
 class Head(NamedTuple):
@@ -26,9 +28,17 @@ def head_of(checkout: Checkout | None) -> Head:
 
 
 def tip(checkout: Checkout, ref: str) -> str | None:
-    """The commit of a full ref name."""
+    """The commit of a full ref name. The name may come from another clone, so it leads to no other file."""
+    if ".." in ref or "\0" in ref:
+        return None
     found = _link(checkout, ref, str(checkout.common_dir))
-    return tip(checkout, found) if found.startswith("refs/") else found or None
+    if found.startswith("refs/"):
+        return tip(checkout, found)
+    return found if is_commit(found) else None
+
+
+def is_commit(text: str) -> bool:
+    return _COMMIT.fullmatch(text) is not None
 
 
 def symbolic(checkout: Checkout, ref: str) -> str | None:

@@ -29,6 +29,8 @@ class Seen(NamedTuple):
     """The files that each hold some changes that are missing."""
     traced: float = 0
     """Up to this time, the record's tasks have been looked for under other ids."""
+    time: float = 0
+    """When this version was first seen."""
 
 
 def digest_of(plan: Plan) -> int:
@@ -47,8 +49,10 @@ def seen_bytes(folder: StateFolder, seen: Seen) -> bytes | None:
     return data if seen.digest is not None and crc32(data) == seen.digest else None
 
 
-def save_seen(folder: StateFolder, seen: Seen, plan: Plan, head: Head) -> Seen:
+def save_seen(folder: StateFolder, seen: Seen, plan: Plan, head: Head, now: float) -> Seen:
     """Only under the lock."""
+    if seen.digest != plan.derived(digest_of):
+        seen = seen._replace(time=now)
     seen = seen._replace(digest=plan.derived(digest_of), branch=head.branch, commit=head.commit)
     folder.overwrite(_name(folder), json.dumps(seen).encode() + b"\n" + plan.data)
     return seen

@@ -8,11 +8,16 @@ from contextlib import suppress
 from functools import cached_property
 
 from planwork_core.errors import PlanworkError
-from powerplan.identity.following import follow
+from powerplan.identity.following import Changes, follow
 from powerplan.plan.model import Plan, Task
 from powerplan.storage.outside.losses import Loss, erased_changes
 from powerplan.storage.outside.seen import Seen, seen_bytes
-from powerplan.storage.record.view import RecordView, is_settled
+from powerplan.storage.record import ticks
+from powerplan.storage.record.events import Event
+from powerplan.storage.record.lapses import CLOCK_DIFFERENCE
+from powerplan.storage.record.ledger import Entry
+from powerplan.storage.record.ticks import is_settled
+from powerplan.storage.record.view import RecordView
 from powerplan.vcs.git import Git
 
 _OUTCOME = re.compile(rb"(?i)(?<=\[)x(?=\])|\s*\[status\s?:\s*failed\s*\]|\r")
@@ -34,15 +39,16 @@ def take_note(record: RecordView, seen: Seen, parse: Callable[[bytes], Plan]) ->
     """Add the events that the change since `seen` amounts to."""
     data = seen_bytes(record.folder, seen)
     with suppress(PlanworkError):
-        return _Change(record, seen, parse(data)).interpret() if data is not None else None
+        return _Change(record, seen, parse, data).interpret() if data is not None else None
     return None
 
 
 class _Change:
-    def __init__(self, record: RecordView, seen: Seen, before: Plan) -> None:
+    def __init__(self, record: RecordView, seen: Seen, parse: Callable[[bytes], Plan], before: bytes) -> None:
         self._record = record
         self._seen = seen
-        self._before = before
+        self._parse = parse
+        self._before = parse(before)
         self._after = record.plan
         checkout = record.folder.checkout
         self._git = Git(checkout) if checkout and checkout.is_git else None
@@ -50,29 +56,58 @@ class _Change:
     def interpret(self) -> Loss | None:
         record = self._record
         if record.head.branch and self._seen.branch not in (None, record.head.branch):
-            return None  # Another branch's plan is no later version of this one.
+            # Another branch's plan is no earlier version of this one. What this branch has committed is.
+            committed = self._versions.get("head")
+            self._record_ticks(follow(self._parse(committed), self._after) if committed else Changes({}, []))
+            return None
         changes = follow(self._before, self._after)
         record.learn_names(changes)
         flipped = [(old, new) for old, new in changes.pairs() if is_settled(old) != is_settled(new)]
-        unticked = [new for old, new in flipped if is_settled(old)]
-        if unticked and len(unticked) == len(flipped) and self._is_reopening():
-            for task in unticked:
-                record.settle("reopened", task, None, was_here=True)
+        if flipped and all(is_settled(old) for old, _ in flipped) and self._is_reopening():
+            for old, new in flipped:
+                if self._was_the_latest_tick(old, record.entry(new).outcome):
+                    record.notice(new, new, None)
             return None
-        self._record_ticks([new for _, new in flipped if is_settled(new)])
+        self._record_ticks(changes)
         entries = erased_changes(record.folder, self._before, self._after, record.now)
         return Loss(entries, self._before.data.decode()) if entries and not self._is_gits_doing else None
 
-    def _record_ticks(self, ticked: list[Task]) -> None:
+    def _was_the_latest_tick(self, ticked: Task, outcome: Event | None) -> bool:
+        """The task may have been reopened elsewhere and done again since this copy was last seen."""
+        if outcome is None or "overruled" not in outcome:
+            return outcome is None or outcome["kind"] != "reopened"
+        if ticks.stamp_shown(ticked) != outcome.get("stamp"):
+            return False
+        margin = 0 if self._record.is_in_this_clone(outcome) else CLOCK_DIFFERENCE
+        return outcome["stamp"] not in outcome["overruled"] or outcome["time"] + margin <= self._seen.time
+
+    def _record_ticks(self, changes: Changes) -> None:
         """Any other tick by hand counts for as long as it is in a worktree's file."""
         record = self._record
-        for task in ticked:
-            entry = record.entry(task)
-            is_news = entry.claim or entry.kind == "reopened" or (record.remote and not entry.outcome)
-            is_holders = entry.claim is not None and record.is_here(entry.claim) and entry.kind != "reopened"
-            if is_news and (is_holders or not self._is_gits_doing):
-                agent = entry.claim["agent"] if entry.claim and is_holders else task.markers.agent
-                record.settle("finished" if task.done else "failed", task, agent, heads=[self._seen.commit])
+        for old, task in changes.pairs():
+            if is_settled(task) and ticks.kind_shown(old) != ticks.kind_shown(task):
+                entry = record.entry(task)
+                if self._is_news(old, task, entry) and not self._is_gits_doing:
+                    record.notice(task, task, self._author(task, entry), heads=[self._seen.commit])
+        # Its holder's tick counts however it came.
+        for origin, entry in record.active():
+            if entry.claim and record.is_here(entry.claim) and not entry.outcome:
+                claimed = record.find(origin)
+                if claimed and is_settled(claimed):
+                    record.notice(claimed, claimed, entry.claim["agent"], heads=[self._seen.commit])
+
+    def _is_news(self, old: Task, task: Task, entry: Entry) -> bool:
+        if entry.outcome is None:
+            return bool(entry.claim or self._record.remote)
+        # Nobody types another's signature or a failure again: a stash has brought them back.
+        is_typed = task.done and old.markers.agent == task.markers.agent
+        is_back = not is_typed and ticks.stamp_shown(task) in entry.outcome.get("overruled", ())
+        return entry.kind not in ("finished", ticks.kind_shown(task)) and not is_back
+
+    def _author(self, task: Task, entry: Entry) -> str | None:
+        return (
+            entry.claim["agent"] if entry.claim and self._record.is_here(entry.claim) else task.markers.agent
+        )
 
     def _is_reopening(self) -> bool:
         if not only_unticks(self._before, self._after):

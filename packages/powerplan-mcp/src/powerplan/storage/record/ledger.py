@@ -1,75 +1,20 @@
-"""Events, and the state of each task that they add up to."""
+"""The state of each task that the events add up to."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 from powerplan.identity.names import id_in
-
-Kind = Literal[
-    "claimed",
-    "renewed",
-    "released",
-    "lapsed",
-    "finished",
-    "failed",
-    "reopened",
-    "landed",
-    "removed",
-    "asked",
-    "answered",
-    "noted",
-    "renamed",
-]
+from powerplan.storage.record.events import Event as Event
+from powerplan.storage.record.events import Kind as Kind
+from powerplan.storage.record.events import is_event
 
 _MOST_NOTES = 10
 _MOST_SPENT = 1000
 """Entries that the trunk has made needless. The newest stay, to notice a tick that is taken back."""
 _MOST_NAMES = 5000
-
-
-class _EventBasics(TypedDict):
-    key: str
-    kind: Kind
-    name: str
-    """The task's origin: the name under which the record first knew it."""
-    task: str
-    """Its id where this happened."""
-    time: float
-    agent: str | None
-    clone: str
-    checkout: str
-    """Git's name for the worktree; empty for the main one. Never a path."""
-    where: str
-    """The name of that checkout's folder, for people."""
-    branch: str | None
-
-
-class Event(_EventBasics, total=False):
-    words: str
-    note: str
-    seconds: float
-    until: float
-    reserved: bool
-    """A claim that only keeps the next step of a task for whoever did the last."""
-    is_new: bool
-    """The task was added in that checkout, and is not on the trunk."""
-    heads: list[str]
-    """Commits that were made before it happened."""
-    of: str
-    """The key of the claim or the finish that it ends. If that is over already, it does nothing."""
-    files: list[str]
-    signer: str
-    """On a reopening or a second finish: who signed the tick that no longer counts."""
-    was_here: bool
-    """On a reopening: the tick was in that copy, so no merge is left that would bring it."""
-    is_repeat: bool
-    """The task has had an outcome before."""
-    on_trunk: bool
-    alias: str
-    cost: float
 
 
 class Entry(NamedTuple):
@@ -191,7 +136,12 @@ class Ledger:
             name: Entry(claim, outcome, question, tuple(notes), is_spent)
             for name, (claim, outcome, question, notes, is_spent, *_) in stored["entries"].items()
         }
-        return cls(entries, stored["origins"], stored["sent"])
+        return cls(entries, dict(stored["origins"]), dict(stored["sent"]))
+
+    def is_sound(self) -> bool:
+        """For one that comes from elsewhere."""
+        names = (*self.origins.values(), *self.sent.values())
+        return all(type(name) is str for name in names) and all(map(_is_sound, self.entries.values()))
 
     def joined(self, other: Ledger) -> Ledger:
         """With all that another knows and this does not, or knows from later."""
@@ -210,17 +160,18 @@ def events_in(entry: Entry) -> Iterator[Event]:
     return filter(None, (entry.claim, entry.outcome, entry.question, *entry.notes))
 
 
+def _is_sound(entry: Entry) -> bool:
+    are_events = all(map(is_event, (*filter(None, entry[:3]), *entry.notes)))
+    return are_events and (entry.claim is None or (bool(entry.claim) and entry.claim["kind"] == "claimed"))
+
+
 def _last_time(entry: Entry) -> float:
     return max((event["time"] for event in events_in(entry)), default=0)
 
 
 def _is_active(entry: Entry) -> bool:
-    is_done_again = (
-        entry.outcome and entry.outcome.get("signer", entry.outcome["agent"]) != entry.outcome["agent"]
-    )
-    return bool(
-        entry.claim or entry.question or entry.kind == "reopened" or (is_done_again and not entry.is_spent)
-    )
+    has_old_ticks = entry.kind == "reopened" or ("overruled" in (entry.outcome or ()) and not entry.is_spent)
+    return bool(entry.claim or entry.question or has_old_ticks)
 
 
 def _is_needless(entry: Entry) -> bool:
@@ -258,12 +209,21 @@ def _lapsed(entry: Entry, event: Event) -> Entry:
     return entry._replace(claim=None) if entry.claim.get("reserved") else _released(entry, event)
 
 
+def _is_overtaken(entry: Entry, event: Event) -> bool:
+    """A tick that was noticed on an old view of a shared record."""
+    return "after" in event and event["after"] != (entry.outcome["key"] if entry.outcome else "")
+
+
 def _finished(entry: Entry, event: Event) -> Entry:
+    if _is_overtaken(entry, event):
+        return entry
     return _with_note(entry._replace(claim=None, outcome=event, question=None, is_spent=False), event)
 
 
 def _failed(entry: Entry, event: Event) -> Entry:
-    if entry.kind == "finished" and not event.get("is_repeat"):
+    if _is_overtaken(entry, event):
+        return entry
+    if entry.kind == "finished" and "overruled" not in event:
         return _with_note(entry, event)
     return _released(entry._replace(outcome=event, is_spent=False), event)
 

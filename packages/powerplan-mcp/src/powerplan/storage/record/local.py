@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
+from zlib import crc32
 
-from powerplan.storage.record.ledger import Event, Ledger
+from powerplan.storage.record.events import Event, as_lines, compact, parse_events
+from powerplan.storage.record.ledger import Ledger
 from powerplan.storage.state_folder import StateFolder
 
 LOG = "record.jsonl"
 SUMMARY = "record.json"
+_CHOICE = "remote.json"
 _BYTES_BETWEEN_SUMMARIES = 60_000
-_EVENT_KEYS = {"key", "kind", "name", "task", "time", "agent", "clone", "checkout", "where", "branch"}
 
 
 class Summary(NamedTuple):
@@ -47,8 +48,8 @@ class LocalStore:
         stamp = (summary_stamp, log_stamp and log_stamp[0])
         known = self._readings.get(self.folder.path)
         if known is None or known.stamp != stamp or size < known.end:
-            summary = self._summary(size)
-            known = Reading(summary.ledger, summary, (), summary.offset, stamp)
+            summary = self._summary()
+            known = Reading(summary.ledger, summary, (), min(summary.offset, size), stamp)
         if size > known.end:
             data = self.folder.read(LOG, known.end)
             data = data[: data.rfind(b"\n") + 1]
@@ -60,37 +61,41 @@ class LocalStore:
 
     def append(self, events: Sequence[Event]) -> None:
         """Only under the lock, so nothing can have been appended meanwhile."""
-        self.folder.append(LOG, [json.dumps(event, separators=(",", ":")).encode() for event in events])
         known = self._readings.get(self.folder.path)
+        if known and known.summary.offset > known.end:
+            self.save(known.summary._replace(offset=known.end))  # The log was cut short, as by a power cut.
+        self.folder.append(LOG, as_lines(events))
         if known and not known.summary.remote and known.end - known.summary.offset > _BYTES_BETWEEN_SUMMARIES:
             reading = self.read()
             self.save(Summary(reading.ledger.pruned(), reading.end))
 
     def save(self, summary: Summary) -> None:
-        stored = {"offset": summary.offset, "remote": summary.remote, **summary.ledger.as_json()}
-        self.folder.write(SUMMARY, json.dumps(stored, separators=(",", ":")).encode(), locked=False)
+        body = compact({"offset": summary.offset, "remote": summary.remote, **summary.ledger.as_json()})
+        self.folder.write(SUMMARY, _checksum(body) + body[1:], locked=False)
 
     def history(self) -> list[Event]:
         return parse_events(self.folder.read(LOG))
 
-    def _summary(self, log_size: int) -> Summary:
-        """A damaged one is made again from the log."""
-        with suppress(ValueError, TypeError, KeyError, AttributeError):
-            stored = json.loads(self.folder.read(SUMMARY))
-            return Summary(Ledger.from_json(stored), min(stored["offset"], log_size), stored["remote"])
+    def set_remote(self, settings: dict[str, Any] | None) -> None:
+        """None to work apart. Kept beside the summary, so that its loss cannot end the sharing unnoticed."""
+        self.folder.write(_CHOICE, compact(settings))
+
+    def has_chosen_to_work_apart(self) -> bool:
+        return self.folder.read(_CHOICE) == compact(None)
+
+    def _summary(self) -> Summary:
+        """A damaged one is made again from the log, or by `share`."""
+        data = self.folder.read(SUMMARY)
+        start = len(_checksum(b""))
+        if data[:start] == _checksum(b"{" + data[start:]):
+            stored = json.loads(data)
+            return Summary(Ledger.from_json(stored), stored["offset"], stored["remote"])
+        with suppress(ValueError, TypeError):
+            remote = json.loads(self.folder.read(_CHOICE))
+            return Summary(Ledger(), 0, remote | {"broken": "is damaged in this clone", "time": 0})
         return Summary(Ledger())
 
 
-def parse_events(data: bytes) -> list[Event]:
-    """A line that a kill has torn is passed over."""
-    events = []
-    for line in filter(None, data.split(b"\n")):
-        with suppress(ValueError):
-            event: Any = json.loads(line)
-            if isinstance(event, dict) and event.keys() >= _EVENT_KEYS:
-                events.append(event)
-    return events  # type: ignore[return-value]
-
-
-def new_key() -> str:
-    return os.urandom(6).hex()
+def _checksum(body: bytes) -> bytes:
+    """The start of a JSON object, of a fixed length."""
+    return b'{"crc":"%08x",' % crc32(body)

@@ -16,8 +16,8 @@ from powerplan.identity.similarity import ALIKE, is_alike
 from powerplan.plan.model import Plan, Task
 from powerplan.storage import journal
 from powerplan.storage.outside.seen import Seen, save_seen
-from powerplan.storage.record.ledger import Event, Kind
-from powerplan.storage.record.local import LOG, new_key
+from powerplan.storage.record.events import Event, Kind, new_key
+from powerplan.storage.record.local import LOG
 from powerplan.storage.record.view import RecordView, empty_reading, is_settled
 from powerplan.storage.state_folder import StateFolder
 
@@ -47,7 +47,7 @@ class Migration:
     def keep_copies(self) -> None:
         """So that an edit by hand from now on can be followed."""
         for view in self._views.values():
-            save_seen(view.folder, Seen(), view.plan, view.head)
+            save_seen(view.folder, Seen(), view.plan, view.head, self._now)
 
     def _lines(self, name: str) -> list[str]:
         return self._folder.read(name).decode(errors="replace").split()

@@ -11,6 +11,7 @@ import os
 import re
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,16 +20,20 @@ from typing import Any
 from planwork_core.errors import PlanworkError
 from planwork_core.files import locked
 from powerplan.errors import NotShared
-from powerplan.storage.record.ledger import Event, Ledger
-from powerplan.storage.record.local import LOG, LocalStore, Summary, new_key, parse_events
+from powerplan.storage.record.events import Event, as_lines, compact, new_key, parse_events
+from powerplan.storage.record.ledger import Ledger
+from powerplan.storage.record.local import LOG, LocalStore, Summary
 from powerplan.vcs import refs
-from powerplan.vcs.git import Git, clean_environment
+from powerplan.vcs.git import TIMED_OUT, Git, clean_environment
 
 FORMAT = 1
 _FILE = "record.json"
 _NETWORK_SECONDS = 20
 _CONTENTION_SECONDS = 90
 _FRESH_SECONDS = 60
+_MOST_REFUSALS = 4
+"""On one tip. The first few may come from another clone's push that is still under way."""
+_NOTHING_ELSE = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=", "--no-auto-gc")
 
 
 class Unreachable(NotShared):
@@ -48,13 +53,16 @@ class RemoteStore:
         self._checkout = local.folder.checkout
         self._git = Git(self._checkout)
         self._clock = clock
-        self._refusal: tuple[str | None, str] | None = None
-        """The tip on which a push last failed, and what git said."""
+        self._refusals: Counter[str | None] = Counter()
+        """How often a push has failed on each tip."""
 
     @contextmanager
     def turn(self) -> Iterator[None]:
         """One exchange at a time in a clone. Edits of the plan do not wait for it."""
         with locked(Path(self._folder.file("send.lock")), _CONTENTION_SECONDS + _NETWORK_SECONDS):
+            # A git that was killed leaves these, and only a turn changes those refs.
+            for stale in (self._checkout.common_dir / seen_ref(self._folder.key, "")).glob("*.lock"):
+                stale.unlink(missing_ok=True)
             yield
 
     def download(self, remote: dict[str, Any]) -> tuple[str | None, Ledger | None]:
@@ -63,15 +71,7 @@ class RemoteStore:
         wanted = [f"+{remote['ref']}*:{seen_ref(self._folder.key, 'record')}*"]
         if remote.get("trunk"):
             wanted.append(f"+{refs.BRANCHES}{remote['trunk']}*:{seen_ref(self._folder.key, 'trunk')}*")
-        options = (
-            "-q",
-            "--prune",
-            "--no-tags",
-            "--no-write-fetch-head",
-            "--no-recurse-submodules",
-            "--refmap=",
-        )
-        fetch = ("fetch", *options, "--no-auto-gc", "--", remote["name"], *wanted)
+        fetch = ("fetch", "-q", "--prune", *_NOTHING_ELSE, "--", remote["name"], *wanted)
         result = self._git.attempt("-c", "fetch.pruneTags=false", *fetch, seconds=_NETWORK_SECONDS)
         if result.status:
             raise _unreachable(remote, result.errors)
@@ -82,7 +82,8 @@ class RemoteStore:
         """Bring the local copy up to date. Only in a `turn`."""
         reading = self._local.read()
         ledger, offset, remote = reading.summary
-        assert remote
+        if remote is None:
+            raise NotShared("This clone has just left the shared record.", "Try again.")
         if not remote.get("broken"):
             tip, newer = self.download(remote)
             if tip and self._git.is_ancestor(remote["tip"], tip):
@@ -115,16 +116,17 @@ class RemoteStore:
     def upload(self, remote: dict[str, Any], ledger: Ledger, events: Sequence[Event]) -> str | None:
         """The new tip, if the remote was still at `remote["tip"]`. One round trip."""
         old = remote.get("tip")
-        if self._refusal and self._refusal[0] == old:
-            raise _unreachable(remote, self._refusal[1])  # Nobody was quicker, so it is not a race.
         new = self._commit(remote, ledger, events)
         lease = f"--force-with-lease={remote['ref']}:{old or ''}"
         options = ("-q", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", lease)
         push = ("push", *options, "--", remote["name"], f"{new}:{remote['ref']}")
         result = self._git.attempt(*push, seconds=_NETWORK_SECONDS)
-        if result.status:
-            self._refusal = (old, result.errors)
-        return None if result.status else new
+        if not result.status:
+            return new
+        self._refusals[old] += 1
+        if self._refusals[old] >= _MOST_REFUSALS or (result.status == TIMED_OUT and self._refusals[old] > 1):
+            raise _unreachable(remote, result.errors)
+        return None
 
     def attempts(self) -> Iterator[None]:
         """Each comes after a pause that grows, and differs from clone to clone."""
@@ -190,22 +192,22 @@ class RemoteStore:
         return offset + unsent.index(b"\n", at) + 1 if at >= 0 else offset
 
     def _ledger_at(self, tip: str, remote: dict[str, Any]) -> Ledger:
-        try:
+        with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
             stored = json.loads(self._git.files([f"{tip}:{_FILE}"])[0] or b"")
             if stored["powerplan"] > FORMAT:
                 raise PlanworkError("The team record is from a newer powerplan.", "Upgrade powerplan.")
-            return Ledger.from_json(stored)
-        except (ValueError, TypeError, KeyError, AttributeError):
-            raise NotShared(
-                f"{remote['ref']} on {_shown(remote)} holds something other than a team record.",
-                "It was left as it is. Name another ref with `powerplan share --ref`.",
-            ) from None
+            if (ledger := Ledger.from_json(stored)).is_sound():
+                return ledger
+        raise NotShared(
+            f"{remote['ref']} on {_shown(remote)} holds something other than a team record.",
+            "It was left as it is. Name another ref with `powerplan share --ref`; "
+            "or, if it was the record, delete it there and run `powerplan share` to restore it.",
+        )
 
     def _commit(self, remote: dict[str, Any], ledger: Ledger, events: Sequence[Event]) -> str:
         # Pushing a commit that is there already succeeds whatever the lease says, so each is unique.
-        lines = [f"powerplan {new_key()}", "", *(json.dumps(each, separators=(",", ":")) for each in events)]
-        message = "\n".join(lines).encode()
-        state = json.dumps({"powerplan": FORMAT, **ledger.as_json()}, separators=(",", ":")).encode()
+        message = b"\n".join([f"powerplan {new_key()}\n".encode(), *as_lines(events)])
+        state = compact({"powerplan": FORMAT, **ledger.as_json()})
         staged = seen_ref(self._folder.key, "next")
         parent = f"from {remote['tip']}\n" if remote.get("tip") else ""
         stream = b"".join(

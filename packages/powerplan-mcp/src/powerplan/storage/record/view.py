@@ -10,8 +10,11 @@ from powerplan.errors import Claimed
 from powerplan.identity.names import id_in, name_of
 from powerplan.identity.similarity import are_unrelated
 from powerplan.plan.model import Plan, Task
-from powerplan.storage.record.ledger import NO_ENTRY, Entry, Event, Kind, Ledger
-from powerplan.storage.record.local import Reading, Summary, new_key
+from powerplan.storage.record import ticks
+from powerplan.storage.record.events import Event, Kind, new_key
+from powerplan.storage.record.ledger import NO_ENTRY, Entry, Ledger
+from powerplan.storage.record.local import Reading, Summary
+from powerplan.storage.record.ticks import is_settled as is_settled
 from powerplan.storage.state_folder import StateFolder
 from powerplan.vcs import refs
 
@@ -133,7 +136,7 @@ class RecordView:
             for origin, entry in self.active():
                 event = entry.claim
                 task = self.find(origin) if event else None
-                if event and task and (not task.done or entry.kind == "reopened"):
+                if event and task and (not task.done or entry.kind in ("reopened", "failed")):
                     reserved = bool(event.get("reserved"))
                     self._claims[task.id] = Claim(
                         event["agent"] or "", event["time"], event["until"], reserved, event
@@ -185,23 +188,51 @@ class RecordView:
         claim = self.entry(task).claim
         self.add(kind, task, agent, of=claim["key"] if claim else "", note=note)
 
-    def settle(self, kind: Kind, task: Task, agent: str | None, **details: Any) -> None:
-        """Record a finish, a failure or a reopening."""
+    def settle(
+        self,
+        kind: Kind,
+        task: Task,
+        agent: str | None,
+        *,
+        was_here: bool | None = False,
+        signer: str | None = None,
+        **details: Any,
+    ) -> None:
+        """Record a finish, a failure or a reopening.
+
+        `was_here` says that a reopened tick was in this copy, so that no merge is left to bring it.
+        `signer` signed a tick by hand in another worktree, of which the record knows nothing.
+        """
         entry = self.entry(task)
         earlier = entry.outcome
         heads = [*details.pop("heads", [self.head.commit]), *(earlier.get("heads", ()) if earlier else ())]
         details["heads"] = list(dict.fromkeys(filter(None, heads)))[:_MOST_HEADS]
-        if earlier:
-            if details.get("signer") is None:
-                details["signer"] = (
-                    earlier.get("signer") if earlier["kind"] == "reopened" else earlier["agent"] or ""
-                )
-            details["is_repeat"] = True
+        by_hand = []
+        if kind != "reopened":
+            details.setdefault("stamp", ticks.stamp(kind, agent or task.markers.agent))
+        elif is_settled(task):
+            by_hand = [ticks.stamp_shown(task)]
+            was_here = was_here and not (earlier and ticks.is_old(task, earlier))
+        elif signer is not None:
+            by_hand = [ticks.stamp("finished", signer), "failed"]
+        details |= ticks.what_is_overruled(earlier, by_hand, was_here=bool(was_here))
         if kind == "failed":
             details["of"] = entry.claim["key"] if entry.claim else ""
         is_alone = self.folder.checkout is None or self.head.branch in _USUAL_TRUNKS
         on_trunk = is_alone and not self.remote and "checkout" not in details
         self.add(kind, task, agent, cost=task.markers.cost, on_trunk=on_trunk or None, **details)
+
+    def notice(self, task: Task, shown: Task, agent: str | None, **details: Any) -> None:
+        """Record the tick or the lack of one that `shown`, this task in some copy, got from no tool.
+
+        If a shared record has moved on meanwhile, it does nothing.
+        """
+        outcome = self.entry(task).outcome
+        if is_settled(shown):
+            details |= {"after": outcome["key"] if outcome else "", "stamp": ticks.stamp_shown(shown)}
+        else:
+            details |= {"of": outcome and outcome["key"], "was_here": True}
+        self.settle(ticks.kind_shown(shown), task, agent, **details)
 
     def renew(self, agent: str | None) -> None:
         """Calls in close succession share one renewal."""
@@ -226,10 +257,6 @@ class RecordView:
             is_at_odds = ledger.origin(was) in ledger.entries and ledger.origin(now) in ledger.entries
             if not (is_known or is_at_odds):
                 self.add_for("renamed", ledger.origin(was), new.id, None, alias=now)
-
-
-def is_settled(task: Task) -> bool:
-    return task.done or task.failed
 
 
 def empty_reading() -> Reading:

@@ -1,0 +1,150 @@
+"""Agents in real worktrees and clones of one repository, on a clock that a test moves."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import powerplan
+
+TOKEN = re.compile(r"\bn\d{3}\b")
+"""Each task's text has one, by which a test knows it in any copy without asking powerplan."""
+_BOX = re.compile(r"(?m)^- \[(.)\] (.*)$")
+_SIGNATURE = re.compile(r"\[agent: (\w+)\]")
+_CLOCK_DIFFERENCES = {"bo": -170, "cy": 200}
+
+
+class Box(NamedTuple):
+    state: str
+    signer: str
+
+
+class Seat:
+    """An agent and its checkout."""
+
+    def __init__(self, team, agent, folder, clone):
+        self.team, self.agent, self.folder, self.clone = team, agent, folder, clone
+        self.session = powerplan.Session(self.now)
+        self.stashes = []
+
+    def now(self):
+        return self.team.now + _CLOCK_DIFFERENCES.get(self.clone, 0)
+
+    @property
+    def plan(self):
+        return self.folder / self.team.plan
+
+    def call(self, operation, *arguments, signed=True, **keywords):
+        """Half of the calls remember nothing, as on the command line."""
+        is_fresh = self.team.rng.random() < 0.5
+        self.team.log.append(f"  {self.agent}: {operation} {arguments} {keywords} {signed=} {is_fresh=}")
+        session = powerplan.Session(self.now) if is_fresh else self.session
+        plan = powerplan.PlanFile(self.plan, self.agent if signed else None, session)
+        return getattr(powerplan, operation)(plan, *arguments, **keywords)
+
+    def call_and_kill(self, operation, nth, **arguments):
+        """Whether the kill came before the call's end."""
+        self.team.log.append(f"  {self.agent}: {operation} {arguments}, killed at {nth}")
+        job = {"path": str(self.plan), "agent": self.agent, "now": self.now(), "nth": nth}
+        script = Path(__file__).with_name("killed_call.py")
+        command = [sys.executable, script, json.dumps(job | {"operation": operation, "arguments": arguments})]
+        result = subprocess.run(command, capture_output=True, text=True)
+        assert not result.stderr, result.stderr
+        return result.returncode != 0
+
+    def attempt(self, *arguments):
+        self.team.log.append(f"  {self.agent}: git {' '.join(map(str, arguments))}")
+        person = {"NAME": self.agent, "EMAIL": "test@example.invalid", "DATE": f"{int(self.now())} +0000"}
+        identity = {f"GIT_{role}_{key}": person[key] for role in ("AUTHOR", "COMMITTER") for key in person}
+        return subprocess.run(
+            ["git", "-c", "maintenance.auto=false", *arguments],
+            cwd=self.folder,
+            env=os.environ | identity | {"GIT_EDITOR": "true"},
+            capture_output=True,
+            text=True,
+        )
+
+    def git(self, *arguments):
+        result = self.attempt(*arguments)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout.strip()
+
+    def commit(self, subject="Work"):
+        self.git("add", "-A")
+        self.attempt("commit", "-qm", subject)
+
+    def boxes(self, revision=None):
+        """By token, as the file or a commit shows them."""
+        text = self.git("show", f"{revision}:{self.team.plan}") if revision else self.plan.read_text("utf-8")
+        return {
+            TOKEN.search(rest)[0]: Box(
+                "finished" if mark == "x" else "failed" if "failed]" in rest else "open",
+                "".join(_SIGNATURE.findall(rest)),
+            )
+            for mark, rest in _BOX.findall(text)
+        }
+
+    def has_conflict(self):
+        return b"<<<<<<<" in self.plan.read_bytes()
+
+    def mark_by_hand(self, token, mark):
+        line = re.compile(rf"(?m)^- \[.\](?= .*\b{token}\b)".encode())
+        self.team.log.append(f"  {self.agent}: types [{mark}] at {token}")
+        self.plan.write_bytes(line.sub(f"- [{mark}]".encode(), self.plan.read_bytes()))
+
+
+class Team:
+    """The lead has the trunk checked out. If `shared`, bo and cy have clones of their own."""
+
+    def __init__(self, root, rng, text, shared):
+        self.root, self.rng, self.shared = root, rng, shared
+        self.plan = rng.choice(("PLAN.md", "my specs/001/tasks.md"))
+        self.autocrlf = rng.choice(("false", "true"))
+        self.now = time.time() + 24 * 3600  # No file's time then looks like work under a claim.
+        self.log = []
+        self.remote = root / "remote.git"
+        self.lead = lead = Seat(self, "lead", root / "lead", "lead")
+        lead.plan.parent.mkdir(parents=True)
+        lead.plan.write_bytes(text.encode())
+        lead.git("init", "-q", "-b", "main")
+        lead.git("config", "core.autocrlf", self.autocrlf)
+        lead.commit()
+        powerplan.install_driver(lead.plan, [sys.executable, "-m"])
+        if shared:
+            lead.git("clone", "-q", "--bare", ".", self.remote)
+            lead.git("remote", "add", "origin", self.remote)
+            lead.call("share")
+            lead.commit()
+            self.push()
+        newcomer = self.clone if shared else self.worktree
+        self.seats = [lead, self.worktree("ada"), newcomer("bo"), newcomer("cy")]
+
+    def new_name(self, agent):
+        return f"{agent}-{len(self.log)}"
+
+    def worktree(self, agent):
+        name = self.new_name(agent)
+        self.lead.git("worktree", "add", "-q", "-b", name, self.root / name, "main")
+        return Seat(self, agent, self.root / name, "lead")
+
+    def clone(self, agent):
+        self.lead.git("clone", "-qc", f"core.autocrlf={self.autocrlf}", self.remote, self.root / agent)
+        seat = Seat(self, agent, self.root / agent, agent)
+        seat.git("switch", "-qc", self.new_name(agent))
+        powerplan.install_driver(seat.plan, [sys.executable, "-m"])
+        seat.call("share")
+        return seat
+
+    def push(self):
+        if self.shared:
+            self.lead.git("push", "-q", "origin", "main")
+
+    def trunk_for(self, seat):
+        if seat.clone == "lead":
+            return "main"
+        seat.git("fetch", "-q")
+        return "origin/main"
