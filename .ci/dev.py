@@ -14,22 +14,8 @@ MEMBERS = sorted(folder.name for folder in (ROOT / "packages").iterdir() if fold
 
 
 def demo(options, rest):
-    """Choose the best next task of the example plan within a budget."""
-    plan = Path("docs", "examples", "PLAN.md")
-    run(
-        "uv",
-        "run",
-        "-q",
-        "--only-group",
-        "members",
-        "powerplan",
-        "next-task",
-        "--budget",
-        "10",
-        "--plan",
-        plan,
-        *rest,
-    )
+    """Watch three scripted agents finish a small plan, in a scratch repository."""
+    run("uv", "run", "-q", "--only-group", "members", "python", Path("docs", "examples", "demo.py"))
 
 
 def test(options, rest):

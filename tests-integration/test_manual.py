@@ -2,10 +2,11 @@
 
 import re
 import shutil
+import sys
 
 import pytest
 
-from harness.programs import ROOT, git_project, run, script
+from harness.programs import ROOT, git_project, run
 from harness.transcripts import assert_transcripts_are_true, blocks, shell
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("packages/*/README.md")]
@@ -16,7 +17,8 @@ PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("packages/*/REA
 )
 def test_transcripts(page, tmp_path):
     shutil.copytree(ROOT / "docs/examples", tmp_path / "docs/examples")
-    shutil.copy(ROOT / "docs/examples/PLAN.md", tmp_path)
+    if page != "docs/team.md":
+        shutil.copy(ROOT / "docs/examples/PLAN.md", tmp_path)
     assert_transcripts_are_true(page, git_project(tmp_path))
 
 
@@ -36,8 +38,12 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_readme_shows_what_the_demo_prints():
-    demo = run(script("powerplan"), "next-task", "--budget", "10", "--plan", ROOT / "docs/examples/PLAN.md")
-    assert blocks("README.md", "text") == [demo.stdout]
+    def events(text):
+        """Who does what first is a matter of timing."""
+        return sorted(re.sub(r"run-\d|\d{8}-\d{6}-[\w-]+", "*", text).splitlines())
+
+    demo = run(sys.executable, ROOT / "docs/examples/demo.py")
+    assert events(blocks("README.md", "text")[0]) == events(demo.stdout)
 
 
 def test_powerplans_first_steps(tmp_path):

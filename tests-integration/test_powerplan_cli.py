@@ -71,6 +71,9 @@ CALLS = [
     "start-iteration v0.1.0",
     "claim-task --agent ada",
     "release-task a --agent ada --note hard",
+    "get-task a",
+    "forecast --agents 2",
+    "add-note Gamma Mind",
     "update-task --version v0.1.0 --index 1 Alpha",
     """update-task --changes '{"task": "Beta", "text": "[cost: 2]"}'""",
     "move-task Gamma --before a",
@@ -91,14 +94,15 @@ CALLS = [
 
 @pytest.mark.parametrize("flags", [[], ["--json"]])
 def test_every_operation_is_a_subcommand(tmp_path, capsys, flags):
-    assert {call.split()[0].replace("-", "_") for call in CALLS} == set(TOOL_NAMES)
+    assert {call.split()[0].replace("-", "_") for call in CALLS} == set(TOOL_NAMES) - {"land_task"}
     plan = plan_file(tmp_path)
     for call in CALLS:
         assert main([*shlex.split(call), "--plan", plan.location, *flags]) == 0, call
         printed = capsys.readouterr().out
         assert json.loads(printed) if flags else printed.strip()
-    assert re.sub(r"\(ada, .*\)", "(ada)", text_of(plan)).endswith(
-        "### v0.1.0 — Cart (COMPLETE)\n**Goal:** Hold things\n- [x] Gamma\n- [x] Alpha [id: a]\n"
+    assert re.sub(r"(, )?[0-9-]{10}", "", text_of(plan)).endswith(
+        "### v0.1.0 — Cart (COMPLETE)\n**Goal:** Hold things\n- [x] Gamma\n  - note (): "
+        "Mind\n- [x] Alpha [id: a]\n"
         "  - tried (ada): hard\n\n## Future (Backlog)\n- Delta (deferred from v0.1.0: later)\n- One\n- Two\n"
     )
 

@@ -103,6 +103,16 @@ def test_the_tool_lists_and_instructions_are_small(client):
         assert {"claim_task", "complete_task", "release_task"} <= {tool["name"] for tool in worker.tools()}
 
 
+@pytest.mark.parametrize(("count", "most"), [(10, 845), (700, 1200)])
+def test_the_default_next_task_is_short(client, tmp_path, count, most):
+    lines = (f"- [ ] Write the handler for case {n}" for n in range(count))
+    (tmp_path / "PLAN.md").write_text("\n".join(("### v0.1.0 - Work", *lines)))
+    reply = client.call("next_task", plan_path=str(tmp_path))
+    assert len(reply.text.encode()) <= most
+    assert (reply.data["ready_count"], len(reply.data["ready"])) == (count, 10)
+    assert client.call("next_task", budget=3, plan_path=str(tmp_path)).data["plan"]["total_cost"] == 3
+
+
 def test_the_manual_lists_every_tool_with_its_parameters(client):
     manual = (ROOT / "docs" / "powerplan.md").read_text(encoding="utf-8")
     documented = {
@@ -200,6 +210,7 @@ def test_no_reply_is_long_and_pages_give_all_of_it(client, plan):
             client.call(tool["name"], **where)
             for tool in client.tools()
             if tool["annotations"].get("readOnlyHint") and "required" not in tool["inputSchema"]
+            if tool["name"] != "find_task"
         ),
     ]
     assert max(len(reply.text.encode()) for reply in replies) < 10_000

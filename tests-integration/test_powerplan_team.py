@@ -158,7 +158,10 @@ def test_a_worktree_that_git_removes_takes_its_claims_along_but_not_what_it_fini
     assert set(ready(ada)) == (set() if finished else {"a", "c"})
     if finished:
         git(ada.path.parent, "branch", "-D", "work")
-        assert "has gone: reopen_task" in powerplan.claim_task(ada)["reason"]
+        assert (
+            "has gone: complete_task if its work is here, else reopen_task"
+            in powerplan.claim_task(ada)["reason"]
+        )
 
 
 def test_a_tick_by_hand_counts_until_it_is_discarded(trees):

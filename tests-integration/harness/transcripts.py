@@ -6,9 +6,11 @@ from pathlib import Path
 
 from harness.programs import ROOT, run, script
 
-# A command, with its here-document if it has one, and then what it prints.
-STEP = re.compile(r"^\$ (.*<<EOF\n(?s:.*?)\nEOF|.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
-VARYING = re.compile(r"\b[k-z]{12}\b|(\d{4}-)?\d\d-\d\d([ T]\d\d:\d\d(:\d\dZ)?)?")
+# A command, with its here-document, further lines or loop, and then what it prints.
+STEP = re.compile(
+    r"^\$ (.*<<EOF\n(?s:.*?)\nEOF|.*(?:\\|; do)(?:\n  .*)+|.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE
+)
+VARYING = re.compile(r"\d{8}-\d{6}-[\w-]+|\b[k-z]{12}\b|(\d{4}-)?\d\d-\d\d([ T]\d\d:\d\d(:\d\dZ)?)?")
 IDENTITY = {f"GIT_{role}_{part}": "test" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
 
 

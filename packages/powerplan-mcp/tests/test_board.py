@@ -61,8 +61,8 @@ def test_a_snapshot_shows_other_worktrees_by_name_alone(tmp_path):
     alpha, beta, *_ = snapshot["tasks"]
     assert (alpha["claim"]["agent"], alpha["claim"]["worktree"]) == ("ada", "cards")
     assert (
-        beta["reason"]
-        == "finished in cards on the branch cards, not merged here yet: merge it, or reopen_task"
+        beta["reason"] == "finished in cards on the branch cards, not merged here yet: "
+        "merge it (complete_task if that brings no tick), or reopen_task"
     )
     assert tmp_path.name not in json.dumps(snapshot)
 

@@ -7,26 +7,34 @@ from powerplan.board.server import BoardServer
 from powerplan.board.snapshot import take_snapshot
 from powerplan.errors import (
     Ambiguous,
+    Cancelled,
+    CheckFailed,
     Claimed,
     GitProblem,
+    MergeConflict,
     NotFound,
+    NotLanded,
     NotReady,
     NotShared,
     PlanExists,
     PlannerMissing,
     PlanNotFound,
     Stale,
+    TrunkBlocked,
+    Uncommitted,
     UnreadablePlan,
     UnsafeEdit,
     UnusableState,
 )
 from powerplan.install.merge_driver import install_driver, uninstall_driver
 from powerplan.merging.merge import Merged, merge_plans
+from powerplan.operations.add import add_task, add_tasks
 from powerplan.operations.check import check_plan
-from powerplan.operations.claims import claim_task, release_task
+from powerplan.operations.claims import claim_task
 from powerplan.operations.create_plan import create_plan
 from powerplan.operations.export import export
 from powerplan.operations.find import find_task
+from powerplan.operations.forecast import forecast
 from powerplan.operations.history import log, undo
 from powerplan.operations.iterations import (
     append_prose,
@@ -36,8 +44,10 @@ from powerplan.operations.iterations import (
     set_iteration_goal,
     start_iteration,
 )
+from powerplan.operations.land import land_task
 from powerplan.operations.move import add_to_backlog, defer_task, move_task
 from powerplan.operations.next_task import next_task
+from powerplan.operations.notes import add_note, get_task
 from powerplan.operations.outcomes import complete_task, reopen_task
 from powerplan.operations.read import (
     get_backlog,
@@ -49,11 +59,10 @@ from powerplan.operations.read import (
     show_plan,
 )
 from powerplan.operations.recover import recover
+from powerplan.operations.release import release_task
 from powerplan.operations.share import share
 from powerplan.operations.tasks import (
     TaskChange,
-    add_task,
-    add_tasks,
     remove_task,
     update_task,
 )
@@ -67,13 +76,17 @@ from powerplan.team.standing import Obstacle, Standing
 __all__ = [
     "Ambiguous",
     "BoardServer",
+    "Cancelled",
+    "CheckFailed",
     "Claimed",
     "FileProblem",
     "GitProblem",
     "InvalidArgument",
     "LockTimeout",
+    "MergeConflict",
     "Merged",
     "NotFound",
+    "NotLanded",
     "NotReady",
     "NotShared",
     "Obstacle",
@@ -90,9 +103,12 @@ __all__ = [
     "Standing",
     "Task",
     "TaskChange",
+    "TrunkBlocked",
+    "Uncommitted",
     "UnreadablePlan",
     "UnsafeEdit",
     "UnusableState",
+    "add_note",
     "add_task",
     "add_tasks",
     "add_to_backlog",
@@ -107,10 +123,13 @@ __all__ = [
     "defer_task",
     "export",
     "find_task",
+    "forecast",
     "get_backlog",
     "get_current_iteration",
     "get_iteration",
+    "get_task",
     "install_driver",
+    "land_task",
     "list_iterations",
     "log",
     "merge_plans",

@@ -53,3 +53,27 @@ class GitProblem(PlanworkError):
 
 class NotShared(PlanworkError):
     """The team's shared record cannot be used, so a claim could clash with another clone's."""
+
+
+class NotLanded(PlanworkError):
+    """The trunk is untouched, and the task is as it was."""
+
+
+class Uncommitted(NotLanded):
+    """There is work to commit, and no message for it. `details["files"]` names it."""
+
+
+class MergeConflict(NotLanded):
+    """The trunk and the work are at odds in `details["files"]`."""
+
+
+class CheckFailed(NotLanded):
+    """`details` has the end of the `output`, and the `log` that holds all of it."""
+
+
+class TrunkBlocked(NotLanded):
+    """The work is good, but the trunk's checkout or its remote would not take it."""
+
+
+class Cancelled(PlanworkError):
+    """The caller gave up."""

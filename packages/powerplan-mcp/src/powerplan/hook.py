@@ -20,6 +20,7 @@ def miniplan_for(event: HookEvent) -> str | None:
         return None
     if not os.path.exists(found.path):
         return None
+    from powerplan.operations.team_views import team_lines
     from powerplan.operations.views import holders, miniplan
     from powerplan.storage.plan_file import PlanFile
 
@@ -30,7 +31,11 @@ def miniplan_for(event: HookEvent) -> str | None:
         return None
     lead = f"The current iteration in {file.location}, which the powerplan tools read and change:"
     claimed = holders(plan, file.claims()).strip()
-    text = "\n".join(filter(None, (found.notice, claimed, lead, miniplan(plan, plan.current, 1, 1))))
+    text = "\n".join(
+        filter(
+            None, (found.notice, claimed, *team_lines(file, plan), lead, miniplan(plan, plan.current, 1, 1))
+        )
+    )
     return fitted(text, _CUT)
 
 

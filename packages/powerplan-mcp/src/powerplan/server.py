@@ -10,10 +10,8 @@ from planwork_core.tools import Call, Tool
 from powerplan import __version__
 from powerplan.operations.catalog import FOR_WORKERS, TOOL_NAMES, operation
 from powerplan.operations.dispatch import ClaimPlaces, call_operation
-from powerplan.operations.for_models import DEFAULTS, INSTRUCTIONS
+from powerplan.operations.for_models import DEFAULTS, INSTRUCTIONS, shorten
 from powerplan.storage.session import Session
-
-_MOST_REPEATED_CHARACTERS = 2500
 
 
 def run_server(surroundings: Surroundings, *, worker: bool = False) -> None:
@@ -21,21 +19,13 @@ def run_server(surroundings: Surroundings, *, worker: bool = False) -> None:
     places = ClaimPlaces()
 
     def run(tool: Tool, arguments: dict[str, Any], call: Call) -> object:
+        limit = arguments.get("limit")
         defaults = DEFAULTS.get(tool.name, {})
         arguments |= {name: value for name, value in defaults.items() if arguments[name] is None}
         here = surroundings.for_client(call.roots)
         result, notice = call_operation(tool, here, session, arguments, call, places)
-        if tool.name == "get_backlog":
-            _drop_repeated_items(result)
+        shorten(tool.name, result, limit)
         return f"Note: {notice}\n{result}" if notice and isinstance(result, str) else result
 
     tools = [operation(name) for name in TOOL_NAMES if name in FOR_WORKERS or not worker]
     serve("powerplan", __version__, INSTRUCTIONS, tools, run, needs_roots=True)
-
-
-def _drop_repeated_items(backlog: dict[str, Any]) -> None:
-    """Each section repeats its items in a list that paging cannot reach, so a long backlog gives counts."""
-    if sum(map(len, backlog["items"])) > _MOST_REPEATED_CHARACTERS:
-        backlog["sections"] = [
-            {"title": each["title"], "count": len(each["items"])} for each in backlog["sections"]
-        ]

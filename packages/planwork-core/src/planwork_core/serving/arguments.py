@@ -49,6 +49,8 @@ class Parameters:
             # Some clients send lists and numbers as JSON text. If it is not that, validation says so.
             with suppress(ValueError):
                 value = from_json(value)
+        if kind == "string" and self._model and type(value) in (int, float):
+            value = str(value)  # Such as the id 12, or a budget that may also be "90m".
         if isinstance(value, bool) and kind in ("integer", "number"):
             raise InvalidArgument(f"{name} is true or false, not a number.", self._usage())
         return value

@@ -7,7 +7,7 @@ from typing import Any
 from planwork_core.serving.schemas import Schema, flat_schema, object_schema
 from planwork_core.tools import Parameter, Tool
 
-_OFFSET = {"type": "integer", "description": "Where to go on in a cut reply"}
+_OFFSET = {"type": "integer"}  # A reply that is cut explains it.
 
 
 def tool_listing(tool: Tool) -> dict[str, Any]:

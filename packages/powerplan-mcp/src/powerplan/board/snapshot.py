@@ -10,6 +10,7 @@ from powerplan.plan.issues import find_issues
 from powerplan.plan.model import Plan, Section, Task
 from powerplan.storage import journal
 from powerplan.storage.plan_file import PlanFile
+from powerplan.team.brief import all_notes
 from powerplan.team.readiness import Readiness
 from powerplan.team.reasons import reason_for
 from powerplan.team.standing import State
@@ -134,7 +135,7 @@ def _card(task: Task, readiness: Readiness) -> Card:
         card["parent"] = task.parent.id
     if rivals := readiness.order.rivals.get(task.position):
         card["rivals"] = [readiness.plan.ids[position] for position in rivals]
-    if notes := readiness.notes(task):
+    if notes := all_notes(readiness, task):
         card["notes"] = notes
     if claim := standing.claim:
         worktree = None if readiness.record.is_here(claim.event) else claim.event["where"]

@@ -51,7 +51,9 @@ def _add_other_commands(subparsers: argparse._SubParsersAction[argparse.Argument
     from planwork_core.setup import cli as setup
     from powerplan.cli import board as board
     from powerplan.cli import merge_driver as merging
+    from powerplan.cli import run as running
 
+    running.add_commands(subparsers)
     board.add_commands(subparsers)
     merging.add_commands(subparsers)
     setup.add_commands(subparsers, "powerplan.install.product")

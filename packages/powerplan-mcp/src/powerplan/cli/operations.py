@@ -11,7 +11,8 @@ from planwork_core.commands import add_command
 from planwork_core.console import print_json
 from planwork_core.discovery import Surroundings
 from planwork_core.tools import Tool
-from powerplan.cli.printing import for_people
+from powerplan.cli.printing import for_people, printable
+from powerplan.errors import CheckFailed
 from powerplan.operations.dispatch import call_operation
 from powerplan.storage.locate import PLAN_VARIABLE
 from powerplan.storage.session import Session
@@ -24,6 +25,9 @@ _NOTES = {
     "version": "A version, or a heading's title or its start",
     "index": "From 1 within --version",
     "indexes": "Several, from 1 within --version",
+    "task": "Its id or its text",
+    "checklist": "Tick its checklist too",
+    "note": "A line to keep under the task",
     "tasks": "Several",
     "expect": "Refuse unless the task has this text",
     "force": "Override another agent's claim",
@@ -35,7 +39,12 @@ _NOTES = {
 }
 
 
-_BARE = {"set_iteration_goal": ["version", "goal"], "share": ["remote"]}
+_BARE = {
+    "set_iteration_goal": ["version", "goal"],
+    "share": ["remote"],
+    "add_task": ["version", "text"],
+    "find_task": ["text"],
+}
 
 
 def add_operation(subparsers: _SubParsersAction[argparse.ArgumentParser], tool: Tool) -> None:
@@ -51,11 +60,11 @@ def add_plan_option(parser: argparse.ArgumentParser, *flags: str) -> None:
 
 def _bare(tool: Tool) -> list[str]:
     """The required parameters, and any that say what the call is about."""
+    if tool.name in _BARE:
+        return _BARE[tool.name]
     parameters = tool.parameters
     if parameters and parameters[0].name == "version" and parameters[0].default is None:
         return ["version"]
-    if tool.name in _BARE:
-        return _BARE[tool.name]
     leading = takewhile(lambda each: each.is_required or each.name in ("task", "text"), parameters)
     return [each.name for each in leading]
 
@@ -75,11 +84,16 @@ def _run(tool: Tool, arguments: dict[str, Any], args: argparse.Namespace) -> int
     if tool.takes("text") and "index" in arguments and "task" not in args and "text" not in arguments:
         # The index names the task, so a bare word is the text.
         arguments["text"] = arguments.pop("task", None)
+    if "parent" in arguments and "text" not in arguments and "version" not in args:
+        arguments["text"] = arguments.pop("version", None)  # Likewise, the parent says where.
     surroundings = Surroundings.of_process(PLAN_VARIABLE, args.plan)
     session = Session()
     session.shown = shown = StoredIndexes()
     try:
         result, notice = call_operation(tool, surroundings, session, arguments)
+    except CheckFailed as failure:
+        print(printable(str(failure.details["output"])), file=sys.stderr)
+        raise
     finally:
         shown.save()
     if notice:

@@ -6,12 +6,16 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from powerplan.operations.brief_text import brief_lines
+
 if TYPE_CHECKING:
     from powerplan.operations.check import Checked
     from powerplan.operations.claims import ClaimResult
     from powerplan.operations.find import Matches
+    from powerplan.operations.forecast import Forecast
     from powerplan.operations.history import Log
     from powerplan.operations.next_task import Next
+    from powerplan.operations.notes import TaskBrief
     from powerplan.operations.read import Backlog, CurrentIteration, IterationList
     from powerplan.plan.rows import IterationRow, TaskRow
 
@@ -20,11 +24,15 @@ _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
 def for_people(operation: str, result: Any) -> str:
-    """Control characters in a plan are shown, not sent to the terminal."""
     if not isinstance(result, str):
         printer: Callable[[Any], Iterable[str]] = _PRINTERS.get(operation) or _written
         result = "".join(f"{line.rstrip()}\n" for line in (*printer(result), *_remarks(result)))
-    return _CONTROL.sub("\ufffd", result)
+    return printable(result)
+
+
+def printable(text: str) -> str:
+    """Control characters in a plan are shown, not sent to the terminal."""
+    return _CONTROL.sub("\ufffd", text)
 
 
 def _remarks(result: dict[str, Any]) -> list[str]:
@@ -45,8 +53,14 @@ def _box(row: TaskRow) -> str:
     return f"[{'x' if row['done'] else row.get('mark', ' ')}]"
 
 
+def _rounded(value: object) -> object:
+    return f"{value:.6g}" if isinstance(value, float) else value
+
+
 def _figures(row: TaskRow) -> str:
-    return ", ".join(f"{key} {row.get(key)}" for key in ("value", "cost", "chance") if key in row)
+    return ", ".join(
+        f"{key} {_rounded(row.get(key))}" for key in ("priority", "value", "cost", "chance") if key in row
+    )
 
 
 def _details(row: TaskRow) -> str:
@@ -68,7 +82,7 @@ def _tasks(rows: Sequence[TaskRow], *, boxes: bool = True) -> list[str]:
             row["index"],
             row["id"],
             "  " * depths[row["id"]] + (f"{_box(row)} " if boxes else "") + row["text"],
-            _details(row),
+            "; ".join(filter(None, (_details(row), row.get("reason")))),
         )
         for row in rows
     )
@@ -133,6 +147,7 @@ def _next(result: Next) -> Iterator[str]:
     yield f"Next: {task['text']} ({task['id']})" if task else result["reason"]
     yield from _notes(task) if task else ()
     yield from _held(result)
+    yield from _group("Questions:", ((row["id"], row["question"]) for row in result.get("questions", ())))
     waiting = result["waiting"]
     if "plan" in result:
         yield from _budget_plan(result)
@@ -150,6 +165,10 @@ def _budget_plan(result: Next) -> Iterator[str]:
     proof = "proved best" if plan["optimal"] else "the best found"
     chancy = plan["expected_value"] != plan["total_value"]
     expected = f" if all goes well, {plan['expected_value']:.4g} expected" if chancy else ""
+    if "missing_costs" in plan:
+        proof += f", counting {plan['missing_costs']} missing cost(s) as {plan['assumed_cost']}"
+    if "missing_values" in plan:
+        proof += f", counting {plan['missing_values']} missing value(s) as 1"
     totals = f"value {plan['total_value']}{expected}, cost {plan['total_cost']}"
     yield from _group(
         f"With a budget of {plan['budget']}: {totals}, {proof}.",
@@ -160,12 +179,44 @@ def _budget_plan(result: Next) -> Iterator[str]:
     )
 
 
+def _forecast(result: Forecast) -> Iterator[str]:
+    unit = " hours" if result["unit"] == "hours" else ", in the unit of [cost:]"
+    proof = "proved shortest" if result["optimal"] else "the shortest found"
+    yield f"Done in {_rounded(result['finish'])}{unit} ({proof})."
+    if "finish_p50" in result:
+        usual, late = (round(result[key], 1) for key in ("finish_p50", "finish_p90"))
+        yield f"With overruns: within {usual:g} half of the time, and {late:g} nine times in ten."
+    critical = set(result["critical_path"])
+    slots = (
+        (
+            f"{_rounded(row['start'])} to {_rounded(row['end'])}",
+            row["agent"],
+            row["id"],
+            "critical" * (row["id"] in critical),
+        )
+        for row in result["schedule"]
+    )
+    yield from _group("When, who and what:", slots)
+    yield from _group(
+        "Agents, and when they finish:",
+        ((row["agents"], _rounded(row["finish"])) for row in result.get("teams", ())),
+    )
+    yield from _group("For a person:", ((row["id"], row["reason"]) for row in result.get("for_a_person", ())))
+    yield from ("", *result["notes"]) if result["notes"] else ()
+
+
 def _claim(result: ClaimResult) -> Iterable[str]:
     task = result["task"]
     if task is None:
         return [result["reason"], *_held(result)]
     claimed = f"Claimed for {result['minutes']:g} min: {task['text']} ({task['id']})"
-    return [claimed, *_notes(task), *_held(result)]
+    return [claimed, *(f"  {line}" for line in brief_lines(task)), *_held(result)]
+
+
+def _task(result: TaskBrief) -> Iterable[str]:
+    task = result["task"]
+    state = f"{task['state']}: {task['reason']}" if "reason" in task else task["state"]
+    return [f"{task['text']} ({task['id']}) {state}", *(f"  {line}" for line in brief_lines(task))]
 
 
 def _held(result: Next | ClaimResult) -> list[str]:
@@ -198,9 +249,11 @@ _PRINTERS: dict[str, Callable[[Any], Iterable[str]]] = {
     "get_iteration": _iteration,
     "list_iterations": _iterations,
     "find_task": _matches,
+    "get_task": _task,
     "get_backlog": _backlog,
     "check_plan": _checked,
     "next_task": _next,
     "claim_task": _claim,
+    "forecast": _forecast,
     "log": _log,
 }

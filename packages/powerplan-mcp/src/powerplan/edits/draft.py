@@ -52,6 +52,10 @@ class Draft:
                 self.splice(Splice(start, end, data))
             start = end
 
+    def note(self, task: Task, text: str) -> None:
+        """One line, after all that is under the task."""
+        self.insert(task.end, [f"{self.line(task).inner_margin}- {text}"])
+
     def remove(self, task: Task) -> None:
         """With all that is nested in it."""
         self._removed[task] = end_with_body(self.plan, task) if is_step(task) else task.end

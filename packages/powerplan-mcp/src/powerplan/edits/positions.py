@@ -39,6 +39,14 @@ def after_task(plan: Plan, task: Task) -> Spot:
     return before_task(plan, task).nth(1)._replace(offset=end_with_body(plan, task))
 
 
+def inside_task(plan: Plan, task: Task) -> Spot:
+    """After all that is under it, in the style of its last subtask."""
+    children = [each for each in plan.nested_in(task) if each.parent is task]
+    if children:
+        return after_task(plan, children[-1])._replace(offset=task.end)
+    return Spot(task.end, plan.first_line(task).inner_margin)
+
+
 def end_of_section(plan: Plan, section: Section) -> Spot:
     """After the section's last task, whole; with none, after its prose."""
     if section.stop == section.first:

@@ -11,7 +11,7 @@ from powerplan.install.merge_driver import is_covered
 from powerplan.operations.check import check_plan
 from powerplan.storage.locate import locate
 from powerplan.storage.plan_file import PlanFile
-from powerplan.team.budget import INSTALL_HINT, planner_installed
+from powerplan.team.planner import INSTALL_HINT, planner_installed
 
 
 def checks(surroundings: Surroundings) -> list[Check]:

@@ -27,7 +27,18 @@ class Chapter:
 
     __slots__ = (
         *("block_lines", "blocks", "body", "bullets", "done", "ended_by", "goal", "heading", "ids", "items"),
-        *("has_markers", "key", "lines", "searched", "size", "spare", "statements", "subheadings", "total"),
+        *(
+            "has_markers",
+            "key",
+            "lines",
+            "searched",
+            "searched_notes",
+            "size",
+            "spare",
+            "statements",
+            "subheadings",
+            "total",
+        ),
     )
 
     def __init__(self, heading: Heading, blocks: list[Block], ended_by: Block | None) -> None:
@@ -66,6 +77,8 @@ class Chapter:
             self.has_markers |= block.has_markers
         self.searched: str | None = None
         """The items' texts as searches compare them, one a line, once one has."""
+        self.searched_notes: dict[int, str] | None = None
+        """The same for the notes of those that have any, by their place among the items."""
         self.statements: list[Any] | None = None
         """What its prose says about order, once `plan.order` has read that."""
 

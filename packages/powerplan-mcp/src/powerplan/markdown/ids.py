@@ -42,6 +42,11 @@ def chosen_ids(items: list[Item], place: str) -> list[str]:
     return list(chosen.values())
 
 
+def made_up_id(place: str, words: str, twin: int = 0) -> str:
+    """For a tool to write down."""
+    return _hash(place, words, twin)
+
+
 def is_hashed(id: str) -> bool:
     """Whether it has the form of an id that nobody chose."""
     return _HASHED.fullmatch(id) is not None

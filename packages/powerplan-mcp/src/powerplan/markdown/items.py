@@ -14,11 +14,17 @@ _LABEL = re.compile(
     r"[.:)*_`\]]{0,4}(?!\S)"
 )
 _GIVEN_UP = r"(?i:cancell?ed|dropped|abandoned|obsolete|superseded|won.t (?:do|fix)|not needed|skipped)\b"
+_STRUCK = re.compile(r"(?:[^\s~]{1,20} +)?(?:\[\w{1,8}\] *){0,4}[*_]*~~[^~]+~~[*_.]*\s*")
 # "~~old words~~ new words" is a rewording, so only a remark may follow.
-_STRUCK = re.compile(
-    rf"(?:\S*[0-9]\S* +)?(?:\[\w+\] *)*[*_]*~~.*~~[*_.]*\s*(?:$|[(\[:—–❌#^]|- |\W*{_GIVEN_UP})"
+_REMARK = re.compile(rf"$|[(\[—–❌#^]|- |\W{{0,4}}{_GIVEN_UP}")
+_CANCELLED = re.compile(
+    rf"❌|🚫|(?:[(\[—–]|- )[\s*_]{{0,4}}{_GIVEN_UP}|\bCANCELL?ED\b|(?:^|: ){_GIVEN_UP}\W*(?:$|:)"
 )
-_CANCELLED = re.compile(rf"❌|🚫|(?:^|[(\[:—–]|- )[\s*_]*{_GIVEN_UP}|\bCANCELL?ED\b")
+
+
+def leading_label(words: str) -> str | None:
+    found = _LABEL.match(words)
+    return found[1] if found else None
 
 
 class Item:
@@ -46,8 +52,7 @@ class Item:
         """The rest of its first paragraph."""
         if "]" in self.words or "]" in wrapped:
             self._read_markers()
-        label = _LABEL.match(self.words)
-        self.label = label[1] if label else None
+        self.label = leading_label(self.words)
         self.dropped = self.mark not in DONE_MARKS and self._is_dropped()
         self.hashed: tuple[str, int, str] = ("", -1, "")
         """If its id was contested: the place and the twin's number last tried, and their hash."""
@@ -79,6 +84,11 @@ class Item:
     def _is_dropped(self) -> bool:
         if self.markers.status == "dropped":
             return True
-        if "~~" in self.words and _STRUCK.match(self.paragraph):
+        struck = _STRUCK.match(self.paragraph) if "~~" in self.words else None
+        if (
+            struck
+            and (self.label or self.words.lstrip("*_[")[:1] == "~")
+            and _REMARK.match(self.paragraph, struck.end())
+        ):
             return True
         return self.mark == "-" and bool(_CANCELLED.search(self.paragraph))

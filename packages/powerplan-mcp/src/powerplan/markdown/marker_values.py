@@ -25,6 +25,11 @@ def names_in(text: str) -> list[str]:
     return _NAME_IN_A_LIST.findall(text)
 
 
+def entries_in(key: str, text: str) -> list[str]:
+    """Of any marker that holds a list."""
+    return names_in(text) if key in ("needs", "excludes") else list(_words(text))
+
+
 def amount(text: str) -> float | None:
     """A whole number stays an `int`."""
     return _within_limit(float(text)) if re.fullmatch(_NUMBER, text) else None

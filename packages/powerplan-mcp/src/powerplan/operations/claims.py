@@ -1,22 +1,19 @@
-"""Claiming and releasing tasks."""
+"""Claiming a task."""
 
-import time
-from typing import Annotated, cast
+from typing import Annotated, NamedTuple, cast
 
 from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Call
-from powerplan.errors import NotReady
-from powerplan.operations import text_arguments
-from powerplan.operations.next_task import Budget, Solved, Version, behind, solve, with_notes
+from powerplan.errors import Claimed, NotReady
+from powerplan.operations.next_task import Solved, behind, solve
 from powerplan.operations.results import Written, written
 from powerplan.operations.share import require_joined
 from powerplan.operations.task_arguments import Selection
 from powerplan.plan.model import Task
-from powerplan.plan.order.solved import order_of
-from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.view import DEFAULT_MINUTES
+from powerplan.team.brief import Brief, brief_of
 from powerplan.team.budget import BudgetPlan, problem_of
 from powerplan.team.readiness import Readiness
 from powerplan.team.reasons import reason_for
@@ -25,15 +22,12 @@ from powerplan.team.survey import Survey
 from powerplan.team.waiting import why_none
 
 _EXACT_ATTEMPTS = 3
+_MOST_SECONDS = 24 * 3600
 _MAX_MINUTES = 60 * 24 * 366
 
 
-class Released(Written):
-    task: TaskRow
-
-
 class _ClaimBasics(Written):
-    task: TaskRow | None
+    task: Brief | None
 
 
 class ClaimResult(_ClaimBasics, total=False):
@@ -44,21 +38,31 @@ class ClaimResult(_ClaimBasics, total=False):
     plan: BudgetPlan
 
 
+class _Request(NamedTuple):
+    agent: str
+    task: str | None
+    version: str | None
+    budget: str | None
+    minutes: float
+    force: bool
+
+
 class _SolveAgain(Exception):
     """The work changed while the planner was running."""
 
 
 def claim_task(
     plan: PlanFile,
-    task: Annotated[str | None, "Id or text. Default: the best ready task"] = None,
-    version: Version = None,
-    budget: Budget = None,
-    minutes: Annotated[float, "Default 60; each call with your agent renews it"] = DEFAULT_MINUTES,
+    task: Annotated[str | None, "Default: the best"] = None,
+    version: str | None = None,
+    budget: str | None = None,
+    minutes: Annotated[float, "Default 60; your calls renew it"] = DEFAULT_MINUTES,
     force: bool = False,
+    wait: Annotated[float, "Seconds"] = 0,
+    update: Annotated[bool, "First merge the trunk in"] = False,
     call: Call | None = None,
 ) -> ClaimResult:
-    """Take a ready task so that no other agent gets it; needs agent. Gives its notes, or task: null and the
-    reason. End with complete_task or release_task."""
+    """Take a ready task for yourself, with its brief; needs agent. Else task is null, with a reason."""
     agent = plan.agent
     if agent is None:
         raise InvalidArgument("A claim needs an agent id.", "Pass agent, or set PLANWORK_AGENT.")
@@ -66,6 +70,41 @@ def claim_task(
     named = task if task and task.strip() else None
     if named and budget is not None:
         raise InvalidArgument("A budget chooses the task, so it does not go with task.", "Pass one of them.")
+    if not 0 <= wait <= _MOST_SECONDS:
+        raise InvalidArgument(f"wait is {wait}.", "Pass a number of seconds, at most a day's.")
+    request = _Request(agent, named, version, budget, minutes, force)
+    if not (wait or update):
+        return _claim(plan, request, call)
+    return _claim_in_time(plan, request, wait, update, call)
+
+
+def _claim_in_time(
+    plan: PlanFile, request: _Request, seconds: float, update: bool, call: Call | None
+) -> ClaimResult:
+    from powerplan.operations.land import unheard
+    from powerplan.operations.waiting import Updates, Wait
+
+    call = call or unheard()
+    updates = Updates(plan, call) if update and plan.state().checkout else None
+    waiting = Wait(plan, seconds, updates, call)
+    if updates:
+        updates.bring()
+    while True:
+        before = Readiness.of(plan)
+        try:
+            reply = _claim(plan, request, call)
+            if reply["task"] or not waiting.for_a_change(before):
+                break
+        except (NotReady, Claimed):
+            if not waiting.for_a_change(before):
+                raise
+    if updates and updates.warnings:
+        reply["warning"] = " ".join((*updates.warnings, reply.get("warning", ""))).strip()
+    return reply
+
+
+def _claim(plan: PlanFile, request: _Request, call: Call | None) -> ClaimResult:
+    agent, named, version, budget, minutes, force = request
     solved: Solved | None = None
     attempt = 0
 
@@ -96,7 +135,7 @@ def claim_task(
     reply = cast("ClaimResult", basics)
     if isinstance(chosen, Task):
         plan.session.shown.saw_tasks(plan, [chosen])
-        reply["task"], reply["minutes"] = with_notes(readiness, chosen), minutes
+        reply["task"], reply["minutes"] = brief_of(readiness, chosen), minutes
     else:
         reply["message"], reply["reason"] = "nothing claimed", chosen
     taken = chosen.id if isinstance(chosen, Task) else None
@@ -105,60 +144,6 @@ def claim_task(
     if solved:
         reply["plan"] = solved.advice.plan
     return reply
-
-
-def release_task(
-    plan: PlanFile,
-    task: Annotated[str, "Id or text"],
-    note: Annotated[str | None, "What you tried; written under the task for the next agent"] = None,
-    failed: Annotated[bool, "Block it and its dependants until reopen_task"] = False,
-    force: bool = False,
-) -> Released:
-    """Give back a task that you did not finish."""
-    note = text_arguments.joined("note", note)
-
-    def change(edit: Edit) -> Task:
-        (released,) = edit.subjects = Selection(plan, edit, None, [(task, None)]).tasks
-        if not force:
-            edit.record.require_free(released, plan.agent)
-        if failed and not released.is_open and edit.record.entry(released).kind != "reopened":
-            raise NotReady(
-                f"Task {released.id} is not open, so it cannot fail.", "Call reopen_task or move_task first."
-            )
-        if failed:
-            edit.record.settle("failed", released, plan.agent, note=note)
-            edit.mark(released, {"status": "failed"})
-        elif released.id in edit.record.claims or note:
-            edit.record.release(released, plan.agent, note=note)
-        _release_steps(edit, released, plan.agent)
-        if note:
-            today = time.strftime("%Y-%m-%d", time.localtime(plan.clock()))
-            who = f"{plan.agent}, " if plan.agent else ""
-            edit.insert(released.end, [f"{edit.line(released).inner_margin}- tried ({who}{today}): {note}"])
-            edit.summary = f"{released.words[:100]}: {note}"
-        return released
-
-    result = plan.edit("release_task", change, force=force)
-    released = result.outcome.now(result.value)
-    row = task_row(released, placed=True)
-    row["notes"] = result.outcome.after.notes(released)
-    return {
-        **written(plan, result, "released 1 task as failed" if failed else "released 1 task"),
-        "task": row,
-    }
-
-
-def _release_steps(edit: Edit, task: Task, agent: str | None) -> None:
-    """Releasing any box under a `Task N` heading gives up the rest of them."""
-    for id, claim in list(edit.record.claims.items()):
-        step = edit.plan.by_id[id]
-        box = order_of(edit.plan).box(step) if claim.reserved and claim.agent == agent else None
-        if (
-            box
-            and box.part.bundle
-            and any(each.first <= task.position < each.stop for each in box.part.bundle.walk())
-        ):
-            edit.record.release(step, agent)
 
 
 def _check_minutes(minutes: float) -> None:

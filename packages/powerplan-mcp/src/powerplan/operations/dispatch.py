@@ -7,9 +7,12 @@ from typing import Any
 
 from planwork_core.discovery import Surroundings, find_checkout
 from planwork_core.tools import Call, Tool
+from powerplan.operations.results import missing_changes
 from powerplan.storage.locate import locate, locate_new
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.session import Session
+
+_SAY_IT_THEMSELVES = ("next_task", "check_plan")
 
 
 class ClaimPlaces:
@@ -62,6 +65,11 @@ def call_operation(
         places.remember(file)
     if notice and isinstance(result, dict) and not arguments.get("request"):
         result["notice"] = notice
+    if tool.read_only and (missing := missing_changes(file)) and tool.name not in _SAY_IT_THEMSELVES:
+        if isinstance(result, str):
+            notice = " ".join(filter(None, (notice, *missing)))
+        elif not arguments.get("request"):
+            result["warning"] = " ".join(missing)
     return result, notice
 
 

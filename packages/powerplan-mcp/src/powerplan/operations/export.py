@@ -5,13 +5,14 @@ from typing import Annotated, Any
 
 from planwork_core.errors import InvalidArgument
 from planwork_core.paging import page_of
+from powerplan.operations import text_arguments
 from powerplan.operations.results import listed
 from powerplan.plan.lookup import find_scope
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.order.files import files_of
 from powerplan.plan.order.listing import edges_of
 from powerplan.storage.plan_file import PlanFile
-from powerplan.team.budget import check_budget, problem_of
+from powerplan.team.budget import in_exact_units, problem_of
 from powerplan.team.readiness import Readiness
 
 
@@ -19,7 +20,7 @@ def export(
     plan: PlanFile,
     version: Annotated[str | None, "Default: all, or current for a request"] = None,
     request: Annotated[bool, "Give the open work as an agent-task-planner request"] = False,
-    budget: Annotated[int | None, "The request's budget"] = None,
+    budget: Annotated[str | None, "The request's budget"] = None,
     offset: int = 0,
     limit: int | None = None,
 ) -> dict[str, Any]:
@@ -27,9 +28,11 @@ def export(
     if request != (budget is not None):
         raise InvalidArgument("request and budget go together.", "Pass both, or neither.")
     if budget is not None:
-        check_budget(budget)
         readiness = Readiness.of(plan)
-        return {**problem_of(readiness, readiness.scope(version)), "budget": budget}
+        problem, amount, _ = in_exact_units(
+            problem_of(readiness, readiness.scope(version)), text_arguments.budget(budget)
+        )
+        return {**problem, "budget": amount}
     content = plan.read()
     scope, items = find_scope(content, version or "all"), content.entries.items
     positions = [position for position in range(scope.first, scope.stop) if items[position].mark]

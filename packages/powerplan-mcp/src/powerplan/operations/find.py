@@ -1,14 +1,17 @@
 """Searching a plan's tasks."""
 
-from typing import TypedDict
+from collections.abc import Callable, Sequence
+from typing import Literal, TypedDict
 
 from planwork_core.errors import InvalidArgument
 from planwork_core.paging import page_of
 from powerplan.operations.results import listed
-from powerplan.plan.lookup import containing, folded
-from powerplan.plan.model import Task
+from powerplan.plan.lookup import containing, folded, noting
+from powerplan.plan.model import Plan, Task
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.plan_file import PlanFile
+
+STATES = ("open", "ready", "claimed", "waiting", "asked", "failed", "done", "dropped", "backlog")
 
 
 class Matches(TypedDict):
@@ -21,25 +24,76 @@ class Matches(TypedDict):
     """The rows of the longer list, on all pages."""
 
 
-def find_task(plan: PlanFile, text: str, offset: int = 0, limit: int | None = None) -> Matches:
-    """Tasks and backlog items that contain this text, in any case, or have it as their id."""
-    wanted = folded(text)
-    if not wanted:
-        raise InvalidArgument("text is blank.", "Pass a word or an id to look for.")
-    content = plan.read()
-    found = containing(content, wanted, content.whole())
-    if (named := content.by_id.get(text.strip())) and named.position not in found:
-        found.insert(0, named.position)
+def find_task(
+    plan: PlanFile,
+    text: str | None = None,
+    state: Literal["open", "ready", "claimed", "waiting", "asked", "failed", "done", "dropped", "backlog"]
+    | None = None,
+    tag: str | None = None,
+    holder: str | None = None,
+    offset: int = 0,
+    limit: int | None = None,
+) -> Matches:
+    """Search tasks and backlog by words, notes or id."""
+    wanted = folded(text or "")
+    if not (wanted or state or tag or holder):
+        raise InvalidArgument("text is blank.", "Pass a word or an id to look for; or state, tag or holder.")
+    if state not in (None, *STATES):
+        raise InvalidArgument(f"state is {state!r}.", f"Pass one of {', '.join(STATES)}.")
+    if state or holder:
+        content, found, row = _by_standing(plan, wanted and text, state, holder)
+    else:
+        content, row = plan.read(), _match_row
+        found = _by_text(content, wanted and text)
     items = content.entries.items
+    if tag:
+        found = [at for at in found if _plain_tag(tag) in map(_plain_tag, items[at].markers.tags)]
     tasks = [at for at in found if items[at].mark]
     plain = [at for at in found if not items[at].mark]
     return {
-        "query": text,
+        "query": text or "",
         "count": len(tasks),
-        "matches": listed(plan, content, page_of(tasks, offset, limit), _match_row),
+        "matches": listed(plan, content, page_of(tasks, offset, limit), row),
         "backlog": listed(plan, content, page_of(plain, offset, limit), _match_row),
         "total": max(len(tasks), len(plain)),
     }
+
+
+def _by_text(plan: Plan, text: str | None) -> Sequence[int]:
+    if not text:
+        return range(len(plan.ids))
+    wanted = folded(text)
+    found = sorted({*containing(plan, wanted, plan.whole()), *noting(plan, wanted)})
+    if (named := plan.by_id.get(text.strip())) and named.position not in found:
+        found.insert(0, named.position)
+    return found
+
+
+def _by_standing(
+    file: PlanFile, text: str | None, state: str | None, holder: str | None
+) -> tuple[Plan, Sequence[int], Callable[[Task], TaskRow]]:
+    from powerplan.team.readiness import Readiness
+    from powerplan.team.reasons import describe
+
+    readiness = Readiness.of(file)
+    plan = readiness.plan
+
+    def is_wanted(task: Task) -> bool:
+        standing = readiness.standing(task)
+        if holder and not (standing.claim and standing.claim.agent == holder.strip()):
+            return False
+        if state == "open":
+            return standing.state not in ("done", "dropped", "backlog")
+        return state in (None, standing.state) or (state == "asked" and task.position in readiness.questions)
+
+    def row(task: Task) -> TaskRow:
+        return describe(_match_row(task), readiness.standing(task))
+
+    return plan, [at for at in _by_text(plan, text) if is_wanted(plan.entries.at(at))], row
+
+
+def _plain_tag(tag: str) -> str:
+    return folded(tag).lstrip("#")
 
 
 def _match_row(task: Task) -> TaskRow:

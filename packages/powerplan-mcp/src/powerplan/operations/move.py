@@ -6,9 +6,9 @@ from planwork_core.errors import InvalidArgument
 from powerplan.edits import positions
 from powerplan.edits.positions import Spot
 from powerplan.operations import text_arguments
+from powerplan.operations.add import new_line
 from powerplan.operations.results import TasksUpdated, Written, tasks_updated, written
 from powerplan.operations.task_arguments import Selection, TaskName, batch, selectors
-from powerplan.operations.tasks import new_line
 from powerplan.plan.lookup import find_section, find_sections, find_task
 from powerplan.plan.model import Section, Task
 from powerplan.plan.rows import TaskRow, task_row
@@ -84,7 +84,7 @@ def defer_task(
 
 def move_task(
     plan: PlanFile,
-    task: Annotated[str, "Id or text"],
+    task: str,
     version: Annotated[str | None, "Where to; at its end by default"] = None,
     before: TaskName = None,
     after: TaskName = None,

@@ -6,18 +6,20 @@ from typing import Annotated, NamedTuple, TypedDict
 from planwork_core.paging import check_page
 from planwork_core.tools import Call
 from powerplan.edits.guards import refuse_conflict
+from powerplan.operations import text_arguments
 from powerplan.operations.results import missing_changes
 from powerplan.plan.model import Task
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.plan_file import PlanFile
-from powerplan.team.budget import Advice, BudgetPlan, Problem, advise, check_budget, problem_of
+from powerplan.team.brief import all_notes
+from powerplan.team.budget import Advice, BudgetPlan, Problem, advise, problem_of
 from powerplan.team.readiness import Readiness
-from powerplan.team.reasons import lapse_in_words, reason_for
+from powerplan.team.reasons import describe, lapse_in_words
 from powerplan.team.scope import Scope
-from powerplan.team.waiting import open_in, why_none
+from powerplan.team.waiting import QuestionRow, open_in, question_rows, why_none
 
-Version = Annotated[str | None, "Default: current iteration and open phases. Or all"]
-Budget = Annotated[int | None, "Total cost to spend on unclaimed tasks; picks for the most value"]
+Version = Annotated[str | None, "Default: current. Or all"]
+Budget = Annotated[str | None, "Cost to spend for most value: 10, 90m"]
 
 
 class _NextBasics(TypedDict):
@@ -33,6 +35,8 @@ class Next(_NextBasics, total=False):
     reason: str
     you_hold: list[str]
     """The caller's own claims, which it may have forgotten."""
+    questions: list[QuestionRow]
+    """Those that hold up the most come first."""
     warning: str
     as_of: str
     """How old the view of a shared record is."""
@@ -50,10 +54,10 @@ def next_task(
     plan: PlanFile,
     version: Version = None,
     budget: Budget = None,
-    limit: Annotated[int | None, "Most rows in each list"] = None,
+    limit: int | None = None,
     call: Call | None = None,
 ) -> Next:
-    """The tasks that can be started now, best first, and what the others wait for. Claims nothing."""
+    """Ready tasks, best first, and what others wait for. Claims nothing."""
     check_page(limit=limit)
     readiness = Readiness.of(plan)
     refuse_conflict(readiness.plan)
@@ -70,17 +74,19 @@ def next_task(
     plan.session.shown.saw_tasks(plan, (*ready[:limit], *waiting))
     reply: Next = {
         "version": scope.section.id,
-        "task": with_notes(readiness, ready[0]) if ready else None,
+        "task": _with_notes(readiness, ready[0]) if ready else None,
         "ready_count": len(ready),
         "waiting_count": len(open_boxes) - len(startable),
         "ready": [_row(task, scope) for task in ready[:limit]],
-        "waiting": [_waiting_row(readiness, task, scope) for task in waiting],
+        "waiting": [describe(_row(task, scope), readiness.standing(task)) for task in waiting],
     }
     if advice:
         reply["reason"], reply["plan"] = advice.reason, advice.plan
         reply["left_out"] = [_row(task, scope) for task in startable if task.id not in order][:limit]
     if not startable:
         reply["reason"] = why_none(readiness, scope)
+    if readiness.questions:
+        reply["questions"] = question_rows(readiness)[:limit]
     if held := readiness.record.held_by(plan.agent):
         reply["you_hold"] = held
     if warning := " ".join((*(missing_changes(plan) or ()), *behind(readiness))):
@@ -95,28 +101,19 @@ def behind(readiness: Readiness) -> list[str]:
     return [f"This copy of the plan is behind {survey.trunk_name}: merge that."] if survey.behind else []
 
 
-def solve(readiness: Readiness, scope: Scope, budget: int, call: Call | None) -> Solved:
-    check_budget(budget)
+def solve(readiness: Readiness, scope: Scope, given: float | str, call: Call | None) -> Solved:
+    budget = text_arguments.budget(given)
     problem = problem_of(readiness, scope)
-    return Solved(problem, advise(problem, budget, call))
+    return Solved(problem, advise(readiness, problem, budget, call))
 
 
 def _row(task: Task, scope: Scope) -> TaskRow:
     return task_row(task, placed=task.section is not scope.section)
 
 
-def _waiting_row(readiness: Readiness, task: Task, scope: Scope) -> TaskRow:
-    row = _row(task, scope)
-    standing = readiness.standing(task)
-    row["state"], row["reason"] = standing.state, reason_for(standing)
-    if standing.claim:
-        row["holder"] = standing.claim.agent
-    return row
-
-
-def with_notes(readiness: Readiness, task: Task) -> TaskRow:
+def _with_notes(readiness: Readiness, task: Task) -> TaskRow:
     row = task_row(task, placed=True)
-    row["notes"] = readiness.notes(task)
+    row["notes"] = all_notes(readiness, task)
     if lapse := readiness.survey.lapsed.get(task.position):
         row["lapsed"] = lapse_in_words(lapse, readiness.survey.place_of(lapse))
     return row

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, TypedDict
 
 from planwork_core.errors import InvalidArgument
 from powerplan.operations import views
+from powerplan.operations.team_views import team_lines
 from powerplan.plan.lookup import NO_ITERATION, find_section
 from powerplan.plan.model import Plan, Section
 from powerplan.plan.rows import IterationRow, TaskRow, iteration_row, task_row, task_rows
@@ -38,8 +39,8 @@ class Backlog(TypedDict):
 def show_miniplan(
     plan: PlanFile,
     version: Annotated[str | None, "Default: current"] = None,
-    before: Annotated[int, "Earlier headings, default 1"] = 1,
-    after: Annotated[int, "Later headings, default 1"] = 1,
+    before: Annotated[int, "Headings, default 1"] = 1,
+    after: int = 1,
 ) -> str:
     """One iteration as it is in the file, between its neighbours' headings. Start here."""
     if before < 0 or after < 0:
@@ -65,7 +66,8 @@ def show_current_iteration(plan: PlanFile) -> str:
 
 def show_plan(plan: PlanFile) -> str:
     """A few lines of overall progress."""
-    return views.overview(plan.read(), plan.location, plan.path.name)
+    content = plan.read()
+    return views.overview(content, plan.location, plan.path.name, team_lines(plan, content))
 
 
 def get_current_iteration(plan: PlanFile) -> CurrentIteration:

@@ -1,7 +1,7 @@
 """The arguments with which a call names its tasks."""
 
 from collections.abc import Sequence
-from typing import Annotated, TypeVar
+from typing import TypeVar
 
 from planwork_core.errors import InvalidArgument
 from powerplan.errors import Ambiguous, NotFound, Stale
@@ -17,7 +17,7 @@ MAX_BATCH = 100
 
 Entry = TypeVar("Entry")
 
-TaskName = Annotated[str | None, "Id or text"]
+TaskName = str | None
 
 Selector = tuple[int | str, str | None]
 """An index, or an id or text; and the text that the task is expected to have."""

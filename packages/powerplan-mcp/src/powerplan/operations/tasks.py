@@ -1,25 +1,20 @@
-"""Adding, changing and removing tasks."""
+"""Changing and removing tasks."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from planwork_core.errors import InvalidArgument
-from powerplan.edits import positions
-from powerplan.markdown.task_line import TaskLine
+from powerplan.edits.notes import note_lines
+from powerplan.edits.splice import Splice
+from powerplan.markdown.markers import LIST_KEYS
 from powerplan.operations import text_arguments
-from powerplan.operations.results import PlanUpdated, TasksUpdated, plan_updated, tasks_updated
+from powerplan.operations.add import worded
+from powerplan.operations.results import TasksUpdated, tasks_updated
 from powerplan.operations.task_arguments import Selection, TaskName, batch, selectors
-from powerplan.plan.lookup import find_section
-from powerplan.plan.rows import TaskRow, task_row
+from powerplan.plan.model import Task
+from powerplan.plan.notes import notes_of, own_spans
+from powerplan.plan.order.boxes import is_checklist_item
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
-
-MOST_NEW_TASKS = 100_000
-
-
-class TasksAdded(PlanUpdated):
-    version: str
-    added: int
-    tasks: list[TaskRow]
 
 
 class TaskChange(NamedTuple):
@@ -27,30 +22,6 @@ class TaskChange(NamedTuple):
     task: str | None = None
     index: int | None = None  # type: ignore[assignment]  # It hides the tuple's method.
     expect: str | None = None
-
-
-def add_task(plan: PlanFile, version: str, text: str, done: bool = False) -> TasksAdded:
-    """Add a one-line task to an iteration. text may end in markers: [id: x] [needs: a, b] [excludes: c]
-    [value: 8] [cost: 5] [chance: 0.7]."""
-    return add_tasks(plan, version, [text], done) | {"message": "plan updated"}
-
-
-def add_tasks(plan: PlanFile, version: str, tasks: list[str], done: bool = False) -> TasksAdded:
-    """Add several tasks to an iteration, all or none. Markers as in add_task."""
-    lines = [new_line(plan, text, "x" if done else " ") for text in batch("tasks", tasks, MOST_NEW_TASKS)]
-
-    def change(edit: Edit) -> int:
-        section = find_section(edit.plan, version)
-        edit.add(positions.end_of_section(edit.plan, section), lines)
-        return section.stop - section.first
-
-    result = plan.edit("add_task", change)
-    rows = [task_row(task) for task in result.outcome.added]
-    for index, row in enumerate(rows, result.value + 1):
-        row["index"] = index
-    plan.session.shown.saw_tasks(plan, result.outcome.added)
-    reply = plan_updated(plan, result, f"added {len(rows)} task(s)")
-    return {**reply, "version": version, "added": len(rows), "tasks": rows}
 
 
 def update_task(
@@ -62,28 +33,43 @@ def update_task(
     expect: str | None = None,
     changes: list[TaskChange] | None = None,
     force: bool = False,
+    notes: Annotated[list[str] | None, "Replace its notes and checklist"] = None,
 ) -> TasksUpdated:
-    """Reword a task or backlog item, or several with changes. Markers in text are set, others stay, an empty
-    one such as [needs:] is dropped; with only markers, the words stay."""
-    if changes is not None and (task, text, index, expect) != (None, None, None, None):
+    """Reword a task or backlog item, or several with changes. Markers in text are set, others stay; [needs:]
+    drops one, [needs: +a, -b] adjusts it; with only markers, the words stay."""
+    if changes is not None and (task, text, index, expect, notes) != (None,) * 5:
         raise InvalidArgument(
-            "changes does not go with task, text, index or expect.", "Put that change into changes as well."
+            "changes does not go with task, text, index, expect or notes.",
+            "Make that change in another call.",
         )
-    if changes is None:
-        if text is None:
-            raise InvalidArgument(
-                "There is no text to write.", "Pass text with task or index, or pass changes."
-            )
-        changes = [TaskChange(text, task, index, expect)]
-    wanted = [selectors(each.task, each.index, each.expect)[0] for each in batch("changes", changes)]
-    texts = [text_arguments.task_text(each.text) for each in changes]
+    if changes is None and text is None and notes is None:
+        raise InvalidArgument(
+            "There is no text to write.", "Pass text or notes with task or index, or pass changes."
+        )
+    each_change = (
+        [TaskChange(text or "", task, index, expect)] if changes is None else batch("changes", changes)
+    )
+    wanted = [selectors(each.task, each.index, each.expect)[0] for each in each_change]
+    has_text = changes is not None or text is not None
+    texts = [text_arguments.task_text(each.text) if has_text else ("", {}) for each in each_change]
+    lines = None if notes is None else text_arguments.lines("notes", notes)
 
     def change(edit: Edit) -> Selection:
         selection = Selection(plan, edit, version, wanted)
-        for task, (words, markers) in zip(selection.tasks, texts, strict=True):
+        for each, (words, markers) in zip(selection.tasks, texts, strict=True):
             if words:
-                edit.rewrite(task, _worded(edit.line(task), words))
-            edit.mark(task, markers | plan.agent_marker)
+                edit.rewrite(each, worded(edit.line(each), words))
+            values = {
+                key: text_arguments.changed_list(key, value, getattr(each.markers, key))
+                if key in LIST_KEYS
+                else value
+                for key, value in markers.items()
+            }
+            edit.mark(each, values | plan.agent_marker)
+            if lines is not None:
+                if not force:
+                    edit.record.require_free(each, plan.agent)
+                _replace_notes(edit, each, lines)
         edit.subjects = selection.tasks
         return selection
 
@@ -113,12 +99,23 @@ def remove_task(
     return tasks_updated(plan, plan.edit("remove_task", change, force=force), "removed")
 
 
-def new_line(file: PlanFile, text: str, mark: str | None) -> TaskLine:
-    words, markers = text_arguments.task_text(text)
-    if not words:
-        raise InvalidArgument("text has markers but no words.", "Say what the task is before its markers.")
-    return _worded(TaskLine(mark=mark), words).with_markers(markers | file.agent_marker)
-
-
-def _worded(line: TaskLine, words: str) -> TaskLine:
-    return line.with_words(words if line.mark else positions.inert(words))
+def _replace_notes(edit: Edit, task: Task, notes: list[str]) -> None:
+    """Its subtasks stay, and so does the rest of its first paragraph."""
+    plan = edit.plan
+    start = plan.line_end(task.bullet)
+    wrapped = task.item.wrapped.count("\n") + 1 if task.item.wrapped else 0
+    if wrapped and notes[:wrapped] == notes_of(plan, task)[:wrapped]:
+        notes = notes[wrapped:]
+    for _ in range(wrapped):
+        start = plan.line_end(start)
+    spans = [(max(first, start), last) for first, last in own_spans(plan, task) if last > start]
+    spans += [
+        (plan.line_start(each.bullet), each.end)
+        for each in plan.nested_in(task)
+        if each.parent is task and all(is_checklist_item(one.item) for one in (each, *plan.nested_in(each)))
+    ]
+    for first, last in spans:
+        edit.splice(Splice(first, last, b""))
+    margin = edit.line(task).inner_margin
+    if lines := [(margin + line).rstrip() for line in note_lines(notes, task.id)]:
+        edit.insert(start, lines, tasks=None)

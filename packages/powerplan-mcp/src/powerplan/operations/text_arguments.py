@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from planwork_core.agents import agent_id
 from planwork_core.errors import InvalidArgument
+from powerplan.markdown.marker_values import entries_in, hours
 from powerplan.markdown.markers import LIST_KEYS, Marker, read_markers, without_markers
 
 MAX_TEXT_LENGTH = 100_000
+
+_SIGN = re.compile(r"(?<![^\s,;])[+-]")
 
 
 def storable(name: str, text: str) -> str:
@@ -39,6 +43,55 @@ def joined(name: str, text: str | None) -> str | None:
     return one_line(name, " ".join(text.split())) if text and text.strip() else None
 
 
+def lines(name: str, texts: Sequence[str]) -> list[str]:
+    texts = [texts] if isinstance(texts, str) else texts
+    kept = [storable(name, text) if text.strip() else "" for text in texts]
+    if sum(map(len, kept)) > MAX_TEXT_LENGTH:
+        raise InvalidArgument(f"{name} is longer than {MAX_TEXT_LENGTH:,} characters.", "Shorten it.")
+    return kept
+
+
+def with_notes(text: str) -> tuple[str, list[str]]:
+    """A task's line, and the lines that are indented under it."""
+    first, *rest = re.split(r"\r\n|\r|\n", text.strip("\r\n"))
+    if any(line[:1].strip() for line in rest):
+        raise InvalidArgument(
+            "text has a line break, and what follows is not indented.",
+            "Indent the lines that are its notes; add_tasks takes several tasks.",
+        )
+    return first, lines("text", rest)
+
+
+def changed_list(key: str, value: str, old: Sequence[str]) -> str:
+    """A marker's value after `+a` has added to it and `-b` has taken away. Any other value replaces it."""
+    entries = entries_in(key, value) if key in LIST_KEYS else []
+    signed = [each for each in entries if each[0] in "+-"]
+    if not signed:
+        return value
+    if len(signed) < len(entries):
+        raise InvalidArgument(
+            f"[{key}: {value}] mixes changes with a whole list.", "Give each entry a + or a -."
+        )
+    kept = dict.fromkeys(each for each in old if each.lower() != "none")
+    for entry in signed:
+        if entry[0] == "+":
+            kept[entry[1:]] = None
+        elif kept.pop(entry[1:], False) is False:
+            raise InvalidArgument(
+                f"[{key}:] does not have {entry[1:]}.", f"It has: {', '.join(old) or 'nothing'}."
+            )
+    return ", ".join(kept)
+
+
+def budget(given: float | str) -> float:
+    amount = hours(f"{given:f}" if isinstance(given, float) else str(given).strip())
+    if amount is None:
+        raise InvalidArgument(
+            f"budget is {given}.", "Pass a number from 0 in the unit of [cost:], or a time such as 90m."
+        )
+    return amount
+
+
 def marker_value(key: str, entries: Sequence[str]) -> str:
     """The entries as they stand in one marker. None at all drops it."""
     value = ", ".join(
@@ -52,7 +105,10 @@ def marker_value(key: str, entries: Sequence[str]) -> str:
 def task_text(text: str) -> tuple[str, dict[str, str]]:
     """The words, and the value of each marker typed after them. An empty value asks to drop that marker."""
     words, markers = without_markers(one_line("text", text))
-    if faults := read_markers(markers, words).faults:
+    unsigned = [
+        each._replace(value=_SIGN.sub("", each.value)) if each.key in LIST_KEYS else each for each in markers
+    ]
+    if faults := read_markers(unsigned, words).faults:
         raise InvalidArgument(
             str(faults[0]), "Correct the marker, or put it in backticks to keep it as text."
         )

@@ -57,7 +57,7 @@ def iteration_view(plan: Plan, section: Section) -> str:
     return "\n".join(lines) + "\n"
 
 
-def overview(plan: Plan, path: str, name: str) -> str:
+def overview(plan: Plan, path: str, name: str, team: list[str]) -> str:
     lines = [*_underlined(plan.title or name, "="), f"path: {path}"]
     if plan.iterations:
         count, complete = len(plan.iterations), sum(each.is_complete for each in plan.iterations)
@@ -72,6 +72,8 @@ def overview(plan: Plan, path: str, name: str) -> str:
         if goal := plan.goal(current):
             lines.append(f"  goal: {goal}")
         lines.append("  (get_current_iteration lists its tasks)")
+    if team:
+        lines += ["", *team]
     lines += ["", "Note: list_iterations, get_iteration and find_task give the details as JSON."]
     return "\n".join(lines) + "\n"
 

@@ -6,10 +6,13 @@ from collections.abc import Iterator
 
 from planwork_core.errors import did_you_mean
 from powerplan.markdown.markers import stranded_marker
+from powerplan.markdown.task_line import DONE_MARKS
 from powerplan.plan.issue import Issue, issue
 from powerplan.plan.model import Plan
+from powerplan.plan.notes import notes_of
 from powerplan.plan.order import written
 from powerplan.plan.order.boxes import GIVEN_UP, LIVE
+from powerplan.plan.order.needs import open_needs
 from powerplan.plan.order.solved import order_of
 from powerplan.plan.order.waves import read_waves
 
@@ -21,6 +24,7 @@ def link_issues(plan: Plan) -> Iterator[Issue]:
     yield from _unknown_references(plan)
     yield from _cycles(plan)
     yield from _needs_that_cannot_be_met(plan)
+    yield from _done_too_early(plan)
     yield from _marker_faults(plan)
     yield from _heading_marker_faults(plan)
     waves = plan.derived(read_waves)
@@ -76,6 +80,14 @@ def _needs_that_cannot_be_met(plan: Plan) -> Iterator[Issue]:
             yield issue("conflicting_needs", line, message, "Drop one of them.", id=name)
 
 
+def _done_too_early(plan: Plan) -> Iterator[Issue]:
+    for task in plan.entries.where(lambda item: item.mark in DONE_MARKS and item.markers.needs):
+        if names := open_needs(plan, task):
+            message = f"{task.id} is ticked, but needs {', '.join(names[:10])}, still open."
+            fix = "Finish that, reopen this task, or drop the need."
+            yield issue("done_before_needs", task.line, message, fix, id=task.id)
+
+
 def _marker_faults(plan: Plan) -> Iterator[Issue]:
     for task in plan.entries.where(lambda item: item.markers.faults or "[" in item.words or item.wrapped):
         for fault in task.markers.faults:
@@ -87,7 +99,7 @@ def _marker_faults(plan: Plan) -> Iterator[Issue]:
             )
     for task in plan.entries.where(lambda item: item.size > len(item.words) + 12):
         if b":" in plan.source[plan.line_end(task.bullet) : task.end]:
-            notes = plan.notes(task)[task.item.wrapped.count("\n") + 1 if task.item.wrapped else 0 :]
+            notes = notes_of(plan, task)[task.item.wrapped.count("\n") + 1 if task.item.wrapped else 0 :]
             for marker in filter(None, (stranded_marker(note) for note in notes if note.startswith("["))):
                 message = f"{marker[:80]} has no effect in a note."
                 yield issue(

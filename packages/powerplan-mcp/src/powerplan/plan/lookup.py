@@ -10,6 +10,7 @@ from planwork_core.errors import did_you_mean
 from powerplan.errors import Ambiguous, NotFound
 from powerplan.markdown.markers import without_markers
 from powerplan.plan.model import Plan, Section, Task
+from powerplan.plan.notes import own_spans
 from powerplan.plan.rows import TaskRow, task_row
 
 MOST_CANDIDATES = 20
@@ -147,6 +148,26 @@ def containing(plan: Plan, wanted: str, scope: Section) -> list[int]:
             if wanted in chapter.searched:
                 texts = enumerate(chapter.searched.split("\n"), section.first)
                 found += [position for position, text in texts if wanted in text]
+    return found
+
+
+def noting(plan: Plan, wanted: str) -> list[int]:
+    """The positions of the entries whose notes hold this folded text."""
+    found: list[int] = []
+    for section in plan.sections:
+        chapter = section.chapter
+        if chapter.searched_notes is None:
+            longer = (nth for nth, item in enumerate(chapter.items) if item.size > len(item.words) + 8)
+            tasks = (plan.entries.at(section.first + nth) for nth in longer)
+            notes = (
+                (task.index - 1, own_spans(plan, task))
+                for task in tasks
+                if plan.line_end(task.bullet) < task.end
+            )
+            chapter.searched_notes = {
+                nth: folded(" ".join(plan.text_between(*span) for span in spans)) for nth, spans in notes
+            }
+        found += [section.first + nth for nth, text in chapter.searched_notes.items() if wanted in text]
     return found
 
 

@@ -17,7 +17,7 @@ class _TaskBasics(TypedDict):
 
 
 class TaskRow(_TaskBasics, total=False):
-    """Markers appear only where the task has them."""
+    """Markers appear only where the task has them; `for` too, which Python cannot name here."""
 
     version: str | None
     iteration_title: str | None
@@ -25,8 +25,11 @@ class TaskRow(_TaskBasics, total=False):
     mark: str
     needs: list[str]
     excludes: list[str]
-    value: int
-    cost: int
+    value: float
+    cost: float
+    priority: str
+    tags: list[str]
+    files: list[str]
     chance: float
     status: str
     notes: list[str]

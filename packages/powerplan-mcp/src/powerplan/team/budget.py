@@ -1,23 +1,16 @@
-"""The best use of a budget. The only module that imports the planner, which is an optional extra."""
+"""The best use of a budget."""
 
 from __future__ import annotations
 
-import sys
-from importlib.util import find_spec
 from typing import Any, NamedTuple, TypedDict
 
 from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Call
-from powerplan.errors import PlannerMissing
+from powerplan.plan.order.ranking import usual_cost
+from powerplan.team import planner
 from powerplan.team.network import Network, is_milestone
 from powerplan.team.readiness import Readiness
 from powerplan.team.scope import Scope
-
-INSTALL_HINT = (
-    "From a checkout of planwork, on Python 3.11 or later, run: pip install ./packages/planwork-core "
-    './packages/agent-task-planner "./packages/powerplan-mcp[planner]" '
-    '(or start it with: uvx --from "./packages/powerplan-mcp[planner]" powerplan-mcp).'
-)
 
 
 class Problem(TypedDict):
@@ -28,13 +21,20 @@ class Problem(TypedDict):
     prerequisites: list[dict[str, str]]
 
 
-class BudgetPlan(TypedDict):
-    budget: int
+class _BudgetBasics(TypedDict):
+    budget: float
     execution_order: list[str]
     total_value: float
     total_cost: float
     expected_value: float
     optimal: bool
+
+
+class BudgetPlan(_BudgetBasics, total=False):
+    missing_costs: int
+    assumed_cost: float
+    missing_values: int
+    """How many of the tasks that were weighed have none. Each such value counts as 1."""
 
 
 class Advice(NamedTuple):
@@ -43,13 +43,17 @@ class Advice(NamedTuple):
     plan: BudgetPlan
 
 
-def planner_installed() -> bool:
-    return find_spec("agent_task_planner") is not None
+def in_exact_units(problem: Problem, budget: float) -> tuple[Problem, float, int]:
+    """With how many of the new units make one of the old: 20 minutes are no decimal number of hours."""
+    costs = [budget, *(task["cost"] for task in problem["tasks"])]
+    unit = 1 if all(round(cost, 6) == cost for cost in costs) else 60
+    tasks = [task | {"cost": plain_number(task["cost"] * unit)} for task in problem["tasks"]]
+    return {**problem, "tasks": tasks}, plain_number(budget * unit), unit
 
 
-def check_budget(budget: int) -> None:
-    if budget < 0:
-        raise InvalidArgument(f"budget is {budget}.", "Pass a whole number from 0, in the unit of [cost: n].")
+def plain_number(number: float) -> float:
+    number = round(number, 6)
+    return int(number) if number == int(number) else number
 
 
 def problem_of(readiness: Readiness, scope: Scope) -> Problem:
@@ -69,25 +73,27 @@ def problem_of(readiness: Readiness, scope: Scope) -> Problem:
     }
 
 
-def advise(problem: Problem, budget: int, call: Call | None = None) -> Advice:
-    try:
-        from agent_task_planner.planner import NextActionRequest, plan_next_action
-    except ImportError:
-        raise PlannerMissing(
-            f"A budget needs the planner extra, which {sys.executable} does not have.",
-            f"{INSTALL_HINT} Without budget, this call works as it is.",
-        ) from None
-    request = NextActionRequest.model_validate({**problem, "remaining_budget": budget})
-    cancelled, progress = (call.cancelled, call.progress) if call else (None, None)
-    result = plan_next_action(request, cancelled=cancelled, progress=progress)
+def advise(readiness: Readiness, problem: Problem, budget: float, call: Call | None = None) -> Advice:
+    exact, amount, unit = in_exact_units(problem, budget)
+    result = planner.next_action({**exact, "remaining_budget": amount}, call)
     plan: BudgetPlan = {
-        "budget": budget,
+        "budget": plain_number(budget),
         "execution_order": [id for id in result.execution_order if not is_milestone(id)],
         "total_value": result.total_utility,
-        "total_cost": result.total_cost,
+        "total_cost": plain_number(result.total_cost / unit),
         "expected_value": result.expected_utility,
         "optimal": result.optimal,
     }
+    weighed = [
+        readiness.plan.by_id[task["id"]].markers for task in problem["tasks"] if not is_milestone(task["id"])
+    ]
+    if missing := sum(markers.cost is None for markers in weighed):
+        plan["missing_costs"], plan["assumed_cost"] = (
+            missing,
+            plain_number(readiness.plan.derived(usual_cost)),
+        )
+    if missing := sum(markers.value is None for markers in weighed):
+        plan["missing_values"] = missing
     return Advice(result.action, result.reason, plan)
 
 

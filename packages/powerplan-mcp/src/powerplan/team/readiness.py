@@ -13,12 +13,23 @@ from powerplan.plan.order.graph import STRENGTH, WRITTEN, Link
 from powerplan.plan.order.solved import order_of
 from powerplan.plan.order.written import unreadable
 from powerplan.storage.plan_file import PlanFile
+from powerplan.team.questions import open_questions
 from powerplan.team.scope import Scope, scope_of
 from powerplan.team.standing import Obstacle, Standing
 from powerplan.team.survey import Survey
 
 _READY, _DONE = Standing("ready"), Standing("done")
-_AT_THE_ROOT = ("failed", "started", "dropped", "trunk failed", "branch gone", "put away", "erased")
+_AT_THE_ROOT = (
+    "asked",
+    "for",
+    "failed",
+    "started",
+    "dropped",
+    "trunk failed",
+    "branch gone",
+    "put away",
+    "erased",
+)
 """These end only when a person steps in, so all that waits behind them names them."""
 
 
@@ -33,6 +44,11 @@ class Readiness:
         self.claims = survey.record.claims
         """The live claims, by task id."""
         self._held = dict(survey.held)
+        self._agent = agent
+        self.questions = open_questions(survey)
+        for position, question in self.questions.items():
+            if position not in self._held or self._held[position].claim:
+                self._held[position] = Standing("waiting", (Obstacle("asked", detail=question.text[:200]),))
         self._own_steps = []
         for id, claim in self.claims.items():
             position = self.plan.by_id[id].position
@@ -43,9 +59,9 @@ class Readiness:
     @classmethod
     def of(cls, file: PlanFile) -> Readiness:
         """It waits for no writer and no network."""
-        surveys: list[Survey] = []
-        file.look(lambda look: surveys.append(Survey(file, look)))
-        return cls(surveys[-1], file.agent)
+        made: list[Readiness] = []
+        file.look(lambda look: made.append(cls(Survey(file, look), file.agent)))
+        return made[-1]
 
     def scope(self, version: str | None) -> Scope:
         return scope_of(self.plan, self.order, version)
@@ -63,7 +79,7 @@ class Readiness:
                 or not (scope.offers(box) or (box.position in self._own_steps and not scope.is_named))
             ):
                 continue
-            may_clash = box.parent or box.position in rivals or self._held_files
+            may_clash = box.item.markers.assignee or box.parent or box.position in rivals or self._held_files
             if not (may_clash and any(self._clashes(box))):
                 yield at(box.position)
 
@@ -99,18 +115,28 @@ class Readiness:
             "backlog", (Obstacle(role, heading.name, detail=box.item.mark or "", line=heading.line),)
         )
 
+    def for_people(self) -> list[int]:
+        """The positions of the open tasks that are marked `[for: human]`."""
+        return [
+            box.position
+            for box in self.order.open_boxes
+            if box.role == "work" and is_person(assignee_of(box))
+        ]
+
+    def unmerged(self) -> list[Task]:
+        """Finished elsewhere and not merged here; or finished here, on a branch, and not yet on the trunk."""
+        record = self.record
+        positions = {at for at, standing in self._held.items() if standing.involves("unmerged")}
+        if self.survey.trunk_name not in (None, record.head.branch):
+            for origin, entry in record.ledger.entries.items():
+                is_own = entry.kind == "finished" and entry.outcome and record.is_here(entry.outcome)
+                if is_own and not entry.is_spent and (task := record.find(origin)):
+                    positions.add(task.position)
+        return [self.plan.entries.at(position) for position in sorted(positions)]
+
     def claimed_boxes(self) -> list[Box]:
         boxes = (self.order.boxes.at.get(position) for position, held in self._held.items() if held.claim)
         return [box for box in boxes if box]
-
-    def notes(self, task: Task) -> list[str]:
-        """The lines under a task, in this copy and in the others."""
-        notes = self.plan.notes(task)
-        known = set(notes)
-        for others in self.survey.other_notes(task):
-            notes += [note for note in dict.fromkeys(others) if note not in known]
-            known.update(others)
-        return notes
 
     def _ranked(self) -> list[Box]:
         """The steps kept for the caller go first, and what another agent let lapse goes last."""
@@ -179,11 +205,16 @@ class Readiness:
         """What others hold or have done that rules it out."""
         ids = self.plan.ids
         yield from self._rivals_taken(box)
+        assignee = assignee_of(box)
+        if assignee and (assignee != self._agent or is_person(assignee)):
+            yield Obstacle("for", detail="a person" if is_person(assignee) else assignee)
         holder = box.parent
         while holder:
             own = self.own_standing(holder)
             cause = (
-                own.obstacles[0] if own and own.state == "failed" else next(self._rivals_taken(holder), None)
+                own.obstacles[0]
+                if own and (own.state == "failed" or own.involves("asked"))
+                else next(self._rivals_taken(holder), None)
             )
             if cause:
                 yield Obstacle("parent", ids[holder.position], cause=cause)
@@ -220,9 +251,11 @@ class Readiness:
         """For each node behind one, the first task that only a person can get going again."""
         order = self.order
         found: dict[int, Obstacle] = {}
-        for position in sorted({*order.stalled, *self._held}):
+        for position in sorted({*order.stalled, *self._held, *self.for_people()}):
             box = order.boxes.at.get(position)
             standing = self.own_standing(box) if box else None
+            if box and not standing and is_person(box.item.markers.assignee):
+                standing = Standing("waiting", (Obstacle("for", detail="a person"),))
             if standing and standing.obstacles and standing.obstacles[0].kind in _AT_THE_ROOT:
                 root = Obstacle("root", self.plan.ids[position], cause=standing.obstacles[0])
                 queue = [position]
@@ -231,3 +264,13 @@ class Readiness:
                     found |= dict.fromkeys(behind, root)
                     queue += behind
         return found
+
+
+def assignee_of(box: Box | None) -> str | None:
+    while box and not box.item.markers.assignee:
+        box = box.parent
+    return box.item.markers.assignee if box else None
+
+
+def is_person(assignee: str | None) -> bool:
+    return (assignee or "").casefold() == "human"

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import groupby
+from typing import TypeVar
 
+from powerplan.plan.rows import TaskRow
 from powerplan.storage.record.ledger import Event
 from powerplan.team.standing import Obstacle, Standing
 
@@ -14,8 +16,9 @@ _CLAUSES = {
     "claimed": "claimed by {detail}",
     "failed": "failed{where}, until reopen_task",
     "begun": "is the next step of what {detail} has begun",
-    "unmerged": "finished{where}{on}, not merged here yet: merge it, or reopen_task",
-    "branch gone": "finished{where}{on}, which has gone: reopen_task, unless that work was merged elsewhere",
+    "unmerged": "finished{where}{on}, not merged here yet: "
+    "merge it (complete_task if that brings no tick), or reopen_task",
+    "branch gone": "finished{where}{on}, which has gone: complete_task if its work is here, else reopen_task",
     "put away": "finished here, but the tick is no longer in the file: bring it back, or reopen_task",
     "erased": "finished, but a write of the whole file erased the tick: recover, or reopen_task",
     "trunk finished": "finished on {detail}, not merged here yet: this copy is behind",
@@ -26,6 +29,8 @@ _CLAUSES = {
     "trunk need": "needs {task} on {detail}: this copy is behind",
     "backlog": "is a backlog item, until move_task promotes it",
     "started": "is marked [{detail}], as started or cancelled; claim it by name",
+    "asked": "waits for an answer: {detail}",
+    "for": "is for {detail}",
     "dropped": "dropped",
     "container": "is done with its subtasks",
     "checklist": "is on the checklist of {task}",
@@ -44,6 +49,7 @@ _CLAUSES = {
 }
 _SOURCES = {"words": "its text", "steps": "steps of one task"}
 
+Row = TypeVar("Row", bound=TaskRow)
 Place = Callable[[str], str]
 """How to name a worktree, given its path."""
 
@@ -64,6 +70,16 @@ def reason_for(standing: Standing, place: Place = str) -> str:
         else:
             clauses += [clause_for(each, place) for each in obstacles[:_MOST_NAMED]]
     return "; ".join(clauses)
+
+
+def describe(row: Row, standing: Standing) -> Row:
+    """Add its state, and why it is not ready."""
+    row["state"] = standing.state
+    if standing.obstacles:
+        row["reason"] = reason_for(standing)
+    if standing.claim:
+        row["holder"] = standing.claim.agent
+    return row
 
 
 def _need(need: Obstacle, place: Place) -> str:

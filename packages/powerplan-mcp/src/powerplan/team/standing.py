@@ -34,7 +34,7 @@ class Obstacle(NamedTuple):
         """Whether it was read from the plan's layout or words, so that `force` overrides it."""
         if self.source:
             return STRENGTH[self.source] < WRITTEN
-        return self.kind in ("file", "root", "cycle", "checklist", "begun")
+        return self.kind in ("file", "root", "cycle", "checklist", "begun", "for")
 
 
 class Standing(NamedTuple):

@@ -15,6 +15,7 @@ from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record import ticks
 from powerplan.storage.record.ledger import Entry, Event
 from powerplan.storage.record.ticks import is_settled
+from powerplan.team.landed import finish_landed
 from powerplan.team.repository import Copy, Repository
 from powerplan.team.standing import Obstacle, Standing
 from powerplan.team.trunk import Comparison, Trunk, branch_tip, trunk_name, trunks
@@ -60,11 +61,19 @@ class Survey:
                 record.own_tasks = comparison.added_here
                 record.learn_names(comparison.ours)
                 record.learn_names(comparison.theirs)
+        finish_landed(record, lambda commit: self._is_on_trunk(repository, commit))
         self._trace_strangers(repository)
         if self._copies:
             self._find_ticks_by_hand(repository)
         self._search_history(repository)
         self._note_landings(repository)
+
+    def _is_on_trunk(self, repository: Repository, commit: str) -> bool:
+        tips = [branch_tip(repository, self.trunk_name)] if self.trunk_name else []
+        return any(
+            repository.merge_base(commit, tip) == commit
+            for tip in (*tips, *(each.tip for each in self._trunks))
+        )
 
     def _trace_strangers(self, repository: Repository) -> None:
         """A task that the record knows and this copy does not may have been reworded here before any call."""

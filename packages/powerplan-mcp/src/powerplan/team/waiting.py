@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import TypedDict
 
 from powerplan.plan.issues import table_instead_of_tasks
 from powerplan.plan.lookup import NO_ITERATION
@@ -14,6 +15,35 @@ from powerplan.team.scope import Scope
 
 _MOST_NAMED = 3
 _STATES = {"backlog": "not offered unless named"}
+
+
+class QuestionRow(TypedDict):
+    id: str
+    question: str
+    by: str | None
+    blocks: int
+    """How many other tasks wait behind it."""
+
+
+def question_rows(readiness: Readiness) -> list[QuestionRow]:
+    """Those that hold up the most come first."""
+    rows = [
+        QuestionRow(
+            id=each.task.id, question=each.text, by=each.agent, blocks=_count_behind(readiness, position)
+        )
+        for position, each in readiness.questions.items()
+    ]
+    return sorted(rows, key=lambda row: -row["blocks"])
+
+
+def _count_behind(readiness: Readiness, position: int) -> int:
+    order = readiness.order
+    queue, seen = [position], {position}
+    for node in queue:
+        behind = [each for each in order.waiters.get(node, ()) if each not in seen]
+        seen.update(behind)
+        queue += behind
+    return sum(node in order.boxes.at and order.boxes.at[node].role == "work" for node in queue[1:])
 
 
 def open_in(readiness: Readiness, scope: Scope) -> list[Box]:
@@ -33,7 +63,11 @@ def why_none(readiness: Readiness, scope: Scope) -> str:
     where = section.id if section.heading.level and not is_wider else "the plan"
     reason = f"There is no open task in {where}." if plan.current or not plan.iterations else NO_ITERATION
     if any(box.role in LIVE and box.role != "started" for box in boxes):
-        return f"Nothing in {where} is ready: {_summary(readiness, boxes)}."
+        reason = f"Nothing in {where} is ready: {_summary(readiness, boxes)}."
+        # Another list of tasks is not ahead of this one. What follows a phase or a version under way is.
+        is_under_way = any(box.position in readiness.survey.held for box in boxes)
+        is_ahead = any(box.part.is_phased for box in boxes) or (section.kind == "iteration" and is_under_way)
+        return reason if is_ahead else " ".join((reason, *_ready_elsewhere(readiness)))
     if boxes:
         reason = f"No work is left to hand out in {where}: {_summary(readiness, boxes)}."
     return " ".join((reason, *_what_is_left(readiness, scope)))
@@ -53,16 +87,16 @@ def _summary(readiness: Readiness, boxes: list[Box]) -> str:
     return f"{summary} ({some}{'; …' if len(boxes) > _MOST_NAMED else ''})"
 
 
+def _ready_elsewhere(readiness: Readiness) -> Iterator[str]:
+    ready = readiness.ready(readiness.plan.whole())
+    if first := min(ready, key=lambda task: task.position, default=None):
+        yield f"There is ready work in {first.section.id!r}: pass it as version."
+
+
 def _what_is_left(readiness: Readiness, scope: Scope) -> Iterator[str]:
     """For a scope whose own work is over."""
     plan = readiness.plan
-    if elsewhere := next(readiness.each_ready(Scope(plan.whole(), is_named=True)), None):
-        first = next(
-            each
-            for each in readiness.order.sections_with_work | {elsewhere.section: None}
-            if readiness.ready(each)
-        )
-        yield f"There is ready work in {first.id!r}: pass it as version."
+    yield from _ready_elsewhere(readiness)
     empty = [
         each.id for each in plan.iterations if each.heading.number and not (each.total or each.is_complete)
     ]

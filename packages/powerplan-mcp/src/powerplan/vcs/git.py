@@ -26,14 +26,26 @@ class Finished(NamedTuple):
     def text(self) -> str:
         return os.fsdecode(self.output).strip()
 
+    def checked(self, command: str) -> str:
+        if self.status:
+            raise GitProblem(
+                f"git {command} failed: {(self.errors or self.text)[-1500:]}", "Fix that and try again."
+            )
+        return self.text
+
 
 def clean_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _INHERITED}
 
 
 class Git:
-    def __init__(self, checkout: Checkout) -> None:
+    def __init__(self, checkout: Checkout, *, config: Sequence[str] = (), outlives_us: bool = False) -> None:
+        """With `outlives_us`, a signal to our process group does not leave git's work half done."""
         self.checkout = checkout
+        self.locks: tuple[int, ...] = ()
+        """Descriptors for git to inherit."""
+        self._options = [word for each in config for word in ("-c", each)]
+        self._outlives_us = outlives_us
 
     def attempt(
         self,
@@ -48,12 +60,14 @@ class Git:
         where = [] if checkout.is_git else [f"--git-dir={checkout.common_dir}"]
         try:
             result = subprocess.run(
-                ["git", *where, *arguments],
+                ["git", *where, *self._options, *arguments],
                 cwd=checkout.root,
                 env={**clean_environment(), **_QUIET, **(env or {})},
                 input=feed,
                 capture_output=True,
                 timeout=seconds,
+                start_new_session=self._outlives_us,
+                pass_fds=self.locks,
             )
         except FileNotFoundError:
             return Finished(127, b"", "git is not on the PATH")
@@ -68,11 +82,7 @@ class Git:
         seconds: float = _SECONDS,
         env: Mapping[str, str] | None = None,
     ) -> str:
-        result = self.attempt(*arguments, feed=feed, seconds=seconds, env=env)
-        if result.status:
-            said = (result.errors or result.text)[-1500:]
-            raise GitProblem(f"git {arguments[0]} failed: {said}", "Fix that and try again.")
-        return result.text
+        return self.attempt(*arguments, feed=feed, seconds=seconds, env=env).checked(arguments[0])
 
     def setting(self, name: str) -> str:
         return self.attempt("config", "--get", name).text

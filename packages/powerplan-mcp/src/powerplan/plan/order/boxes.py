@@ -186,9 +186,9 @@ class Boxes:
 
 def is_checklist_item(item: Item) -> bool:
     """A signature, or an id that a tool only wrote down, is no marker of its own."""
-    if item.parent is None or item.label or item.parent.mark is None:
-        return False
     markers = item.markers
+    if item.parent is None or item.parent.mark is None or (item.label and not markers.id):
+        return False
     if markers is NO_MARKERS:
         return True
     status = None if markers.status == "dropped" else markers.status

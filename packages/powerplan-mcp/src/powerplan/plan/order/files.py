@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
 from powerplan.plan.model import Plan, Task
@@ -63,14 +63,13 @@ class HeldFiles:
             self._by_name.setdefault(_file_name(path), []).append((path, position))
 
     def clash(self, paths: Iterable[str]) -> tuple[str, int] | None:
-        for path in paths:
-            folded = path.casefold()
-            name = _file_name(folded)
-            for key in (name, "") if name else self._by_name:
-                for held, position in self._by_name.get(key, ()):
-                    if _overlap(folded, held):
-                        return path, position
-        return None
+        return next(((path, position) for path in paths for position in self.overlapping(path)), None)
+
+    def overlapping(self, path: str) -> Iterator[int]:
+        folded = path.casefold()
+        name = _file_name(folded)
+        for key in (name, "") if name else self._by_name:
+            yield from (position for held, position in self._by_name.get(key, ()) if _overlap(folded, held))
 
 
 def _file_name(path: str) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from powerplan.markdown.items import Item
 from powerplan.markdown.marker_values import PHASE_WORDS
 from powerplan.plan.model import Plan, Section
+from powerplan.plan.notes import is_signed
 from powerplan.plan.order.outline import numeric
 
 _CUE = re.compile(
@@ -116,6 +117,8 @@ def _read_statements(plan: Plan, section: Section) -> Iterator[Statement]:
         start, offset = offset, offset + len(line) + 1
         if any(cue in line for cue in _PROSE_CUES) and plan.literal_start(start + len(line) - 1) is None:
             text = line.decode()
+            if is_signed(text):
+                continue  # An agent's remark is not the plan's order.
             if field := _FIELD.match(text):
                 after = field.end() + len(text[field.end() :]) - len(text[field.end() :].lstrip(" *_|"))
                 yield Statement([], _names(text, after, sure=True)[0], number)

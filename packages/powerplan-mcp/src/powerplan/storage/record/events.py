@@ -67,6 +67,10 @@ class Event(_EventBasics, total=False):
     on_trunk: bool
     alias: str
     cost: float
+    log: str
+    """The name of a file in this clone's logs."""
+    merge: str
+    """On a reopening: the task is finished once this commit is on the trunk."""
 
 
 _TEXT, _NUMBER, _FLAG, _TEXTS = (str,), (int, float), (bool,), (list,)
@@ -77,7 +81,7 @@ _BASICS: dict[str, tuple[type, ...]] = {
     "time": _NUMBER,
 }
 _TYPES = _BASICS | {
-    **dict.fromkeys(("words", "note", "of", "after", "stamp", "alias"), _TEXT),
+    **dict.fromkeys(("words", "note", "of", "after", "stamp", "alias", "log", "merge"), _TEXT),
     **dict.fromkeys(("seconds", "until", "cost"), _NUMBER),
     **dict.fromkeys(("reserved", "is_new", "on_trunk"), _FLAG),
     **dict.fromkeys(("heads", "files", "overruled", "unmerged"), _TEXTS),

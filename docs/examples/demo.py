@@ -1,0 +1,27 @@
+"""Three scripted agents finish the word count example, in a scratch repository."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+EXAMPLES = Path(__file__).resolve().parent
+
+with tempfile.TemporaryDirectory() as scratch:
+    project = shutil.copytree(EXAMPLES / "wordcount", Path(scratch, "wordcount"))
+
+    def run(*command):
+        subprocess.run(command, cwd=project, check=True)
+
+    run("git", "init", "-q", "-b", "main")
+    run("git", "config", "user.name", "Demo")
+    run("git", "config", "user.email", "demo@example.invalid")
+    run("git", "config", "commit.gpgSign", "false")
+    run("git", "config", "powerplan.check", f'"{sys.executable}" -B check.py')
+    run("git", "add", ".")
+    run("git", "commit", "-qm", "Plan the word count")
+    plan = ("--plan", "specs/001-wordcount/tasks.md")
+    agent = (sys.executable, EXAMPLES / "agent.py")
+    run(sys.executable, "-m", "powerplan", "run", *plan, "--agents", "3", "--", *agent)
+    run("git", "--no-pager", "log", "--first-parent", "--format=%s")

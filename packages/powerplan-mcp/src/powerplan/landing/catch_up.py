@@ -1,0 +1,83 @@
+"""Merging the trunk into a worktree: the plan task by task, with or without the merge driver."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from planwork_core.files import replace_file
+from powerplan.errors import UnreadablePlan
+from powerplan.landing.worktree import Worktree, conflict, literal
+from powerplan.merging.merge import merge_plans
+
+_OPTIONS = ("-q", "--no-autostash", "--no-overwrite-ignore")
+_FLAG = "POWERPLAN_MERGING"
+"""In the git folder while a merge is ours, and nobody has been asked to resolve it."""
+
+
+def catch_up(worktree: Worktree, tip: str, trunk: str, *, keep_conflicts: bool = True) -> None:
+    """Everything must be committed. Raises `MergeConflict`."""
+    head = worktree.head
+    base = tip if tip == head else worktree.run("merge-base", head, tip)
+    if base == tip:
+        return
+    if base == head:
+        worktree.run("merge", *_OPTIONS, "--ff-only", tip)
+        return
+    flag = worktree.checkout.git_dir / _FLAG
+    flag.touch()
+    try:
+        conflicts = _merge(worktree, base, head, tip, trunk)
+        if not conflicts:
+            worktree.commit([None])
+        elif keep_conflicts:
+            flag.unlink()
+    finally:
+        abort_own_merge(worktree)
+    if conflicts:
+        raise conflict(conflicts)
+
+
+def abort_own_merge(worktree: Worktree) -> None:
+    flag = worktree.checkout.git_dir / _FLAG
+    if flag.exists():
+        if worktree.is_merging:
+            worktree.run("add", "--", literal(worktree.plan_path))
+            worktree.run("merge", "--abort")
+        flag.unlink()
+
+
+def _merge(worktree: Worktree, base: str, head: str, tip: str, trunk: str) -> list[str]:
+    """Without committing. Gives the paths that are left in conflict."""
+    result = worktree.attempt(
+        "merge", *_OPTIONS, "--no-ff", "--no-commit", "-m", f"Merge branch '{trunk}'", tip
+    )
+    if not worktree.is_merging:
+        result.checked("merge")
+    unmerged = worktree.changes().unmerged if result.status else []
+    plans = [worktree.plan_path, *_other_plans(worktree, unmerged)]
+    settled = {path: _merge_plan(worktree, path, (base, head, tip)) for path in plans}
+    if rewritten := [literal(path) for path, is_clean in settled.items() if is_clean]:
+        worktree.run("add", "--", *rewritten)
+    at_odds = [path for path, is_clean in settled.items() if is_clean is False]
+    return list(dict.fromkeys((*at_odds, *(path for path in unmerged if not settled.get(path)))))
+
+
+def _other_plans(worktree: Worktree, unmerged: list[str]) -> list[str]:
+    """Those that the driver is installed for."""
+    others = [path for path in unmerged if path != worktree.plan_path and path.lower().endswith(".md")]
+    fields = worktree.run("check-attr", "-z", "merge", "--", *others).split("\0") if others else []
+    return [path for path, driver in zip(fields[::3], fields[2::3], strict=False) if driver == "powerplan"]
+
+
+def _merge_plan(worktree: Worktree, path: str, commits: tuple[str, str, str]) -> bool | None:
+    """Whether it came out clean. None where git's own result stands."""
+    base, ours, theirs = worktree.git.files([f"{commit}:{path}" for commit in commits])
+    if ours is None or theirs is None or len({base, ours, theirs}) < 3:
+        return None
+    with suppress(UnreadablePlan):
+        merged = merge_plans(base or b"", ours, theirs)
+        file = worktree.checkout.root / path
+        is_converted = b"\r" not in ours and b"\r\n" in file.read_bytes()  # As by core.autocrlf.
+        replace_file(file, merged.data.replace(b"\n", b"\r\n") if is_converted else merged.data)
+        return not merged.conflicts
+    return None

@@ -1,0 +1,98 @@
+"""Changing a copy of the plan in git's stead: with no event in the record, and with a way back after a
+kill."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from powerplan.merging.merge import merge_plans
+from powerplan.plan.parse import parse
+from powerplan.storage.editing import replacing, swap
+from powerplan.storage.outside.seen import Seen, save_seen
+from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.state_folder import short_hash
+from powerplan.vcs.refs import head_of
+
+
+class PlanSwap:
+    """A checkout has one at a time. It is made, and then kept or taken back."""
+
+    def __init__(self, file: PlanFile) -> None:
+        self._file = file.as_agent(None)
+        self._folder = file.state()
+        self._name = f"swap-{short_hash(self._folder.checkout_name)}.json"
+
+    @property
+    def is_pending(self) -> bool:
+        return os.path.exists(self._folder.file(self._name))
+
+    def facts(self) -> dict[str, Any]:
+        """What `make` was told to remember. Empty if none is pending."""
+        return dict(json.loads(self._folder.read(self._name) or b"{}"))
+
+    def make(self, before: bytes, after: bytes, **facts: object) -> None:
+        """What the file has beyond `before` stays, and wins where the two are at odds."""
+
+        def remember(old: bytes, new: bytes) -> None:
+            self._folder.write(
+                self._name, json.dumps(facts | {"old": old.decode(), "new": new.decode()}).encode()
+            )
+
+        self._carry(before, after, remember)
+
+    def add_facts(self, **facts: object) -> None:
+        self._folder.write(self._name, json.dumps(self.facts() | facts).encode(), locked=False)
+
+    def keep(self) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(self._folder.file(self._name))
+
+    def take_back(self) -> None:
+        facts = self.facts()
+        self._carry(facts["new"].encode(), facts["old"].encode(), lambda old, new: None)
+        self.keep()
+
+    def _carry(self, before: bytes, after: bytes, remember: Callable[[bytes, bytes], None]) -> None:
+        with replacing(self._file) as (folder, _):
+            look = self._file.look_in(folder)
+            look.save()
+            old = look.plan.data
+            new = carried(before, old, after)
+            remember(old, new)
+            if new != old:
+                # In this order, a kill in between cannot look like a tick by hand.
+                save_seen(
+                    folder,
+                    look.seen._replace(witness=None),
+                    parse(new, look.plan),
+                    look.record.head,
+                    look.record.now,
+                )
+                swap(self._file, folder, old, new)
+
+
+def carried(before: bytes, edited: bytes, after: bytes) -> bytes:
+    if edited in (before, after):
+        return after
+    return edited if before == after else merge_plans(before, edited, after, prefer="ours").data
+
+
+def start_afresh(file: PlanFile, data: bytes | None) -> None:
+    """For a worktree that was reset: what its plan held before says nothing about this one."""
+    PlanSwap(file).keep()
+    with replacing(file) as (folder, old):
+        if new := data or old:
+            save_seen(
+                folder,
+                Seen(),
+                parse(new, file.session.plans.get(file.location)),
+                head_of(folder.checkout),
+                file.clock(),
+            )
+            if new != old:
+                file.path.parent.mkdir(parents=True, exist_ok=True)
+                swap(file, folder, old, new)

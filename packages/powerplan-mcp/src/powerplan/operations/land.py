@@ -1,0 +1,176 @@
+"""Finishing a task by merging it into the trunk."""
+
+from collections.abc import Callable
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Annotated
+
+from planwork_core.errors import InvalidArgument
+from planwork_core.tools import Call
+from powerplan.errors import Ambiguous, CheckFailed, GitProblem, NotFound, NotReady
+from powerplan.operations import text_arguments
+from powerplan.operations.outcomes import finish
+from powerplan.operations.results import Written
+from powerplan.operations.task_arguments import Selection
+from powerplan.plan.model import Task
+from powerplan.plan.rows import TaskRow, task_row
+from powerplan.storage.editing import Edit
+from powerplan.storage.plan_file import PlanFile
+from powerplan.team.brief import unwritten_notes
+from powerplan.team.reasons import reason_for
+from powerplan.team.survey import Survey
+
+if TYPE_CHECKING:
+    from powerplan.landing.protocol import Tick
+    from powerplan.landing.trunk_branch import TrunkBranch
+    from powerplan.landing.worktree import Worktree
+
+
+class _LandedBasics(Written):
+    task: TaskRow
+    trunk: str
+    commit: str
+    checked: bool
+
+
+class Landed(_LandedBasics, total=False):
+    pushed: bool
+    left_out: list[str]
+    """Files that look like secrets. They are still in the worktree."""
+
+
+def land_task(
+    plan: PlanFile,
+    task: Annotated[str | None, "Default: your claim"] = None,
+    message: Annotated[str | None, "Commits your uncommitted work"] = None,
+    note: str | None = None,
+    checklist: bool = False,
+    call: Call | None = None,
+) -> Landed:
+    """Instead of complete_task, on your own branch: tick, merge the trunk in, run the project's check, move
+    the trunk."""
+    from powerplan.landing.catch_up import abort_own_merge
+    from powerplan.landing.protocol import Landing
+    from powerplan.landing.worktree import Worktree, named
+
+    note, message = text_arguments.joined("note", note), (message or "").strip() or None
+    call = call or unheard()
+    call.step_aside()
+    worktree = Worktree(plan)
+    abort_own_merge(worktree)
+    trunk = trunk_of(worktree)
+    if trunk.checked_out() == worktree.checkout:
+        raise GitProblem(
+            f"This checkout is on {trunk.name}, the trunk, so there is no branch to land.",
+            "Use complete_task here, or pass your worktree as plan_path.",
+        )
+    landing = Landing(worktree, trunk, call)
+    recovered = landing.recover()
+    origin = plan.edit("land_task", lambda edit: _chosen(plan, edit, task, recovered)).value
+    changes = worktree.changes()
+    commit = worktree.head
+    warnings: list[str] = []
+    if origin not in recovered:
+        worktree.save(changes, message)
+        try:
+            commit, warnings = landing.land([origin], ticking(plan, note, checklist=checklist), message)
+        except CheckFailed as failure:
+            plan.edit("land_task", _noting(plan, origin, failure))
+            raise
+    record = plan.look().record
+    landed = record.find(record.ledger.origin(origin))
+    assert landed
+    is_checked = bool(worktree.settings.check)
+    unchecked = "" if is_checked else "; nothing was checked, since git config powerplan.check is not set"
+    reply: Landed = {
+        "success": True,
+        "path": plan.location,
+        "message": f"landed {landed.id} on {trunk.name}{unchecked}",
+        "task": task_row(landed, placed=True),
+        "trunk": trunk.name,
+        "commit": commit,
+        "checked": is_checked,
+    }
+    if trunk.remote:
+        reply["pushed"] = True
+    if changes.left_out:
+        reply["left_out"] = changes.left_out
+        warnings.append(f"Left out, as secrets or repositories: {named(changes.left_out)}.")
+    if warnings:
+        reply["warning"] = " ".join(warnings)
+    return reply
+
+
+def unheard() -> Call:
+    return Call(Event(), lambda done, total, message: None)
+
+
+def trunk_of(worktree: "Worktree") -> "TrunkBranch":
+    from powerplan.landing.trunk_branch import TrunkBranch
+    from powerplan.team.repository import Repository
+    from powerplan.team.trunk import trunk_name
+
+    look = worktree.file.look()
+    repository = Repository.of(worktree.file, worktree.folder)
+    name = worktree.settings.config.get("powerplan.trunk") or trunk_name(
+        repository, look.plan, repository.copies(worktree.folder, look.plan)
+    )
+    if name is None:
+        raise GitProblem("No branch is known as the trunk.", "Name it with git config powerplan.trunk.")
+    return TrunkBranch(worktree, name, look.record.remote["name"] if look.record.remote else None)
+
+
+def ticking(file: PlanFile, note: str | None, *, checklist: bool) -> "Tick":
+    def tick(edit: Edit, tasks: list[Task]) -> None:
+        record = edit.record
+        for task in tasks:
+            outcome = record.entry(task).outcome
+            if task.done and outcome and outcome["kind"] == "finished" and not record.is_here(outcome):
+                raise NotReady(
+                    f"Task {task.id} was finished by {outcome['agent'] or 'somebody else'} meanwhile.",
+                    "Your work is committed here. To land it all the same, call reopen_task first.",
+                )
+            for line in unwritten_notes(record, task):
+                edit.note(task, line)
+        unticked = [task for task in tasks if not task.done or record.entry(task).kind == "reopened"]
+        finish(file, edit, unticked, note, checklist=checklist, force=False)
+
+    return tick
+
+
+def _chosen(file: PlanFile, edit: Edit, name: str | None, recovered: list[str]) -> str:
+    """The origin of the task to land."""
+    record, survey = edit.record, Survey(file, edit.look)
+    if name and name.strip():
+        (task,) = Selection(file, edit, None, [(name, None)]).tasks
+        record.require_free(task, file.agent)
+        standing = survey.held.get(task.position)
+        if standing and not standing.claim:
+            raise NotReady(f"Task {task.id} cannot land: {reason_for(standing)}.", "Call reopen_task first.")
+        return record.origin(task)
+    if recovered:
+        return recovered[0]
+    if file.agent is None:
+        raise InvalidArgument("Without an agent id, there is no claim to land.", "Pass agent, or task.")
+    held = record.held_by(file.agent)
+    if len(held) > 1:
+        raise Ambiguous(f"You hold {', '.join(held)}.", "Pass one as task.")
+    if held:
+        return record.origin(edit.plan.by_id[held[0]])
+    for origin, entry in reversed(record.ledger.entries.items()):
+        event = entry.outcome
+        is_own = event and event["agent"] == file.agent and record.is_here(event)
+        if is_own and entry.kind == "finished" and not entry.is_spent and record.find(origin):
+            return origin
+    raise NotFound(f"{file.agent} holds no claim.", "Call claim_task first, or pass task.")
+
+
+def _noting(file: PlanFile, origin: str, failure: CheckFailed) -> Callable[[Edit], None]:
+    """The output may hold secrets, so only the log's name goes to the team."""
+
+    def change(edit: Edit) -> None:
+        log = Path(str(failure.details["log"])).name
+        if task := edit.record.find(edit.record.ledger.origin(origin)):
+            edit.record.add("noted", task, file.agent, note=f"{failure.message} Log: {log}", log=log)
+
+    return change

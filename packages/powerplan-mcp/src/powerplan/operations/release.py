@@ -1,0 +1,83 @@
+"""Giving a task back: with what was tried, as failed, or with a question."""
+
+from typing import Annotated
+
+from planwork_core.errors import InvalidArgument
+from powerplan.errors import NotReady
+from powerplan.operations import text_arguments
+from powerplan.operations.results import Written, written
+from powerplan.operations.task_arguments import Selection
+from powerplan.plan.model import Task
+from powerplan.plan.notes import notes_of, signed_line
+from powerplan.plan.order.solved import order_of
+from powerplan.plan.rows import TaskRow, task_row
+from powerplan.storage.editing import Edit
+from powerplan.storage.plan_file import PlanFile
+
+
+class Released(Written):
+    task: TaskRow
+
+
+def release_task(
+    plan: PlanFile,
+    task: str,
+    note: Annotated[str | None, "What you tried"] = None,
+    failed: Annotated[bool, "Blocks it until reopen_task"] = False,
+    force: bool = False,
+    ask: Annotated[str | None, "A question for a person"] = None,
+) -> Released:
+    """Give back a task that you did not finish."""
+    note, ask = text_arguments.joined("note", note), text_arguments.joined("ask", ask)
+    if ask and failed:
+        raise InvalidArgument("A task that waits for an answer has not failed.", "Pass ask or failed.")
+
+    def change(edit: Edit) -> Task:
+        (released,) = edit.subjects = Selection(plan, edit, None, [(task, None)]).tasks
+        if not force:
+            edit.record.require_free(released, plan.agent)
+        if (failed or ask) and not released.is_open and edit.record.entry(released).kind != "reopened":
+            raise NotReady(
+                f"Task {released.id} is not open, so it cannot {'fail' if failed else 'wait for an answer'}.",
+                "Call reopen_task or move_task first.",
+            )
+        give_back(plan, edit, released, note, failed=failed)
+        if ask:
+            edit.note(released, signed_line("asked", plan.agent, plan.clock(), ask))
+            edit.record.release(released, plan.agent, "asked", ask)
+        if said := ask or note:
+            edit.summary = f"{released.words[:100]}: {said}"
+        return released
+
+    result = plan.edit("release_task", change, force=force)
+    released = result.outcome.now(result.value)
+    row = task_row(released, placed=True)
+    row["notes"] = notes_of(result.outcome.after, released)
+    how = " as failed" if failed else " with a question" if ask else ""
+    return {**written(plan, result, f"released 1 task{how}"), "task": row}
+
+
+def give_back(file: PlanFile, edit: Edit, task: Task, note: str | None, *, failed: bool) -> None:
+    if failed:
+        edit.record.settle("failed", task, file.agent, note=note)
+        edit.mark(task, {"status": "failed"})
+        if task.done:
+            edit.rewrite(task, edit.line(task)._replace(mark=" "))
+    elif task.id in edit.record.claims or note:
+        edit.record.release(task, file.agent, note=note)
+    _release_steps(edit, task, file.agent)
+    if note:
+        edit.note(task, signed_line("tried", file.agent, file.clock(), note))
+
+
+def _release_steps(edit: Edit, task: Task, agent: str | None) -> None:
+    """Releasing any box under a `Task N` heading gives up the rest of them."""
+    for id, claim in list(edit.record.claims.items()):
+        step = edit.plan.by_id[id]
+        box = order_of(edit.plan).box(step) if claim.reserved and claim.agent == agent else None
+        if (
+            box
+            and box.part.bundle
+            and any(each.first <= task.position < each.stop for each in box.part.bundle.walk())
+        ):
+            edit.record.release(step, agent)

@@ -1,0 +1,105 @@
+"""Before a claim: bringing a worktree up to the trunk, and waiting for work."""
+
+from __future__ import annotations
+
+import time
+
+from planwork_core.tools import Call
+from powerplan.errors import Cancelled, GitProblem, MergeConflict
+from powerplan.landing.catch_up import abort_own_merge, catch_up
+from powerplan.landing.protocol import Landing
+from powerplan.landing.worktree import Worktree, named
+from powerplan.operations.land import trunk_of
+from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.record.remote import seen_ref
+from powerplan.team.readiness import Readiness
+from powerplan.vcs import refs
+
+_SHORTEST_PAUSE = 0.02
+_LONGEST_PAUSE = 0.25
+_REPORT_SECONDS = 5
+
+
+class Updates:
+    def __init__(self, file: PlanFile, call: Call) -> None:
+        self._worktree = worktree = Worktree(file)
+        abort_own_merge(worktree)
+        self._trunk = trunk_of(worktree)
+        Landing(worktree, self._trunk, call).recover()
+        self._tips: list[str] = []
+        self.warnings: list[str] = []
+
+    def bring(self) -> None:
+        """If the trunk has moved since the last time."""
+        worktree, trunk = self._worktree, self._trunk
+        if trunk.checked_out() == worktree.checkout:
+            return
+        shared = refs.tip(worktree.checkout, seen_ref(worktree.folder.key, "trunk"))
+        tips = list(filter(None, (trunk.tip, shared)))
+        new = [
+            tip for tip in tips if tip not in self._tips and not worktree.git.is_ancestor(tip, worktree.head)
+        ]
+        self._tips = tips
+        if new:
+            obstacle = self._merge(new)
+            self.warnings = (
+                [f"This worktree was not brought up to {trunk.name}: {obstacle}"] if obstacle else []
+            )
+
+    def _merge(self, tips: list[str]) -> str | None:
+        worktree = self._worktree
+        changes = worktree.changes()
+        if worktree.is_merging or worktree.unfinished:
+            return f"a {worktree.unfinished or 'merge'} is under way."
+        if changes.work:
+            return f"it has uncommitted work ({named(changes.work)})."
+        try:
+            worktree.save(changes, None)
+            for tip in tips:
+                catch_up(worktree, tip, self._trunk.name, keep_conflicts=False)
+        except (MergeConflict, GitProblem) as error:
+            return error.message
+        return None
+
+
+class Wait:
+    def __init__(self, file: PlanFile, seconds: float, updates: Updates | None, call: Call) -> None:
+        self._file = file
+        self._seconds = seconds
+        self._updates = updates
+        self._call = call
+        self._began = self._reported = time.monotonic()
+
+    def for_a_change(self, since: Readiness) -> bool:
+        """False once the time is up, or if nobody is doing anything that could make a task ready."""
+        if not self._has_prospects(since):
+            return False
+        self._call.step_aside()
+        pause = _SHORTEST_PAUSE
+        while (waited := time.monotonic() - self._began) < self._seconds:
+            if self._call.cancelled.wait(min(pause, self._seconds - waited)):
+                raise Cancelled("The wait was cancelled.", "Nothing was claimed.")
+            pause = min(pause * 1.2, _LONGEST_PAUSE)
+            if time.monotonic() - self._reported > _REPORT_SECONDS:
+                self._reported = time.monotonic()
+                self._call.progress(waited, self._seconds, "Waiting for a task")
+            if self._updates:
+                self._updates.bring()
+            if _situation(Readiness.of(self._file)) != _situation(since):
+                return True
+        return False
+
+    def _has_prospects(self, readiness: Readiness) -> bool:
+        survey = readiness.survey
+        others_work = any(claim.agent != self._file.agent for claim in readiness.claims.values())
+        is_on_trunk = survey.trunk_name == survey.record.head.branch
+        merges_arrive = is_on_trunk or (self._updates and not self._updates.warnings)
+        merge_is_due = any(
+            each.involves("unmerged") or each.involves("trunk finished") for each in survey.held.values()
+        )
+        return bool(others_work or readiness.questions or (merges_arrive and merge_is_due))
+
+
+def _situation(readiness: Readiness) -> object:
+    held = {position: standing[:2] for position, standing in readiness.survey.held.items()}
+    return readiness.plan.data, held, readiness.questions.keys()

@@ -1,0 +1,36 @@
+"""Which of a task's written needs are still open."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from powerplan.plan.model import Plan, Task
+from powerplan.plan.order.solved import order_of
+from powerplan.plan.order.written import needs_of
+
+
+def open_needs(plan: Plan, task: Task, ticked_too: Sequence[Task] = ()) -> list[str]:
+    """The graph is built only for a need that may be met without a tick: a container or a heading."""
+    return [name for name in needs_of(plan, task.markers) if _is_open(plan, name, ticked_too)]
+
+
+def _is_open(plan: Plan, name: str, ticked_too: Sequence[Task]) -> bool:
+    need = plan.by_id.get(name)
+    if need and (need.done or need in ticked_too):
+        return False
+    if need and not need.item.label:
+        return True
+    order, ticked = order_of(plan), {each.position for each in ticked_too}
+    if need:
+        box = order.box(need)
+        return (
+            not box
+            or box.role != "container"
+            or any(
+                link.source == "nesting" and link.target not in ticked
+                for link in order.open_links(need.position)
+            )
+        )
+    parts = {part for phase in order.outline.namesakes(name) for part in phase.walk()}
+    boxes = (box for box in order.open_boxes if box.part in parts and box.position not in ticked)
+    return any(box.role in ("work", "started") and not box.optional for box in boxes)

@@ -1,0 +1,1 @@
+"""`powerplan run`: a team of agent programs works through a plan."""
