@@ -52,8 +52,10 @@ def _add_other_commands(subparsers: argparse._SubParsersAction[argparse.Argument
     from powerplan.cli import board as board
     from powerplan.cli import merge_driver as merging
     from powerplan.cli import run as running
+    from powerplan.cli import trackers as trackers
 
     running.add_commands(subparsers)
+    trackers.add_commands(subparsers)
     board.add_commands(subparsers)
     merging.add_commands(subparsers)
     setup.add_commands(subparsers, "powerplan.install.product")
