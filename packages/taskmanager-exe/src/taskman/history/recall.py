@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from itertools import accumulate, pairwise
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -136,23 +137,37 @@ def _candidates(db: Connection, words: list[str]) -> list[_Candidate]:
     terms = sorted(filter(counts.get, counts), key=counts.__getitem__)
     if not terms:
         return []
-    any_term = " OR ".join(terms)
+    # Words that stand together as in the query count once more.
+    pairs = [
+        pair for one, other in pairwise(words) if 0 < _count(db, pair := f'"{one} {other}"') <= _RANKED_ROWS
+    ]
+    any_term = " OR ".join([*terms, *pairs])
     if sum(counts.values()) <= _RANKED_ROWS:
-        return list(map(_Candidate._make, db.execute(_BEST, [any_term])))
-    rare, rows = terms[:1], counts[terms[0]]
-    for term in terms[1:]:
-        rows += counts[term]
-        if rows <= _RANKED_ROWS:
-            rare.append(term)
-    # Each query ranks only its newest rows, so ask for those with all the words too.
-    queries = dict.fromkeys(
-        f"({narrow}) AND ({any_term})" for narrow in (" AND ".join(terms), " OR ".join(rare))
-    )
-    return sorted((_Candidate(*row) for query in queries for row in db.execute(_BEST, [query])), reverse=True)
+        return _best(db, any_term)
+    # A query ranks only its newest rows, so those with all the words are asked for apart, and come first.
+    all_terms = " AND ".join(terms)
+    with_all = _best(db, f"{all_terms} AND ({' OR '.join([terms[0], *pairs])})" if pairs else all_terms)
+    if len(with_all) >= _MOST_PASSAGES or len(terms) == 1:
+        return with_all
+    rows = accumulate(counts[term] for term in terms)
+    rare = [term for term, total in zip(terms, rows, strict=True) if total <= _RANKED_ROWS] or terms[:1]
+    with_rare = _best(db, f"({' OR '.join(rare)}) AND ({any_term})")
+    lead = with_rare[0].score if with_rare else 0
+    return [*(each._replace(score=each.score + lead) for each in with_all), *with_rare]
+
+
+def _best(db: Connection, expression: str) -> list[_Candidate]:
+    return [_Candidate(*row) for row in db.execute(_BEST, [expression])]
+
+
+def _count(db: Connection, expression: str) -> int:
+    """The matching rows, up to just over what is ranked."""
+    query = f"SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT {_RANKED_ROWS + 1})"
+    return int(db.execute(query, [expression]).fetchone()[0])
 
 
 def _term(db: Connection, word: str) -> tuple[str, int]:
-    """How to ask for the word, and in how many rows it is, up to just over what is ranked.
+    """How to ask for the word, and in how many rows it is.
 
     SQLite knows only English stems. Other words, and those that are nowhere, are found by their beginning.
     """
@@ -162,8 +177,7 @@ def _term(db: Connection, word: str) -> tuple[str, int]:
     else:
         forms = [whole, beginning] if len(word) > 3 and word.isalpha() else [whole]
     for form in forms:
-        query = f"SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT {_RANKED_ROWS + 1})"
-        if count := db.execute(query, [form]).fetchone()[0]:
+        if count := _count(db, form):
             break
     return form, count
 

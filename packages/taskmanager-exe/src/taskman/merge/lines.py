@@ -9,8 +9,6 @@ from typing import NamedTuple
 from planwork_core.diff import common_start
 from taskman.merge.conflict_markers import CLOSING, OPENING, SEPARATOR
 from taskman.merge.diff import Edit, edits
-from taskman.merge.grafting import under_own_parents
-from taskman.merge.outline import is_flat
 
 _BOM = b"\xef\xbb\xbf"
 
@@ -93,6 +91,8 @@ def _merge_lines(base: Lines, ours: Lines, theirs: Lines) -> Iterator[Lines | _C
 
 
 def _changes_the_outline(base: Lines, ours: Lines, theirs: Lines) -> bool:
+    from taskman.merge.outline import is_flat  # Commands that merge nothing start sooner without it.
+
     changes = (edit for side in (ours, theirs) for edit in edits(base, side))
     return not all(is_flat(line) for start, end, lines in changes for line in (*base[start:end], *lines))
 
@@ -101,6 +101,8 @@ def _keeping_parents(
     base: Lines, ours: Lines, theirs: Lines, pieces: list[Lines | _Clash]
 ) -> list[Lines | _Clash]:
     """Meanwhile a conflict is one line, which no text can have."""
+    from taskman.merge.grafting import under_own_parents
+
     clashes = {b"\0%d" % at: piece for at, piece in enumerate(pieces) if isinstance(piece, _Clash)}
     merged: Lines = [
         line

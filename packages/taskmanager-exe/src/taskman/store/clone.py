@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from threading import Event
 
@@ -124,10 +124,7 @@ class Store:
 
     def move_head(self, commit: str) -> None:
         self.git.run("update-ref", "--no-deref", "HEAD", commit)
-        # Only for those who run plain git here. Built aside, so that a kill leaves jj no lock to trip over.
-        self.git.run("read-tree", commit, env=self.git.scratch_index())
-        with suppress(PermissionError):
-            os.replace(self.private / "scratch-index", self.git.git_dir / "index")
+        self.git.reset_index(commit)
 
     def relative(self, file: str) -> str:
         """A file's name inside the store, however it was typed. Empty for the store itself."""

@@ -32,7 +32,7 @@ Edits = Mapping[str, tuple[Version | None, Version | None]]
 def writing(store: Store) -> Iterator[Journal]:
     """Take the clone's lock, and finish what a killed command began."""
     store.reload()
-    with store.lock(store.private / "write.lock"):
+    with store.lock(store.private / "write.lock"), store.git.remembering():
         store.reload()
         store.git.clear_abandoned_locks("HEAD", "index", "packed-refs", "config", TRACKING)
         journal = Journal(store)

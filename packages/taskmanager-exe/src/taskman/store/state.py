@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict, cast
 
 from planwork_core.files import replace_file, when_free
 from taskman.errors import NoStore
+from taskman.vcs.git import Change
 
 FORMAT_VERSION = 2
 REMEMBERED_ARRIVALS = 50
@@ -103,6 +105,16 @@ def remember(arrivals: dict[str, list[Arrival]], path: str, arrival: Arrival) ->
         first, second = changes[:2]
         by = first.by if first.by == second.by else None
         changes[:2] = [Arrival(first.before, second.after, first.raced or second.raced, by)]
+
+
+def blobs_of(arrivals: Iterable[Arrival]) -> list[str]:
+    return [blob for each in arrivals for blob in (each.before, each.after) if blob]
+
+
+def likely_blobs(state: State, changes: Mapping[str, Change]) -> list[str]:
+    """The versions that checking these changes nearly always needs, so that one process can read them."""
+    recent = (each for path in changes for each in state["arrivals"].get(path, [])[-2:])
+    return [*(entry.blob for change in changes.values() for entry in change if entry), *blobs_of(recent)]
 
 
 def read_state(path: Path) -> State:

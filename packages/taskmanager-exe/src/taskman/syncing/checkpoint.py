@@ -14,6 +14,7 @@ from taskman.store.capture import Captured, capture
 from taskman.store.clone import Store
 from taskman.store.journal import writing
 from taskman.store.spare_copy import keep_spare_copy
+from taskman.store.state import likely_blobs
 from taskman.syncing import conflicts
 from taskman.syncing.marked_commits import Footing, footing
 from taskman.vcs.git import EMPTY_BLOB, EMPTY_TREE, Change
@@ -75,6 +76,7 @@ def checkpoint(store: Store, reason: str) -> Recorded:
     parents, folded = footing(store, head) if head and may_hold_markers else Footing([head], {})
     (tree, held), changes = _settled_files(store, parents[0])
     _require_utf8_names(path for path, change in changes.items() if change.after)
+    store.git.objects(likely_blobs(store.state, changes))
     conflicts.require_resolved(store, changes)
     if not (changes or folded or working_copy.stale or working_copy.description):
         return Recorded(Checkpoint(None, reason, [], [], held), head, None, {})

@@ -10,7 +10,7 @@ from taskman.paths import TRACKING
 from taskman.store.clone import Store
 from taskman.store.journal import Journal
 from taskman.store.origin import Origin
-from taskman.syncing.checkpoint import let_jj_follow, reasons_between, set_aside
+from taskman.syncing.checkpoint import Recorded, let_jj_follow, reasons_between, set_aside
 from taskman.syncing.conflicts import stop_at_conflicts
 from taskman.syncing.pull import pull, replant
 
@@ -20,16 +20,16 @@ _PUSH_ATTEMPTS = 100
 class Exchange:
     """During this clone's turn at the origin."""
 
-    def __init__(self, store: Store, journal: Journal, origin: Origin, head: str | None) -> None:
+    def __init__(self, store: Store, journal: Journal, origin: Origin, recorded: Recorded) -> None:
         self._store, self._journal, self._origin = store, journal, origin
-        self._head = head
+        self._head, self._recorded = recorded.head, recorded
         self._tip = origin.fetch()
         self.pulled: set[str] = set()
 
     def pull(self, rewound: OnRewound | None = None) -> None:
         store, git, head, tip = self._store, self._store.git, self._head, self._tip
         seen = git.ref(TRACKING)
-        base = git.ask("merge-base", head, tip) if head and tip and head != tip else head
+        base = self._base()
         if head and seen and rewound != "refill" and self._has_lost(seen, base):
             if not tip or rewound != "follow":
                 raise self._rewound()
@@ -60,6 +60,15 @@ class Exchange:
                     raise
             self.pull()
         return attempt > 0  # Then the push had arrived, and only its answer was lost.
+
+    def _base(self) -> str | None:
+        """The newest commit that both have."""
+        head, tip = self._head, self._tip
+        if not head or not tip or head == tip:
+            return head
+        if (head, tip) == (self._recorded.head, self._recorded.parent):
+            return tip
+        return self._store.git.ask("merge-base", head, tip)
 
     def _has_lost(self, seen: str, base: str | None) -> bool:
         """Whether the origin no longer has the commit that it had when we last looked."""

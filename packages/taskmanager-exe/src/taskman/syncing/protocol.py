@@ -59,7 +59,7 @@ def sync(
                 Project(store.root.parent, store.runner).hide()
             origin = origin_of(store)
             with origin.turn():
-                exchange = Exchange(store, journal, origin, recorded.head)
+                exchange = Exchange(store, journal, origin, recorded)
                 exchange.pull(rewound)
                 pushed = push and exchange.push()
         finally:

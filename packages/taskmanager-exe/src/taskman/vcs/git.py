@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -67,6 +67,17 @@ class Git:
         self._cwd = cwd
         self._runner = runner
         self._env = {**sealed_environment(), "GIT_DIR": str(git_dir), "GIT_LITERAL_PATHSPECS": "1"}
+        self._read: dict[str, bytes] | None = None
+        self._in_scratch_index: set[str] = set()
+
+    @contextmanager
+    def remembering(self) -> Iterator[None]:
+        """For one command, whose steps ask for the same objects. Starting git costs more than any of them."""
+        self._read = {}
+        try:
+            yield
+        finally:
+            self._read, self._in_scratch_index = None, set()
 
     def borrowing_from(self, other: Git) -> Git:
         """This repository, with the objects of another one on this machine readable as well."""
@@ -137,9 +148,11 @@ class Git:
 
     def objects(self, names: Iterable[str]) -> dict[str, bytes]:
         """The contents of those objects that exist."""
-        wanted = list(dict.fromkeys(names))
+        asked = list(dict.fromkeys(names))
+        contents = {} if self._read is None else self._read
+        wanted = [name for name in asked if name not in contents]
         output = self.run("cat-file", "--batch", feed=_one_a_line(wanted)) if wanted else b""
-        contents, position = {}, 0
+        position = 0
         for name in wanted:
             start = output.index(b"\n", position) + 1
             size = output[position:start].split()[-1]
@@ -147,7 +160,7 @@ class Git:
             if size.isdigit():
                 contents[name] = output[start : start + int(size)]
                 position += int(size) + 1
-        return contents
+        return {name: contents[name] for name in asked if name in contents}
 
     def changes(self, old: str | None, new: str) -> dict[str, Change]:
         """The files that differ between two commits or trees."""
@@ -164,22 +177,37 @@ class Git:
         return bool(self.run("rev-list", "--full-history", "--max-count=1", *tips, "--", path))
 
     def write_blob(self, data: bytes) -> str:
-        return self.run("hash-object", "-w", "--stdin", feed=data).decode().strip()
+        blob = self.run("hash-object", "-w", "--stdin", feed=data).decode().strip()
+        if self._read is not None:
+            self._read[blob] = data
+        return blob
 
-    def scratch_index(self) -> dict[str, str]:
+    def _scratch_index(self) -> dict[str, str]:
         """The environment that names an index for the holder of the clone's lock."""
         index = self.git_dir / "taskman" / "scratch-index"
+        self._in_scratch_index = set()
         index.with_suffix(".lock").unlink(missing_ok=True)
         return {"GIT_INDEX_FILE": str(index)}
 
     def write_tree(self, start: str, entries: Mapping[str, Entry | None]) -> str:
         """The tree of `start` with these files replaced or removed."""
-        env = self.scratch_index()
+        env = self._scratch_index()
         removals_first = sorted(entries.items(), key=lambda item: item[1] is not None)
         rows = (f"{' '.join(entry or ('0', '0' * 40))}\t{path}\0" for path, entry in removals_first)
         self.run("read-tree", start, env=env)
         self.run("update-index", "-z", "--index-info", feed=os.fsencode("".join(rows)), env=env)
-        return self.run("write-tree", env=env).decode().strip()
+        tree = self.run("write-tree", env=env).decode().strip()
+        self._in_scratch_index = {tree}
+        return tree
+
+    def reset_index(self, commit: str) -> None:
+        """Only for those who run plain git. Built aside, so that a kill leaves jj no lock to trip over."""
+        is_built = commit in self._in_scratch_index
+        env = self._scratch_index()
+        if not is_built:
+            self.run("read-tree", commit, env=env)
+        with suppress(PermissionError):
+            os.replace(env["GIT_INDEX_FILE"], self.git_dir / "index")
 
     def write_commit(self, tree: str, parents: Iterable[str | None], message: str, author: Author) -> str:
         identity = {
@@ -189,7 +217,10 @@ class Git:
         }
         options = [word for parent in parents if parent for word in ("-p", parent)]
         text = f"{message}\n".encode(errors="replace") if message else b""
-        return self.run("commit-tree", *options, tree, feed=text, env=identity).decode().strip()
+        commit = self.run("commit-tree", *options, tree, feed=text, env=identity).decode().strip()
+        if tree in self._in_scratch_index:
+            self._in_scratch_index.add(commit)
+        return commit
 
     def clear_abandoned_locks(self, *names: str, seconds: float = _ABANDONED_LOCK_SECONDS) -> None:
         """Remove what a killed git or jj left. A live one holds such a file for milliseconds."""

@@ -149,4 +149,4 @@ def is_published(clone: Store) -> bool:
     head, tree, tracking = clone.git.resolve("HEAD", "HEAD^{tree}", TRACKING)
     if not head or not tracking or capture(clone, head).tree != tree:
         return False
-    return clone.git.ask("merge-base", head, tracking) == head
+    return head == tracking or clone.git.ask("merge-base", head, tracking) == head

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from os.path import basename
 from typing import NamedTuple
@@ -14,13 +14,11 @@ from taskman.store import atomic_swap
 from taskman.store.clone import Store
 from taskman.store.hook_edits import HookEdit, lines_seen
 from taskman.store.starter_files import STARTERS, TEMPLATE
-from taskman.store.state import Arrival
+from taskman.store.state import Arrival, blobs_of, likely_blobs
 from taskman.syncing.stale.judge import Evidence, Step, Verdict, judge
 from taskman.syncing.stale.notices import shown_to
 from taskman.syncing.stale.writes import Write
 from taskman.vcs.git import Change, Entry
-
-_USUALLY_NEEDED_STEPS = 2
 
 
 class Finding(NamedTuple):
@@ -42,11 +40,7 @@ class Inquiry:
         self._store, self._write, self._hook_edits = store, write, hook_edits
         self._arrivals = store.state["arrivals"]
         self._blobs: dict[str, bytes] = {}
-        own = [entry.blob for change in write.changes.values() for entry in change if entry]
-        recent = [
-            each for path in write.changes for each in self._arrivals.get(path, [])[-_USUALLY_NEEDED_STEPS:]
-        ]
-        self._read(own, recent)
+        self._read(likely_blobs(store.state, write.changes))
 
     def findings(self) -> Iterator[Finding]:
         changes = self._write.changes
@@ -80,7 +74,7 @@ class Inquiry:
         arrivals = self._arrivals.get(path, [])
         for before, after, raced, by in reversed(arrivals):
             if any(blob and blob not in self._blobs for blob in (before, after)):
-                self._read([], arrivals)
+                self._read(blobs_of(arrivals))
             yield Step(self._lines(before), self._lines(after), by != self._write.agent, raced)
 
     def _written_again(self, path: str, written: Version) -> Version | None:
@@ -113,9 +107,8 @@ class Inquiry:
             *text_lines(atomic_swap.read(self._store.root / TEMPLATE)),
         ]
 
-    def _read(self, blobs: Collection[str], arrivals: Collection[Arrival]) -> None:
-        wanted = {*blobs, *(blob for each in arrivals for blob in (each.before, each.after) if blob)}
-        wanted.difference_update(self._blobs)
+    def _read(self, blobs: Iterable[str]) -> None:
+        wanted = set(blobs).difference(self._blobs)
         # `git gc` may have pruned an old one.
         self._blobs |= dict.fromkeys(wanted, b"") | self._store.git.objects(wanted)
 

@@ -10,7 +10,7 @@ from taskman.merge.matching import match
 from taskman.store.clone import Store
 from taskman.store.hook_edits import HookEdit, lines_seen
 from taskman.store.journal import Journal
-from taskman.store.state import Arrival, remember
+from taskman.store.state import Arrival, blobs_of, remember
 from taskman.syncing.checkpoint import let_jj_follow
 from taskman.syncing.stale.find import Finding
 from taskman.syncing.stale.judge import mend
@@ -52,9 +52,7 @@ class Repairs:
     def redo_late_writes(self, hook_edits: Sequence[HookEdit]) -> None:
         """A program that rewrites a file in a loop can undo our merge of its own last write."""
         for path, rescues in self._store.state["rescues"].items():
-            blobs = self._store.git.objects(
-                blob for each in rescues for blob in (each.before, each.after) if blob
-            )
+            blobs = self._store.git.objects(blobs_of(rescues))
             for rescue in rescues:
                 present = self._present(path)
                 if not present or not present.is_text:
