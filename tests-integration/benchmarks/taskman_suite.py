@@ -32,6 +32,7 @@ WRITES = {
     "describe": ("describe", {"reason": "timed"}, True, 1.5),
     "sync, push": ("sync", {"reason": "timed"}, True, 1.5),
     "sync, merge and push": ("sync", {"reason": "timed"}, True, 1.5),
+    "history-search, after an edit": ("history_search", {"pattern": "zeppelin"}, True, None),
     "snapshot": ("snapshot", {}, False, None),
     "restore": ("restore", {"file": "STATUS.md", "rev": "@-"}, False, None),
 }

@@ -104,6 +104,7 @@ OVERWRITES = {
         "## A;- mine;- tests pass;## B;- lesson;- tests pass;",
     ),
     "all rewritten": ("# S;- old;", "# S;- old;- lesson;", "# S;- new;", "# S;- lesson;- new;"),
+    "after a blank line": ("# S;;- a;", "# S;;- a;- lesson;", "# S;;- b;", "# S;;- lesson;- b;"),
     "emptied": ("- old;", "- old;- lesson;", "", "- lesson;"),
     "one name for two tasks": (
         "",
@@ -124,6 +125,7 @@ EDITS = {
     "moved": (f"{TOP}## Done;", f"{TOP}- ship;## Done;", f"{TOP}## Done;- ship;"),
     "moved and ticked": (f"{TOP}## Done;", f"{TOP}- [ ] ship;## Done;", f"{TOP}## Done;- [x] ship;"),
     "indented": (TOP, f"{TOP}- bookworm;", f"{TOP}  * bookworm;"),
+    "no-break spaces": (TOP, f"{TOP}- use redis;", f"{TOP}-\u00a0use\u00a0redis;"),
     "renumbered": (TOP, f"{TOP}1. deploy;", f"{TOP}1. back up;2. deploy;"),
     "a table aligned": (TOP, f"{TOP}| a | long |;", f"{TOP}| a    | long |;"),
     "an old line reworded": (TOP, f"{TOP}- news;", "# Notes;;- CI runs on Alpine;- news;"),

@@ -8,7 +8,9 @@ import pytest
 from stale_cases import APPENDS, EDITS, OVERWRITES, text
 from taskman.merge.outline import Outline
 from taskman.store.starter_files import STARTERS
-from taskman.syncing.stale.judge import Evidence, Step, judge, mend
+from taskman.syncing.stale.judge import Evidence, judge
+from taskman.syncing.stale.mending import mend
+from taskman.syncing.stale.steps import Step
 
 EVIDENCE = Evidence(template=STARTERS["tasks/_template.md"].encode().splitlines())
 

@@ -109,6 +109,27 @@ def test_agents_in_one_clone(store, records, last):
     assert at_origin(store) == memory + "- refunds are blocked\n- login is next\n"
 
 
+def test_an_overwrite_that_its_victim_syncs_is_at_least_named(store):
+    ada, bob = (taskman.Store(store.root, name) for name in ("ada", "bob"))
+    append(ada, "- login")
+    sync_all(ada)
+    memory = read(ada)
+    append(bob, "- refunds")
+    sync_all(bob)
+    write(ada, memory + "- captcha\n")
+    assert taskman.sync(bob, "unaware").removed == [("STATUS.md", ["-- refunds"])]
+
+
+def test_ones_lines_stay_ones_own_when_another_archives_them(pair):
+    ada, bob = pair
+    write(ada, TASK_TEXT, TASK)
+    sync_all(ada, bob)
+    (bob.root / TASK).rename(bob.root / ARCHIVED)
+    sync_all(bob, ada)
+    write(ada, "# Login\n- it worked\n", ARCHIVED)
+    assert not taskman.sync(ada, "reword").kept
+
+
 def test_a_line_is_guarded_after_more_pulls_than_are_remembered(pair, monkeypatch):
     monkeypatch.setattr(state, "REMEMBERED_ARRIVALS", 2)
     memories = [bring(pair, f"- news {number}") for number in range(4)]
@@ -128,6 +149,18 @@ def test_an_overwrite_in_utf16_is_asked_about(pair):
         sync_all(pair[0])
     taskman.sync(pair[0], "decided", "keep")
     assert_all_have(pair, ["- theirs"])
+
+
+def test_a_binary_file_is_guarded_as_a_whole(pair):
+    ada, bob = pair
+    write(bob, b"\0theirs", "chart.png")
+    sync_all(bob, ada)
+    write(ada, b"\0mine", "chart.png")
+    with pytest.raises(StaleOverwrite, match="binary, 7 bytes"):
+        sync_all(ada)
+    (ada.root / "chart.png").unlink()
+    assert taskman.sync(ada, "tidy").restored == ["chart.png"]
+    assert read(ada, "chart.png") == "\0theirs"
 
 
 def test_a_task_archived_from_memory_keeps_the_late_line(pair):

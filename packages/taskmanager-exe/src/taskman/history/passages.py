@@ -37,7 +37,7 @@ def cut(lines: Sequence[bytes]) -> Iterator[Cut]:
     for group in _groups(outline):
         joined = b" ".join(lines[at] for at in group)
         marker = LIST_MARKER.match(joined)
-        text = b" ".join(joined[marker.end() if marker else 0 :].split()).decode(errors="replace")
+        text = " ".join(joined[marker.end() if marker else 0 :].decode(errors="replace").split())
         if _WORD.search(text) and not (text.startswith("<!--") and text.endswith("-->")):
             yield Cut(text, _context(outline, group[0]), key_of(lines[group[0]]))
 

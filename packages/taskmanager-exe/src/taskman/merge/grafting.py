@@ -112,8 +112,11 @@ def _with_blanks_above(outline: Outline, at: int) -> Sequence[bytes]:
 
 def _joined_to_a_list(target: Outline, position: int, lines: list[bytes]) -> tuple[int, list[bytes]]:
     """Items that would go just above the blank line before a list, or at the end, go below it."""
-    has_gap = not lines[0].strip() and target.ranks[position : position + 1] == [BLANK]
-    following = target.lines[position + 1 : position + 2]
-    if has_gap and all(LIST_MARKER.match(line) for line in (lines[1], *following)):
-        return position + 1, lines[1:]
+    above, below = target.lines[max(position - 1, 0) : position], target.lines[position + 1 : position + 2]
+    own_gap = not lines[0].strip()
+    items = lines[1:] if own_gap else lines
+    follows_an_item = not own_gap and any(LIST_MARKER.match(line) or line[:1].isspace() for line in above)
+    has_gap = target.ranks[position : position + 1] == [BLANK] and not follows_an_item
+    if has_gap and all(LIST_MARKER.match(line) and line[:1].strip() for line in (items[0], *below)):
+        return position + 1, items
     return position, lines

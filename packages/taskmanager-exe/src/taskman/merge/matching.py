@@ -44,7 +44,7 @@ def gist(line: bytes) -> Gist:
     marker = LIST_MARKER.match(line)
     text = line[marker.end() :] if marker else line
     box = _BOX.match(text)
-    words = b" ".join(text[box.end() if box else 0 :].replace(b"~~", b"").split())
+    words = b" ".join(text[box.end() if box else 0 :].replace(b"~~", b"").replace(b"\xc2\xa0", b" ").split())
     return Gist(words, box[1].lower() if box else None)
 
 

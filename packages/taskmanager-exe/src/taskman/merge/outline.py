@@ -20,7 +20,7 @@ _HEADING = re.compile(rb" {0,3}(#{1,6})(?:[ \t]|$)")
 _UNDERLINE = re.compile(rb" {0,3}(?:=+|--+)[ \t]*$")
 _LABEL = re.compile(rb"(?:(\*\*|__)[^*]+\1:?|[^\s|>].*(?::|\xef\xbc\x9a))[ \t]*$")
 _FENCE = re.compile(rb"[ \t]*(`{3,}(?=[^`]*$)|~{3,})")
-LIST_MARKER = re.compile(rb"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]+")
+LIST_MARKER = re.compile(rb"[ \t]*(?:[-*+]|\d{1,9}[.)])(?:[ \t]|\xc2\xa0)+")
 
 
 class Outline:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from taskman.errors import OriginProblem
 from taskman.merge.conflict_markers import MARKERS
-from taskman.merge.files import BESIDE, Combined, Version, combine, load
+from taskman.merge.files import BESIDE, Combined, Version, combine, load, moves
 from taskman.merge.lines import lines_of, shared_text, text_of
 from taskman.store.clone import Store, is_agent_file
 from taskman.store.journal import Journal
@@ -119,8 +119,11 @@ def _refuse_escapes(paths: Iterable[str]) -> None:
 
 def _remember(store: Store, changes: Mapping[str, Change]) -> None:
     arrivals = store.state["arrivals"]
+    moved = {path: (changes[old].before, arrivals.get(old, [])) for path, old in moves(changes).items()}
     for path, (before, after) in changes.items():
-        if not after:
+        if path in moved:  # Its lines keep their writers.
+            before, arrivals[path] = moved[path]
+        elif not after:
             arrivals.pop(path, None)
         remember(arrivals, path, Arrival(before and before.blob, after and after.blob))
 

@@ -25,14 +25,15 @@ def add_git_worktree(main: Store, project: Project, path: Path, name: str) -> No
     main.runner.step_aside()
     mark = _mark(main, path)
     # git inherits this lock, so that the next try can wait for a git that has outlived us.
-    with locked(mark) as descriptor:
-        os.write(descriptor, os.fsencode(branch))
-        project.runner.handed_locks.append(descriptor)
-        try:
+    try:
+        with locked(mark) as descriptor:
+            os.write(descriptor, os.fsencode(branch))
+            project.runner.handed_locks = [descriptor]
             project.git("worktree", "add", "--quiet", *where, hint="Try again, or run `taskman wt-prune`.")
-        finally:
-            project.runner.handed_locks.remove(descriptor)
-    mark.unlink()
+    finally:
+        project.runner.handed_locks = []
+        if _is_checked_out(path) or not path.exists():
+            mark.unlink(missing_ok=True)
 
 
 def is_unfinished(main: Store, path: Path) -> bool:

@@ -142,7 +142,11 @@ def _newest_commits(main: Store, places: list[Registered]) -> set[str]:
 
 def _lacks(clone: Store, commits: Collection[str]) -> bool:
     others = set(commits) - {clone.git.ref(TRACKING)} if commits else ()
-    return bool(others) and None in clone.git.resolve(*(f"{commit}^{{commit}}" for commit in others))
+    if not others:
+        return False
+    if None in clone.git.resolve("HEAD", *(f"{commit}^{{commit}}" for commit in others)):
+        return True
+    return bool(clone.git.run("rev-list", "-1", *others, "--not", "HEAD", "--"))
 
 
 def is_published(clone: Store) -> bool:

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from os.path import basename
 
 from taskman.errors import OnStale, StaleOverwrite
-from taskman.merge.files import text_lines
 from taskman.store.clone import Store
 from taskman.store.hook_edits import HookEdit
 from taskman.store.journal import Journal
 from taskman.store.starter_files import STARTERS
 from taskman.store.state import Arrival, remember
 from taskman.syncing.checkpoint import Recorded
-from taskman.syncing.stale.find import Finding, Inquiry
+from taskman.syncing.stale.find import Finding, Inquiry, guarded_lines
 from taskman.syncing.stale.notices import Undone, forget_shown, listing, signed
 from taskman.syncing.stale.repairs import Repairs
 from taskman.syncing.stale.writes import Write, unchecked_writes
@@ -76,9 +75,9 @@ def _question(finding: Finding) -> Undone | None:
     """What cannot be put right without taking something of the writer's away."""
     if finding.deleted:
         return Undone(finding.path, ["-(the whole file, which was deleted or archived)"])
-    known, written = text_lines(finding.known), text_lines(finding.written)
-    is_binary_now = finding.written and not finding.written.is_text
-    if finding.verdict.revived or (finding.verdict.unseen and is_binary_now):
+    known, written = guarded_lines(finding.known), guarded_lines(finding.written)
+    is_binary = finding.known and finding.written and not (finding.known.is_text and finding.written.is_text)
+    if finding.verdict.revived or (finding.verdict.unseen and is_binary):
         revived = signed("-", (written[at] for at in finding.verdict.revived))
         return Undone(finding.path, revived + signed("+", (known[at] for at in finding.verdict.unseen)))
     return None
@@ -88,7 +87,7 @@ def _note(store: Store, agent: str, finding: Finding) -> None:
     """Remember whose lines the file now has, and what to tell."""
     path, old_path, (before, after), *_ = finding
     arrivals, untold = store.state["arrivals"], store.state["untold"]
-    known = text_lines(finding.known)
+    known = guarded_lines(finding.known)
     removed = [known[at] for at in finding.verdict.removed if known[at] not in _STARTER_LINES]
     if removed:
         untold["removed"].setdefault(path, []).extend(signed("-", removed))

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from os.path import basename
 from typing import NamedTuple
 
-from taskman.merge.files import Version, text_lines
+from taskman.merge.files import Version, moves
 from taskman.merge.lines import Lines, is_binary, lines_of
 from taskman.merge.matching import Pool, match
 from taskman.store import atomic_swap
@@ -15,8 +15,9 @@ from taskman.store.clone import Store
 from taskman.store.hook_edits import HookEdit, lines_seen
 from taskman.store.starter_files import STARTERS, TEMPLATE
 from taskman.store.state import Arrival, blobs_of, likely_blobs
-from taskman.syncing.stale.judge import Evidence, Step, Verdict, judge
+from taskman.syncing.stale.judge import Evidence, Verdict, judge
 from taskman.syncing.stale.notices import shown_to
+from taskman.syncing.stale.steps import Step
 from taskman.syncing.stale.writes import Write
 from taskman.vcs.git import Change, Entry
 
@@ -33,6 +34,13 @@ class Finding(NamedTuple):
     """The file as it was when others deleted it, if this is it again."""
 
 
+def guarded_lines(version: Version | None) -> list[bytes]:
+    """A binary file counts as one line."""
+    if version and is_binary(version.data):
+        return [b"(binary, %d bytes, checksum %08x)" % (len(version.data), zlib.crc32(version.data))]
+    return lines_of(version.data) if version else []
+
+
 class Inquiry:
     """About one write. Reads the versions that it will most likely need with one process."""
 
@@ -44,7 +52,7 @@ class Inquiry:
 
     def findings(self) -> Iterator[Finding]:
         changes = self._write.changes
-        moved_from = _moves(changes)
+        moved_from = moves(changes)
         moved = set(moved_from.values())
         for path, change in changes.items():
             if path in moved_from:
@@ -59,7 +67,7 @@ class Inquiry:
         finding = Finding(path, old_path, change, known, written, Verdict([], [], {}, {}))
         if not known:
             return finding._replace(deleted=written and self._written_again(path, written))
-        known_lines, written_lines = text_lines(known), text_lines(written)
+        known_lines, written_lines = guarded_lines(known), guarded_lines(written)
         shown = partial(shown_to, self._store, self._write.agent, old_path)
         seen = shown("conflict")
         if not written_lines and change.before and change.before.blob.encode() in shown("file"):
@@ -67,7 +75,7 @@ class Inquiry:
         if edits := [edit for edit in self._hook_edits if edit.file in (path, old_path)]:
             seen |= lines_seen(edits, known_lines, written_lines)
         elsewhere = self._added if len(self._write.changes) > 1 else None
-        evidence = Evidence(seen, shown("put back"), elsewhere, self._template)
+        evidence = Evidence(seen, shown("put back"), elsewhere, self._template, self._is_shared)
         return finding._replace(verdict=judge(known_lines, written_lines, self._steps(old_path), evidence))
 
     def _steps(self, path: str) -> Iterator[Step]:
@@ -93,10 +101,15 @@ class Inquiry:
         return written._replace(data=self._blobs[last.before])
 
     @cached_property
+    def _is_shared(self) -> bool:
+        writers = {each.by for arrivals in self._arrivals.values() for each in arrivals}
+        return bool(writers - {None, self._write.agent})
+
+    @cached_property
     def _added(self) -> Pool:
         added: list[bytes] = []
         for change in self._write.changes.values():
-            old, new = (text_lines(self._version(entry)) for entry in change)
+            old, new = (guarded_lines(self._version(entry)) for entry in change)
             added += [new[at] for at in match(old, new, exactly=True).fresh]
         return Pool(enumerate(added))
 
@@ -104,7 +117,7 @@ class Inquiry:
     def _template(self) -> Lines:
         return [
             *lines_of(STARTERS[TEMPLATE].encode()),
-            *text_lines(atomic_swap.read(self._store.root / TEMPLATE)),
+            *guarded_lines(atomic_swap.read(self._store.root / TEMPLATE)),
         ]
 
     def _read(self, blobs: Iterable[str]) -> None:
@@ -116,11 +129,4 @@ class Inquiry:
         return entry and Version(self._blobs[entry.blob], entry.mode)
 
     def _lines(self, blob: str | None) -> Lines:
-        return lines_of(self._blobs[blob]) if blob and not is_binary(self._blobs[blob]) else []
-
-
-def _moves(changes: dict[str, Change]) -> dict[str, str]:
-    """For each new file, the deleted one of the same name in another folder."""
-    deleted = {basename(path): path for path, change in changes.items() if change.before and not change.after}
-    new = (path for path, change in changes.items() if change.after and not change.before)
-    return {path: deleted.pop(basename(path)) for path in new if basename(path) in deleted}
+        return guarded_lines(Version(self._blobs[blob])) if blob else []

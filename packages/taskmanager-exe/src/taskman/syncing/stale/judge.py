@@ -3,30 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
-from taskman.merge.grafting import graft
 from taskman.merge.lines import Lines
 from taskman.merge.matching import Pool, gist, match
 from taskman.merge.outline import TEXT, TOP, Outline, is_flat, rank_of
+from taskman.syncing.stale.steps import Step, recurring_words, trace
 
 _FIELD = re.compile(rb"[^:<>]{1,40}:(?= |\*|$)")
 _WORD = re.compile(rb"[\w\x80-\xff]")
 _CONCLUSIVE_LINES, _CONCLUSIVE_STEPS = 3, 2
-_COPIED_CHILDREN = 3
-
-
-class Step(NamedTuple):
-    """An earlier change to the file in this clone."""
-
-    before: Lines
-    after: Lines
-    by_others: bool = True
-    raced: bool = False
-    """taskman merged it into a write that had missed it, so its lines say nothing about the writer."""
 
 
 class Evidence(NamedTuple):
@@ -40,13 +29,15 @@ class Evidence(NamedTuple):
     """What it added to any file."""
     template: Lines = ()
     """The lines that every task begins with."""
+    is_shared: bool = False
+    """Others work in this clone, so the loss of the writer's own line may be their doing, and is named."""
 
 
 class Verdict(NamedTuple):
     unseen: list[int]
     """Lines of the known text that must come back."""
     removed: list[int]
-    """Lines of the known text that are not the writer's own, and that it knowingly removed."""
+    """Lines of the known text that were knowingly removed, and that the reply must name."""
     outdated: dict[int, int]
     """Lines of the written text, each with the unseen line that is the same one, ticked or extended."""
     revived: dict[int, int | None]
@@ -56,43 +47,6 @@ class Verdict(NamedTuple):
 def judge(known: Lines, written: Lines, steps: Iterable[Step], evidence: Evidence) -> Verdict:
     """`steps` made the known text, newest first. They are read only as far as needed."""
     return _Trial(known, written, evidence).run(steps)
-
-
-def mend(
-    known: Lines, unseen: Collection[int], target: Lines, swaps: Mapping[int, int | None]
-) -> list[bytes]:
-    """The target with those known lines that it lacks. `swaps` replace its lines by known ones or none."""
-    lines = []
-    for at, line in enumerate(target):
-        if at not in swaps:
-            lines.append(line)
-        elif (successor := swaps[at]) is not None:
-            lines.append(known[successor])
-    matching, source, outline = match(known, lines), Outline(known), Outline(lines)
-
-    def is_there(at: int) -> bool:
-        place = matching.places[at]
-        return (
-            place is not None and gist(source.parent_line(at)).words == gist(outline.parent_line(place)).words
-        )
-
-    wanted = {at for at in unseen if not is_there(at)}.difference(swaps.values())
-    wanted |= _shared_by_chance(source, wanted, matching.places)
-    return graft(source, wanted, outline, matching)
-
-
-def _shared_by_chance(source: Outline, wanted: set[int], places: Sequence[int | None]) -> set[int]:
-    """A few lines such as `Tests: passing` belong under both agents' headings. Many mean a renaming."""
-    children: dict[int, list[int]] = {}
-    for at, parent in enumerate(source.parents):
-        if parent in wanted and source.ranks[at]:
-            children.setdefault(parent, []).append(at)
-    shared = set()
-    for family in children.values():
-        kept = [at for at in family if places[at] is not None]
-        if len(kept) <= max(_COPIED_CHILDREN, len(family) - len(kept)):
-            shared.update(kept)
-    return shared
 
 
 class _Trial:
@@ -115,11 +69,13 @@ class _Trial:
         undated = set(self._dropped)
         if undated:
             steps = list(steps)
-            self._recurring = _recurring(steps)
-        for step, added, removed in _trace(self._known, steps):
+            self._recurring = recurring_words(steps)
+        for step, added, removed in trace(self._known, steps):
             undated.difference_update(added)
             if step.by_others:
                 self._weigh(step, added, removed)
+            elif self._evidence.is_shared:
+                self._removed.update(at for at in added if at in self._dropped and not self._lives_on(at))
             if not undated and self._kept:
                 break
         # These were there when the clone was made.
@@ -155,8 +111,10 @@ class _Trial:
     def _was_seen(self, at: int) -> bool:
         """An agent that drops a line again while it adds to that section may still write from memory."""
         line = self._known[at].strip()
-        if line in self._evidence.seen or line not in self._evidence.put_back:
-            return line in self._evidence.seen
+        if line in self._evidence.seen:
+            return True
+        if line not in self._evidence.put_back:
+            return False
         # The section is that of its nearest parent that was not dropped with it.
         while self._outline.parents[at] in self._dropped:
             at = self._outline.parents[at]
@@ -166,7 +124,9 @@ class _Trial:
         """How many of these lines the writer can only have from that step."""
         telling = {gist(self._known[at]).words for at in kept if self._is_telling(self._known[at])}
         telling -= self._recurring
-        return len(telling and telling.difference(gist(line).words for line in step.before))
+        if telling:
+            telling.difference_update(gist(line).words for line in step.before)
+        return len(telling)
 
     def _stayed(self, at: int) -> bool:
         """An equal line in another place may be the writer's own."""
@@ -285,29 +245,3 @@ def _blocks(positions: Iterable[int]) -> Iterator[list[int]]:
     """Runs of neighbours."""
     for _, run in groupby(enumerate(sorted(positions)), lambda each: each[1] - each[0]):
         yield [at for _, at in run]
-
-
-def _recurring(steps: Sequence[Step]) -> set[bytes]:
-    """The words of lines that went and came back. The writer may have them from the first time."""
-    versions = (set(lines) for step in reversed(steps) for lines in (step.before, step.after))
-    gone: set[bytes] = set()
-    recurring = set()
-    for old, new in pairwise(versions):
-        came, went = ({gist(line).words for line in lines} for lines in (new - old, old - new))
-        recurring |= came & gone
-        gone |= went - came
-    return recurring
-
-
-def _trace(known: Lines, steps: Iterable[Step]) -> Iterator[tuple[Step, list[int], list[int]]]:
-    """Each step, with the known lines that it added, and the lines of its `before` that it removed."""
-    lines = known
-    in_known: Sequence[int | None] = range(len(known))
-    for recorded in steps:
-        # What no step accounts for was written in this clone.
-        unrecorded = [Step(recorded.after, lines, by_others=False)] if recorded.after != lines else []
-        for step in (*unrecorded, recorded):
-            matching = match(step.before, step.after, exactly=True)
-            yield step, [at for new in matching.fresh if (at := in_known[new]) is not None], matching.dropped
-            in_known = [None if place is None else in_known[place] for place in matching.places]
-        lines = recorded.before

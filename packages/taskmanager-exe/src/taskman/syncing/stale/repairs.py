@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from taskman.merge.files import Combined, Version, combine, load, text_lines
+from taskman.merge.files import Combined, Version, combine, load
 from taskman.merge.lines import lines_of, text_of
 from taskman.merge.matching import match
 from taskman.store.clone import Store
@@ -12,8 +12,8 @@ from taskman.store.hook_edits import HookEdit, lines_seen
 from taskman.store.journal import Journal
 from taskman.store.state import Arrival, blobs_of, remember
 from taskman.syncing.checkpoint import let_jj_follow
-from taskman.syncing.stale.find import Finding
-from taskman.syncing.stale.judge import mend
+from taskman.syncing.stale.find import Finding, guarded_lines
+from taskman.syncing.stale.mending import mend
 from taskman.syncing.stale.notices import signed
 from taskman.vcs.git import Entry
 
@@ -36,17 +36,17 @@ class Repairs:
         if not known or not change.before or not (whole or verdict.unseen or verdict.revived):
             return False
         present = self._present(path)
-        if not present or not present.is_text or (whole and not present.data.strip()):
+        if not present or not present.is_text or not known.is_text or (whole and not present.data.strip()):
             self._mended[path] = Combined(known, known)
             self._store.state["untold"]["restored"][path] = change.before.blob
-            self._tell_kept(path, signed("+", (text_lines(known)[at] for at in verdict.unseen)))
+            self._tell_kept(path, signed("+", (guarded_lines(known)[at] for at in verdict.unseen)))
             self._restored.add(path)
             return path == finding.old_path
         target = lines_of(present.data)
-        places = match(text_lines(written), target, exactly=True).places
+        places = match(guarded_lines(written), target, exactly=True).places
         swaps = {**verdict.outdated, **verdict.revived}
         in_target = {place: successor for at, successor in swaps.items() if (place := places[at]) is not None}
-        self._replace(path, present, mend(text_lines(known), verdict.unseen, target, in_target))
+        self._replace(path, present, mend(guarded_lines(known), verdict.unseen, target, in_target))
         return False
 
     def redo_late_writes(self, hook_edits: Sequence[HookEdit]) -> None:
@@ -61,6 +61,8 @@ class Repairs:
                     lines_of(blobs.get(blob or "", b"")) for blob in (rescue.before, rescue.after)
                 )
                 target = lines_of(present.data)
+                if set(after).difference(before).issubset(target):
+                    continue
                 seen = lines_seen((edit for edit in hook_edits if edit.file == path), after, target)
                 late = [at for at in match(before, after).fresh if after[at].strip() not in seen]
                 self._replace(path, present, mend(after, late, target, {}))
