@@ -81,7 +81,7 @@ class PlanFile:
             return False
         session.checked[self.location] = plan
         folder = self.state()
-        if not folder.check_format():
+        if not folder.exists():
             return False
         seen = load_seen(folder)
         if self.agent or seen.losses or session.missing.get(self.location):
@@ -103,14 +103,13 @@ class PlanFile:
         return plan
 
     def look(self, survey: Callable[[Look], object] | None = None) -> Look:
-        """The plan with its record. What `survey` or the look itself notices is stored, if the lock is
-        free."""
+        """The plan with its record. What it or `survey` notices is stored, if the lock is free."""
         folder = self.state()
         look = self.look_in(folder)
         if survey:
             survey(look)
-        is_old = folder.check_format() == 1
-        if is_old or (look.record.news if not folder.check_format() else look.has_news):
+        # A read starts no local state merely to keep a copy of the plan.
+        if folder.old_states() or (look.has_news if folder.check_format() else look.record.news):
             with suppress(PlanworkError, OSError), self.lock(folder, _READ_WAIT):
                 look = self.look_in(folder)
                 if survey:
@@ -129,12 +128,11 @@ class PlanFile:
 
         store = LocalStore(folder, self.session.readings)
         reading, seen = store.read(), load_seen(folder)
-        if folder.check_format() == 1:
+        for old in folder.old_states():
             from powerplan.storage.record.migration import Migration
 
-            reading = reading._replace(
-                ledger=reading.ledger.after(Migration(folder, self.load, self.clock()).events())
-            )
+            events = Migration(old, folder, self.load, self.clock()).events(folder.clone)
+            reading = reading._replace(ledger=reading.ledger.after(events))
         look = Look(self.load(), store, reading, seen, self.clock(), self.agent)
         self.session.missing[self.location] = look.missing()
         return look
@@ -143,16 +141,17 @@ class PlanFile:
     def lock(self, folder: StateFolder, timeout: float = 60) -> Iterator[None]:
         """With the state in today's format, if it can be written."""
         with folder.lock(timeout):
-            if folder.check_format() < FORMAT and not folder.refusal:
+            if (folder.check_format() < FORMAT or folder.old_states()) and not folder.refusal:
+                from powerplan.storage.record.local import LocalStore
                 from powerplan.storage.record.migration import migrate
 
-                migrate(folder, self.load, self.clock())
+                migrate(LocalStore(folder, self.session.readings), self.load, self.clock())
             yield
 
     def claims(self) -> dict[str, Claim]:
         """The live claims by task id, or none if the local state cannot be used."""
         with suppress(PlanworkError, OSError):
-            if self.state().check_format():
+            if self.state().exists():
                 return self.look().record.claims
         return {}
 

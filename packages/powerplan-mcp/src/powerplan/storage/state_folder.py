@@ -27,9 +27,9 @@ _REFUSED = (errno.EROFS, errno.EACCES, errno.EPERM)
 class StateFolder:
     """Looked up afresh for each call: `git init` moves it, and all processes must agree on the lock."""
 
-    def __init__(self, plan: Path) -> None:
+    def __init__(self, plan: Path, *, beside_plan: bool = False) -> None:
         self.plan = str(plan)
-        self.checkout = checkout = find_checkout(plan.parent)
+        self.checkout = checkout = None if beside_plan else find_checkout(plan.parent)
         self.checkout_name = checkout.name if checkout else ""
         self.where = (checkout.root if checkout else plan.parent).name
         if checkout:
@@ -118,6 +118,15 @@ class StateFolder:
             )
         return int(written)
 
+    def old_states(self) -> list[StateFolder]:
+        """Those of format 1 that are yet to be converted. It kept a jj workspace's beside the plan."""
+        is_jj = self.checkout is not None and not self.checkout.is_git
+        places = [self, StateFolder(Path(self.plan), beside_plan=True)] if is_jj else [self]
+        return [each for each in places if each.check_format() == 1]
+
+    def exists(self) -> bool:
+        return bool(self.check_format() or self.old_states())
+
     def mark_as_current(self, clone: str) -> None:
         """Only under the lock."""
         self.write("format", f"{FORMAT} {clone}\n".encode())
@@ -154,18 +163,6 @@ class StateFolder:
             yield
 
     def create(self) -> None:
-        beside = os.path.join(
-            os.path.dirname(self.plan), ".powerplan", short_hash(os.path.basename(self.plan))
-        )
-        if (
-            self.checkout
-            and not self.checkout.is_git
-            and os.path.isdir(beside)
-            and not os.path.exists(self.path)
-        ):
-            import shutil
-
-            shutil.copytree(beside, self.path)  # Format 1 kept a jj workspace's state there.
         os.makedirs(self.path, exist_ok=True)
         # The folder ignores itself, in case it lies in a repository later.
         self.overwrite(".gitignore", b"*\n")

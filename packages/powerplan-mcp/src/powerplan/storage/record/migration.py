@@ -1,12 +1,12 @@
-"""From local state of format 1 to the team record: its claims, its reopenings, and the ticks not yet
-merged."""
+"""From local state of format 1 to the team record: claims, reopenings, and the ticks not yet merged."""
 
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,79 +14,131 @@ from planwork_core.errors import PlanworkError
 from powerplan.identity.names import name_of
 from powerplan.identity.similarity import ALIKE, is_alike
 from powerplan.plan.model import Plan, Task
+from powerplan.plan.parse import parse
 from powerplan.storage import journal
-from powerplan.storage.outside.seen import Seen, save_seen
-from powerplan.storage.record.events import Event, Kind, new_key
-from powerplan.storage.record.local import LOG
-from powerplan.storage.record.view import RecordView, empty_reading, is_settled
+from powerplan.storage.outside.seen import Seen, load_seen, save_seen
+from powerplan.storage.record.events import Event, as_lines, new_key
+from powerplan.storage.record.local import LOG, LocalStore
+from powerplan.storage.record.ticks import is_settled
+from powerplan.storage.record.view import RecordView, empty_reading
 from powerplan.storage.state_folder import StateFolder
+from powerplan.vcs.git import Git
+from powerplan.vcs.refs import BRANCHES
 
 OLD_FILES = ("claims.json", "reopened", "renamed")
+_MOST_BRANCHES = 50
 
 
 class Migration:
-    def __init__(self, folder: StateFolder, load: Callable[[str], Plan], now: float) -> None:
+    def __init__(
+        self, old: StateFolder, folder: StateFolder, load: Callable[[str], Plan], now: float
+    ) -> None:
+        self._old = old
         self._folder = folder
+        self._now = now
+        self._journal = list(journal.newest_first(old))
         self._views: dict[str, RecordView] = {}
         """By the path of each copy of the plan."""
         for path in (folder.plan, *(folder.copy_in(each) for each in folder.other_checkouts())):
             with suppress(PlanworkError, OSError):
                 self._views[path] = RecordView(load(path), StateFolder(Path(path)), empty_reading(), now)
-        self._now = now
 
-    def events(self) -> list[Event]:
-        reopened = self._reopened_ids()
+    def events(self, clone: str) -> list[Event]:
         self._earlier_ids()
-        self._reopenings(reopened)
+        reopened = self._reopenings()
         self._unmerged_outcomes(reopened)
         self._claims()
         order = {"renamed": 0, "claimed": 2}
-        news = (event for view in self._views.values() for event in view.news)
+        news: list[Event] = [
+            {**event, "clone": clone} for view in self._views.values() for event in view.news
+        ]
         return sorted(news, key=lambda event: order.get(event["kind"], 1))
 
     def keep_copies(self) -> None:
         """So that an edit by hand from now on can be followed."""
         for view in self._views.values():
-            save_seen(view.folder, Seen(), view.plan, view.head, self._now)
+            if load_seen(view.folder).digest is None:
+                save_seen(view.folder, Seen(), view.plan, view.head, self._now)
+
+    def bring_journal(self) -> None:
+        """From a folder beside the plan, so that `undo` still reaches those changes."""
+        known = {entry["key"] for entry in journal.newest_first(self._folder)}
+        for entry in reversed(self._journal):
+            if entry["key"] not in known:
+                if "backup" in entry:
+                    kept = self._old.read(entry["backup"])
+                    entry["backup"] = journal.back_up(self._folder, kept) if kept else "gone"
+                journal.append(self._folder, entry)
 
     def _lines(self, name: str) -> list[str]:
-        return self._folder.read(name).decode(errors="replace").split()
+        return self._old.read(name).decode(errors="replace").split()
 
     def _everywhere(self, id: str) -> Iterator[tuple[RecordView, Task]]:
         return ((view, task) for view in self._views.values() if (task := view.plan.by_id.get(id)))
-
-    def _reopened_ids(self) -> set[str]:
-        last = {line[1:]: line[0] for line in self._lines("reopened")}
-        return {id for id, sign in last.items() if sign == "+"}
 
     def _earlier_ids(self) -> None:
         for id, _, earlier in (line.partition("=") for line in self._lines("renamed")):
             for view, task in self._everywhere(id):
                 view.rename([(old, task) for _, old in self._everywhere(earlier)])
 
-    def _reopenings(self, reopened: set[str]) -> None:
-        for id in reopened:
-            copies = list(self._everywhere(id))
-            still_open = [(view, task) for view, task in copies if not is_settled(task)]
-            if still_open and len(still_open) < len(copies):
-                view, task = still_open[0]
-                signer = next(other.markers.agent or "" for _, other in copies if is_settled(other))
-                view.settle("reopened", task, None, signer=signer)
+    def _reopenings(self) -> set[str]:
+        """Gives today's ids of the tasks that are still reopened."""
+        signs = {line[1:]: line[0] for line in self._lines("reopened")}
+        places = {
+            id: entry["copy"] for entry in self._journal_of("reopen_task", "undo") for id in entry["tasks"]
+        }
+        reopened = set()
+        for id in (id for id, sign in signs.items() if sign == "+"):
+            view = self._views.get(places.get(id, "")) or self._views.get(self._folder.plan)
+            task = view.plan.by_id.get(id) if view else None
+            # A tick there has been made since, by hand.
+            if view and task and not is_settled(task):
+                reopened.add(task.id)
+                if ticked := [other for _, other in self._everywhere(id) if is_settled(other)]:
+                    view.settle("reopened", task, None, signer=ticked[0].markers.agent or "")
+        return reopened
+
+    def _journal_of(self, *operations: str) -> list[journal.Entry]:
+        """The oldest first."""
+        return [entry for entry in reversed(self._journal) if entry["operation"] in operations]
 
     def _unmerged_outcomes(self, reopened: set[str]) -> None:
         tasks = (task for view in self._views.values() for task in view.plan.tasks)
         wanted = {task.id for task in tasks if not task.done} - reopened
-        for entry in reversed(list(journal.newest_first(self._folder))):
-            view = self._views.get(entry["copy"])
-            if view and entry["operation"] in ("complete_task", "release_task"):
-                for task in filter(None, map(view.plan.by_id.get, wanted.intersection(entry["tasks"]))):
-                    if is_settled(task):
-                        kind: Kind = "finished" if task.done else "failed"
-                        view.settle(kind, task, entry["agent"], time=entry["time"], heads=[])
+        latest = {
+            id: entry for entry in self._journal_of("complete_task", "release_task") for id in entry["tasks"]
+        }
+        for id, entry in latest.items():
+            view = self._views.get(entry["copy"]) or self._views.get(self._folder.plan)
+            task = view.plan.by_id.get(id) if view else None
+            if not (view and task and task.id in wanted):
+                continue
+            places = [(view.head.branch, view.plan), *(() if is_settled(task) else self._unmerged_branches)]
+            for branch, plan in places:
+                if (shown := plan.by_id.get(id)) and is_settled(shown) and name_of(shown) == name_of(task):
+                    view.notice(task, shown, entry["agent"], heads=[], time=entry["time"], branch=branch)
+                    break
+
+    @cached_property
+    def _unmerged_branches(self) -> list[tuple[str, Plan]]:
+        """Their plans may hold ticks that no worktree has checked out any more."""
+        checkout = self._folder.checkout
+        if not (checkout and checkout.is_git):
+            return []
+        main = next((view for view in self._views.values() if not view.folder.checkout_name), None)
+        unmerged = f"--no-merged={(main and main.head.commit) or 'HEAD'}"
+        listing = ("--sort=-committerdate", f"--count={_MOST_BRANCHES}", "--format=%(refname)", BRANCHES)
+        names = Git(checkout).attempt("for-each-ref", unmerged, *listing).text.split()
+        versions = Git(checkout).files([f"{name}:{self._folder.inside}" for name in names])
+        plans = []
+        for name, data in zip(names, versions, strict=True):
+            with suppress(PlanworkError):
+                plans.append((name.removeprefix(BRANCHES), parse(data or b"", main.plan if main else None)))
+        return plans
 
     def _claims(self) -> None:
         with suppress(ValueError, TypeError, KeyError, AttributeError):
-            for stored in json.loads(self._folder.read("claims.json") or b"[]"):
+            for stored in json.loads(self._old.read("claims.json") or b"[]"):
                 if stored["until"] > self._now:
                     self._claim(stored)
 
@@ -105,32 +157,36 @@ class Migration:
 
 def _claimed_task(plan: Plan, stored: dict[str, Any]) -> Task | None:
     """It may have been edited by hand since."""
-    trace = stored["trace"]
+    trace, words = stored["trace"], stored["trace"]["words"]
     named = plan.by_id.get(stored["id"])
-    if named and (name_of(named) == named.id or named.item.unlabelled == trace["words"]):
+    if named and (name_of(named) == named.id or named.item.unlabelled == words):
         return named
     others = [
         task for task in plan.tasks if task.id not in (*trace["namesakes"], trace["above"], trace["below"])
     ]
-    if same := [task for task in others if task.item.unlabelled == trace["words"]]:
+    if same := [task for task in others if task.item.unlabelled == words]:
         return same[0]
-    above = plan.by_id.get(trace["above"])
-    place = above.position + 1 if above else 0
-    alike = (
-        task for task in others if task.position == place and is_alike(trace["words"], task.words, ALIKE / 2)
-    )
-    return named or next(alike, None)
+    above, below = plan.by_id.get(trace["above"]), plan.by_id.get(trace["below"])
+    places = (above.position + 1 if above else 0, below.position - 1 if below else len(plan.ids) - 1)
+    in_place = (task for task in others if task.position in places and is_alike(words, task.words, ALIKE / 2))
+    anywhere = (task for task in others if task.is_open and is_alike(words, task.words))
+    return named or next(chain(in_place, anywhere), None)
 
 
-def migrate(folder: StateFolder, load: Callable[[str], Plan], now: float) -> None:
-    """Only under the lock. A kill before the format is written leaves it to be done again."""
-    clone = new_key()
-    if folder.check_format() == 1:
-        migration = Migration(folder, load, now)
-        events = [event | {"clone": clone} for event in migration.events()]
-        folder.write(LOG, b"".join(json.dumps(event).encode() + b"\n" for event in events))
+def migrate(store: LocalStore, load: Callable[[str], Plan], now: float) -> None:
+    """Only under the lock. A kill before a folder's format is written leaves it to be done again."""
+    folder = store.folder
+    if not folder.check_format():
+        folder.mark_as_current(new_key())
+    for old in folder.old_states():
+        clone = folder.clone or new_key()
+        migration = Migration(old, folder, load, now)
+        if old is folder:
+            folder.write(LOG, b"".join(line + b"\n" for line in as_lines(migration.events(clone))))
+        else:
+            store.append(migration.events(clone))
+            migration.bring_journal()
         migration.keep_copies()
-    folder.mark_as_current(clone)
-    for name in OLD_FILES:
-        with suppress(FileNotFoundError):
-            os.unlink(folder.file(name))
+        old.mark_as_current(clone)
+        for name in OLD_FILES:
+            Path(old.file(name)).unlink(missing_ok=True)
