@@ -348,3 +348,60 @@ def test_the_driver_covers_a_pattern_and_doctor_misses_it_among_worktrees(team):
     assert git(main, "check-attr", "merge", "specs/001/tasks.md").endswith("powerplan\n")
     command("uninstall-merge-driver")
     assert "install-merge-driver" in command("doctor").stdout
+
+
+@pytest.mark.parametrize(
+    ("ours", "conflicts"),
+    [("T004 Rate limit logins", 0), ("T004 Rate limit all logins", 1), ("Cap [id: T004]", 1)],
+)
+def test_after_a_squash_a_labelled_task_is_not_doubled_unasked(ours, conflicts):
+    base = iteration("- [ ] T001 Stays", "- [ ] T002 Goes")
+    sides = (iteration("- [ ] T001 Stays", f"- [ ] {ours}"), base + "- [x] T004 Rate limit logins\n")
+    merged = powerplan.merge_plans(*(each.encode() for each in (base, *sides)))
+    assert (merged.conflicts, merged.data.count(b"- [x]")) == (conflicts, 1 + conflicts)
+
+
+def test_a_revert_that_was_noticed_elsewhere_does_not_reopen_the_second_finish(team):
+    lead, ada, bo = team
+    lead.finish("api")
+    lead.git("revert", "--no-edit", "HEAD")
+    assert "api" in bo.ready()
+    bo.finish("api")
+    assert lead.ready() == ada.ready() == ["docs"]
+
+
+def test_a_second_finish_over_the_old_tick_outlasts_a_merge_of_the_reopening(team):
+    lead, ada, _ = team
+    lead.finish("api")
+    ada.git("merge", "-q", "main")
+    powerplan.reopen_task(lead.plan, "api")
+    lead.git("commit", "-qam", "Reopen")
+    ada.finish("api")
+    lead.git("merge", "--no-edit", "ada")
+    assert lead.ready() == ["docs", "ship"]
+
+
+def test_a_failure_after_a_reopening_holds_up_dependants_where_the_old_tick_is(team):
+    lead, ada, bo = team
+    ada.finish("api")
+    powerplan.reopen_task(lead.plan, "api")
+    powerplan.release_task(bo.plan, "api", failed=True)
+    assert ada.ready() == bo.ready() == ["docs"]
+
+
+def test_a_reopened_task_that_the_trunk_removes_is_not_offered_where_its_old_tick_is(team):
+    lead, ada, _ = team
+    ada.finish("docs")
+    powerplan.reopen_task(lead.plan, "docs")
+    powerplan.remove_task(lead.plan, "docs")
+    assert ada.ready() == ["api"]
+
+
+def test_a_revert_counts_after_the_trunk_has_reworded_the_task(team):
+    lead, ada, _ = team
+    ada.finish("api")
+    powerplan.update_task(lead.plan, "api", "Serve requests")
+    lead.git("commit", "-qam", "Reword")
+    lead.git("merge", "--no-edit", "ada")
+    lead.git("revert", "--no-edit", "-m1", "HEAD")
+    assert ada.ready() == ["api", "docs"]

@@ -1,12 +1,16 @@
 """Clones that share their record through a bare remote."""
 
+import json
+import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 import powerplan
-from harness.programs import git, git_project
+from harness.programs import git, git_project, run, script
 from plan_testing import Clock, ids, iteration, plan_file, refusal, text_of
+from planwork_core.files import locked
 from powerplan import NotShared
 from powerplan.storage.record.remote import RemoteStore
 from powerplan.vcs.git import Git
@@ -16,7 +20,7 @@ TASKS = 12
 
 @pytest.fixture(autouse=True)
 def no_background(monkeypatch):
-    """It would outlive the test."""
+    """It would outlive the test. The command line still starts it."""
     monkeypatch.setattr(RemoteStore, "send_in_background", lambda *arguments: None)
 
 
@@ -155,3 +159,103 @@ def test_a_branch_can_hold_the_record_but_no_branch_of_code(tmp_path, remote):
     assert "--ref refs/heads/record" in refusal(NotShared, powerplan.share, ada).hint
     powerplan.share(ada, ref="refs/heads/record")
     assert "t0" not in ids(powerplan.next_task(ada)["ready"])
+
+
+def test_a_read_sends_what_was_kept_in_the_background_and_does_not_wait(remote):
+    ada, bo = clone(remote, "ada"), clone(remote, "bo")
+    claim(ada)
+    away = remote.rename(remote.with_name("away"))
+    powerplan.complete_task(ada, "t0")
+    away.rename(remote)
+    before = record_ref(remote)
+    with turn_of(ada):
+        assert "t1" in run(script("powerplan"), "next-task", cwd=ada.path.parent).stdout
+        assert record_ref(remote) == before
+    deadline = time.monotonic() + 120
+    while record_ref(remote) == before:
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    with turn_of(ada):
+        assert claim(bo) == "t1"
+    assert "finished in the clone ada" in powerplan.next_task(bo)["waiting"][0]["reason"]
+
+
+def turn_of(plan):
+    """While this is held, no other exchange of that clone gets its turn."""
+    return locked(Path(plan.state().file("send.lock")))
+
+
+def rewrite_record(remote, change):
+    """As another program might. `change` takes the stored record, and gives the new one."""
+    name, tip = record_ref(remote)
+    stored = change(json.loads(git(remote, "show", f"{tip}:record.json")))
+    blob = run("git", "hash-object", "-w", "--stdin", cwd=remote, stdin=json.dumps(stored)).stdout.strip()
+    tree = run("git", "mktree", "-z", cwd=remote, stdin=f"100644 blob {blob}\trecord.json\0").stdout.strip()
+    git(remote, "update-ref", name, git(remote, "commit-tree", "-p", tip, "-m", "Other", tree).strip())
+
+
+def with_first_event(slot, **fields):
+    def change(stored):
+        next(iter(stored["entries"].values()))[slot].update(fields)
+        return stored
+
+    return change
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda stored: [],
+        lambda stored: stored | {"origins": {"t1": []}},
+        lambda stored: stored | {"entries": {"t1": [{"kind": "claimed"}, None, None, [], False]}},
+        lambda stored: stored | {"entries": {"t1": [None, None, None, [None], False]}},
+        with_first_event(0, until="soon"),
+        with_first_event(0, time=float("nan")),
+        with_first_event(0, heads=[1]),
+    ],
+)
+def test_nonsense_on_the_remote_refuses_claims_and_spoils_nothing_here(remote, change):
+    first = powerplan.PlanFile(remote.with_name("first"), "ada")
+    claim(first)
+    rewrite_record(remote, change)
+    assert "something other than" in refusal(NotShared, powerplan.claim_task, first).message
+    assert "sent to the team later" in powerplan.complete_task(first, "t1")["warning"]
+    git(remote, "update-ref", "-d", record_ref(remote)[0])
+    powerplan.share(first)
+    assert claim(clone(remote, "bo")) == "t2"
+
+
+def test_a_branch_that_the_remote_names_leads_to_no_other_file(remote):
+    ada = clone(remote, "ada")
+    powerplan.complete_task(ada, "t0")
+    (ada.path.parent / "private").write_text("ab" * 20)
+    rewrite_record(remote, with_first_event(1, branch="../../../private"))
+    powerplan.share(ada, send=True)
+    powerplan.reopen_task(ada, "t0")
+    stored = git(remote, "show", f"{record_ref(remote)[1]}:record.json")
+    assert "reopened" in stored and "ab" * 20 not in stored
+
+
+def test_a_damaged_summary_refuses_claims_until_share_restores_it(remote):
+    ada = clone(remote, "ada")
+    claim(ada)
+    git(ada.path.parent, "switch", "-q", "--detach", "HEAD^")  # From before the plan said that it is shared.
+    Path(ada.state().file("record.json")).write_text("{")
+    assert "powerplan share" in refusal(NotShared, powerplan.claim_task, ada).hint
+    powerplan.share(ada)
+    assert claim(ada) == "t1"
+
+
+def test_the_lock_of_a_killed_git_stops_no_claim(remote):
+    ada = clone(remote, "ada")
+    claim(ada)
+    for name in ("next", "record"):
+        (ada.path.parent / ".git/refs/powerplan-seen" / ada.state().key / f"{name}.lock").touch()
+    assert claim(ada) == "t1"
+
+
+def test_a_shallow_clone_joins(remote):
+    git(remote.parent, "clone", "-q", "--depth=1", remote.as_uri(), "ada")
+    claim(clone(remote, "bo"))
+    powerplan.share(ada := powerplan.PlanFile(remote.parent / "ada", "ada"))
+    assert claim(ada) == "t1"

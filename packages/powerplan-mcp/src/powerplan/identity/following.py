@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from powerplan.identity.names import name_of
 from powerplan.identity.similarity import ALIKE, are_unrelated, is_alike
+from powerplan.markdown.items import Item
 from powerplan.plan.model import Plan, Task
 
 _ALIKE_IN_ITS_PLACE = 0.4
 """Between the same two neighbours, little more is needed."""
+
+Entries = dict[str, tuple[int, Item, object]]
+"""By id: the position, the item, and how its heading sets it aside."""
+
+_says = attrgetter("mark", "words", "markers", "dropped")
 
 
 class Changes(NamedTuple):
@@ -28,7 +35,8 @@ def follow(old: Plan, new: Plan) -> Changes:
     """Quickest where one was parsed with the other's help."""
     if old.data == new.data:
         return Changes({}, [])
-    before, after = _differing(old, new), {name_of(task): task for task in _differing(new, old)}
+    had, has = _own_entries(old, new), _own_entries(new, old)
+    before, after = _differing(old, had, has), {name_of(task): task for task in _differing(new, has, had)}
     became = {task: after.pop(name_of(task), None) for task in before}
     if after and not all(became.values()):
         free = set(after.values())
@@ -39,18 +47,31 @@ def follow(old: Plan, new: Plan) -> Changes:
     return Changes(became, list(after.values()))
 
 
-def _differing(plan: Plan, other: Plan) -> list[Task]:
-    shared = {(section.chapter, section.heading) for section in other.sections}
-    if plan.ids == other.ids:
-        sections = [each for each in plan.sections if (each.chapter, each.heading) not in shared]
-        items, others = plan.entries.items, other.entries.items
-        positions = (position for each in sections for position in range(each.first, each.stop))
-        return [
-            plan.entries.at(position) for position in positions if items[position] is not others[position]
-        ]
-    known = set(zip(other.ids, other.entries.items, strict=True))
-    pairs = enumerate(zip(plan.ids, plan.entries.items, strict=True))
-    return [plan.entries.at(position) for position, pair in pairs if pair not in known]
+def _own_entries(plan: Plan, other: Plan) -> Entries:
+    """Those of the sections that the other version does not share."""
+    shared = {(each.chapter, each.heading): each for each in other.sections}
+    is_same_order = plan.ids == other.ids
+    entries: Entries = {}
+    for section in plan.sections:
+        twin = shared.get((section.chapter, section.heading))
+        if twin and (
+            twin.first == section.first
+            if is_same_order
+            else plan.ids[section.first : section.stop] == other.ids[twin.first : twin.stop]
+        ):
+            continue
+        for position, item in enumerate(section.chapter.items, section.first):
+            entries[plan.ids[position]] = (position, item, section.heading.aside)
+    return entries
+
+
+def _differing(plan: Plan, entries: Entries, others: Entries) -> list[Task]:
+    found = []
+    for id, (position, item, aside) in entries.items():
+        _, twin, its_aside = others.get(id, (0, None, None))
+        if twin is None or aside != its_aside or (twin is not item and _says(twin) != _says(item)):
+            found.append(plan.entries.at(position))
+    return found
 
 
 def _matched(old: Plan, new: Plan) -> list[tuple[Task, Task]]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import product
 
 from powerplan.identity.names import name_of
-from powerplan.identity.similarity import ALIKE, likeness, words_of
+from powerplan.identity.similarity import ALIKE, is_alike, likeness, words_of
 from powerplan.identity.tree import Kind, Node, Tree, outer_sections
 from powerplan.markdown.ids import is_hashed
 
@@ -42,16 +42,9 @@ def match_additions(ours: Tree, theirs: Tree) -> None:
         # Elsewhere the same line may well be meant twice. `ordering` looks at whole runs of them.
         return (holder, node.words) if holder in shared and not node.is_literal else None
 
+    _part_from_base(ours, theirs)
     added, others = ([node for node in tree.nodes if node.is_own] for tree in (ours, theirs))
-    by_name = {_origin(node): node for node in added if node.kind == "task"}
-    shared: set[Node] = set()
-    for node in others:
-        if node.kind == "task" and (twin := by_name.pop(_origin(node), None)):
-            node.key = twin
-            shared.add(twin)
-            originals = [each for each in (node, twin) if _is_as_it_was_added(each)]
-            if len(originals) == 1:
-                originals[0].is_original = True
+    shared = _match_added_tasks(*([node for node in side if node.kind == "task"] for side in (added, others)))
     children: dict[Node, dict[Hashable, list[Node]]] = {}
     siblings = _grouped(reversed(added), lambda node: node.parent.key)
     for node in others:
@@ -62,6 +55,38 @@ def match_additions(ours: Tree, theirs: Tree) -> None:
         if node.is_own and (twins := children[holder].get(name(node))):
             node.key = twins.pop()
             shared.add(node.key)
+
+
+def _part_from_base(ours: Tree, theirs: Tree) -> None:
+    """A task that stands in a removed one's place is no rewording of it if the other side adds it too."""
+    for side, other in ((ours, theirs), (theirs, ours)):
+        unsure = {node.task.id: node for node in other.of_kind("task") if node.is_own or node.doubtful}
+        for node in side.of_kind("task"):
+            twin = unsure.get(node.task.id) if node.doubtful else None
+            if twin and twin.key is not node.key and _may_share_an_origin(node, twin):
+                node.key, node.doubtful = node, False
+
+
+def _match_added_tasks(ours: list[Node], theirs: list[Node]) -> set[Node]:
+    """By their ids, since after a squash the base has neither. Gives those of ours that have a twin."""
+    by_id = {node.task.id: node for node in ours}
+    shared = set()
+    for node in theirs:
+        twin = by_id.get(node.task.id)
+        if twin and _may_share_an_origin(node, twin):
+            node.key = twin
+            shared.add(twin)
+            originals = [each for each in (node, twin) if _is_as_it_was_added(each)]
+            if len(originals) == 1:
+                originals[0].is_original = True
+    return shared
+
+
+def _may_share_an_origin(one: Node, other: Node) -> bool:
+    """A label may be given twice. If these are paired and their words differ, that is a conflict."""
+    if _written_id(one) or _written_id(other) or name_of(one.task) == name_of(other.task):
+        return True
+    return is_alike(one.task.item.unlabelled, other.task.item.unlabelled)
 
 
 class _Pairing:
@@ -184,10 +209,6 @@ def _may_be_one(old: Node, new: Node) -> bool:
     if old.kind == "text":
         return old.parent.key is new.parent.key
     return not (_written_id(old) and _written_id(new))
-
-
-def _origin(node: Node) -> str:
-    return _written_id(node) or name_of(node.task)
 
 
 def _is_as_it_was_added(node: Node) -> bool:

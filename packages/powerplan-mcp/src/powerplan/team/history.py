@@ -66,23 +66,23 @@ class History:
             claim, outcome, *_ = record.entry(task)
             if head is None or outcome is None or outcome["kind"] == "finished":
                 continue
-            holder = claim["agent"] if claim and record.is_here(claim) else None
-            if claim and not holder:
+            if claim and not record.is_here(claim):
                 continue  # Whoever is doing it again will say how it went.
-            if any(self._is_new(tick, outcome, bool(holder)) for tick in self._ticks(task, head, outcome)):
-                record.notice(task, task, holder or task.markers.agent, heads=[])
+            known = [*outcome.get("heads", ()), *(claim.get("heads", ()) if claim else ())]
+            if any(self._is_new(tick, outcome, claim) for tick in self._ticks(task, head, known)):
+                record.notice(task, task, claim["agent"] if claim else task.markers.agent, heads=[])
 
-    def _is_new(self, tick: Flip, outcome: Event, is_claimed_here: bool) -> bool:
+    def _is_new(self, tick: Flip, outcome: Event, claim: Event | None) -> bool:
         """A squash or a late commit gives an old tick a new date, so its stamp counts too."""
-        stamp = ticks.stamp_shown(tick.new)
         is_typed = tick.new.done and tick.old is not None and tick.old.markers.agent == tick.new.markers.agent
-        if is_typed and is_claimed_here:
+        if is_typed and claim:
             suspects = []
         elif self._record.remote and not is_typed:
             suspects = outcome.get("overruled", [])  # A tool's new tick would be in the record.
         else:
             suspects = outcome.get("unmerged", [])
-        return tick.commit.time >= int(outcome["time"]) and stamp not in suspects
+        is_later = tick.commit.time >= int((claim or outcome)["time"])
+        return is_later and ticks.stamp_shown(tick.new) not in suspects
 
     def _is_unticked_here(self, task: Task, outcome: Event) -> bool:
         """The tick came by a merge, and was taken off by hand before any tool saw it."""
@@ -98,13 +98,13 @@ class History:
             if "overruled" in outcome and not _may_end_a_later_tick(untick, outcome):
                 continue
             earliest = int(outcome["time"]) if "overruled" in outcome else 0
-            earlier = self._ticks(task, f"{untick.commit.id}^", outcome)
+            earlier = self._ticks(task, f"{untick.commit.id}^", outcome.get("heads", ()))
             if any(tick.commit.time >= earliest for tick in earlier):
                 return True
         return False
 
-    def _ticks(self, task: Task, tip: str, after: Event) -> Iterator[Flip]:
-        return self._flips(self._commits([tip], after.get("heads", ())), task, to=True)
+    def _ticks(self, task: Task, tip: str, known: Sequence[str]) -> Iterator[Flip]:
+        return self._flips(self._commits([tip], known), task, to=True)
 
     def _flips(self, commits: list[Commit], task: Task, *, to: bool) -> Iterator[Flip]:
         """Those that really leave the task settled, or not."""

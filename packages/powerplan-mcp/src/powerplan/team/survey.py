@@ -78,18 +78,14 @@ class Survey:
     def _trace_strangers(self, repository: Repository) -> None:
         """A task that the record knows and this copy does not may have been reworded here before any call."""
         record, seen = self.record, self.look.seen
-        ledger = record.ledger
-        origins = (
-            origin for id in ledger.by_id.keys() - self.plan.derived(_all_ids) for origin in ledger.by_id[id]
-        )
-        entries = (ledger.entries[origin] for origin in origins if origin in ledger.entries)
-        events = [event for each in entries if not each.is_spent and (event := each.claim or each.outcome)]
-        if new := [event for event in events if event["time"] > seen.traced and not record.is_here(event)]:
-            for commit in {commit for event in new for commit in event.get("heads", ())[:1]}:
-                if earlier := repository.plan_at(
-                    repository.merge_base(record.head.commit, commit), self.plan
-                ):
-                    record.learn_names(follow(earlier, self.plan))
+        events = (each.claim or each.outcome for each in record.ledger.entries.values() if not each.is_spent)
+        new = [event for event in events if event and event["time"] > seen.traced]
+        ids = self.plan.derived(_all_ids) if new else ()
+        strangers = [event for event in new if event["task"] not in ids and not record.is_here(event)]
+        for commit in {commit for event in strangers for commit in event.get("heads", ())[:1]}:
+            if earlier := repository.plan_at(repository.merge_base(record.head.commit, commit), self.plan):
+                record.learn_names(follow(earlier, self.plan))
+        if strangers:
             self.look.seen = seen._replace(traced=max(event["time"] for event in new))
 
     def _find_ticks_by_hand(self, repository: Repository) -> None:
@@ -161,15 +157,19 @@ class Survey:
         tip = branch_tip(repository, self.trunk_name) if self.trunk_name else None
         if record.remote:
             tip = self._trunks[-1].tip if self._trunks and self._trunks[-1].tip != tip else None
-        key = ("landings", tip)
-        if tip and repository.remembered(key, lambda: record) is record:
-            trunk = repository.plan_at(tip, self.plan)
-            for origin, entry in list(record.ledger.entries.items()) if trunk else ():
-                outcome = entry.outcome
-                if outcome and outcome["kind"] == "finished" and not entry.is_spent:
-                    task = record.find(origin, trunk)
-                    if task and task.done and not ticks.is_old(task, outcome):
-                        record.add_for("landed", origin, task.id, outcome["agent"], of=outcome["key"])
+        if tip in (None, self.look.seen.landed):
+            return
+        entries = record.ledger.entries.items()
+        awaited = {
+            origin: each.outcome for origin, each in entries if each.kind == "finished" and not each.is_spent
+        }
+        if trunk := repository.plan_at(tip, self.plan) if awaited else None:
+            self.look.seen = self.look.seen._replace(landed=tip)
+            # All are found first, since each event that is added makes a new ledger for the next look-up.
+            found = [(origin, finish, record.find(origin, trunk)) for origin, finish in awaited.items()]
+            for origin, finish, task in found:
+                if finish and task and task.done and not ticks.is_old(task, finish):
+                    record.add_for("landed", origin, task.id, finish["agent"], of=finish["key"])
 
     @cached_property
     def _open_ids(self) -> set[str]:

@@ -31,6 +31,8 @@ class Seen(NamedTuple):
     """Up to this time, the record's tasks have been looked for under other ids."""
     time: float = 0
     """When this version was first seen."""
+    landed: str | None = None
+    """The trunk's commit that was last searched for ticks that have reached it."""
 
 
 def digest_of(plan: Plan) -> int:

@@ -87,7 +87,11 @@ class _Change:
         for old, task in changes.pairs():
             if is_settled(task) and ticks.kind_shown(old) != ticks.kind_shown(task):
                 entry = record.entry(task)
-                if self._is_news(old, task, entry) and not self._is_gits_doing:
+                # Ticking a reopened task again may give just the bytes that are committed.
+                is_holders = entry.claim is not None and record.is_here(entry.claim)
+                if self._is_news(old, task, entry) and not (
+                    self._is_gits_doing and (not is_holders or self._was_written_by_git)
+                ):
                     record.notice(task, task, self._author(task, entry), heads=[self._seen.commit])
         # Its holder's tick counts however it came.
         for origin, entry in record.active():
@@ -118,8 +122,7 @@ class _Change:
         # chance.
         versions = self._versions
         if self._record.head.commit == self._seen.commit:
-            was_written_by_git = not self._git.attempt("diff-files", "--name-only", "--", self._path).output
-            return not (was_written_by_git or same_text(versions["stash"], self._before.data))
+            return not (self._was_written_by_git or same_text(versions["stash"], self._before.data))
         was_committed = self._git.attempt("log", "-g", "-1", "--format=%P %gs", "HEAD").text
         return (
             was_committed.startswith(f"{self._seen.commit} commit") and versions["then"] != versions["head"]
@@ -135,6 +138,11 @@ class _Change:
         is_stashed = same_text(versions.get("stash"), self._before.data)
         was_committed = has_left_head and same_text(versions.get("earlier"), self._before.data)
         return (is_stashed or was_committed) and not same_text(versions.get("head"), self._before.data)
+
+    @cached_property
+    def _was_written_by_git(self) -> bool:
+        """Or it has seen this very file since: the index has its time and its inode."""
+        return bool(self._git and not self._git.attempt("diff-files", "--name-only", "--", self._path).output)
 
     @property
     def _path(self) -> str:

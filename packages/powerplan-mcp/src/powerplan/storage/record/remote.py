@@ -30,8 +30,10 @@ FORMAT = 1
 _FILE = "record.json"
 _NETWORK_SECONDS = 20
 _CONTENTION_SECONDS = 90
+_LONGEST_PAUSE = 6
+_MOST_STEPS = 32
 _FRESH_SECONDS = 60
-_MOST_REFUSALS = 4
+_MOST_REFUSALS = 3
 """On one tip. The first few may come from another clone's push that is still under way."""
 _NOTHING_ELSE = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=", "--no-auto-gc")
 
@@ -124,18 +126,19 @@ class RemoteStore:
         if not result.status:
             return new
         self._refusals[old] += 1
-        if self._refusals[old] >= _MOST_REFUSALS or (result.status == TIMED_OUT and self._refusals[old] > 1):
+        if self._refusals[old] >= (2 if result.status == TIMED_OUT else _MOST_REFUSALS):
             raise _unreachable(remote, result.errors)
         return None
 
     def attempts(self) -> Iterator[None]:
-        """Each comes after a pause that grows, and differs from clone to clone."""
+        """Each comes after a random pause, which grows in steps of the time that an attempt takes."""
         deadline = time.monotonic() + _CONTENTION_SECONDS
-        pause = 0.02
-        while time.monotonic() < deadline:
+        steps = 2
+        while (start := time.monotonic()) < deadline:
             yield
-            time.sleep(pause * (0.5 + os.urandom(1)[0] / 128))
-            pause = min(pause * 1.5, 1)
+            longest = min((time.monotonic() - start) * steps, _LONGEST_PAUSE)
+            time.sleep(longest * os.urandom(1)[0] / 256)
+            steps = min(steps * 2, _MOST_STEPS)
         raise Unreachable("Other clones keep changing the team record.", "Nothing was claimed. Try again.")
 
     def send(self) -> None:

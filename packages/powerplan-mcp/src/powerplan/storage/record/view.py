@@ -118,8 +118,10 @@ class RecordView:
             return False
         names = (*self.ledger.aliases.get(origin, ()), origin)
         others = (self.plan.by_id.get(id_in(name)) for name in names if id_in(name) != task.id)
-        if any(other and name_of(other) in names for other in others) or self.is_here(event):
+        if any(other and name_of(other) in names for other in others):
             return False
+        if self.is_here(event) and event["branch"] == self.head.branch:
+            return False  # Each version of this copy has been followed.
         was_added_apart = bool(event.get("is_new")) or task in (self.own_tasks or ())
         is_unrelated = are_unrelated(task.item.unlabelled, event.get("words", ""))
         return not (was_added_apart and is_unrelated if task.markers.id else was_added_apart or is_unrelated)
