@@ -405,3 +405,31 @@ def test_a_revert_counts_after_the_trunk_has_reworded_the_task(team):
     lead.git("merge", "--no-edit", "ada")
     lead.git("revert", "--no-edit", "-m1", "HEAD")
     assert ada.ready() == ["api", "docs"]
+
+
+def test_a_task_that_the_trunk_removes_after_a_squash_is_not_offered(team):
+    lead, ada, _ = team
+    powerplan.add_task(ada.plan, "v0.1.0", "Drop the users")
+    ada.git("commit", "-qam", "Add")
+    lead.git("merge", "-q", "--squash", "ada")
+    lead.git("commit", "-qm", "Squash")
+    powerplan.remove_task(lead.plan, "Drop the users")
+    powerplan.add_task(ada.plan, "v0.1.0", "Keep them [id: keep]")
+    assert ada.ready() == ["api", "docs", "keep"]
+
+
+def test_a_write_from_an_older_read_is_noticed_although_it_was_committed(team):
+    lead, _, _ = team
+    powerplan.add_task(lead.plan, "v0.1.0", "Fix the leak")
+    lead.plan.path.write_bytes((PLAN + "- [ ] Tidy the footer\n").encode())
+    lead.git("commit", "-qam", "Footer")
+    assert powerplan.recover(lead.plan)["changes"] == ["add_task (Fix the leak)"]
+
+
+def test_committing_a_reported_loss_reopens_nothing(team):
+    lead, ada, _ = team
+    lead.finish("api")
+    lead.plan.path.write_bytes((PLAN + "- [ ] Tidy [id: tidy]\n").encode())
+    assert "recover" in lead.why("api")
+    lead.git("commit", "-qam", "Tidy")
+    assert (ada.ready(), lead.ready()) == (["docs"], ["docs", "tidy"])

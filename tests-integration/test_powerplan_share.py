@@ -1,6 +1,7 @@
 """Clones that share their record through a bare remote."""
 
 import json
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -259,3 +260,11 @@ def test_a_shallow_clone_joins(remote):
     claim(clone(remote, "bo"))
     powerplan.share(ada := powerplan.PlanFile(remote.parent / "ada", "ada"))
     assert claim(ada) == "t1"
+
+
+def test_a_copy_of_a_clone_honours_claims_from_the_originals_worktrees(remote):
+    ada = clone(remote, "ada")
+    copy = shutil.copytree(ada.path.parent, remote.with_name("copy"))
+    git(ada.path.parent, "worktree", "add", "-q", remote.with_name("work"))
+    assert claim(powerplan.PlanFile(remote.with_name("work"), "ada")) == "t0"
+    assert claim(powerplan.PlanFile(copy, "bo")) == "t1"

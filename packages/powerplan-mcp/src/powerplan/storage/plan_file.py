@@ -73,22 +73,22 @@ class PlanFile:
 
     def _needs_a_look(self, plan: Plan) -> bool:
         session = self.session
-        if (
-            not self.agent
-            and session.checked.get(self.location) is plan
-            and not session.missing.get(self.location)
-        ):
+        was_missing = bool(session.missing.get(self.location))
+        if not self.agent and session.checked.get(self.location) is plan and not was_missing:
             return False
         session.checked[self.location] = plan
         folder = self.state()
         if not folder.exists():
             return False
-        seen = load_seen(folder)
-        if self.agent or seen.losses or session.missing.get(self.location):
+        if self.agent:
             return True
-        return bool(
-            seen.witness and seen.witness.encode() not in plan.data and seen.digest != plan.derived(digest_of)
-        )
+        seen = load_seen(folder)
+        if seen.losses or was_missing:
+            absent = session.absent_lines.get(self.location, {})
+            if tuple(absent) != seen.losses or any(line in plan.data for line in absent.values()):
+                return True
+        is_last_change_gone = seen.witness is not None and seen.witness.encode() not in plan.data
+        return is_last_change_gone and seen.digest != plan.derived(digest_of)
 
     def load(self, path: str | None = None, like: Plan | None = None) -> Plan:
         """This copy or another, without counting as a call by the agent."""
@@ -105,17 +105,25 @@ class PlanFile:
     def look(self, survey: Callable[[Look], object] | None = None) -> Look:
         """The plan with its record. What it or `survey` notices is stored, if the lock is free."""
         folder = self.state()
-        look = self.look_in(folder)
-        if survey:
-            survey(look)
+
+        def take() -> Look:
+            look = self.look_in(folder)
+            if survey:
+                survey(look)
+            return look
+
+        # After an edit from outside there is surely news, and working that out twice would be slow.
+        is_edited = folder.check_format() and load_seen(folder).digest != self.load().derived(digest_of)
+        look = None if is_edited or folder.old_states() else take()
         # A read starts no local state merely to keep a copy of the plan.
-        if folder.old_states() or (look.has_news if folder.check_format() else look.record.news):
+        if look is None or (look.has_news if folder.check_format() else look.record.news):
             with suppress(PlanworkError, OSError), self.lock(folder, _READ_WAIT):
-                look = self.look_in(folder)
-                if survey:
-                    survey(look)
+                look = take()
                 if not folder.refusal:
                     look.save()
+        look = look or take()
+        absent = {name: loss.absent_line(look.plan) for name, loss in look.losses.items()}
+        self.session.absent_lines[self.location] = absent
         if look.record.remote:
             from powerplan.storage.record.remote import RemoteStore
 

@@ -31,6 +31,8 @@ class Session:
         """For each file, the version that was last checked for missing changes."""
         self.missing: dict[str, list[Entry]] = {}
         """What that check found."""
+        self.absent_lines: dict[str, dict[str, bytes]] = {}
+        """For each of its losses, a line whose absence shows that nothing needs checking again."""
         self.surroundings: dict[str, Any] = {}
         """For each file, what `team` knows of the other checkouts and the trunk."""
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from powerplan.identity.names import name_of
 from powerplan.markdown.markers import without_markers
 from powerplan.markdown.task_line import DONE_MARKS, ITEM
 from powerplan.plan.model import Task
@@ -31,6 +32,8 @@ class Commit(NamedTuple):
     settles: set[str]
     """The words and the written ids of the tasks that it seems to tick or to mark as failed."""
     unsettles: set[str]
+    adds: set[str]
+    """The same of all the tasks whose lines it writes."""
 
 
 class Flip(NamedTuple):
@@ -72,6 +75,14 @@ class History:
             if any(self._is_new(tick, outcome, claim) for tick in self._ticks(task, head, known)):
                 record.notice(task, task, claim["agent"] if claim else task.markers.agent, heads=[])
 
+    def once_on(self, tip: str, tasks: list[Task]) -> Iterator[Task]:
+        """Those of this branch's own tasks that a squash or a cherry-pick has taken there."""
+        commits = self._commits([tip], [self._record.head.commit or ""])
+        for task in tasks:
+            found = (each for each in commits if any(task.item.unlabelled in line for line in each.adds))
+            if any((twin := self._at(each.id, task)) and name_of(twin) == name_of(task) for each in found):
+                yield task
+
     def _is_new(self, tick: Flip, outcome: Event, claim: Event | None) -> bool:
         """A squash or a late commit gives an old tick a new date, so its stamp counts too."""
         is_typed = tick.new.done and tick.old is not None and tick.old.markers.agent == tick.new.markers.agent
@@ -95,6 +106,8 @@ class History:
 
     def _is_reverted(self, task: Task, outcome: Event, commits: list[Commit]) -> bool:
         for untick in self._flips(commits, task, to=False):
+            if outcome.get("was_erased") and not untick.commit.is_revert:
+                continue
             if "overruled" in outcome and not _may_end_a_later_tick(untick, outcome):
                 continue
             earliest = int(outcome["time"]) if "overruled" in outcome else 0
@@ -144,12 +157,16 @@ def _may_end_a_later_tick(untick: Flip, outcome: Event) -> bool:
 def _read_commit(text: str) -> Commit:
     header, _, patch = text.partition("\n")
     settled: dict[str, set[str]] = {"-": set(), "+": set()}
+    written = set()
     for sign, line in _CHANGED_LINE.findall(patch):
         item = ITEM.match(line)
         if item and item["mark"]:
             words, markers = without_markers(line[item.end() :])
+            text = " ".join([words, *(each.value for each in markers if each.key == "id")])
+            if sign == "+":
+                written.add(text)
             if item["mark"] in DONE_MARKS or any(each[:2] == ("status", "failed") for each in markers):
-                settled[sign].add(" ".join([words, *(each.value for each in markers if each.key == "id")]))
+                settled[sign].add(text)
     id, time, subject = header.split(" ", 2)
-    removed, added = settled["-"], settled["+"]
-    return Commit(id, int(time or 0), subject.startswith("Revert"), added - removed, removed - added)
+    old, new = settled["-"], settled["+"]
+    return Commit(id, int(time or 0), subject.startswith("Revert"), new - old, old - new, written)

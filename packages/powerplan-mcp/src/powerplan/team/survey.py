@@ -18,7 +18,7 @@ from powerplan.storage.record.ticks import is_settled
 from powerplan.team.landed import finish_landed
 from powerplan.team.repository import Copy, Repository
 from powerplan.team.standing import Obstacle, Standing
-from powerplan.team.trunk import Comparison, Trunk, branch_tip, trunk_name, trunks
+from powerplan.team.trunk import Comparison, Trunk, Verdict, branch_tip, trunk_name, trunks
 from powerplan.vcs import refs
 
 
@@ -61,6 +61,7 @@ class Survey:
                 record.own_tasks = comparison.added_here
                 record.learn_names(comparison.ours)
                 record.learn_names(comparison.theirs)
+                self._find_removed_after_squash(repository, trunk, comparison)
         finish_landed(record, lambda commit: self._is_on_trunk(repository, commit))
         self._trace_strangers(repository)
         if self._copies:
@@ -74,6 +75,17 @@ class Survey:
             repository.merge_base(commit, tip) == commit
             for tip in (*tips, *(each.tip for each in self._trunks))
         )
+
+    def _find_removed_after_squash(
+        self, repository: Repository, trunk: Trunk, comparison: Comparison
+    ) -> None:
+        """The version that both come from never had such a task, so only the trunk's history shows it."""
+        own = [task for task in comparison.added_here if task.is_open and task.id not in trunk.plan.by_id]
+        if own and repository.merge_base(self.record.head.commit, trunk.tip) != trunk.tip:
+            from powerplan.team.history import History
+
+            for task in History(repository, self.record).once_on(trunk.tip, own):
+                comparison.verdicts[task] = Verdict("removed")
 
     def _trace_strangers(self, repository: Repository) -> None:
         """A task that the record knows and this copy does not may have been reworded here before any call."""

@@ -33,6 +33,11 @@ class Loss(NamedTuple):
     plan: str
     """As it was with all of them."""
 
+    def absent_line(self, plan: Plan) -> bytes:
+        """One that it wrote and the plan lacks, or none. While that stays away, it is not made good."""
+        lines = (line.encode() for line in +_net(self.entries[:1]))
+        return next((line for line in lines if line not in plan.data), b"")
+
     def is_made_good(self, plan: Plan) -> bool:
         net = _net(self.entries)
         present, then = plan.derived(lines_of), _lines(self.plan)

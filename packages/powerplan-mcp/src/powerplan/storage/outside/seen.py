@@ -60,5 +60,10 @@ def save_seen(folder: StateFolder, seen: Seen, plan: Plan, head: Head, now: floa
     return seen
 
 
-def _name(folder: StateFolder) -> str:
-    return f"seen-{short_hash(folder.checkout_name)}"
+def has_seen(folder: StateFolder, checkout: str) -> bool:
+    """Whether a tool has worked in a checkout of this name."""
+    return folder.stamp(_name(folder, checkout)) is not None
+
+
+def _name(folder: StateFolder, checkout: str | None = None) -> str:
+    return f"seen-{short_hash(folder.checkout_name if checkout is None else checkout)}"

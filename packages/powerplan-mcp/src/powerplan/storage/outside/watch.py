@@ -70,7 +70,13 @@ class _Change:
             return None
         self._record_ticks(changes)
         entries = erased_changes(record.folder, self._before, self._after, record.now)
-        return Loss(entries, self._before.data.decode()) if entries and not self._is_gits_doing else None
+        if not entries or (self._is_gits_doing and not self._was_saved_and_committed):
+            return None
+        erased = {id for entry in entries for id in entry["tasks"]}
+        for old, new in flipped:
+            if is_settled(old) and new.id in erased and (outcome := record.entry(new).outcome):
+                record.add("erased", new, None, of=outcome["key"])
+        return Loss(entries, self._before.data.decode())
 
     def _was_the_latest_tick(self, ticked: Task, outcome: Event | None) -> bool:
         """The task may have been reopened elsewhere and done again since this copy was last seen."""
@@ -123,10 +129,21 @@ class _Change:
         versions = self._versions
         if self._record.head.commit == self._seen.commit:
             return not (self._was_written_by_git or same_text(versions["stash"], self._before.data))
-        was_committed = self._git.attempt("log", "-g", "-1", "--format=%P %gs", "HEAD").text
-        return (
-            was_committed.startswith(f"{self._seen.commit} commit") and versions["then"] != versions["head"]
-        )
+        return self._was_committed_here
+
+    @cached_property
+    def _was_committed_here(self) -> bool:
+        """All that git has done is one plain commit, which changed the plan."""
+        if self._git is None or self._versions["then"] == self._versions["head"]:
+            return False
+        last_move = self._git.attempt("log", "-g", "-1", "--format=%P %gs", "HEAD").text
+        return last_move.startswith(f"{self._seen.commit} commit")
+
+    @property
+    def _was_saved_and_committed(self) -> bool:
+        """git's bytes are then the writer's, and what they replaced is nowhere in git."""
+        kept = (self._versions.get(name) for name in ("then", "stash"))
+        return not any(same_text(each, self._before.data) for each in kept) and self._was_committed_here
 
     @cached_property
     def _is_gits_doing(self) -> bool:

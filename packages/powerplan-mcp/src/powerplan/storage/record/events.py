@@ -17,6 +17,7 @@ Kind = Literal[
     "failed",
     "reopened",
     "landed",
+    "erased",
     "removed",
     "asked",
     "answered",
@@ -64,6 +65,8 @@ class Event(_EventBasics, total=False):
     """The stamps of the task's earlier ticks. Only its first outcome lacks this."""
     unmerged: list[str]
     """Those of them that a merge may yet bring."""
+    was_erased: bool
+    """A write from an older read took the tick out, so a commit of that is no reopening."""
     on_trunk: bool
     alias: str
     cost: float
@@ -83,7 +86,7 @@ _BASICS: dict[str, tuple[type, ...]] = {
 _TYPES = _BASICS | {
     **dict.fromkeys(("words", "note", "of", "after", "stamp", "alias", "log", "merge"), _TEXT),
     **dict.fromkeys(("seconds", "until", "cost"), _NUMBER),
-    **dict.fromkeys(("reserved", "is_new", "on_trunk"), _FLAG),
+    **dict.fromkeys(("reserved", "is_new", "on_trunk", "was_erased"), _FLAG),
     **dict.fromkeys(("heads", "files", "overruled", "unmerged"), _TEXTS),
 }
 _NEEDED = {

@@ -6,6 +6,7 @@ import os
 from contextlib import suppress
 
 from planwork_core.discovery import Checkout
+from powerplan.storage.outside.seen import has_seen
 from powerplan.storage.record.ledger import Event, events_in
 from powerplan.storage.record.view import RecordView
 from powerplan.vcs.git import Git
@@ -24,7 +25,8 @@ def end_lapsed_claims(record: RecordView) -> None:
             margin = CLOCK_DIFFERENCE if claim["seconds"] >= 60 else claim["seconds"] / 2
             if record.now > claim["until"] + margin:
                 _lapse(record, origin, claim, [])
-        elif record.folder.was_removed(claim["checkout"]):
+        # A copy of a whole clone has its name, but never had the worktrees that were added since.
+        elif record.folder.was_removed(claim["checkout"]) and has_seen(record.folder, claim["checkout"]):
             _lapse(record, origin, claim, [])
         elif record.now >= claim["until"]:
             _lapse_if_idle(record, origin, claim)

@@ -236,6 +236,12 @@ def _spent(entry: Entry, event: Event) -> Entry:
     return entry._replace(is_spent=True) if entry.outcome and _ends(event, entry.outcome) else entry
 
 
+def _erased(entry: Entry, event: Event) -> Entry:
+    if not (entry.outcome and _ends(event, entry.outcome)):
+        return entry
+    return entry._replace(outcome={**entry.outcome, "was_erased": True})
+
+
 def _removed(entry: Entry, event: Event) -> Entry:
     return entry._replace(claim=None, question=None, is_spent=entry.outcome is not None)
 
@@ -261,6 +267,7 @@ _RULES: dict[str, Callable[[Entry, Event], Entry]] = {
     "failed": _failed,
     "reopened": _reopened,
     "landed": _spent,
+    "erased": _erased,
     "removed": _removed,
     "asked": _asked,
     "answered": _answered,
