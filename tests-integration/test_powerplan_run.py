@@ -252,7 +252,7 @@ def test_a_hundred_tasks_land_once_each_through_faults_and_kills(tmp_path):
     lines, acts = [], {}
     for n in range(100):
         needs = [f"t{each}" for each in chance.sample(range(n), min(n, chance.randrange(3)))]
-        lines.append(f"- [ ] Task {n} [id: t{n}]" + (f" [needs: {', '.join(needs)}]" if needs else ""))
+        lines.append(f"- [ ] Do {n} [id: t{n}]" + (f" [needs: {', '.join(needs)}]" if needs else ""))
         good = " ".join(("shun=broken", *(f"need={each}.txt" for each in needs), "work"))
         acts[f"t{n}"] = (
             [chance.choice(faults), good]

@@ -61,14 +61,21 @@ def main(options):
     files = [file for kind in ("plans", "conventions") for file in sorted((options.data / kind).glob("*.md"))]
     if not files:
         raise SystemExit(f"{options.data} has no plans/*.md or conventions/*.md. Name the folder above them.")
-    verdicts = {file.name: conform(file.read_text(encoding="utf-8-sig")) for file in files}
+    passed = [_table(files, version) for version in (None, "all")]
+    return all(passed)
+
+
+def _table(files, version):
+    """A plain claim keeps to the current iteration. The lower bound knows of no order among iterations."""
+    verdicts = {file.name: conform(file.read_text(encoding="utf-8-sig"), version) for file in files}
     columns = zip(*verdicts.values(), strict=True)
     total = Verdict(*(sum(column, type(column[0])()) for column in columns))
     passed = sum(verdict.passes for verdict in verdicts.values())
     rows = [_row(name, each, "passes" if each.passes else "FAILS") for name, each in verdicts.items()]
     faults = ("Early", "File twice", "Another agent's", "Not once", "Not work")
     print_table(
-        f"Public plans drained by three workers, in at most {MOST_ROUNDS} times the fewest rounds",
+        f"Public plans drained by three workers, with version={version}, "
+        f"in at most {MOST_ROUNDS} times the fewest rounds",
         ("File", "Tasks", *faults, "Rounds", "Lower bound", "Ratio", ""),
         [*rows, _row("All", total, f"{passed} of {len(verdicts)} pass")],
     )
@@ -80,10 +87,10 @@ def _row(name, verdict, result):
     return name, verdict.tasks, *faults, verdict.rounds, verdict.fewest, verdict.ratio, result
 
 
-def conform(text):
+def conform(text, version=None):
     text = unstarted(text)
     rules = Rules(text)
-    return judge(rules, drain(text, rules))
+    return judge(rules, drain(text, rules, version))
 
 
 def unstarted(text):
@@ -92,7 +99,7 @@ def unstarted(text):
     return re.sub(r"(?m)^(#+ +\S+)(.*)", lambda found: found[1] + _CLOSING_STATUS.sub("", found[2]), text)
 
 
-def drain(text, rules):
+def drain(text, rules, version=None):
     """For each round, the line that each worker was given."""
     checklists = {box.line: [each.line for each in rules.checklist(box)] for box in rules.boxes}
     with tempfile.TemporaryDirectory() as folder:
@@ -106,7 +113,9 @@ def drain(text, rules):
         while len(rounds) <= len(ids):
             # They take turns to ask first, or one would get all the steps of a task by chance.
             workers.rotate()
-            taken = {worker: lines[task["id"]] for worker in workers if (task := _claim(plans[worker]))}
+            taken = {
+                worker: lines[task["id"]] for worker in workers if (task := _claim(plans[worker], version))
+            }
             if not taken:
                 break
             rounds.append(taken)
@@ -117,9 +126,9 @@ def drain(text, rules):
     return rounds
 
 
-def _claim(plan):
-    """A plain claim, and what its reply advises."""
-    reply = powerplan.claim_task(plan)
+def _claim(plan, version):
+    """A claim, and what its reply advises."""
+    reply = powerplan.claim_task(plan, version=version)
     if not reply["task"] and (named := _ELSEWHERE.search(reply["reason"])):
         reply = powerplan.claim_task(plan, version=ast.literal_eval(named[1]))
     return reply["task"]
