@@ -13,6 +13,7 @@ import pytest
 import powerplan
 from harness.landing import first_parents, project, python_command
 from harness.programs import git, run, script
+from harness.stdio import StdioClient
 from plan_testing import ids, iteration, text_of
 from planwork_core.tools import Call
 
@@ -190,6 +191,18 @@ def test_a_completed_task_can_land_later_and_a_revert_offers_it_again(main):
     assert ids(powerplan.next_task(powerplan.PlanFile(main))["ready"]) == ["docs", "ship"]
 
 
+def test_a_tick_by_hand_does_not_outlast_a_failed_check(main):
+    ada = Worker(main, "ada")
+    ada.do("api", broken="")
+    ada.plan.path.write_text(text_of(ada.plan).replace("[ ] Api", "[X] Api"))
+    with pytest.raises(powerplan.CheckFailed):
+        ada.land()
+    assert state(main, "api") == state(ada.folder, "api") == "claimed"
+    (ada.folder / "broken").unlink()
+    ada.land()
+    assert (state(main, "api"), state(main, "ship")) == ("done", "ready")
+
+
 def test_what_cannot_land_is_refused(main):
     ada, lead = Worker(main, "ada"), powerplan.PlanFile(main, "lead")
     with pytest.raises(powerplan.NotFound, match="no claim"):
@@ -306,3 +319,17 @@ def test_a_wait_ends_when_nothing_can_become_ready_and_dirty_work_is_left_alone(
     assert (reply["task"], time.monotonic() - began < 600) == (None, True)
     assert "uncommitted work (draft)" in reply["warning"]
     assert not (bo.folder / "docs").exists()
+
+
+def test_a_server_answers_during_a_check_and_lands_where_the_agent_claimed(main, tmp_path):
+    gate = tmp_path / "gate"
+    waits = f"import os, time; [time.sleep(0.02) for _ in iter(lambda: os.path.exists({str(gate)!r}), True)]"
+    git(main, "config", "powerplan.check", python_command(waits))
+    ada = Worker(main, "ada")
+    ada.do("api")
+    with StdioClient(script("powerplan"), cwd=main) as client:
+        landing = client.send("tools/call", name="land_task", arguments={"agent": "ada", "message": "work"})
+        client.call("add_task", version="v0.1.0", text="Meanwhile", agent="lead")
+        gate.touch()
+        assert not client.receive(landing).get("isError")
+    assert all(each in (main / "PLAN.md").read_text() for each in ("[x] Api", "Meanwhile"))

@@ -277,6 +277,28 @@ def test_a_hundred_tasks_land_once_each_through_faults_and_kills(tmp_path):
     assert git(team.main, "status", "--porcelain") == ""
 
 
+def test_two_clones_that_push_work_through_one_plan(tmp_path):
+    acts = {f"t{n}": [f"need=t{n // 3 * 3 - 1}.txt work" if n > 2 else "sleep=1 work"] for n in range(9)}
+    lines = (f"- [ ] Do it {n} [id: t{n}]" + f" [needs: t{n // 3 * 3 - 1}]" * (n > 2) for n in range(9))
+    team = Run(tmp_path, iteration(*lines), **acts)
+    remote, other = tmp_path / "remote.git", tmp_path / "other"
+    git(tmp_path, "clone", "-q", "--bare", team.main, remote)
+    git(team.main, "remote", "add", "origin", remote)
+    powerplan.share(team.plan)
+    git(team.main, "commit", "-qam", "share")
+    git(team.main, "push", "-q", "origin", "main")
+    git(tmp_path, "clone", "-q", "-c", "user.name=bo", "-c", "user.email=bo@example.invalid", remote, other)
+    powerplan.share(powerplan.PlanFile(other))
+    for clone in (team.main, other):
+        git(clone, "config", "powerplan.push", "true")
+    command = [word.replace(str(team.main), str(other)) for word in team.command("--no-check")]
+    with subprocess.Popen(command, cwd=other) as theirs:
+        team()
+    assert (team.summary["success"], theirs.returncode) == (True, 0)
+    assert sorted(line.split()[1] for line in first_parents(remote)[1:]) == list(acts)
+    assert len(list(team.notes.glob("*.prompt"))) == 9
+
+
 def test_the_real_claude_works_through_a_few_tasks(tmp_path):
     main = project(
         tmp_path / "main", tasks("cards", "rules") + "- [ ] Play [id: play] [needs: cards]\n", CHECK

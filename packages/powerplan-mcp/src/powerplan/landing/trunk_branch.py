@@ -6,8 +6,10 @@ from planwork_core.discovery import Checkout
 from powerplan.errors import GitProblem, TrunkBlocked
 from powerplan.landing.plan_swap import PlanSwap, carried
 from powerplan.landing.worktree import Worktree, literal
+from powerplan.plan.model import Task
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.remote import without_login
+from powerplan.storage.record.view import RecordView
 from powerplan.team.repository import Repository
 from powerplan.team.trunk import branch_tip
 from powerplan.vcs import refs
@@ -56,6 +58,11 @@ class TrunkBranch:
         worktree = self._worktree
         pushed = refs.tip(worktree.checkout, f"{_FETCHED}/{self.name}") if self.remote else None
         return any(worktree.git.is_ancestor(commit, tip) for tip in (self.tip, pushed) if tip)
+
+    def has_tick(self, record: RecordView, task: Task) -> bool:
+        plan = Repository.of(self._worktree.file, record.folder).plan_at(self.tip, record.plan)
+        theirs = record.find(record.origin(task), plan) if plan else None
+        return bool(theirs and theirs.done)
 
     def checked_out(self) -> Checkout | None:
         checkouts = (self._worktree.checkout, *self._worktree.folder.other_checkouts())

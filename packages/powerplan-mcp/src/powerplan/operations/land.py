@@ -1,13 +1,12 @@
 """Finishing a task by merging it into the trunk."""
 
-from collections.abc import Callable
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Annotated
 
 from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Call
-from powerplan.errors import Ambiguous, CheckFailed, GitProblem, NotFound, NotReady
+from powerplan.errors import Ambiguous, CheckFailed, GitProblem, MergeConflict, NotFound, NotLanded, NotReady
 from powerplan.operations import text_arguments
 from powerplan.operations.outcomes import finish
 from powerplan.operations.results import Written
@@ -16,6 +15,7 @@ from powerplan.plan.model import Task
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.record.view import DEFAULT_MINUTES
 from powerplan.team.brief import unwritten_notes
 from powerplan.team.reasons import reason_for
 from powerplan.team.survey import Survey
@@ -74,8 +74,8 @@ def land_task(
         worktree.save(changes, message)
         try:
             commit, warnings = landing.land([origin], ticking(plan, note, checklist=checklist), message)
-        except CheckFailed as failure:
-            plan.edit("land_task", _noting(plan, origin, failure))
+        except (CheckFailed, MergeConflict) as failure:
+            _keep_open(plan, trunk, origin, failure)
             raise
     record = plan.look().record
     landed = record.find(record.ledger.origin(origin))
@@ -165,12 +165,25 @@ def _chosen(file: PlanFile, edit: Edit, name: str | None, recovered: list[str]) 
     raise NotFound(f"{file.agent} holds no claim.", "Call claim_task first, or pass task.")
 
 
-def _noting(file: PlanFile, origin: str, failure: CheckFailed) -> Callable[[Edit], None]:
-    """The output may hold secrets, so only the log's name goes to the team."""
+def _keep_open(file: PlanFile, trunk: "TrunkBranch", origin: str, failure: NotLanded) -> None:
+    """Also a task that its agent had ticked beforehand: that "done" has turned out false."""
 
     def change(edit: Edit) -> None:
-        log = Path(str(failure.details["log"])).name
-        if task := edit.record.find(edit.record.ledger.origin(origin)):
-            edit.record.add("noted", task, file.agent, note=f"{failure.message} Log: {log}", log=log)
+        record = edit.record
+        task = record.find(record.ledger.origin(origin))
+        if task is None:
+            return
+        outcome = record.entry(task).outcome
+        is_own_finish = outcome and outcome["kind"] == "finished" and record.is_here(outcome)
+        if task.done and is_own_finish and not trunk.has_tick(record, task):
+            edit.rewrite(task, edit.line(task)._replace(mark=" "))
+            record.settle("reopened", task, file.agent, was_here=True)
+            if file.agent:
+                record.claim(task, file.agent, DEFAULT_MINUTES * 60)
+        if isinstance(failure, CheckFailed):
+            # The output may hold secrets, so only the log's name goes to the team.
+            log = Path(str(failure.details["log"])).name
+            record.add("noted", task, file.agent, note=f"{failure.message} Log: {log}", log=log)
 
-    return change
+    if not any(file.load().conflict_lines()):
+        file.edit("land_task", change)

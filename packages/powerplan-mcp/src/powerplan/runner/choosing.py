@@ -23,6 +23,11 @@ class Chooser:
         self._units_begun = 0
         self._worth_doing: set[str] | None = None
 
+    @property
+    def is_at_its_limit(self) -> bool:
+        most = self._options.max_tasks
+        return self._worth_doing == set() or (most is not None and self._units_begun >= most)
+
     def scope(self, readiness: Readiness) -> Scope:
         return readiness.scope(self._options.version or "all")
 

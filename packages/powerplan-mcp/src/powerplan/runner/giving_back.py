@@ -12,7 +12,6 @@ from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.view import RecordView
 from powerplan.team.brief import unwritten_notes
-from powerplan.team.repository import Repository
 from powerplan.team.survey import Survey
 
 
@@ -30,7 +29,7 @@ def give_up_claims(desk: Desk, note: str | None, origins: Sequence[str], log: st
         for task in _tasks(record, list(record.ledger.entries)):
             entry = record.entry(task)
             if entry.outcome and entry.kind == "finished" and record.is_here(entry.outcome):
-                if not (entry.is_spent or _is_on_trunk(desk, record, task)):
+                if not (entry.is_spent or desk.trunk.has_tick(record, task)):
                     record.settle("reopened", task, file.agent, signer=entry.outcome["agent"] or "")
             elif entry.claim and record.is_here(entry.claim):
                 record.release(task, file.agent)
@@ -62,9 +61,3 @@ def write_down(file: PlanFile, origins: Sequence[str], *, failed: bool) -> None:
 
 def _tasks(record: RecordView, origins: Sequence[str]) -> Iterator[Task]:
     return filter(None, (record.find(record.ledger.origin(origin)) for origin in origins))
-
-
-def _is_on_trunk(desk: Desk, record: RecordView, task: Task) -> bool:
-    plan = Repository.of(desk.file, record.folder).plan_at(desk.trunk.tip, record.plan)
-    theirs = record.find(record.origin(task), plan) if plan else None
-    return bool(theirs and theirs.done)

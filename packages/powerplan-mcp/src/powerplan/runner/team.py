@@ -8,6 +8,8 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
 
+from planwork_core.tools import Call
+from powerplan.errors import Cancelled, TrunkBlocked
 from powerplan.landing.programs import new_log
 from powerplan.landing.protocol import Landing
 from powerplan.landing.trunk_branch import TrunkBranch
@@ -27,7 +29,8 @@ from powerplan.team.readiness import Readiness
 from powerplan.team.survey import Survey
 
 _MOST_FAILURES_IN_A_ROW = 5
-_LOOK_SECONDS = 0.5
+_TICK_SECONDS = 0.5
+_TICKS_BETWEEN_FETCHES = 6
 
 
 class Team:
@@ -52,15 +55,23 @@ class Team:
         self._take_over()
         try:
             while self._fill_desks():
-                with suppress(Empty):
-                    self._conclude(self._ended.get(timeout=_LOOK_SECONDS))
-                self._view.show(self._busy.values())
+                self._wait()
         finally:
             self.stop.set()
             while self._busy:
                 self._conclude(self._ended.get())
             self._view.show([])
-        self._clear_up()
+            self._clear_up()
+
+    def _wait(self) -> None:
+        """Until an attempt ends, or it is time to look for answers and new tasks."""
+        for _ in range(_TICKS_BETWEEN_FETCHES if self._trunk.is_shared else 1):
+            self._view.show(self._busy.values())
+            with suppress(Empty):
+                return self._conclude(self._ended.get(timeout=_TICK_SECONDS))
+            if self.stop.is_set():
+                break
+        return None
 
     def _take_over(self) -> None:
         """From a run that was killed."""
@@ -76,6 +87,8 @@ class Team:
 
     def _fill_desks(self) -> bool:
         """Whether anything is under way."""
+        if len(self._busy) < self._options.agents:
+            self._follow_remote()
         suffix = f"-{self._home.file.state().clone[:4]}" if self._trunk.is_shared else ""
         for number in range(1, self._options.agents + 1):
             name = f"run-{number}{suffix}"
@@ -84,7 +97,25 @@ class Team:
         if not self._busy and self._exhausted and not self.why_stopped:
             self._mark_failures()
             return self._fill_desks()  # A budget may go further now.
-        return bool(self._busy)
+        return bool(self._busy) or self._follow_remote() or self._is_another_clone_busy()
+
+    def _follow_remote(self) -> bool:
+        """Where landings are pushed, take other clones' too. Whether there were any."""
+        trunk = self._trunk
+        if trunk.remote is None or self.stop.is_set():
+            return False
+        # A landing of ours that has the turn brings them itself.
+        with suppress(Cancelled, TrunkBlocked), Landing(self._home, trunk, _at_once()).turn():
+            tip, theirs = trunk.tip, trunk.fetched_tip()
+            if theirs and theirs != tip and self._home.git.is_ancestor(tip, theirs):
+                return trunk.advance(tip, theirs)
+        return False
+
+    def _is_another_clone_busy(self) -> bool:
+        if self._trunk.remote is None or self.stop.is_set() or self.chooser.is_at_its_limit:
+            return False
+        record = self._home.file.look().record
+        return not all(record.is_in_this_clone(claim.event) for claim in record.claims.values())
 
     def _start(self, name: str) -> bool:
         desk = self._desks.get(name) or self._desks.setdefault(name, Desk(self._home, self._trunk, name))
@@ -163,3 +194,9 @@ class Team:
                 (folder.parent / ".gitignore").unlink()
                 folder.parent.rmdir()
                 folder.parents[1].rmdir()
+
+
+def _at_once() -> Call:
+    call = unheard()
+    call.cancelled.set()
+    return call
