@@ -6,7 +6,7 @@ import os
 
 from planwork_core.discovery import Surroundings
 from planwork_core.hooks import HookEvent, fitted, run_hook
-from powerplan.errors import PlanNotFound
+from powerplan.errors import Ambiguous, PlanNotFound
 from powerplan.storage.locate import PLAN_VARIABLE, locate
 
 _CUT = "\n[Cut here. show_miniplan gives all of it.]"
@@ -18,6 +18,8 @@ def miniplan_for(event: HookEvent) -> str | None:
         found = locate(surroundings)
     except PlanNotFound:
         return None
+    except Ambiguous as several:
+        return f"{several.message} {several.hint}" if several.details.get("open_plans") else None
     if not os.path.exists(found.path):
         return None
     from powerplan.operations.team_views import team_lines

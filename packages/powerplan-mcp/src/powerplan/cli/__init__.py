@@ -38,6 +38,11 @@ def _parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
     if len(arguments) % 2 == 0 and set(arguments[::2]) <= {"--plan", "--tools"}:
         return parser
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
+    if arguments[0] == "plans":
+        from powerplan.cli import plans
+
+        plans.add_commands(subparsers)
+        return parser
     named = [name for name in NAMES if name == arguments[0].replace("-", "_")]
     for name in named or NAMES:
         add_operation(subparsers, operation(name))
@@ -51,9 +56,11 @@ def _add_other_commands(subparsers: argparse._SubParsersAction[argparse.Argument
     from planwork_core.setup import cli as setup
     from powerplan.cli import board as board
     from powerplan.cli import merge_driver as merging
+    from powerplan.cli import plans
     from powerplan.cli import run as running
     from powerplan.cli import trackers as trackers
 
+    plans.add_commands(subparsers)
     running.add_commands(subparsers)
     trackers.add_commands(subparsers)
     board.add_commands(subparsers)

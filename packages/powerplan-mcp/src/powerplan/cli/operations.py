@@ -50,6 +50,8 @@ _BARE = {
 def add_operation(subparsers: _SubParsersAction[argparse.ArgumentParser], tool: Tool) -> None:
     parser = add_command(subparsers, tool, _run, bare=_bare(tool), notes=_NOTES, readers={"changes": _change})
     add_plan_option(parser, "--plan")
+    if tool.name == "check_plan":
+        parser.add_argument("--all", action="store_true", help="Every plan that `powerplan plans` lists")
 
 
 def add_plan_option(parser: argparse.ArgumentParser, *flags: str) -> None:
@@ -81,6 +83,10 @@ def _change(text: str) -> object:
 
 
 def _run(tool: Tool, arguments: dict[str, Any], args: argparse.Namespace) -> int:
+    if tool.name == "check_plan" and args.all:
+        from powerplan.cli.plans import check_all
+
+        return check_all(args)
     if tool.takes("text") and "index" in arguments and "task" not in args and "text" not in arguments:
         # The index names the task, so a bare word is the text.
         arguments["text"] = arguments.pop("task", None)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from powerplan.operations.history import Log
     from powerplan.operations.next_task import Next
     from powerplan.operations.notes import TaskBrief
+    from powerplan.operations.plans import AllChecked, PlanList
     from powerplan.operations.read import Backlog, CurrentIteration, IterationList
     from powerplan.plan.rows import IterationRow, TaskRow
 
@@ -131,6 +132,25 @@ def _checked(result: Checked) -> Iterator[str]:
     verdict = "No issues" if result["ok"] else f"{result['issue_count']} issue(s)"
     tasks = f"{progress['done']} of {progress['total']} tasks done"
     yield f"{verdict} in {result['iteration_count']} iteration(s); {tasks}."
+
+
+def _all_checked(result: AllChecked) -> Iterator[str]:
+    for plan in result["plans"]:
+        *issues, verdict = _checked(plan)
+        yield from (*issues, f"{plan['path']}: {verdict}")
+
+
+def _plans(result: PlanList) -> Iterable[str]:
+    rows = (
+        (
+            f"{row['done']}/{row['total']}",
+            "unreadable" if "error" in row else "open" if row["has_open_work"] else "no open work",
+            row["path"],
+            row.get("error") or row["title"] or "",
+        )
+        for row in result["plans"]
+    )
+    return _table(rows, "") or [f"There is no plan in {result['root']}."]
 
 
 def _notes(row: TaskRow) -> list[str]:
@@ -252,6 +272,8 @@ _PRINTERS: dict[str, Callable[[Any], Iterable[str]]] = {
     "get_task": _task,
     "get_backlog": _backlog,
     "check_plan": _checked,
+    "check_plans": _all_checked,
+    "list_plans": _plans,
     "next_task": _next,
     "claim_task": _claim,
     "forecast": _forecast,

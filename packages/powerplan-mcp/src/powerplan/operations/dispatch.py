@@ -53,7 +53,7 @@ def call_operation(
     if creates:
         found = locate_new(surroundings, plan_path, arguments.get("force", False))
     else:
-        found = locate(surroundings, plan_path)
+        found = locate(surroundings, plan_path, session)
     caller = (surroundings.agent or None) if agent is None else agent
     file, notice = PlanFile(found.path, caller, session), found.notice
     if places and file.agent and not (plan_path or creates) and (copy := places.copy_for(file)):

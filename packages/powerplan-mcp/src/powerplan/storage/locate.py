@@ -2,17 +2,42 @@
 
 from __future__ import annotations
 
-from planwork_core.discovery import Found, Surroundings, find_upward
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from planwork_core.discovery import Surroundings, find_upward
 from powerplan.errors import PlanExists, PlanNotFound
+
+if TYPE_CHECKING:
+    from powerplan.storage.session import Session
 
 PLAN_NAME = "PLAN.md"
 PLAN_VARIABLE = "POWERPLAN_PLAN"
 
 
-def locate(surroundings: Surroundings, plan_path: str | None = None) -> Found:
-    """The path that the call or the setting names, else the nearest PLAN.md upward."""
-    named = surroundings.named(plan_path)
-    found = Found(named) if named else surroundings.search(PLAN_NAME)
+class Located(NamedTuple):
+    path: Path
+    notice: str | None = None
+    """Why it is this one, where the caller may expect another. Fronts must pass it on."""
+
+
+def locate(
+    surroundings: Surroundings, plan_path: str | None = None, session: Session | None = None
+) -> Located:
+    """The path that the call or the setting names, else the nearest PLAN.md upward, else another tool's
+    plan."""
+    if named := surroundings.named(plan_path):
+        return Located(named)
+    if nearest := surroundings.search(PLAN_NAME):
+        return Located(nearest.path, nearest.notice)
+    from powerplan.storage.places import plans_around
+
+    folder, paths = plans_around(surroundings)
+    found = None
+    if paths:
+        from powerplan.storage.choosing import choose
+
+        found = choose(folder, paths, surroundings.cwd, session)
     if found is None:
         raise PlanNotFound(
             f"There is no {PLAN_NAME} in {surroundings.cwd} or above it.",
@@ -21,10 +46,10 @@ def locate(surroundings: Surroundings, plan_path: str | None = None) -> Found:
     return found
 
 
-def locate_new(surroundings: Surroundings, plan_path: str | None, force: bool) -> Found:
+def locate_new(surroundings: Surroundings, plan_path: str | None, force: bool) -> Located:
     """Where `create_plan` writes: never a folder above."""
     if named := surroundings.named(plan_path):
-        return Found(named)
+        return Located(named)
     folder = surroundings.folder_for_new(PLAN_NAME)
     above = find_upward(PLAN_NAME, folder)
     if above and above.path.parent != folder and not (force or above.left_worktree):
@@ -32,4 +57,10 @@ def locate_new(surroundings: Surroundings, plan_path: str | None, force: bool) -
             f"There is a plan at {above.path} already, which one in {folder} would hide.",
             "Read it with show_miniplan, or pass force=true to start a separate plan here.",
         )
-    return Found(folder / PLAN_NAME)
+    from powerplan.storage.places import nearest_plans, shown_from
+
+    home, others = nearest_plans(folder)
+    if others and not above:
+        notice = f"Calls now go to this plan. For {shown_from(home, others[0])}, pass plan_path."
+        return Located(folder / PLAN_NAME, notice)
+    return Located(folder / PLAN_NAME)
