@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
@@ -36,6 +37,7 @@ def fitted(text: str, note: str = "") -> str:
 
 def run_hook(handle: Callable[[HookEvent], str | None]) -> None:
     """Print what `handle` returns for the event on stdin. A failure never stops the agent."""
+    gc.disable()  # The process is too short to gain from it.
     use_utf8()
     try:
         sent = json.loads((b"" if sys.stdin.isatty() else sys.stdin.buffer.read()).strip() or b"{}")
@@ -45,3 +47,5 @@ def run_hook(handle: Callable[[HookEvent], str | None]) -> None:
             print(fitted(output.rstrip("\n")))
     except Exception as error:
         print(f"hook skipped: {error}", file=sys.stderr)
+    gc.freeze()  # Nor at the exit.
+    gc.enable()

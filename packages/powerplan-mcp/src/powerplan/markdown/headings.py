@@ -7,17 +7,18 @@ from typing import Literal, NamedTuple
 
 from powerplan.markdown.marker_values import PHASE_WORDS
 from powerplan.markdown.markers import NO_MARKERS, Marker, Markers, read_markers
+from powerplan.markdown.patterns import pattern
 
 Kind = Literal["iteration", "major", "backlog", "other"]
 
 MAX_HEADING_LENGTH = 2000
 """Longer headings are only titles, which keeps the patterns below quick."""
 
-_VERSION = re.compile(
+_VERSION = pattern(
     r"(?:\W{0,6}(?P<v>[vV]))?(?P<number>[0-9]+(?:\.[0-9]+)+[a-z]?(?:-[\w.]+(?=:|\s+[-–—]\s))?)(?!\w|\.\w)"
     r"[*`\]]*\s*(?P<separator>[-–—:]+)?\s*"
 )
-_BACKLOG = re.compile(r"\W*(?:backlog\b|future\s\(backlog\))", re.IGNORECASE)
+_BACKLOG = pattern(r"\W*(?:backlog\b|future\s\(backlog\))", re.IGNORECASE)
 
 _FINISHED = "COMPLETED?|CLOSED|DONE"
 _TROUBLED = "FAILED|REOPEN(?:ED)?|BLOCKED"
@@ -25,20 +26,20 @@ _UNDER_WAY = r"ACTIVE|IN[\s-]PROGRESS|NEXT|WIP"
 _ANY = f"{_FINISHED}|{_TROUBLED}|{_UNDER_WAY}|DRASTIC"
 # A status word counts in capitals, or in any case where no ordinary word follows it: not "(Next.js)".
 _ALONE = r"(?=\W*$|\s*[,;:/—–]|\s+(?:-\s|on\s|by\s|v?[0-9]))"
-_STATUS = re.compile(rf"\b(?:{_ANY})\b(?!\.\w)|(?:^\W*|[,;/]\s*)(?i:{_ANY}){_ALONE}")
-_LAST_BRACKET = re.compile(r"\(([^()]*)\)$")
-_DASHED_STATUS = re.compile(rf"\s(?:[-–—]\s|✅\s?)((?:(?:{_FINISHED})\b|(?i:{_FINISHED}){_ALONE}).*)")
-_CURRENT = re.compile(r"[(\[]current[)\]]|\(current[,;][^()]*\)|(?:\s[-–—]|←)\s?current$", re.IGNORECASE)
+_STATUS = pattern(rf"\b(?:{_ANY})\b(?!\.\w)|(?:^\W*|[,;/]\s*)(?i:{_ANY}){_ALONE}")
+_LAST_BRACKET = pattern(r"\(([^()]*)\)$")
+_DASHED_STATUS = pattern(rf"\s(?:[-–—]\s|✅\s?)((?:(?:{_FINISHED})\b|(?i:{_FINISHED}){_ALONE}).*)")
+_CURRENT = pattern(r"[(\[]current[)\]]|\(current[,;][^()]*\)|(?:\s[-–—]|←)\s?current$", re.IGNORECASE)
 _PHASES = (
-    ("troubled", re.compile(rf"\b(?:{_TROUBLED}|NOT\s+(?:{_FINISHED}))\b", re.IGNORECASE)),
-    ("closed", re.compile(rf"\b(?:{_FINISHED})\b", re.IGNORECASE)),
-    ("under way", re.compile(rf"\b(?:{_UNDER_WAY})\b", re.IGNORECASE)),
+    ("troubled", pattern(rf"\b(?:{_TROUBLED}|NOT\s+(?:{_FINISHED}))\b", re.IGNORECASE)),
+    ("closed", pattern(rf"\b(?:{_FINISHED})\b", re.IGNORECASE)),
+    ("under way", pattern(rf"\b(?:{_UNDER_WAY})\b", re.IGNORECASE)),
 )
 _ACTIVE = ("ACTIVE", "IN PROGRESS", "WIP", "CURRENT")
 
 
-_NEEDS = re.compile(r"\s*(?<![^\s)\]])\[needs\s?:([^\[\]`]*)\](?![(`])", re.IGNORECASE)
-_NUMBERED = re.compile(
+_NEEDS = pattern(r"\s*(?<![^\s)\]])\[needs\s?:([^\[\]`]*)\](?![(`])", re.IGNORECASE)
+_NUMBERED = pattern(
     rf"\W*(?:(?P<word>(?i:{PHASE_WORDS}))[ \xa0_-]*#?|(?P<t>T-?))"
     r"(?P<number>[0-9]{1,6}[A-Za-z]?(?:\.\w{1,6})*|(?<= )(?:[IVX]{1,5}|[A-Z])(?=\s*(?:$|[-:.—–(*])))(?!\w)"
     r"|\W*(?P<bare>[0-9]{1,3}[a-z]?(?:\.\w{1,4})+|[0-9]{1,3}(?=[.):]|\s[-—–])|[0-9]{1,2})[.):*]*\s"
@@ -48,12 +49,14 @@ _PARKED = rf"(?:backlog|deferred|parked|on hold|blocked(?! (?:by|on):? (?:(?:{PH
 _PARKED_ENDING = (
     rf"{_PARKED}(?:\W*$|\s*[,;:/&—–(]|\s(?:-|by|on|until|to|for|pending|items|tasks|work|ideas)\b)"
 )
-_PARKED_TITLE = re.compile(rf"\W*(?:future |product )?{_PARKED_ENDING}", re.IGNORECASE)
-_PARKED_MARK = re.compile(
+_PARKED_TITLE = pattern(rf"\W*(?:future |product )?{_PARKED_ENDING}", re.IGNORECASE)
+_PARKED_MARK = pattern(
     rf"(?:[(\[—–]|\s-\s|[^\w\s,/&'-]\s)\W*(?:{_PARKED_ENDING}|{_PARKED}(?:[)\]]|\s-))|[,;]\s{_PARKED}[)\]]",
     re.IGNORECASE,
 )
-_CRITERIA = re.compile(
+_ASIDE_WORDS = ("backlog", "deferred", "parked", "on hold", "blocked", "criteria", "requisite", "of done")
+"""One is in every heading that the patterns here match. Looking for them is quicker than compiling those."""
+_CRITERIA = pattern(
     r"\W*(?:(?:\w+ )?criteria|pre-?requisites?|definition of done)(?:\W*\([^()]*\))?\W*", re.IGNORECASE
 )
 
@@ -113,7 +116,9 @@ def read_heading(level: int, text: str, underlined: bool = False) -> Heading:
     if len(text) > MAX_HEADING_LENGTH:
         return Heading(level, text, title=text, name=text, place=text, underlined=underlined)
     typed = text
-    needs = [Marker("needs", each[1].strip(), each[0]) for each in _NEEDS.finditer(text)]
+    needs = (
+        [Marker("needs", each[1].strip(), each[0]) for each in _NEEDS.finditer(text)] if "[" in text else []
+    )
     if needs:
         text = _NEEDS.sub("", text).strip()
     kind: Kind = "backlog" if level <= 3 and _BACKLOG.match(text) else "other"
@@ -123,7 +128,7 @@ def read_heading(level: int, text: str, underlined: bool = False) -> Heading:
         version, lead, doubtful = f"v{found['number']}", found[0], not found["separator"]
         kind = "iteration" if version.partition("-")[0].count(".") > 1 else "major"
     title, status = _split_status(text[len(lead) :])
-    phase = next((name for name, pattern in _PHASES if pattern.search(status)), None) if status else None
+    phase = next((name for name, words in _PHASES if words.search(status)), None) if status else None
     current = bool(_CURRENT.search(title) or (status and re.search(r"\bcurrent\b", status, re.IGNORECASE)))
     name = version if version and kind == "iteration" else (lead + _without_current(title)).strip() or text
     place = (version or name.partition(" (")[0]).casefold()
@@ -166,6 +171,9 @@ def _without_zeros(number: str) -> str:
 def _aside(kind: Kind, text: str, number: Number | None) -> Literal["backlog", "parked", "criteria"] | None:
     if kind == "backlog":
         return "backlog"
+    folded = text.casefold()
+    if not any(word in folded for word in _ASIDE_WORDS):
+        return None
     if _PARKED_TITLE.match(text) or _PARKED_MARK.search(text):
         return "parked"
     return "criteria" if number is None and _CRITERIA.fullmatch(text) else None

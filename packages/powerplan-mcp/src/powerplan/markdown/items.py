@@ -7,17 +7,18 @@ from typing import Any
 
 from planwork_core.agents import with_marker
 from powerplan.markdown.markers import NO_MARKERS, read_markers, without_markers
+from powerplan.markdown.patterns import pattern
 from powerplan.markdown.task_line import DONE_MARKS
 
-_LABEL = re.compile(
+_LABEL = pattern(
     r"[*_`\[]{0,2}((?:[A-Z]{1,8}-?[0-9]{1,6}|[0-9]{1,4}(?=\.))(?:\.[0-9]{1,4}){0,4}[a-z]?)"
     r"[.:)*_`\]]{0,4}(?!\S)"
 )
 _GIVEN_UP = r"(?i:cancell?ed|dropped|abandoned|obsolete|superseded|won.t (?:do|fix)|not needed|skipped)\b"
-_STRUCK = re.compile(r"(?:[^\s~]{1,20} +)?(?:\[\w{1,8}\] *){0,4}[*_]*~~[^~]+~~[*_.]*\s*")
+_STRUCK = pattern(r"(?:[^\s~]{1,20} +)?(?:\[\w{1,8}\] *){0,4}[*_]*~~[^~]+~~[*_.]*\s*")
 # "~~old words~~ new words" is a rewording, so only a remark may follow.
-_REMARK = re.compile(rf"$|[(\[—–❌#^]|- |\W{{0,4}}{_GIVEN_UP}")
-_CANCELLED = re.compile(
+_REMARK = pattern(rf"$|[(\[—–❌#^]|- |\W{{0,4}}{_GIVEN_UP}")
+_CANCELLED = pattern(
     rf"❌|🚫|(?:[(\[—–]|- )[\s*_]{{0,4}}{_GIVEN_UP}|\bCANCELL?ED\b|(?:^|: ){_GIVEN_UP}\W*(?:$|:)"
 )
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from planwork_core import agents
 from powerplan.markdown.marker_values import READERS
+from powerplan.markdown.patterns import pattern
 
 KEYS = tuple(READERS)
 LIST_KEYS = ("needs", "excludes", "tags", "files")
@@ -16,10 +17,10 @@ OTHER = "other"
 FIELD = "field"
 """The same for what Obsidian reads only at the end of a line: `^block-id`, emoji fields, `[due:: x]`."""
 
-_MARKER = re.compile(rf"(?<![^\s\]])\[((?ai:{'|'.join(KEYS[:-1])}))\s?:(?!:)([^\[\]]*)\]")
-_BRACKET = re.compile(r"(?<![^\s\]])\[([\w -]+::)?[^\[\]]*\]")
-_FIELD_START = re.compile(r"(?<=\s)[\^📅⏳🛫➕✅❌🔺⏫🔼🔽⏬🔁🆔⛔🏁]")  # noqa: RUF001
-_FIELDS = re.compile(
+_MARKER = pattern(rf"(?<![^\s\]])\[((?ai:{'|'.join(KEYS[:-1])}))\s?:(?!:)([^\[\]]*)\]")
+_BRACKET = pattern(r"(?<![^\s\]])\[([\w -]+::)?[^\[\]]*\]")
+_FIELD_START = pattern(r"(?<=\s)[\^📅⏳🛫➕✅❌🔺⏫🔼🔽⏬🔁🆔⛔🏁]")  # noqa: RUF001
+_FIELDS = pattern(
     r"(?:\^[A-Za-z0-9-]+|[📅⏳🛫➕✅❌]\ufe0f? ?[0-9]{4}-[0-9]{2}-[0-9]{2}|[🔺⏫🔼🔽⏬]\ufe0f?"  # noqa: RUF001
     r"|🔁\ufe0f? ?every[\w ,!]{0,80}|[🆔🏁]\ufe0f? ?[\w-]+|⛔\ufe0f? ?[\w-]+(?: ?, ?[\w-]+)*)(?: +#[\w/-]+)*"
 )
@@ -33,7 +34,7 @@ _NEAR_MISSES = {
     "tags": "tag|labels?",
     "files": "file",
 }
-_NEAR_MISS = re.compile(
+_NEAR_MISS = pattern(
     rf"(?<![^\s\]])\[(?:{'|'.join(f'(?P<{key}_>{forms})' for key, forms in _NEAR_MISSES.items())})"
     r"\s?:(?!:)[^\[\]]*\](?![(\[])",
     re.IGNORECASE,
