@@ -268,3 +268,22 @@ def test_a_copy_of_a_clone_honours_claims_from_the_originals_worktrees(remote):
     git(ada.path.parent, "worktree", "add", "-q", remote.with_name("work"))
     assert claim(powerplan.PlanFile(remote.with_name("work"), "ada")) == "t0"
     assert claim(powerplan.PlanFile(copy, "bo")) == "t1"
+
+
+def test_a_clone_that_keeps_losing_asks_for_a_turn_and_the_busy_one_gives_way(remote, monkeypatch, trips):
+    clock = Clock()
+    ada, bo = clone(remote, "ada", clock), clone(remote, "bo", clock)
+    upload, rivals = RemoteStore.upload, [bo]
+
+    def overtaken(store, *arguments):
+        if rivals:
+            claim(rivals.pop())
+        return upload(store, *arguments)
+
+    monkeypatch.setattr(RemoteStore, "upload", overtaken)
+    monkeypatch.setattr("powerplan.storage.record.remote._PATIENT_SECONDS", -1)
+    monkeypatch.setattr("powerplan.storage.record.remote._FETCHES_TO_GIVE_WAY", 1)
+    assert claim(ada) == "t1"
+    trips.clear()
+    assert (claim(bo), claim(bo)) == ("t2", "t3")
+    assert trips == ["fetch", "fetch", "push", "fetch", "push"]

@@ -24,9 +24,9 @@ CLONES, TASKS = 8, 1_000
 WORKTREES, EVENTS = 50, 100_000
 MODEL_RUNS, MODEL_STEPS = 40, 250
 
-# Prints what it was given, and how often each kind of call started a fetch or a push.
+# Prints what it was given, how often each kind of call started a fetch or a push, and its longest wait.
 _RACER = """
-import collections, json, sys, powerplan
+import collections, json, sys, time, powerplan
 plan, taken, trips = powerplan.PlanFile(".", sys.argv[1]), [], collections.Counter()
 
 def count(event, details):
@@ -34,14 +34,17 @@ def count(event, details):
         trips.update(f"{call} {word}" for word in details[1] if word in ("fetch", "push"))
 
 sys.addaudithook(count)
+longest = 0
 while True:
-    call = "claim"
-    if not (task := powerplan.claim_task(plan)["task"]):
+    call, start = "claim", time.monotonic()
+    task = powerplan.claim_task(plan)["task"]
+    longest = max(longest, time.monotonic() - start)
+    if not task:
         break
     taken.append(task["id"])
     call = "finish"
     powerplan.complete_task(plan, task["id"])
-print(json.dumps([taken, trips]))
+print(json.dumps([taken, trips, longest]))
 """
 
 
@@ -52,7 +55,7 @@ def main(options):
 
 
 def record_claims(options):
-    """Each claim comes after the finish of the last, as in a worker's loop."""
+    """After a finish, as in a worker's loop, the plan has changed and its order is worked out anew."""
     settings = {
         "One checkout": lambda plan: plan,
         f"{WORKTREES} worktrees": _among_worktrees,
@@ -62,23 +65,31 @@ def record_claims(options):
     for name, prepare in settings.items():
         plan = prepare(project(options, graph(TASKS)[0]))
         with server(our_command(), plan) as client:
-            write, claim = _write_and_claim(client)
-        rows.append((name, claim, write, claim / write, 2, verdict(claim <= 2 * write)))
-    columns = ("", "Claim", "Write", "Ratio", "At most", "")
+            for ending in ("release_task", "complete_task"):
+                write, claim = _write_and_claim(client, ending)
+                rows.append(
+                    (name, f"`{ending}`", claim, write, claim / write, 2, verdict(claim <= 2 * write))
+                )
+    columns = ("", "Claim after", "Claim", "Write", "Ratio", "At most", "")
     print_table(f"A local claim among {TASKS:,} tasks with dependencies (ms)", columns, rows)
 
 
-def _write_and_claim(client):
-    held = []
-
+def _write_and_claim(client, ending):
     def claim():
-        held.append(client.call("claim_task", agent="ada").data["task"]["id"])
+        return client.call("claim_task", agent="ada").data["task"]["id"]
 
-    def finish(_):
-        if held:
-            client.call("complete_task", task=held.pop(), agent="ada")
+    def prepare(position):
+        """The timed write comes between two claims, so the first of these takes that change in."""
+        if position == 1:
+            client.call(ending, task=claim(), agent="ada")
+        elif held:
+            client.call("release_task", task=held.pop(), agent="ada")
 
-    return medians(toggler(client, task=f"t{TASKS - 1}", force=True), claim, rounds=41, before=finish)
+    held = []
+    write = toggler(client, task=f"t{TASKS - 1}", force=True)
+    times = medians(write, lambda: held.append(claim()), rounds=41, before=prepare)
+    prepare(0)
+    return times
 
 
 def _among_worktrees(plan):
@@ -116,7 +127,8 @@ def _after_many_events(plan):
 def record_race(options):
     rows = [_race(options, 1, TASKS // 10), _race(options, CLONES, TASKS)]
     columns = ("Clones", "Tasks", "Claimed twice", "Claims a second", "Pushes a claim", "Fetches a claim")
-    print_table("Clones that claim and finish through a bare remote", (*columns, "Pushes a finish"), rows)
+    columns += ("Pushes a finish", "Longest claim (s)")
+    print_table("Clones that claim and finish through a bare remote", columns, rows)
 
 
 def _race(options, clones, tasks):
@@ -130,13 +142,14 @@ def _race(options, clones, tasks):
     launch = partial(subprocess.Popen, stdout=subprocess.PIPE)
     start = time.perf_counter()
     racers = [launch([sys.executable, "-c", _RACER, name], cwd=root / name) for name in names]
-    results = [json.loads(racer.communicate()[0]) for racer in racers]
+    outputs = [racer.communicate()[0] for racer in racers]
     seconds = time.perf_counter() - start
-    taken = [id for ids, _ in results for id in ids]
-    trips = sum((Counter(each) for _, each in results), Counter())
+    results = [json.loads(output) for output in outputs]
+    taken = [id for ids, *_ in results for id in ids]
+    trips = sum((Counter(each) for _, each, _ in results), Counter())
     assert len(set(taken)) == tasks
     per_task = (trips[kind] / tasks for kind in ("claim push", "claim fetch", "finish push"))
-    return clones, tasks, len(taken) - tasks, tasks / seconds, *per_task
+    return clones, tasks, len(taken) - tasks, tasks / seconds, *per_task, max(each[2] for each in results)
 
 
 def record_model(options):

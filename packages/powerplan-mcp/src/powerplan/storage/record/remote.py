@@ -24,12 +24,15 @@ from powerplan.storage.record.events import Event, as_lines, compact, new_key, p
 from powerplan.storage.record.ledger import Ledger
 from powerplan.storage.record.local import LOG, LocalStore, Summary
 from powerplan.vcs import refs
-from powerplan.vcs.git import TIMED_OUT, Git, clean_environment
+from powerplan.vcs.git import TIMED_OUT, Finished, Git, clean_environment
 
 FORMAT = 1
 _FILE = "record.json"
 _NETWORK_SECONDS = 20
 _CONTENTION_SECONDS = 90
+_PATIENT_SECONDS = 20
+_PLEA = ".powerplan-turn"
+_FETCHES_TO_GIVE_WAY = 30
 _LONGEST_PAUSE = 6
 _MOST_STEPS = 32
 _FRESH_SECONDS = 60
@@ -57,6 +60,7 @@ class RemoteStore:
         self._clock = clock
         self._refusals: Counter[str | None] = Counter()
         """How often a push has failed on each tip."""
+        self._is_starved = False
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -87,7 +91,7 @@ class RemoteStore:
         if remote is None:
             raise NotShared("This clone has just left the shared record.", "Try again.")
         if not remote.get("broken"):
-            tip, newer = self.download(remote)
+            tip, newer = self._download_politely(remote)
             if tip and self._git.is_ancestor(remote["tip"], tip):
                 if newer:
                     ledger, offset = newer, self._past_sent(newer, offset)
@@ -101,6 +105,30 @@ class RemoteStore:
                 "so claims may be lost.",
                 "Run `powerplan share` to restore it from what this clone knows, or `powerplan share --off`.",
             )
+
+    def _download_politely(self, remote: dict[str, Any]) -> tuple[str | None, Ledger | None]:
+        """A clone that pushes without a break would keep out all the others, so it gives way when asked."""
+        plea = seen_ref(self._folder.key, f"record{_PLEA}")
+        known, start = refs.tip(self._checkout, plea), time.monotonic()
+        found = self.download(remote)
+        is_busy = self._clock() - remote["time"] < _LONGEST_PAUSE
+        if is_busy and not self._is_starved and refs.tip(self._checkout, plea) != known:
+            time.sleep(min((time.monotonic() - start) * _FETCHES_TO_GIVE_WAY, _LONGEST_PAUSE))
+            return self.download(remote)
+        return found
+
+    def _ask_for_a_turn(self) -> None:
+        """Any change of this second ref is the request. The commit that was refused will do."""
+        remote = self._local.read().summary.remote
+        refused = refs.tip(self._checkout, seen_ref(self._folder.key, "next"))
+        if remote and refused:
+            self._git_push(remote, f"+{refused}:{remote['ref']}{_PLEA}")
+
+    def _git_push(self, remote: dict[str, Any], refspec: str, *options: str) -> Finished:
+        plain = ("-q", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
+        return self._git.attempt(
+            "push", *plain, *options, "--", remote["name"], refspec, seconds=_NETWORK_SECONDS
+        )
 
     def push(self, events: Sequence[Event] = ()) -> bool:
         """Send what is kept, and these events. False if the remote has moved on. Only in a `turn`."""
@@ -120,9 +148,7 @@ class RemoteStore:
         old = remote.get("tip")
         new = self._commit(remote, ledger, events)
         lease = f"--force-with-lease={remote['ref']}:{old or ''}"
-        options = ("-q", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", lease)
-        push = ("push", *options, "--", remote["name"], f"{new}:{remote['ref']}")
-        result = self._git.attempt(*push, seconds=_NETWORK_SECONDS)
+        result = self._git_push(remote, f"{new}:{remote['ref']}", lease)
         if not result.status:
             return new
         self._refusals[old] += 1
@@ -132,13 +158,16 @@ class RemoteStore:
 
     def attempts(self) -> Iterator[None]:
         """Each comes after a random pause, which grows in steps of the time that an attempt takes."""
-        deadline = time.monotonic() + _CONTENTION_SECONDS
-        steps = 2
-        while (start := time.monotonic()) < deadline:
+        first, steps = time.monotonic(), 2
+        self._is_starved = False
+        while (start := time.monotonic()) < first + _CONTENTION_SECONDS:
             yield
+            self._is_starved = start > first + _PATIENT_SECONDS
+            steps = 1 if self._is_starved else min(steps * 2, _MOST_STEPS)
             longest = min((time.monotonic() - start) * steps, _LONGEST_PAUSE)
             time.sleep(longest * os.urandom(1)[0] / 256)
-            steps = min(steps * 2, _MOST_STEPS)
+            if self._is_starved:
+                self._ask_for_a_turn()
         raise Unreachable("Other clones keep changing the team record.", "Nothing was claimed. Try again.")
 
     def send(self) -> None:
