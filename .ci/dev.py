@@ -2,6 +2,8 @@
 
 import argparse
 import os
+import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -20,11 +22,22 @@ def demo(options, rest):
 
 def test(options, rest):
     """Run all tests. Other arguments go to pytest."""
-    fetching.jj(options.jj)
+    if options.jj != "none":
+        fetching.jj(options.jj)
     _prepare_tests(PYTHON, sync=True)
     fetching.clients()
     os.environ["OLDEST_PYTHON"] = fetching.oldest_python()
+    if options.jj == "none":
+        _hide_jj()
+        rest = ["-m", "not jj", *rest]
     run(PYTHON, "-m", "pytest", "-q", "-n", "auto", "--dist", "loadfile", *rest)
+
+
+def _hide_jj():
+    folders = os.environ["PATH"].split(os.pathsep)
+    os.environ["PATH"] = os.pathsep.join(each for each in folders if not shutil.which("jj", path=each))
+    if not shutil.which("git"):
+        sys.exit("jj lies in the same folder as git, so the tests cannot run without it.")
 
 
 def lint(options, rest):
@@ -118,7 +131,9 @@ def main():
     for command in (demo, test, lint, workflows, bench, isolated, windows):
         parsers[command] = commands.add_parser(command.__name__, help=command.__doc__, allow_abbrev=False)
         parsers[command].set_defaults(command=command)
-    parsers[test].add_argument("--jj", metavar="VERSION", help="fetch and use this jj, not the one on PATH")
+    parsers[test].add_argument(
+        "--jj", metavar="VERSION", help="fetch and use this jj, not the one on PATH; or none"
+    )
     parsers[isolated].add_argument(
         "--lowest", action="store_true", help="with the lowest declared dependencies"
     )

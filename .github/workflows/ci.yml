@@ -23,10 +23,13 @@ jobs:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6
         with:
           persist-credentials: false
+          fetch-depth: 0 # A test upgrades from the released commit.
       - uses: ./.github/actions/prepare
       - run: python .ci/dev.py lint
       - run: python .ci/dev.py demo
       - run: python .ci/dev.py test
+      - run: python .ci/dev.py test --jj none packages/taskmanager-exe
+        if: runner.os == 'Linux'
 
   lowest:
     runs-on: ubuntu-latest

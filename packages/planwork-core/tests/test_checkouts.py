@@ -76,3 +76,8 @@ def test_a_jj_workspace_on_another_checkouts_git_folder_is_not_the_main_one(proj
     run("jj", "git", "init", "--git-repo", project, tmp_path / "beside")
     found = find_checkout(tmp_path / "beside")
     assert (found.name, found.common_dir) == ("jj:default", project / ".git")
+
+
+def test_an_empty_git_folder_is_no_repository(tmp_path):
+    (tmp_path / ".git").mkdir()
+    assert find_checkout(tmp_path) is None

@@ -34,3 +34,12 @@ def is_secret(path: str) -> bool:
         or any(folder in _FOLDERS for folder in folders)
         or any(fnmatchcase(name, pattern) for pattern in _NAMES)
     )
+
+
+def as_gitignore() -> str:
+    """The same rule as patterns, for where git itself must pass over these files."""
+    endings = [f".{ending}" if ending else "" for ending in _DATA_ENDINGS]
+    data_files = (f"{dot}{stem}{ending}" for dot in ("", ".") for stem in _STEMS for ending in endings)
+    folders = (f"**/{folder}/**" for folder in _FOLDERS)
+    harmless = (f"!*{ending}" for ending in _HARMLESS)
+    return "".join(f"{pattern}\n" for pattern in (*_NAMES, *data_files, *folders, *harmless))

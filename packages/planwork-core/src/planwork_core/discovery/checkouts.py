@@ -28,7 +28,9 @@ class Checkout(NamedTuple):
 def find_checkout(start: Path) -> Checkout | None:
     """The git checkout or jj workspace that holds `start`. None too if its pointers lead nowhere."""
     for folder in folder_and_parents(start):
-        if os.path.exists(os.path.join(folder, ".git")):
+        marker = os.path.join(folder, ".git")
+        # As for git, a folder without HEAD is none. Sandboxes leave empty ones.
+        if os.path.exists(os.path.join(marker, "HEAD")) or os.path.isfile(marker):
             return _git_checkout(Path(folder))
         if os.path.exists(os.path.join(folder, ".jj", "repo")):
             return _jj_workspace(Path(folder))

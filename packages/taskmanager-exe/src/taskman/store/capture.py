@@ -8,12 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from planwork_core.secret_files import as_gitignore
 from taskman.errors import CutShort, ProgramFailed
 from taskman.paths import PASSING_PREFIX
 from taskman.store.clone import Store
 from taskman.vcs.git import EMPTY_TREE, user_environment
-
-SECRET_FILES = Path(__file__).with_name("secret_files")
 
 _READ_ATTEMPTS = 20
 _NEVER_HELD = (".md", ".markdown", ".gitkeep", ".gitignore")
@@ -76,7 +75,12 @@ def _add_files(store: Store) -> list[str]:
     if all(_is_never_held(entry.name) for entry in files_on_disk(store.root)):
         # The pattern is for a file that appears at this very moment.
         in_work_tree(
-            store, "-c", f"core.excludesFile={SECRET_FILES}", "add", "--all", "--no-warn-embedded-repo"
+            store,
+            "-c",
+            f"core.excludesFile={_secret_patterns(store)}",
+            "add",
+            "--all",
+            "--no-warn-embedded-repo",
         )
         return []
     in_work_tree(store, "add", "--update")
@@ -84,7 +88,7 @@ def _add_files(store: Store) -> list[str]:
     new = [name for name in _new_files(store) if not name.endswith("/") and PASSING_PREFIX not in name]
     held = {name for name in new if not _is_never_held(name)}
     if held:
-        rules = (f"--exclude-from={file}" for file in (*_users_ignore_files(store), SECRET_FILES))
+        rules = (f"--exclude-from={file}" for file in (*_users_ignore_files(store), _secret_patterns(store)))
         held.intersection_update(_new_files(store, "--ignored", *rules))
     if allowed := [name for name in new if name not in held]:
         names = os.fsencode("".join(f"{name}\0" for name in allowed))
@@ -100,6 +104,14 @@ def _new_files(store: Store, *options: str) -> list[str]:
     in_any_case = ("-c", "core.ignoreCase=true") if options else ()
     listed = in_work_tree(store, *in_any_case, "ls-files", "-z", "--others", *_STORES_RULES, *options)
     return os.fsdecode(listed).split("\0")[:-1]
+
+
+def _secret_patterns(store: Store) -> Path:
+    """git reads them from a file, and lets the store's own .gitignore overrule that."""
+    file, patterns = store.private / "secret-patterns", as_gitignore().encode()
+    if not file.exists() or file.read_bytes() != patterns:
+        file.write_bytes(patterns)
+    return file
 
 
 def _users_ignore_files(store: Store) -> list[Path]:

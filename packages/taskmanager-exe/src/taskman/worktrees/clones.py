@@ -6,15 +6,15 @@ import os
 from pathlib import Path
 
 from planwork_core.files import remove_tree
+from planwork_core.secret_files import as_gitignore
 from taskman.paths import TRACKING, relative_path
-from taskman.store.capture import SECRET_FILES
 from taskman.store.clone import Store
 from taskman.store.state import new_state
 from taskman.vcs.git import Git
 from taskman.worktrees.adopt import MAKING_JJ, leave_shared_repository
 
 _GIT_FILES = {
-    "info/exclude": f"/.jj/\n{SECRET_FILES.read_text(encoding='ascii')}",  # For plain jj and git.
+    "info/exclude": f"/.jj/\n{as_gitignore()}",  # For plain jj and git.
     # A .gitattributes among the agent files must not change their bytes.
     "info/attributes": "* -text -filter -ident !eol !working-tree-encoding !diff\n",
 }
