@@ -26,6 +26,7 @@ from powerplan.errors import (
     UnsafeEdit,
     UnusableState,
 )
+from powerplan.importing.fields import BadExport
 from powerplan.install.merge_driver import install_driver, uninstall_driver
 from powerplan.merging.merge import Merged, merge_plans
 from powerplan.operations.add import add_task, add_tasks
@@ -36,6 +37,7 @@ from powerplan.operations.export import export
 from powerplan.operations.find import find_task
 from powerplan.operations.forecast import forecast
 from powerplan.operations.history import log, undo
+from powerplan.operations.import_tasks import import_tasks
 from powerplan.operations.iterations import (
     append_prose,
     close_iteration,
@@ -60,6 +62,7 @@ from powerplan.operations.read import (
 )
 from powerplan.operations.recover import recover
 from powerplan.operations.release import release_task
+from powerplan.operations.report import report
 from powerplan.operations.share import share
 from powerplan.operations.tasks import (
     TaskChange,
@@ -75,6 +78,7 @@ from powerplan.team.standing import Obstacle, Standing
 
 __all__ = [
     "Ambiguous",
+    "BadExport",
     "BoardServer",
     "Cancelled",
     "CheckFailed",
@@ -128,6 +132,7 @@ __all__ = [
     "get_current_iteration",
     "get_iteration",
     "get_task",
+    "import_tasks",
     "install_driver",
     "land_task",
     "list_iterations",
@@ -140,6 +145,7 @@ __all__ = [
     "release_task",
     "remove_task",
     "reopen_task",
+    "report",
     "set_iteration_goal",
     "share",
     "show_current_iteration",

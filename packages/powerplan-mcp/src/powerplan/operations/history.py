@@ -1,7 +1,6 @@
 """The journal of changes, and taking one back."""
 
 import os
-import time
 from itertools import islice
 from typing import Annotated, TypedDict
 from zlib import crc32
@@ -10,6 +9,7 @@ from planwork_core.paging import check_page
 from powerplan.edits.undo import is_taken_back, take_back
 from powerplan.errors import NotFound, Stale
 from powerplan.operations.results import Written, written
+from powerplan.plan.times import in_utc, start_of
 from powerplan.storage import journal
 from powerplan.storage.editing import Edit, replace_whole, replacing
 from powerplan.storage.plan_file import PlanFile
@@ -34,15 +34,24 @@ class Log(TypedDict):
 
 
 class _WholeFile(Exception):
-    """The change is recorded as a backup, which may not even be a readable plan."""
+    """The change made the file, or is recorded as a backup, which may not even be a readable plan."""
 
 
-def log(plan: PlanFile, limit: Annotated[int, "Default 20"] = 20) -> Log:
+def log(
+    plan: PlanFile,
+    limit: Annotated[int, "Default 20"] = 20,
+    since: Annotated[str | None, "7d, 12h or a date"] = None,
+    by: Annotated[str | None, "An agent"] = None,
+) -> Log:
     """Who changed what, newest first, in all worktrees."""
     check_page(limit=limit)
+    start = start_of(since, plan.clock()) if since else 0
     plan.read()
     folder = plan.state()
-    entries = islice(journal.newest_first(folder), min(limit, journal.MAX_BYTES))
+    recent = (entry for entry in journal.newest_first(folder) if entry["time"] >= start)
+    entries = islice(
+        (each for each in recent if not by or each["agent"] == by), min(limit, journal.MAX_BYTES)
+    )
     return {"entries": [_log_row(folder, entry) for entry in entries]}
 
 
@@ -51,7 +60,7 @@ def undo(plan: PlanFile, force: bool = False) -> Written:
 
     def change(edit: Edit) -> str:
         entry = _last_change(plan, edit.folder)
-        if "backup" in entry:
+        if "patches" not in entry:
             raise _WholeFile
         edit.restores = crc32(edit.plan.data) == entry["digest"]
         is_over = not edit.restores and is_taken_back(edit.plan, entry["patches"])
@@ -76,18 +85,28 @@ def _restore(file: PlanFile) -> Written:
     with replacing(file) as (folder, current):
         entry = _last_change(file, folder)
         backup = folder.file(entry.get("backup", ""))
-        if "backup" not in entry or not os.path.exists(backup):
+        made_it = not entry.keys() & {"backup", "patches"}
+        if not made_it and ("backup" not in entry or not os.path.exists(backup)):
             raise NotFound(
                 f"The backup from before {journal.described(entry)} is gone.", "Look in version control."
             )
         if current is None or crc32(current) != entry["digest"]:
             raise Stale(
                 f"The plan has been edited since {journal.described(entry)}, which can only be undone whole.",
-                f"Nothing was undone. The plan as it was before is in {backup}.",
+                "Nothing was undone. "
+                + (
+                    "It made the plan: delete that."
+                    if made_it
+                    else f"The plan as it was before is in {backup}."
+                ),
             )
         record = file.journal_entry(folder, "undo", journal.described(entry))
         record["undoes"] = entry["key"]
-        replace_whole(file, folder, current, folder.read(entry["backup"]), record)
+        if made_it:
+            os.remove(file.location)
+            journal.append(folder, record)
+        else:
+            replace_whole(file, folder, current, folder.read(entry["backup"]), record)
     return {"success": True, "path": file.location, "message": f"undid {journal.described(entry)}"}
 
 
@@ -117,7 +136,7 @@ def _last_change(file: PlanFile, folder: StateFolder) -> journal.Entry:
 
 def _log_row(folder: StateFolder, entry: journal.Entry) -> LogRow:
     row: LogRow = {
-        "time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(entry["time"])),
+        "time": in_utc(entry["time"]),
         "agent": entry["agent"],
         "operation": entry["operation"],
         "tasks": entry["tasks"],

@@ -1,0 +1,1 @@
+"""Other trackers' files, read and worded as tasks of a plan."""

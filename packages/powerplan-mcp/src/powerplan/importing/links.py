@@ -1,0 +1,149 @@
+"""Fitting a tracker's links to a plan's rules, so that the same tasks are ready.
+
+A link that a plan cannot hold stays as a fact under its task, and is reported.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from powerplan.importing.model import Export, Issue
+from powerplan.plan.order.graph import Graph, Link
+
+MOST_LEVELS = 20
+
+
+class Links:
+    def __init__(self, export: Export, earlier: Mapping[str, Issue]) -> None:
+        """`earlier` has the tasks of the plan that links may name, although the export lacks them."""
+        self._export = export
+        self._issues = export.issues
+        self._by_id = {**earlier, **{issue.id: issue for issue in export.issues}}
+
+    def fit(self) -> None:
+        for issue in self._issues:
+            self._fit_needs(issue)
+        self._break_cycles_of_needs()
+        for issue in self._issues:
+            if issue.parent and issue.parent not in self._by_id:
+                self._unnest(issue, "is not in the source")
+        for issue in self._issues:
+            if len(list(self._ancestors(issue))) > MOST_LEVELS:
+                self._unnest(issue, f"is nested in itself, or over {MOST_LEVELS} deep")
+        for issue in sorted(self._issues, key=lambda issue: len(list(self._ancestors(issue)))):
+            if not issue.is_closed and any(self._would_hold(each, issue) for each in self._ancestors(issue)):
+                self._unnest(issue, "would hold it back")
+        self._break_cycles_of_nesting()
+        self._pass_holds_on()
+        self._hold_bare_epics()
+
+    def _ancestors(self, issue: Issue) -> Iterator[Issue]:
+        """One more than may be, at most."""
+
+        def upward(each: Issue | None) -> Iterator[Issue]:
+            while each and (each := self._by_id.get(each.parent or "")):
+                yield each
+
+        return islice(upward(issue), MOST_LEVELS + 1)
+
+    def _fit_needs(self, issue: Issue) -> None:
+        kept = []
+        for name in dict.fromkeys(issue.needs):
+            need = self._by_id.get(name)
+            if need is None or (need.state == "dropped" and not issue.is_closed):
+                why = "was dropped" if need else "is not in the source"
+                self._loosen(issue, name, why, holds=self._export.waits_for_missing)
+            elif issue.state == "done" and need.state != "done":
+                self._loosen(issue, name, "is not done, although this one is", holds=False)
+            elif need is issue:
+                self._loosen(issue, name, "is in a cycle with it", holds=True)
+            else:
+                kept.append(name)
+        issue.needs = kept
+
+    def _loosen(self, issue: Issue, need: str, why: str, *, holds: bool) -> None:
+        self._export.leave_out(f"a need on a task that {why}", issue.id)
+        if holds and not issue.is_closed:
+            issue.hold(f"it waits for {need}, which {why}")
+        else:
+            issue.note("once waited for", need)
+
+    def _is_blocked(self, issue: Issue) -> bool:
+        return not issue.is_closed and any(self._by_id[need].state != "done" for need in issue.needs)
+
+    def _would_hold(self, ancestor: Issue, issue: Issue) -> bool:
+        """Whether nesting would keep it from agents, although the source does not."""
+        if ancestor.state == "dropped" or (ancestor.is_for_person and not issue.is_for_person):
+            return True
+        if self._export.inherits:
+            return False
+        if ancestor.state == "deferred" and issue.state != "deferred":
+            return True
+        waits = (need for need in ancestor.needs if need != issue.id and need not in issue.needs)
+        return not ancestor.is_closed and any(self._by_id[need].state != "done" for need in waits)
+
+    def _unnest(self, issue: Issue, why: str) -> None:
+        held = (each for each in self._ancestors(issue) if each.state == "deferred" or self._is_blocked(each))
+        if self._export.inherits and not issue.is_closed and (cause := next(held, None)):
+            issue.hold(f"it waits with {cause.id}")
+        self._export.leave_out(f"nesting under a parent that {why}", issue.id)
+        issue.note("part of", issue.parent or "")
+        issue.parent = None
+
+    def _break_cycles_of_needs(self) -> None:
+        issues = [issue for issue in self._issues if issue.state != "done"]
+        nodes = {issue.id: node for node, issue in enumerate(issues)}
+        for knot in _knots([[nodes[need] for need in issue.needs if need in nodes] for issue in issues]):
+            inside = {issues[node].id for node in knot}
+            for issue in (issues[node] for node in sorted(knot)):
+                for need in filter(inside.__contains__, issue.needs):
+                    self._loosen(issue, need, "is in a cycle with it", holds=True)
+                issue.needs = [need for need in issue.needs if need not in inside]
+
+    def _break_cycles_of_nesting(self) -> None:
+        """A subtask starts after what its parent needs, and its parent ends after it."""
+        issues = self._issues
+        starts = {issue.id: 2 * nth for nth, issue in enumerate(issues)}
+        while True:
+            waits: list[list[int]] = [[node - 1] if node % 2 else [] for node in range(2 * len(issues))]
+            for issue in issues:
+                start = starts[issue.id]
+                needs = (
+                    self._by_id[need] for need in issue.needs if need in starts and issue.state != "done"
+                )
+                outside = (
+                    each for each in needs if each.state != "done" and issue not in self._ancestors(each)
+                )
+                waits[start] += [starts[each.id] + 1 for each in outside]
+                if issue.parent in starts:
+                    waits[start].append(starts[issue.parent])
+                    waits[starts[issue.parent] + 1].append(start + 1)
+            knot_of = {node: nth for nth, knot in enumerate(_knots(waits)) for node in knot}
+            if not knot_of:
+                return
+            for issue in issues:
+                if issue.parent in starts:
+                    own, parent = starts[issue.id], starts[issue.parent]
+                    if any(knot_of.get(own + end, -1) == knot_of.get(parent + end) for end in (0, 1)):
+                        self._unnest(issue, "would be in a cycle with it")
+
+    def _pass_holds_on(self) -> None:
+        """A deferred subtask has no heading to hold back what is nested in it."""
+        for issue in self._issues:
+            if issue.state == "open" and any(each.state == "deferred" for each in self._ancestors(issue)):
+                issue.state = "deferred"
+
+    def _hold_bare_epics(self) -> None:
+        """With no open subtask to wait for, an epic would be handed out as if it were one task."""
+        busy = {issue.parent for issue in self._issues if not issue.is_closed}
+        for issue in self._issues:
+            if issue.is_epic and issue.state == "open" and issue.id not in busy:
+                issue.state = "started"
+
+
+def _knots(waits: Sequence[list[int]]) -> list[list[int]]:
+    graph = Graph(len(waits))
+    for node, targets in enumerate(waits):
+        graph.links[node] = [Link(target, "marker") for target in targets]
+    return graph.knots(range(len(waits)))

@@ -1,0 +1,160 @@
+"""An issue as the lines of a task. Its text stays text: it makes no task, marker, question or order."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from powerplan.edits.notes import note_lines
+from powerplan.importing.model import Issue
+from powerplan.markdown.headings import read_number
+from powerplan.markdown.ids import is_hashed
+from powerplan.markdown.items import leading_label
+from powerplan.markdown.marker_values import PHASE_WORDS
+from powerplan.plan.model import Plan
+from powerplan.plan.notes import is_signed, signed_in
+from powerplan.plan.order.outline import Outline
+
+TITLE_GUARD = "Issue: "
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_MARKER_START = re.compile(r"(?<![^\s\]])\[(?=[\w -]{1,20}:)")
+_MAY_ORDER = re.compile(r"(?i)dep[es]|block|requir|after|before|phases|->|[→⟶►▶⛔]")
+_NAME = re.compile(
+    rf"(?P<word>\b(?i:{PHASE_WORDS})(?i:s)?\s+#?(?=[0-9]|[A-Z]+-?[0-9]))?(?P<name>[^\W_][\w./-]*)"
+)
+_NAME_END = re.compile(r"[._/-]|$")
+_NUMBERED = re.compile(
+    r"(?:\[\w{1,4}\]\s*)*[*_`\[]*(?:[A-Z]{1,8}-?|(?i:step|task|phase|milestone)\s+#?)?[0-9]"
+)
+_STRUCK = re.compile(r".{0,80}?~~")
+_PROSE = re.compile(r"[^\W\d_][^<]*")
+_WAVES = re.compile(r'"waves"(?=\s*:\s*\[)')
+_NO_TAG = re.compile(r"[\[\],;`]")
+_MOST_PARAGRAPHS = 8
+
+
+class Wording:
+    def __init__(self, plan: Plan, issues: Sequence[Issue]) -> None:
+        outline = Outline(plan, whole=True)
+        self._phase_words = outline.words
+        self._names = {*plan.ids, *(issue.id for issue in issues)}
+        self._names |= {part.name for part in outline.parts if part.heading.number or part.heading.version}
+        texts = [text for issue in issues for text in (issue.title, *(each.text for each in issue.criteria))]
+        self._labels = {item.label for item in plan.entries.items} | set(
+            map(leading_label, map(str.strip, texts))
+        )
+
+    def lines(self, issue: Issue, *, is_parked: bool) -> list[str]:
+        """Without a margin. `is_parked` says that its heading keeps it from being offered."""
+        is_held = issue.state == "started" or (issue.state == "deferred" and not is_parked)
+        mark = "x" if issue.state == "done" else "/" if is_held else " "
+        title = self._title(issue.title)
+        values = _markers(issue, title, [self._line(_NO_TAG.sub(" ", label)) for label in issue.labels])
+        markers = "".join(f" [{key}: {value}]" for key, value in values.items() if value)
+        notes = []
+        if issue.facts:
+            notes += note_lines(
+                [self._line("; ".join(f"{name}: {value.strip()}" for name, value in issue.facts))], ""
+            )
+        for caption, text in issue.texts:
+            notes += self._text(caption, _storable(text))
+        criteria = [f"[{'x' if each.done else ' '}] {self._title(each.text)}" for each in issue.criteria]
+        if issue.is_closed and not all(each.done for each in issue.criteria):
+            # As boxes they would be open work under a closed task.
+            notes += _fenced("Acceptance criteria", [f"- {each}" for each in criteria])
+        else:
+            notes += note_lines(criteria, issue.id)
+        return [f"- [{mark}] {title}{markers}", *(f"  {line}" if line else "" for line in notes)]
+
+    def _title(self, text: str) -> str:
+        """A word goes before what would make it another task's subtask, a phase's overview row, or
+        dropped."""
+        line = self._line(text)
+        label, number = leading_label(line), read_number(line)
+        is_misread = (
+            (label and label.rpartition(".")[0] in self._labels)
+            or (number and number.word in self._phase_words)
+            or ((label or line.lstrip("*_[").startswith("~")) and _STRUCK.match(line))
+        )
+        return TITLE_GUARD + line if is_misread else line
+
+    def _line(self, text: str) -> str:
+        line = _without_waves(" ".join(_storable(text).split()))
+        return self._unordered(_MARKER_START.sub(r"\\[", line))
+
+    def _unordered(self, line: str) -> str:
+        """In quotes, a name after words such as "depends on" is no edge."""
+        return _NAME.sub(self._quoted, line) if _MAY_ORDER.search(line) else line
+
+    def _quoted(self, found: re.Match[str]) -> str:
+        name = found["name"].rstrip("._/-")
+        starts = (name[: end.start()] for end in _NAME_END.finditer(name[:70]))
+        is_name = found["word"] or any(
+            each in self._names and not each.isdigit() and (each == name or leading_label(each))
+            for each in starts
+        )
+        is_obsidian = (
+            found.string[max(found.start() - 12, 0) : found.start()].rstrip(" \ufe0f").endswith(("⛔", "::"))
+        )
+        return (
+            f'{found["word"] or ""}"{name}"{found["name"][len(name) :]}'
+            if is_name or is_obsidian
+            else found[0]
+        )
+
+    def _text(self, caption: str, text: str) -> list[str]:
+        """A few plain paragraphs become notes. Other Markdown goes into a code block, as it is."""
+        lines = [line.rstrip() for line in text.rstrip().splitlines()]
+        lines = lines[next(nth for nth, line in enumerate(lines) if line) :]
+        caption, paragraphs = self._line(caption), lines[::2]
+        if len(paragraphs) > _MOST_PARAGRAPHS or any(lines[1::2]) or not all(map(self._is_plain, paragraphs)):
+            return _fenced(caption or "Description", lines)
+        if caption:
+            paragraphs = [f"{caption}: {paragraphs[0]}", *(f"  {each}" for each in paragraphs[1:])]
+        return note_lines(paragraphs, "")
+
+    def _is_plain(self, line: str) -> bool:
+        return bool(_PROSE.fullmatch(line)) and self._line(line) == line and not signed_in([line])
+
+
+def _markers(issue: Issue, title: str, tags: list[str]) -> dict[str, str]:
+    minutes = max(issue.minutes or 0, 0)
+    return {
+        "id": issue.id,
+        # Any needs take the place of the order that a numbered title would imply.
+        "needs": ", ".join(issue.needs) or ("none" if _NUMBERED.match(title) else ""),
+        "cost": f"{minutes:.2f}".rstrip("0").rstrip(".") + "m" if minutes else "",
+        # Without a marker beside its id, a nested task could be taken for an item of a checklist.
+        "priority": f"P{issue.priority}" if issue.priority is not None else "P2" if _is_bare(issue) else "",
+        "for": "human" if issue.is_for_person else "",
+        "tags": ", ".join(dict.fromkeys(filter(None, tags))),
+        "status": "dropped" if issue.state == "dropped" else "",
+    }
+
+
+def _is_bare(issue: Issue) -> bool:
+    return bool(issue.parent) and is_hashed(issue.id)
+
+
+def _fenced(caption: str, lines: list[str]) -> list[str]:
+    text = _without_waves("\n".join(lines))
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("```+", text))])
+    return [
+        f"- {caption}:",
+        *(f"  {line}" if line else "" for line in (f"{fence}markdown", *_unsigned(text), fence)),
+    ]
+
+
+def _unsigned(text: str) -> Iterator[str]:
+    """An agent's signed line counts even in a code block."""
+    return (f"\\{line}" if is_signed(line) else line for line in text.split("\n"))
+
+
+def _without_waves(text: str) -> str:
+    """Kiro's waves count wherever they stand. As JSON, this is the same key."""
+    return _WAVES.sub(r'"wave\\u0073"', text)
+
+
+def _storable(text: str) -> str:
+    return _UNSTORABLE.sub("\ufffd", text)

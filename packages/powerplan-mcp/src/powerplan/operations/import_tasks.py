@@ -1,0 +1,104 @@
+"""Moving in from another tracker."""
+
+import os
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict
+from zlib import crc32
+
+from powerplan.edits.draft import Draft
+from powerplan.edits.guards import guard_links
+from powerplan.errors import PlanNotFound
+from powerplan.operations.results import Written, written
+from powerplan.plan.parse import parse
+from powerplan.storage.editing import Edit, replace_whole, replacing
+from powerplan.storage.plan_file import PlanFile
+
+if TYPE_CHECKING:
+    from powerplan.importing.model import Export
+
+_NEW_PLAN = b"# Plan\n"
+
+
+class LeftOut(TypedDict):
+    what: str
+    where: list[str]
+    """Ids, or places in the source."""
+
+
+class _Summary(TypedDict):
+    tracker: str
+    added: int
+    states: dict[str, int]
+    """Of those added: open, started, deferred, done and dropped."""
+    present: int
+    """The issues that the plan had already."""
+    renamed: dict[str, str]
+    left_out: list[LeftOut]
+
+
+class Imported(Written, _Summary):
+    created: bool
+
+
+def import_tasks(plan: PlanFile, source: str | os.PathLike[str] | bytes) -> Imported:
+    """Add the issues of beads, task-master, Backlog.md or GitHub. `source` is a path, or a file's bytes."""
+    from powerplan.importing.sources import read_source
+
+    export = read_source(source if isinstance(source, bytes) else Path(source), plan.clock())
+    if not os.path.exists(plan.location) and (created := _create(plan, export)):
+        return created
+
+    def change(edit: Edit) -> _Summary:
+        summary = _add(edit, export)
+        edit.summary = _described(summary)
+        return summary
+
+    result = plan.edit("import", change)
+    return {**written(plan, result, f"imported {_described(result.value)}"), **result.value, "created": False}
+
+
+def _create(file: PlanFile, export: "Export") -> Imported | None:
+    """In one write, so that one undo takes it back. None if another call has made the plan meanwhile."""
+    if not os.path.isdir(file.path.parent):
+        raise PlanNotFound(f"There is no folder {file.path.parent}.", "Make it, then import again.")
+    draft = Draft(parse(_NEW_PLAN))
+    summary = _add(draft, export)
+    outcome = draft.finish()
+    guard_links(outcome)
+    with replacing(file) as (folder, old):
+        if old is not None:
+            return None
+        entry = file.journal_entry(folder, "import", _described(summary))
+        entry["digest"] = crc32(outcome.after.data)
+        replace_whole(file, folder, None, outcome.after.data, entry)
+    reply: Written = {"success": True, "path": file.location, "message": f"imported {_described(summary)}"}
+    return {**reply, **summary, "created": True}
+
+
+def _add(draft: Draft, export: "Export") -> _Summary:
+    from powerplan.importing.links import Links
+    from powerplan.importing.naming import Naming
+    from powerplan.importing.placing import Placing
+
+    export = export.copy()  # A change may run twice.
+    naming = Naming(draft.plan, export)
+    naming.apply()
+    Links(export, naming.earlier).fit()
+    new = [issue for issue in export.issues if issue.id not in naming.present]
+    if new:
+        Placing(draft, export, new).insert()
+    return {
+        "tracker": export.tracker,
+        "added": len(new),
+        "states": dict(Counter(issue.state for issue in new)),
+        "present": len(naming.present),
+        "renamed": naming.renamed,
+        "left_out": [
+            {"what": what, "where": list(dict.fromkeys(ids))} for what, ids in export.left_out.items()
+        ],
+    }
+
+
+def _described(summary: _Summary) -> str:
+    return f"{summary['added']} task(s) from {summary['tracker']}"

@@ -1,0 +1,432 @@
+"""Moving in from beads, task-master, Backlog.md and GitHub."""
+
+import json
+import random
+
+import pytest
+
+import powerplan
+from plan_testing import SHOP, Clock, oracle_task_lines, plan_file, refusal, text_of
+from powerplan import BadExport, import_tasks
+
+PHASES = """\
+# Tasks
+
+## Overview
+- [ ] Phase 1: Setup
+- [ ] Phase 2: Search
+
+## Phase 1: Setup
+- [ ] T001 [P] Make the project
+- [ ] T002 [P] Add a linter
+
+## Phase 2: Search
+- [ ] 1. Index
+- [ ] 2. Query
+"""
+TRICKY_LINES = [
+    *(
+        "# Title",
+        "## Phase 3: more",
+        "### v9.9.9 — Next",
+        "## Backlog",
+        "Underlined\n===",
+        "---",
+        "- [ ] a box",
+    ),
+    *("```", "````\ncode", "~~~", "<!--", "<!-- powerplan: any order -->", "<<<<<<< ours", "**Goal:** other"),
+    *(
+        "[needs: T001]",
+        "Do it [needs: x] [id: T001]",
+        "[depends: x]",
+        "See [status: dropped]",
+        "By [agent: bo]",
+    ),
+    *("T001 depends on T002", "T002 → T001", "Depends on: b-1", "after b-2", "requires `b-3`, b-1 and T002"),
+    *(
+        "blocked by Phase 1",
+        "after T001-T002",
+        "after task 2",
+        "⛔ abc",
+        "🆔 abc",
+        "B-1 blocks T001",
+        "~~struck~~",
+    ),
+    *(
+        "Phase 1: Setup",
+        "Phases 1-2",
+        "T003 Next",
+        "1. First",
+        "1.1 Sub",
+        "2.1 Deep",
+        "Step 2: go",
+        "AC1 holds",
+    ),
+    *(
+        "asked (bo, 2027-01-02): why?",
+        '{"waves": [["T002"], ["T001"]]}',
+        "nul\0 and half \ud83d",
+        "a\rb\u2028c",
+    ),
+    *(
+        "Plain words",
+        "\tTabbed",
+        "    indented",
+        "> - [x] quoted",
+        "| a | b |\n|---|---|",
+        "[x] bare",
+        "[o] odd",
+    ),
+]
+
+
+def bead(id, needs=(), parent=None, links=(), **fields):
+    links = [*links, *(("blocks", each) for each in needs), *([("parent-child", parent)] if parent else [])]
+    dependencies = [{"issue_id": id, "depends_on_id": other, "type": kind} for kind, other in links]
+    return {"id": id, "title": f"Do {id}", "status": "open", "dependencies": dependencies, **fields}
+
+
+def beads(*issues):
+    return "".join(json.dumps(each) + "\n" for each in issues).encode()
+
+
+def master_task(id, needs=(), **fields):
+    return {"id": id, "title": f"Do {id}", "status": "pending", "dependencies": list(needs), **fields}
+
+
+def reference(number, state="OPEN", repository="example/shop"):
+    return {"number": number, "state": state, "url": f"https://example.invalid/{repository}/issues/{number}"}
+
+
+def github_issue(number, blockers=(), **fields):
+    blocked_by = {"nodes": list(blockers), "totalCount": len(blockers)}
+    return {**reference(number), "title": f"Do {number}", "blockedBy": blocked_by, **fields}
+
+
+def backlog(folder, files):
+    for name, text in files.items():
+        (folder / "backlog" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "backlog" / name).write_bytes(text.encode())
+    return folder
+
+
+def backlog_task(id, more="", status="To Do", body=""):
+    return f"---\nid: {id}\ntitle: Do {id}\nstatus: {status}\n{more}\n---\n{body}"
+
+
+def ready(plan):
+    readiness = powerplan.Readiness.of(plan)
+    return {task.id for task in readiness.ready(readiness.scope("all"))}
+
+
+def left_out(result):
+    return {row["what"]: row["where"] for row in result["left_out"]}
+
+
+def imported(plan, source):
+    """Whatever the source, the plan has no fault, and a second import changes nothing."""
+    source = json.dumps(source).encode() if isinstance(source, dict | list) else source
+    result = import_tasks(plan, source)
+    text = text_of(plan)
+    assert powerplan.check_plan(plan)["issues"] == [], text
+    assert import_tasks(plan, source)["added"] == 0
+    assert text_of(plan) == text
+    return result
+
+
+@pytest.fixture
+def new(tmp_path):
+    return powerplan.PlanFile(tmp_path / "PLAN.md", session=powerplan.Session(Clock()))
+
+
+def test_beads_fields_are_kept_and_the_rest_is_reported(new):
+    fields = {
+        "priority": 0,
+        "estimated_minutes": 90,
+        "labels": ["ui", "a,b"],
+        "owner": "someone",
+        "assignee": "ada",
+    }
+    texts = {
+        "description": "First.\n\nSecond.",
+        "design": "## Parts\n\ta",
+        "acceptance_criteria": "- [x] A\n- B",
+    }
+    source = beads(
+        bead("b-1.2", ["b-1.1", "b-gone"], "b-1", **fields, **texts),
+        bead("b-1.1", parent="b-1", status="closed", acceptance_criteria="- [ ] Never ticked"),
+        bead("b-1", issue_type="epic"),
+        bead("b-2", status="deferred", links=[("related", "b-1")]),
+        {"_type": "memory", "key": "k", "value": "v"},
+    )
+    result = imported(new, source)
+    assert text_of(new) == (
+        "# Plan\n\n## Imported from beads\n"
+        "- [ ] Do b-1 [id: b-1]\n"
+        "  - type: epic\n"
+        "  - [ ] Do b-1.2 [id: b-1.2] [needs: b-1.1] [cost: 90m] [priority: P0] [tags: ui, a b]\n"
+        "    - assignee: ada; once waited for: b-gone\n"
+        "    - First.\n    - Second.\n"
+        "    - Design:\n      ```markdown\n      ## Parts\n      \ta\n      ```\n"
+        "    - [x] A\n    - [ ] B\n"
+        "  - [x] Do b-1.1 [id: b-1.1]\n"
+        "    - Acceptance criteria:\n      ```markdown\n      - [ ] Never ticked\n      ```\n"
+        "\n## Imported from beads (deferred)\n"
+        "- [ ] Do b-2 [id: b-2]\n  - status: deferred; related: b-1\n"
+    )
+    assert left_out(result) == {
+        "a record of the type memory": ["The input, line 5"],
+        "the field owner": ["b-1.2"],
+        "a need on a task that is not in the source": ["b-1.2"],
+    }
+    assert ready(new) == {"b-1.2"}
+
+
+def test_what_beads_holds_back_is_not_ready(new):
+    source = beads(
+        bead("free", links=[("discovered-from", "taken")]),
+        bead("taken", status="in_progress"),
+        bead("child", parent="taken"),
+        bead("later", defer_until="2099-01-01T00:00:00.123456789Z"),
+        bead("due", defer_until="2020-01-01T00:00:00-05:00"),
+        bead("after-later", ["later"]),
+        bead("blocked", ["free"], issue_type="epic"),
+        bead("inherits", parent="blocked"),
+        bead("fan-in", links=[("waits-for", "taken")]),
+        bead("fallback", links=[("conditional-blocks", "free")]),
+        bead("person", labels=["human"]),
+        bead("for-agents", parent="person"),
+        bead("gate", issue_type="gate"),
+        bead("gated", ["gate"]),
+        bead("wisp", ephemeral=True),
+        bead("after-wisp", ["wisp"]),
+        bead("empty", issue_type="epic"),
+        bead("twice", status="closed", updated_at="2027-01-02T00:00:00Z"),
+        bead("twice", updated_at="2027-01-01T00:00:00Z"),
+    )
+    imported(new, source)
+    assert ready(new) == {"free", "child", "due", "for-agents"}
+
+
+def test_task_master_has_tags_and_numbers_subtasks_within_their_parent(new):
+    subtasks = [master_task(1, [1]), master_task(2, ["1"]), master_task(3, ["2.1"], status="done")]
+    main = [
+        master_task(1, status="completed"),
+        master_task("2", ["1"], subtasks=subtasks),
+        master_task(3, status="cancelled"),
+        master_task(4, [3]),
+        master_task(5, [99]),
+        master_task(6, status="in-progress", priority="critical", effort=2, testStrategy="Run it."),
+        master_task(7, status="review"),
+    ]
+    imported(new, {"master": {"tasks": main}, "next up": {"tasks": [master_task(1), master_task(2, [1])]}})
+    assert ready(new) == {"2.1", "6", "next_up-1"}
+    tasks = new.read().by_id
+    assert (tasks["2.2"].markers.needs, tasks["2.2"].parent.id) == (("2.1",), "2")
+    assert (tasks["6"].markers.priority, tasks["6"].markers.cost) == (0, 2)
+    assert tasks["next_up-2"].markers.needs == ("next_up-1",)
+
+
+def test_github_links_are_matched_by_address(new):
+    issues = [
+        github_issue(9, blockedBy={"nodes": [], "totalCount": 51}),
+        github_issue(8, parent=reference(7)),
+        github_issue(7, [reference(1)]),
+        github_issue(6, [reference(1, "CLOSED", "example/other")]),
+        github_issue(5, [reference(3, "OPEN", "example/other")]),
+        github_issue(4, [reference(2, "CLOSED"), reference(3, "CLOSED")]),
+        github_issue(3, state="CLOSED", stateReason="COMPLETED"),
+        github_issue(2, state="CLOSED", stateReason="NOT_PLANNED"),
+        github_issue(1, labels=[{"name": "priority: high"}], body="- [ ] a\r\n- [ ] b"),
+    ]
+    imported(new, issues)
+    assert ready(new) == {"gh-1", "gh-4", "gh-6", "gh-8"}
+    tasks = new.read().by_id
+    assert (tasks["gh-1"].markers.priority, tasks["gh-2"].item.dropped, len(tasks)) == (1, True, 9)
+    other = {**github_issue(1), **reference(1, repository="example/other"), "title": "Another"}
+    assert imported(new, [other])["renamed"] == {"gh-1": "repo-gh-1"}
+
+
+def test_a_backlog_folder_as_people_keep_it(new, tmp_path):
+    body = "## Description\nOld style.\n## Acceptance Criteria\n- [ ] #1 Works\n## Risks\nSome"
+    files = {
+        "config.yml": 'statuses: ["Ready", "In Progress", "Review", "Shipped"]\n',
+        "tasks/task-1 - A.md": "\ufeff"
+        + backlog_task("TASK-1", "assignee: [@ada, @bo]", "Ready", body).replace("\n", "\r\n"),
+        "tasks/task-2 - B.md": backlog_task("TASK-2", "dependencies:\n  - task-004", "In Progress"),
+        "tasks/task-3 - C.md": backlog_task("TASK-3", "dependencies: [1]"),
+        "tasks/task-3.10 - D.md": backlog_task("TASK-3.10", "parent_task_id: task-3"),
+        "tasks/task-5 - E.md": backlog_task("TASK-5", status="Review"),
+        "tasks/task-6 - F.md": backlog_task("TASK-6", status="Shipped"),
+        "tasks/readme.md": "# Tasks",
+        "completed/task-4 - G.md": backlog_task("TASK-4"),
+        "archive/tasks/task-1 - H.md": backlog_task("TASK-1"),
+        "drafts/draft-1 - I.md": backlog_task("DRAFT-1"),
+    }
+    imported(new, backlog(tmp_path, files))
+    assert ready(new) == {"TASK-1", "TASK-2", "TASK-3.10"}
+    brief = powerplan.get_task(new, "TASK-1")["task"]
+    assert brief["notes"][:2] == ["assignee: @ada, @bo", "Old style."]
+    assert "  ## Risks" in brief["notes"]
+    assert [each["text"] for each in brief["checklist"]] == ["Works"]
+    assert new.read().by_id["TASK-6"].done
+    assert new.read().by_id["TASK-1-archived"].item.dropped
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_text_stays_inside_its_task_and_gives_no_order(tmp_path, seed):
+    chance = random.Random(seed)
+
+    def text(most):
+        return chance.choice(["\n", "\n\n", " "]).join(chance.sample(TRICKY_LINES, chance.randint(1, most)))
+
+    issues = [
+        bead(
+            id,
+            ["closed"] * chance.randint(0, 1),
+            title=text(2),
+            description=text(6),
+            notes=text(1),
+            assignee=text(1),
+            labels=[text(1)],
+            acceptance_criteria="\n".join(f"- [{chance.choice(' x')}] {text(1)}" for _ in range(2)),
+        )
+        for id in ("B-1", "bcdfgh", *(f"b-{n}" for n in range(12)))
+    ]
+    plan = plan_file(tmp_path, PHASES)
+    before, ready_before = powerplan.export(plan)["tasks"], ready(plan)
+    imported(plan, beads(*issues, bead("closed", status="closed", title=text(1), description=text(6))))
+    assert text_of(plan).startswith(PHASES)
+    assert ready(plan) == ready_before | {each["id"] for each in issues}
+    after = powerplan.export(plan)["tasks"]
+    assert after[: len(before)] == before
+    assert [row["line"] for row in after] == oracle_task_lines(text_of(plan))
+    assert len(plan.read().sections) == len(powerplan.parse(PHASES.encode()).sections) + 1
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_links_give_a_sound_plan_that_offers_nothing_blocked(new, seed):
+    chance = random.Random(seed)
+    names = [f"b-{n}" for n in range(14)]
+    issues = {
+        id: (
+            chance.choice(["open", "open", "open", "closed", "closed", "deferred", "in_progress"]),
+            chance.sample([*names, "gone"], chance.choice([0, 0, 1, 2])),
+            chance.choice([None, chance.choice(names)]),
+        )
+        for id in names
+    }
+
+    imported(
+        new,
+        beads(*(bead(id, needs, parent, status=status) for id, (status, needs, parent) in issues.items())),
+    )
+    assert sorted(new.read().ids) == sorted(names)
+    for id in ready(new):
+        status, needs, _ = issues[id]
+        assert status == "open"
+        assert all(each == "gone" or issues[each][0] == "closed" for each in needs)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_same_tasks_are_ready_as_in_beads(new, seed):
+    chance = random.Random(seed)
+    issues = {}
+    for n in range(60):
+        epics = [id for id in issues if id.startswith("epic")]
+        tasks = [id for id in issues if id.startswith("task")]
+        is_epic = n % 10 == 0
+        parent = chance.choice([None, *epics[-1:]]) if not is_epic else None
+        status = chance.choice(["open", "open", "closed", "closed", "in_progress"])
+        issues[f"{'epic' if is_epic else 'task'}-{n}"] = (
+            status,
+            chance.sample(tasks, min(n % 3, len(tasks))),
+            parent,
+        )
+
+    def is_blocked(id):
+        status, needs, parent = issues[id]
+        waits = any(issues[each][0] != "closed" for each in needs) or (parent and is_blocked(parent))
+        return status != "closed" and waits
+
+    rows = [bead(id, *rest, status=status, issue_type=id[:4]) for id, (status, *rest) in issues.items()]
+    chance.shuffle(rows)
+    imported(new, beads(*rows))
+    expected = {id for id, (status, *_) in issues.items() if status == "open" and not is_blocked(id)}
+    assert ready(new) == {id for id in expected if id.startswith("task")}
+
+
+@pytest.mark.parametrize("text", [SHOP, "\ufeff" + SHOP.replace("\n", "\r\n").rstrip(), "- [ ] Only"])
+@pytest.mark.parametrize("size", [1, 300_000])
+def test_a_plan_keeps_its_bytes_and_one_undo_takes_the_import_back(tmp_path, text, size):
+    plan = plan_file(tmp_path, text)
+    imported(
+        plan, beads(bead("b-1", description="a" * size), bead("b-2", ["b-1"]), bead("b-3", status="deferred"))
+    )
+    above, backlog_heading, below = text.partition("## Backlog")
+    assert text_of(plan).startswith(above.rstrip())
+    assert text_of(plan).endswith(backlog_heading + below)
+    assert ready(plan) & {"b-1", "b-2", "b-3"} == {"b-1"}
+    powerplan.undo(plan)
+    assert text_of(plan) == text
+
+
+def test_undo_removes_the_plan_that_an_import_made_unless_it_was_edited(new):
+    imported(new, beads(bead("b-1")))
+    powerplan.complete_task(new.as_agent("bo"), "b-1")
+    refusal(powerplan.Stale, powerplan.undo, new)
+    powerplan.undo(new.as_agent("bo"))
+    powerplan.undo(new)
+    assert not new.path.exists()
+
+
+def test_a_later_import_adds_only_what_is_new(new):
+    imported(new, beads(bead("b-1"), bead("b-2"), bead("b-0")))
+    powerplan.update_task(new, "b-2", "Reworded")
+    result = imported(new, beads(bead("b-1"), bead("b-2"), bead("b-3", ["b-0"], "b-1"), bead("b-4")))
+    assert (result["added"], result["present"]) == (2, 2)
+    assert text_of(new).splitlines()[3:] == [
+        "- [ ] Do b-1 [id: b-1]",
+        "  - [ ] Do b-3 [id: b-3] [needs: b-0]",
+        "- [ ] Reworded [id: b-2]",
+        "- [ ] Do b-0 [id: b-0]",
+        "- [ ] Do b-4 [id: b-4]",
+    ]
+
+
+def test_an_id_that_another_task_has_is_not_taken(tmp_path):
+    plan = plan_file(tmp_path, "# Plan\n- [x] 1. Mine\n")
+    source = {"tasks": [master_task(1), master_task(2, [1])]}
+    assert imported(plan, source)["renamed"] == {"1": "tm-1"}
+    assert ready(plan) == {"tm-1"}
+    powerplan.remove_task(plan, "1")
+    assert imported(plan, source)["added"] == 0
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [
+        (beads(bead("a")) + b'{"id": "b", "title": }', "line 2, column 22: it is not JSON"),
+        (beads(bead("a")) + b"<<<<<<< HEAD\n", "line 2, column 1: a merge conflict"),
+        (beads(bead("a"), bead("b", priority="high")), "line 2: priority is 'high'"),
+        (beads(bead("a"), {"id": "b"}), "line 2: it has no title"),
+        (beads(bead("a", dependencies=[3])), "line 1, dependencies[0]"),
+        (beads(bead("a", created_at="1"), bead("a", created_at="2")), "line 2: a is also the id"),
+        (beads(bead("a")).decode().encode("utf-16"), "not UTF-8"),
+        (beads({"x": {"tasks": [master_task(1), master_task("1")]}}), "x, tasks[1]: 1 is also the id"),
+        (beads([{"number": 1, "title": "a"}]), "item 1: it lacks the number or the state"),
+        (b'{"name": "package"}', "no export of a known tracker"),
+        (b"[" * 100_000, "nested too deep"),
+        (b"", "no issues"),
+    ],
+    ids=range(12),
+)
+def test_a_bad_file_is_refused_with_its_place(tmp_path, source, said):
+    assert said in refusal(BadExport, import_tasks, plan_file(tmp_path), source).message
+
+
+def test_bad_yaml_is_refused_with_its_line_and_nothing_is_made(new, tmp_path):
+    folder = backlog(tmp_path, {"tasks/task-1 - A.md": backlog_task("TASK-1", "labels: a: b")})
+    with pytest.raises(BadExport, match=r"task-1 - A\.md, line 5"):
+        import_tasks(new, folder)
+    assert [path.name for path in tmp_path.iterdir() if path.name != "home"] == ["backlog"]
