@@ -42,8 +42,9 @@ while True:
     if not task:
         break
     taken.append(task["id"])
-    call = "finish"
-    powerplan.complete_task(plan, task["id"])
+    if sys.argv[2] == "finish":
+        call = "finish"
+        powerplan.complete_task(plan, task["id"])
 print(json.dumps([taken, trips, longest]))
 """
 
@@ -125,13 +126,13 @@ def _after_many_events(plan):
 
 
 def record_race(options):
-    rows = [_race(options, 1, TASKS // 10), _race(options, CLONES, TASKS)]
-    columns = ("Clones", "Tasks", "Claimed twice", "Claims a second", "Pushes a claim", "Fetches a claim")
+    rows = [_race(options, CLONES, TASKS), _race(options, CLONES, TASKS // 10, "finish")]
+    columns = ("Clones", "Tasks", "Then", "Claimed twice", "Claims a second", "Pushes a claim", "Fetches a claim")
     columns += ("Pushes a finish", "Longest claim (s)")
-    print_table("Clones that claim and finish through a bare remote", columns, rows)
+    print_table("Clones that race through a bare remote", columns, rows)
 
 
-def _race(options, clones, tasks):
+def _race(options, clones, tasks, then="hold"):
     plan = project(options, b"# Race\n\n" + b"".join(b"- [ ] Do it [id: t%d]\n" % n for n in range(tasks)))
     root = Path(tempfile.mkdtemp(dir=options.scratch))
     git(root, "clone", "-q", "--bare", plan.parent, "remote.git")
@@ -141,7 +142,7 @@ def _race(options, clones, tasks):
         powerplan.share(powerplan.PlanFile(root / name))
     launch = partial(subprocess.Popen, stdout=subprocess.PIPE)
     start = time.perf_counter()
-    racers = [launch([sys.executable, "-c", _RACER, name], cwd=root / name) for name in names]
+    racers = [launch([sys.executable, "-c", _RACER, name, then], cwd=root / name) for name in names]
     outputs = [racer.communicate()[0] for racer in racers]
     seconds = time.perf_counter() - start
     results = [json.loads(output) for output in outputs]
@@ -149,7 +150,7 @@ def _race(options, clones, tasks):
     trips = sum((Counter(each) for _, each, _ in results), Counter())
     assert len(set(taken)) == tasks
     per_task = (trips[kind] / tasks for kind in ("claim push", "claim fetch", "finish push"))
-    return clones, tasks, len(taken) - tasks, tasks / seconds, *per_task, max(each[2] for each in results)
+    return clones, tasks, then, len(taken) - tasks, tasks / seconds, *per_task, max(each[2] for each in results)
 
 
 def record_model(options):

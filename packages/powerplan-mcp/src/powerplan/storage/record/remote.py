@@ -163,7 +163,7 @@ class RemoteStore:
         while (start := time.monotonic()) < first + _CONTENTION_SECONDS:
             yield
             self._is_starved = start > first + _PATIENT_SECONDS
-            steps = 1 if self._is_starved else min(steps * 2, _MOST_STEPS)
+            steps = min(steps * 2, _MOST_STEPS)
             longest = min((time.monotonic() - start) * steps, _LONGEST_PAUSE)
             time.sleep(longest * os.urandom(1)[0] / 256)
             if self._is_starved:
