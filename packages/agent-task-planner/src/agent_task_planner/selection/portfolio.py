@@ -39,7 +39,7 @@ _TABLE_BUDGET = 30_000
 
 # Graphs of prerequisites; tuned on layered graphs, trees and the public next-release problems.
 _TASKS_A_RARE_CONFLICT = 10
-_SLIM_DIAGRAM = 8
+_SLIM_DIAGRAM = 16
 _FIRST_BLOCK_NODES = 20
 _SECOND_BLOCK_NODES = 100
 

@@ -21,7 +21,7 @@ _SMALL_NODES = 800
 _SMALL_IF_DEEP = 70
 _DEEP_NODES = 300
 """A deep graph has few plans, so the same holds for more tasks; tuned on layered graphs."""
-_FIRST_WIDTH = 5
+_FIRST_WIDTH = 10
 _WIDENING = 2.5
 """The first core's tasks on each side, and their growth; tuned on generated shapes of 50 to 1,000 tasks."""
 _HUGE_BLOCK = 1_000

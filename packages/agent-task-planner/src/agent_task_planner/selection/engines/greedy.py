@@ -15,7 +15,8 @@ def greedy_plan(problem: Problem, shares: list[float] | None = None) -> list[int
     needs, rivals = defaultdict(list), defaultdict(list)
     for task, required in reversed(problem.prerequisites):
         needs[task].append(required)
-        urgency[required] = max(urgency[required], urgency[task])
+        if urgency[task] > urgency[required]:
+            urgency[required] = urgency[task]
     for first, second in problem.conflicts:
         rivals[first].append(second)
         rivals[second].append(first)
@@ -26,7 +27,8 @@ def greedy_plan(problem: Problem, shares: list[float] | None = None) -> list[int
     for task in sorted(problem.tasks, key=urgency.__getitem__, reverse=True):
         if cost[task] <= room and task not in banned and taken.issuperset(needs.get(task, ())):
             taken.add(task)
-            banned.update(rivals.get(task, ()))
+            if task in rivals:
+                banned.update(rivals[task])
             room -= cost[task]
     return list(taken)
 
