@@ -3,7 +3,6 @@
 import json
 import time
 from functools import partial
-from statistics import median
 
 from agent_task_planner import planner
 from benchmarks.measuring import medians, ours, peak_megabytes, print_table
@@ -35,11 +34,6 @@ def operations(options):
 def footprint(options):
     small = selection_problem("mixed", "small", 12, SEED)
 
-    def first_reply(call):
-        with StdioClient(_installed("agent-task-planner-mcp")) as server:
-            call(server)
-            server.process.kill()
-
     starts = {
         "Python alone": partial(run, _installed("python"), "-c", "pass"),
         "Importing plain CP-SAT": partial(
@@ -49,17 +43,8 @@ def footprint(options):
         "CLI: plan, 12 tasks": partial(
             run, _installed("agent-task-planner"), "plan", "-", stdin=json.dumps(small)
         ),
-        "Server: to tools/list": partial(first_reply, StdioClient.tools),
-        "Server: to a plan of 12 tasks": partial(
-            first_reply, lambda server: server.call("plan_tasks", **small)
-        ),
     }
     print_table("Start-up", ("What", "ms"), zip(starts, medians(*starts.values(), rounds=5), strict=True))
-    print_table(
-        "A first call, after the server has been idle (ms)",
-        ("Tasks", "First call", "Second call"),
-        map(_first_call_row, (50, 150)),
-    )
     shapes = [("mixed", "small", 12)] + [
         (*shape, 10_000)
         for shape in (("free", "large correlated"), ("mixed", "uncorrelated"), ("tangled", "uncorrelated"))
@@ -67,26 +52,10 @@ def footprint(options):
     print_table("The server's peak memory", ("Tasks", "Shape", "MB", "Target"), map(_memory_row, shapes))
 
 
-def _first_call_row(size):
-    sent = selection_problem("dag", "uncorrelated", size, SEED)
-    runs = []
-    for _ in range(3):
-        with StdioClient(_installed("agent-task-planner-mcp")) as server:
-            server.tools()
-            time.sleep(IDLE_SECONDS)
-            runs.append([_milliseconds(partial(server.call, "plan_tasks", **sent)) for _ in range(2)])
-    return size, *map(median, zip(*runs, strict=True))
-
-
-def _milliseconds(call):
-    start = time.perf_counter()
-    call()
-    return (time.perf_counter() - start) * 1000
-
-
 def _memory_row(shape):
     with StdioClient(_installed("agent-task-planner-mcp")) as server:
         server.call("plan_tasks", **selection_problem(*shape, SEED))
+        time.sleep(IDLE_SECONDS)  # An idle server loads all its solvers.
         return shape[2], ", ".join(shape[:2]), peak_megabytes(server.process.pid), "under 500"
 
 
