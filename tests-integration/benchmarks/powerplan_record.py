@@ -127,7 +127,15 @@ def _after_many_events(plan):
 
 def record_race(options):
     rows = [_race(options, CLONES, TASKS), _race(options, CLONES, TASKS // 10, "finish")]
-    columns = ("Clones", "Tasks", "Then", "Claimed twice", "Claims a second", "Pushes a claim", "Fetches a claim")
+    columns = (
+        "Clones",
+        "Tasks",
+        "Then",
+        "Claimed twice",
+        "Claims a second",
+        "Pushes a claim",
+        "Fetches a claim",
+    )
     columns += ("Pushes a finish", "Longest claim (s)")
     print_table("Clones that race through a bare remote", columns, rows)
 
@@ -150,7 +158,15 @@ def _race(options, clones, tasks, then="hold"):
     trips = sum((Counter(each) for _, each, _ in results), Counter())
     assert len(set(taken)) == tasks
     per_task = (trips[kind] / tasks for kind in ("claim push", "claim fetch", "finish push"))
-    return clones, tasks, then, len(taken) - tasks, tasks / seconds, *per_task, max(each[2] for each in results)
+    return (
+        clones,
+        tasks,
+        then,
+        len(taken) - tasks,
+        tasks / seconds,
+        *per_task,
+        max(each[2] for each in results),
+    )
 
 
 def record_model(options):

@@ -18,6 +18,7 @@ from powerplan.team.timeline import Workload
 from powerplan.team.waiting import open_in
 
 _SECONDS = 2
+_MOSTLY = 0.75
 _MOST_AGENTS = 1000
 _MOST_LISTED = 20
 
@@ -123,11 +124,12 @@ def _add_schedule(
             )
             reply["notes"].append(explanation.assumption)
     chain, total = sum(costs[id] for id in reply["critical_path"]), sum(costs.values())
-    if round(chain - result.finish, 4) >= 0 and (agents is None or total / agents < chain - 1e-6):
+    if chain >= _MOSTLY * result.finish and (agents is None or total / agents < chain - 1e-6):
         reply["limited_by_order"] = True
         reply["notes"].append(
             f"The order as written is what limits the team: {len(reply['critical_path'])} task(s) follow one "
-            "another, and more agents would not help. Where they need not, write [needs: ...] or [P]."
+            f"another, so no team finishes before {plain_number(chain)}. "
+            "Where they need not, write [needs: ...] or [P]."
         )
     if agents and len(work.running) > agents:
         reply["notes"].append(f"{len(work.running)} tasks are claimed now, so it counts on that many agents.")
