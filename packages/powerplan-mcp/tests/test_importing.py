@@ -211,9 +211,9 @@ def test_what_beads_holds_back_is_not_ready(new):
 def test_task_master_has_tags_and_numbers_subtasks_within_their_parent(new):
     subtasks = [master_task(1, [1]), master_task(2, ["1"]), master_task(3, ["2.1"], status="done")]
     main = [
-        master_task(1, status="completed"),
+        master_task(1, status="completed", subtasks=[master_task(1)]),
         master_task("2", ["1"], subtasks=subtasks),
-        master_task(3, status="cancelled"),
+        master_task(3.0, status="cancelled", subtasks=[master_task(1)]),
         master_task(4, [3]),
         master_task(5, [99]),
         master_task(6, status="in-progress", priority="critical", effort=2, testStrategy="Run it."),
@@ -245,6 +245,12 @@ def test_github_links_are_matched_by_address(new):
     assert (tasks["gh-1"].markers.priority, tasks["gh-2"].item.dropped, len(tasks)) == (1, True, 9)
     other = {**github_issue(1), **reference(1, repository="example/other"), "title": "Another"}
     assert imported(new, [other])["renamed"] == {"gh-1": "repo-gh-1"}
+
+
+def test_a_parent_that_is_blocked_by_its_own_children_keeps_them(new):
+    children = [github_issue(number, parent=reference(1)) for number in (2, 3)]
+    imported(new, [github_issue(1, [reference(2), reference(3)]), *children])
+    assert ready(new) == {task.id for task in new.read().tasks if task.parent} == {"gh-2", "gh-3"}
 
 
 def test_a_backlog_folder_as_people_keep_it(new, tmp_path):

@@ -24,7 +24,7 @@ _FRONT_MATTER = re.compile(r"\s*---[ \t]*(\n.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL
 _PEOPLE = re.compile(r"(?m)^(?:assignee|reporter):.*(?:\n *- .*)*")
 _BARE_NAME = re.compile(r"(?<=[ \[,])@[\w.-]+(?= *(?:[,\]\n]|$))")
 _NESTING = re.compile(r"[\[{]|[-?:] +(?=[-?:] )")
-_BOUND = re.compile(r"\s*<!-- (?:SECTION:\w+|AC|DOD|COMMENTS):(BEGIN|END) -->\s*")
+_BOUND = re.compile(r"<!-- (?:SECTION:\w+|AC|DOD|COMMENTS):(BEGIN|END) -->")
 _CRITERIA = ("acceptance criteria", "definition of done")
 _CAPTIONS = (
     *_CRITERIA,
@@ -150,13 +150,15 @@ def _parts(body: str) -> list[tuple[str, str]]:
     parts: list[tuple[str, list[str]]] = [("", [])]
     is_inside = False
     for line in body.split("\n"):
-        if bound := _BOUND.fullmatch(line):
+        plain = " ".join(line.split())
+        is_heading = not is_inside and line.startswith("##") and plain.startswith("## ")
+        if bound := _BOUND.fullmatch(plain):
             is_inside = bound[1] == "BEGIN"
             if not is_inside:
                 parts.append(("", []))
-        elif not is_inside and line.startswith("## ") and (caption := line[3:].strip().lower()) in _CAPTIONS:
+        elif is_heading and (caption := plain[3:].lower()) in _CAPTIONS:
             parts.append((caption, []))
-        elif not is_inside and line.startswith("## ") and parts[-1][0] in _CRITERIA:
+        elif is_heading and parts[-1][0] in _CRITERIA:
             parts.append(("", [line]))
         else:
             parts[-1][1].append(line)

@@ -20,6 +20,7 @@ class Links:
         self._export = export
         self._issues = export.issues
         self._by_id = {**earlier, **{issue.id: issue for issue in export.issues}}
+        self._passed_on: dict[Issue, set[str]] = {}
 
     def fit(self) -> None:
         for issue in self._issues:
@@ -80,8 +81,14 @@ class Links:
             return False
         if ancestor.state == "deferred" and issue.state != "deferred":
             return True
-        waits = (need for need in ancestor.needs if need != issue.id and need not in issue.needs)
-        return not ancestor.is_closed and any(self._by_id[need].state != "done" for need in waits)
+        if ancestor not in self._passed_on:
+            self._passed_on[ancestor] = {need.id for need in self._outside_needs(ancestor)}
+        return not self._passed_on[ancestor].issubset(issue.needs)
+
+    def _outside_needs(self, issue: Issue) -> Iterator[Issue]:
+        """The open ones that its subtasks inherit: all but those nested in it."""
+        needs = (self._by_id[need] for need in issue.needs if issue.state != "done")
+        return (each for each in needs if each.state != "done" and issue not in self._ancestors(each))
 
     def _unnest(self, issue: Issue, why: str) -> None:
         held = (each for each in self._ancestors(issue) if each.state == "deferred" or self._is_blocked(each))
@@ -109,13 +116,9 @@ class Links:
             waits: list[list[int]] = [[node - 1] if node % 2 else [] for node in range(2 * len(issues))]
             for issue in issues:
                 start = starts[issue.id]
-                needs = (
-                    self._by_id[need] for need in issue.needs if need in starts and issue.state != "done"
-                )
-                outside = (
-                    each for each in needs if each.state != "done" and issue not in self._ancestors(each)
-                )
-                waits[start] += [starts[each.id] + 1 for each in outside]
+                waits[start] += [
+                    starts[each.id] + 1 for each in self._outside_needs(issue) if each.id in starts
+                ]
                 if issue.parent in starts:
                     waits[start].append(starts[issue.parent])
                     waits[starts[issue.parent] + 1].append(start + 1)

@@ -68,8 +68,13 @@ def _read_json(text: str, name: str, now: float) -> Export:
     if isinstance(first, list) and all(isinstance(value, list) for _, value in values):
         items = [each for _, value in values if isinstance(value, list) for each in value]
         records = [Fields(each, f"{name}, item {nth}") for nth, each in enumerate(items, 1)]
-        if "issue_type" not in records[0]:  # beads' own lists lack most links.
-            return read_github(records, name)
+        if "issue_type" in records[0]:
+            raise bad(
+                name,
+                "it is a listing of beads, which may lack issues and links",
+                "Pass the output of `bd export`.",
+            )
+        return read_github(records, name)
     is_task_master = isinstance(first, dict) and any(map(has_tasks, (first, *first.values())))
     if not (is_task_master and isinstance(first, dict)) or "schemaVersion" in first:
         raise bad(name, "it is JSON, but no export of a known tracker", _SOURCES)
@@ -80,7 +85,8 @@ def _read_json(text: str, name: str, now: float) -> Export:
 
 def _values(text: str, name: str) -> Iterator[tuple[int, object]]:
     """Each JSON value, with the line where it starts."""
-    decoder = json.JSONDecoder()
+    # Ids come as numbers too: 2.10 is not 2.1, and 2.0 is 2.
+    decoder = json.JSONDecoder(parse_float=lambda number: number.removesuffix(".0"))
     line, counted, end = 1, 0, 0
     while found := _CONTENT.search(text, end):
         line, counted = line + text.count("\n", counted, found.start()), found.start()

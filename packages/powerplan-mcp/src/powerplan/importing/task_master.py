@@ -10,7 +10,13 @@ from powerplan.markdown.marker_values import hours
 
 # Its `next` offers a task that is in progress too.
 _STATES: dict[str, State] = {"": "open", "pending": "open", "in-progress": "open", "cancelled": "dropped"}
-_STATES |= {"done": "done", "completed": "done", "deferred": "deferred", "blocked": "deferred"}
+_STATES |= {
+    "review": "started",
+    "done": "done",
+    "completed": "done",
+    "deferred": "deferred",
+    "blocked": "deferred",
+}
 _TEXTS = {"description": "", "details": "Details", "testStrategy": "Test strategy"}
 _MAIN_TAG = "master"
 
@@ -34,26 +40,40 @@ def _read_tag(export: Export, tag: str, content: Fields) -> None:
     prefix = "" if tag == _MAIN_TAG else f"{tag}-"
     places: dict[str, str] = {}
 
-    def add(record: Fields, id: str, needs: list[str], parent: str | None = None) -> None:
+    def add(record: Fields, id: str, needs: list[str], parent: Issue | None = None) -> Issue:
         if places.setdefault(id, record.place) != record.place:
             raise bad(record.place, f"{id} is also the id of {places[id]}")
         issue = _issue(record, prefix + id)
-        issue.needs, issue.parent = [prefix + each for each in needs], parent and prefix + parent
+        issue.needs = [prefix + each for each in needs]
+        if record.word("status") not in _STATES:
+            export.leave_out("an unknown status, so the task is not offered", issue.id)
+        if parent:
+            _put_under(parent, issue)
         issue.labels += [tag] if prefix else []
         export.issues.append(issue)
         record.report_unread(export, issue.id, ("parentId", "parentTaskId"))
+        return issue
 
     for task in content.each("tasks"):
         id, subtasks = task.required("id"), task.each("subtasks")
-        add(task, id, task.texts("dependencies"))
+        parent = add(task, id, task.texts("dependencies"))
         own = [each.required("id").removeprefix(f"{id}.") for each in subtasks]
         siblings = set(own)
         for number, subtask in zip(own, subtasks, strict=True):
             named = subtask.texts("dependencies")
             needs = [f"{id}.{each}" if each in siblings and each != number else each for each in named]
-            add(subtask, f"{id}.{number}", needs, id)
+            add(subtask, f"{id}.{number}", needs, parent)
     if content.inner("metadata").text("description"):
         export.leave_out("a tag's description", tag)
+
+
+def _put_under(parent: Issue, subtask: Issue) -> None:
+    """Only the subtasks of a task that is still to be done are offered there."""
+    subtask.parent = parent.id
+    if parent.state == "dropped" and not subtask.is_closed:
+        subtask.state = "dropped"
+    elif parent.state in ("done", "started") and subtask.state == "open":
+        subtask.hold(f"{parent.id} is not pending")
 
 
 def _issue(record: Fields, id: str) -> Issue:

@@ -71,6 +71,7 @@ def _create(file: PlanFile, export: "Export") -> Imported | None:
             return None
         entry = file.journal_entry(folder, "import", _described(summary))
         entry["digest"] = crc32(outcome.after.data)
+        file.session.plans.put(file.location, outcome.after)
         replace_whole(file, folder, None, outcome.after.data, entry)
     reply: Written = {"success": True, "path": file.location, "message": f"imported {_described(summary)}"}
     return {**reply, **summary, "created": True}

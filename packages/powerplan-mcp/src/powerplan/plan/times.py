@@ -17,8 +17,9 @@ def moment(text: str) -> float | None:
     """An ISO date or time. One without a zone is local."""
     from datetime import datetime
 
-    # Python 3.10 reads neither a Z nor nanoseconds.
+    # Python 3.10 reads no Z, no nanoseconds and no offset without a colon.
     plain = re.sub(r"\.[0-9]+", "", text.strip().upper()).replace("Z", "+00:00")
+    plain = re.sub(r"(?<=:[0-9]{2})([+-][0-9]{2})([0-9]{2})$", r"\1:\2", plain)
     try:
         return datetime.fromisoformat(plain).timestamp()
     except (ValueError, OverflowError, OSError):
