@@ -433,3 +433,10 @@ def test_committing_a_reported_loss_reopens_nothing(team):
     assert "recover" in lead.why("api")
     lead.git("commit", "-qam", "Tidy")
     assert (ada.ready(), lead.ready()) == (["docs"], ["docs", "tidy"])
+
+
+def test_a_merged_tick_keeps_a_signature_that_its_line_had_before():
+    lines = ("- [ ] Api [agent: ada]", "- [ ] Api [agent: lead]", "- [x] Api [agent: ada]")
+    assert powerplan.merge_plans(*(iteration(each).encode() for each in lines)).data.decode() == iteration(
+        lines[2]
+    )

@@ -43,7 +43,10 @@ def merged_task(base: Node | None, preferred: Node, other: Node, ours: Node, mod
         values = [_marker(key, line) for line in lines]
         markers[key] = _merged_list(key, *values) if key in LIST_KEYS else pick(*values)
     if mark in ("x", "X") and preferred.task.done != other.task.done:
-        markers["status"] = _marker("status", one if preferred.task.done else two)
+        ticked = one if preferred.task.done else two
+        markers["status"] = _marker("status", ticked)
+        # Also where the line had that signature before: the team record knows the tick by it.
+        markers["agent"] = _marker("agent", ticked) or markers.get("agent", "")
     line = model.task_line._replace(
         mark=mark,
         star=pick(was.star, own.star, rest.star),
