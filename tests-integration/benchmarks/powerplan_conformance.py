@@ -54,7 +54,7 @@ class Verdict(NamedTuple):
         return not any(self.faults) and self.ratio <= MOST_ROUNDS
 
 
-def main(options):
+def public_drains(options):
     """Prints a row for each plan, and says whether all passed."""
     if not options.data:
         return True
@@ -187,4 +187,4 @@ def _bound(before, files):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="FOLDER", help="holds plans/ and conventions/")
-    sys.exit(not main(parser.parse_args()))
+    sys.exit(not public_drains(parser.parse_args()))

@@ -49,12 +49,6 @@ print(json.dumps([taken, trips, longest]))
 """
 
 
-def main(options):
-    for part in (record_claims, record_race, record_model):
-        if options.only in part.__name__:
-            part(options)
-
-
 def record_claims(options):
     """After a finish, as in a worker's loop, the plan has changed and its order is worked out anew."""
     settings = {

@@ -7,8 +7,11 @@ from functools import partial
 import powerplan
 from benchmarks.measuring import medians, peak_megabytes, print_table
 from benchmarks.powerplan_backlog import beside_backlog_md
+from benchmarks.powerplan_conformance import public_drains
+from benchmarks.powerplan_landing import landing, team_run
 from benchmarks.powerplan_operations import every_operation
 from benchmarks.powerplan_plans import graph, history
+from benchmarks.powerplan_record import record_claims, record_model, record_race
 from benchmarks.powerplan_setting import (
     ORIGINAL,
     original_command,
@@ -18,32 +21,14 @@ from benchmarks.powerplan_setting import (
     toggler,
     verdict,
 )
-from harness.programs import run
-from harness.stdio import StdioClient
 
 # The speed-ups wanted for a read, a write, and a read after an outside edit.
 TARGETS = {2_000: (2, 1.5, 1), 50_000: (8, 4, 2), 850_000: (50, 15, 2)}
 
-_EMPTY_SERVER = """
-import anyio
-from mcp import types
-from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
-
-async def list_tools(context, params):
-    return types.ListToolsResult(tools=[])
-
-async def main():
-    server = Server("empty", on_list_tools=list_tools)
-    async with stdio_server() as streams:
-        await server.run(*streams, server.create_initialization_options())
-
-anyio.run(main)
-"""
-
 
 def main(options):
-    for part in (calls, start_up, scale, team, every_operation, beside_backlog_md, public_plans):
+    own = (calls, scale, team, every_operation, beside_backlog_md, public_plans)
+    for part in (*own, public_drains, record_claims, record_race, record_model, landing, team_run):
         if options.only in part.__name__:
             part(options)
 
@@ -96,43 +81,6 @@ def _adder(client):
     return lambda: client.call("add_task", version="v0.0.2", text=f"Added {next(numbers)}")
 
 
-def start_up(options):
-    plan = project(options, history(50_000))
-    python = our_command("python")
-    started = []
-
-    def start(*command):
-        started.append(StdioClient(*command, cwd=plan.parent))
-        started[-1].tools()
-
-    def stop(position=None):
-        while started:
-            started.pop().close()
-
-    commands = ([our_command()], [python, "-c", _EMPTY_SERVER], [original_command()])
-    ours, empty, original = medians(*(partial(start, *each) for each in commands), rounds=7, before=stop)
-    stop()
-    bare, cli, hook = medians(
-        partial(run, python, "-c", "pass"),
-        partial(run, our_command(), "get-current-iteration", "--json", cwd=plan.parent),
-        partial(run, python, "-m", "powerplan.hook", cwd=options.scratch),
-    )
-    rows = [
-        (
-            "Server, to its tool list",
-            ours,
-            "an empty SDK server",
-            empty,
-            "10% more",
-            verdict(ours <= 1.1 * empty),
-        ),
-        ("Server, to its tool list", ours, ORIGINAL, original, None, None),
-        ("CLI read of 50 KB", cli, "bare Python", bare, "100 ms more", verdict(cli <= bare + 100)),
-        ("Hook without a plan", hook, "bare Python", bare, "30 ms more", verdict(hook <= bare + 30)),
-    ]
-    print_table("Start-up (ms)", ("", "powerplan", "Beside", "Its time", "At most", ""), rows)
-
-
 def scale(options):
     figures = []
     for size in (1_000_000, 10_000_000):
@@ -158,7 +106,9 @@ def team(options):
         read, next_task = medians(
             *(partial(client.call, tool) for tool in ("get_current_iteration", "next_task"))
         )
-        write, claim = medians(toggler(client, task="t999"), partial(client.call, "claim_task", agent="ada"))
+        write, claim = medians(
+            toggler(client, task="t999", force=True), partial(client.call, "claim_task", agent="ada")
+        )
         (budgeted,) = medians(partial(client.call, "next_task", budget=100), rounds=3)
     rows = [
         ("`next_task`", next_task, "a read", read, next_task / read, 2, verdict(next_task <= 2 * read)),
