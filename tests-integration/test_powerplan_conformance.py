@@ -4,7 +4,7 @@ from argparse import Namespace
 
 import pytest
 
-from benchmarks.powerplan_conformance import conform, fewest_rounds, judge, main
+from benchmarks.powerplan_conformance import conform, fewest_rounds, judge, public_drains
 from benchmarks.powerplan_rules import Rules
 
 PHASES = """\
@@ -75,5 +75,5 @@ def test_the_run_reports_each_plan_of_a_folder(tmp_path, capsys):
     for kind, text in (("plans", PHASES), ("conventions", WAVES)):
         (tmp_path / kind).mkdir()
         (tmp_path / kind / f"{kind}.md").write_text(text, encoding="utf-8")
-    assert main(Namespace(data=tmp_path))
+    assert public_drains(Namespace(data=tmp_path))
     assert "2 of 2 pass" in capsys.readouterr().out

@@ -14,6 +14,8 @@ _STEP = {"version": "v0.0.1", "task": "Step 2:"}
 ARGUMENTS = {
     "get_iteration": {"version": "v0.0.1"},
     "find_task": {"text": "Step 2:"},
+    "get_task": {"task": "Step 2:"},
+    "add_note": {"task": "Step 2:", "text": "Mind the gap"},
     "claim_task": {"task": "Step 1:"},
     "release_task": {"task": "Step 2:", "note": "No luck"},
     "add_task": {"version": "v0.0.1", "text": "One more"},
@@ -44,6 +46,7 @@ def every_operation(options):
             rows = (
                 _row(each, data, plan, client, theirs, original if each.name in offered else None)
                 for each in map(declared, TOOL_NAMES)
+                if each.name != "land_task"  # It has a table of its own.
             )
             columns = ("Operation", "Library", "CLI", "MCP", ORIGINAL, "Speed-up")
             print_table(f"Every operation on {size // 1000} KB (ms)", columns, rows)
