@@ -3,14 +3,17 @@
 import json
 import re
 import shlex
+import sys
 
 import pytest
 
 from harness.programs import ROOT, git, git_project, run, script
+from harness.stdio import StdioClient
 from planwork_core.discovery import Surroundings
 from powerplan.errors import Ambiguous, PlanNotFound
 from powerplan.operations.plans import check_plans, list_plans
 from powerplan.storage.locate import locate
+from powerplan.storage.places import PLACES
 
 OPEN, DONE = "# Open\n## Work\n- [x] T001 One\n- [ ] T002 Two\n", "# Done\n## Work\n- [x] T001 One\n"
 LOGIN, SEARCH = "specs/001-login/tasks.md", "specs/002-search/tasks.md"
@@ -122,3 +125,24 @@ def test_the_pre_commit_hook_checks_them_all(tmp_path):
 def test_checking_no_plan_at_all_is_a_failure(tmp_path):
     with pytest.raises(PlanNotFound):
         check_plans(project(tmp_path, {"a.py": ""}))
+
+
+def test_the_server_and_the_hook_say_which_or_list_them(tmp_path):
+    project(tmp_path, {LOGIN: OPEN, SEARCH: OPEN})
+    event = json.dumps({"hook_event_name": "SessionStart", "source": "startup", "cwd": str(tmp_path)})
+    assert f"{LOGIN} (1/2)" in run(sys.executable, "-m", "powerplan.hook", stdin=event).stdout
+    with StdioClient(script("powerplan-mcp"), cwd=tmp_path) as client:
+        assert f"{LOGIN} (1/2)" in client.attempt("claim_task", agent="ada").data["error"]
+        git(tmp_path, "switch", "-qc", "002-search")
+        claimed = client.attempt("claim_task", agent="ada").data
+    assert (claimed["task"]["id"], claimed["notice"]) == (
+        "T002",
+        f"Using {SEARCH}, which matches the branch.",
+    )
+
+
+def test_the_merge_driver_covers_plans_that_are_written_later(tmp_path):
+    project(tmp_path, {"a.py": ""})
+    command(tmp_path, "install-merge-driver")
+    names = [place.replace("*", "x") for place in PLACES] + [f"web/{LOGIN}", "PLAN.archive.md"]
+    assert git(tmp_path, "check-attr", "merge", *names, "tasks.md").count(": powerplan") == len(names)

@@ -36,7 +36,12 @@ def _install(args: Namespace) -> None:
     plan = _plan_path(args)
     setup = install_driver(plan, python_command(PRODUCT))
     now = "now" if setup["changed"] else "already"
-    _print(args, setup, f"git {now} merges {plan.name} task by task. Run this once in each clone.")
+    _print(
+        args,
+        setup,
+        f"git {now} merges {plan.name} task by task, and the plans in the usual places. "
+        "Run this once in each clone.",
+    )
 
 
 def _uninstall(args: Namespace) -> None:

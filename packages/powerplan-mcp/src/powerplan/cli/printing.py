@@ -83,7 +83,11 @@ def _tasks(rows: Sequence[TaskRow], *, boxes: bool = True) -> list[str]:
             row["index"],
             row["id"],
             "  " * depths[row["id"]] + (f"{_box(row)} " if boxes else "") + row["text"],
-            "; ".join(filter(None, (_details(row), row.get("reason")))),
+            "; ".join(
+                filter(
+                    None, (_details(row), row.get("reason"), "archived" * (row.get("state") == "archived"))
+                )
+            ),
         )
         for row in rows
     )
@@ -261,6 +265,7 @@ def _written(result: dict[str, Any]) -> Iterator[str]:
     )
     if "backup" in result:
         yield f"The old plan is in {result['backup']}"
+    yield from (f"  {row['version']} stays: {row['reason']}" for row in result.get("kept", ()))
     yield from (f"  {change}" for change in result.get("changes", ()))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from planwork_core.errors import did_you_mean
 from powerplan.edits.splice import Outcome
@@ -10,6 +11,9 @@ from powerplan.errors import UnsafeEdit
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.order import written
 from powerplan.plan.order.solved import order_of
+
+if TYPE_CHECKING:
+    from powerplan.plan.archive import Archive
 
 
 def refuse_conflict(plan: Plan) -> None:
@@ -23,6 +27,8 @@ def refuse_conflict(plan: Plan) -> None:
 def guard_links(outcome: Outcome) -> None:
     gone, fresh = outcome.gone, outcome.fresh
     _guard_ids(gone, fresh)
+    if outcome.before.archive:
+        _guard_archived(outcome, outcome.before.archive)
     lost = {task.id for task in gone} - {task.id for task in fresh}
     if lost:
         _guard_dependants(outcome.after, lost)
@@ -59,6 +65,25 @@ def _guard_ids(gone: list[Task], fresh: list[Task]) -> None:
             raise UnsafeEdit(
                 f"Another task has the id {task.markers.id!r}.", "Choose another, or leave it out."
             )
+
+
+def _guard_archived(outcome: Outcome, archive: Archive) -> None:
+    """What is archived keeps its id or its version."""
+    had = {task.id for task in outcome.gone}
+    for task in outcome.fresh:
+        if task.id not in had and archive.clashes_with(outcome.after, task):
+            raise UnsafeEdit(f"A task in {archive.name} has the id {task.id!r}.", "Choose another.")
+    for hunk in outcome.hunks:
+        added = (
+            ()
+            if hunk.old or hunk.fresh
+            else outcome.after.sections_between(hunk.offset, hunk.offset + len(hunk.new))
+        )
+        for section in added:
+            if section.kind == "iteration" and archive.has_heading(section.version):
+                raise UnsafeEdit(
+                    f"Iteration {section.version} is in {archive.name}.", "Pick another version."
+                )
 
 
 def _guard_dependants(after: Plan, lost: set[str]) -> None:

@@ -15,6 +15,7 @@ from planwork_core.files import replace_file
 from powerplan.errors import GitProblem
 from powerplan.merging import CONFLICT_STATUS
 from powerplan.storage.locate import PLAN_NAME
+from powerplan.storage.places import ARCHIVE_SUFFIX, PLACES
 from powerplan.vcs.git import Git
 
 _SECTION = "merge.powerplan"
@@ -28,20 +29,24 @@ class DriverSetup(TypedDict):
 
 
 def install_driver(plan: Path, python: Sequence[str]) -> DriverSetup:
-    """Have git merge this plan task by task. `python` runs a module, as `[sys.executable, "-m"]` does."""
+    """Have git merge this plan, and those in the usual places, task by task.
+
+    `python` runs a module, as `[sys.executable, "-m"]` does.
+    """
     plan = plan.resolve()
     checkout = _checkout(plan.parent)
-    rule = _pattern(plan, checkout) + _ATTRIBUTE
+    usual = (PLAN_NAME, *(f"**/{place}" for place in PLACES), f"*{ARCHIVE_SUFFIX}")
+    patterns = dict.fromkeys((*map(str.encode, usual), _pattern(plan, checkout)))
     command = _driver_command(python)
     changed = _configured_command(checkout) != command
     if changed:
         _git_config(checkout, "--replace-all", f"{_SECTION}.name", "powerplan: plans, task by task")
         _git_config(checkout, "--replace-all", f"{_SECTION}.driver", command)
     lines = _attribute_lines(checkout)
-    if rule not in map(bytes.strip, lines):
+    if rules := [each + _ATTRIBUTE for each in patterns if each + _ATTRIBUTE not in map(bytes.strip, lines)]:
         _attributes(checkout).parent.mkdir(exist_ok=True)
         above = b"".join(line if line.endswith(b"\n") else line + b"\n" for line in lines)
-        replace_file(_attributes(checkout), above + rule + b"\n")
+        replace_file(_attributes(checkout), above + b"".join(rule + b"\n" for rule in rules))
         changed = True
     return _report(checkout, changed)
 

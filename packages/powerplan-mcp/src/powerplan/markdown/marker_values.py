@@ -10,7 +10,10 @@ MAX_AMOUNT = 10**12
 PHASE_WORDS = "phase|milestone|task|step|epic|chunk|iteration|sprint"
 
 _ID = re.compile(r"\w[\w./-]{0,63}")
-_NAME_IN_A_LIST = re.compile(rf"[+-]?(?i:{PHASE_WORDS}) +(?:[0-9][\w.]*|[A-Z]|[IVX]+)(?![^\s,;])|[^\s,;]+")
+_NAME_IN_A_LIST = re.compile(
+    rf"(?:[^\s,;#]+#|[+-]?)(?i:{PHASE_WORDS}) +(?:[0-9][\w.]*|[A-Z]|[IVX]+)(?![^\s,;])|[^\s,;]+"
+)
+_OTHER_PLAN = r"^[\w./@%-]{1,255}\.md#"
 _NUMBER = r"([0-9]{1,13}(?:\.[0-9]{1,6})?|\.[0-9]{1,6})"
 _DURATION = re.compile(
     rf"{_NUMBER} ?(?:(m)(?:ins?|inutes?)?|(h)(?:rs?|ours?)?|(d)(?:ays?)?) ?", re.IGNORECASE
@@ -59,6 +62,14 @@ def _ids(text: str) -> tuple[str, ...] | None:
     return names if all(_ID.fullmatch(name.replace(" ", "")) for name in names) else None
 
 
+def _needs(text: str) -> tuple[str, ...] | None:
+    """Each may follow the path of another plan."""
+    if "#" not in text:
+        return _ids(text)
+    names = tuple(names_in(text))
+    return names if all(_ids(re.sub(_OTHER_PLAN, "", name)) for name in names) else None
+
+
 def _words(text: str) -> tuple[str, ...]:
     return tuple(word for each in re.split("[,;]", text) if (word := each.strip().strip("`")))
 
@@ -77,7 +88,7 @@ class Reader(NamedTuple):
 
 READERS = {
     "id": Reader(_id, "one word of up to 64 letters, digits or ._/-"),
-    "needs": Reader(_ids, "a list of task ids or phases, separated by commas"),
+    "needs": Reader(_needs, "a list of task ids, phases or path.md#id, separated by commas"),
     "excludes": Reader(_ids, "a list of task ids, separated by commas"),
     "value": Reader(amount, "a number from 0 to 10^12"),
     "cost": Reader(hours, "a number from 0 to 10^12, or a time such as 30m, 1.5h or 2d"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -12,10 +12,12 @@ from planwork_core.diff import common_start
 from powerplan.errors import UnreadablePlan
 from powerplan.identity.matching import match_additions, match_with_base
 from powerplan.identity.tree import Node, Tree, untouched_chapters
+from powerplan.merging.archives import merge_archives
 from powerplan.merging.fields import pick
 from powerplan.merging.ordering import Side
 from powerplan.merging.placement import Fates
 from powerplan.merging.render import Piece, Weave
+from powerplan.plan.archive_format import is_archive
 from powerplan.plan.model import Framing, Plan, Task
 from powerplan.plan.order import written
 from powerplan.plan.order.solved import order_of
@@ -52,6 +54,8 @@ def merge_plans(
     Raises `UnreadablePlan` for a version that cannot be read as tasks.
     """
     _refuse_conflicted(base, ours, theirs)
+    if is_archive(ours) and is_archive(theirs):
+        return Merged(merge_archives(base, ours, theirs), 0)
     plans, framing, newline = _read_alike(base, ours, theirs)
     untouched = untouched_chapters(plans)
     trees = [Tree(plan, untouched) for plan in plans]
@@ -107,7 +111,7 @@ def _checked(fates: Fates, ours: Plan, theirs: Plan) -> list[_Stretch] | None:
         keys = _read_back(plan, pieces)
         if keys is None:
             return None
-        if faulty := set(_newly_faulty(plan, ours, theirs)):
+        if faulty := set(_newly_faulty(plan, (ours, theirs), fates)):
             pieces = weave.pieces({keys[task] for task in faulty if task in keys})
             if _is_clean(pieces):
                 return None
@@ -137,12 +141,16 @@ def _read_back(plan: Plan, pieces: list[Piece]) -> dict[Task, Node] | None:
     return keys
 
 
-def _newly_faulty(plan: Plan, *sides: Plan) -> Iterator[Task]:
+def _newly_faulty(plan: Plan, sides: Sequence[Plan], fates: Fates) -> Iterator[Task]:
     """Tasks with a repeated id, an unknown reference or a cycle, which neither side had on its own."""
     repeated = {task.markers.id for side in sides for task in _with_repeated_id(side)}
     yield from (task for task in _with_repeated_id(plan) if task.markers.id not in repeated)
     unknown = {each.target for side in sides for each in side.derived(written.unknown_references)}
-    broken = (each.task for each in plan.derived(written.unknown_references) if each.target not in unknown)
+    broken = (
+        each.task
+        for each in plan.derived(written.unknown_references)
+        if each.target not in unknown and not fates.is_archived(each)
+    )
     yield from filter(None, map(plan.by_id.get, broken))
     if plan.derived(written.references) and (knots := _knots(plan)):
         knotted = {task.id for side in sides for knot in _knots(side) for task in knot}

@@ -6,9 +6,11 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from powerplan.identity.tree import Node, Tree
+from powerplan.merging.archives import archived_sections, can_come_back, names_in
 from powerplan.merging.fields import substance
 from powerplan.merging.ordering import Side
 from powerplan.plan.order import written
+from powerplan.plan.order.outline import label_key
 
 
 class Versions(NamedTuple):
@@ -25,6 +27,14 @@ class Fates:
             key: Versions(found[0].get(key), found[1].get(key), found[2].get(key))
             for key in found[1] | found[2]
         }
+        self.archived: set[str] = set()
+        """The keys of the ids and labels that a side has archived. They still satisfy needs."""
+        self._returning: set[Node] = set()
+        """What stays in the plan if the side that still has it has changed it."""
+        for side, other in ((ours, theirs), (theirs, ours)):
+            if sections := archived_sections(found[0], side, other):
+                self.archived |= names_in(sections)
+                self._returning |= can_come_back(side, sections)
         self._changed = self._changes(base, ours), self._changes(base, theirs)
         self.holders: dict[Node, dict[Node, Side | None]] = {}
         """For each key, the keys that hold it in the result, each with its side if that is in conflict."""
@@ -35,10 +45,14 @@ class Fates:
         """Tasks that each side has moved into the other hang from nothing, and so are never woven."""
         return all(key in woven for key, holders in self.holders.items() if holders and key.kind == "task")
 
+    def is_archived(self, edge: written.Edge) -> bool:
+        return bool(self.archived) and edge.kind == "needs" and label_key(edge.target) in self.archived
+
     def _changes(self, base: Tree, side: Tree) -> set[Node]:
         """The keys in which this side has work that a removal by the other would discard."""
         known = {each.target for each in base.plan.derived(written.references)}
-        needed = {each.target for each in side.plan.derived(written.references)} - known
+        edges = side.plan.derived(written.references)
+        needed = {each.target for each in edges if not self.is_archived(each)} - known
         changed = set()
         for node in reversed(side.nodes):
             was, ours, theirs = self.versions[node.key]
@@ -66,7 +80,7 @@ class Fates:
         if was is None:
             return {node.parent.key: None}
         if key in self._changed[0 if ours else 1] or self._goes_with_holder(node):
-            return {node.parent.key: "ours" if ours else "theirs"}
+            return {node.parent.key: None if key in self._returning else "ours" if ours else "theirs"}
         return {}
 
     def _is_in_removed(self, node: Node) -> bool:

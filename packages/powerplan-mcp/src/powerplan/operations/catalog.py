@@ -50,7 +50,7 @@ _TOOLS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 """For each, its module and what a client is told about it."""
 
-_COMMANDS = {"share": "share"}
+_COMMANDS = {"archive": "archive", "share": "share"}
 """A tool costs tokens in every conversation, so what only people and scripts need is no tool."""
 
 TOOL_NAMES = tuple(_TOOLS)

@@ -7,6 +7,7 @@ from planwork_core.errors import PlanworkError
 from powerplan.operations.results import missing_changes
 from powerplan.plan.issue import Issue, issue
 from powerplan.plan.issues import find_issues
+from powerplan.plan.model import Plan
 from powerplan.plan.rows import Progress
 from powerplan.storage.plan_file import PlanFile
 
@@ -26,6 +27,7 @@ def check_plan(plan: PlanFile) -> Checked:
     """Find faults, such as duplicate versions, unknown ids and cycles, each with its line and fix."""
     content = plan.read()
     issues = [each.copy() for each in content.derived(find_issues)]
+    issues += _cycles_across_plans(plan, content) if content.foreign else []
     issues += _missing_changes(plan)
     done, total = content.progress
     return {
@@ -38,6 +40,21 @@ def check_plan(plan: PlanFile) -> Checked:
         "path": plan.location,
         "success": True,
     }
+
+
+def _cycles_across_plans(file: PlanFile, plan: Plan) -> list[Issue]:
+    from powerplan.storage.foreign import needs_in_cycles
+
+    return [
+        issue(
+            "dependency_cycle",
+            edge.line,
+            f"{edge.task} needs {edge.target}, which waits for it in turn.",
+            "Drop one of the needs.",
+            ids=[edge.task, edge.target],
+        )
+        for edge in needs_in_cycles(file, plan)
+    ]
 
 
 def _missing_changes(plan: PlanFile) -> list[Issue]:

@@ -11,7 +11,7 @@ from powerplan.plan.model import Plan, Task
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.plan_file import PlanFile
 
-STATES = ("open", "ready", "claimed", "waiting", "asked", "failed", "done", "dropped", "backlog")
+STATES = ("open", "ready", "claimed", "waiting", "asked", "failed", "done", "dropped", "backlog", "archived")
 
 
 class Matches(TypedDict):
@@ -27,7 +27,9 @@ class Matches(TypedDict):
 def find_task(
     plan: PlanFile,
     text: str | None = None,
-    state: Literal["open", "ready", "claimed", "waiting", "asked", "failed", "done", "dropped", "backlog"]
+    state: Literal[
+        "open", "ready", "claimed", "waiting", "asked", "failed", "done", "dropped", "backlog", "archived"
+    ]
     | None = None,
     tag: str | None = None,
     holder: str | None = None,
@@ -40,14 +42,17 @@ def find_task(
         raise InvalidArgument("text is blank.", "Pass a word or an id to look for; or state, tag or holder.")
     if state not in (None, *STATES):
         raise InvalidArgument(f"state is {state!r}.", f"Pass one of {', '.join(STATES)}.")
+    if state == "archived":
+        return _in_archive(plan.read(), text or "", tag, offset, limit)
     if state or holder:
         content, found, row = _by_standing(plan, wanted and text, state, holder)
     else:
         content, row = plan.read(), _match_row
         found = _by_text(content, wanted and text)
+        if _is_archived_id(content, (text or "").strip()):
+            return _in_archive(content, text or "", tag, offset, limit)
     items = content.entries.items
-    if tag:
-        found = [at for at in found if _plain_tag(tag) in map(_plain_tag, items[at].markers.tags)]
+    found = _tagged(content, found, tag)
     tasks = [at for at in found if items[at].mark]
     plain = [at for at in found if not items[at].mark]
     return {
@@ -57,6 +62,29 @@ def find_task(
         "backlog": listed(plan, content, page_of(plain, offset, limit), _match_row),
         "total": max(len(tasks), len(plain)),
     }
+
+
+def _is_archived_id(plan: Plan, text: str) -> bool:
+    archive = plan.archive
+    return bool(archive and " " not in text and text not in plan.ids and text in archive.index.tasks)
+
+
+def _in_archive(plan: Plan, text: str, tag: str | None, offset: int, limit: int | None) -> Matches:
+    rows, count = [], 0
+    if plan.archive:
+        content = plan.archive.content
+        found = _tagged(content, _by_text(content, text.strip()), tag)
+        rows, count = [_match_row(content.entries.at(at)) for at in page_of(found, offset, limit)], len(found)
+    for row in rows:
+        row["state"] = "archived"
+    return {"query": text, "count": count, "matches": rows, "backlog": [], "total": count}
+
+
+def _tagged(plan: Plan, found: Sequence[int], tag: str | None) -> Sequence[int]:
+    if not tag:
+        return found
+    items = plan.entries.items
+    return [at for at in found if _plain_tag(tag) in map(_plain_tag, items[at].markers.tags)]
 
 
 def _by_text(plan: Plan, text: str | None) -> Sequence[int]:

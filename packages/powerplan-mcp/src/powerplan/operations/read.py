@@ -1,8 +1,10 @@
 """Operations that only read."""
 
+from contextlib import suppress
 from typing import Annotated, Literal, TypedDict
 
 from planwork_core.errors import InvalidArgument
+from powerplan.errors import NotFound, UnreadablePlan
 from powerplan.operations import views
 from powerplan.operations.team_views import team_lines
 from powerplan.plan.lookup import NO_ITERATION, find_section
@@ -46,9 +48,15 @@ def show_miniplan(
     if before < 0 or after < 0:
         raise InvalidArgument("before and after count headings, from 0.", "Pass 0 to leave them out.")
     content = plan.read()
-    target = find_section(content, version) if version and version.strip() else content.current
+    holder, target = _find(content, version) if version and version.strip() else (content, content.current)
     if target is None:
         return NO_ITERATION + "\n"
+    if content.archive and holder is not content:
+        from powerplan.plan.archive_format import without_comments
+
+        return (
+            f"From {content.archive.name}:\n{without_comments(holder.text_between(target.start, target.end))}"
+        )
     plan.session.shown.saw_section(plan, content, target)
     claims = plan.claims() if plan.agent else {}
     own = {id: claim for id, claim in claims.items() if claim.agent == plan.agent}
@@ -83,7 +91,12 @@ def get_current_iteration(plan: PlanFile) -> CurrentIteration:
 def get_iteration(plan: PlanFile, version: Version) -> IterationRow:
     """One iteration's goal, progress and tasks, with their ids."""
     content = plan.read()
-    return _with_tasks(plan, content, find_section(content, version))
+    holder, section = _find(content, version)
+    if content.archive and holder is not content:
+        row = _iteration(holder, section)
+        row["archive"] = content.archive.name
+        return row
+    return _with_tasks(plan, content, section)
 
 
 def list_iterations(plan: PlanFile, filter: Literal["open", "complete", "all"] = "all") -> IterationList:
@@ -110,8 +123,23 @@ def get_backlog(plan: PlanFile) -> Backlog:
     return backlog
 
 
+def _find(plan: Plan, version: str) -> tuple[Plan, Section]:
+    """In the plan, else in its archive."""
+    try:
+        return plan, find_section(plan, version)
+    except NotFound:
+        with suppress(NotFound, UnreadablePlan):
+            if plan.archive:
+                return plan.archive.content, find_section(plan.archive.content, version)
+        raise
+
+
 def _with_tasks(file: PlanFile, plan: Plan, section: Section) -> IterationRow:
     file.session.shown.saw_section(file, plan, section)
+    return _iteration(plan, section)
+
+
+def _iteration(plan: Plan, section: Section) -> IterationRow:
     row = iteration_row(plan, section)
     row["progress"] = {"done": section.done, "total": section.total}
     row["tasks"] = task_rows(plan, section)

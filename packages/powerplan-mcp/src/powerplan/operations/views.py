@@ -59,12 +59,17 @@ def iteration_view(plan: Plan, section: Section) -> str:
 
 def overview(plan: Plan, path: str, name: str, team: list[str]) -> str:
     lines = [*_underlined(plan.title or name, "="), f"path: {path}"]
-    if plan.iterations:
+    if plan.iterations or plan.archive:
         count, complete = len(plan.iterations), sum(each.is_complete for each in plan.iterations)
         done, total = plan.progress
         lines.append(
             f"iterations: {count}  (complete: {complete}, open: {count - complete})  tasks: [{done}/{total}]"
         )
+    if archive := plan.archive:
+        found = (
+            archive.index.problem or f"{archive.progress(plan)[1]} of the tasks; find_task(state=archived)"
+        )
+        lines.append(f"archive: {archive.name}  ({found})")
     if current := plan.current:
         tag = current.status or ("complete" if current.is_complete else "open" if current.total else "")
         headline = f"  {_label(current, '—')} [{current.done}/{current.total}]"

@@ -9,7 +9,7 @@ from powerplan.plan.tasks import Section
 
 def name_iterations(sections: list[Section]) -> None:
     has_versions = any(section.is_iteration for section in sections)
-    phases = _phases(sections) if any(section.heading.number for section in sections) else {}
+    phases = phases_around(sections) if any(section.heading.number for section in sections) else {}
     for section in phases if has_versions else sections:
         section.is_iteration |= section.total > 0 and section.heading.kind != "backlog"
     for section in _empty_phases(phases):
@@ -18,7 +18,7 @@ def name_iterations(sections: list[Section]) -> None:
     _name_apart(sections if sections[0].total else sections[1:], phases)
 
 
-def _phases(sections: list[Section]) -> dict[Section, list[Section]]:
+def phases_around(sections: list[Section]) -> dict[Section, list[Section]]:
     """For each section in a phase, the numbered headings that it stands under, its own included."""
     found: dict[Section, list[Section]] = {}
     around: list[Section] = []

@@ -22,6 +22,8 @@ _KEEP_AS_TEXT = "Correct it, or put it in backticks to keep it as text."
 
 def link_issues(plan: Plan) -> Iterator[Issue]:
     yield from _unknown_references(plan)
+    yield from _foreign_faults(plan)
+    yield from _archive_faults(plan)
     yield from _cycles(plan)
     yield from _needs_that_cannot_be_met(plan)
     yield from _done_too_early(plan)
@@ -45,6 +47,39 @@ def _unknown_references(plan: Plan) -> Iterator[Issue]:
         )
 
 
+def _foreign_faults(plan: Plan) -> Iterator[Issue]:
+    for edge in plan.derived(written.references) if plan.foreign else ():
+        need, subject = plan.foreign.get(edge.target), plan.by_id.get(edge.task)
+        # A finished feature's plan is often put away, and what needed it is no worse for that.
+        if need is None or (subject and (subject.done or subject.item.dropped)):
+            continue
+        if need.state == "unknown":
+            message = f"{edge.task} needs {edge.target}, but {need.detail}."
+            yield issue("unknown_reference", edge.line, message, "Correct it, or drop it.", id=edge.task)
+        elif need.state == "dropped":
+            yield _not_doable(edge, need.detail)
+
+
+def _not_doable(edge: written.Edge, why: str) -> Issue:
+    message = f"{edge.task} needs {edge.target}, which is {why} and will not be done."
+    return issue("need_not_doable", edge.line, message, "Drop that need, or this task.", id=edge.task)
+
+
+def _archive_faults(plan: Plan) -> Iterator[Issue]:
+    archive = plan.archive
+    if archive is None:
+        return
+    from powerplan.plan.archive_format import archive_link
+
+    if archive.index.problem and (link := plan.derived(archive_link)):
+        message = f"The tasks in {archive.name} do not count. {archive.index.problem}"
+        yield issue("bad_archive", plan.line_number(link[1]), message, "Restore it, or delete this line.")
+    named = plan.entries.where(lambda item: item.markers.id or item.label)
+    for task in (each for each in named if archive.clashes_with(plan, each)):
+        message = f"The id {task.id} is also that of a task in {archive.name}."
+        yield issue("duplicate_id", task.line, message, "Give this one another id.", id=task.id)
+
+
 def _cycles(plan: Plan) -> Iterator[Issue]:
     order = order_of(plan)
     for knot in order.knots:
@@ -65,10 +100,7 @@ def _needs_that_cannot_be_met(plan: Plan) -> Iterator[Issue]:
         if edge.kind == "needs" and target and (subject is None or (own and own.role in LIVE)):
             needs.setdefault((edge.task, edge.line), []).append(target.position)
             if (box := order.box(target)) and box.role in GIVEN_UP:
-                message = f"{edge.task} needs {edge.target}, which is {box.role} and will not be done."
-                yield issue(
-                    "need_not_doable", edge.line, message, "Drop that need, or this task.", id=edge.task
-                )
+                yield _not_doable(edge, box.role)
     for (name, line), positions in needs.items() if order.rivals else ():
         needed = {*positions, *([task.position] if (task := plan.by_id.get(name)) else [])}
         pairs = ((one, other) for one in positions for other in order.rivals.get(one, ()) if other in needed)
@@ -82,7 +114,12 @@ def _needs_that_cannot_be_met(plan: Plan) -> Iterator[Issue]:
 
 def _done_too_early(plan: Plan) -> Iterator[Issue]:
     for task in plan.entries.where(lambda item: item.mark in DONE_MARKS and item.markers.needs):
-        if names := open_needs(plan, task):
+        gone = {
+            name
+            for name in task.markers.needs
+            if name in plan.foreign and plan.foreign[name].state == "unknown"
+        }
+        if names := [name for name in open_needs(plan, task) if name not in gone]:
             message = f"{task.id} is ticked, but needs {', '.join(names[:10])}, still open."
             fix = "Finish that, reopen this task, or drop the need."
             yield issue("done_before_needs", task.line, message, fix, id=task.id)

@@ -117,6 +117,11 @@ def find_task(plan: Plan, query: str, sections: Sequence[Section] = ()) -> Task:
     named = plan.by_id.get(query.strip())
     if named and (not sections or any(each.first <= named.position < each.stop for each in sections)):
         return named
+    if not named and plan.archive and " " not in query.strip() and query.strip() in plan.archive.index.tasks:
+        raise NotFound(
+            f"Task {query.strip()} is in {plan.archive.name}, where nothing changes it.",
+            "find_task shows it. Add a new task for more work on it.",
+        )
     scope = sections or [plan.whole()]
     found = next(filter(None, _matches(plan, scope, query)), None)
     if not found:

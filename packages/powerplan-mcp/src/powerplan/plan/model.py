@@ -5,17 +5,21 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from copy import copy
 from functools import cached_property, partial
 from operator import attrgetter
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from powerplan.markdown.former_ids import former_ids
 from powerplan.markdown.headings import read_number
 from powerplan.markdown.incremental import Blocks
 from powerplan.markdown.task_line import ITEM, TaskLine
 from powerplan.plan.tasks import Entries, Section, Task, TasksById
+
+if TYPE_CHECKING:
+    from powerplan.plan.archive import Archive
+    from powerplan.plan.foreign import ForeignNeed
 
 __all__ = ["Framing", "Plan", "Section", "Task"]
 
@@ -58,7 +62,25 @@ class Plan:
         self.entries = Entries(sections, ids)
         self.ids = ids
         """Of the entries."""
+        self.archive: Archive | None = None
+        self.foreign: Mapping[str, ForeignNeed] = {}
+        """How its needs in other plans stand. Only a `PlanFile` knows this and the archive."""
         self._derived: dict[object, Any] = {}
+
+    def linked(self, archive: Archive | None, foreign: Mapping[str, ForeignNeed]) -> Plan:
+        """The same bytes beside these. What was derived beside others no longer holds."""
+        if archive is self.archive and foreign == self.foreign:
+            return self
+        plan = copy(self)
+        plan.archive, plan.foreign, plan._derived = archive, foreign, {}
+        vars(plan).pop("progress", None)
+        return plan
+
+    def is_met_elsewhere(self, need: str) -> bool:
+        """For a name that is no task or heading here."""
+        if need in self.foreign:
+            return self.foreign[need].state == "done"
+        return self.archive is not None and self.archive.is_done(need)
 
     @cached_property
     def tasks(self) -> list[Task]:
@@ -80,8 +102,10 @@ class Plan:
 
     @cached_property
     def progress(self) -> tuple[int, int]:
-        """Tasks done, and all tasks, leaving out the backlog."""
-        return _progress([each for each in self.sections if each.heading.kind != "backlog"])
+        """Tasks done, and all tasks, with the archive and without the backlog."""
+        done, total = _progress([each for each in self.sections if each.heading.kind != "backlog"])
+        archived = self.archive.progress(self) if self.archive else (0, 0)
+        return done + archived[0], total + archived[1]
 
     @property
     def title(self) -> str | None:

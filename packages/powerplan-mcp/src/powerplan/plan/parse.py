@@ -37,7 +37,10 @@ def parse(data: bytes, earlier: Plan | None = None) -> Plan:
     chapters = read_chapters(blocks.all, [section.chapter for section in earlier.sections] if earlier else ())
     sections = _placed(chapters)
     name_iterations(sections)
-    return Plan(data, source, framing, blocks, sections, settle_ids(chapters))
+    plan = Plan(data, source, framing, blocks, sections, settle_ids(chapters))
+    if earlier:
+        plan.archive, plan.foreign = earlier.archive, earlier.foreign
+    return plan
 
 
 def _limit_items(text: bytes) -> None:

@@ -61,6 +61,8 @@ class IterationRow(_IterationBasics, total=False):
     progress: Progress
     tasks: list[TaskRow]
     is_current: bool
+    archive: str
+    """The file that it has been moved to."""
 
 
 def task_row(task: Task, *, placed: bool = False) -> TaskRow:

@@ -13,7 +13,7 @@ from powerplan.edits.draft import Draft
 from powerplan.edits.guards import guard_links, refuse_conflict
 from powerplan.edits.splice import Outcome
 from powerplan.errors import Stale
-from powerplan.plan.model import Task
+from powerplan.plan.model import Plan, Task
 from powerplan.plan.parse import parse
 from powerplan.storage import journal
 from powerplan.storage.files import read_bytes
@@ -49,6 +49,8 @@ class Edit(Draft):
         self.undoes: str | None = None
         self.restores = False
         """Whether it gives back an earlier version exactly, with whatever faults that had."""
+        self.archive: str | None = None
+        """The name of the file that it moves tasks to. They are not gone, so the record hears nothing."""
 
 
 class Result(Generic[Value]):
@@ -109,15 +111,22 @@ class Editing:
         edit = Edit(look)
         value = change(edit)
         result = Result(value, outcome := edit.finish(), look)
-        if outcome.hunks:
+        if outcome.hunks and not edit.archive:
             if not edit.restores:
-                guard_links(outcome)
+                self._guard(edit, outcome)
             if not self._force:
                 guard_claims(edit.claims_before, look.record.now, outcome, file.agent)
             result.warnings += self._misplaced(edit, outcome)
             record_edit(look.record, outcome, file.agent)
         self._commit(edit, result, remote)
         return result
+
+    def _guard(self, edit: Edit, outcome: Outcome) -> None:
+        guard_links(outcome)
+        if not edit.undoes and any(b".md#" in hunk.new for hunk in outcome.hunks):
+            from powerplan.storage.foreign import guard_foreign_needs
+
+            guard_foreign_needs(self._file, outcome)
 
     def _commit(self, edit: Edit, result: Result[Value], remote: RemoteStore | None) -> None:
         file, look, outcome = self._file, edit.look, result.outcome
@@ -152,11 +161,15 @@ class Editing:
         entry = file.journal_entry(folder, self._operation, summary, [task.id for task in subjects[:100]])
         if edit.undoes:
             entry["undoes"] = edit.undoes
+        if edit.archive:
+            entry["archive"] = edit.archive
         if outcome.hunks:
             edit.look.save_edit(outcome)
             file.session.checked[file.location] = outcome.after
             journal.add_way_back(folder, entry, outcome)
         journal.append(folder, entry)
+        if outcome.hunks:  # Else the text came back by a write that `recover` may yet take back.
+            _follow_with_archive(folder, entry, outcome.after)
 
     def _misplaced(self, edit: Edit, outcome: Outcome) -> Iterator[str]:
         for task in outcome.gone if edit.claims_before else ():
@@ -204,7 +217,19 @@ def replace_whole(
     swap(file, folder, old, new)
     with suppress(OSError, PlanworkError):
         journal.append(folder, entry)
-        save_seen(folder, Seen(), parse(new), head_of(folder.checkout), file.clock())
+        save_seen(folder, Seen(), plan := parse(new), head_of(folder.checkout), file.clock())
+        _follow_with_archive(folder, entry, plan)
+
+
+def _follow_with_archive(folder: StateFolder, entry: journal.Entry, plan: Plan) -> None:
+    """Once the plan has back what was archived."""
+    entries = journal.newest_first(folder) if "undoes" in entry else ()
+    undone = next((each for each in entries if each["key"] == entry["undoes"]), None)
+    if undone and "archive" in undone:
+        from powerplan.storage.archive_file import drop_what_is_back
+
+        with suppress(PlanworkError):  # What is in both files counts once.
+            drop_what_is_back(folder, undone["archive"], plan)
 
 
 def swap(file: PlanFile, folder: StateFolder, old: bytes | None, new: bytes) -> None:

@@ -44,6 +44,8 @@ class Entry(_EntryBasics, total=False):
     backup: str
     """The name of the file that holds the whole plan as it was, instead of patches."""
     undoes: str
+    archive: str
+    """The name of the file that the change moved iterations to."""
 
 
 def add_way_back(folder: StateFolder, entry: Entry, outcome: Outcome) -> None:

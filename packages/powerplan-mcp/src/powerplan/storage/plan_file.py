@@ -90,17 +90,31 @@ class PlanFile:
         is_last_change_gone = seen.witness is not None and seen.witness.encode() not in plan.data
         return is_last_change_gone and seen.digest != plan.derived(digest_of)
 
-    def load(self, path: str | None = None, like: Plan | None = None) -> Plan:
+    def load(self, path: str | None = None, like: Plan | None = None, *, follow_needs: bool = True) -> Plan:
         """This copy or another, without counting as a call by the agent."""
         path = path or self.location
         data = read_bytes(path)
         if data is None:
             raise self.not_found()
         cached = self.session.plans.get(path)
-        plan = parse(data, cached or like)
+        plan = self.linked(parse(data, cached or like), path, follow_needs=follow_needs)
         if plan is not cached:
             self.session.plans.put(path, plan)
         return plan
+
+    def linked(self, plan: Plan, path: str | None = None, *, follow_needs: bool = True) -> Plan:
+        """With its archive, and how its needs in other plans stand now."""
+        path = path or self.location
+        archive, foreign = None, {} if follow_needs else plan.foreign
+        if link := plan.derived(_archive_link):
+            from powerplan.storage.archive_file import open_archive
+
+            archive = open_archive(path, link, plan.archive)
+        if follow_needs and (names := plan.derived(_foreign_names)):
+            from powerplan.storage.foreign import foreign_needs
+
+            foreign = foreign_needs(self, path, names)
+        return plan.linked(archive, foreign)
 
     def look(self, survey: Callable[[Look], object] | None = None) -> Look:
         """The plan with its record. What it or `survey` notices is stored, if the lock is free."""
@@ -218,3 +232,21 @@ class PlanFile:
         return PlanNotFound(
             f"There is no plan at {self.location}.", "Start one with create_plan, or pass plan_path."
         )
+
+
+def _archive_link(plan: Plan) -> str | None:
+    """A plan without one imports and compiles nothing for it."""
+    if b".archive.md" not in plan.data:
+        return None
+    from powerplan.plan.archive_format import archive_link
+
+    link = plan.derived(archive_link)
+    return link[0] if link else None
+
+
+def _foreign_names(plan: Plan) -> list[str]:
+    if b".md#" not in plan.data:
+        return []
+    from powerplan.plan.foreign import foreign_names
+
+    return plan.derived(foreign_names)

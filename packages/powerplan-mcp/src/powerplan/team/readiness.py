@@ -197,6 +197,8 @@ class Readiness:
                 "after", name, source=link.source, line=link.line or order.line(node), cause=cause
             )
         detail = "no such task" if gate and gate.kind == "unknown" else ""
+        if name in self.plan.foreign:
+            detail = self.plan.foreign[name].detail
         if other and other.part.section is not box.part.section:
             detail = f"in {other.part.section.id}"
         return Obstacle("need", name, detail=detail, source=link.source, line=link.line, cause=cause)

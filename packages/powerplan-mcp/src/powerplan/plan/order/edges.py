@@ -13,7 +13,7 @@ from powerplan.plan.order.implied import Implied, holding
 from powerplan.plan.order.outline import Outline, Part, holds_tasks
 from powerplan.plan.order.said import Said
 from powerplan.plan.order.waves import read_waves
-from powerplan.plan.order.written import needs_of, unreadable
+from powerplan.plan.order.written import is_foreign, needs_of, unreadable
 
 _ANY_ORDER = re.compile(rb"(?im)^[ \t]*<!--\s*powerplan:\s*any[ -]order\s*-->")
 
@@ -150,7 +150,9 @@ class GraphBuilder:
             return self._parked_end_of(part)
         if part:
             return self._end_of(part)
-        if position is None and (renamed := self._plan.by_id.get(name)):
+        if position is None and not self._outline.namesakes(name) and self._plan.is_met_elsewhere(name):
+            return None
+        if position is None and not is_foreign(name) and (renamed := self._plan.by_id.get(name)):
             position = renamed.position
         if position is not None:
             return None if self._boxes.is_done(position) else position

@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from powerplan.plan.model import Plan, Task
-from powerplan.plan.order.solved import order_of
-from powerplan.plan.order.written import needs_of
+from powerplan.plan.order.solved import Order, order_of
+from powerplan.plan.order.written import is_foreign, needs_of
 
 
 def open_needs(plan: Plan, task: Task, ticked_too: Sequence[Task] = ()) -> list[str]:
     """The graph is built only for a need that may be met without a tick: a container or a heading."""
-    return [name for name in needs_of(plan, task.markers) if _is_open(plan, name, ticked_too)]
+    return [name for name in needs_of(plan, task.markers) if is_open(plan, name, ticked_too)]
 
 
-def _is_open(plan: Plan, name: str, ticked_too: Sequence[Task]) -> bool:
+def is_open(plan: Plan, name: str, ticked_too: Sequence[Task] = ()) -> bool:
+    if is_foreign(name):
+        return not plan.is_met_elsewhere(name)
     need = plan.by_id.get(name)
     if need and (need.done or need in ticked_too):
         return False
@@ -31,6 +33,11 @@ def _is_open(plan: Plan, name: str, ticked_too: Sequence[Task]) -> bool:
                 for link in order.open_links(need.position)
             )
         )
-    parts = {part for phase in order.outline.namesakes(name) for part in phase.walk()}
-    boxes = (box for box in order.open_boxes if box.part in parts and box.position not in ticked)
-    return any(box.role in ("work", "started") and not box.optional for box in boxes)
+    return any(position not in ticked for position in open_under(order, name))
+
+
+def open_under(order: Order, label: str) -> list[int]:
+    """The positions of the required work that is left under a heading."""
+    parts = {part for phase in order.outline.namesakes(label) for part in phase.walk()}
+    boxes = (box for box in order.open_boxes if box.part in parts)
+    return [box.position for box in boxes if box.role in ("work", "started") and not box.optional]

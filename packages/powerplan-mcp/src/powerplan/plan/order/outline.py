@@ -123,9 +123,12 @@ class Outline:
 
     def namesakes(self, label: str) -> list[Part]:
         """The headings with a label such as `Phase 2`; those that hold tasks, if any does."""
-        number = read_number(re.sub(r"^[a-z]", lambda first: first[0].upper(), label))
-        key = number.key if number and number.label.lower() == label.lower() else label.lower()
-        return self._named.get(key, [])
+        return self._named.get(label_key(label), [])
+
+    @property
+    def keys(self) -> list[str]:
+        """Of the labels that `namesakes` answers to."""
+        return list(self._named)
 
     def find(self, label: str, near: Part) -> Part | None:
         """The one heading with this label; of several, the one that is nearest in the tree."""
@@ -164,6 +167,11 @@ class Outline:
                     runs[part.parent] = latest[part.parent.scope] = run
                 runs[part.parent].append(part)
         return [run[::-1] if _is_newest_first(run) else run for run in found]
+
+
+def label_key(label: str) -> str:
+    number = read_number(re.sub(r"^[a-z]", lambda first: first[0].upper(), label))
+    return number.key if number and number.label.lower() == label.lower() else label.lower()
 
 
 def holds_tasks(part: Part) -> bool:

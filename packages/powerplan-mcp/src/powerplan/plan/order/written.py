@@ -27,6 +27,11 @@ def needs_of(plan: Plan, markers: Markers) -> list[str]:
     return [name for name in markers.needs if name.lower() != "none" or name in plan.by_id]
 
 
+def is_foreign(name: str) -> bool:
+    """Whether it names something in another plan."""
+    return "#" in name
+
+
 def written_edges(plan: Plan, task: Task) -> list[Edge]:
     markers = task.markers
     needs = [Edge(task.id, name, "needs", "marker", task.line) for name in needs_of(plan, markers)]
@@ -56,9 +61,16 @@ def heading_edges(plan: Plan) -> list[Edge]:
 
 
 def unknown_references(plan: Plan) -> list[Edge]:
-    missing = [edge for edge in plan.derived(references) if edge.target not in plan.by_id]
+    """Within this plan and its archive."""
+    missing = [edge for edge in plan.derived(references) if not _is_known(plan, edge)]
     outline = Outline(plan, whole=True) if missing else None
     return [each for each in missing if not (outline and each.kind == "needs" and _is_heading(outline, each))]
+
+
+def _is_known(plan: Plan, edge: Edge) -> bool:
+    if is_foreign(edge.target) or plan.by_id.position(edge.target) is not None:
+        return True
+    return (edge.kind == "needs" and plan.is_met_elsewhere(edge.target)) or edge.target in plan.by_id
 
 
 def _is_heading(outline: Outline, edge: Edge) -> bool:

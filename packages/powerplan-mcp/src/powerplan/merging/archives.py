@@ -1,0 +1,61 @@
+"""Merging where a side has archived: the two archives, and a plan with one that still has the old text."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator
+
+from powerplan.identity.tree import Node, Tree, outer_sections
+from powerplan.plan.archive_format import Contents, archive_link, read_contents
+from powerplan.plan.order.outline import label_key
+
+
+def merge_archives(base: bytes, ours: bytes, theirs: bytes) -> bytes:
+    """Each iteration that either side added. One that they archived or edited differently stands twice."""
+    was, own, other = map(read_contents, (base, ours, theirs))
+    old, here, there = ({piece.key for piece in each.pieces} for each in (was, own, other))
+    pieces = [piece for piece in own.pieces if piece.key in there or piece.key not in old]
+    pieces += [piece for piece in other.pieces if piece.key not in here and piece.key not in old]
+    return Contents(_head(was.head, own.head, other.head), pieces).render()
+
+
+def _head(base: bytes, ours: bytes, theirs: bytes) -> bytes:
+    if ours == base:
+        return theirs
+    known = {*base.splitlines(), *ours.splitlines()}
+    return ours + b"".join(
+        line for line in theirs.splitlines(keepends=True) if line.rstrip(b"\r\n") not in known
+    )
+
+
+def archived_sections(base: Container[Node], side: Tree, other: Tree) -> list[Node]:
+    """Those of `side` that `other` may have archived: it has an archive, and nothing of them."""
+    if not other.plan.derived(archive_link):
+        return []
+    kept = {node.key for node in other.nodes}
+    sections = (node for node in side.of_kind("section") if node.key in base)
+    return [
+        node for node in sections if all(each.key not in kept for each in under(node) if each.kind != "text")
+    ]
+
+
+def can_come_back(side: Tree, sections: list[Node]) -> set[Node]:
+    """The keys of those that were finished, and mean the same without the others."""
+    gone, outer = {node.section for node in sections}, outer_sections(side.plan)
+    whole = (node for node in sections if node.section.total and outer.get(node.section) not in gone)
+    finished = (node for node in whole if node.section.is_complete or node.key.section.is_complete)
+    return {each.key for node in finished for each in under(node)}
+
+
+def names_in(sections: list[Node]) -> set[str]:
+    """The keys of all that a need may call them and their tasks."""
+    headings = [node.section.heading for node in sections]
+    names = [each.number.label if each.number else each.name for each in headings]
+    names += [each.task.id for node in sections for each in under(node) if each.kind == "task"]
+    return set(map(label_key, names))
+
+
+def under(node: Node) -> Iterator[Node]:
+    """It too."""
+    yield node
+    for child in node.children:
+        yield from under(child)
