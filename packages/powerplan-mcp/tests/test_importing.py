@@ -8,6 +8,7 @@ import pytest
 import powerplan
 from plan_testing import SHOP, Clock, oracle_task_lines, plan_file, refusal, text_of
 from powerplan import BadExport, import_tasks
+from powerplan.operations.archive import archive
 
 PHASES = """\
 # Tasks
@@ -398,6 +399,18 @@ def test_a_later_import_adds_only_what_is_new(new):
         "- [ ] Do b-0 [id: b-0]",
         "- [ ] Do b-4 [id: b-4]",
     ]
+
+
+@pytest.mark.parametrize("text", [SHOP, "# Plan\n\n## Mine\n- [ ] Open\n"])
+def test_archived_tasks_are_not_imported_again(tmp_path, text):
+    plan = plan_file(tmp_path, text)
+    closed = [bead("b-1", status="closed"), bead("b-2", status="closed")]
+    imported(plan, beads(*closed))
+    archive(plan)
+    assert "b-1" not in text_of(plan)
+    result = imported(plan, beads(*closed, bead("b-3", ["b-2"], "b-1")))
+    assert (result["added"], result["present"]) == (1, 2)
+    assert "b-3" in ready(plan)
 
 
 def test_an_id_that_another_task_has_is_not_taken(tmp_path):

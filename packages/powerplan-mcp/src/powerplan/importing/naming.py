@@ -51,7 +51,7 @@ class Naming:
             issue.id = ids[issue.id]
             issue.needs = [ids.get(need) or self._outside(need) for need in issue.needs]
             issue.parent = issue.parent and (ids.get(issue.parent) or self._outside(issue.parent))
-            if task := self._plan.by_id.get(issue.id):
+            if task := self._find(issue.id):
                 self.present[issue.id] = task
                 if task.done != (issue.state == "done") or not _has_title(task, issue):
                     self._export.leave_out("a title or a state that differs from the plan's task", issue.id)
@@ -70,7 +70,7 @@ class Naming:
         one."""
         free: list[str] = []
         for id in self._candidates(issue.id):
-            task = self._plan.by_id.get(id)
+            task = self._find(id)
             if id != issue.id and is_spoken_for(id):
                 continue
             if task is None:
@@ -81,11 +81,15 @@ class Naming:
                 break
         return free[0]
 
+    def _find(self, id: str) -> Task | None:
+        archive = self._plan.archive
+        return self._plan.by_id.get(id) or (archive.content.by_id.get(id) if archive else None)
+
     def _is_imported(self, task: Task) -> bool:
         return is_under(task.section.title, self._heading)
 
     def _outside(self, name: str) -> str:
-        task = self._plan.by_id.get(name)
+        task = self._find(name)
         if task and task.markers.id == name and self._is_imported(task):
             self.earlier[name] = Issue(
                 name, task.words, "done" if task.done else "dropped" if task.item.dropped else "open"

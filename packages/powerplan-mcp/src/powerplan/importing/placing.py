@@ -27,13 +27,17 @@ class Placing:
     def insert(self) -> None:
         plan = self._plan
         outermost = list(self._children.get(None, ()))
-        parents = [plan.by_id[id] for id in self._children if id and id not in self._ids]
+        parents = []
+        for id in (id for id in self._children if id and id not in self._ids):
+            if (parent := plan.by_id.get(id)) and parent.mark:
+                parents.append(parent)
+                continue
+            for issue in self._children[id]:  # Their parent is archived, or has no box.
+                issue.note("part of", id)
+                outermost.append(issue)
         # Where several tasks end on one line, the innermost must get its lines first.
         for parent in sorted(parents, key=lambda task: -task.position):
-            if parent.mark:
-                self._add(positions.inside_task(plan, parent), self._children[parent.id], is_parked=False)
-            else:
-                outermost += self._children[parent.id]
+            self._add(positions.inside_task(plan, parent), self._children[parent.id], is_parked=False)
         headings = _Headings(plan)
         blocks: list[str] = []
         for is_parked in (False, True):
@@ -69,8 +73,9 @@ class _Headings:
     """New ones, which stand under no heading that would order or park their tasks."""
 
     def __init__(self, plan: Plan) -> None:
-        versions = [numeric(each.heading.version or "")[:2] for each in plan.sections if each.heading.version]
-        is_versioned = any(each.kind == "iteration" for each in plan.sections)
+        sections = [*plan.sections, *(plan.archive.content.sections if plan.archive else ())]
+        versions = [numeric(each.heading.version or "")[:2] for each in sections if each.heading.version]
+        is_versioned = any(each.kind == "iteration" for each in sections)
         major, minor = max(versions, default=(0, 0))
         self._family = f"v{major}.{minor + 1}" if is_versioned else None
         self._level = positions.for_iteration(plan, "", None)[0] if is_versioned else 2
