@@ -310,3 +310,13 @@ def test_the_real_claude_works_through_a_few_tasks(tmp_path):
     run_scripted(scripts, script("powerplan"), "run", "--agents", "2", "--", *claude("Write"), cwd=main)
     assert git(main, "ls-files").split() == ["PLAN.md", "cards.py", "play.py", "rules.py"]
     assert len(first_parents(main)) == 3
+
+
+def test_an_archive_is_committed_first_and_then_meets_needs(tmp_path):
+    team = Run(tmp_path, iteration("- [x] A [id: a]") + "### v0.1.1 — Next\n- [ ] B [id: b] [needs: a]\n")
+    powerplan.archive(team.plan)
+    assert "PLAN.archive.md, not committed" in run(*team.command(), cwd=team.main, check=False).stderr
+    git(team.main, "add", "PLAN.archive.md")
+    git(team.main, "commit", "-qam", "Archive")
+    assert team()["success"]
+    assert team.plan.read().progress == (2, 2)

@@ -260,10 +260,13 @@ def test_a_task_that_was_finished_and_archived_on_a_branch_is_not_offered_again(
     assert facts(plan)[0] == []
 
 
-def test_it_survives_a_landing_from_the_old_text(branches):
+@pytest.mark.parametrize("archives_too", [False, True])
+def test_it_survives_a_landing_from_the_old_text(branches, archives_too):
     plan, old = branches
     run(script("powerplan"), "uninstall-merge-driver", cwd=plan.path.parent)
     powerplan.claim_task(old, "delta")
+    if archives_too:
+        archive(old, "v0.1.1")
     archive(plan)
     git(plan.path.parent, "add", "-A")
     git(plan.path.parent, "commit", "-qm", "Archive")

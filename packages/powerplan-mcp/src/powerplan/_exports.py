@@ -30,6 +30,7 @@ from powerplan.importing.fields import BadExport
 from powerplan.install.merge_driver import install_driver, uninstall_driver
 from powerplan.merging.merge import Merged, merge_plans
 from powerplan.operations.add import add_task, add_tasks
+from powerplan.operations.archive import archive
 from powerplan.operations.check import check_plan
 from powerplan.operations.claims import claim_task
 from powerplan.operations.create_plan import create_plan
@@ -51,6 +52,7 @@ from powerplan.operations.move import add_to_backlog, defer_task, move_task
 from powerplan.operations.next_task import next_task
 from powerplan.operations.notes import add_note, get_task
 from powerplan.operations.outcomes import complete_task, reopen_task
+from powerplan.operations.plans import check_plans, list_plans
 from powerplan.operations.read import (
     get_backlog,
     get_current_iteration,
@@ -117,7 +119,9 @@ __all__ = [
     "add_tasks",
     "add_to_backlog",
     "append_prose",
+    "archive",
     "check_plan",
+    "check_plans",
     "claim_task",
     "close_iteration",
     "complete_task",
@@ -136,6 +140,7 @@ __all__ = [
     "install_driver",
     "land_task",
     "list_iterations",
+    "list_plans",
     "log",
     "merge_plans",
     "move_task",

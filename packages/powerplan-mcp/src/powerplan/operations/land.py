@@ -113,7 +113,7 @@ def trunk_of(worktree: "Worktree") -> "TrunkBranch":
     look = worktree.file.look()
     repository = Repository.of(worktree.file, worktree.folder)
     name = worktree.settings.config.get("powerplan.trunk") or trunk_name(
-        repository, look.plan, repository.copies(worktree.folder, look.plan)
+        repository, repository.copies(worktree.folder, look.plan)
     )
     if name is None:
         raise GitProblem("No branch is known as the trunk.", "Name it with git config powerplan.trunk.")

@@ -97,9 +97,12 @@ class Wait:
         merge_is_due = any(
             each.involves("unmerged") or each.involves("trunk finished") for each in survey.held.values()
         )
-        return bool(others_work or readiness.questions or (merges_arrive and merge_is_due))
+        other_plans_work = any(need.state == "open" for need in readiness.plan.foreign.values())
+        return bool(
+            others_work or other_plans_work or readiness.questions or (merges_arrive and merge_is_due)
+        )
 
 
 def _situation(readiness: Readiness) -> object:
     held = {position: standing[:2] for position, standing in readiness.survey.held.items()}
-    return readiness.plan.data, held, readiness.questions.keys()
+    return readiness.plan.data, readiness.plan.foreign, held, readiness.questions.keys()

@@ -94,6 +94,11 @@ class Section:
         phase = self.heading.phase
         return not self.pending and (phase == "closed" or (phase is None and self.total > 0))
 
+    def line_of(self, position: int) -> int:
+        """Of one of its entries."""
+        nth = position - self.first
+        return self.line + self.chapter.block_lines[nth] + self.chapter.items[nth].line
+
     def __repr__(self) -> str:
         return f"<Section {self.id!r} at line {self.line}>"
 
@@ -149,8 +154,7 @@ class Task:
 
     @property
     def line(self) -> int:
-        section = self.section
-        return section.line + section.chapter.block_lines[self.position - section.first] + self.item.line
+        return self.section.line_of(self.position)
 
     @property
     def end(self) -> int:

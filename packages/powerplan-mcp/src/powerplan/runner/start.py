@@ -13,8 +13,9 @@ from planwork_core.files import LockTimeout, locked
 from powerplan.edits.guards import refuse_conflict
 from powerplan.errors import Claimed, GitProblem
 from powerplan.landing.trunk_branch import TrunkBranch
-from powerplan.landing.worktree import Worktree
+from powerplan.landing.worktree import Worktree, literal, named
 from powerplan.operations.share import require_joined
+from powerplan.plan.model import Plan
 from powerplan.runner.options import Options
 from powerplan.storage.plan_file import PlanFile
 from powerplan.vcs import refs
@@ -41,10 +42,24 @@ def open_home(file: PlanFile, options: Options) -> tuple[Worktree, TrunkBranch]:
         )
     if not home.attempt("check-ignore", "-q", "--", home.plan_path).status:
         raise GitProblem(f"git ignores {home.plan_path}, so no tick could land.", "Track the plan with git.")
+    _require_committed(home, look.plan)
     for identity in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"):
         home.run("var", identity)
     _pin_config({"powerplan.trunk": name, "powerplan.check": home.settings.check})
     return home, TrunkBranch(home, name, look.record.remote["name"] if look.record.remote else None)
+
+
+def _require_committed(home: Worktree, plan: Plan) -> None:
+    """Workers get the plan as it is, but its archive and the plans that it needs as they are committed."""
+    paths = {Path(need.path) for need in plan.foreign.values() if need.state == "done"}
+    paths |= {home.file.path.with_name(plan.archive.name)} if plan.archive else set()
+    names = sorted(path.relative_to(home.checkout.root).as_posix() for path in paths)
+    if changed := [
+        name for name in names if home.run("status", "--porcelain", "--ignored", "--", literal(name))
+    ]:
+        raise GitProblem(
+            f"The plan rests on {named(changed)}, not committed yet.", "Commit that, then run again."
+        )
 
 
 def found_command(words: list[str]) -> list[str]:

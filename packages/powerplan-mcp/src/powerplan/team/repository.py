@@ -4,7 +4,6 @@ changed."""
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar, cast
@@ -15,11 +14,10 @@ from powerplan.plan.model import Plan
 from powerplan.plan.parse import parse
 from powerplan.storage.files import read_bytes
 from powerplan.storage.plan_file import PlanFile
-from powerplan.storage.state_folder import Stamp, StateFolder, stamp_of
+from powerplan.storage.state_folder import Stamp, StateFolder, stamp_of, trusted
 from powerplan.vcs.git import Git
 
-_MOST_REMEMBERED = 24
-_SECOND = 10**9
+_MOST_REMEMBERED = 36
 
 Value = TypeVar("Value")
 
@@ -53,7 +51,7 @@ class Repository:
         """The same list for as long as none of them has changed."""
         stamps = [stamp_of(each.path) for each in self._copies]
         lists = (os.path.join(self.checkout.common_dir, "worktrees"), folder.file("checkouts.json"))
-        listing = [_trusted(stamp) or stamp and object() for stamp in map(stamp_of, lists)]  # noqa: RUF021
+        listing = [trusted(stamp) or stamp and object() for stamp in map(stamp_of, lists)]  # noqa: RUF021
         has_moved = any(
             stamp is None and not each.checkout.root.is_dir()
             for each, stamp in zip(self._copies, stamps, strict=True)
@@ -89,12 +87,16 @@ class Repository:
         known[key] = value
         return cast("Value", value)
 
-    def plan_at(self, commit: str | None, like: Plan) -> Plan | None:
-        def read() -> Plan | None:
-            (data,) = self.git.files([f"{commit}:{self.inside}"])
-            return _parsed(data, like)
+    def bytes_at(self, commit: str | None) -> bytes | None:
+        name = f"{commit}:{self.inside}"
+        return self.remembered(("bytes", commit), lambda: self.git.files([name])[0]) if commit else None
 
-        return self.remembered(("plan", commit), read) if commit else None
+    def plan_at(self, commit: str | None, like: Plan) -> Plan | None:
+        return (
+            self.remembered(("plan", commit), lambda: _parsed(self.bytes_at(commit), like))
+            if commit
+            else None
+        )
 
     def merge_base(self, one: str | None, other: str | None) -> str | None:
         if not (one and other) or one == other:
@@ -108,13 +110,13 @@ class Repository:
 def _reread(copy: Copy, stamp: Stamp | None, plans: dict[bytes, Plan], own: Plan) -> Copy:
     if stamp is not None and stamp == copy.stamp:
         return copy
-    trusted, data = _trusted(stamp), None
+    lasting, data = trusted(stamp), None
     with suppress(PlanworkError, OSError):
         data = read_bytes(copy.path)
     plan = plans.get(data or b"") or _parsed(data, copy.plan or own)
     if plan:
         plans[plan.data] = plan
-    return copy._replace(plan=plan, stamp=trusted)
+    return copy._replace(plan=plan, stamp=lasting)
 
 
 def _parsed(data: bytes | None, like: Plan) -> Plan | None:
@@ -123,12 +125,3 @@ def _parsed(data: bytes | None, like: Plan) -> Plan | None:
         plan = parse(data, like) if data is not None else None
         return plan if plan and not any(plan.conflict_lines()) else None
     return None
-
-
-def _trusted(stamp: Stamp | None) -> Stamp | None:
-    """A file that changed within this tick of its file system's clock may change again and look the same."""
-    if stamp is None:
-        return None
-    changed = max(stamp[2:])
-    tick = 2 * _SECOND if changed % _SECOND == 0 else _SECOND // 50
-    return stamp if time.time_ns() - changed > tick else None

@@ -51,7 +51,7 @@ class Survey:
     def _look_around(self, repository: Repository) -> None:
         record, plan = self.record, self.plan
         self._copies = repository.copies(self.look.folder, plan)
-        self.trunk_name = trunk_name(repository, plan, self._copies)
+        self.trunk_name = trunk_name(repository, self._copies)
         if self.trunk_name:
             self._trunks = list(trunks(repository, record, self._copies, self.trunk_name))
         for trunk in self._trunks:

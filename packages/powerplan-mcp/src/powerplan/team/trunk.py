@@ -36,7 +36,7 @@ class Verdict(NamedTuple):
     need: str = ""
 
 
-def trunk_name(repository: Repository, like: Plan, copies: list[Copy]) -> str | None:
+def trunk_name(repository: Repository, copies: list[Copy]) -> str | None:
     """`powerplan.trunk`; else the default branch, if it has this plan; else the main checkout's branch."""
     checkout = repository.checkout
     config = ("setting", stamp_of(os.path.join(checkout.common_dir, "config")))
@@ -44,7 +44,7 @@ def trunk_name(repository: Repository, like: Plan, copies: list[Copy]) -> str | 
         return configured
     default = (refs.symbolic(checkout, f"{_ORIGIN}HEAD") or "").removeprefix(_ORIGIN)
     for name in [default] if default else ("main", "master"):
-        if repository.plan_at(branch_tip(repository, name), like):
+        if repository.bytes_at(branch_tip(repository, name)) is not None:
             return name
     main = (
         next((each.checkout for each in copies if not each.checkout.name), None)

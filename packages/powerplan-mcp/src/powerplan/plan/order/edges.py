@@ -110,13 +110,13 @@ class GraphBuilder:
         implied, said = self._implied.of_box.get(box, []), self._said.get(box.position, [])
         if not (markers.needs or markers.faults):
             return said + implied
-        written = self._marker_links(markers, box.part, self._plan.entries.at(box.position).line)
+        written = self._marker_links(markers, box.part, box.part.section.line_of(box.position))
         if box.children:
             # It waits for those anyway, and they must not wait for themselves.
             written = [link for link in written if box not in self._boxes.holders(link.target)]
         if not markers.needs:
             return written + said + implied
-        if not needs_of(self._plan, markers):
+        if not (implied or said) or not needs_of(self._plan, markers):
             return written
         return written + said + [link for link in implied if link.source != "numbered"]
 
@@ -134,28 +134,29 @@ class GraphBuilder:
     def _marker_links(self, markers: Markers, near: Part, line: int) -> list[Link]:
         links = []
         for name in needs_of(self._plan, markers):
-            node = self._named(name, near)
+            node = self._plan.by_id.position(name)
+            if node is None:
+                node = self._named(name, near)
+            elif self._boxes.is_done(node):
+                continue
             if node is not None:
                 links.append(Link(node, "marker", line))
-        for fault in unreadable(markers):
+        for fault in unreadable(markers) if markers.faults else ():
             never = self._graph.gate(Gate("unknown", near, fault.source), [])
             links.append(Link(never, "marker", line))
         return links
 
     def _named(self, name: str, near: Part) -> int | None:
-        """What a marker names, unless that is done."""
-        position = self._plan.by_id.position(name)
-        part = self._outline.find(name, near) if position is None else None
+        """What a marker names that is no task's id, unless that is done."""
+        part = self._outline.find(name, near)
         if part and part.aside and part.aside[0] != "closed":
             return self._parked_end_of(part)
         if part:
             return self._end_of(part)
-        if position is None and not self._outline.namesakes(name) and self._plan.is_met_elsewhere(name):
+        if not self._outline.namesakes(name) and self._plan.is_met_elsewhere(name):
             return None
-        if position is None and not is_foreign(name) and (renamed := self._plan.by_id.get(name)):
-            position = renamed.position
-        if position is not None:
-            return None if self._boxes.is_done(position) else position
+        if not is_foreign(name) and (renamed := self._plan.by_id.get(name)):
+            return None if self._boxes.is_done(renamed.position) else renamed.position
         if self._outline.is_finished_version(name):
             return None
         return self._graph.gate(Gate("unknown", None, name), [])

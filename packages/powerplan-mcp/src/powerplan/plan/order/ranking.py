@@ -43,7 +43,8 @@ class Ranking:
         for node in reversed(order):
             longest = 0.0
             for waiter in waiters[node]:
-                longest = max(longest, chains.get(waiter, 0))
+                if chains.get(waiter, 0) > longest:
+                    longest = chains[waiter]
             box = boxes.get(node)
             chains[node] = longest + self.cost(box) if box and box.role in ("work", "started") else longest
         if any(box.item.markers.priority is not None for box in boxes.values()):
