@@ -50,17 +50,19 @@ class Chooser:
                 units.append(unit)
         return units
 
-    def best(self, readiness: Readiness, *, is_alone: bool) -> Unit | None:
-        """`is_alone` says that no attempt is under way."""
+    def best(self, readiness: Readiness, under_way: list[Unit]) -> Unit | None:
+        """An attempt gives its claims back a moment before it is counted, so its tasks are passed over."""
+        is_alone = not under_way
+        passed_over = self.set_aside.union(task.id for unit in under_way for task in unit.tasks)
         units = Units(readiness, by_phase=self._options.by_phase)
-        seen = set(self.set_aside)
+        seen = set(passed_over)
         for task in self._ready(readiness, is_alone):
             if task.id not in seen and self._is_wanted(task):
                 unit = units.around(task)
                 ids = [each.id for each in unit.tasks]
                 if (
                     (unit.is_whole or is_alone)
-                    and self.set_aside.isdisjoint(ids)
+                    and passed_over.isdisjoint(ids)
                     and self._fits(readiness, unit)
                 ):
                     return unit

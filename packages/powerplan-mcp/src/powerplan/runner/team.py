@@ -124,7 +124,7 @@ class Team:
         def take(edit: Edit) -> tuple[Readiness, Unit | None]:
             require_joined(edit.look)
             readiness = Readiness(Survey(desk.file, edit.look), name)
-            unit = self.chooser.best(readiness, is_alone=not self._busy)
+            unit = self.chooser.best(readiness, [each.unit for each in self._busy.values()])
             edit.subjects = unit.tasks if unit else []
             for task in edit.subjects:
                 edit.record.claim(task, name, DEFAULT_MINUTES * 60)
