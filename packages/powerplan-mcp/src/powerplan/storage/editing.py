@@ -217,7 +217,13 @@ def replace_whole(
     swap(file, folder, old, new)
     with suppress(OSError, PlanworkError):
         journal.append(folder, entry)
-        save_seen(folder, Seen(), plan := parse(new), head_of(folder.checkout), file.clock())
+        save_seen(
+            folder,
+            Seen(),
+            plan := parse(new, file.session.plans.get(file.location)),
+            head_of(folder.checkout),
+            file.clock(),
+        )
         _follow_with_archive(folder, entry, plan)
 
 
