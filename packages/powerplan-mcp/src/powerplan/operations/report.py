@@ -14,7 +14,7 @@ from powerplan.team.readiness import Readiness
 
 Kind = Literal["finished", "failed", "asked", "released", "lapsed", "reopened"]
 
-_RUN_STOPPED = "The run was stopped."
+RUN_STOPPED = "The run was stopped."
 """How `run` starts its note on an attempt that it ended itself."""
 
 
@@ -161,7 +161,7 @@ class _Story:
     def _attempt_ended(self, task: str, event: Event) -> None:
         """`run` says why, after the release, question or failure that ended the attempt."""
         note = event.get("note", "")
-        if self._last_kind(task) in ("asked", "failed") or note.startswith(_RUN_STOPPED):
+        if self._last_kind(task) in ("asked", "failed") or note.startswith(RUN_STOPPED):
             return
         if self._last_kind(task) != "released":
             self._ended(task, "failed", event)

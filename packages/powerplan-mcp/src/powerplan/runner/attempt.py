@@ -17,6 +17,7 @@ from powerplan.landing.programs import new_log, run_logged
 from powerplan.landing.protocol import Landing
 from powerplan.landing.worktree import named
 from powerplan.operations.land import ticking
+from powerplan.operations.report import RUN_STOPPED
 from powerplan.runner.desk import Desk
 from powerplan.runner.giving_back import give_up_claims
 from powerplan.runner.options import Options
@@ -71,7 +72,7 @@ class Attempt:
         try:
             return self._work()
         except Cancelled:
-            return Ending("interrupted", "The run was stopped.")
+            return Ending("interrupted", RUN_STOPPED)
         except CheckFailed as failure:
             self._output = Path(str(failure.details["log"]))
             return Ending("failed", failure.message)
