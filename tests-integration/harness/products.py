@@ -32,6 +32,8 @@ def keep_a_plan(client, project):
     client.call("complete_task", version="v0.1.0", task="Take cards", agent="ada")
     assert "- [x] Take cards [agent: ada]\n" in client.call("show_miniplan").text
     (project / "PLAN.md").write_bytes(PLAN.encode())
+    assert "2 change(s) are missing" in client.call("show_miniplan").text
+    client.call("recover", dismiss=True)
     assert client.call("show_miniplan").text == PLAN[PLAN.index("###") :]
 
 
