@@ -14,6 +14,7 @@ from powerplan.team.repository import Repository
 from powerplan.team.trunk import branch_tip
 from powerplan.vcs import refs
 
+_FETCH = ("fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 _FETCHED = "refs/powerplan/remote-trunk"
 
 
@@ -45,11 +46,8 @@ class TrunkBranch:
         if self.remote is None:
             return None
         worktree = self._worktree
-        options = ("-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
         # As a pattern it may match nothing.
-        result = worktree.attempt(
-            "fetch", *options, "--", self.remote, f"+{self._ref}*:{_FETCHED}/{self.name}*"
-        )
+        result = worktree.attempt(*_FETCH, "--", self.remote, f"+{self._ref}*:{_FETCHED}/{self.name}*")
         if result.status:
             raise self._refused_by_remote(result.errors)
         return refs.tip(worktree.checkout, f"{_FETCHED}/{self.name}")
@@ -91,8 +89,7 @@ class TrunkBranch:
             return False
         if checkout is None:
             # Unlike update-ref, this refuses a branch that is being rebased, or checked out beyond our sight.
-            options = ("-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-            complaint = self._worktree.attempt("fetch", *options, ".", f"{new}:{self._ref}").errors
+            complaint = self._worktree.attempt(*_FETCH, ".", f"{new}:{self._ref}").errors
         else:
             try:
                 complaint = self._follow(checkout, old, new)

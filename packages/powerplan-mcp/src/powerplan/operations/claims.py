@@ -167,7 +167,7 @@ def _named(
     if can_force and (force or not obstacles):
         return task
     hint = "Leave task out to get the best one that is."
-    if standing.involves("unmerged") or standing.involves("trunk finished"):
+    if standing.awaits_merge:
         hint = "Merge that branch into yours, or leave task out to get the best ready one."
     elif can_force:
         hint += " That order is read from the plan's layout or words; force=true overrides it."

@@ -150,11 +150,7 @@ def _what_is_left_out(reply: Forecast, readiness: Readiness, scope: Scope, work:
     ]
     tasks = [readiness.plan.entries.at(box.position) for box in boxes]
     standings = [(task, readiness.standing(task)) for task in tasks]
-    standings = [
-        pair
-        for pair in standings
-        if not pair[1].involves("unmerged") and not pair[1].involves("trunk finished")
-    ]
+    standings = [pair for pair in standings if not pair[1].awaits_merge]
     stuck = [
         Held(id=task.id, reason=reason_for(standing) or "")
         for task, standing in standings

@@ -94,9 +94,7 @@ class Wait:
         others_work = any(claim.agent != self._file.agent for claim in readiness.claims.values())
         is_on_trunk = survey.trunk_name == survey.record.head.branch
         merges_arrive = is_on_trunk or (self._updates and not self._updates.warnings)
-        merge_is_due = any(
-            each.involves("unmerged") or each.involves("trunk finished") for each in survey.held.values()
-        )
+        merge_is_due = any(each.awaits_merge for each in survey.held.values())
         other_plans_work = any(need.state == "open" for need in readiness.plan.foreign.values())
         return bool(
             others_work or other_plans_work or readiness.questions or (merges_arrive and merge_is_due)

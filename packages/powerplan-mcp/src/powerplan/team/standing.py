@@ -47,5 +47,10 @@ class Standing(NamedTuple):
     def is_finished_elsewhere(self) -> bool:
         return any(each.kind in FINISHED_ELSEWHERE for each in self.obstacles)
 
+    @property
+    def awaits_merge(self) -> bool:
+        """It, or a task that it waits for, is finished, and a merge would bring the tick."""
+        return self.involves("unmerged") or self.involves("trunk finished")
+
     def involves(self, kind: str) -> bool:
         return any(each.kind == kind or (each.cause and each.cause.kind == kind) for each in self.obstacles)

@@ -73,9 +73,7 @@ class Workload:
     def _is_over(self, box: Box) -> bool:
         """It takes no more time: it only has to be merged, or its rival will close it."""
         held = self._readiness.survey.held.get(box.position)
-        return box.position in self.losers or bool(
-            held and (held.involves("unmerged") or held.involves("trunk finished"))
-        )
+        return box.position in self.losers or bool(held and held.awaits_merge)
 
     def _lesser_rivals(self) -> set[int]:
         order = self._readiness.order
