@@ -1,65 +1,16 @@
 """When the open work will be done."""
 
-from collections.abc import Iterator
-from typing import Annotated, TypedDict
+from typing import Annotated
 
 from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Call
 from powerplan.edits.guards import refuse_conflict
-from powerplan.plan.order.ranking import usual_cost
 from powerplan.storage.plan_file import PlanFile
-from powerplan.team import planner
-from powerplan.team.budget import plain_number
-from powerplan.team.network import is_milestone
+from powerplan.team.forecast import Forecast as Forecast
+from powerplan.team.forecast import forecast_of
 from powerplan.team.readiness import Readiness
-from powerplan.team.reasons import reason_for
-from powerplan.team.scope import Scope
-from powerplan.team.timeline import Workload
-from powerplan.team.waiting import open_in
 
-_SECONDS = 2
-_MOSTLY = 0.75
 _MOST_AGENTS = 1000
-_MOST_LISTED = 20
-
-
-class Slot(TypedDict):
-    id: str
-    agent: str
-    """Whoever holds a task now has its name. The others have numbers."""
-    start: float
-    end: float
-
-
-class TeamSize(TypedDict):
-    agents: int
-    finish: float
-
-
-class Held(TypedDict):
-    id: str
-    reason: str
-
-
-class _ForecastBasics(TypedDict):
-    finish: float
-    """From now."""
-    unit: str
-    optimal: bool
-    notes: list[str]
-    critical_path: list[str]
-    schedule: list[Slot]
-
-
-class Forecast(_ForecastBasics, total=False):
-    finish_p50: float
-    finish_p90: float
-    teams: list[TeamSize]
-    missing_costs: list[str]
-    """The first few."""
-    for_a_person: list[Held]
-    """The first few of the tasks that the forecast leaves out, until somebody steps in."""
-    limited_by_order: bool
 
 
 def forecast(
@@ -74,97 +25,3 @@ def forecast(
     readiness = Readiness.of(plan)
     refuse_conflict(readiness.plan)
     return forecast_of(readiness, readiness.scope(version or "all"), agents, call)
-
-
-def forecast_of(readiness: Readiness, scope: Scope, agents: int | None, call: Call | None = None) -> Forecast:
-    work = Workload(readiness, scope)
-    unit = "hours" if work.is_in_hours else "cost"
-    reply: Forecast = {
-        "finish": 0,
-        "unit": unit,
-        "optimal": True,
-        "notes": [],
-        "critical_path": [],
-        "schedule": [],
-    }
-    if work.boxes:
-        _add_schedule(reply, readiness, work, agents, call)
-    reply["notes"] += _what_is_left_out(reply, readiness, scope, work)
-    reply["schedule"] = reply.pop("schedule")  # type: ignore[misc]  # The longest part goes last.
-    return reply
-
-
-def _add_schedule(
-    reply: Forecast, readiness: Readiness, work: Workload, agents: int | None, call: Call | None
-) -> None:
-    ids = readiness.plan.ids
-    costs = {ids[box.position]: work.time_left(box) for box in work.boxes}
-    request = work.request(agents)
-    result = planner.schedule(request | {"explain": True, "time_limit_seconds": _SECONDS}, call)
-    holders = dict(enumerate((work.holder(box) for box in work.running if work.time_left(box)), 1))
-    reply["finish"], reply["optimal"] = plain_number(result.finish), result.optimal
-    reply["critical_path"] = [id for id in result.critical_path if not is_milestone(id) and id in costs]
-    reply["schedule"] = [
-        {
-            "id": row.id,
-            "agent": holders.get(row.agent, str(row.agent)),
-            "start": plain_number(row.start),
-            "end": plain_number(row.start + costs[row.id]),
-        }
-        for row in result.schedule
-        if row.agent
-    ]
-    if explanation := result.explanation:
-        reply["teams"] = [
-            {"agents": row.agents, "finish": plain_number(row.finish)} for row in explanation.teams
-        ]
-        if explanation.finish_p50 is not None and explanation.finish_p90 is not None:
-            reply["finish_p50"], reply["finish_p90"] = map(
-                plain_number, (explanation.finish_p50, explanation.finish_p90)
-            )
-            reply["notes"].append(explanation.assumption)
-    chain, total = sum(costs[id] for id in reply["critical_path"]), sum(costs.values())
-    if chain >= _MOSTLY * result.finish and (agents is None or total / agents < chain - 1e-6):
-        reply["limited_by_order"] = True
-        reply["notes"].append(
-            f"The order as written is what limits the team: {len(reply['critical_path'])} task(s) follow one "
-            f"another, so no team finishes before {plain_number(chain)}. "
-            "Where they need not, write [needs: ...] or [P]."
-        )
-    if agents and len(work.running) > agents:
-        reply["notes"].append(f"{len(work.running)} tasks are claimed now, so it counts on that many agents.")
-    if missing := [ids[box.position] for box in work.boxes if box.item.markers.cost is None]:
-        reply["missing_costs"] = missing[:_MOST_LISTED]
-        usual = plain_number(readiness.plan.derived(usual_cost))
-        reply["notes"].append(
-            f"{len(missing)} of {len(costs)} tasks have no [cost:]; each counts as {usual}."
-        )
-
-
-def _what_is_left_out(reply: Forecast, readiness: Readiness, scope: Scope, work: Workload) -> Iterator[str]:
-    counted = {box.position for box in work.boxes} | work.losers
-    boxes = [
-        box
-        for box in open_in(readiness, scope)
-        if box.role in ("work", "started") and box.position not in counted
-    ]
-    tasks = [readiness.plan.entries.at(box.position) for box in boxes]
-    standings = [(task, readiness.standing(task)) for task in tasks]
-    standings = [pair for pair in standings if not pair[1].awaits_merge]
-    stuck = [
-        Held(id=task.id, reason=reason_for(standing) or "")
-        for task, standing in standings
-        if any(
-            each.kind not in ("need", "after", "root", "nested", "parent", "file")
-            for each in standing.obstacles
-        )
-    ]
-    if stuck:
-        reply["for_a_person"] = stuck[:_MOST_LISTED]
-    if standings:
-        yield (
-            f"Not counted: {len(stuck)} task(s) that wait for a person, "
-            f"and {len(standings) - len(stuck)} that wait behind those or for work outside this scope."
-        )
-    if losers := [readiness.plan.ids[each] for each in sorted(work.losers)][:_MOST_LISTED]:
-        yield f"Not counted, as the lesser of two that exclude each other: {', '.join(losers)}."
