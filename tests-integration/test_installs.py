@@ -102,6 +102,23 @@ def test_powerplan_starts_from_a_checkout(project, checkout, tmp_path, folder):
         (project / "PLAN.md").unlink()
 
 
+def test_a_user_site_install_runs_none_of_the_projects_modules(project, home, wheels, monkeypatch):
+    monkeypatch.setenv("PYTHONUSERBASE", str(home / "base"))
+    user_site = run(PYTHON, "-m", "site", "--user-site").stdout.strip()
+    packages = (wheels["planwork-core"], wheels["powerplan-mcp"])
+    run("uv", "pip", "install", "-q", "-p", PYTHON, "--target", user_site, *packages, cwd=home)
+    for command in ("install-mcp", "install-hooks"):
+        run(PYTHON, "-m", "powerplan", command, "claude", cwd=home)
+    for module in ("json", "powerplan"):
+        (project / f"{module}.py").write_text("raise SystemExit('the project ran')\n")
+    entry = json.loads((home / ".claude.json").read_text())["mcpServers"]["powerplan"]
+    with StdioClient(entry["command"], *entry["args"], cwd=project) as client:
+        keep_a_plan(client, project)
+    assert "starts powerplan" in run(entry["command"], *entry["args"], "doctor", cwd=project).stdout
+    again = run(entry["command"], *entry["args"], "install-mcp", "claude", cwd=project)
+    assert "Nothing to change" in again.stdout
+
+
 def test_an_entry_written_through_uvx_outlives_the_cache_and_the_checkout(product, project, home, tmp_path):
     source = fresh_checkout(tmp_path / "source")
     command = uvx(source / "packages" / product.distribution, product.name)

@@ -1,15 +1,18 @@
 """The files that describe a release agree with each other."""
 
 import json
+import shlex
 import sys
 import tomllib
 from importlib import import_module
 
 from packaging.requirements import Requirement
 
+from harness.products import PRODUCTS
 from harness.programs import ROOT, run, script
 from harness.stdio import StdioClient
 from planwork_core.setup.hook_entries import hook_groups
+from powerplan.storage.places import PLACES
 
 PROJECTS = {
     file.parent.name: tomllib.loads(file.read_text("utf-8"))["project"]
@@ -62,7 +65,13 @@ def test_a_plugin_has_the_hooks_that_install_hooks_adds(product):
     for event, (group,) in hooks.items():
         command = group["hooks"][0]["command"]
         assert group == hook_groups(declared, command)[event]
-        assert command.endswith(declared.setting)
+        assert f" {product.package}.hook {declared.setting} " in command
+
+
+def test_the_plugins_hook_looks_wherever_powerplan_finds_plans():
+    (group,) = plugin(PRODUCTS[0])["hooks"]["SessionStart"]
+    words = shlex.split(group["hooks"][0]["command"])
+    assert words[words.index("POWERPLAN_PLAN") + 1 :] == ["PLAN.md", *PLACES]
 
 
 def test_a_tag_must_match_its_package():

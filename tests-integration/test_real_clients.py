@@ -45,7 +45,11 @@ def assert_hooks_work(product, hooks, project, env=None):
     assert fire(hooks, "SessionStart", project.parent, env) == ""
     shown = {"powerplan": "Pay 💳", "taskman": "zeppelin"}[product.name]
     assert shown in fire(hooks, "SessionStart", project, env, source="compact")
-    if product.name == "taskman":
+    if product.name == "powerplan":
+        (project / "specs/001-shop").mkdir(parents=True)
+        (project / "PLAN.md").rename(project / "specs/001-shop/tasks.md")
+        assert shown in fire(hooks, "SessionStart", project / "specs", env)
+    else:
         note = project / ".agent-files/STATUS.md"
         note.write_text("fleeting\n")
         assert fire(hooks, "PostToolUse", project, env, tool_input={"file_path": str(note)}) == ""

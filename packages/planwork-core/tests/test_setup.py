@@ -2,10 +2,8 @@
 
 import argparse
 import json
-import site
 import subprocess
 import sys
-import sysconfig
 import venv
 from dataclasses import replace
 from itertools import permutations
@@ -264,10 +262,35 @@ def test_an_entry_names_the_open_folder_only_where_none_need_be_open(cli, client
     assert servers["one"].get("env") == environment
 
 
-def test_an_install_in_the_users_site_folder_is_not_hidden(cli, monkeypatch):
-    monkeypatch.setattr(site, "getusersitepackages", lambda: sysconfig.get_path("purelib"))
-    entry = json.loads(cli("install-mcp claude --print"))["mcpServers"]["one"]
-    assert entry["args"] == ["-m", "one", "stdio"]
+def test_an_earlier_entry_without_isolation_keeps_the_users_arguments(cli, home):
+    entry = {"command": "python", "args": ["-m", "one", "stdio", "--tools", "worker"]}
+    path = write(home / ".claude.json", json.dumps({"mcpServers": {"one": entry}}))
+    cli("install-mcp claude")
+    assert json.loads(path.read_text())["mcpServers"]["one"]["args"] == ["-I", *entry["args"]]
+
+
+def test_only_a_projects_file_gets_the_advice_not_to_commit_it(cli):
+    for command in ("install-mcp cursor", "install-hooks"):
+        assert "commit" not in cli(command)
+        assert "commit" in cli(f"{command} --scope project")
+
+
+@pytest.mark.parametrize("name", [".gitignore", ".mcp.json.bak", ".mcp.json.before-one"])
+def test_a_link_among_a_projects_backups_is_not_written_through(cli, project, home, name):
+    precious = write(home / "precious", "mine")
+    write(project / ".mcp.json", "{}")
+    (project / ".planwork-backups").mkdir()
+    (project / ".planwork-backups" / name).symlink_to(precious)
+    assert "is a link" in cli("install-mcp claude", status=1)
+    assert precious.read_text() == "mine"
+
+
+def test_a_link_among_a_projects_skills_is_not_written_through(cli, project, home):
+    precious = write(home / "precious", "mine")
+    (project / ".claude/skills/first").mkdir(parents=True)
+    (project / ".claude/skills/first/.planwork-sha256").symlink_to(precious)
+    assert "first: kept" in cli("install-skills --scope project")
+    assert precious.read_text() == "mine"
 
 
 def test_installing_again_brings_earlier_hooks_up_to_date(cli, home):

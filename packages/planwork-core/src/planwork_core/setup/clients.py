@@ -45,6 +45,23 @@ class Client:
     def hook_config(self, scope: str | None) -> ConfigFile:
         return ConfigFile(self.folders[scope or "user"] / self.hooks_file, JsonSyntax())
 
+    def server_configs(self) -> dict[str, ConfigFile]:
+        """By scope. In the home folder, the project's file may be the user's."""
+        configs = {"user": self.server_config("user")}
+        if self.project_file not in (None, self.user_file):
+            configs["project"] = self.server_config("project")
+        return configs
+
+    def hook_configs(self) -> dict[str, ConfigFile]:
+        return {
+            scope: self.hook_config(scope)
+            for scope, folder in self.folders.items()
+            if scope == "user" or folder != self.folders["user"]
+        }
+
+    def is_for_the_project(self, config: ConfigFile) -> bool:
+        return config in (self.server_configs().get("project"), self.hook_configs().get("project"))
+
     def skills_folder(self, scope: str | None) -> Path:
         return self.folders[scope or "user"] / "skills"
 

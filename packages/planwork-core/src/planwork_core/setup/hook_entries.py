@@ -64,7 +64,7 @@ def add_hooks(product: Product, config: ConfigFile, command: str) -> bool:
                 events[event] = [*_without_ours(product, groups), group]
 
     def installed(data: Data) -> bool:
-        return f"-m {product.package}.hook" in repr(data)
+        return bool(_our_commands(product, config.existing_section(data, "hooks")))
 
     return config.install(f"{product.name}-hooks", add, installed)
 
@@ -88,18 +88,34 @@ def remove_hooks(product: Product, config: ConfigFile) -> bool:
     return config.uninstall(f"{product.name}-hooks", restore)
 
 
+def installed_commands(product: Product, config: ConfigFile) -> list[str]:
+    return _our_commands(product, config.existing_section(config.read(), "hooks"))
+
+
+def _our_commands(product: Product, events: Data) -> list[str]:
+    commands = set()
+    for groups in events.values():
+        for group in groups if isinstance(groups, list) else ():
+            commands |= {hook["command"] for hook in _hooks_in(group) if _is_ours(product, hook)}
+    return sorted(commands)
+
+
 def _without_ours(product: Product, groups: list[Any]) -> list[Any]:
     """A user's own hook stays, even in a group that we made."""
     kept = []
     for group in groups:
-        hooks = group.get("hooks") if isinstance(group, dict) else None
-        if not isinstance(hooks, list):
-            kept.append(group)
-            continue
+        hooks = _hooks_in(group)
         others = [hook for hook in hooks if not _is_ours(product, hook)]
-        if others or not hooks:
+        if others == hooks:
+            kept.append(group)
+        elif others:
             kept.append({**group, "hooks": others})
     return kept
+
+
+def _hooks_in(group: object) -> list[Any]:
+    hooks = group.get("hooks") if isinstance(group, dict) else None
+    return hooks if isinstance(hooks, list) else []
 
 
 def _is_ours(product: Product, hook: object) -> bool:

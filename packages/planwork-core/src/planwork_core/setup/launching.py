@@ -11,6 +11,7 @@ import site
 import sys
 import sysconfig
 import venv
+from collections.abc import Callable
 from pathlib import Path
 
 import planwork_core
@@ -19,16 +20,14 @@ from planwork_core.setup.product import Product
 
 
 def python_command(product: Product) -> list[str]:
-    """What goes before a module's name.
-
-    uvx and `pipx run` keep their environments in a cache that may be emptied at any time. From there the
-    packages are copied to the user's data folder, so the entry needs no network and no index.
-    """
+    """What goes before a module's name. Without -I, a project's own `json.py` would be run."""
     packages = Path(str(importlib.metadata.distribution(product.distribution).locate_file("")))
-    python = _lasting_copy(product, packages) if _is_in_a_cache(packages) else Path(sys.executable)
-    # -I keeps the project's own modules and PYTHONPATH out, but would hide a `pip install --user`.
-    if packages.is_relative_to(site.getusersitepackages()):
-        return [str(python), "-m"]
+    if _is_in_a_cache(packages):
+        python = _lasting_copy(product, packages)
+    elif packages.is_relative_to(site.getusersitepackages()):
+        python = _python_that_sees(product, packages)
+    else:
+        python = Path(sys.executable)
     return [str(python), "-I", "-m"]
 
 
@@ -48,6 +47,21 @@ def _is_in_a_cache(packages: Path) -> bool:
     )
 
 
+def _lasting_copy(product: Product, packages: Path) -> Path:
+    """uvx and `pipx run` keep their environments in a cache that may be emptied at any time."""
+    sources = _source_folders(product)
+    installed = " ".join(sorted(each.name for each in packages.glob("*.dist-info")))
+    modules = sorted(file for source in sources for file in source.rglob("*.py"))
+    contents = installed.encode() + b"".join(file.read_bytes() for file in modules)
+
+    def copy(site_packages: Path) -> None:
+        shutil.copytree(packages, site_packages, dirs_exist_ok=True)
+        for source in sources:
+            shutil.copytree(source, site_packages / source.name, dirs_exist_ok=True)
+
+    return _own_environment(product, contents, copy)
+
+
 def _source_folders(product: Product) -> list[Path]:
     """An editable install lies outside the environment, in a checkout that may not last either."""
     folders = []
@@ -58,27 +72,29 @@ def _source_folders(product: Product) -> list[Path]:
     return folders
 
 
-def _fingerprint(packages: Path, sources: list[Path]) -> str:
-    digest = hashlib.sha256(sys.version.encode())
-    digest.update(" ".join(sorted(each.name for each in packages.glob("*.dist-info"))).encode())
-    for file in sorted(file for source in sources for file in source.rglob("*.py")):
-        digest.update(file.read_bytes())
-    return digest.hexdigest()[:12]
+def _python_that_sees(product: Product, user_site: Path) -> Path:
+    """-I hides what `pip install --user` installed, so an empty environment points at it."""
+    pointer = f"import site; site.addsitedir({str(user_site)!a})\n".encode()
+
+    def point(site_packages: Path) -> None:
+        (site_packages / "user-site.pth").write_bytes(pointer)
+
+    return _own_environment(product, pointer, point, system_site_packages=True)
 
 
-def _lasting_copy(product: Product, packages: Path) -> Path:
+def _own_environment(
+    product: Product, contents: bytes, fill: Callable[[Path], None], *, system_site_packages: bool = False
+) -> Path:
+    """The Python of an environment in the user's data folder, made once for each Python and `contents`."""
     data_folder = os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share"
-    copies = Path(data_folder, "planwork", product.distribution)
-    sources = _source_folders(product)
-    target = copies / _fingerprint(packages, sources)
+    environments = Path(data_folder, "planwork", product.distribution)
+    target = environments / hashlib.sha256(sys.version.encode() + contents).hexdigest()[:12]
     layout = sysconfig.get_paths("nt" if os.name == "nt" else "posix_prefix", vars={"base": str(target)})
-    copies.mkdir(parents=True, exist_ok=True)
-    with locked(copies / "lock"):
+    environments.mkdir(parents=True, exist_ok=True)
+    with locked(environments / "lock"):
         if not (target / "complete").exists():
             remove_tree(target, ignore_errors=True)
-            venv.create(target, clear=True, symlinks=os.name != "nt")
-            shutil.copytree(packages, layout["purelib"], dirs_exist_ok=True)
-            for source in sources:
-                shutil.copytree(source, Path(layout["purelib"], source.name), dirs_exist_ok=True)
+            venv.create(target, system_site_packages, clear=True, symlinks=os.name != "nt")
+            fill(Path(layout["purelib"]))
             (target / "complete").touch()
     return Path(layout["scripts"], "python.exe" if os.name == "nt" else "python")

@@ -20,6 +20,7 @@ class Check(NamedTuple):
     ok: bool
     detail: str
     fix: str = ""
+    """If it is ok: the next step, where there is one."""
 
 
 @dataclass(frozen=True)

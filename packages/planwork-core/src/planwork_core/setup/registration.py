@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
-
 from planwork_core.agents import AGENT_VARIABLE
 from planwork_core.discovery import WORKSPACE_VARIABLE
 from planwork_core.setup.clients import Client
@@ -32,10 +30,7 @@ _GIT_VARIABLES = (
 def server_entry(product: Product, client: Client, python: list[str], present: Data | None = None) -> Data:
     """The entry that starts this installation. It keeps what the user set in the `present` one."""
     kept = {key: value for key, value in (present or {}).items() if key not in _REMOTE_KEYS}
-    arguments = [*python[1:], *product.server]
-    given = kept.get("args")
-    if isinstance(given, list) and given[: len(arguments)] == arguments:
-        arguments = given  # With the user's own after ours.
+    arguments = [*python[1:], *product.server, *(_added_arguments(product, kept) or ())]
     entry = {**client.entry_defaults, **kept, "command": python[0], "args": arguments}
     environment = dict(kept["env"]) if isinstance(kept.get("env"), dict) else {}
     if product.programs:
@@ -101,5 +96,13 @@ def unregister(product: Product, client: Client, config: ConfigFile) -> bool:
 
 
 def _is_ours(product: Product, entry: Data) -> bool:
-    arguments = entry.get("args")
-    return isinstance(arguments, list) and ("-m", product.server[0]) in pairwise(arguments)
+    return _added_arguments(product, entry) is not None
+
+
+def _added_arguments(product: Product, entry: Data) -> list[object] | None:
+    """Those that the user put after ours. None if the entry does not start our server."""
+    given, ours = entry.get("args"), ["-m", *product.server]
+    if not isinstance(given, list) or "-m" not in given:
+        return None
+    from_the_module = given[given.index("-m") :]
+    return from_the_module[len(ours) :] if from_the_module[: len(ours)] == ours else None

@@ -12,7 +12,7 @@ from planwork_core.setup import hook_entries, registration, skills
 from planwork_core.setup.clients import Client, known_clients
 from planwork_core.setup.configs import ConfigFile, Data
 from planwork_core.setup.configs.editing import rewritten
-from planwork_core.setup.doctor import entry_checks
+from planwork_core.setup.doctor import client_checks
 from planwork_core.setup.launching import python_command
 from planwork_core.setup.product import Check, Product
 
@@ -67,6 +67,8 @@ def _report(
     elif changed:
         done = f"Added {what} to" if verb == "install" else f"Took {what} out of"
         print(f"{done} {config.path}. Restart {client.name}.\nBackups are in {config.backups}.")
+        if verb == "install" and client.is_for_the_project(config):
+            print("That names this machine's Python, so it will not work for others if you commit it.")
     else:
         state = "already has" if verb == "install" else "is without"
         print(f"Nothing to change: {config.path} {state} {what}.")
@@ -93,10 +95,10 @@ def _skills(product: Product, folder: Path, verb: str, as_json: bool) -> None:
 
 def _doctor(product: Product, clients: dict[str, Client], as_json: bool) -> int:
     surroundings = Surroundings.of_process(product.setting)
-    entries = list(entry_checks(product, clients.values(), surroundings.cwd))
+    entries = client_checks(product, clients.values(), surroundings.cwd)
     if not entries:
-        advice = f"no entry yet; `{product.name} install-mcp CLIENT` adds one, or use the plugin"
-        entries = [Check("clients", True, advice)]
+        advice = f"Run `{product.name} install-mcp CLIENT` ({', '.join(clients)}), or use the plugin."
+        entries = [Check("clients", True, "no entry yet", advice)]
     checks = product.checks(surroundings) + entries
     healthy = all(check.ok for check in checks)
     if as_json:
@@ -105,5 +107,5 @@ def _doctor(product: Product, clients: dict[str, Client], as_json: bool) -> int:
         for check in checks:
             print(f"{'ok  ' if check.ok else 'FAIL'} {check.name}: {check.detail}")
             if check.fix:
-                print(f"     fix: {check.fix}")
+                print(f"     {'next' if check.ok else 'fix'}: {check.fix}")
     return 0 if healthy else 1

@@ -47,7 +47,8 @@ def uninstall_skills(shipped: Path, folder: Path) -> dict[Path, str]:
 
 
 def _is_free(target: Path) -> bool:
-    return not (target.is_file() or target.is_symlink() or (target / _SKILL).exists())
+    has_a_link = any(path.is_symlink() for path in (target, target / _SKILL, target / _STAMP))
+    return not (has_a_link or target.is_file() or (target / _SKILL).exists())
 
 
 def _is_ours(target: Path) -> bool:

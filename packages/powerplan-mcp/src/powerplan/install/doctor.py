@@ -7,6 +7,7 @@ import os
 from planwork_core.discovery import Surroundings, other_worktrees
 from planwork_core.errors import PlanworkError, as_refusal
 from planwork_core.setup.product import Check
+from powerplan.errors import Ambiguous, PlanNotFound
 from powerplan.install.merge_driver import is_covered
 from powerplan.operations.check import check_plan
 from powerplan.storage.locate import locate
@@ -16,10 +17,21 @@ from powerplan.team.planner import INSTALL_HINT, planner_installed
 
 def checks(surroundings: Surroundings) -> list[Check]:
     try:
-        file = PlanFile(locate(surroundings).path)
-        return [_plan(file), _state(file), *_merge_driver(file), _planner()]
+        return [*_project(surroundings), _planner()]
     except (PlanworkError, OSError) as error:
         return [_failed("plan", error), _planner()]
+
+
+def _project(surroundings: Surroundings) -> list[Check]:
+    """Having no plan yet, or several, is no fault. A plan that is named and missing is one."""
+    try:
+        file = PlanFile(locate(surroundings).path)
+    except PlanNotFound:
+        start = 'In your project, run `powerplan create-plan "TITLE"`, or write a task list in PLAN.md.'
+        return [Check("plan", True, f"none yet in {surroundings.cwd} or above it", start)]
+    except Ambiguous as several:
+        return [Check("plan", True, several.message, several.hint)]
+    return [_plan(file), _state(file), *_merge_driver(file)]
 
 
 def _plan(file: PlanFile) -> Check:

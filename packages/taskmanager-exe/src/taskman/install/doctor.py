@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import partial
 
 from planwork_core.discovery import Surroundings
 from planwork_core.errors import PlanworkError, as_refusal
 from planwork_core.setup.product import Check
 from taskman.errors import MissingProgram
+from taskman.paths import CLONE
 from taskman.store.clone import Store
 from taskman.store.origin import origin_of
 from taskman.syncing.conflicts import conflict_in
@@ -28,9 +28,14 @@ def checks(surroundings: Surroundings) -> list[Check]:
         _check("jj", lambda: _jj_version(runner, surroundings)),
         _check("git", lambda: _git_version(runner, surroundings)),
     ]
-    for name, probe in (("store", _store), ("origin", _origin)):
-        if all(result.ok for result in results):
-            results.append(_check(name, partial(probe, surroundings)))
+    if not all(result.ok for result in results):
+        return results
+    if not (surroundings.named(None) or surroundings.search(CLONE)):
+        start = "Run `taskman init` in your project, or `taskman wt` in a worktree of one that has a store."
+        return [*results, Check("store", True, f"none yet in {surroundings.cwd} or above it", start)]
+    results.append(_check("store", lambda: _store(surroundings)))
+    if results[-1].ok:
+        results.append(_check("origin", lambda: _origin(surroundings)))
     return results
 
 

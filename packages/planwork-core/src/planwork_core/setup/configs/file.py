@@ -97,6 +97,10 @@ class ConfigFile:
 
     @contextmanager
     def _editing(self) -> Iterator[bytes | None]:
+        # A cloned project can bring this folder, with links that would send our writes anywhere.
+        for path in (self.backups, *self.backups.glob("*")):
+            if path.is_symlink():
+                raise BadConfig(f"{path} is a link, so no backup can go there.", "Remove it and try again.")
         self.backups.mkdir(parents=True, exist_ok=True)
         # Configs hold secrets, and a rule that ignores one would not cover its copies.
         (self.backups / ".gitignore").write_text("*\n", encoding="utf-8")
