@@ -113,3 +113,11 @@ def test_state_from_a_newer_version_is_refused_but_the_plan_can_be_read(tmp_path
     for operation in (powerplan.claim_task, powerplan.next_task, powerplan.undo, powerplan.log):
         assert "newer powerplan" in refusal(UnusableState, operation, plan).message
     assert "Alpha" in powerplan.show_miniplan(plan)
+
+
+def test_a_backup_does_not_change_with_another_name_of_the_old_plan(tmp_path):
+    plan = plan_file(tmp_path)
+    os.link(plan.path, tmp_path / "other.md")
+    backup = powerplan.create_plan(plan, "New", force=True)["backup"]
+    (tmp_path / "other.md").write_text("Edited in place")
+    assert Path(backup).read_bytes() == SHOP.encode()

@@ -16,7 +16,7 @@ from planwork_core.files import replace_file
 def derived_from_source(package: Path, name: str, derive: Callable[[], Any]) -> Any:
     """`derive()`, which must be JSON, or what it gave before if no module in `package` has changed since."""
     file = package / "__pycache__" / f"{name}.json"
-    checksum = _checksum(package)
+    checksum = source_checksum(package)
     with suppress(OSError, ValueError, LookupError, TypeError):
         kept = json.loads(file.read_bytes())
         if kept["checksum"] == checksum:
@@ -28,7 +28,7 @@ def derived_from_source(package: Path, name: str, derive: Callable[[], Any]) -> 
     return value
 
 
-def _checksum(package: Path) -> int:
+def source_checksum(package: Path) -> int:
     """Of the text, since installers and image builders set the files' times as they like."""
     checksum = 0
     for folder, _, names in sorted(os.walk(package)):

@@ -39,9 +39,11 @@ def build_server(
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
         return types.ListToolsResult.model_validate({"tools": listing})
 
-    return Server(
+    server = Server(
         name, version=version, instructions=instructions, on_list_tools=list_tools, on_call_tool=calls.answer
     )
+    server.middleware.clear()  # It holds only the SDK's tracing, which costs time though nothing listens.
+    return server
 
 
 class Calls:

@@ -54,17 +54,10 @@ def _parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
 def _add_other_commands(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
     """Those that are not operations. Each sets `run(args)`, and imports its work only when run."""
     from planwork_core.setup import cli as setup
-    from powerplan.cli import board as board
-    from powerplan.cli import merge_driver as merging
-    from powerplan.cli import plans
-    from powerplan.cli import run as running
-    from powerplan.cli import trackers as trackers
+    from powerplan.cli import board, merge_driver, plans, run, trackers
 
-    plans.add_commands(subparsers)
-    running.add_commands(subparsers)
-    trackers.add_commands(subparsers)
-    board.add_commands(subparsers)
-    merging.add_commands(subparsers)
+    for module in (plans, run, trackers, board, merge_driver):
+        module.add_commands(subparsers)
     setup.add_commands(subparsers, "powerplan.install.product")
 
 

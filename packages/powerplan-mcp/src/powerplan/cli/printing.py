@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from powerplan.markdown.patterns import pattern
 from powerplan.operations.brief_text import brief_lines
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from powerplan.plan.rows import IterationRow, TaskRow
 
 _WIDEST_COLUMN = 60
-_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+_CONTROL = pattern("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
 def for_people(operation: str, result: Any) -> str:
@@ -70,7 +70,11 @@ def _details(row: TaskRow) -> str:
         for key, ids in (("needs", row.get("needs")), ("excludes", row.get("excludes")))
         if ids
     ]
-    return "; ".join(filter(None, (row.get("status"), _figures(row), *links)))
+    return _joined(row.get("status"), _figures(row), *links)
+
+
+def _joined(*remarks: str | None) -> str:
+    return "; ".join(remark for remark in remarks if remark)
 
 
 def _tasks(rows: Sequence[TaskRow], *, boxes: bool = True) -> list[str]:
@@ -83,11 +87,7 @@ def _tasks(rows: Sequence[TaskRow], *, boxes: bool = True) -> list[str]:
             row["index"],
             row["id"],
             "  " * depths[row["id"]] + (f"{_box(row)} " if boxes else "") + row["text"],
-            "; ".join(
-                filter(
-                    None, (_details(row), row.get("reason"), "archived" * (row.get("state") == "archived"))
-                )
-            ),
+            _joined(_details(row), row.get("reason"), "archived" if row.get("state") == "archived" else None),
         )
         for row in rows
     )
@@ -169,7 +169,8 @@ def _group(title: str, rows: Iterable[Sequence[object]]) -> list[str]:
 def _next(result: Next) -> Iterator[str]:
     task = result["task"]
     yield f"Next: {task['text']} ({task['id']})" if task else result["reason"]
-    yield from _notes(task) if task else ()
+    if task:
+        yield from _notes(task)
     yield from _held(result)
     yield from _group("Questions:", ((row["id"], row["question"]) for row in result.get("questions", ())))
     waiting = result["waiting"]
@@ -216,7 +217,7 @@ def _forecast(result: Forecast) -> Iterator[str]:
             f"{_rounded(row['start'])} to {_rounded(row['end'])}",
             row["agent"],
             row["id"],
-            "critical" * (row["id"] in critical),
+            "critical" if row["id"] in critical else "",
         )
         for row in result["schedule"]
     )
@@ -226,7 +227,8 @@ def _forecast(result: Forecast) -> Iterator[str]:
         ((row["agents"], _rounded(row["finish"])) for row in result.get("teams", ())),
     )
     yield from _group("For a person:", ((row["id"], row["reason"]) for row in result.get("for_a_person", ())))
-    yield from ("", *result["notes"]) if result["notes"] else ()
+    if result["notes"]:
+        yield from ("", *result["notes"])
 
 
 def _claim(result: ClaimResult) -> Iterable[str]:
@@ -259,10 +261,12 @@ def _written(result: dict[str, Any]) -> Iterator[str]:
     """Any kind of `Written`."""
     message = result["message"]
     yield f"{message[0].upper()}{message[1:]}: {result['path']}"
-    task = result.get("task")
-    yield from _tasks(result.get("backlog", []), boxes=False) or _tasks(
-        [task] if task else result.get("tasks", [])
-    )
+    if result.get("backlog"):
+        yield from _tasks(result["backlog"], boxes=False)
+    elif result.get("task"):
+        yield from _tasks([result["task"]])
+    else:
+        yield from _tasks(result.get("tasks", []))
     if "backup" in result:
         yield f"The old plan is in {result['backup']}"
     yield from (f"  {row['version']} stays: {row['reason']}" for row in result.get("kept", ()))

@@ -10,7 +10,6 @@ from powerplan.edits.splice import Outcome
 from powerplan.errors import UnsafeEdit
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.order import written
-from powerplan.plan.order.solved import order_of
 
 if TYPE_CHECKING:
     from powerplan.plan.archive import Archive
@@ -47,7 +46,8 @@ def guard_links(outcome: Outcome) -> None:
         if key == "excludes" and source == target:
             raise UnsafeEdit(f"Task {source} would exclude itself.", "Name the task that it rules out.")
     has_moved = {task.id for task in fresh if task.parent} & {task.id for task in outcome.added}
-    _guard_order(outcome, {source for source, key, _ in new_edges if key == "needs"} | has_moved)
+    if changed := {source for source, key, _ in new_edges if key == "needs"} | has_moved:
+        _guard_order(outcome, changed)
 
 
 def _edges(plan: Plan, tasks: list[Task]) -> set[tuple[str, str, str]]:
@@ -100,8 +100,10 @@ def _guard_dependants(after: Plan, lost: set[str]) -> None:
 
 def _guard_order(outcome: Outcome, changed: set[str]) -> None:
     """`changed` names the tasks and headings that wait for more than they did."""
-    order = order_of(outcome.after) if changed else None
-    if not (order and order.knots):
+    from powerplan.plan.order.solved import order_of
+
+    order = order_of(outcome.after)
+    if not order.knots:
         return
     earlier = order_of(outcome.before)
     known = {frozenset(map(earlier.name, filter(earlier.is_named, knot))) for knot in earlier.knots}

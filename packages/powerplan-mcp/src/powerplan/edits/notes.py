@@ -7,13 +7,14 @@ from collections.abc import Iterable, Iterator
 
 from powerplan.markdown.ids import made_up_id
 from powerplan.markdown.items import leading_label
+from powerplan.markdown.patterns import pattern
 
-_BULLET = re.compile(r"(?:[-*+]|[0-9]{1,9}[.)])[ \t]+(?=\S)")
-_BOX = re.compile(r"\[([ xX])\]\s+(?=\S)")
-_FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
+_BULLET = pattern(r"(?:[-*+]|[0-9]{1,9}[.)])[ \t]+(?=\S)")
+_BOX = pattern(r"\[([ xX])\]\s+(?=\S)")
+_FENCE = pattern(r"`{3,}(?=[^`]*$)|~{3,}")
 # After a bullet these would open a box, a list in which one may stand, or markup that hides what follows.
-_MARKUP = re.compile(r"\[[^\w\s]?[ xX]?\]\*?(?:\s|$)|[-*+>#]|<[!?a-zA-Z]|`{3}|~{3}|_{3}")
-_NUMBERED = re.compile(r"[0-9]{1,9}(?=[.)](?:\s|$))")
+_MARKUP = pattern(r"\[[^\w\s]?[ xX]?\]\*?(?:\s|$)|[-*+>#]|<[!?a-zA-Z]|`{3}|~{3}|_{3}")
+_NUMBERED = pattern(r"[0-9]{1,9}(?=[.)](?:\s|$))")
 _DEEPEST = 20
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
+from powerplan.markdown.patterns import pattern
 from powerplan.markdown.task_line import TaskLine
 from powerplan.plan.model import BLANK_LINE, Plan, Section, Task
 from powerplan.plan.steps import end_with_body
 
-_BLANK_OR_RULE = re.compile(rb"[ \t]*(?:-{3,}|\*{3,}|_{3,})?[ \t\r]*\n")
+_BLANK_OR_RULE = pattern(rb"[ \t]*(?:-{3,}|\*{3,}|_{3,})?[ \t\r]*\n")
 
 
 class Spot(NamedTuple):

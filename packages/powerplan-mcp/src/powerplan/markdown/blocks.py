@@ -18,6 +18,7 @@ from powerplan.errors import UnreadablePlan
 from powerplan.markdown.headings import Heading, read_heading
 from powerplan.markdown.items import Item
 from powerplan.markdown.markers import NO_MARKERS
+from powerplan.markdown.patterns import pattern
 from powerplan.markdown.task_line import DONE_MARKS, ITEM
 
 MAX_DEPTH = 100
@@ -30,13 +31,13 @@ _MARKDOWN = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES)
 # Only structure is wanted from the parser. Without brackets it reports half as many events.
 _PLAIN = bytes(ord("a") if byte > 127 or byte in b"[]" else byte for byte in range(256))
 # Many keyboards type one by accident after a # or a bullet, and pasted text is full of them.
-_NO_BREAK_SPACE = re.compile(rb"\xc2(?<=[-*+#.)]\xc2)\xa0")
-_BULLET = re.compile(rb"[\s>]*([-*+0-9][^\r\n]*)")
-_HASHES = re.compile(rb"#{1,6}(?:(?:[ \t]|\xc2\xa0)+|(?=[\r\n]))")
-_CLOSING_HASHES = re.compile(rb"(?:^|[ \t])#+$")
-_SPECIAL_LINE = re.compile(rb"\n(?:\*\*(?i:goal)(?::\*\*|\*\*:)[ \t]*(?P<goal>[^\r\n]*)|<{7} )")
-_CAPTION = re.compile(rb"(?m)\*\*|__|\w+:\s|[^\n]*:[ \t\r]*$")
-_WRAPPED = re.compile(rb"(?:[ \t>]*(?![-*+]\s|[0-9]{1,9}[.)]\s|```|~~~|<!--|#{1,6}\s)[^\s>][^\n]*\n)*")
+_NO_BREAK_SPACE = pattern(rb"\xc2(?<=[-*+#.)]\xc2)\xa0")
+_BULLET = pattern(rb"[\s>]*([-*+0-9][^\r\n]*)")
+_HASHES = pattern(rb"#{1,6}(?:(?:[ \t]|\xc2\xa0)+|(?=[\r\n]))")
+_CLOSING_HASHES = pattern(rb"(?:^|[ \t])#+$")
+_SPECIAL_LINE = pattern(rb"\n(?:\*\*(?i:goal)(?::\*\*|\*\*:)[ \t]*(?P<goal>[^\r\n]*)|<{7} )")
+_CAPTION = pattern(rb"(?m)\*\*|__|\w+:\s|[^\n]*:[ \t\r]*$")
+_WRAPPED = pattern(rb"(?:[ \t>]*(?![-*+]\s|[0-9]{1,9}[.)]\s|```|~~~|<!--|#{1,6}\s)[^\s>][^\n]*\n)*")
 
 
 class Block:

@@ -26,19 +26,9 @@ class Chapter:
     """A heading and what it holds. An iteration or a backlog takes in its subheadings; others stop at one."""
 
     __slots__ = (
-        *("block_lines", "blocks", "body", "bullets", "done", "ended_by", "goal", "heading", "ids", "items"),
-        *(
-            "has_markers",
-            "key",
-            "lines",
-            "searched",
-            "searched_notes",
-            "size",
-            "spare",
-            "statements",
-            "subheadings",
-            "total",
-        ),
+        *("block_lines", "blocks", "body", "bullets", "done", "ended_by", "goal", "has_markers", "heading"),
+        *("ids", "items", "key", "lines", "searched", "searched_notes", "size", "spare", "statements"),
+        *("subheadings", "total"),
     )
 
     def __init__(self, heading: Heading, blocks: list[Block], ended_by: Block | None) -> None:

@@ -35,7 +35,7 @@ _PHASES = (
     ("closed", pattern(rf"\b(?:{_FINISHED})\b", re.IGNORECASE)),
     ("under way", pattern(rf"\b(?:{_UNDER_WAY})\b", re.IGNORECASE)),
 )
-_ACTIVE = ("ACTIVE", "IN PROGRESS", "WIP", "CURRENT")
+ACTIVE_STATUSES = ("ACTIVE", "IN PROGRESS", "WIP", "CURRENT")
 
 
 _NEEDS = pattern(r"\s*(?<![^\s)\]])\[needs\s?:([^\[\]`]*)\](?![(`])", re.IGNORECASE)
@@ -109,7 +109,7 @@ class Heading(NamedTuple):
 
     @property
     def claims_to_be_active(self) -> bool:
-        return self.marked_current or (self.status or "").upper() in _ACTIVE
+        return self.marked_current or (self.status or "").upper() in ACTIVE_STATUSES
 
 
 def read_heading(level: int, text: str, underlined: bool = False) -> Heading:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from _blake2 import blake2s  # The same as hashlib's, which would load OpenSSL.
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING
+
+from powerplan.markdown.patterns import pattern
 
 if TYPE_CHECKING:
     from powerplan.markdown.blocks import Block
@@ -19,12 +20,12 @@ if TYPE_CHECKING:
 _LETTERS = "bcdfghjkmnpqrstvwxz"
 _SYMBOLS = _LETTERS + "23456789"
 _PAIRS = [first + second for first in _SYMBOLS for second in _SYMBOLS]
-_HASHED = re.compile(f"[{_LETTERS}][{_SYMBOLS}]{{5}}")
+_HASHED = pattern(f"[{_LETTERS}][{_SYMBOLS}]{{5}}")
 _FIRST_PAIRS = len(_LETTERS) * len(_SYMBOLS)
 _MOST_IN_A_SET = 200_000
 """A set finds repeated ids sooner than sorting does, but takes ten times the room."""
 # A deferred task is hashed as it was before, so that it keeps its id with no marker.
-_DEFERRED = re.compile(r" \(deferred from (v[0-9][\w.-]*)(?::.*)?\)$")
+_DEFERRED = pattern(r" \(deferred from (v[0-9][\w.-]*)(?::.*)?\)$")
 
 
 def first_choices(block: Block, items: list[Item], place: str) -> Sequence[str]:

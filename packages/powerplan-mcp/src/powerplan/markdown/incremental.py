@@ -10,6 +10,7 @@ from itertools import accumulate
 
 from powerplan.errors import UnreadablePlan
 from powerplan.markdown.blocks import Block, read_blocks
+from powerplan.markdown.patterns import pattern
 
 _SMALL_WINDOW = 1_500
 _LARGEST_WINDOW = 128_000
@@ -18,7 +19,7 @@ MAX_MARKUP = 150_000
 """Line ends and signs of markup in one stretch that cannot be read in parts. Each may make several events."""
 _NO_MARKUP = bytes(set(range(256)) - set(b"\n*_`<>&\\|-+"))
 
-_FRONT_MATTER = re.compile(
+_FRONT_MATTER = pattern(
     rb"---[ \t]*\r?\n(?=(?:#[^\n]*\n){0,20}[\w\"'-][\w \"'.-]*:\s).*?\n(?:---|\.\.\.)[ \t]*\r?\n"
     rb"|\+\+\+[ \t]*\r?\n.*?\n\+\+\+[ \t]*\r?\n",
     re.DOTALL,
@@ -42,9 +43,9 @@ class Blocks:
         window = _LARGEST_WINDOW
         if earlier:
             offset = self._take(earlier.recurring(1, text, offset), offset)
-            # Most edits lie within the second block from here, so a first try reads no further.
-            two_blocks = sum(block.size for block in earlier.all[len(self.all) : len(self.all) + 2])
-            window = min(max(two_blocks + len(text) - len(earlier.text), 1), _LARGEST_WINDOW)
+            # Most edits lie within one block, so a first try reads no further.
+            changed = earlier.size_through_change(len(self.all), text, offset)
+            window = min(max(changed + len(text) - len(earlier.text), 1), _LARGEST_WINDOW)
         tried = 0
         while offset < len(text):
             end = _window_end(text, offset, window, tried)
@@ -84,9 +85,23 @@ class Blocks:
                 stop = ahead
             else:
                 step //= 2
-        at_both_ends = stop == len(self.all) and starts[stop] + shift == len(text)
-        # Where a block ends depends on the one after it, so the last that recurs cannot be trusted.
-        return self.all[first : stop if at_both_ends else max(stop - 1, first)]
+        # Where a block ends depends on how the next one opens.
+        if stop == len(self.all):
+            ends_alike = starts[stop] + shift == len(text)
+        else:
+            ends_alike = text.startswith(self._opening(stop), starts[stop] + shift)
+        return self.all[first : stop if ends_alike else max(stop - 1, first)]
+
+    def _opening(self, position: int) -> bytes:
+        """The lines that make a block start: its heading, or the first line of its list item."""
+        start, block = self.starts[position], self.all[position]
+        return self.text[start : self.text.find(b"\n", start + max(block.body - 1, 0)) + 1]
+
+    def size_through_change(self, first: int, text: bytes, offset: int) -> int:
+        """Of our blocks from `first` through the one that differs. `first` was not trusted at `offset`."""
+        sizes = [block.size for block in self.all[first : first + 2]]
+        is_same = sizes and text.startswith(self.text[self.starts[first] : self.starts[first + 1]], offset)
+        return sum(sizes if is_same else sizes[:1])
 
 
 def _window_end(text: bytes, start: int, size: int, tried: int) -> int:

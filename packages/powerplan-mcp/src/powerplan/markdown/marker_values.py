@@ -6,19 +6,19 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from powerplan.markdown.patterns import pattern
+
 MAX_AMOUNT = 10**12
 PHASE_WORDS = "phase|milestone|task|step|epic|chunk|iteration|sprint"
 
-_ID = re.compile(r"\w[\w./-]{0,63}")
-_NAME_IN_A_LIST = re.compile(
+_ID = pattern(r"\w[\w./-]{0,63}")
+_NAME_IN_A_LIST = pattern(
     rf"(?:[^\s,;#]+#|[+-]?)(?i:{PHASE_WORDS}) +(?:[0-9][\w.]*|[A-Z]|[IVX]+)(?![^\s,;])|[^\s,;]+"
 )
 _OTHER_PLAN = r"^[\w./@%-]{1,255}\.md#"
 _NUMBER = r"([0-9]{1,13}(?:\.[0-9]{1,6})?|\.[0-9]{1,6})"
-_DURATION = re.compile(
-    rf"{_NUMBER} ?(?:(m)(?:ins?|inutes?)?|(h)(?:rs?|ours?)?|(d)(?:ays?)?) ?", re.IGNORECASE
-)
-_CHANCE = re.compile(r"([0-9]*\.?[0-9]+) ?(%?)")
+_DURATION = pattern(rf"{_NUMBER} ?(?:(m)(?:ins?|inutes?)?|(h)(?:rs?|ours?)?|(d)(?:ays?)?) ?", re.IGNORECASE)
+_CHANCE = pattern(r"([0-9]*\.?[0-9]+) ?(%?)")
 _PRIORITIES = {"critical": 0, "high": 1, "medium": 2, "low": 3} | {f"p{n}": n for n in range(5)}
 _STATUSES = {"failed": "failed", "dropped": "dropped"}
 

@@ -7,11 +7,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from powerplan.markdown.markers import Marker, change_markers, split_markers
+from powerplan.markdown.patterns import pattern
 
 DONE_MARKS = ("x", "X")
 
 # A letter or digit in brackets is a tag or a citation, as in spec-kit's "[P]". Kiro stars an optional task.
-ITEM = re.compile(
+ITEM = pattern(
     r"(?P<bullet>[-*+]|[0-9]{1,9}[.)])"
     r"(?:(?P<gap>[ \xa0]{1,4}|\t)\[(?P<mark>[xX]|[^\w\[\]\\\r\n])\](?P<star>\*?)(?!\S))?"
     r"(?P<space>\s*)"

@@ -7,7 +7,6 @@ from powerplan.errors import PlanExists, PlanNotFound
 from powerplan.operations import text_arguments
 from powerplan.operations.results import PlanUpdated
 from powerplan.plan.order.boxes import PLACEHOLDER
-from powerplan.plan.parse import parse
 from powerplan.storage.editing import replace_whole, replacing
 from powerplan.storage.plan_file import PlanFile
 
@@ -54,7 +53,7 @@ def create_plan(
         "message": "plan created",
         "created": True,
         "title": title,
-        "iterations": len(parse(data).iterations),
+        "iterations": 1 if seed_major else 0,
     }
     if "backup" in entry:
         reply["backup"] = folder.file(entry["backup"])

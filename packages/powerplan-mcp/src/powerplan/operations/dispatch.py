@@ -27,8 +27,11 @@ class ClaimPlaces:
 
     def copy_for(self, file: PlanFile) -> Path | None:
         """The other copy of this plan that a call without a path is about."""
-        claimed = file.claimed_copy()
-        copy = Path(claimed) if claimed else self._latest.get(_key(file))
+        copy = None
+        if claimed := file.claimed_copy():
+            copy = Path(claimed)
+        elif self._latest:
+            copy = self._latest.get(_key(file))
         if copy is None or not copy.exists() or copy == file.path:
             return None
         # An agent that claims in the main checkout and then enters a worktree works in the worktree.

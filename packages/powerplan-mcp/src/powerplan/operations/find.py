@@ -1,7 +1,7 @@
 """Searching a plan's tasks."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal, TypedDict
+from typing import Literal, TypedDict, get_args
 
 from planwork_core.errors import InvalidArgument
 from planwork_core.paging import page_of
@@ -11,7 +11,10 @@ from powerplan.plan.model import Plan, Task
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.plan_file import PlanFile
 
-STATES = ("open", "ready", "claimed", "waiting", "asked", "failed", "done", "dropped", "backlog", "archived")
+State = Literal[
+    "open", "ready", "claimed", "waiting", "asked", "failed", "done", "dropped", "backlog", "archived"
+]
+STATES = get_args(State)
 
 
 class Matches(TypedDict):
@@ -27,10 +30,7 @@ class Matches(TypedDict):
 def find_task(
     plan: PlanFile,
     text: str | None = None,
-    state: Literal[
-        "open", "ready", "claimed", "waiting", "asked", "failed", "done", "dropped", "backlog", "archived"
-    ]
-    | None = None,
+    state: State | None = None,
     tag: str | None = None,
     holder: str | None = None,
     offset: int = 0,

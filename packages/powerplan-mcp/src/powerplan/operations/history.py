@@ -91,14 +91,12 @@ def _restore(file: PlanFile) -> Written:
                 f"The backup from before {journal.described(entry)} is gone.", "Look in version control."
             )
         if current is None or crc32(current) != entry["digest"]:
+            way = (
+                "It made the plan: delete that." if made_it else f"The plan as it was before is in {backup}."
+            )
             raise Stale(
                 f"The plan has been edited since {journal.described(entry)}, which can only be undone whole.",
-                "Nothing was undone. "
-                + (
-                    "It made the plan: delete that."
-                    if made_it
-                    else f"The plan as it was before is in {backup}."
-                ),
+                f"Nothing was undone. {way}",
             )
         record = file.journal_entry(folder, "undo", journal.described(entry))
         record["undoes"] = entry["key"]

@@ -6,21 +6,21 @@ from typing import Annotated
 from planwork_core.errors import InvalidArgument
 from powerplan.edits import positions
 from powerplan.errors import Ambiguous, NotReady, UnsafeEdit
+from powerplan.markdown.headings import ACTIVE_STATUSES
 from powerplan.markdown.marker_values import names_in
+from powerplan.markdown.patterns import pattern
 from powerplan.operations import text_arguments
 from powerplan.operations.results import PlanUpdated, plan_updated
 from powerplan.plan.lookup import find_scope, find_section
 from powerplan.plan.model import Plan, Section, Task
-from powerplan.plan.order.boxes import GIVEN_UP
-from powerplan.plan.order.solved import order_of
 from powerplan.plan.parse import parse
 from powerplan.plan.rows import task_row
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
 
-_MAJOR = re.compile(r"[0-9]{1,9}\.[0-9]{1,9}")
-_ITERATION = re.compile(r"[0-9]{1,9}(?:\.[0-9]{1,9}){2,5}[a-z]?(?:-[0-9a-z]+(?:\.[0-9a-z]+)*)?")
-_ENDED_BY_A_START = ("ACTIVE", "IN PROGRESS", "WIP", "CURRENT", "NEXT")
+_MAJOR = pattern(r"[0-9]{1,9}\.[0-9]{1,9}")
+_ITERATION = pattern(r"[0-9]{1,9}(?:\.[0-9]{1,9}){2,5}[a-z]?(?:-[0-9a-z]+(?:\.[0-9a-z]+)*)?")
+_ENDED_BY_A_START = (*ACTIVE_STATUSES, "NEXT")
 
 
 class IterationCreated(PlanUpdated):
@@ -164,12 +164,17 @@ def close_iteration(
 def _left_open(plan: Plan, section: Section) -> list[Task]:
     """Without what is optional, given up, or done with its subtasks."""
     tasks = [task for task in plan.tasks_in(section) if not task.done]
-    order = order_of(plan) if tasks else None
-    boxes = [(task, box) for task in tasks if order and (box := order.box(task))]
+    if not tasks:
+        return []
+    from powerplan.plan.order.boxes import GIVEN_UP
+    from powerplan.plan.order.solved import order_of
+
+    order = order_of(plan)
+    boxes = [(task, box) for task in tasks if (box := order.box(task))]
     return [
         task
         for task, box in boxes
-        if not (box.optional or box.role in GIVEN_UP or (order and task.position in order.passed))
+        if not (box.optional or box.role in GIVEN_UP or task.position in order.passed)
     ]
 
 

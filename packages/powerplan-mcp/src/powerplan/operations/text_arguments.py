@@ -9,10 +9,11 @@ from planwork_core.agents import agent_id
 from planwork_core.errors import InvalidArgument
 from powerplan.markdown.marker_values import entries_in, hours
 from powerplan.markdown.markers import LIST_KEYS, Marker, read_markers, without_markers
+from powerplan.markdown.patterns import pattern
 
 MAX_TEXT_LENGTH = 100_000
 
-_SIGN = re.compile(r"(?<![^\s,;])[+-]")
+_SIGN = pattern(r"(?<![^\s,;])[+-]")
 
 
 def storable(name: str, text: str) -> str:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from powerplan.markdown.patterns import pattern
 from powerplan.plan.issue import Issue, issue
 from powerplan.plan.link_issues import link_issues
 from powerplan.plan.model import Plan, Section, Task
@@ -17,15 +18,15 @@ _INSTALL_THE_DRIVER = (
     "Or edit the marked lines, keeping both sides' ticks and tasks."
 )
 
-_LETTER_BOX = re.compile(rb"(?m)^[ \t>]*(?:[-*+]|[0-9]+[.)])[ \t]+\[([A-WYZa-wyz])\][ \t]")
-_TABLE_OF_TASKS = re.compile(
+_LETTER_BOX = pattern(rb"(?m)^[ \t>]*(?:[-*+]|[0-9]+[.)])[ \t]+\[([A-WYZa-wyz])\][ \t]")
+_TABLE_OF_TASKS = pattern(
     rb"(?im)^(?=[^\n]*\|)[^\n]{0,300}?\b(?:status|state|done|tasks?|to-?do)\b[^\n]*\n[ \t|]*:?-+:?[ \t]*\|"
 )
-_BOXED_LINE = re.compile(
+_BOXED_LINE = pattern(
     rb"\n(?:[ \t>]|\xc2\xa0)*(?:[-*+]|[0-9]+[.)]|\xe2\x80[\x93\xa2])"
     rb"(?:[ \t]|\xc2\xa0)*\[ ?[ xX]? ?\](?![(\[:])"
 )
-_FENCE = re.compile(rb"[ \t]*(`{3,}|~{3,}|<!--)")
+_FENCE = pattern(rb"[ \t]*(`{3,}|~{3,}|<!--)")
 
 
 def merge_fix(plan: Plan) -> str:
@@ -59,25 +60,21 @@ def _duplicate_versions(plan: Plan) -> Iterator[Issue]:
     for each in _numbered(plan):
         if (earlier := first.setdefault(each.version.casefold(), each)) is not each:
             message = f"{each.version} is also at line {earlier.line}."
-            found = issue(
-                "duplicate_version", each.line, message, f"Renumber it. Until then it is {each.id}."
-            )
-            found["version"] = each.version
-            yield found
+            fix = f"Renumber it. Until then it is {each.id}."
+            yield issue("duplicate_version", each.line, message, fix, version=each.version)
 
 
 def _heading_faults(plan: Plan) -> Iterator[Issue]:
     for each in _numbered(plan):
         if not each.title:
-            found = issue("empty_title", each.line, f"{each.version} has no title.", "Type one after a dash.")
-            found["version"] = each.version
-            yield found
+            message = f"{each.version} has no title."
+            yield issue("empty_title", each.line, message, "Type one after a dash.", version=each.version)
     active = [each for each in plan.iterations if each.heading.claims_to_be_active]
     if len(active) > 1:
         message = f"{len(active)} iterations are marked as current or active."
-        found = issue("multiple_current", active[1].line, message, "Call start_iteration on the right one.")
-        found["versions"] = [each.version for each in active]
-        yield found
+        fix = "Call start_iteration on the right one."
+        versions = [each.version for each in active]
+        yield issue("multiple_current", active[1].line, message, fix, versions=versions)
 
 
 def _content_after_backlog(plan: Plan) -> Iterator[Issue]:
@@ -85,9 +82,8 @@ def _content_after_backlog(plan: Plan) -> Iterator[Issue]:
         later = plan.sections_between(plan.backlogs[0].start, len(plan.source))
         if later := [each for each in later if each.kind != "backlog"]:
             message = f"{len(later)} section(s) follow the backlog at line {plan.backlogs[0].line}."
-            found = issue("content_after_backlog", later[0].line, message, "Move the backlog to the end.")
-            found["count"] = len(later)
-            yield found
+            fix = "Move the backlog to the end."
+            yield issue("content_after_backlog", later[0].line, message, fix, count=len(later))
 
 
 def _duplicate_ids(plan: Plan) -> Iterator[Issue]:
@@ -96,9 +92,7 @@ def _duplicate_ids(plan: Plan) -> Iterator[Issue]:
         if (id := task.item.markers.id) and (earlier := first.setdefault(id, task)) is not task:
             message = f"The id {id} is also at line {earlier.line}."
             fix = f'Give one another id: update_task(task="{task.id}", text="[id: new-id]").'
-            found = issue("duplicate_id", task.line, message, fix)
-            found["id"] = id
-            yield found
+            yield issue("duplicate_id", task.line, message, fix, id=id)
 
 
 def _left_open(plan: Plan) -> Iterator[Issue]:

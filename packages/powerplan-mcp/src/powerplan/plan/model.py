@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 from powerplan.markdown.former_ids import former_ids
 from powerplan.markdown.headings import read_number
 from powerplan.markdown.incremental import Blocks
+from powerplan.markdown.patterns import pattern
 from powerplan.markdown.task_line import ITEM, TaskLine
 from powerplan.plan.tasks import Entries, Section, Task, TasksById
 
@@ -26,9 +27,9 @@ __all__ = ["Framing", "Plan", "Section", "Task"]
 Derived = TypeVar("Derived")
 
 _START = attrgetter("start")
-BLANK_LINE = re.compile(rb"[ \t\r]*\n")
-_REST_OF_LINE = re.compile(rb"[^\r\n]*")
-_CURRENT_ROW = re.compile(rb"(?im)^\|[ \t*`]*v?([0-9][\w.-]*)[ \t*`]*\|[^|\n]*\*\*current\*\*")
+BLANK_LINE = pattern(rb"[ \t\r]*\n")
+_REST_OF_LINE = pattern(rb"[^\r\n]*")
+_CURRENT_ROW = pattern(rb"(?im)^\|[ \t*`]*v?([0-9][\w.-]*)[ \t*`]*\|[^|\n]*\*\*current\*\*")
 
 
 class Framing(NamedTuple):

@@ -7,19 +7,20 @@ import time
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from powerplan.markdown.patterns import pattern
 from powerplan.markdown.task_line import remargined
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.steps import end_with_body
 
 Verb = Literal["tried", "note", "done", "asked", "answer"]
 
-_SIGNED = re.compile(
+_SIGNED = pattern(
     r"\s*(?:- )?(tried|note|done|asked|answer) \((?:(.*?), )?[0-9]{4}-[0-9]{2}-[0-9]{2}\): (.*)"
 )
-_TYPED_ANSWER = re.compile(
+_TYPED_ANSWER = pattern(
     r"\s*(?:[-*+>] +)?[*_]*answer[*_]*(?: ?\(([^()]*)\))?\s?:[*_]*\s*(\S.*)", re.IGNORECASE
 )
-_BULLET = re.compile(r"[-*+] (?=\S)")
+_BULLET = pattern(r"[-*+] (?=\S)")
 
 
 class Signed(NamedTuple):

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import codecs
-import re
 from itertools import islice
 
 from powerplan.errors import UnreadablePlan
 from powerplan.markdown.chapters import Chapter, read_chapters
 from powerplan.markdown.ids import settle_ids
 from powerplan.markdown.incremental import Blocks
+from powerplan.markdown.patterns import pattern
 from powerplan.plan.iteration_names import name_iterations
 from powerplan.plan.model import Framing, Plan, Section
 
 MAX_PLAN_BYTES = 32_000_000
 MAX_ITEMS = 500_000
 
-_ITEM_OR_HEADING = re.compile(rb"(?m)^[ \t>]*(?:[-*+]|[0-9]{1,9}[.)]|#{1,6})[\s\xc2]")
-_LONE_CR = re.compile(rb"\r(?!\n)")
+_ITEM_OR_HEADING = pattern(rb"(?m)^[ \t>]*(?:[-*+]|[0-9]{1,9}[.)]|#{1,6})[\s\xc2]")
+_LONE_CR = pattern(rb"\r(?!\n)")
 
 
 def parse(data: bytes, earlier: Plan | None = None) -> Plan:
@@ -67,7 +67,9 @@ def _unframed(data: bytes) -> tuple[bytes, Framing]:
     if not source or source.endswith((b"\n", b"\r")):
         return source, Framing(bom)
     last = max(source.rfind(b"\n"), source.rfind(b"\r"), 0)
-    newline = b"\r\n" if source.endswith(b"\r\n", 0, last + 1) else b"\r" if source[last] == 13 else b"\n"
+    newline = (
+        b"\r\n" if source.endswith(b"\r\n", 0, last + 1) else b"\r" if source[last] == ord("\r") else b"\n"
+    )
     return source + newline, Framing(bom, final_newline=False)
 
 

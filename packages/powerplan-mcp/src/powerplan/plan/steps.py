@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 
+from powerplan.markdown.patterns import pattern
 from powerplan.plan.model import Plan, Task
 
-_STEP = re.compile(r"[*_]*Step\s+[0-9]", re.IGNORECASE)
-_BLANK_LINES = re.compile(rb"(?:[ \t\r]*\n)*")
-_FENCE = re.compile(rb" {0,3}(?:```|~~~)")
-_ENDS_A_STEP = re.compile(rb"(?m)^ {0,3}(?:#{1,6}\s|(?:-{3,}|\*{3,}|_{3,})[ \t\r]*$)")
+_STEP = pattern(r"[*_]*Step\s+[0-9]", re.IGNORECASE)
+_BLANK_LINES = pattern(rb"(?:[ \t\r]*\n)*")
+_FENCE = pattern(rb" {0,3}(?:```|~~~)")
+_ENDS_A_STEP = pattern(rb"(?m)^ {0,3}(?:#{1,6}\s|(?:-{3,}|\*{3,}|_{3,})[ \t\r]*$)")
 
 
 def is_step(task: Task) -> bool:

@@ -6,8 +6,9 @@ import re
 import time
 
 from planwork_core.errors import InvalidArgument
+from powerplan.markdown.patterns import pattern
 
-_AGO = re.compile(
+_AGO = pattern(
     r"([0-9]{1,6}(?:\.[0-9]+)?) ?(?:(m)(?:ins?|inutes?)?|(h)(?:ours?)?|(d)(?:ays?)?|(w)(?:eeks?)?)"
 )
 _SECONDS = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800}

@@ -14,7 +14,6 @@ from powerplan.edits.guards import guard_links, refuse_conflict
 from powerplan.edits.splice import Outcome
 from powerplan.errors import Stale
 from powerplan.plan.model import Plan, Task
-from powerplan.plan.parse import parse
 from powerplan.storage import journal
 from powerplan.storage.files import read_bytes
 from powerplan.storage.look import Look
@@ -213,17 +212,12 @@ def replace_whole(
 ) -> None:
     """Bytes that are replaced go to a backup first, which `entry` then names."""
     if old is not None:
-        entry["backup"], entry["digest"] = journal.back_up(folder, old), crc32(new)
+        entry["backup"], entry["digest"] = journal.back_up(folder, old, file.location), crc32(new)
     swap(file, folder, old, new)
     with suppress(OSError, PlanworkError):
         journal.append(folder, entry)
-        save_seen(
-            folder,
-            Seen(),
-            plan := parse(new, file.session.plans.get(file.location)),
-            head_of(folder.checkout),
-            file.clock(),
-        )
+        plan = file.session.plans.parse(file.location, new)
+        save_seen(folder, Seen(), plan, head_of(folder.checkout), file.clock())
         _follow_with_archive(folder, entry, plan)
 
 

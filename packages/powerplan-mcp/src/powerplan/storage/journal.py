@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
+from planwork_core.files import link_durably
+from powerplan.markdown.patterns import pattern
 from powerplan.storage.outside.seen import digest_of
 from powerplan.storage.state_folder import StateFolder
 
@@ -19,6 +21,7 @@ MAX_BYTES = 2_000_000
 MOST_BACKUPS = 10
 
 _FILE = "journal.jsonl"
+_BACKUP = pattern(r"backup-[0-9]+\.md")
 _MOST_PATCH_BYTES = 200_000
 
 
@@ -87,12 +90,16 @@ def described(entry: Entry) -> str:
     return f"{entry['operation']} ({entry['summary']})"
 
 
-def back_up(folder: StateFolder, data: bytes) -> str:
-    """Keep a whole plan, and give the name of its file. Only under the lock."""
-    kept = sorted(Path(folder.path).glob("backup-*.md"))
-    number = int(kept[-1].stem.removeprefix("backup-")) + 1 if kept else 1
+def back_up(folder: StateFolder, data: bytes, outgoing: str | None = None) -> str:
+    """Keep a whole plan, and give the name of its file. Only under the lock.
+
+    `outgoing` is a file that holds `data` and is about to be replaced, so that nothing need be written.
+    """
+    kept = sorted(name for name in os.listdir(folder.path) if _BACKUP.fullmatch(name))
+    number = int(kept[-1].removeprefix("backup-").removesuffix(".md")) + 1 if kept else 1
     name = f"backup-{number:08}.md"
-    folder.write(name, data)
+    if not (outgoing and link_durably(outgoing, folder.file(name))):
+        folder.write(name, data)
     for old in kept[: 1 - MOST_BACKUPS]:
-        old.unlink()
+        os.unlink(folder.file(old))
     return name

@@ -12,7 +12,6 @@ from planwork_core.agents import agent_id
 from planwork_core.errors import PlanworkError
 from powerplan.errors import PlanNotFound
 from powerplan.plan.model import Plan
-from powerplan.plan.parse import parse
 from powerplan.storage.files import read_bytes, real_path
 from powerplan.storage.outside.seen import digest_of, load_seen
 from powerplan.storage.session import Session
@@ -96,10 +95,10 @@ class PlanFile:
         data = read_bytes(path)
         if data is None:
             raise self.not_found()
-        cached = self.session.plans.get(path)
-        plan = self.linked(parse(data, cached or like), path, follow_needs=follow_needs)
-        if plan is not cached:
-            self.session.plans.put(path, plan)
+        plans = self.session.plans
+        plan = self.linked(plans.parse(path, data, like), path, follow_needs=follow_needs)
+        if plan is not plans.get(path):
+            plans.put(path, plan)
         return plan
 
     def linked(self, plan: Plan, path: str | None = None, *, follow_needs: bool = True) -> Plan:

@@ -1,0 +1,49 @@
+"""Keeping parsed plans between calls, so that only what has changed is parsed again."""
+
+from __future__ import annotations
+
+from _thread import allocate_lock
+
+from powerplan.plan.model import Plan
+from powerplan.plan.parse import parse
+
+_MOST_BYTES = 16_000_000
+_MOST_PLANS = 200
+_WORTH_STORING = 50_000
+"""Below this many bytes, parsing is about as quick as loading a stored parse."""
+
+
+class ParseCache:
+    """The last version that was read of each file."""
+
+    def __init__(self) -> None:
+        self._plans: dict[str, Plan] = {}
+        self._guard = allocate_lock()
+
+    def parse(self, path: str, data: bytes, like: Plan | None = None) -> Plan:
+        """`like` is another copy of the plan, to start from if this file is new."""
+        return parse(data, self.get(path) or like)
+
+    def get(self, path: str) -> Plan | None:
+        return self._plans.get(path)
+
+    def put(self, path: str, plan: Plan) -> None:
+        with self._guard:
+            plans = self._plans
+            plans.pop(path, None)
+            while plans and (
+                len(plans) >= _MOST_PLANS or sum(len(each.data) for each in plans.values()) > _MOST_BYTES
+            ):
+                del plans[next(iter(plans))]
+            plans[path] = plan
+
+
+class StoredParses(ParseCache):
+    """For the command line, where each call is a new process."""
+
+    def parse(self, path: str, data: bytes, like: Plan | None = None) -> Plan:
+        if len(data) < _WORTH_STORING or like or self.get(path):
+            return super().parse(path, data, like)
+        from powerplan.storage.stored_parse import parse_from_stored
+
+        return parse_from_stored(path, data)
