@@ -295,3 +295,19 @@ def test_untouched_iterations_come_through_between_two_edits():
     base, ours = plan("- [ ] A [id: a]\n", "- [ ] Z\n"), plan("- [x] A [id: a]\n", "- [ ] Z\n")
     merged = powerplan.merge_plans(base, ours, plan("- [ ] A [id: a]\n", "- [x] Z\n"))
     assert merged == (plan("- [x] A [id: a]\n", "- [x] Z\n"), 0)
+
+
+def test_a_tick_of_a_task_that_the_other_side_commented_out_is_a_conflict():
+    hidden = edited(SHOP, ALPHA, "<!--\n" + ALPHA, GAMMA, GAMMA + "-->\n")
+    assert "<<<<<<<" in merge(SHOP, edited(SHOP, *TICK), hidden)
+
+
+def test_changes_in_one_long_list_merge_as_in_a_short_one():
+    def job(number, mark=" "):
+        return f"- [{mark}] Job {number}\n  - why {number}\n"
+
+    base = iteration() + "".join(map(job, range(400)))
+    ours = (job(7), job(7, "x"), job(100), "", job(300), job(300) + job(100), job(200), job(200) + ALPHA)
+    theirs = (job(8), job(8, "x"), job(100), job(100, "x"), job(250), "", "why 399", "why not")
+    both = edited(base, *ours, *theirs)
+    assert_merges(base, edited(base, *ours), edited(base, *theirs), both)

@@ -76,9 +76,9 @@ def _differing(plan: Plan, entries: Entries, others: Entries) -> list[Task]:
 
 def _matched(old: Plan, new: Plan) -> list[tuple[Task, Task]]:
     from powerplan.identity.matching import match_with_base
-    from powerplan.identity.tree import Tree, untouched_chapters
+    from powerplan.identity.tree import Tree, untouched_parts
 
-    untouched = untouched_chapters([old, new])
+    untouched = untouched_parts([old, new])
     base, side = Tree(old, untouched), Tree(new, untouched)
     match_with_base(base, side)
     nodes = [node for node in side.of_kind("task") if not node.is_own]

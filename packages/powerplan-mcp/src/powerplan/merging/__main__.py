@@ -5,13 +5,11 @@ import sys
 from pathlib import Path
 
 from planwork_core.console import run_command
-from planwork_core.discovery import find_checkout
 from planwork_core.errors import InvalidArgument
 from planwork_core.files import replace_file
 from powerplan.merging import CONFLICT_STATUS
 from powerplan.merging.merge import merge_plans
 from powerplan.merging.ordering import Side
-from powerplan.vcs.git import Git
 
 _SIDES: dict[str, Side] = {"ours": "ours", "theirs": "theirs"}
 _NO_STRATEGY_OPTIONS = (
@@ -30,11 +28,8 @@ def _merge_files(arguments: list[str]) -> int:
     versions = [path.read_bytes() for path in (base, ours, theirs)]
     size = int(arguments[3])
     merged = merge_plans(*versions, marker_size=size)
-    checkout = find_checkout(Path.cwd()) if merged.conflicts else None
-    if checkout:
-        git = Git(checkout)
-        prefer = _SIDES.get(git.setting("powerplan.prefer"))
-        show_base = git.setting("merge.conflictStyle") in ("diff3", "zdiff3")
+    if merged.conflicts:
+        prefer, show_base = _conflict_settings()
         if prefer or show_base:
             merged = merge_plans(*versions, marker_size=size, prefer=prefer, show_base=show_base)
         if prefer:
@@ -43,6 +38,21 @@ def _merge_files(arguments: list[str]) -> int:
             print(_NO_STRATEGY_OPTIONS, file=sys.stderr)
     replace_file(ours, merged.data)
     return CONFLICT_STATUS if merged.conflicts else 0
+
+
+def _conflict_settings() -> tuple[Side | None, bool]:
+    """The side that git's config prefers, and whether it shows the base. A clean merge loads none of this."""
+    from planwork_core.discovery import find_checkout
+    from powerplan.vcs.git import Git
+
+    checkout = find_checkout(Path.cwd())
+    if checkout is None:
+        return None, False
+    git = Git(checkout)
+    return _SIDES.get(git.setting("powerplan.prefer")), git.setting("merge.conflictStyle") in (
+        "diff3",
+        "zdiff3",
+    )
 
 
 if __name__ == "__main__":

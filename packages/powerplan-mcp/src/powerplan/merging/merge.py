@@ -11,16 +11,16 @@ from typing import NamedTuple
 from planwork_core.diff import common_start
 from powerplan.errors import UnreadablePlan
 from powerplan.identity.matching import match_additions, match_with_base
-from powerplan.identity.tree import Node, Tree, untouched_chapters
+from powerplan.identity.tree import Node, Tree, untouched_parts
 from powerplan.merging.archives import merge_archives
 from powerplan.merging.fields import pick
 from powerplan.merging.ordering import Side
 from powerplan.merging.placement import Fates
 from powerplan.merging.render import Piece, Weave
+from powerplan.merging.ticks import SharedTicks
 from powerplan.plan.archive_format import is_archive
 from powerplan.plan.model import Framing, Plan, Task
 from powerplan.plan.order import written
-from powerplan.plan.order.solved import order_of
 from powerplan.plan.parse import parse
 
 _ENDING = re.compile(rb"\r\n|\r|\n")
@@ -56,15 +56,15 @@ def merge_plans(
     _refuse_conflicted(base, ours, theirs)
     if is_archive(ours) and is_archive(theirs):
         return Merged(merge_archives(base, ours, theirs), 0)
-    plans, framing, newline = _read_alike(base, ours, theirs)
-    untouched = untouched_chapters(plans)
-    trees = [Tree(plan, untouched) for plan in plans]
-    for side in trees[1:]:
-        match_with_base(trees[0], side)
-    match_additions(*trees[1:])
-    stretches = _checked(Fates(*trees), plans[1], plans[2])
+    versions, newline = _with_one_ending(base, ours, theirs)
+    ticks = SharedTicks(versions)
+    trees = _matched(_parsed(ticks.versions()))
+    while ticks.drop_unsound(trees):
+        trees = _matched(_parsed(ticks.versions(), trees[0].plan))
+    stretches = _checked(Fates(*trees), trees[1].plan, trees[2].plan)
     if stretches is None:
-        stretches = _all_in_conflict(*plans)
+        stretches = _all_in_conflict(*_parsed(versions, trees[0].plan))
+    framing = Framing(*map(pick, *(tree.plan.framing for tree in trees)))
     if prefer:
         text = "".join(getattr(stretch, prefer) for stretch in stretches)
         return Merged(framing.around(text.encode()), sum(each.ours != each.theirs for each in stretches))
@@ -80,24 +80,34 @@ def _refuse_conflicted(base: bytes, *sides: bytes) -> None:
         )
 
 
-def _read_alike(*versions: bytes) -> tuple[list[Plan], Framing, bytes]:
-    """The plans in the line ending of the result, with its framing and that ending."""
+def _with_one_ending(*versions: bytes) -> tuple[list[bytes], bytes]:
+    """The versions in the line ending of the result, and that ending."""
     usual = [_usual_ending(data) for data in versions]
     known = next(filter(None, usual), b"\n")
     newline = pick(*(each or known for each in usual))
-    plans: list[Plan] = []
-    for data, ending in zip(versions, usual, strict=True):
-        plan = parse(data, plans[0] if plans else None)
-        if ending != newline:
-            plan = parse(plan.framing.around(_ENDING.sub(newline, plan.source)))
-        plans.append(plan)
-    bom = pick(*(plan.framing.bom for plan in plans))
-    return plans, Framing(bom, pick(*(plan.framing.final_newline for plan in plans))), newline
+    pairs = zip(versions, usual, strict=True)
+    return [data if ending == newline else _ENDING.sub(newline, data) for data, ending in pairs], newline
 
 
 def _usual_ending(data: bytes) -> bytes | None:
-    counts = Counter(_ENDING.findall(data))
-    return max(counts, key=counts.__getitem__, default=None)
+    if b"\r" not in data:
+        return b"\n" if b"\n" in data else None
+    counts: Counter[bytes] = Counter(_ENDING.findall(data))
+    return counts.most_common(1)[0][0]
+
+
+def _parsed(versions: Sequence[bytes], like: Plan | None = None) -> list[Plan]:
+    base = parse(versions[0], like)
+    return [base, *(parse(data, base) for data in versions[1:])]
+
+
+def _matched(plans: Sequence[Plan]) -> list[Tree]:
+    untouched = untouched_parts(plans)
+    base, ours, theirs = (Tree(plan, untouched) for plan in plans)
+    match_with_base(base, ours)
+    match_with_base(base, theirs)
+    match_additions(ours, theirs)
+    return [base, ours, theirs]
 
 
 def _checked(fates: Fates, ours: Plan, theirs: Plan) -> list[_Stretch] | None:
@@ -143,26 +153,27 @@ def _read_back(plan: Plan, pieces: list[Piece]) -> dict[Task, Node] | None:
 
 def _newly_faulty(plan: Plan, sides: Sequence[Plan], fates: Fates) -> Iterator[Task]:
     """Tasks with a repeated id, an unknown reference or a cycle, which neither side had on its own."""
-    repeated = {task.markers.id for side in sides for task in _with_repeated_id(side)}
-    yield from (task for task in _with_repeated_id(plan) if task.markers.id not in repeated)
-    unknown = {each.target for side in sides for each in side.derived(written.unknown_references)}
-    broken = (
-        each.task
-        for each in plan.derived(written.unknown_references)
-        if each.target not in unknown and not fates.is_archived(each)
-    )
-    yield from filter(None, map(plan.by_id.get, broken))
+    # Each is looked for in the result first, which mostly has none.
+    if doubled := _with_repeated_id(plan):
+        known = {task.markers.id for side in sides for task in _with_repeated_id(side)}
+        yield from (task for task in doubled if task.markers.id not in known)
+    if broken := [each for each in plan.derived(written.unknown_references) if not fates.is_archived(each)]:
+        unknown = {each.target for side in sides for each in side.derived(written.unknown_references)}
+        yield from filter(None, (plan.by_id.get(each.task) for each in broken if each.target not in unknown))
     if plan.derived(written.references) and (knots := _knots(plan)):
         knotted = {task.id for side in sides for knot in _knots(side) for task in knot}
         yield from (task for knot in knots if knotted.isdisjoint(each.id for each in knot) for task in knot)
 
 
 def _knots(plan: Plan) -> list[list[Task]]:
+    from powerplan.plan.order.solved import order_of
+
     return [[plan.entries.at(node) for node in knot if node < len(plan.ids)] for knot in order_of(plan).knots]
 
 
-def _with_repeated_id(plan: Plan) -> Iterator[Task]:
-    return (task for task in plan.entries.where(lambda item: item.markers.id) if task.markers.id != task.id)
+def _with_repeated_id(plan: Plan) -> list[Task]:
+    pairs = enumerate(zip(plan.entries.items, plan.ids, strict=True))
+    return [plan.entries.at(position) for position, (item, id) in pairs if item.markers.id not in (None, id)]
 
 
 def _stretches(pieces: list[Piece]) -> Iterator[_Stretch]:

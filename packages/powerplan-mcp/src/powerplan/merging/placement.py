@@ -18,6 +18,15 @@ class Versions(NamedTuple):
     ours: Node | None
     theirs: Node | None
 
+    @property
+    def is_on_both_sides(self) -> bool:
+        return bool(self.ours and self.theirs)
+
+    @property
+    def is_removed(self) -> bool:
+        """By either side."""
+        return self.base is not None and not self.is_on_both_sides
+
 
 class Fates:
     def __init__(self, base: Tree, ours: Tree, theirs: Tree) -> None:
@@ -50,9 +59,8 @@ class Fates:
 
     def _changes(self, base: Tree, side: Tree) -> set[Node]:
         """The keys in which this side has work that a removal by the other would discard."""
-        known = {each.target for each in base.plan.derived(written.references)}
-        edges = side.plan.derived(written.references)
-        needed = {each.target for each in edges if not self.is_archived(each)} - known
+        tasks = (self.versions[node.key] for node in side.of_kind("task"))
+        needed = self._newly_needed(base, side) if any(each.is_removed for each in tasks) else set()
         changed = set()
         for node in reversed(side.nodes):
             was, ours, theirs = self.versions[node.key]
@@ -64,6 +72,11 @@ class Fates:
             if is_work:
                 changed |= {node.key, node.parent.key}
         return changed
+
+    def _newly_needed(self, base: Tree, side: Tree) -> set[str]:
+        known = {each.target for each in base.plan.derived(written.references)}
+        edges = side.plan.derived(written.references)
+        return {each.target for each in edges if not self.is_archived(each)} - known
 
     def _holders_of(self, key: Node) -> dict[Node, Side | None]:
         """Where it goes: nowhere if it was removed, and to two places if the sides moved it apart."""
@@ -86,7 +99,7 @@ class Fates:
     def _is_in_removed(self, node: Node) -> bool:
         """Whether the other side has removed what now holds it."""
         holder = node.parent
-        while not all((versions := self.versions[holder.key])[1:]):
+        while not (versions := self.versions[holder.key]).is_on_both_sides:
             if versions.base:
                 return True
             holder = holder.parent
@@ -95,7 +108,7 @@ class Fates:
     def _goes_with_holder(self, node: Node) -> bool:
         """What one side removed and the other changed is shown whole."""
         holder = node.parent.key
-        return not all(self.versions[holder][1:]) and bool(self.holders[holder])
+        return not self.versions[holder].is_on_both_sides and bool(self.holders[holder])
 
 
 def _is_changed(was: Node, node: Node) -> bool:

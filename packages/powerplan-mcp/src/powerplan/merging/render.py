@@ -39,7 +39,7 @@ class Weave:
         base, ours, theirs = (node.children if node else [] for node in self._versions[holder])
         for key, side in merged_order(base, ours, theirs, lambda key: holder in self._holders.get(key, ())):
             sides = {within, side, self._holders[key][holder]} - {None}
-            if key in self._disputed and not all(self._versions[key][1:]):
+            if key in self._disputed and not self._versions[key].is_on_both_sides:
                 sides.add("ours" if self._versions[key].ours else "theirs")
             if len(sides) < 2:
                 self._weave(key, holder, margin, sides.pop() if sides else None)

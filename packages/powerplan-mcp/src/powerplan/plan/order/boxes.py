@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Container, Mapping
 from typing import Literal, NamedTuple
 
@@ -10,6 +9,7 @@ from powerplan.markdown.headings import read_number
 from powerplan.markdown.ids import is_hashed
 from powerplan.markdown.items import Item
 from powerplan.markdown.markers import NO_MARKERS
+from powerplan.markdown.patterns import pattern
 from powerplan.markdown.task_line import DONE_MARKS
 from powerplan.plan.model import Plan
 from powerplan.plan.order.outline import Outline, Part, numeric
@@ -37,7 +37,7 @@ LIVE = ("work", "started", "container")
 """The roles that can hold other tasks up."""
 GIVEN_UP = ("dropped", "excluded")
 
-_NUMBER = re.compile(
+_NUMBER = pattern(
     r"(?:\[\w{1,4}\]\s*)*[*_`\[]*(?:(?P<word>(?i:step|task|phase|milestone))\s+#?"
     r"(?P<worded>[0-9]+(?:\.[0-9]+)*)"
     r"|(?P<prefix>[A-Z]{1,8})-?(?P<label>[0-9]{1,6}(?:\.\w{1,4})*)[a-z]?"
@@ -45,8 +45,8 @@ _NUMBER = re.compile(
     r"[0-9]{1,4}(?=[.)]\W)))(?!\w)"
 )
 _PRIORITY = "P"
-_PARALLEL = re.compile(r"(?<![\w`])(?:\[P\]|\(P\))(?![`(])")
-_PHASE_RANGE = re.compile(r"\bPhases [0-9]+\s?[-–]\s?[0-9]+")
+_PARALLEL = pattern(r"(?<![\w`])(?:\[P\]|\(P\))(?![`(])")
+_PHASE_RANGE = pattern(r"\bPhases [0-9]+\s?[-–]\s?[0-9]+")
 
 
 class Cues(NamedTuple):

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from itertools import groupby
 
 from powerplan.markdown.markers import Markers
+from powerplan.markdown.patterns import pattern
 from powerplan.plan.model import Plan
 from powerplan.plan.order.boxes import GIVEN_UP, LIVE, Box, Boxes
 from powerplan.plan.order.graph import STRENGTH, WRITTEN, Gate, Graph, Link
@@ -15,7 +15,7 @@ from powerplan.plan.order.said import Said
 from powerplan.plan.order.waves import read_waves
 from powerplan.plan.order.written import is_foreign, needs_of, unreadable
 
-_ANY_ORDER = re.compile(rb"(?im)^[ \t]*<!--\s*powerplan:\s*any[ -]order\s*-->")
+_ANY_ORDER = pattern(rb"(?im)^[ \t]*<!--\s*powerplan:\s*any[ -]order\s*-->")
 
 
 def is_any_order(plan: Plan) -> bool:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
+from powerplan.markdown.patterns import pattern
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.order.edges import is_any_order
 
@@ -16,20 +17,20 @@ _SUFFIXES = frozenset(
     xaml xml yaml yml zig cxx fs gd gql hcl htm jl ml mts nix pl qml sol tex tscn
     """.split()  # noqa: SIM905
 )
-_PRODUCTS = re.compile(
+_PRODUCTS = pattern(
     r"(?:Node|Next|Nuxt|Vue|React|Nest|Express|Three|D3|Chart|NextAuth|Auth|Alpine|Solid|Ember|PDF|Day|p5)\.js"
     r"|(?:node|next|vue|three)\.js|[A-Z][a-z]+\.js/[A-Z]\w+(?:\.js)?|[\w.]*/(?:Node|Next)\.js"
 )
-_WORD = re.compile(r"(?:[A-Za-z0-9_./\\@~$*+\[\]-]|(?<=/)\(\w{1,40}\)(?=/)){3,300}")
+_WORD = pattern(r"(?:[A-Za-z0-9_./\\@~$*+\[\]-]|(?<=/)\(\w{1,40}\)(?=/)){3,300}")
 # Chinese and Japanese set no space before a path, so other letters count only where they end its name.
-_ACCENTED = re.compile(r"(?<![\w./-])[\w./-]{0,200}[^\W\x00-\x7f]\.[a-z]{1,5}(?![A-Za-z])")
-_BRACES = re.compile(r"(?<![\w./-])([\w./-]*)\{([\w./-]+(?:, ?[\w./-]+){1,20})\}([\w./-]*)")
-_DOT_FILE = re.compile(r"\.(?:[a-z]+(?:rc|ignore|config)|env(?:\..+)?)")
+_ACCENTED = pattern(r"(?<![\w./-])[\w./-]{0,200}[^\W\x00-\x7f]\.[a-z]{1,5}(?![A-Za-z])")
+_BRACES = pattern(r"(?<![\w./-])([\w./-]*)\{([\w./-]+(?:, ?[\w./-]+){1,20})\}([\w./-]*)")
+_DOT_FILE = pattern(r"\.(?:[a-z]+(?:rc|ignore|config)|env(?:\..+)?)")
 _PLAIN_NAMES = ("Dockerfile", "Makefile", "Gemfile", "Justfile", "Procfile")
-_NOT_ITS_WORK = re.compile(
+_NOT_ITS_WORK = pattern(
     r"(?ms)^[ \t>]*(```|~~~).*?^[ \t>]*\1|^[ \t>]*- (?:tried|note|done|asked|answer) \([^\n]*|\b\w+://\S+|\[\w+:[^\[\]]*\]"
 )
-_WILDCARD = re.compile(r"[*?]")
+_WILDCARD = pattern(r"[*?]")
 
 
 def files_of(plan: Plan, task: Task) -> tuple[str, ...]:
@@ -121,6 +122,6 @@ def _overlap(one: str, other: str) -> bool:
         (start, *_, end), (other_start, *_, other_end) = wild
         starts_alike = start.startswith(other_start) or other_start.startswith(start)
         return starts_alike and (end.endswith(other_end) or other_end.endswith(end))
-    pattern, path = patterns if len(wild[0]) > 1 else patterns[::-1]
-    pattern = pattern.replace("[", "[[]").replace("**/", "*")
-    return fnmatchcase(path, pattern) or fnmatchcase(path, f"*/{pattern}")
+    glob, path = patterns if len(wild[0]) > 1 else patterns[::-1]
+    glob = glob.replace("[", "[[]").replace("**/", "*")
+    return fnmatchcase(path, glob) or fnmatchcase(path, f"*/{glob}")

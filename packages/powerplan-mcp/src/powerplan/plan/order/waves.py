@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-import re
 from typing import NamedTuple
 
+from powerplan.markdown.patterns import pattern
 from powerplan.plan.model import Plan
 
-_START = re.compile(rb'"waves"\s*:\s*(?=\[)')
+_START = pattern(rb'"waves"\s*:\s*(?=\[)')
 _LONGEST = 2_000_000
 
 

@@ -8,20 +8,21 @@ from typing import NamedTuple
 
 from powerplan.markdown.items import Item
 from powerplan.markdown.marker_values import PHASE_WORDS
+from powerplan.markdown.patterns import pattern
 from powerplan.plan.model import Plan, Section
 from powerplan.plan.notes import is_signed
 from powerplan.plan.order.outline import numeric
 
-_CUE = re.compile(
+_CUE = pattern(
     r"\b(?:(?P<sure>depend(?:s|ent|ing)?(?: only)? (?:up)?on|depends|deps|dependenc(?:y|ies)"
     r"|blocked (?:by|on))|after|requires)\b[\s*_:|]*(?:(?:both|only|the completion of|completing)\s+)?",
     re.IGNORECASE,
 )
-_MAY_MENTION = re.compile(r"(?i)dep[es]|after|blocked|requires|⛔")
-_DENIAL = re.compile(r"(?:\b(?:not|no longer|never|no)|n't)\s+$", re.IGNORECASE)
+_MAY_MENTION = pattern(r"(?i)dep[es]|after|blocked|requires|⛔")
+_DENIAL = pattern(r"(?:\b(?:not|no longer|never|no)|n't)\s+$", re.IGNORECASE)
 _LABEL = r"[A-Z]{1,8}-?[0-9]{1,6}(?:\.[0-9]{1,4})*[a-z]?"
 _NUMBER = r"[0-9]{1,6}[a-z]?(?:\.[0-9]{1,4}[a-z]?)*"
-_NAME = re.compile(
+_NAME = pattern(
     rf"(?P<quote>`)?[*_#]*(?:(?P<word>(?i:{PHASE_WORDS}))(?i:s)?\s+#?)?"
     rf"(?:(?P<id>{_LABEL}|[0-9]{{2,4}}-[0-9]{{2}}(?![0-9.])|{_NUMBER})"
     rf"(?:(?:\s?(?:[-–—~]|\.\.\.?|…)\s?|\s(?:to|through|thru)\s)(?P<last>{_LABEL}|{_NUMBER}))?"
@@ -29,27 +30,27 @@ _NAME = re.compile(
     r"|(?P<other>[^\W_](?:[\w./-]{0,62}[^\W_])?)(?![^\W_]|['’]s))[*_`]*"
 )
 _REMARK = r"(?:\s*\([^()]{0,200}\))?"
-_AND = re.compile(rf"{_REMARK}\s*(?:,\s*(?:and\s+)?|[+&/、]\s*|and\s+)")
+_AND = pattern(rf"{_REMARK}\s*(?:,\s*(?:and\s+)?|[+&/、]\s*|and\s+)")
 _COMES = (
     r"(?:must|should) (?:complete|finish|run|land|come|start|be (?:done|completed?))|(?:come|run|land|start)s"
 )
-_LEADS_TO = re.compile(
+_LEADS_TO = pattern(
     rf"\)?{_REMARK}(?:\s*(?:→|⟶|─*[►▶]|-+>)|\s(?:blocks?|(?:(?i:{_COMES}) )?(?P<loose>before))\b:?)\s*\(?"
 )
-_ENDS_A_NUMBER = re.compile(r"\s*(?:$|[^\w\s%]|(?:and|is|are|being|lands?|ships?|complete[sd]?)\b)")
-_SUBJECT = re.compile(rf"(?<![\w.-])(?:{_LABEL}|(?i:tasks?|steps?)\s+[0-9])")
-_VERB = re.compile(
+_ENDS_A_NUMBER = pattern(r"\s*(?:$|[^\w\s%]|(?:and|is|are|being|lands?|ships?|complete[sd]?)\b)")
+_SUBJECT = pattern(rf"(?<![\w.-])(?:{_LABEL}|(?i:tasks?|steps?)\s+[0-9])")
+_VERB = pattern(
     rf"{_REMARK}[\s:*_]*(?:(?:also|both|all|each|is|are)\s+)?"
     rf"(?:depends?(?: only)? on|blocked by|requires?|(?:(?i:{_COMES}) )?(?P<loose>after))[\s:*_]+"
 )
-_NAMES_BEFORE = re.compile(rf"(?<![\w.-])({_LABEL})[\s*_]*(?:is\s+|(?P<verb>{_COMES})\s+)?$")
-_OBSIDIAN_ID = re.compile(r"(?:🆔\ufe0f?|\[id::)\s*([\w-]+)")
-_OBSIDIAN_NEEDS = re.compile(r"(?:⛔\ufe0f?|\[dependsOn::)\s*([\w-]+(?:\s?,\s?[\w-]+)*)")
+_NAMES_BEFORE = pattern(rf"(?<![\w.-])({_LABEL})[\s*_]*(?:is\s+|(?P<verb>{_COMES})\s+)?$")
+_OBSIDIAN_ID = pattern(r"(?:🆔\ufe0f?|\[id::)\s*([\w-]+)")
+_OBSIDIAN_NEEDS = pattern(r"(?:⛔\ufe0f?|\[dependsOn::)\s*([\w-]+(?:\s?,\s?[\w-]+)*)")
 _PROSE_CUES = (
     *(b"\xe2\x86\x92", b"->", b"\xe2\x9f\xb6", b"\xe2\x96"),
     *(b"epend", b"locked by", b"equire", b" block", b" before", b" after"),
 )
-_FIELD = re.compile(r"[\s>|*_-]*(?:depends(?: on)?|dependenc(?:y|ies)|blocked by)[*_]*\s*[:|]", re.IGNORECASE)
+_FIELD = pattern(r"[\s>|*_-]*(?:depends(?: on)?|dependenc(?:y|ies)|blocked by)[*_]*\s*[:|]", re.IGNORECASE)
 
 
 class Mention(NamedTuple):
