@@ -163,3 +163,9 @@ def test_a_long_reason_leaves_room_for_the_outcome(store):
         0,
         f"described REV: {'r' * 200}…\npulled: nothing new\npushed: yes\n",
     )
+
+
+def test_a_reason_and_a_query_need_no_quotes(store):
+    append(store, "- cookies failed")
+    assert "described REV: start on login\n" in transcript(store.root, "sync", "start", "on", "login")[1]
+    assert "cookies failed" in cli(store.root, "recall", "failing", "--agent", "ada", "cookie").stdout

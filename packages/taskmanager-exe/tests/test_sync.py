@@ -259,15 +259,12 @@ def test_jj_restore_after_an_interrupted_pull_undoes_nothing(pair, monkeypatch):
     write(bob, "new\n", "tasks/TASK_new.md")
     append(bob, "- theirs")
     sync_all(bob)
-    run = ada.git.run
 
-    def die_before_head_moves(*arguments, **settings):
-        if arguments[:3] == ("update-ref", "--no-deref", "HEAD"):
-            raise KeyboardInterrupt
-        return run(*arguments, **settings)
+    def die_before_head_moves(commit):
+        raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(ada.git, "run", die_before_head_moves)
+        patch.setattr(ada, "move_head", die_before_head_moves)
         sync_all(ada)
     jj(ada, "restore")
     assert_all_have(pair, ["- theirs"])
@@ -302,7 +299,13 @@ def test_a_lost_origin_is_rebuilt(pair):
 def test_an_origin_cannot_write_into_a_clones_repository(pair):
     ada, bob = pair
     tree = bob.git.write_tree("HEAD", {".jj/planted": Entry(REGULAR, bob.git.write_blob(b"x"))})
-    git(bob.root, "push", "-q", "origin", bob.git.write_commit(tree, ["HEAD"], "odd", bob.author) + ":main")
+    git(
+        bob.root,
+        "push",
+        "-q",
+        "origin",
+        bob.git.write_commit(tree, [bob.head()], "odd", bob.author) + ":main",
+    )
     with pytest.raises(OriginProblem, match="planted"):
         sync_all(ada)
     assert not (ada.root / ".jj/planted").exists()

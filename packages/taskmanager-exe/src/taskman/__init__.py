@@ -48,13 +48,13 @@ if TYPE_CHECKING:
     from taskman.syncing.protocol import sync as sync
     from taskman.syncing.stale.notices import Undone as Undone
     from taskman.vcs.log import Revision as Revision
+    from taskman.worktrees.add import add_worktree as add_worktree
+    from taskman.worktrees.add import equip_worktree as equip_worktree
     from taskman.worktrees.init import Initialised as Initialised
     from taskman.worktrees.init import init as init
-    from taskman.worktrees.manage import Worktree as Worktree
-    from taskman.worktrees.manage import add_worktree as add_worktree
-    from taskman.worktrees.manage import equip_worktree as equip_worktree
-    from taskman.worktrees.manage import list_worktrees as list_worktrees
-    from taskman.worktrees.manage import prune_worktrees as prune_worktrees
+    from taskman.worktrees.listing import Worktree as Worktree
+    from taskman.worktrees.listing import list_worktrees as list_worktrees
+    from taskman.worktrees.places import prune_worktrees as prune_worktrees
     from taskman.worktrees.remove import Removed as Removed
     from taskman.worktrees.remove import remove_worktree as remove_worktree
 
@@ -84,13 +84,9 @@ _EXPORTS = {
     "taskman.syncing.stale.notices": ["Undone"],
     "taskman.vcs.log": ["Revision"],
     "taskman.worktrees.init": ["Initialised", "init"],
-    "taskman.worktrees.manage": [
-        "Worktree",
-        "add_worktree",
-        "equip_worktree",
-        "list_worktrees",
-        "prune_worktrees",
-    ],
+    "taskman.worktrees.add": ["add_worktree", "equip_worktree"],
+    "taskman.worktrees.listing": ["Worktree", "list_worktrees"],
+    "taskman.worktrees.places": ["prune_worktrees"],
     "taskman.worktrees.remove": ["Removed", "remove_worktree"],
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -19,6 +19,9 @@ INCOMING = "refs/incoming/main"
 SNAPSHOTS = "refs/taskman/snapshots"
 FOLDED = "refs/taskman/folded"
 SPARE_COPIES = "refs/taskman/clones"
+REMOVED = "refs/taskman/removed"
+OWN_REFS, JJ_REFS = "refs/taskman", "refs/jj/keep"
+"""The folders of the refs that keep what is not, or not yet, part of the shared history."""
 
 
 def relative_path(target: Path, start: Path) -> str:

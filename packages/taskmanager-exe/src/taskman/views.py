@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from taskman.syncing.protocol import Synced
     from taskman.vcs.log import Revision
     from taskman.worktrees.init import Initialised
-    from taskman.worktrees.manage import Worktree
+    from taskman.worktrees.listing import Worktree
     from taskman.worktrees.remove import Removed
 
 _LISTED = 10

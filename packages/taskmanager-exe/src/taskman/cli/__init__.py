@@ -11,12 +11,12 @@ def main() -> int:
     restart_in_utf8_mode_if_needed()
     gc.disable()  # A command ends before its garbage matters. The server turns this on again.
     from planwork_core.console import run_command
-    from taskman.cli.commands import operation_named, run
+    from taskman.cli.commands import operation_named, plain_arguments, run
 
     words = sys.argv[1:]
-    tool = operation_named(words[0]) if len(words) == 1 else None
-    if tool and not any(each.is_required for each in tool.parameters):  # There is nothing to parse.
-        command, as_json = partial(run, tool, {}), False
+    tool = operation_named(words[0]) if words else None
+    if tool and (arguments := plain_arguments(tool, words[1:])) is not None:
+        command, as_json = partial(run, tool, arguments), False
     else:
         from taskman.cli.arguments import parse
 

@@ -9,21 +9,13 @@ import taskman
 from planwork_core.commands import HELP_FORMAT, add_command, parse_command_line
 from planwork_core.discovery import Surroundings
 from planwork_core.tools import Tool
-from taskman.cli.commands import operation_named, run
+from taskman.cli.commands import bare_parameters, operation_named, run, takes_a_sentence
 from taskman.operations import AGENT, OPERATIONS
 from taskman.paths import PROJECT_VARIABLE
 
 if TYPE_CHECKING:
     from argparse import _SubParsersAction
 
-_BARE = {
-    "history_search": ("pattern", "file", "limit"),
-    "history_diffs": ("file", "start", "end"),
-    "history_batch": ("file", "start", "end"),
-    "resume": ("task",),
-    "wt": ("name",),
-}
-"""Where optional parameters may stand without their flags too."""
 _NOTES = {
     "path": f"The project or worktree (or set {PROJECT_VARIABLE})",
     "file": "Only this file or folder",
@@ -48,6 +40,8 @@ def parse(words: list[str]) -> Namespace:
     if "run" not in args:
         parser.print_help()
         parser.exit(1)
+    if chosen and takes_a_sentence(chosen) and args.words:
+        args.words = [" ".join(args.words)]
     return args
 
 
@@ -72,7 +66,7 @@ def _parser(only: Tool | None) -> ArgumentParser:
 def _add_operation(subparsers: _SubParsersAction[ArgumentParser], tool: Tool) -> None:
     # A flag costs no tokens, so here every command takes the agent.
     tool = tool._replace(shared=(*tool.shared, AGENT))
-    parser = add_command(subparsers, tool, _run, bare=_BARE.get(tool.name), notes=_NOTES)
+    parser = add_command(subparsers, tool, _run, bare=bare_parameters(tool), notes=_NOTES)
     if tool.name == "wt":
         parser.add_argument("--new", action="store_true", help="Accepted; a missing branch is always made")
     if tool.takes("force"):

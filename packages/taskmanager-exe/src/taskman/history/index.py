@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import codecs
 import json
-import os
 import sqlite3
 from collections.abc import Callable, Collection, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any, TypeVar
 
 from planwork_core.errors import FileProblem
-from taskman.paths import TRACKING
+from taskman.paths import JJ_REFS, OWN_REFS, TRACKING
 from taskman.store.clone import Store
 from taskman.store.origin import origin_of
 from taskman.store.snapshots import present_commit
 from taskman.vcs.log import Logged, log
+from taskman.vcs.refs import commits_under
 
 Result = TypeVar("Result")
 
@@ -32,7 +32,6 @@ CREATE TABLE changes (seq INT, file TEXT, lines TEXT);
 CREATE INDEX changes_by_commit ON changes (seq);
 """
 _PATCHES = ("--patch", "--unified=0", "--no-prefix", "--no-merges", "--date-order", "--reverse")
-_UNNAMED = ("refs/taskman", "refs/jj/keep")
 
 
 def with_index(store: Store, use: Callable[[Index], Result]) -> Result:
@@ -96,20 +95,20 @@ class Index:
 
     def _update(self) -> None:
         named = [*self._known, *self.ahead]
-        old_named, refs = self.mark("named", []), _refs_mark(self._store)
+        old_named, old_unnamed = self.mark("named", []), self.mark("unnamed", [])
+        # jj may keep thousands of refs. They change only with its operation.
+        refs = [self._store.jj.operation(), *commits_under(self.git.git_dir, OWN_REFS)]
         if named == old_named and refs == self.mark("refs"):
             return
+        unnamed = commits_under(self.git.git_dir, OWN_REFS, JJ_REFS)
         self.db.execute("BEGIN")
         if not set(named) <= set(old_named):
             self._add(named, old_named, named=True)
-        if refs != self.mark("refs"):
-            tips = self.git.run("for-each-ref", "--format=%(objectname)", *_UNNAMED).decode().split()
-            old_tips = self.mark("unnamed", [])
-            if new_tips := set(tips).difference(old_tips):
-                self._add(new_tips, [*named, *old_tips], named=False)
-            self.set_mark("unnamed", tips)
-            self.set_mark("refs", refs)
+        if new_tips := set(unnamed).difference(old_unnamed):
+            self._add(new_tips, [*named, *old_unnamed], named=False)
         self.set_mark("named", named)
+        self.set_mark("unnamed", unnamed)
+        self.set_mark("refs", refs)
         self.db.execute("COMMIT")
 
     def _add(self, tips: Collection[str], old_tips: Collection[str], *, named: bool) -> None:
@@ -122,19 +121,6 @@ class Index:
                 self.db.executemany("INSERT INTO changes VALUES (?, ?, ?)", rows)
             elif named:
                 self.db.execute("UPDATE commits SET named = 1 WHERE id = ?", [each.commit])
-
-
-def _refs_mark(store: Store) -> list[str]:
-    """Changes whenever the unnamed refs may have."""
-    marks = [store.jj.operation()]
-    git_dir = store.git.git_dir
-    for folder, _, names in os.walk(git_dir / _UNNAMED[0]):
-        for name in names:
-            with suppress(FileNotFoundError), open(os.path.join(folder, name), "rb") as ref:
-                marks.append(ref.read().decode(errors="replace"))
-    with suppress(FileNotFoundError):
-        marks.append(str((git_dir / "packed-refs").stat().st_mtime_ns))
-    return sorted(marks)
 
 
 def _changed_lines(logged: Logged) -> Iterator[tuple[str, str]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from taskman.errors import MissingProgram, NotFound, ProgramFailed
-from taskman.paths import TRACKING
+from taskman.paths import OWN_REFS, TRACKING
 from taskman.store.clone import Store
 from taskman.store.snapshots import present_commit
 from taskman.vcs.git import quoted
@@ -70,7 +70,7 @@ def _plain(store: Store, rev: str, role: str) -> list[str] | None:
     if not commits:
         raise NotFound(f"Cannot find {rev!r}: no such revision is in this clone.", _REVISION_HINT)
     while commits and steps:
-        parents = store.git.run("rev-parse", *(f"{commit}^@" for commit in commits)).decode().split()
+        parents = [parent for commit in commits for parent in store.git.parents_of(commit)]
         commits, steps = list(dict.fromkeys(parents)), steps - 1
     return commits
 
@@ -78,13 +78,13 @@ def _plain(store: Store, rev: str, role: str) -> list[str] | None:
 def _now(store: Store, role: str) -> str:
     commit = present_commit(store)[0]
     if role == "roots" and commit == store.head():  # A range that starts now leaves the last checkpoint out.
-        return store.git.write_commit(f"{commit}^{{tree}}", [commit], "", store.author)
+        return store.git.write_commit(store.git.tree_of(commit), [commit], "", store.author)
     return commit
 
 
 def _with_change_id(store: Store, change: str) -> list[str]:
     """jj gives one id to each version of a change, so the named history is asked first."""
-    for tips in (("HEAD", TRACKING), ("--glob=refs/taskman",)):
+    for tips in (("HEAD", TRACKING), (f"--glob={OWN_REFS}",)):
         for each in log(store.git, "--ignore-missing", *tips, "--"):
             if each.revision.rev.startswith(change[:12]):
                 return [each.commit]

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +10,7 @@ from planwork_core.secret_files import as_gitignore
 from taskman.errors import CutShort, ProgramFailed
 from taskman.paths import PASSING_PREFIX
 from taskman.store.clone import Store
+from taskman.store.fingerprint import files_on_disk, fingerprint_of, read_memo, write_memo
 from taskman.vcs.git import EMPTY_TREE, user_environment
 
 _READ_ATTEMPTS = 20
@@ -31,25 +30,44 @@ def capture(store: Store, head: str | None) -> Captured:
 
 
 def capture_under_lock(store: Store, head: str | None) -> Captured:
-    (store.private / "index.lock").unlink(missing_ok=True)
-    for attempts_left in reversed(range(_READ_ATTEMPTS)):
+    """Starts no program if the files are still as they were when they last gave the tree of `head`."""
+    if not head and not any(files_on_disk(store.root)):
+        return Captured(EMPTY_TREE, [])
+    head_tree, fingerprint = store.git.tree_of(head), fingerprint_of(store)
+    memo_file = store.private / "last-capture"
+    memo = read_memo(memo_file)
+    if fingerprint and memo == (head_tree, fingerprint):
+        return Captured(head_tree, [])
+    memo_file.unlink(missing_ok=True)
+    held = _fill_index(store, head_tree, has_tree=memo.object_id == head_tree)
+    tree = in_work_tree(store, "write-tree").decode().strip()
+    # What is held back also depends on ignore files outside the store.
+    write_memo(memo_file, tree, None if held else fingerprint)
+    return Captured(tree, held)
+
+
+def _fill_index(store: Store, tree: str, *, has_tree: bool) -> list[str]:
+    """Gives the files that it held back."""
+    index, lock = store.private / "index", store.private / "index.lock"
+    lock.unlink(missing_ok=True)
+    attempts = 0
+    while True:
         try:
             # Starting from HEAD keeps a pulled file that the store's .gitignore would pass over.
-            in_work_tree(store, "read-tree", "--reset", head or EMPTY_TREE)
-            held = _add_files(store)
-            break
+            if not (has_tree and index.exists()):
+                in_work_tree(store, "read-tree", "--reset", tree)
+            return _add_files(store)
+        except CutShort:
+            raise
         except ProgramFailed as failure:
             # git gives up when a file shrinks or vanishes under it, as an editor's temporary file does.
-            if isinstance(failure, CutShort):
-                raise
-            if not attempts_left:
-                hint = (
-                    f"Make what it names readable, move it away, or list it in {store.root / '.gitignore'}."
-                )
+            attempts += 1
+            if attempts == _READ_ATTEMPTS:
+                ignore_file = store.root / ".gitignore"
+                hint = f"Make what it names readable, move it away, or list it in {ignore_file}."
                 raise ProgramFailed(failure.message, hint, **failure.details) from None
-            for name in ("index", "index.lock"):
-                (store.private / name).unlink(missing_ok=True)
-    return Captured(in_work_tree(store, "write-tree").decode().strip(), held)
+            index.unlink(missing_ok=True)
+            lock.unlink(missing_ok=True)
 
 
 def in_work_tree(store: Store, *arguments: str, feed: bytes | None = None) -> bytes:
@@ -57,31 +75,12 @@ def in_work_tree(store: Store, *arguments: str, feed: bytes | None = None) -> by
     return store.git.run(*arguments, env=env, feed=feed)
 
 
-def files_on_disk(root: Path) -> Iterator[os.DirEntry[str]]:
-    folders = [str(root)]
-    while folders:
-        with suppress(OSError), os.scandir(folders.pop()) as entries:
-            for entry in entries:
-                if entry.name in (".git", ".jj"):
-                    continue
-                if entry.is_dir(follow_symlinks=False):
-                    folders.append(entry.path)
-                else:
-                    yield entry
-
-
 def _add_files(store: Store) -> list[str]:
     """Gives those that it held back."""
     if all(_is_never_held(entry.name) for entry in files_on_disk(store.root)):
-        # The pattern is for a file that appears at this very moment.
-        in_work_tree(
-            store,
-            "-c",
-            f"core.excludesFile={_secret_patterns(store)}",
-            "add",
-            "--all",
-            "--no-warn-embedded-repo",
-        )
+        # The patterns are for a file that appears at this very moment.
+        setting = f"core.excludesFile={_secret_patterns(store)}"
+        in_work_tree(store, "-c", setting, "add", "--all", "--no-warn-embedded-repo")
         return []
     in_work_tree(store, "add", "--update")
     # A repository inside the store is listed as a folder.

@@ -110,8 +110,9 @@ class Store:
 
     @property
     def author(self) -> Author:
-        # git trims these characters from a name, and refuses one that has nothing else.
-        name = (self.agent or self.root.parent.name).strip(" .,:;<>\"\\'") or "agent"
+        # git allows no other names in a commit.
+        printable = "".join(filter(str.isprintable, self.agent or self.root.parent.name))
+        name = printable.replace("<", "").replace(">", "").strip(" .,:;\"\\'") or "agent"
         address = f"{name.replace(' ', '-')}@{self.state['clone']}.invalid"  # This is what jj shows.
         return Author(name, address)
 
@@ -123,7 +124,7 @@ class Store:
         return self.git.ref("HEAD")
 
     def move_head(self, commit: str) -> None:
-        self.git.run("update-ref", "--no-deref", "HEAD", commit)
+        self.git.set_ref("HEAD", commit)
         self.git.reset_index(commit)
 
     def relative(self, file: str) -> str:

@@ -19,6 +19,7 @@ from taskman.paths import TRACKING
 from taskman.store import atomic_swap
 from taskman.store.clone import Store
 from taskman.store.state import Arrival, Displaced, Swap, remember
+from taskman.vcs.refs import clear_abandoned_locks
 
 _KEEP_SECONDS = 10
 _KEEP_SECONDS_IF_UNSURE = 3600
@@ -34,7 +35,7 @@ def writing(store: Store) -> Iterator[Journal]:
     store.reload()
     with store.lock(store.private / "write.lock"), store.git.remembering():
         store.reload()
-        store.git.clear_abandoned_locks("HEAD", "index", "packed-refs", "config", TRACKING)
+        clear_abandoned_locks(store.git.git_dir, "HEAD", "index", "packed-refs", "config", TRACKING)
         journal = Journal(store)
         journal.recover()
         yield journal
@@ -47,6 +48,8 @@ class Journal:
         self._store = store
         self._state = store.state
         self._folder = store.private / "journal"
+        # A new clone's first files are many and replace nothing. As in git, they are not flushed one by one.
+        self._has_history = store.head() is not None
 
     def apply(self, edits: Edits, head: str | None = None) -> None:
         """Merge the edits into the files, move HEAD and save the state: after a kill, all or nothing."""
@@ -85,12 +88,12 @@ class Journal:
         if combined.shown == seen:
             return
         self._folder.mkdir(exist_ok=True)
-        key = _new_key()
-        for kind, version in (("seen", seen), ("wanted", combined.shown), ("staged", combined.shown)):
-            if version:
-                atomic_swap.write(
-                    self._file(key, kind), version, self._store.root / path, durably=kind == "staged"
-                )
+        key, target = _new_key(), self._store.root / path
+        if seen:
+            atomic_swap.write(self._file(key, "seen"), seen, target)
+        if combined.shown:
+            atomic_swap.write(self._file(key, "wanted"), combined.shown, target)
+            atomic_swap.write(self._file(key, "staged"), combined.shown, target, durably=self._has_history)
         self._state["swaps"].append(Swap(key, path))
 
     def _commit(self) -> None:

@@ -13,6 +13,7 @@ from taskman.errors import CutShort, OriginProblem, ProgramFailed
 from taskman.paths import BRANCH, INCOMING, ORIGIN, TRACKING
 from taskman.store.clone import Store
 from taskman.vcs.git import Git
+from taskman.vcs.refs import clear_abandoned_locks
 
 _REMOTE_LOCK_SECONDS = 10.0
 """Longer than for our own repositories, since a remote's hooks may run under its locks."""
@@ -43,7 +44,7 @@ class OwnOrigin:
         with ExitStack() as stack:
             try:
                 stack.enter_context(self._store.lock(self.folder / "taskman.lock", may_queue=True))
-                self._git.clear_abandoned_locks("HEAD", BRANCH)
+                clear_abandoned_locks(self.folder, "HEAD", BRANCH)
             except OSError as error:
                 if error.errno not in (errno.EROFS, errno.EACCES, errno.EPERM):
                     raise
@@ -60,7 +61,9 @@ class OwnOrigin:
         """The origin's newest commit, now in the clone. None if it has none."""
         git = self._store.git
         self._tip, seen = self._git.ref(BRANCH), git.ref(TRACKING)
-        if self._tip and self._tip != seen:
+        if self._tip and not seen and not self._is_read_only:  # Under the lock, no clone repacks it.
+            git.take_all(self._tip, self._git)
+        elif self._tip and self._tip != seen:
             git.take(self._tip, self._git, [seen])
         return self._tip
 
@@ -79,7 +82,7 @@ class OwnOrigin:
                 f"The push to {self} failed: {failure.details['said']}.",
                 "Your work is safe in this clone, and not yet shared. Try again.",
             ) from None
-        self._store.git.run("update-ref", TRACKING, commit)
+        self._store.git.set_ref(TRACKING, commit)
         self._git.pack_if_due()
 
     def _exists(self) -> bool:
@@ -94,7 +97,6 @@ class RemoteOrigin:
 
     def __init__(self, store: Store, url: str) -> None:
         self._git = store.git
-        self._runner = store.runner
         self._tip: str | None = None
         self.url = url
 
@@ -110,7 +112,7 @@ class RemoteOrigin:
 
     def fetch(self) -> str | None:
         self._tip = None
-        self._git.clear_abandoned_locks(INCOMING)
+        clear_abandoned_locks(self._git.git_dir, INCOMING)
         options = ("--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
         try:
             self._git.run_as_user("fetch", "--quiet", *options, "--", self.url, f"+{BRANCH}:{INCOMING}")
@@ -129,15 +131,14 @@ class RemoteOrigin:
             self._git.run_as_user("push", "--quiet", lease, "--", self.url, f"{commit}:{BRANCH}")
         except ProgramFailed as failure:
             raise self._problem("push", failure) from None
-        self._git.run("update-ref", TRACKING, commit)
+        self._git.set_ref(TRACKING, commit)
 
     def _clear_abandoned_locks(self) -> None:
         """A remote on this machine is written by our own child, which may have been killed."""
         folder = Path(self.url.removeprefix("file://"))
         if folder.is_absolute():
-            remote = Git(folder, folder, self._runner)
             with suppress(OSError):
-                remote.clear_abandoned_locks("HEAD", BRANCH, seconds=_REMOTE_LOCK_SECONDS)
+                clear_abandoned_locks(folder, "HEAD", BRANCH, seconds=_REMOTE_LOCK_SECONDS)
 
     def _lacks_branch(self) -> bool:
         try:

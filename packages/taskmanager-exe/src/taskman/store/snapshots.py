@@ -2,19 +2,12 @@
 
 from __future__ import annotations
 
-import os
-import time
-import zlib
-from contextlib import suppress
 from typing import NamedTuple
 
 from taskman.paths import SNAPSHOTS
-from taskman.store.capture import capture_under_lock, files_on_disk
+from taskman.store.capture import capture_under_lock
 from taskman.store.clone import Store
-from taskman.vcs.git import Author
-
-_SECOND = 10**9
-_CLOCK_TICK, _COARSE_CLOCK_TICK = _SECOND // 50, 2 * _SECOND
+from taskman.store.fingerprint import fingerprint_of, read_memo, write_memo
 
 
 class Snapshot(NamedTuple):
@@ -32,45 +25,30 @@ def snapshot(store: Store) -> Snapshot:
 
 def present_commit(store: Store) -> tuple[str, bool]:
     """A commit of the files as they are, and whether it is new. Starts no program if none was touched."""
-    author, memo = store.author, store.private / "last-snapshot"
+    store.reload()
+    memo_file = store.private / "last-snapshot"
     with store.lock(store.private / "snapshot.lock"):
-        fingerprint = _fingerprint(store)
-        with suppress(FileNotFoundError):
-            remembered, _, commit = memo.read_text(encoding="ascii", errors="replace").rpartition(" ")
-            if remembered == fingerprint and len(commit) == 40:
-                return commit, False
-        commit, recorded = _record(store, author)
-        memo.write_text(f"{fingerprint or 'unsettled'} {commit}", encoding="ascii")
+        head, files = store.head(), fingerprint_of(store)
+        fingerprint = files and f"{head} {files}"
+        memo = read_memo(memo_file)
+        if memo.object_id and memo.fingerprint == fingerprint:
+            return memo.object_id, False
+        commit, recorded = _record(store, head)
+        write_memo(memo_file, commit, fingerprint)
     return commit, recorded
 
 
-def _record(store: Store, author: Author) -> tuple[str, bool]:
+def _record(store: Store, head: str | None) -> tuple[str, bool]:
     git = store.git
-    names = ("HEAD", "HEAD^{tree}", SNAPSHOTS, f"{SNAPSHOTS}^", f"{SNAPSHOTS}^^{{tree}}", f"{SNAPSHOTS}^^")
-    head, head_tree, chain, latest, latest_tree, latest_parent = git.resolve(*names)
     tree = capture_under_lock(store, head).tree
-    if head and tree == head_tree:
+    if head and tree == git.tree_of(head):
         return head, False
-    if latest and (tree, head) == (latest_tree, latest_parent):
-        return latest, False
-    commit = git.write_commit(tree, [head], "", author)
+    chain = git.ref(SNAPSHOTS)
+    if chain and tree == git.tree_of(chain):
+        latest = git.parents_of(chain)[0]
+        if git.parents_of(latest) == [head]:
+            return latest, False
+    commit = git.write_commit(tree, [head], "", store.author)
     # One ref holds them all through a chain of merges, since every ref slows git and jj down.
-    link = git.write_commit(tree, [commit, chain or head], "", author)
-    git.clear_abandoned_locks(SNAPSHOTS)
-    git.run("update-ref", SNAPSHOTS, link)
+    git.set_ref(SNAPSHOTS, git.write_commit(tree, [commit, chain or head], "", store.author))
     return commit, True
-
-
-def _fingerprint(store: Store) -> str | None:
-    """Of HEAD and the files' sizes and times. None while a further write could leave those the same."""
-    now = time.time_ns()
-    marks = []
-    for entry in files_on_disk(store.root):
-        with suppress(FileNotFoundError):
-            status = os.lstat(entry)
-            tick = _CLOCK_TICK if status.st_mtime_ns % _SECOND else _COARSE_CLOCK_TICK
-            if max(status.st_mtime_ns, status.st_ctime_ns) > now - tick:
-                return None
-            marks.append((entry.path, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
-    data = ascii(marks).encode()
-    return f"{store.head()} {zlib.crc32(data)} {zlib.adler32(data)}"

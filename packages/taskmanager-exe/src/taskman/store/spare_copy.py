@@ -20,8 +20,7 @@ def keep_spare_copy(store: Store) -> None:
         head, ref = store.head(), spare_ref(store)
         if head and head not in (store.git.ref(TRACKING), copied := main.git.ref(ref)):
             main.git.take(head, store.git, [main.head(), copied])
-            main.git.clear_abandoned_locks(ref)
-            main.git.run("update-ref", ref, head)
+            main.git.set_ref(ref, head)
 
 
 def spare_ref(store: Store) -> str:

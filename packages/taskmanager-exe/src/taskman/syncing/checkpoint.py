@@ -17,7 +17,7 @@ from taskman.store.spare_copy import keep_spare_copy
 from taskman.store.state import likely_blobs
 from taskman.syncing import conflicts
 from taskman.syncing.marked_commits import Footing, footing
-from taskman.vcs.git import EMPTY_BLOB, EMPTY_TREE, Change
+from taskman.vcs.git import EMPTY_BLOB, Change
 from taskman.vcs.jj import WorkingCopy, change_id
 from taskman.vcs.log import log
 
@@ -81,7 +81,9 @@ def checkpoint(store: Store, reason: str) -> Recorded:
     if not (changes or folded or working_copy.stale or working_copy.description):
         return Recorded(Checkpoint(None, reason, [], [], held), head, None, {})
     message = "\n\n".join(dict.fromkeys(filter(None, (reason, working_copy.description, *folded.values()))))
-    commit = store.git.write_commit(tree if changes else _tree_of(parents[0]), parents, message, store.author)
+    if not changes:  # The trees may still differ by a repository inside the store.
+        tree = store.git.tree_of(parents[0])
+    commit = store.git.write_commit(tree, parents, message, store.author)
     if head and folded:
         set_aside(store, head)
     store.move_head(commit)
@@ -94,8 +96,7 @@ def checkpoint(store: Store, reason: str) -> Recorded:
 
 def set_aside(store: Store, head: str) -> None:
     """Before another commit takes the place of these. Search still finds what they held."""
-    store.git.clear_abandoned_locks(f"{FOLDED}/{head}")
-    store.git.run("update-ref", f"{FOLDED}/{head}", head)
+    store.git.set_ref(f"{FOLDED}/{head}", head)
 
 
 def reasons_between(store: Store, base: str | None, head: str) -> str:
@@ -121,16 +122,14 @@ def _require_utf8_names(paths: Iterable[str]) -> None:
             raise InvalidArgument(f"The file name {path!r} is not UTF-8.", "Rename the file.") from None
 
 
-def _tree_of(commit: str | None) -> str:
-    return f"{commit}^{{tree}}" if commit else EMPTY_TREE
-
-
 def _settled_files(store: Store, head: str | None) -> tuple[Captured, dict[str, Change]]:
     """The files on disk, read again if one was caught between being emptied and being written."""
     for _ in range(_CAPTURE_ATTEMPTS):
         captured = capture(store, head)
         changes = {
-            path: change for path, change in store.git.changes(head, captured.tree).items() if any(change)
+            path: change
+            for path, change in store.git.changes(store.git.tree_of(head), captured.tree).items()
+            if any(change)
         }
         emptied = (
             path for path, (before, after) in changes.items() if before and after and after.blob == EMPTY_BLOB

@@ -39,7 +39,7 @@ class Exchange:
             self._head, files = pull(store, self._journal, head, tip, base)
             self.pulled.update(files)
         if tip != seen:
-            git.run("update-ref", *((TRACKING, tip) if tip else ("-d", TRACKING)))
+            git.set_ref(TRACKING, tip)
         stop_at_conflicts(store)
 
     def push(self) -> bool:
@@ -84,7 +84,7 @@ class Exchange:
         only_adds = all(row.split(b"\t")[1] == b"0" for row in rows if row)
         if only_adds or git.ask("rev-list", "--count", unpushed) == "1":
             return False
-        commit = git.write_commit(f"{head}^{{tree}}", [tip], reasons_between(store, tip, head), store.author)
+        commit = git.write_commit(git.tree_of(head), [tip], reasons_between(store, tip, head), store.author)
         self._origin.push(commit)
         set_aside(store, head)
         store.state["vetted"] = commit

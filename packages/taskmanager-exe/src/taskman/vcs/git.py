@@ -9,6 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from taskman.vcs import refs
+from taskman.vcs.loose_objects import has_about, link_objects, read_loose, write_loose
 from taskman.vcs.process import Runner
 
 SETTINGS = os.path.join(os.path.dirname(__file__), "gitconfig")
@@ -18,8 +20,8 @@ REGULAR, EXECUTABLE, SYMLINK, REPOSITORY = "100644", "100755", "120000", "160000
 
 # How the user reaches a remote. Any other GIT_ variable may be about another repository.
 _ACCESS_VARIABLES = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_PROXY", "GIT_HTTP", "GIT_ALLOW", "GIT_CONFIG_")
-_ABANDONED_LOCK_SECONDS = 1.5
-_LOOSE_OBJECTS = 100
+_FEW_OBJECTS = 100
+_MANY_OBJECTS = 1000
 
 
 class Entry(NamedTuple):
@@ -64,10 +66,12 @@ class Git:
 
     def __init__(self, git_dir: Path, cwd: Path, runner: Runner) -> None:
         self.git_dir = git_dir
+        self._objects = git_dir / "objects"
         self._cwd = cwd
         self._runner = runner
         self._env = {**sealed_environment(), "GIT_DIR": str(git_dir), "GIT_LITERAL_PATHSPECS": "1"}
         self._read: dict[str, bytes] | None = None
+        self._trees: dict[str, str] = {}
         self._in_scratch_index: set[str] = set()
 
     @contextmanager
@@ -82,7 +86,7 @@ class Git:
     def borrowing_from(self, other: Git) -> Git:
         """This repository, with the objects of another one on this machine readable as well."""
         view = Git(self.git_dir, self._cwd, self._runner)
-        view._env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = quoted(str(other.git_dir / "objects"))
+        view._env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = quoted(str(other._objects))
         return view
 
     def run(
@@ -115,26 +119,45 @@ class Git:
         return [None if " " in line else line for line in found.decode(errors="replace").splitlines()]
 
     def ref(self, name: str) -> str | None:
-        """The commit that a ref names. Starts git only if the ref is packed, symbolic or missing."""
-        with suppress(OSError):
-            commit = (self.git_dir / name).read_text(encoding="ascii", errors="replace").strip()
-            if len(commit) == len(EMPTY_TREE) and commit.isalnum():
-                return commit
-        return self.resolve(name)[0]
+        return refs.read_ref(self.git_dir, name)
+
+    def set_ref(self, name: str, commit: str | None) -> None:
+        if commit:
+            refs.write_ref(self.git_dir, name, commit)
+        elif self.ref(name):
+            self.run("update-ref", "-d", name)
+
+    def tree_of(self, commit: str | None) -> str:
+        if commit and commit not in self._trees:
+            self._trees[commit] = self.objects([commit])[commit].split(maxsplit=2)[1].decode()
+        return self._trees[commit] if commit else EMPTY_TREE
+
+    def parents_of(self, commit: str) -> list[str]:
+        header = self.objects([commit])[commit].partition(b"\n\n")[0].decode(errors="replace")
+        return [line.removeprefix("parent ") for line in header.split("\n") if line.startswith("parent ")]
 
     def setting(self, name: str) -> str | None:
         """From the repository's own config. The answer is kept for as long as that file stays the same."""
-        config, memo = self.git_dir / "config", self.git_dir / "taskman" / f"setting-{name}"
+        config = (self.git_dir / "config").read_bytes()
         with suppress(OSError):
-            value, _, text = memo.read_bytes().partition(b"\0")
-            if text == config.read_bytes():
+            value, _, config_then = self._memo_of(name).read_bytes().partition(b"\0")
+            if config_then == config:
                 return os.fsdecode(value)
-        text = config.read_bytes()
         answer = self.ask("config", "--local", "--get", name)
-        with suppress(OSError):
-            if answer and text == config.read_bytes():
-                memo.write_bytes(os.fsencode(answer) + b"\0" + text)
+        if answer and config == (self.git_dir / "config").read_bytes():
+            self._remember_setting(name, answer, config)
         return answer
+
+    def set_setting(self, name: str, value: str) -> None:
+        self.run("config", "--", name, value)
+        self._remember_setting(name, value, (self.git_dir / "config").read_bytes())
+
+    def _remember_setting(self, name: str, value: str, config: bytes) -> None:
+        with suppress(OSError):
+            self._memo_of(name).write_bytes(os.fsencode(value) + b"\0" + config)
+
+    def _memo_of(self, setting: str) -> Path:
+        return self.git_dir / "taskman" / f"setting-{setting}"
 
     def take(self, commit: str, source: Git, known: Iterable[str | None]) -> None:
         """Copy a commit's history from a repository on this machine, less that of commits that are here.
@@ -143,13 +166,24 @@ class Git:
         """
         wanted = _one_a_line([commit, *(f"^{each}" for each in known if each)])
         pack = self.borrowing_from(source).run("pack-objects", "--revs", "--stdout", "--quiet", feed=wanted)
-        is_small = int.from_bytes(pack[8:12]) < _LOOSE_OBJECTS
+        is_small = int.from_bytes(pack[8:12]) < _FEW_OBJECTS
         self.run(*(("unpack-objects", "-q") if is_small else ("index-pack", "--stdin")), feed=pack)
+
+    def take_all(self, commit: str, source: Git) -> None:
+        """As `take`, into a new repository. Hard links cost the same however long the history is."""
+        source.pack_if_due(_FEW_OBJECTS)
+        try:
+            link_objects(source._objects, self._objects)
+        except OSError:  # Another mount, or a file system without them.
+            self.take(commit, source, [])
 
     def objects(self, names: Iterable[str]) -> dict[str, bytes]:
         """The contents of those objects that exist."""
         asked = list(dict.fromkeys(names))
         contents = {} if self._read is None else self._read
+        for name in asked:
+            if name not in contents and (loose := read_loose(self._objects, name)) is not None:
+                contents[name] = loose
         wanted = [name for name in asked if name not in contents]
         output = self.run("cat-file", "--batch", feed=_one_a_line(wanted)) if wanted else b""
         position = 0
@@ -164,6 +198,8 @@ class Git:
 
     def changes(self, old: str | None, new: str) -> dict[str, Change]:
         """The files that differ between two commits or trees."""
+        if (old or EMPTY_TREE) == new:
+            return {}
         fields = self.run("diff-tree", "-r", "-z", "--no-renames", old or EMPTY_TREE, new).split(b"\0")
         return {
             os.fsdecode(path): parse_change(summary)
@@ -177,10 +213,7 @@ class Git:
         return bool(self.run("rev-list", "--full-history", "--max-count=1", *tips, "--", path))
 
     def write_blob(self, data: bytes) -> str:
-        blob = self.run("hash-object", "-w", "--stdin", feed=data).decode().strip()
-        if self._read is not None:
-            self._read[blob] = data
-        return blob
+        return write_loose(self._objects, "blob", data)
 
     def _scratch_index(self) -> dict[str, str]:
         """The environment that names an index for the holder of the clone's lock."""
@@ -210,31 +243,26 @@ class Git:
             os.replace(env["GIT_INDEX_FILE"], self.git_dir / "index")
 
     def write_commit(self, tree: str, parents: Iterable[str | None], message: str, author: Author) -> str:
-        identity = {
-            f"GIT_{role}_{field}": value
-            for role in ("AUTHOR", "COMMITTER")
-            for field, value in (("NAME", author.name), ("EMAIL", author.email))
-        }
-        options = [word for parent in parents if parent for word in ("-p", parent)]
-        text = f"{message}\n".encode(errors="replace") if message else b""
-        commit = self.run("commit-tree", *options, tree, feed=text, env=identity).decode().strip()
+        """`tree` and `parents` are full ids."""
+        signature = f"{author.name} <{author.email}> {int(time.time())} {time.strftime('%z')}"
+        lines = [
+            f"tree {tree}",
+            *(f"parent {parent}" for parent in dict.fromkeys(parents) if parent),
+            f"author {signature}",
+            f"committer {signature}",
+            "",
+        ]
+        if message:
+            lines.append(message)
+        text = "".join(f"{line}\n" for line in lines)
+        commit = write_loose(self._objects, "commit", text.encode(errors="replace"))
         if tree in self._in_scratch_index:
             self._in_scratch_index.add(commit)
         return commit
 
-    def clear_abandoned_locks(self, *names: str, seconds: float = _ABANDONED_LOCK_SECONDS) -> None:
-        """Remove what a killed git or jj left. A live one holds such a file for milliseconds."""
-        for name in names:
-            lock = os.path.join(self.git_dir, f"{name}.lock")
-            with suppress(FileNotFoundError):
-                while abs(time.time() - os.stat(lock).st_mtime) < seconds:
-                    time.sleep(0.005)
-                os.unlink(lock)
-
-    def pack_if_due(self) -> None:
-        """Pack at about 1,000 loose objects. Unlike `git gc`, this deletes nothing and locks no refs."""
-        one_256th = self.git_dir / "objects" / "17"
-        if one_256th.is_dir() and len(os.listdir(one_256th)) >= 4:
+    def pack_if_due(self, loose_objects: int = _MANY_OBJECTS) -> None:
+        """Unlike `git gc`, this deletes nothing and locks no refs."""
+        if has_about(self._objects, loose_objects):
             self.run("repack", "-d", "-q", "--geometric=2", "--no-write-bitmap-index", answers=range(256))
 
 

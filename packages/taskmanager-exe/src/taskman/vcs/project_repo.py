@@ -22,6 +22,10 @@ class Registered(NamedTuple):
     path: Path
     branch: str | None = None
     commit: str | None = None
+    """None until its branch has one."""
+    is_prunable: bool = False
+    is_listed: bool = True
+    """False for a jj workspace or a submodule, which git does not list among the worktrees."""
 
 
 class Project:
@@ -54,7 +58,9 @@ class Project:
         for block in self.git("worktree", "list", "--porcelain").strip("\n").split("\n\n"):
             fields = dict(line.partition(" ")[::2] for line in block.split("\n"))
             branch = fields.get("branch", "").removeprefix("refs/heads/")
-            found.append(Registered(Path(fields["worktree"]).resolve(), branch or None, fields.get("HEAD")))
+            commit = fields["HEAD"] if fields.get("HEAD", "").strip("0") else None
+            path = Path(fields["worktree"]).resolve()
+            found.append(Registered(path, branch or None, commit, "prunable" in fields))
         if not checkout.name:  # In a submodule, or with a separate git folder, git gives that folder instead.
             found[0] = found[0]._replace(path=checkout.root)
         return found
@@ -75,8 +81,7 @@ class Project:
 
     def commits_between(self, behind: Registered, ahead: Registered) -> int:
         if behind.commit and ahead.commit and behind.commit != ahead.commit:
-            with suppress(WorktreeProblem):  # One has no commit yet.
-                return int(self.git("rev-list", "--count", f"{behind.commit}..{ahead.commit}", "--"))
+            return int(self.git("rev-list", "--count", f"{behind.commit}..{ahead.commit}", "--"))
         return 0
 
     def uncommitted_plans(self) -> tuple[str, ...]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -13,12 +12,12 @@ from planwork_core.discovery import find_checkout
 from planwork_core.files import locked, remove_tree
 from taskman.paths import relative_path
 from taskman.store.clone import Store
-from taskman.vcs.git import Git
 from taskman.vcs.project_repo import Project
+from taskman.vcs.refs import clear_abandoned_locks
 
 
-def add_git_worktree(main: Store, project: Project, path: Path, name: str) -> None:
-    project.git("rev-parse", "--verify", "HEAD", hint="A worktree needs a git repository with a commit.")
+def add_git_worktree(main: Store, project: Project, path: Path, name: str) -> str:
+    """Gives its branch."""
     branch = re.sub(r"[\s~^:?*\[\\]+|\.{2,}|@\{|/\.|\.lock\b", "-", name).strip("-.") or "worktree"
     known = project.git("for-each-ref", f"refs/heads/{branch}", f"refs/remotes/*/{branch}")
     where = ("--", str(path), branch) if known else ("-b", branch, "--", str(path))
@@ -34,6 +33,7 @@ def add_git_worktree(main: Store, project: Project, path: Path, name: str) -> No
         project.runner.handed_locks = []
         if _is_checked_out(path) or not path.exists():
             mark.unlink(missing_ok=True)
+    return branch
 
 
 def is_unfinished(main: Store, path: Path) -> bool:
@@ -49,12 +49,18 @@ def clear_unfinished(main: Store, project: Project, path: Path) -> None:
         is_checked_out = _is_checked_out(path)
     if not is_checked_out:
         branch = os.fsdecode(mark.read_bytes())
-        Git(repository.common_dir, project.folder, main.runner).clear_abandoned_locks(f"refs/heads/{branch}")
+        clear_abandoned_locks(repository.common_dir, f"refs/heads/{branch}")
         if path.exists() and any(path.iterdir()):
-            shutil.move(path, shelf_for(main, path))
+            move(path, shelf_for(main, path))
         for record in _records_of(repository.common_dir, path):
             remove_tree(record)
     mark.unlink()
+
+
+def move(source: Path, target: Path) -> None:
+    import shutil  # Slow to load, and `wt_list` needs the rest of this module.
+
+    shutil.move(source, target)
 
 
 def shelf_for(main: Store, path: Path) -> Path:

@@ -11,60 +11,64 @@ from taskman.paths import TRACKING, relative_path
 from taskman.store.clone import Store
 from taskman.store.state import new_state
 from taskman.vcs.git import Git
+from taskman.vcs.refs import clear_abandoned_locks
 from taskman.worktrees.adopt import MAKING_JJ, leave_shared_repository
 
 _GIT_FILES = {
-    "info/exclude": f"/.jj/\n{as_gitignore()}",  # For plain jj and git.
+    # For plain jj and git.
+    "config": f"[core]\n\texcludesFile = {os.devnull}\n"
+    '[remote "origin"]\n\tfetch = +refs/heads/*:refs/remotes/origin/*\n',
+    "info/exclude": f"/.jj/\n{as_gitignore()}",
     # A .gitattributes among the agent files must not change their bytes.
     "info/attributes": "* -text -filter -ident !eol !working-tree-encoding !diff\n",
 }
 
 
-def make_clone(store: Store, project: Path, url: str, *, is_new_origin: bool) -> None:
+def make_clone(store: Store, main: Store, url: str, *, is_new_origin: bool) -> None:
     """Each step may be repeated, so running this again finishes what a kill interrupted.
 
-    A new origin is not expected to have what the old one had.
+    `main` is the project's first clone, which may be this one. A new origin is not expected to have what the
+    old one had.
     """
     inherited = leave_shared_repository(store)
     store.private.mkdir(parents=True, exist_ok=True)
     with store.lock(store.private / "write.lock"):
         git = store.git
-        git.clear_abandoned_locks("HEAD", "config", "packed-refs", TRACKING)
+        clear_abandoned_locks(git.git_dir, "HEAD", "config", "packed-refs", TRACKING)
         git.run("init", "--quiet", "--template=")
         for name, line in _GIT_FILES.items():
             add_line(git.git_dir / name, line)
-        git.run("config", "--", "remote.origin.url", url)
-        git.run("config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
-        git.run("config", "core.excludesFile", os.devnull)  # For plain jj.
+        git.set_setting("remote.origin.url", url)
         if inherited:
             repository, commit = inherited
             git.run("fetch", "--quiet", "--no-tags", "--", str(repository), commit)
             store.move_head(commit)
         is_empty = os.listdir(store.root) == [".git"]
-        _make_jj(store)
+        _make_jj(store, main)
         state = store.reload() if store.is_set_up else new_state()
-        state["project"] = relative_path(project, store.root)
+        state["project"] = relative_path(main.root.parent, store.root)
         if is_empty:
             state["jj_operation"] = store.jj.operation()
         state["vetted"] = state["vetted"] or git.ref(TRACKING)
         store.save(state)
         if is_new_origin:
-            git.run("update-ref", "-d", TRACKING)
+            git.set_ref(TRACKING, None)
 
 
 def make_origin(store: Store, folder: Path) -> None:
     git = Git(folder, folder.parent, store.runner)
-    git.clear_abandoned_locks("HEAD", "config")
+    clear_abandoned_locks(git.git_dir, "HEAD", "config")
     git.run("init", "--quiet", "--bare", "--template=")
     # `git clean -fdx` spares only folders that look like a checkout.
     add_line(folder / ".git", "gitdir: .\n")
 
 
-def _make_jj(store: Store) -> None:
+def _make_jj(store: Store, main: Store) -> None:
     unfinished = store.private / MAKING_JJ
     if unfinished.exists():
         remove_tree(store.root / ".jj", ignore_errors=True)
-    if not (store.root / ".jj").exists() and store.jj.is_installed():
+    # The main clone remembers the answer, which saves starting jj.
+    if not (store.root / ".jj").exists() and main.jj.is_installed():
         unfinished.touch()
         store.jj.create()
     unfinished.unlink(missing_ok=True)

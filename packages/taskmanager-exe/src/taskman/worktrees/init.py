@@ -22,7 +22,8 @@ from taskman.syncing.protocol import sync
 from taskman.vcs.project_repo import Project
 from taskman.worktrees.adopt import require_adoptable
 from taskman.worktrees.clones import make_clone, make_origin
-from taskman.worktrees.joining import attach, checkouts_of, project_store_of
+from taskman.worktrees.joining import attach, project_store_of
+from taskman.worktrees.places import checkouts_of
 
 _OWN_ORIGIN = f"../{ORIGIN}"
 _HOSTS_FIRST_FILES = ("readme", "license", "licence", ".git")
@@ -85,7 +86,7 @@ def _init_project(store: Store, url: str | None) -> Initialised:
         unfinished.touch()
     if url == _OWN_ORIGIN:
         make_origin(store, folder / ORIGIN)
-    make_clone(store, folder, url, is_new_origin=is_new_origin)
+    make_clone(store, store, url, is_new_origin=is_new_origin)
     if is_complete:
         outcome = "unchanged"
     elif _fill(store):

@@ -9,18 +9,10 @@ from planwork_core.discovery import find_checkout, find_upward, other_worktrees
 from taskman.paths import CLONE, WORKTREES, relative_path
 from taskman.store.clone import Store
 from taskman.store.origin import OwnOrigin, configured_url, origin_of
-from taskman.vcs.project_repo import Project, Registered
+from taskman.vcs.project_repo import Project
 from taskman.worktrees.adopt import require_adoptable
 from taskman.worktrees.clones import add_line, make_clone
-
-_UNLISTED = "unlisted-clones"
-"""A line for each checkout with a clone that git does not list as a worktree."""
-
-
-def main_store(store: Store) -> Store:
-    main = store.sibling(store.project / CLONE)
-    main.reload()
-    return main
+from taskman.worktrees.places import UNLISTED, main_store
 
 
 def top_of_checkout(folder: Path) -> Path | None:
@@ -62,17 +54,6 @@ def _candidates(project: Project, *, upward: bool) -> Iterator[Path]:
         yield from _candidates(project.sibling(outer), upward=True)
 
 
-def checkouts_of(main: Store) -> list[Registered]:
-    """git's worktrees, the main one first, and the other checkouts that have joined."""
-    listed = Project(main.root.parent, main.runner).worktrees()
-    file = main.private / _UNLISTED
-    lines = file.read_text(encoding="utf-8").splitlines() if file.exists() else []
-    joined = {(main.root / line).resolve() for line in lines} - {each.path for each in listed}
-    if joined and not listed:  # A jj repository that is not colocated with git.
-        listed = [Registered(main.root.parent)]
-    return [*listed, *(Registered(path) for path in sorted(joined) if (path / CLONE).is_dir())]
-
-
 def attach(clone: Store, main: Store, *, is_new_origin: bool = False) -> None:
     """Make it a clone that meets `main` at the same origin."""
     main.reload()
@@ -80,9 +61,9 @@ def attach(clone: Store, main: Store, *, is_new_origin: bool = False) -> None:
     origin, folder, project = origin_of(main), clone.root.parent, main.root.parent
     url = relative_path(origin.folder, clone.root) if isinstance(origin, OwnOrigin) else origin.url
     is_new_origin = is_new_origin or (clone.is_set_up and configured_url(clone) != url)
-    make_clone(clone, project, url, is_new_origin=is_new_origin)
+    make_clone(clone, main, url, is_new_origin=is_new_origin)
     own, projects = find_checkout(folder), find_checkout(project)
     if own and projects and not (own.is_git and own.common_dir == projects.common_dir):
-        add_line(main.private / _UNLISTED, f"{relative_path(folder, main.root)}\n")
+        add_line(main.private / UNLISTED, f"{relative_path(folder, main.root)}\n")
     nested = [folder] if folder.is_relative_to(project / WORKTREES) else []
     Project(project, main.runner).hide(*nested)

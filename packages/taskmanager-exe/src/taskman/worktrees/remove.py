@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 import os
-import shutil
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from planwork_core.errors import PlanworkError, did_you_mean
 from planwork_core.files import remove_tree
 from taskman.errors import NotFound, WorktreeProblem
-from taskman.paths import CLONE, WORKTREES
+from taskman.paths import CLONE, JJ_REFS, OWN_REFS, REMOVED, TRACKING, WORKTREES
 from taskman.store.capture import in_work_tree
 from taskman.store.clone import Store
 from taskman.store.journal import writing
 from taskman.store.spare_copy import spare_ref
 from taskman.syncing.protocol import Synced, sync
-from taskman.vcs.git import REPOSITORY
-from taskman.vcs.project_repo import Project
-from taskman.worktrees.checking_out import shelf_for
-from taskman.worktrees.joining import checkouts_of, main_store
-from taskman.worktrees.manage import is_published, name_of
+from taskman.vcs.git import EMPTY_TREE, REPOSITORY
+from taskman.vcs.project_repo import Project, Registered
+from taskman.worktrees.checking_out import move, shelf_for
+from taskman.worktrees.listing import is_published
+from taskman.worktrees.places import checkouts_of, main_project, main_store, name_of
 
 
 class Removed(NamedTuple):
@@ -36,33 +34,42 @@ class Removed(NamedTuple):
 def remove_worktree(store: Store, name: str, force: bool = False) -> Removed:
     """Sync, then remove. `force` drops uncommitted changes to the project, and never any agent file."""
     main = main_store(store)
-    project = Project(main.root.parent, store.runner)
-    path = _linked_worktree(project, main, name)
+    project, places = main_project(main), checkouts_of(main)
+    place = _linked_worktree(main, places, name)
+    path = place.path
     has_submodules = (path / ".gitmodules").exists()
     if not force and path.exists():
         _require_nothing_to_lose(project.sibling(path), has_submodules)
-    unmerged = _unmerged(project, path)
+    unmerged = None
+    if place.commit and project.commits_between(places[0], place):
+        unmerged = project.git("rev-parse", "--short", place.commit).strip()
     # Its submodules may have clones too. Its own comes last.
-    folders = [each.path for each in checkouts_of(main) if not each.commit and each.path.is_relative_to(path)]
-    clones = [store.sibling(each / CLONE) for each in (*folders, path) if _has_own_clone(each)]
+    inner = [each.path for each in places if not each.is_listed and each.path.is_relative_to(path)]
+    clones = [store.sibling(folder / CLONE) for folder in (*inner, path) if _has_own_clone(folder)]
     ours = [clone.root for clone in clones if clone.is_set_up and clone.project == main.project]
-    synced = [_sync_before_removal(clone, force) for clone in clones]
+    synced = None
+    for clone in clones:
+        synced = _sync_before_removal(clone, force)
     shelves = {clone.root: shelf_for(main, clone.root.parent) for clone in clones}
+    # git removes no submodule unless forced.
+    _remove_around_clones(project, path, shelves, force=force or has_submodules)
+    for root in ours:
+        _dissolve(store.sibling(shelves[root]), main)
+    kept = [shelf for shelf in shelves.values() if shelf.exists()]
+    return Removed(path, Path(os.path.commonpath(kept)) if kept else None, unmerged, synced)
+
+
+def _remove_around_clones(project: Project, path: Path, shelves: dict[Path, Path], *, force: bool) -> None:
+    """The clones go to their shelves first. From then on, no write can land in one unseen."""
     for root, shelf in shelves.items():
-        shutil.move(root, shelf)  # From here on, no write can land in it unseen.
-    options = ["--force"] if force or has_submodules else []  # git removes no submodule without it.
+        move(root, shelf)
+    options = ["--force"] if force else []
     try:
         project.git("worktree", "remove", *options, "--", str(path), hint="Nothing was removed.")
     except WorktreeProblem:
         for root, shelf in shelves.items():
-            shutil.move(shelf, root)
+            move(shelf, root)
         raise
-    for root in ours:
-        _dissolve(store.sibling(shelves[root]), main)
-    saved = [shelf for shelf in shelves.values() if shelf.exists()]
-    return Removed(
-        path, Path(os.path.commonpath(saved)) if saved else None, unmerged, synced[-1] if synced else None
-    )
 
 
 def _has_own_clone(folder: Path) -> bool:
@@ -83,20 +90,13 @@ def _require_nothing_to_lose(worktree: Project, has_submodules: bool) -> None:
             )
 
 
-def _unmerged(project: Project, path: Path) -> str | None:
-    with suppress(WorktreeProblem):  # Its folder has gone, or a branch has no commit yet.
-        tip = project.git("-C", str(path), "rev-parse", "--short", "HEAD").strip()
-        if project.git("rev-list", "-1", f"HEAD..{tip}"):
-            return tip
-    return None
-
-
-def _linked_worktree(project: Project, main: Store, name: str) -> Path:
-    linked = [each.path for each in project.worktrees()[1:] if not main.root.is_relative_to(each.path)]
-    for path in linked:
-        if path in ((project.folder / WORKTREES / name).resolve(), (project.folder / name).resolve()):
-            return path
-    names = [name_of(main, path) for path in linked]
+def _linked_worktree(main: Store, places: list[Registered], name: str) -> Registered:
+    linked = [each for each in places[1:] if each.is_listed and not main.root.is_relative_to(each.path)]
+    folder = main.root.parent
+    for place in linked:
+        if place.path in ((folder / WORKTREES / name).resolve(), (folder / name).resolve()):
+            return place
+    names = [name_of(main, each.path) for each in linked]
     if names.count(name) != 1:
         raise NotFound(
             f"No single linked worktree is called {name!r}.",
@@ -124,15 +124,16 @@ def _dissolve(clone: Store, main: Store) -> None:
     with writing(clone):
         if not is_published(clone) or _has_unrecorded_files(clone):
             return
-        unnamed = ("refs/taskman", "refs/jj/keep")
-        tips = (
-            git.run("for-each-ref", "--no-merged=HEAD", "--format=%(objectname)", *unnamed).decode().split()
-        )
+        head = clone.head()
+        options = ("--no-merged=HEAD", "--format=%(objectname) %(tree)")
+        rows = map(str.split, git.run("for-each-ref", *options, OWN_REFS, JJ_REFS).decode().splitlines())
+        # jj begins every repository with an empty commit.
+        tips = [tip for tip, tree in rows if tree != EMPTY_TREE or git.parents_of(tip)]
         if tips:
-            link = git.write_commit("HEAD^{tree}", ["HEAD", *tips], "", clone.author)
-            git.run("push", "--quiet", str(main.git.git_dir), f"{link}:refs/taskman/removed/{link}")
-        if (main.git.git_dir / spare_ref(clone)).exists():
-            main.git.run("update-ref", "-d", spare_ref(clone))
+            link = git.write_commit(git.tree_of(head), [head, *tips], "", clone.author)
+            main.git.take(link, git, [main.git.ref(TRACKING)])
+            main.git.set_ref(f"{REMOVED}/{link}", link)
+        main.git.set_ref(spare_ref(clone), None)
     remove_tree(clone.root, ignore_errors=True)
 
 

@@ -1,0 +1,84 @@
+"""The project's worktrees, and how far each one's agent files are from the origin's."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from taskman.paths import CLONE, TRACKING
+from taskman.store.capture import capture
+from taskman.store.clone import Store
+from taskman.store.origin import origin_of
+from taskman.vcs.project_repo import Registered
+from taskman.worktrees.checking_out import is_unfinished
+from taskman.worktrees.places import checkouts_of, main_project, main_store, name_of
+
+
+class Worktree(NamedTuple):
+    name: str
+    path: Path
+    branch: str | None
+    state: str
+    """Of its agent files: synced, unsynced, behind, unsynced and behind, conflict or no clone.
+
+    Of the worktree: missing if its folder has gone, unfinished if `wt` was interrupted.
+    """
+    commits_behind: int = 0
+    """How many of the main checkout's commits it lacks. Only `list_worktrees` counts them."""
+    uncommitted_plans: tuple[str, ...] = ()
+    """The main checkout's plans that a new worktree lacks, or has in an older version."""
+
+
+def list_worktrees(store: Store) -> list[Worktree]:
+    main = main_store(store)
+    project, places = main_project(main), checkouts_of(main)
+    newest = _newest_commits(main, places)
+    return [
+        describe_worktree(main, place, newest)._replace(
+            commits_behind=project.commits_between(place, places[0])
+        )
+        for place in places
+    ]
+
+
+def describe_worktree(main: Store, place: Registered, newest: Collection[str] = ()) -> Worktree:
+    clone = main.sibling(place.path / CLONE)
+    if not clone.is_set_up and main.root.is_relative_to(place.path):  # The store is in a subfolder.
+        clone = main
+    if is_unfinished(main, place.path):
+        state = "unfinished"
+    elif not clone.is_set_up:
+        state = "no clone" if place.path.exists() else "missing"
+    elif clone.state["conflicts"]:
+        state = "conflict"
+    elif _lacks(clone, newest):
+        state = "behind" if is_published(clone) else "unsynced and behind"
+    else:
+        state = "synced" if is_published(clone) else "unsynced"
+    return Worktree(name_of(main, place.path), place.path, place.branch, state)
+
+
+def _newest_commits(main: Store, places: list[Registered]) -> set[str]:
+    """The origin's. A remote is not asked, so then what each clone last saw of it."""
+    if tip := origin_of(main).peek()[1]:
+        return {tip}
+    clones = (main.sibling(each.path / CLONE) for each in places)
+    own = (clone for clone in clones if clone.is_set_up and clone.project == main.project)
+    return {seen for clone in own if (seen := clone.git.ref(TRACKING))}
+
+
+def _lacks(clone: Store, commits: Collection[str]) -> bool:
+    others = set(commits) - {clone.git.ref(TRACKING)} if commits else ()
+    if not others:
+        return False
+    if None in clone.git.resolve("HEAD", *(f"{commit}^{{commit}}" for commit in others)):
+        return True
+    return bool(clone.git.run("rev-list", "-1", *others, "--not", "HEAD", "--"))
+
+
+def is_published(clone: Store) -> bool:
+    head, tracking = clone.head(), clone.git.ref(TRACKING)
+    if not head or not tracking or capture(clone, head).tree != clone.git.tree_of(head):
+        return False
+    return head == tracking or clone.git.ask("merge-base", head, tracking) == head
