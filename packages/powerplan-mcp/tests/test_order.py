@@ -1,5 +1,7 @@
 """Work is handed out in the order that a plan's author wrote, whatever the convention."""
 
+import random
+
 import pytest
 
 import powerplan
@@ -242,6 +244,51 @@ def test_loosening_is_one_edit_that_changes_no_id(tmp_path):
 )
 def test_nothing_is_hidden_in_silence(tmp_path, lines, code):
     assert codes(tmp_path, *lines) == [code]
+
+
+def test_waves_inside_a_task_or_of_a_game_give_no_order(tmp_path):
+    sample = [f"  {line}" for line in waves('["2"], ["1"]')]
+    assert rounds(tmp_path, "1. a", *sample, "2. b") == "1 2"
+    (tmp_path := tmp_path / "other").mkdir()
+    assert rounds(tmp_path, "1. a", "2. b", *waves('["orcs"]'), *waves('["2"], ["1"]')) == "2 1"
+
+
+def answers(plan):
+    order = order_of(plan)
+
+    def waits(box):
+        links = order.open_links(box.position)
+        return [(order.name(order.nearest(link.target)), link.source, link.line) for link in links]
+
+    assert {gate.part for gate in order.graph.gates.values()} <= {None, *order.outline.parts}
+    return [box.position for box in order.ranked], [
+        (box.position, box.role, waits(box)) for box in order.open_boxes
+    ]
+
+
+@pytest.mark.parametrize("name", ORDERS)
+def test_the_order_after_a_tick_is_that_of_a_fresh_read(name):
+    chance = random.Random(name)
+    for _ in range(6):
+        lines = written(*ORDERS[name][0]).splitlines(keepends=True)
+        plan = powerplan.parse("".join(lines).encode())
+        for at in chance.sample(range(len(lines)), len(lines)):
+            order_of(plan)
+            lines[at] = (
+                lines[at]
+                .replace("[ ]", "[x]")
+                .replace("\n", " [agent: ada]\n" if "[ ]" in lines[at] else "\n")
+            )
+            plan = powerplan.parse("".join(lines).encode(), plan)
+            assert answers(plan) == answers(powerplan.parse(plan.data))
+
+
+def test_a_tick_does_not_make_the_graph_anew():
+    text = written("T1 a", "T2 b", "T3 c")
+    plan = powerplan.parse(text.encode())
+    links = order_of(plan).graph.links
+    later = powerplan.parse(text.replace("[ ]", "[x]", 1).encode(), plan)
+    assert order_of(later).graph.links[2] is links[2]
 
 
 def test_an_empty_phase_a_table_and_the_placeholder_are_named(tmp_path):

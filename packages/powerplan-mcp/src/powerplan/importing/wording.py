@@ -29,7 +29,6 @@ _NUMBERED = re.compile(
 )
 _STRUCK = re.compile(r".{0,80}?~~")
 _PROSE = re.compile(r"[^\W\d_][^<]*")
-_WAVES = re.compile(r'"waves"(?=\s*:\s*\[)')
 _NO_TAG = re.compile(r"[\[\],;`]")
 _MOST_PARAGRAPHS = 8
 
@@ -80,7 +79,7 @@ class Wording:
         return TITLE_GUARD + line if is_misread else line
 
     def _line(self, text: str) -> str:
-        line = _without_waves(" ".join(_storable(text).split()))
+        line = " ".join(_storable(text).split())
         return self._unordered(_MARKER_START.sub(r"\\[", line))
 
     def _unordered(self, line: str) -> str:
@@ -138,7 +137,7 @@ def _is_bare(issue: Issue) -> bool:
 
 
 def _fenced(caption: str, lines: list[str]) -> list[str]:
-    text = _without_waves("\n".join(lines))
+    text = "\n".join(lines)
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("```+", text))])
     return [
         f"- {caption}:",
@@ -149,11 +148,6 @@ def _fenced(caption: str, lines: list[str]) -> list[str]:
 def _unsigned(text: str) -> Iterator[str]:
     """An agent's signed line counts even in a code block."""
     return (f"\\{line}" if is_signed(line) else line for line in text.split("\n"))
-
-
-def _without_waves(text: str) -> str:
-    """Kiro's waves count wherever they stand. As JSON, this is the same key."""
-    return _WAVES.sub(r'"wave\\u0073"', text)
 
 
 def _storable(text: str) -> str:

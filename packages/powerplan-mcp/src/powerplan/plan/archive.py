@@ -79,6 +79,15 @@ class Archive:
         stamps = [stamp for task in both if (stamp := self._stamp_for(plan, task))]
         return index.done - sum(each[0] == "x" for each in stamps), index.total - len(stamps)
 
+    def tasks_beside(self, plan: Plan) -> list[Task]:
+        """Those that `progress` counts: not in the plan too, and the later of two."""
+        content = self.content
+        found = {(task.id, _checksum(content, task)): task for task in content.tasks}
+        for position, id in enumerate(plan.ids):
+            if id in self.index.tasks:
+                found.pop((id, _checksum(plan, plan.entries.at(position))), None)
+        return sorted(found.values(), key=lambda task: task.position)
+
     def _stamp_for(self, plan: Plan, task: Task) -> str | None:
         stamps = self.index.tasks[task.id].split()
         return next((each for each in stamps if each[1:] == _checksum(plan, task)), None)

@@ -80,7 +80,7 @@ def choose(folder: Path, paths: list[Path], cwd: Path, session: Session | None) 
         # Another feature's tasks do not belong on this branch.
         cause = f"{shown_from(folder, unwritten)}, which matches the branch, has no tasks.md yet"
     elif len(among) == 1:
-        return chosen(among[0], "the only plan")
+        return Located(among[0].path, f"Using {shown_from(folder, among[0].path)}.")
     elif len(open_ones) == 1:
         return chosen(open_ones[0], "the only plan with open work")
     listed = (open_ones or among)[:_MOST_LISTED]

@@ -140,27 +140,29 @@ class Boxes:
         outermost = self.outermost[part] = []
         by_item: dict[Item | None, Box] = {}
         labelled: dict[str, Box] = {}
-        boxes = []
-        for position in range(part.first, part.stop):
-            item = self._items[position]
+        parents: dict[Box, None] = {}
+        for position, item in enumerate(self._items[part.first : part.stop], part.first):
             parent = by_item.get(item.parent)
-            if item.label:
+            if item.label and "." in item.label:
                 # Kiro also writes 2.1 below 2. without indenting it.
                 above = labelled.get(item.label.rpartition(".")[0])
                 parent = above if above and above.parent is parent else parent
             box = self.at[position] = by_item[item] = Box(position, item, part, parent)
             if item.label:
                 labelled[item.label] = box
-            (parent.children if parent else outermost).append(box)
+            if parent:
+                parent.children.append(box)
+                parents[parent] = None
+            else:
+                outermost.append(box)
             box.role = self._role(box)
-            boxes.append(box)
-        for box in boxes:
-            if box.children and box.role in LIVE and _is_container(box):
+        for box in parents:
+            if box.role in LIVE and _is_container(box):
                 box.role = "container"
 
     def _role(self, box: Box) -> Role:
         item, parent = box.item, box.parent
-        if self.is_done(box.position):
+        if item.mark in DONE_MARKS and box.position not in self._reopened:
             return "done"
         if item.mark is None:
             return "backlog"

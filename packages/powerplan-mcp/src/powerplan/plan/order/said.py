@@ -36,11 +36,10 @@ class Said:
         """By the position or the heading that waits."""
         has_labels = bool(self._outline.words)
         for box in self._boxes.at.values():
-            if box.role in LIVE or box.role == "checklist":
-                has_labels |= box.item.label is not None
-                if box.cues.mentions:
-                    line = self._plan.entries.at(box.position).line
-                    self._say([box.position], box.cues.mentions, box.part, line)
+            has_labels |= box.item.label is not None
+            if box.cues.mentions and (box.role in LIVE or box.role == "checklist"):
+                line = self._plan.entries.at(box.position).line
+                self._say([box.position], box.cues.mentions, box.part, line)
         if has_labels:
             for part in self._outline.parts:
                 if mentions := mentions_in(part.heading.text, part.name):

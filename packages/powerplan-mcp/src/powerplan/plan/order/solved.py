@@ -9,9 +9,10 @@ from powerplan.plan.model import Plan, Section, Task
 from powerplan.plan.order.boxes import Box, Boxes
 from powerplan.plan.order.cycles import break_cycles
 from powerplan.plan.order.edges import GraphBuilder
-from powerplan.plan.order.graph import Link
+from powerplan.plan.order.graph import Graph, Link
 from powerplan.plan.order.outline import Outline
 from powerplan.plan.order.ranking import Ranking
+from powerplan.plan.order.ticks import leaves_the_rest, ticks_between
 from powerplan.plan.order.written import rivals
 
 _LONGEST_CYCLE_SHOWN = 20
@@ -20,16 +21,22 @@ _LONGEST_CYCLE_SHOWN = 20
 class Order:
     """Holds only what is open, so a long history costs little. Get one from `order_of`."""
 
-    def __init__(self, plan: Plan, reopened: Container[int], *, whole: bool = False) -> None:
-        self._ids, self._entries = plan.ids, plan.entries
+    def __init__(
+        self, plan: Plan, reopened: Container[int], *, whole: bool = False, earlier: Order | None = None
+    ) -> None:
+        """Given that of another version, it may take less time; the answers are the same."""
+        self._plan, self._ids, self._entries = plan, plan.ids, plan.entries
         self.rivals = plan.derived(rivals)
         self.outline = Outline(plan, whole=whole or bool(reopened))
         self.boxes = Boxes(plan, self.outline, reopened, self.rivals)
-        self.graph = graph = GraphBuilder(plan, self.outline, self.boxes).build()
+        self.graph = graph = (earlier and self._graph_from(earlier)) or GraphBuilder(
+            plan, self.outline, self.boxes
+        ).build()
         self.sequence, self.waiters = graph.sorted()
         self.knots: list[list[int]] = []
         """The groups of nodes that wait for one another."""
-        if len(self.sequence) < len(graph.links):
+        self._had_cycles = len(self.sequence) < len(graph.links)
+        if self._had_cycles:
             self.knots = break_cycles(graph, graph.links.keys() - set(self.sequence))
             self.sequence, self.waiters = graph.sorted()
         self.passed: set[int] = set()
@@ -38,6 +45,16 @@ class Order:
         """The other nodes that wait for nothing."""
         self._settle()
         self.ranking = Ranking(plan, self.boxes.at, self.sequence, self.waiters)
+
+    def _graph_from(self, earlier: Order) -> Graph | None:
+        ticked = None if earlier._had_cycles else ticks_between(earlier._plan, self._plan)
+        if ticked is None or len(earlier.outline.parts) != len(self.outline.parts):
+            return None
+        if not leaves_the_rest(ticked, earlier.boxes, self.boxes):
+            return None
+        return earlier.graph.without(
+            ticked, dict(zip(earlier.outline.parts, self.outline.parts, strict=True))
+        )
 
     def _settle(self) -> None:
         links, gates, boxes, passed = self.graph.links, self.graph.gates, self.boxes.at, self.passed
@@ -134,7 +151,12 @@ class Order:
 
 def order_of(plan: Plan, reopened: frozenset[int] = frozenset()) -> Order:
     """The tasks at the positions in `reopened` count as open although they are ticked."""
-    return plan.derived(Order, reopened)
+    return plan.derived(Order, reopened) if reopened else plan.derived(_usual_order)
+
+
+def _usual_order(plan: Plan) -> Order:
+    plan.last_order = Order(plan, (), earlier=plan.last_order)
+    return plan.last_order
 
 
 def whole_order(plan: Plan) -> Order:

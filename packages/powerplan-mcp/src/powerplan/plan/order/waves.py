@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import json
+import re
+from itertools import islice
 from typing import NamedTuple
 
 from powerplan.markdown.patterns import pattern
@@ -10,6 +11,7 @@ from powerplan.plan.model import Plan
 
 _START = pattern(rb'"waves"\s*:\s*(?=\[)')
 _LONGEST = 2_000_000
+_MOST_TRIED = 20
 
 
 class Waves(NamedTuple):
@@ -19,15 +21,27 @@ class Waves(NamedTuple):
 
 
 def read_waves(plan: Plan) -> Waves | None:
-    text = plan.blocks.text
-    found = _START.search(text) if b'"waves"' in text else None
-    if not found:
-        return None
+    """The first that stands outside any task. Inside one it is that task's text, such as a sample of data."""
+    starts = _START.finditer(plan.blocks.text) if b'"waves"' in plan.blocks.text else ()
+    outside = (found for found in starts if not _is_in_a_task(plan, found.start()))
+    return next(filter(None, (_waves_at(plan, found) for found in islice(outside, _MOST_TRIED))), None)
+
+
+def _is_in_a_task(plan: Plan, offset: int) -> bool:
+    above = plan.tasks_between(0, offset)
+    task = plan.entries.at(above[-1]) if above else None
+    while task and task.end <= offset:
+        task = task.parent
+    return task is not None
+
+
+def _waves_at(plan: Plan, found: re.Match[bytes]) -> Waves | None:
+    import json
+
+    text = plan.blocks.text[found.end() : found.end() + _LONGEST].decode(errors="ignore")
     line = plan.line_number(found.start())
     try:
-        waves, _ = json.JSONDecoder().raw_decode(
-            text[found.end() : found.end() + _LONGEST].decode(errors="ignore")
-        )
+        waves, _ = json.JSONDecoder().raw_decode(text)
         lists = [wave["tasks"] if isinstance(wave, dict) else wave for wave in waves]
         ids = [[_id_of(task) for task in each] for each in lists]
     except (ValueError, KeyError, TypeError, RecursionError):
