@@ -440,3 +440,24 @@ def test_a_merged_tick_keeps_a_signature_that_its_line_had_before():
     assert powerplan.merge_plans(*(iteration(each).encode() for each in lines)).data.decode() == iteration(
         lines[2]
     )
+
+
+@pytest.mark.parametrize("command", ["rm -q PLAN.md", "mv PLAN.md DONE.md"])
+@pytest.mark.parametrize("is_checked_out", [True, False])
+def test_a_plan_that_the_trunk_has_deleted_offers_nothing(team, command, is_checked_out):
+    lead, ada, _ = team
+    lead.git(*command.split())
+    lead.git("commit", "-qm", "Give it up")
+    if not is_checked_out:
+        lead.git("switch", "-qc", "elsewhere")
+    assert ada.ready() == []
+    assert "removed on main" in ada.why("api")
+
+
+def test_a_plan_that_the_trunk_never_had_is_not_taken_for_deleted(team):
+    _, ada, _ = team
+    (ada.folder / "feature").mkdir()
+    other = plan_file(ada.folder / "feature", PLAN)
+    ada.git("add", "feature")
+    ada.git("commit", "-qm", "Plan")
+    assert ids(powerplan.next_task(other)["ready"]) == ["api", "docs"]

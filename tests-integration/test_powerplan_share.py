@@ -5,6 +5,7 @@ import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import current_thread, main_thread
 
 import pytest
 
@@ -270,20 +271,45 @@ def test_a_copy_of_a_clone_honours_claims_from_the_originals_worktrees(remote):
     assert claim(powerplan.PlanFile(copy, "bo")) == "t1"
 
 
-def test_a_clone_that_keeps_losing_asks_for_a_turn_and_the_busy_one_gives_way(remote, monkeypatch, trips):
-    clock = Clock()
-    ada, bo = clone(remote, "ada", clock), clone(remote, "bo", clock)
-    upload, rivals = RemoteStore.upload, [bo]
+def tickets(remote):
+    return [name.partition(".turn-")[2] for name in record_ref(remote) if ".turn-" in name]
+
+
+def test_a_clone_that_keeps_losing_takes_a_ticket_and_the_busy_one_waits_behind_it(remote, monkeypatch):
+    ada, bo = clone(remote, "ada"), clone(remote, "bo")
+    upload, rounds = RemoteStore.upload, []
+    monkeypatch.setattr("powerplan.storage.record.queue._LEAST_PATIENCE", 60)
 
     def overtaken(store, *arguments):
-        if rivals:
-            claim(rivals.pop())
+        """Just before each push of ada's, bo claims. It goes on once bo has finished or stands in line."""
+        if current_thread() is main_thread():
+            rounds.append(pool.submit(claim, bo))
+            while not (rounds[-1].done() or len(tickets(remote)) == 2):
+                time.sleep(0.01)
         return upload(store, *arguments)
 
     monkeypatch.setattr(RemoteStore, "upload", overtaken)
-    monkeypatch.setattr("powerplan.storage.record.remote._PATIENT_SECONDS", -1)
-    monkeypatch.setattr("powerplan.storage.record.remote._FETCHES_TO_GIVE_WAY", 1)
-    assert claim(ada) == "t1"
+    with ThreadPoolExecutor(1) as pool:
+        assert claim(ada) == "t2"
+    assert [each.result() for each in rounds] == ["t0", "t1", "t3"]
+    assert tickets(remote) == []
+
+
+@pytest.mark.parametrize("refused", [None, "deleting", "creating"])
+def test_the_ticket_of_a_killed_clone_stops_no_claim(remote, monkeypatch, trips, refused):
+    ada = clone(remote, "ada")
+    name, tip = record_ref(remote)
+    git(remote, "update-ref", f"{name}.turn-7-dead", tip)
+    git(remote, "update-ref", f"{name}.turn-nonsense", tip)
+    if refused:
+        hook = remote / "hooks" / "pre-receive"
+        side = "$new" if refused == "deleting" else "$old"
+        hook.write_text(f"#!/bin/sh\nread old new ref\ntest {side} != {'0' * len(tip)}\n")
+        hook.chmod(0o755)
+    monkeypatch.setattr("powerplan.storage.record.queue._LEAST_PATIENCE", 0)
+    monkeypatch.setattr("powerplan.storage.record.queue._FETCHES_OF_PATIENCE", 0)
+    assert claim(ada) == "t0"
     trips.clear()
-    assert (claim(bo), claim(bo)) == ("t2", "t3")
-    assert trips == ["fetch", "fetch", "push", "fetch", "push"]
+    assert claim(ada) == "t1"
+    assert trips == (["fetch", "push", "push"] if refused == "creating" else ["fetch", "push"])
+    assert refused or tickets(remote) == ["nonsense"]

@@ -7,8 +7,6 @@ from contextlib import suppress
 from planwork_core.files import replace_file
 from powerplan.errors import UnreadablePlan
 from powerplan.landing.worktree import Worktree, conflict, literal
-from powerplan.merging.merge import merge_plans
-from powerplan.storage.places import ARCHIVE_SUFFIX
 
 _OPTIONS = ("-q", "--no-autostash", "--no-overwrite-ignore")
 _FLAG = "POWERPLAN_MERGING"
@@ -66,7 +64,11 @@ def _merge(worktree: Worktree, base: str, head: str, tip: str, trunk: str) -> li
 def _other_plans(worktree: Worktree, unmerged: list[str]) -> list[str]:
     """Archives, and those that the driver is installed for."""
     others = [path for path in unmerged if path != worktree.plan_path and path.lower().endswith(".md")]
-    fields = worktree.run("check-attr", "-z", "merge", "--", *others).split("\0") if others else []
+    if not others:
+        return []
+    from powerplan.storage.places import ARCHIVE_SUFFIX
+
+    fields = worktree.run("check-attr", "-z", "merge", "--", *others).split("\0")
     drivers = zip(fields[::3], fields[2::3], strict=False)
     return [path for path, driver in drivers if driver == "powerplan" or path.endswith(ARCHIVE_SUFFIX)]
 
@@ -76,6 +78,8 @@ def _merge_plan(worktree: Worktree, path: str, commits: tuple[str, str, str]) ->
     base, ours, theirs = worktree.git.files([f"{commit}:{path}" for commit in commits])
     if ours is None or theirs is None or len({base, ours, theirs}) < 3:
         return None
+    from powerplan.merging.merge import merge_plans
+
     with suppress(UnreadablePlan):
         merged = merge_plans(base or b"", ours, theirs)
         file = worktree.checkout.root / path

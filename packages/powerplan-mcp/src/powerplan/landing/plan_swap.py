@@ -1,5 +1,4 @@
-"""Changing a copy of the plan in git's stead: with no event in the record, and with a way back after a
-kill."""
+"""Changing a copy of the plan in git's stead. The record hears nothing, and a kill leaves a way back."""
 
 from __future__ import annotations
 
@@ -9,7 +8,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from powerplan.merging.merge import merge_plans
 from powerplan.plan.parse import parse
 from powerplan.storage.editing import replacing, swap
 from powerplan.storage.outside.seen import Seen, save_seen
@@ -76,9 +74,14 @@ class PlanSwap:
 
 
 def carried(before: bytes, edited: bytes, after: bytes) -> bytes:
+    """`after`, with the changes that lead from `before` to `edited`."""
     if edited in (before, after):
         return after
-    return edited if before == after else merge_plans(before, edited, after, prefer="ours").data
+    if before == after:
+        return edited
+    from powerplan.merging.merge import merge_plans
+
+    return merge_plans(before, edited, after, prefer="ours").data
 
 
 def start_afresh(file: PlanFile, data: bytes | None) -> None:

@@ -24,7 +24,7 @@ from powerplan.landing.trunk_branch import TrunkBranch
 from powerplan.landing.worktree import Worktree, literal
 from powerplan.plan.model import Task
 from powerplan.storage.editing import Edit
-from powerplan.storage.record.ledger import Event
+from powerplan.storage.record.events import Event
 from powerplan.storage.record.view import DEFAULT_MINUTES, RecordView
 from powerplan.team.landed import finish_landed
 from powerplan.vcs.git import clean_environment
@@ -110,7 +110,7 @@ class Landing:
             raise NotLanded("A commit was made here during the check.", "Land again.")
         merge = self._merge_commit(parent, ticked, tasks, title or tasks[0].item.unlabelled)
         self._announce(origins, merge=merge, time=began, heads=[])
-        self._swap.add_facts(merge=merge)
+        self._swap.add_facts(merge=merge, ticked=ticked)
         if not trunk.remote:
             return Arrival(merge, []) if trunk.advance(tip, merge) else None
         if not trunk.push(merge, remote_tip):
@@ -213,8 +213,9 @@ class Landing:
             return []
         if "merge" in facts and self._trunk.has(facts["merge"]):
             self._file.edit("land_task", lambda edit: self._finish(edit, facts["origins"], facts["merge"]))
-            if worktree.git.is_ancestor(worktree.head, facts["merge"]):
-                worktree.run("update-ref", "-m", "land_task", "HEAD", facts["merge"], worktree.head)
+            head = worktree.head
+            if head == facts.get("ticked") or worktree.git.is_ancestor(head, facts["merge"]):
+                worktree.run("update-ref", "-m", "land_task", "HEAD", facts["merge"], head)
             self._swap.keep()
             return list(facts["origins"])
         record = self._file.look().record

@@ -8,14 +8,29 @@ from powerplan.landing.plan_swap import PlanSwap, carried
 from powerplan.landing.worktree import Worktree, literal
 from powerplan.plan.model import Task
 from powerplan.storage.plan_file import PlanFile
-from powerplan.storage.record.remote import without_login
+from powerplan.storage.record.local import LocalStore
 from powerplan.storage.record.view import RecordView
 from powerplan.team.repository import Repository
-from powerplan.team.trunk import branch_tip
+from powerplan.team.trunk_name import branch_tip, trunk_name
 from powerplan.vcs import refs
+from powerplan.vcs.remotes import QUIET_FETCH, without_login
 
-_FETCH = ("fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 _FETCHED = "refs/powerplan/remote-trunk"
+
+
+def trunk_of(worktree: Worktree) -> TrunkBranch:
+    repository = Repository.of(worktree.file, worktree.folder)
+    configured = worktree.settings.config.get("powerplan.trunk")
+    name = trunk_name(repository, configured, worktree.folder.other_checkouts())
+    if name is None:
+        raise GitProblem("No branch is known as the trunk.", "Name it with git config powerplan.trunk.")
+    return TrunkBranch(worktree, name, shared_remote(worktree))
+
+
+def shared_remote(worktree: Worktree) -> str | None:
+    """The remote that has the team record, if it is shared."""
+    remote = LocalStore(worktree.folder, worktree.file.session.readings).read().summary.remote
+    return remote["name"] if remote else None
 
 
 class TrunkBranch:
@@ -47,7 +62,7 @@ class TrunkBranch:
             return None
         worktree = self._worktree
         # As a pattern it may match nothing.
-        result = worktree.attempt(*_FETCH, "--", self.remote, f"+{self._ref}*:{_FETCHED}/{self.name}*")
+        result = worktree.attempt(*QUIET_FETCH, "--", self.remote, f"+{self._ref}*:{_FETCHED}/{self.name}*")
         if result.status:
             raise self._refused_by_remote(result.errors)
         return refs.tip(worktree.checkout, f"{_FETCHED}/{self.name}")
@@ -89,7 +104,7 @@ class TrunkBranch:
             return False
         if checkout is None:
             # Unlike update-ref, this refuses a branch that is being rebased, or checked out beyond our sight.
-            complaint = self._worktree.attempt(*_FETCH, ".", f"{new}:{self._ref}").errors
+            complaint = self._worktree.attempt(*QUIET_FETCH, ".", f"{new}:{self._ref}").errors
         else:
             try:
                 complaint = self._follow(checkout, old, new)
@@ -112,7 +127,8 @@ class TrunkBranch:
             return
         there = self._at(file)
         has_moved = there.git.is_ancestor(facts["merge"], self.tip)
-        staged = facts["staged"][has_moved]
+        staged_before, staged_after = facts["staged"]
+        staged = staged_after if has_moved else staged_before
         if staged is not None:
             blob = there.run("hash-object", "-w", "--stdin", "--no-filters", feed=staged.encode())
             there.run("update-index", "--add", "--cacheinfo", f"100644,{blob},{there.plan_path}")

@@ -15,15 +15,12 @@ from powerplan.plan.model import Task
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.record.notes import unwritten_notes
 from powerplan.storage.record.view import DEFAULT_MINUTES
-from powerplan.team.brief import unwritten_notes
-from powerplan.team.reasons import reason_for
-from powerplan.team.survey import Survey
 
 if TYPE_CHECKING:
     from powerplan.landing.protocol import Tick
     from powerplan.landing.trunk_branch import TrunkBranch
-    from powerplan.landing.worktree import Worktree
 
 
 class _LandedBasics(Written):
@@ -51,6 +48,7 @@ def land_task(
     the trunk."""
     from powerplan.landing.catch_up import abort_own_merge
     from powerplan.landing.protocol import Landing
+    from powerplan.landing.trunk_branch import trunk_of
     from powerplan.landing.worktree import Worktree, named
 
     note, message = text_arguments.joined("note", note), (message or "").strip() or None
@@ -105,21 +103,6 @@ def unheard() -> Call:
     return Call(Event(), lambda done, total, message: None)
 
 
-def trunk_of(worktree: "Worktree") -> "TrunkBranch":
-    from powerplan.landing.trunk_branch import TrunkBranch
-    from powerplan.team.repository import Repository
-    from powerplan.team.trunk import trunk_name
-
-    look = worktree.file.look()
-    repository = Repository.of(worktree.file, worktree.folder)
-    name = worktree.settings.config.get("powerplan.trunk") or trunk_name(
-        repository, repository.copies(worktree.folder, look.plan)
-    )
-    if name is None:
-        raise GitProblem("No branch is known as the trunk.", "Name it with git config powerplan.trunk.")
-    return TrunkBranch(worktree, name, look.record.remote["name"] if look.record.remote else None)
-
-
 def ticking(file: PlanFile, note: str | None, *, checklist: bool) -> "Tick":
     def tick(edit: Edit, tasks: list[Task]) -> None:
         record = edit.record
@@ -140,8 +123,15 @@ def ticking(file: PlanFile, note: str | None, *, checklist: bool) -> "Tick":
 
 def _chosen(file: PlanFile, edit: Edit, name: str | None, recovered: list[str]) -> str:
     """The origin of the task to land."""
-    record, survey = edit.record, Survey(file, edit.look)
-    if name and name.strip():
+    record, is_named = edit.record, bool(name and name.strip())
+    held = record.held_by(file.agent)
+    if len(held) == 1 and not (is_named or recovered):
+        return record.origin(edit.plan.by_id[held[0]])
+    from powerplan.team.reasons import reason_for
+    from powerplan.team.survey import Survey
+
+    survey = Survey(file, edit.look)  # It also notices what has landed.
+    if name and is_named:
         (task,) = Selection(file, edit, None, [(name, None)]).tasks
         record.require_free(task, file.agent)
         standing = survey.held.get(task.position)

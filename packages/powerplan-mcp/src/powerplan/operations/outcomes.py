@@ -16,7 +16,8 @@ from powerplan.plan.order.needs import open_needs
 from powerplan.plan.order.solved import Order, order_of
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
-from powerplan.storage.record.view import Claim, is_settled
+from powerplan.storage.record.ticks import is_settled
+from powerplan.storage.record.view import Claim
 from powerplan.vcs import refs
 
 if TYPE_CHECKING:

@@ -14,9 +14,10 @@ from powerplan.storage.look import Look
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.ledger import Ledger
 from powerplan.storage.record.local import LocalStore, Summary
-from powerplan.storage.record.remote import RemoteStore, without_login
+from powerplan.storage.record.remote import RemoteStore
 from powerplan.team.survey import Survey
 from powerplan.vcs.git import Git
+from powerplan.vcs.remotes import without_login
 
 _COMMENT = re.compile(rb"(?m)^<!-- powerplan: shared\b(?:[^\n]*--ref (refs/[\w./-]+))?[^\n]*-->")
 

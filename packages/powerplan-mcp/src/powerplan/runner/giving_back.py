@@ -10,8 +10,8 @@ from powerplan.plan.model import Task
 from powerplan.runner.desk import Desk
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.record.notes import unwritten_notes
 from powerplan.storage.record.view import RecordView
-from powerplan.team.brief import unwritten_notes
 from powerplan.team.survey import Survey
 
 

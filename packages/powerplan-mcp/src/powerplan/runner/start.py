@@ -12,7 +12,7 @@ from planwork_core.errors import InvalidArgument
 from planwork_core.files import LockTimeout, locked
 from powerplan.edits.guards import refuse_conflict
 from powerplan.errors import Claimed, GitProblem
-from powerplan.landing.trunk_branch import TrunkBranch
+from powerplan.landing.trunk_branch import TrunkBranch, shared_remote
 from powerplan.landing.worktree import Worktree, literal, named
 from powerplan.operations.share import require_joined
 from powerplan.plan.model import Plan
@@ -46,7 +46,7 @@ def open_home(file: PlanFile, options: Options) -> tuple[Worktree, TrunkBranch]:
     for identity in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"):
         home.run("var", identity)
     _pin_config({"powerplan.trunk": name, "powerplan.check": home.settings.check})
-    return home, TrunkBranch(home, name, look.record.remote["name"] if look.record.remote else None)
+    return home, TrunkBranch(home, name, shared_remote(home))
 
 
 def _require_committed(home: Worktree, plan: Plan) -> None:

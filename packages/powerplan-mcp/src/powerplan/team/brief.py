@@ -10,26 +10,18 @@ from typing import TypedDict
 
 from planwork_core.discovery import find_upward
 from powerplan.plan.model import Task
-from powerplan.plan.notes import Verb, notes_of, signed_in, signed_line
+from powerplan.plan.notes import notes_of, signed_in
 from powerplan.plan.order.boxes import is_checklist_item
 from powerplan.plan.order.nearby import checklist_of, unlocked_by
 from powerplan.plan.rows import TaskRow, task_row
-from powerplan.storage.record.view import RecordView
+from powerplan.storage.record.notes import unwritten_notes
 from powerplan.team.readiness import Readiness
 from powerplan.team.reasons import lapse_in_words
 
 _MOST_LISTED = 5
 _LONGEST_QUOTE = 300
 _LONGEST_OUTPUT = 1200
-_VERBS: dict[str, Verb] = {
-    "released": "tried",
-    "failed": "tried",
-    "finished": "done",
-    "asked": "asked",
-    "answered": "answer",
-    "noted": "note",
-}
-_ATTEMPTS = re.compile(r"(?msi)^#+ *attempts\b[^\n]*\n(.*?)(?=^#{1,2} |\Z)")
+_ATTEMPTS_SECTION = r"(?msi)^#+ *attempts\b[^\n]*\n(.*?)(?=^#{1,2} |\Z)"
 _TASK_FILE_BYTES = 1_000_000
 
 
@@ -96,16 +88,6 @@ def all_notes(readiness: Readiness, task: Task) -> list[str]:
     return notes
 
 
-def unwritten_notes(record: RecordView, task: Task) -> Iterator[str]:
-    """Those that the record has and this copy lacks."""
-    known = {(line.verb, line.text) for line in signed_in(notes_of(record.plan, task))}
-    for event in record.entry(task).notes:
-        verb = _VERBS.get(event["kind"])
-        if verb and "note" in event and (verb, event["note"]) not in known:
-            known.add((verb, event["note"]))
-            yield signed_line(verb, event["agent"], event["time"], event["note"])
-
-
 def _related(readiness: Readiness, task: Task) -> Related:
     row: Related = {"id": task.id, "text": task.words, "done": task.done}
     if notes := notes_of(readiness.plan, task):
@@ -164,7 +146,9 @@ def _attempts_in_task_file(plan: Path, id: str) -> list[str]:
         if found:
             with open(found.path / "tasks" / f"TASK_{id}.md", encoding="utf-8-sig", errors="replace") as file:
                 text = file.read(_TASK_FILE_BYTES)
-    section = _ATTEMPTS.search(re.sub(r"(?s)<!--.*?-->", "", text))
+    if not text:
+        return []
+    section = re.search(_ATTEMPTS_SECTION, re.sub(r"(?s)<!--.*?-->", "", text))
     entries = re.split(r"(?m)^(?:[-*+]|[0-9]+[.)]|#{3,}) ", section[1]) if section else []
     return [" ".join(entry.split())[:_LONGEST_QUOTE] for entry in entries if entry.strip()][-_MOST_LISTED:]
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.notes import Signed, notes_of, signed_in
-from powerplan.storage.record.ledger import Entry, Event
+from powerplan.storage.record.events import Event
+from powerplan.storage.record.ledger import Entry
 from powerplan.team.survey import Survey
 
 _ASKED = re.compile(rb"- asked \(")

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import TypeVar
 
 from powerplan.plan.rows import TaskRow
-from powerplan.storage.record.ledger import Event
+from powerplan.storage.record.events import Event
 from powerplan.team.standing import Obstacle, Standing
 
 _MOST_NAMED = 10

@@ -1,5 +1,4 @@
-"""What a session knows of a plan's other copies and commits. Each is read again only when it may have
-changed."""
+"""A plan's other copies and commits. Each is read again only when it may have changed."""
 
 from __future__ import annotations
 
@@ -16,6 +15,7 @@ from powerplan.storage.files import read_bytes
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.state_folder import Stamp, StateFolder, stamp_of, trusted
 from powerplan.vcs.git import Git
+from powerplan.vcs.refs import head_of
 
 _MOST_REMEMBERED = 36
 
@@ -37,7 +37,7 @@ class Repository:
         self.git = Git(folder.checkout)
         self.inside = folder.inside
         self._copies: list[Copy] = []
-        self._listing: object = None
+        self._listing: list[Stamp | None] | None = None
         self._remembered: dict[object, Any] = {}
 
     @classmethod
@@ -50,30 +50,39 @@ class Repository:
     def copies(self, folder: StateFolder, own: Plan) -> list[Copy]:
         """The same list for as long as none of them has changed."""
         stamps = [stamp_of(each.path) for each in self._copies]
-        lists = (os.path.join(self.checkout.common_dir, "worktrees"), folder.file("checkouts.json"))
-        listing = [trusted(stamp) or stamp and object() for stamp in map(stamp_of, lists)]  # noqa: RUF021
+        listing = self._listing_stamps(folder)
         has_moved = any(
             stamp is None and not each.checkout.root.is_dir()
             for each, stamp in zip(self._copies, stamps, strict=True)
         )
-        if listing != self._listing or has_moved:
-            known = {each.path: each for each in self._copies}
-            paths = ((each, folder.copy_in(each)) for each in folder.other_checkouts())
-            self._copies = [known.get(path, Copy(each, path))._replace(checkout=each) for each, path in paths]
-            self._listing, stamps = listing, [stamp_of(each.path) for each in self._copies]
-        if any(
-            stamp != each.stamp or (stamp is None and each.plan)
-            for each, stamp in zip(self._copies, stamps, strict=True)
-        ):
-            plans = {each.plan.data: each.plan for each in self._copies if each.plan} | {own.data: own}
-            fresh = [
-                _reread(each, stamp, plans, own) for each, stamp in zip(self._copies, stamps, strict=True)
-            ]
-            if all(new.plan is old.plan for new, old in zip(fresh, self._copies, strict=True)):
-                self._copies[:] = fresh
-            else:
-                self._copies = fresh
+        if listing is None or listing != self._listing or has_moved:
+            self._list_copies(folder)
+            self._listing = listing
+            stamps = [stamp_of(each.path) for each in self._copies]
+        self._read_copies(stamps, own)
         return self._copies
+
+    def _listing_stamps(self, folder: StateFolder) -> list[Stamp | None] | None:
+        """They change when a checkout comes or goes. None if they are too recent to show that."""
+        paths = (os.path.join(self.checkout.common_dir, "worktrees"), folder.file("checkouts.json"))
+        stamps = [stamp_of(path) for path in paths]
+        return stamps if all(trusted(stamp) == stamp for stamp in stamps) else None
+
+    def _list_copies(self, folder: StateFolder) -> None:
+        known = {each.path: each for each in self._copies}
+        paths = ((each, folder.copy_in(each)) for each in folder.other_checkouts())
+        self._copies = [known.get(path, Copy(each, path))._replace(checkout=each) for each, path in paths]
+
+    def _read_copies(self, stamps: list[Stamp | None], own: Plan) -> None:
+        pairs = list(zip(self._copies, stamps, strict=True))
+        if not any(stamp != copy.stamp or (stamp is None and copy.plan) for copy, stamp in pairs):
+            return
+        plans = {each.plan.data: each.plan for each in self._copies if each.plan} | {own.data: own}
+        fresh = [_reread(copy, stamp, plans, own) for copy, stamp in pairs]
+        if all(new.plan is old.plan for new, old in zip(fresh, self._copies, strict=True)):
+            self._copies[:] = fresh
+        else:
+            self._copies = fresh
 
     def remembered(self, key: object, compute: Callable[[], Value]) -> Value:
         """For what follows from `key` alone, such as a commit's hash."""
@@ -87,20 +96,31 @@ class Repository:
         known[key] = value
         return cast("Value", value)
 
+    def configured_trunk(self) -> str:
+        key = ("trunk", stamp_of(os.path.join(self.checkout.common_dir, "config")))
+        return self.remembered(key, lambda: self.git.setting("powerplan.trunk"))
+
     def bytes_at(self, commit: str | None) -> bytes | None:
-        name = f"{commit}:{self.inside}"
-        return self.remembered(("bytes", commit), lambda: self.git.files([name])[0]) if commit else None
+        if commit is None:
+            return None
+        return self.remembered(("bytes", commit), lambda: self.git.files([f"{commit}:{self.inside}"])[0])
 
     def plan_at(self, commit: str | None, like: Plan) -> Plan | None:
-        return (
-            self.remembered(("plan", commit), lambda: _parsed(self.bytes_at(commit), like))
-            if commit
-            else None
-        )
+        if commit is None:
+            return None
+        return self.remembered(("plan", commit), lambda: _parsed(self.bytes_at(commit), like))
+
+    def has_deleted_plan(self, tip: str | None) -> bool:
+        """Whether a branch has deleted or moved the plan since this checkout parted from it."""
+        if tip is None or self.bytes_at(tip) is not None:
+            return False
+        return self.bytes_at(self.merge_base(head_of(self.checkout).commit, tip)) is not None
 
     def merge_base(self, one: str | None, other: str | None) -> str | None:
-        if not (one and other) or one == other:
-            return one and other
+        if one is None or other is None:
+            return None
+        if one == other:
+            return one
         return self.remembered(
             ("base", one, other),
             lambda: self.git.attempt("merge-base", "--end-of-options", one, other).text or None,

@@ -1,5 +1,4 @@
-"""All that keeps tasks from being offered beyond this copy of the plan: the record, other copies, the
-trunk."""
+"""What holds tasks back from beyond this copy of the plan: the record, other copies and the trunk."""
 
 from __future__ import annotations
 
@@ -13,12 +12,14 @@ from powerplan.plan.model import Plan, Task
 from powerplan.storage.look import Look
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record import ticks
-from powerplan.storage.record.ledger import Entry, Event
+from powerplan.storage.record.events import Event
+from powerplan.storage.record.ledger import Entry
 from powerplan.storage.record.ticks import is_settled
 from powerplan.team.landed import finish_landed
 from powerplan.team.repository import Copy, Repository
 from powerplan.team.standing import Obstacle, Standing
-from powerplan.team.trunk import Comparison, Trunk, Verdict, branch_tip, trunk_name, trunks
+from powerplan.team.trunk import Comparison, Trunk, Verdict, trunks
+from powerplan.team.trunk_name import branch_tip, trunk_name
 from powerplan.vcs import refs
 
 
@@ -51,7 +52,8 @@ class Survey:
     def _look_around(self, repository: Repository) -> None:
         record, plan = self.record, self.plan
         self._copies = repository.copies(self.look.folder, plan)
-        self.trunk_name = trunk_name(repository, self._copies)
+        others = [each.checkout for each in self._copies]
+        self.trunk_name = trunk_name(repository, repository.configured_trunk(), others)
         if self.trunk_name:
             self._trunks = list(trunks(repository, record, self._copies, self.trunk_name))
         for trunk in self._trunks:

@@ -1,8 +1,7 @@
-"""Finding the trunk, and judging tasks as it has them."""
+"""Judging tasks as the trunk has them."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,13 +11,12 @@ from powerplan.plan.model import Plan, Task
 from powerplan.plan.order.outline import Outline
 from powerplan.plan.order.solved import order_of
 from powerplan.plan.order.written import heading_edges, needs_of
-from powerplan.storage.record.remote import seen_ref
+from powerplan.plan.parse import parse
 from powerplan.storage.record.view import RecordView
-from powerplan.storage.state_folder import stamp_of
 from powerplan.team.repository import Copy, Repository
+from powerplan.team.trunk_name import branch_tip
 from powerplan.vcs import refs
-
-_ORIGIN = "refs/remotes/origin/"
+from powerplan.vcs.remotes import seen_ref
 
 
 class Trunk(NamedTuple):
@@ -36,41 +34,20 @@ class Verdict(NamedTuple):
     need: str = ""
 
 
-def trunk_name(repository: Repository, copies: list[Copy]) -> str | None:
-    """`powerplan.trunk`; else the default branch, if it has this plan; else the main checkout's branch."""
-    checkout = repository.checkout
-    config = ("setting", stamp_of(os.path.join(checkout.common_dir, "config")))
-    if configured := repository.remembered(config, lambda: repository.git.setting("powerplan.trunk")):
-        return configured
-    default = (refs.symbolic(checkout, f"{_ORIGIN}HEAD") or "").removeprefix(_ORIGIN)
-    for name in [default] if default else ("main", "master"):
-        if repository.bytes_at(branch_tip(repository, name)) is not None:
-            return name
-    main = (
-        next((each.checkout for each in copies if not each.checkout.name), None)
-        if checkout.name
-        else checkout
-    )
-    return refs.head_of(main).branch
-
-
-def branch_tip(repository: Repository, name: str) -> str | None:
-    return refs.tip(repository.checkout, refs.BRANCHES + name) or refs.tip(
-        repository.checkout, _ORIGIN + name
-    )
-
-
 def trunks(repository: Repository, record: RecordView, copies: list[Copy], name: str) -> Iterator[Trunk]:
     """The local one unless this is it, and the remote's if the record is shared."""
-    own, head = record.plan, record.head
-    tips = [branch_tip(repository, name) if head.branch != name else None]
-    if record.remote:
-        tips.append(refs.tip(repository.checkout, seen_ref(record.folder.key, "trunk")))
-    for nth, tip in enumerate(tips):
-        plan = _checked_out(repository, copies, name) if tip and nth == 0 else None
-        plan = plan or repository.plan_at(tip, own)
-        if tip and plan:
-            base = repository.merge_base(head.commit, tip) if plan.data != own.data else None
+    versions = []
+    if record.head.branch != name and (tip := branch_tip(repository, name)):
+        versions.append((tip, _checked_out(repository, copies, name)))
+    if record.remote and (tip := refs.tip(repository.checkout, seen_ref(record.folder.key, "trunk"))):
+        versions.append((tip, None))
+    own = record.plan
+    for tip, uncommitted in versions:
+        plan = uncommitted or repository.plan_at(tip, own)
+        if plan is None and repository.has_deleted_plan(tip):
+            plan = repository.remembered("deleted plan", lambda: parse(b""))
+        if plan:
+            base = repository.merge_base(record.head.commit, tip) if plan.data != own.data else None
             yield Trunk(name, tip, plan, repository.plan_at(base, own))
 
 
@@ -80,14 +57,12 @@ def _checked_out(repository: Repository, copies: list[Copy], name: str) -> Plan 
     def has_it(copy: Copy) -> bool:
         return refs.head_of(copy.checkout).branch == name
 
-    main = [each for each in copies if not each.checkout.name and has_it(each)]
+    for copy in copies:
+        if not copy.checkout.name and has_it(copy):
+            return copy.plan
     key = ("checked out", name, len(copies), branch_tip(repository, name))
-    path = (
-        main[0].path
-        if main
-        else repository.remembered(key, lambda: next((each.path for each in copies if has_it(each)), None))
-    )
-    return next((each.plan for each in copies if each.path == path and (main or has_it(each))), None)
+    path = repository.remembered(key, lambda: next((each.path for each in copies if has_it(each)), None))
+    return next((each.plan for each in copies if each.path == path and has_it(each)), None)
 
 
 class Comparison:

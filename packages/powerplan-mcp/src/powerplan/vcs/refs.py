@@ -10,6 +10,7 @@ from planwork_core.discovery import Checkout
 from powerplan.vcs.git import Git
 
 BRANCHES = "refs/heads/"
+USUAL_TRUNKS = ("main", "master")
 _COMMIT = re.compile("[0-9a-f]{40,64}")
 
 

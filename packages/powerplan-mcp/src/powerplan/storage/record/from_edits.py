@@ -6,7 +6,8 @@ from collections.abc import Mapping
 
 from powerplan.edits.splice import Outcome
 from powerplan.plan.model import Task
-from powerplan.storage.record.view import Claim, RecordView, is_settled
+from powerplan.storage.record.ticks import is_settled, kind_shown
+from powerplan.storage.record.view import Claim, RecordView
 
 
 def guard_claims(claims: Mapping[str, Claim], now: float, outcome: Outcome, agent: str | None) -> None:
@@ -27,12 +28,7 @@ def record_edit(record: RecordView, outcome: Outcome, agent: str | None) -> None
             if entry.claim or entry.outcome or entry.question:
                 record.add("removed", old, agent)
         elif (old.done, old.failed) != (new.done, new.failed):
-            record.settle(
-                "finished" if new.done else "failed" if new.failed else "reopened",
-                old,
-                agent,
-                was_here=not is_settled(new) or None,
-            )
+            record.settle(kind_shown(new), old, agent, was_here=not is_settled(new))
         elif new.item.dropped and entry.claim:
             record.release(old, agent)
     record.rename([(old, new) for old, new in pairs if new is not old])

@@ -7,7 +7,8 @@ from contextlib import suppress
 
 from planwork_core.discovery import Checkout
 from powerplan.storage.outside.seen import has_seen
-from powerplan.storage.record.ledger import Event, events_in
+from powerplan.storage.record.events import Event
+from powerplan.storage.record.ledger import events_in
 from powerplan.storage.record.view import RecordView
 from powerplan.vcs.git import Git
 

@@ -7,9 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from powerplan.identity.names import id_in
-from powerplan.storage.record.events import Event as Event
-from powerplan.storage.record.events import Kind as Kind
-from powerplan.storage.record.events import is_event
+from powerplan.storage.record.events import Event, Kind, is_event
 
 _MOST_NOTES = 10
 _MOST_SPENT = 1000
@@ -54,7 +52,7 @@ class Ledger:
         self.origins = origins or {}
         """For each later name of a task, its origin."""
         self.sent = sent or {}
-        """For each clone, the key of its last event that a shared record has."""
+        """For each clone, the key of its last event that a shared record has; and the queue's position."""
         self.active = {name: None for name, entry in self.entries.items() if _is_active(entry)}
         """The origins of the tasks that are claimed or asked about, or that an old tick may belie."""
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import sys
 import time
 from collections import Counter
@@ -23,31 +22,28 @@ from powerplan.errors import NotShared
 from powerplan.storage.record.events import Event, as_lines, compact, new_key, parse_events
 from powerplan.storage.record.ledger import Ledger
 from powerplan.storage.record.local import LOG, LocalStore, Summary
+from powerplan.storage.record.queue import Queue, Ticket
 from powerplan.vcs import refs
 from powerplan.vcs.git import TIMED_OUT, Finished, Git, clean_environment
+from powerplan.vcs.remotes import QUIET_FETCH, seen_ref, without_login
 
 FORMAT = 1
 _FILE = "record.json"
 _NETWORK_SECONDS = 20
 _CONTENTION_SECONDS = 90
-_PATIENT_SECONDS = 20
-_PLEA = ".powerplan-turn"
-_FETCHES_TO_GIVE_WAY = 30
+_LOSSES_BEFORE_QUEUING = 2
 _LONGEST_PAUSE = 6
-_MOST_STEPS = 32
+_MOST_STEPS = 64
 _FRESH_SECONDS = 60
 _MOST_REFUSALS = 3
 """On one tip. The first few may come from another clone's push that is still under way."""
-_NOTHING_ELSE = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=", "--no-auto-gc")
+_SERVED = "turn"
+"""The key in `Ledger.sent` of the last ticket that was served."""
+_QUIET_PUSH = ("push", "-q", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
 
 
 class Unreachable(NotShared):
     """The remote did not answer, or refused."""
-
-
-def seen_ref(key: str, part: str) -> str:
-    """Where what was fetched is kept: outside the user's branches and remotes."""
-    return f"refs/powerplan-seen/{key}/{part}"
 
 
 class RemoteStore:
@@ -60,7 +56,8 @@ class RemoteStore:
         self._clock = clock
         self._refusals: Counter[str | None] = Counter()
         """How often a push has failed on each tip."""
-        self._is_starved = False
+        self._fetch_seconds = 0.0
+        self._queue: Queue | None = None
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -69,7 +66,15 @@ class RemoteStore:
             # A git that was killed leaves these, and only a turn changes those refs.
             for stale in (self._checkout.common_dir / seen_ref(self._folder.key, "")).glob("*.lock"):
                 stale.unlink(missing_ok=True)
-            yield
+            self._queue = None
+            try:
+                yield
+            except Unreachable:
+                self._queue = None  # Giving a ticket back would only wait for the network again.
+                raise
+            finally:
+                if self._queue:
+                    self._queue.leave(self._served())
 
     def download(self, remote: dict[str, Any]) -> tuple[str | None, Ledger | None]:
         """The remote's tip, and its ledger unless that is the one that we have. One round trip."""
@@ -77,21 +82,30 @@ class RemoteStore:
         wanted = [f"+{remote['ref']}*:{seen_ref(self._folder.key, 'record')}*"]
         if remote.get("trunk"):
             wanted.append(f"+{refs.BRANCHES}{remote['trunk']}*:{seen_ref(self._folder.key, 'trunk')}*")
-        fetch = ("fetch", "-q", "--prune", *_NOTHING_ELSE, "--", remote["name"], *wanted)
+        fetch = (*QUIET_FETCH, "--prune", "--refmap=", "--", remote["name"], *wanted)
+        start = time.monotonic()
         result = self._git.attempt("-c", "fetch.pruneTags=false", *fetch, seconds=_NETWORK_SECONDS)
+        self._fetch_seconds = time.monotonic() - start
         if result.status:
             raise _unreachable(remote, result.errors)
         tip = refs.tip(self._checkout, seen_ref(self._folder.key, "record"))
         return tip, self._ledger_at(tip, remote) if tip and tip != remote.get("tip") else None
 
     def fetch(self) -> None:
-        """Bring the local copy up to date. Only in a `turn`."""
-        reading = self._local.read()
-        ledger, offset, remote = reading.summary
+        """Before a push: wait for the clones that came first, and bring the local copy up to date."""
+        remote = self._refresh()
+        queue = self._queue = self._queue or self._queue_at(remote)
+        keeps_losing = len(self._refusals) >= _LOSSES_BEFORE_QUEUING
+        while queue.wait(self._served(), self._fetch_seconds, keeps_losing=keeps_losing):
+            self._refresh()
+
+    def _refresh(self) -> dict[str, Any]:
+        """Bring the local copy up to date, and give the remote's settings. Only in a `turn`."""
+        ledger, offset, remote = self._local.read().summary
         if remote is None:
             raise NotShared("This clone has just left the shared record.", "Try again.")
         if not remote.get("broken"):
-            tip, newer = self._download_politely(remote)
+            tip, newer = self.download(remote)
             if tip and self._git.is_ancestor(remote["tip"], tip):
                 if newer:
                     ledger, offset = newer, self._past_sent(newer, offset)
@@ -105,30 +119,22 @@ class RemoteStore:
                 "so claims may be lost.",
                 "Run `powerplan share` to restore it from what this clone knows, or `powerplan share --off`.",
             )
+        return remote
 
-    def _download_politely(self, remote: dict[str, Any]) -> tuple[str | None, Ledger | None]:
-        """A clone that pushes without a break would keep out all the others, so it gives way when asked."""
-        plea = seen_ref(self._folder.key, f"record{_PLEA}")
-        known, start = refs.tip(self._checkout, plea), time.monotonic()
-        found = self.download(remote)
-        is_busy = self._clock() - remote["time"] < _LONGEST_PAUSE
-        if is_busy and not self._is_starved and refs.tip(self._checkout, plea) != known:
-            time.sleep(min((time.monotonic() - start) * _FETCHES_TO_GIVE_WAY, _LONGEST_PAUSE))
-            return self.download(remote)
-        return found
-
-    def _ask_for_a_turn(self) -> None:
-        """Any change of this second ref is the request. The commit that was refused will do."""
-        remote = self._local.read().summary.remote
-        refused = refs.tip(self._checkout, seen_ref(self._folder.key, "next"))
-        if remote and refused:
-            self._git_push(remote, f"+{refused}:{remote['ref']}{_PLEA}")
-
-    def _git_push(self, remote: dict[str, Any], refspec: str, *options: str) -> Finished:
-        plain = ("-q", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
+    def _git_push(self, remote: dict[str, Any], *refspecs: str, options: Sequence[str] = ()) -> Finished:
         return self._git.attempt(
-            "push", *plain, *options, "--", remote["name"], refspec, seconds=_NETWORK_SECONDS
+            *_QUIET_PUSH, *options, "--", remote["name"], *refspecs, seconds=_NETWORK_SECONDS
         )
+
+    def _queue_at(self, remote: dict[str, Any]) -> Queue:
+        def push(*refspecs: str) -> bool:
+            return not self._git_push(remote, *refspecs).status
+
+        fetched = seen_ref(self._folder.key, "record")
+        return Queue(self._git, self._folder.clone, remote["ref"], fetched, push)
+
+    def _served(self) -> Ticket:
+        return Ticket.parse(self._local.read().summary.ledger.sent.get(_SERVED, ""))
 
     def push(self, events: Sequence[Event] = ()) -> bool:
         """Send what is kept, and these events. False if the remote has moved on. Only in a `turn`."""
@@ -138,6 +144,8 @@ class RemoteStore:
         ledger = reading.ledger.after(events).pruned()
         if reading.recent:
             ledger.sent = ledger.sent | {self._folder.clone: reading.recent[-1]["key"]}
+        if self._queue and self._queue.ticket:
+            ledger.sent = ledger.sent | {_SERVED: str(max(self._served(), self._queue.ticket))}
         tip = self.upload(remote, ledger, (*reading.recent, *events))
         if tip:
             self._local.save(Summary(ledger, reading.end, remote | {"tip": tip, "time": self._clock()}))
@@ -148,7 +156,7 @@ class RemoteStore:
         old = remote.get("tip")
         new = self._commit(remote, ledger, events)
         lease = f"--force-with-lease={remote['ref']}:{old or ''}"
-        result = self._git_push(remote, f"{new}:{remote['ref']}", lease)
+        result = self._git_push(remote, f"{new}:{remote['ref']}", options=[lease])
         if not result.status:
             return new
         self._refusals[old] += 1
@@ -157,24 +165,23 @@ class RemoteStore:
         return None
 
     def attempts(self) -> Iterator[None]:
-        """Each comes after a random pause, which grows in steps of the time that an attempt takes."""
-        first, steps = time.monotonic(), 2
-        self._is_starved = False
-        while (start := time.monotonic()) < first + _CONTENTION_SECONDS:
+        """Each retry comes after a random pause, which grows for as long as we have no place in the queue."""
+        deadline, steps = time.monotonic() + _CONTENTION_SECONDS, 2
+        while time.monotonic() < deadline:
             yield
-            self._is_starved = start > first + _PATIENT_SECONDS
-            steps = min(steps * 2, _MOST_STEPS)
-            longest = min((time.monotonic() - start) * steps, _LONGEST_PAUSE)
+            steps = 2 if self._queue and self._queue.ticket else min(steps * 2, _MOST_STEPS)
+            longest = min(self._fetch_seconds * steps, _LONGEST_PAUSE)
             time.sleep(longest * os.urandom(1)[0] / 256)
-            if self._is_starved:
-                self._ask_for_a_turn()
         raise Unreachable("Other clones keep changing the team record.", "Nothing was claimed. Try again.")
 
     def send(self) -> None:
         """Exchange news with the remote."""
         with self.turn():
             for _ in self.attempts():
-                self.fetch()
+                if self.is_due():
+                    self.fetch()
+                else:
+                    self._refresh()
                 if not self.is_due() or self.push():
                     return
 
@@ -256,10 +263,6 @@ class RemoteStore:
 
 def _shown(remote: dict[str, Any]) -> str:
     return without_login(remote["name"])
-
-
-def without_login(text: str) -> str:
-    return re.sub(r"(?<=://)[^/@\s]*@", "", text)
 
 
 def _unreachable(remote: dict[str, Any], said: str) -> Unreachable:

@@ -14,7 +14,7 @@ from powerplan.storage.record import ticks
 from powerplan.storage.record.events import Event, Kind, new_key
 from powerplan.storage.record.ledger import NO_ENTRY, Entry, Ledger
 from powerplan.storage.record.local import Reading, Summary
-from powerplan.storage.record.ticks import is_settled as is_settled
+from powerplan.storage.record.ticks import is_settled
 from powerplan.storage.state_folder import StateFolder
 from powerplan.vcs import refs
 
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 DEFAULT_MINUTES = 60
 _MOST_HEADS = 6
-_USUAL_TRUNKS = ("main", "master")
 
 
 class Claim(NamedTuple):
@@ -196,7 +195,7 @@ class RecordView:
         task: Task,
         agent: str | None,
         *,
-        was_here: bool | None = False,
+        was_here: bool = False,
         signer: str | None = None,
         **details: Any,
     ) -> None:
@@ -217,10 +216,10 @@ class RecordView:
             was_here = was_here and not (earlier and ticks.is_old(task, earlier))
         elif signer is not None:
             by_hand = [ticks.stamp("finished", signer), "failed"]
-        details |= ticks.what_is_overruled(earlier, by_hand, was_here=bool(was_here))
+        details |= ticks.what_is_overruled(earlier, by_hand, was_here=was_here)
         if kind == "failed":
             details["of"] = entry.claim["key"] if entry.claim else ""
-        is_alone = self.folder.checkout is None or self.head.branch in _USUAL_TRUNKS
+        is_alone = self.folder.checkout is None or self.head.branch in refs.USUAL_TRUNKS
         on_trunk = is_alone and not self.remote and "checkout" not in details
         self.add(kind, task, agent, cost=task.markers.cost, on_trunk=on_trunk or None, **details)
 
