@@ -97,12 +97,14 @@ def test_a_deleted_clone_comes_back_from_the_origin(store):
 
 
 def test_a_newer_or_damaged_state_is_refused(store):
+    state = store.state
     store.state_file.write_text(json.dumps({"version": 3}))
     with pytest.raises(NoStore, match="newer taskman"):
         sync_all(store)
-    store.state_file.write_text("{")
-    with pytest.raises(NoStore, match="Delete it"):
-        sync_all(store)
+    for damaged in ("{", "[" * 100_000, '{"version": 2}', json.dumps(state | {"conflicts": 1})):
+        store.state_file.write_text(damaged)
+        with pytest.raises(NoStore, match="Delete it"):
+            sync_all(store)
     store.state_file.unlink()
     taskman.init(store.root.parent)
     assert_all_have([store], ["# Status"])
@@ -115,7 +117,9 @@ def test_a_state_of_format_1_goes_on_guarding(pair):
     sync_all(bob, ada)
     state = json.loads(ada.state_file.read_bytes())
     state["arrivals"] = {file: [row[:3] for row in rows] for file, rows in state["arrivals"].items()}
-    old = {name: value for name, value in state.items() if name not in ("contested", "untold", "shown")}
+    old = {
+        name: value for name, value in state.items() if name not in ("contested", "untold", "shown", "visits")
+    }
     ada.state_file.write_text(json.dumps(old | {"version": 1}))
     write(ada, memory + "- mine\n")
     assert_all_have(pair, ["- theirs", "- mine"])

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import taskman
-from harness.agent_files import append, cli, clones, sync_all, write
+from harness.agent_files import append, cli, clones, read, sync_all, write
 from planwork_core.errors import InvalidArgument
 
 NOTES = tomllib.loads(Path(__file__).with_name("data").joinpath("recall.toml").read_text(encoding="utf-8"))
@@ -105,5 +105,40 @@ def test_resume_leads_with_a_task(team, name):
 
 def test_resume_of_a_task_without_a_file(team):
     brief = taskman.resume(team, "sandbox")
-    assert brief.task == ["No task file is called 'sandbox'."]
+    assert brief.task == ["No task file is called 'sandbox'. To begin one, copy tasks/_template.md."]
     assert any("Sundays" in line for line in brief.related)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_any_line_ending_gives_the_same_answers(pair, ending):
+    ada, bob = pair
+    start = ["# Notes", "", "- a zebra", "- a yak"]
+    write(ada, ending.join([*start, ""]), "notes.md")
+    sync_all(ada, bob)
+    for store, line in ((ada, "- a gnu"), (bob, "- an okapi")):
+        write(store, ending.join([*start, line, ""]), "notes.md")
+    sync_all(ada, bob, ada)
+    assert read(ada, "notes.md").splitlines() == [*start, "- a gnu", "- an okapi"]
+    assert [(each.text, each.agent) for each in taskman.recall(ada, "okapi").passages] == [("an okapi", "w1")]
+    assert [hit.lines for hit in taskman.history_search(ada, "yak").hits] == [["+- a yak"]]
+
+
+def test_a_file_that_is_passed_over_is_named(store):
+    write(store, "- a zebra\n" + "x" * 2_000_000, "log.md")
+    assert cli(store.root, "recall", "zebra").stdout.endswith("history_search reads them: log.md\n")
+    write(store, "- a zebra\n", "log.md")
+    recalled = taskman.recall(store, "zebra")
+    assert (recalled.passages[0].text, recalled.too_large) == ("a zebra", [])
+
+
+def test_a_rare_phrase_of_common_words_is_found_beside_a_rare_word(store):
+    many = "".join(f"- {word} note {number}\n" for word in ("create", "plan") for number in range(400))
+    write(store, f"- create_plan takes a title\n- arguments are quoted\n{many}")
+    assert "create_plan takes a title" in texts(store, "arguments of create_plan")[:2]
+
+
+def test_a_quoted_list_has_a_passage_for_each_item(store):
+    write(store, "> Feedback:\n>\n> - the zebra is slow\n> - the yak is fine\n")
+    assert [(each.text, each.agent) for each in taskman.recall(store, "zebra").passages] == [
+        ("the zebra is slow", "project")
+    ]

@@ -82,6 +82,24 @@ def test_a_rewound_origin_is_not_refilled_unasked(request, is_remote, answer):
     )
 
 
+@pytest.mark.parametrize("is_remote", [True, False])
+def test_a_fetch_by_hand_does_not_hide_a_rewind(request, is_remote):
+    ada, bob, *remote = request.getfixturevalue("machines" if is_remote else "pair")
+    origin = remote[0] if remote else ada.project / ".agent-files.git"
+    good = git(origin, "rev-parse", "main").strip()
+    write(ada, "hunter2\n", "leak.md")
+    sync_all(ada, bob)
+    git(origin, "update-ref", "refs/heads/main", good)
+    for store in (ada, bob):
+        git(store.root, "fetch", "--quiet", "origin")
+        with pytest.raises(taskman.Rewound):
+            sync_all(store)
+        taskman.sync(store, "decided", rewound="follow")
+        assert not (store.root / "leak.md").exists()
+    sync_all(ada, bob)
+    assert "hunter2" not in git(origin, "log", "-p", "main")
+
+
 def test_an_emptied_remote_is_not_refilled_unasked(machines):
     ada, _, remote = machines
     git(remote, "update-ref", "-d", "refs/heads/main")

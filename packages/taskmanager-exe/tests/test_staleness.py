@@ -9,6 +9,7 @@ import taskman
 from harness.agent_files import append, assert_all_have, at_origin, cli, clones, read, share, sync_all, write
 from taskman.errors import Conflict, StaleOverwrite
 from taskman.store import state
+from taskman.store.visits import PRESENT_SECONDS
 
 TASK, ARCHIVED = "tasks/TASK_login.md", "tasks/_archive/TASK_login.md"
 TASK_TEXT = "# Login\n- tried the hosted form\n"
@@ -109,15 +110,43 @@ def test_agents_in_one_clone(store, records, last):
     assert at_origin(store) == memory + "- refunds are blocked\n- login is next\n"
 
 
-def test_an_overwrite_that_its_victim_syncs_is_at_least_named(store):
+@pytest.mark.parametrize("records", [taskman.sync, taskman.describe, lambda store, _: taskman.resume(store)])
+def test_an_overwrite_that_its_victim_records(store, records):
     ada, bob = (taskman.Store(store.root, name) for name in ("ada", "bob"))
-    append(ada, "- login")
-    sync_all(ada)
+    taskman.resume(ada)
     memory = read(ada)
     append(bob, "- refunds")
     sync_all(bob)
     write(ada, memory + "- captcha\n")
-    assert taskman.sync(bob, "unaware").removed == [("STATUS.md", ["-- refunds"])]
+    records(bob, "unaware")
+    sync_all(bob)
+    assert at_origin(store) == memory + "- refunds\n- captcha\n"
+
+
+def test_in_a_shared_clone_ones_own_line_goes_at_the_second_try(store):
+    ada, bob = (taskman.Store(store.root, name) for name in ("ada", "bob"))
+    taskman.resume(ada)
+    start = read(bob)
+    append(bob, "- refunds are next")
+    sync_all(bob)
+    write(bob, start + "- refunds work\n")
+    reply = cli(store.root, "sync", "reword", "--agent", "bob").stdout
+    assert "+- refunds are next\nThis folder is shared with ada" in reply
+    write(bob, start + "- refunds work\n")
+    assert taskman.sync(bob, "again").removed == [("STATUS.md", ["-- refunds are next"])]
+
+
+def test_once_the_other_agent_has_left_a_rewording_passes_and_is_named(store):
+    ada, bob = (taskman.Store(store.root, name) for name in ("ada", "bob"))
+    append(ada, "- login")
+    sync_all(ada)
+    ada.state["visits"]["ada"] -= PRESENT_SECONDS
+    ada.save()
+    start = read(bob)
+    append(bob, "- refunds")
+    sync_all(bob)
+    write(bob, start + "- captcha\n")
+    assert taskman.sync(bob, "reword").removed == [("STATUS.md", ["-- refunds"])]
 
 
 def test_ones_lines_stay_ones_own_when_another_archives_them(pair):

@@ -25,7 +25,7 @@ def sync(
     request: Request,
     reason: Reason,
     stale: Annotated[OnStale | None, "If you undid others' changes: keep them, or it is meant"] = None,
-    rewound: Annotated[OnRewound | None, "Only when asked"] = None,
+    rewound: Annotated[OnRewound | None, "Only if sync asks for it"] = None,
 ) -> Answer:
     """Checkpoint .agent-files/, merge others' work in and push. On a conflict, edit the named files and
     sync again."""

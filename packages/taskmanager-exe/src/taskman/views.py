@@ -57,7 +57,11 @@ def _others_lines(result: Synced) -> list[str]:
     if result.restored:
         lines.append(f"brought back: {_some(result.restored)}")
     if result.kept:
-        lines += listing(result.kept, "put back others' lines that your version of {} had dropped:")
+        lines += listing(result.kept, "put back lines that an overwrite of {} had dropped:")
+        if result.others_here:
+            lines.append(
+                f"This folder is shared with {_some(result.others_here)}, so your own lines count too."
+            )
         lines.append("Read the file again. To remove one of these after all, delete just that and sync.")
     return lines + listing(result.removed, "you removed from {}:")
 
@@ -110,6 +114,8 @@ def found(result: Found) -> str:
 def recalled(result: Recalled) -> str:
     """The passages come first, so that the first line is the best."""
     lines = [each.line() for each in result.passages] or ["no matches"]
+    if result.too_large:
+        lines.append(f"Too large for recall, but history_search reads them: {_some(result.too_large)}")
     return "\n".join(lines + _gap(result.unsearched))
 
 

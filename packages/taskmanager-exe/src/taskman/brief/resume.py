@@ -10,6 +10,7 @@ from typing import NamedTuple
 from planwork_core.errors import PlanworkError, as_refusal, did_you_mean
 from taskman.brief.task_files import Task, find_task, prose, read_tasks, slug_of
 from taskman.store.clone import Store
+from taskman.store.starter_files import TEMPLATE
 from taskman.syncing.protocol import sync
 from taskman.vcs.log import Logged, log
 
@@ -57,9 +58,7 @@ def resume(store: Store, task: str | None = None) -> Brief:
     try:
         synced = sync(store.sibling(store.root, _PATIENCE), "Work found on resuming", push=False)
         notes.append(f"Pulled: {', '.join(synced.pulled) or 'nothing new'}")
-        notes += [
-            f"Put back others' lines that an overwrite of {each.file} had dropped." for each in synced.kept
-        ]
+        notes += [f"Put back lines that an overwrite of {each.file} had dropped." for each in synced.kept]
         notes += [f"Brought back {file}, which was deleted unseen." for file in synced.restored]
     except (PlanworkError, OSError) as error:
         refusal = as_refusal(error)
@@ -83,7 +82,10 @@ def _about(store: Store, name: str) -> tuple[list[str], list[str]]:
         own = [task.file, *prose(store.root / task.file)]
     else:
         slugs = [slug_of(each.file) for each in read_tasks(store.root)]
-        own = [f"No task file is called {name[:100]!r}. {did_you_mean(name, slugs)}".strip()]
+        own = [
+            f"No task file is called {name[:100]!r}. {did_you_mean(name, slugs)}To begin one, "
+            f"copy {TEMPLATE}."
+        ]
     query = f"{slug_of(name)} {task.title} {task.next_step}" if task else name
     try:
         return own, [each.line() for each in recall(store, query, besides=task and task.file).passages]

@@ -126,10 +126,21 @@ class Index:
 def _changed_lines(logged: Logged) -> Iterator[tuple[str, str]]:
     for patch in (b"\n" + logged.changes).split(b"\ndiff --git ")[1:]:
         header, _, hunks = patch.partition(b"\n@@")
-        rows = hunks.decode(errors="replace").replace("\r", "").replace("\ufeff", "").split("\n")[1:]
-        if rows:
-            lines = ("" if row.startswith("@@") else row for row in rows if row.startswith(("+", "-", "@@")))
+        rows = hunks.decode(errors="replace").replace("\ufeff", "").split("\n")[1:]
+        rows = [row.removesuffix("\r") for row in rows if row.startswith(("+", "-", "@@"))]
+        lines = ["" if row.startswith("@@") else row for row in rows]
+        if any("\r" in line for line in lines):
+            lines = _split_at_carriage_returns(lines)
+        if lines:
             yield _file_of(header), "\n".join(lines)
+
+
+def _split_at_carriage_returns(signed: list[str]) -> list[str]:
+    """To git, lines that end in CR are all one, which any change removes and adds whole."""
+    lines = [row[:1] + line for row in signed for line in row[1:].split("\r")]
+    removed, added = ({line[1:] for line in lines if line.startswith(sign)} for sign in "-+")
+    unchanged = removed & added
+    return ["" if line[1:] in unchanged else line for line in lines]
 
 
 def _file_of(header: bytes) -> str:

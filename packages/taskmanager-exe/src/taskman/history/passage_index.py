@@ -50,6 +50,11 @@ def update_passages(index: Index) -> None:
     db.execute("COMMIT")
 
 
+def too_large_files(index: Index) -> list[str]:
+    """Only Markdown ones: nobody expects passages from a picture or a dump."""
+    return list(index.mark("too large", []))
+
+
 def _add_commit(db: Connection, seq: int, named: bool, changes: dict[str, list[bytes]]) -> None:
     """A line that was only ticked, moved or archived keeps its writer."""
     taken_from = {
@@ -73,9 +78,14 @@ def _follow_the_files(index: Index, old_present: str | None) -> None:
     changes = git.changes(old_present, index.present)
     changes.pop(TEMPLATE, None)
     versions = load(git, (change.after for change in changes.values()))
+    too_large = set(too_large_files(index) if old_present else ())
     for path, change in changes.items():
         file, version = path.encode(errors="replace").decode(), versions[change.after]
-        lines = text_lines(version) if version and len(version.data) <= MAX_BYTES else []
+        too_large.discard(file)
+        if version and len(version.data) > MAX_BYTES:
+            too_large.add(file)
+            version = None
+        lines = text_lines(version)
         now = {_key(passage): passage for passage in cut(lines)}
         query = "SELECT key, text, context, opening FROM passages WHERE file = ? AND live"
         before = {key: Cut(*rest) for key, *rest in db.execute(query, [file])}
@@ -84,6 +94,7 @@ def _follow_the_files(index: Index, old_present: str | None) -> None:
         for key, passage in now.items():
             if before.get(key) != passage:
                 _add(db, file, passage, live=True)
+    index.set_mark("too large", sorted(file for file in too_large if file.lower().endswith(".md")))
 
 
 def _add(db: Connection, file: str, passage: Cut, *, live: bool) -> None:

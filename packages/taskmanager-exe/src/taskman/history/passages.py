@@ -14,6 +14,7 @@ from taskman.merge.outline import FENCED, LABEL, LIST_MARKER, TOP, Outline
 _LONGEST_JOINED = 600
 """Bytes after which a paragraph goes on as another passage, as a log without bullets must."""
 _CONTEXT_BYTES = 120
+_QUOTE_MARKS = re.compile(rb"^ {0,3}(?:>(?: |$))+")
 _WORD = re.compile(r"[^\W_]+")
 _INNER_CAPITAL = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])")
 _UNSPACED = re.compile(r"([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
@@ -32,14 +33,15 @@ def key_of(line: bytes) -> str:
     return gist(line).words.decode(errors="replace")
 
 
-def cut(lines: Sequence[bytes]) -> Iterator[Cut]:
+def cut(written: Sequence[bytes]) -> Iterator[Cut]:
+    lines = [_QUOTE_MARKS.sub(b"", line) for line in written]  # A quotation has items and paragraphs too.
     outline = Outline(lines)
     for group in _groups(outline):
         joined = b" ".join(lines[at] for at in group)
         marker = LIST_MARKER.match(joined)
         text = " ".join(joined[marker.end() if marker else 0 :].decode(errors="replace").split())
         if _WORD.search(text) and not (text.startswith("<!--") and text.endswith("-->")):
-            yield Cut(text, _context(outline, group[0]), key_of(lines[group[0]]))
+            yield Cut(text, _context(outline, group[0]), key_of(written[group[0]]))
 
 
 def words_of(text: str) -> list[str]:

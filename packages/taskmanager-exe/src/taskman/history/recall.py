@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from sqlite3 import Connection
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 from planwork_core.errors import InvalidArgument
 from taskman.history.index import Index, with_index
-from taskman.history.passage_index import update_passages
+from taskman.history.passage_index import too_large_files, update_passages
 from taskman.history.passages import words_of
 from taskman.store.clone import Store
 
@@ -25,49 +26,10 @@ _RANKED_ROWS = 300
 _WEAKEST_SHARE = 0.3
 _CONTEXT_WEIGHT = 0.4
 _DELETED_WEIGHT = 0.85
-_FILLERS = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "are",
-        "as",
-        "at",
-        "be",
-        "by",
-        "can",
-        "did",
-        "do",
-        "does",
-        "for",
-        "from",
-        "has",
-        "have",
-        "how",
-        "i",
-        "in",
-        "is",
-        "it",
-        "not",
-        "of",
-        "on",
-        "or",
-        "should",
-        "that",
-        "the",
-        "this",
-        "to",
-        "was",
-        "we",
-        "were",
-        "what",
-        "when",
-        "where",
-        "which",
-        "who",
-        "why",
-        "with",
-    ]
+_NAMED_LARGE_FILES = 3
+_FILLER = re.compile(
+    "a|an|and|are|as|at|be|by|can|did|do|does|for|from|has|have|how|i|in|is|it|not|of|on|or|should|that|the"
+    "|this|to|was|we|were|what|when|where|which|who|why|with"
 )
 
 _BEST = f"""
@@ -104,6 +66,8 @@ class Recalled(NamedTuple):
     """Best first."""
     unsearched: str | None
     """The origin, if it was searched only as this clone last saw it."""
+    too_large: list[str]
+    """The first few of the Markdown files that were passed over for their size."""
 
 
 class _Candidate(NamedTuple):
@@ -120,14 +84,16 @@ def recall(store: Store, query: str, *, besides: str | None = None) -> Recalled:
     words = list(dict.fromkeys(word.lower() for word in words_of(query)))
     if not words:
         raise InvalidArgument("The query has no words.", "Give a few words; history_search finds symbols.")
-    words = ([word for word in words if word not in _FILLERS] or words)[:MAX_QUERY_WORDS]
+    words = ([word for word in words if not _FILLER.fullmatch(word)] or words)[:MAX_QUERY_WORDS]
 
     def search(index: Index) -> Recalled:
         update_passages(index)
         candidates = _distinct(_candidates(index.db, words))
         wanted = [each for each in candidates if not (each.live and each.file == besides)]
         strong = [each for each in wanted if each.score >= wanted[0].score * _WEAKEST_SHARE]
-        return Recalled(list(_fitting(index, strong[:_MOST_PASSAGES], words)), index.unsearched)
+        too_large = too_large_files(index)[:_NAMED_LARGE_FILES]
+        passages = _fitting(index, strong[:_MOST_PASSAGES], words, _ROOM - _json_size(too_large))
+        return Recalled(list(passages), index.unsearched, too_large)
 
     return with_index(store, search)
 
@@ -151,7 +117,7 @@ def _candidates(db: Connection, words: list[str]) -> list[_Candidate]:
         return with_all
     rows = accumulate(counts[term] for term in terms)
     rare = [term for term, total in zip(terms, rows, strict=True) if total <= _RANKED_ROWS] or terms[:1]
-    with_rare = _best(db, f"({' OR '.join(rare)}) AND ({any_term})")
+    with_rare = _best(db, f"({' OR '.join([*rare, *pairs])}) AND ({any_term})")
     lead = with_rare[0].score if with_rare else 0
     return [*(each._replace(score=each.score + lead) for each in with_all), *with_rare]
 
@@ -196,9 +162,8 @@ def _distinct(candidates: list[_Candidate]) -> list[_Candidate]:
     return list(kept.values())
 
 
-def _fitting(index: Index, candidates: list[_Candidate], words: list[str]) -> Iterator[Passage]:
+def _fitting(index: Index, candidates: list[_Candidate], words: list[str], room: int) -> Iterator[Passage]:
     unpulled = index.unpulled() if not all(each.live for each in candidates) else ()
-    room = _ROOM
     for each in candidates:
         writer = index.db.execute(_WRITER, (each.file, each.opening)).fetchone()
         commit, rev, agent, date = writer or ("", index.present[:12], "unknown", "undated")
@@ -206,10 +171,14 @@ def _fitting(index: Index, candidates: list[_Candidate], words: list[str]) -> It
         passage = Passage(
             each.file, agent, date, "present" if each.live else gone, rev, _around(each.text, words)
         )
-        room -= len(json.dumps(passage._asdict(), ensure_ascii=False, separators=(",", ":")).encode()) + 1
+        room -= _json_size(passage._asdict()) + 1
         if room < 0:
             return
         yield passage
+
+
+def _json_size(value: object) -> int:
+    return len(json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode())
 
 
 def _around(text: str, words: list[str]) -> str:

@@ -57,9 +57,8 @@ def shared_text(one: bytes, other: bytes) -> bytes:
 
 
 def lines_of(text: bytes) -> list[bytes]:
-    """Without their endings."""
-    lines = text.removeprefix(_BOM).replace(b"\r\n", b"\n").split(b"\n")
-    return lines if lines[-1] else lines[:-1]
+    """Without their endings, which are LF, CRLF or CR as in Markdown."""
+    return text.removeprefix(_BOM).splitlines()
 
 
 def text_of(lines: Lines, like: bytes) -> bytes:

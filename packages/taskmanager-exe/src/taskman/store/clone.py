@@ -13,7 +13,7 @@ from planwork_core.discovery import Surroundings, find_upward
 from planwork_core.errors import InvalidArgument, did_you_mean
 from planwork_core.files import LockTimeout, locked
 from taskman.errors import NoStore, NotFound
-from taskman.paths import CLONE, PROJECT_VARIABLE
+from taskman.paths import CLONE, LAST_SYNCED, PROJECT_VARIABLE, TRACKING
 from taskman.store.state import State, read_state, write_state
 from taskman.vcs import jj
 from taskman.vcs.git import Author, Git
@@ -126,6 +126,11 @@ class Store:
     def move_head(self, commit: str) -> None:
         self.git.set_ref("HEAD", commit)
         self.git.reset_index(commit)
+
+    def note_origin(self, tip: str | None) -> None:
+        for ref in (TRACKING, LAST_SYNCED):
+            if self.git.ref(ref) != tip:
+                self.git.set_ref(ref, tip)
 
     def relative(self, file: str) -> str:
         """A file's name inside the store, however it was typed. Empty for the store itself."""

@@ -19,6 +19,7 @@ from taskman.paths import TRACKING
 from taskman.store import atomic_swap
 from taskman.store.clone import Store
 from taskman.store.state import Arrival, Displaced, Swap, remember
+from taskman.store.visits import note_visit
 from taskman.vcs.refs import clear_abandoned_locks
 
 _KEEP_SECONDS = 10
@@ -38,6 +39,7 @@ def writing(store: Store) -> Iterator[Journal]:
         clear_abandoned_locks(store.git.git_dir, "HEAD", "index", "packed-refs", "config", TRACKING)
         journal = Journal(store)
         journal.recover()
+        note_visit(store)
         yield journal
 
 

@@ -82,7 +82,7 @@ class OwnOrigin:
                 f"The push to {self} failed: {failure.details['said']}.",
                 "Your work is safe in this clone, and not yet shared. Try again.",
             ) from None
-        self._store.git.set_ref(TRACKING, commit)
+        self._store.note_origin(commit)
         self._git.pack_if_due()
 
     def _exists(self) -> bool:
@@ -96,6 +96,7 @@ class RemoteOrigin:
     """Whether it may turn a push down for what it holds."""
 
     def __init__(self, store: Store, url: str) -> None:
+        self._store = store
         self._git = store.git
         self._tip: str | None = None
         self.url = url
@@ -131,7 +132,7 @@ class RemoteOrigin:
             self._git.run_as_user("push", "--quiet", lease, "--", self.url, f"{commit}:{BRANCH}")
         except ProgramFailed as failure:
             raise self._problem("push", failure) from None
-        self._git.set_ref(TRACKING, commit)
+        self._store.note_origin(commit)
 
     def _clear_abandoned_locks(self) -> None:
         """A remote on this machine is written by our own child, which may have been killed."""

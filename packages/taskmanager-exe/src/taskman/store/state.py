@@ -14,6 +14,7 @@ from taskman.vcs.git import Change
 
 FORMAT_VERSION = 2
 REMEMBERED_ARRIVALS = 50
+_SINCE_FORMAT_2 = ("contested", "untold", "shown", "visits")
 
 
 class Swap(NamedTuple):
@@ -66,6 +67,7 @@ class State(TypedDict):
     contested: list[str]
     untold: Untold
     shown: dict[str, list[list[str]]]
+    visits: dict[str, float]
     next_head: str | None
     swaps: list[Swap]
     displaced: list[Displaced]
@@ -84,6 +86,7 @@ def new_state() -> State:
         contested=[],
         untold=nothing_untold(),
         shown={},
+        visits={},
         next_head=None,
         swaps=[],
         displaced=[],
@@ -125,13 +128,16 @@ def read_state(path: Path) -> State:
                 f"{path} has format {stored['version']}, and this taskman reads up to {FORMAT_VERSION}.",
                 "Use the newer taskman that wrote it.",
             )
-        if stored["version"] == 1:
-            stored |= {"version": 2, "contested": [], "untold": nothing_untold(), "shown": {}}
+        blank: dict[str, Any] = dict(new_state())
+        stored = {field: blank[field] for field in _SINCE_FORMAT_2} | stored | {"version": FORMAT_VERSION}
+        for field, value in blank.items():
+            if not isinstance(stored[field], str | None if value is None else type(value)):
+                raise TypeError(field)
         stored["swaps"] = [Swap(*each) for each in stored["swaps"]]
         stored["displaced"] = [Displaced(*each) for each in stored["displaced"]]
         for field in ("arrivals", "rescues"):
             stored[field] = {file: [Arrival(*each) for each in rows] for file, rows in stored[field].items()}
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         raise NoStore(
             f"{path} is damaged.", "Delete it and run `taskman init`; the files and their history are kept."
         ) from None

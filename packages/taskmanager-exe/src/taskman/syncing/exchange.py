@@ -6,7 +6,7 @@ import os
 import time
 
 from taskman.errors import OnRewound, OriginProblem, Rewound
-from taskman.paths import TRACKING
+from taskman.paths import LAST_SYNCED, TRACKING
 from taskman.store.clone import Store
 from taskman.store.journal import Journal
 from taskman.store.origin import Origin
@@ -27,19 +27,18 @@ class Exchange:
         self.pulled: set[str] = set()
 
     def pull(self, rewound: OnRewound | None = None) -> None:
-        store, git, head, tip = self._store, self._store.git, self._head, self._tip
-        seen = git.ref(TRACKING)
+        store, head, tip = self._store, self._head, self._tip
         base = self._base()
-        if head and seen and rewound != "refill" and self._has_lost(seen, base):
+        lost = None if rewound == "refill" else self._lost_commit(base)
+        if head and lost:
             if not tip or rewound != "follow":
                 raise self._rewound()
-            self._head, files = replant(store, self._journal, head, tip, seen)
+            self._head, files = replant(store, self._journal, head, tip, lost)
             self.pulled.update(files)
         elif tip:
             self._head, files = pull(store, self._journal, head, tip, base)
             self.pulled.update(files)
-        if tip != seen:
-            git.set_ref(TRACKING, tip)
+        store.note_origin(tip)
         stop_at_conflicts(store)
 
     def push(self) -> bool:
@@ -70,11 +69,13 @@ class Exchange:
             return tip
         return self._store.git.ask("merge-base", head, tip)
 
-    def _has_lost(self, seen: str, base: str | None) -> bool:
-        """Whether the origin no longer has the commit that it had when we last looked."""
-        if not self._tip:
-            return True
-        return seen not in (self._tip, base) and self._store.git.ask("merge-base", seen, self._tip) != seen
+    def _lost_commit(self, base: str | None) -> str | None:
+        """A commit that the origin had when this clone last looked, and no longer has."""
+        git, tip = self._store.git, self._tip
+        for seen in dict.fromkeys(filter(None, map(git.ref, (TRACKING, LAST_SYNCED)))):
+            if not tip or (seen not in (tip, base) and git.ask("merge-base", seen, tip) != seen):
+                return seen
+        return None
 
     def _push_only_the_result(self, head: str) -> bool:
         """What the origin refuses, such as a large file, may by now be only in unpushed history."""

@@ -12,6 +12,7 @@ from taskman.store.clone import Store
 from taskman.store.journal import Journal, writing
 from taskman.store.origin import origin_of
 from taskman.store.spare_copy import keep_spare_copy
+from taskman.store.visits import others_present
 from taskman.syncing.checkpoint import Checkpoint, Recorded, checkpoint, valid_reason
 from taskman.syncing.conflicts import showing_conflicts, stop_at_conflicts
 from taskman.syncing.exchange import Exchange
@@ -33,6 +34,8 @@ class Synced(NamedTuple):
     """The files that this clone has added since its last sync."""
     restored: list[str]
     """Deleted files that are back."""
+    others_here: list[str]
+    """The other agents at work in this clone. While there are any, the caller's own lines are guarded too."""
 
 
 def sync(
@@ -74,6 +77,7 @@ def sync(
         pushed=pushed,
         new=[path for path in dict.fromkeys(untold["new"]) if (store.root / path).exists()],
         restored=list(untold["restored"]),
+        others_here=others_present(store, store.author.name),
     )
 
 

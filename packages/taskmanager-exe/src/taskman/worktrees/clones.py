@@ -52,7 +52,7 @@ def make_clone(store: Store, main: Store, url: str, *, is_new_origin: bool) -> N
         state["vetted"] = state["vetted"] or git.ref(TRACKING)
         store.save(state)
         if is_new_origin:
-            git.set_ref(TRACKING, None)
+            store.note_origin(None)
 
 
 def make_origin(store: Store, folder: Path) -> None:

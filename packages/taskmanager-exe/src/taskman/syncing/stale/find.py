@@ -15,6 +15,7 @@ from taskman.store.clone import Store
 from taskman.store.hook_edits import HookEdit, lines_seen
 from taskman.store.starter_files import STARTERS, TEMPLATE
 from taskman.store.state import Arrival, blobs_of, likely_blobs
+from taskman.store.visits import others_present
 from taskman.syncing.stale.judge import Evidence, Verdict, judge
 from taskman.syncing.stale.notices import shown_to
 from taskman.syncing.stale.steps import Step
@@ -47,6 +48,8 @@ class Inquiry:
     def __init__(self, store: Store, write: Write, hook_edits: Sequence[HookEdit]) -> None:
         self._store, self._write, self._hook_edits = store, write, hook_edits
         self._arrivals = store.state["arrivals"]
+        # The agent who recorded the write need not have made it, so its own lines are guarded too.
+        self._may_be_anyones = bool(others_present(store, write.agent))
         self._blobs: dict[str, bytes] = {}
         self._read(likely_blobs(store.state, write.changes))
 
@@ -83,7 +86,8 @@ class Inquiry:
         for before, after, raced, by in reversed(arrivals):
             if any(blob and blob not in self._blobs for blob in (before, after)):
                 self._read(blobs_of(arrivals))
-            yield Step(self._lines(before), self._lines(after), by != self._write.agent, raced)
+            is_guarded = by != self._write.agent or self._may_be_anyones
+            yield Step(self._lines(before), self._lines(after), is_guarded, raced)
 
     def _written_again(self, path: str, written: Version) -> Version | None:
         """The file that others deleted, if this has most of its lines and so is not a new one."""
