@@ -4,24 +4,19 @@ from __future__ import annotations
 
 import os
 import re
-import signal
 import subprocess
-import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from threading import Event, Thread
 from typing import IO
 
+from planwork_core.processes import end_group, tied_child
 from powerplan.errors import Cancelled
 from powerplan.storage.state_folder import StateFolder
 
 _MOST_LOGS = 500
-_GRACE_SECONDS = 2
 _LONGEST_END = 2000
-_WATCHER = 'read group || exit; read nothing; kill -KILL "-$group"'
-"""Its input ends when we do, however that happens."""
 
 
 def new_log(folder: StateFolder, task: str, kind: str) -> Path:
@@ -51,8 +46,9 @@ def run_logged(
     feed: IO[bytes] | None = None,
 ) -> str | None:
     """How it failed, or None. A string is for the shell. What it leaves running ends with it."""
-    with log.open("ab") as output, _watcher() as watch:
-        child = subprocess.Popen(
+    with (
+        log.open("ab") as output,
+        tied_child(
             command,
             shell=isinstance(command, str),
             cwd=folder,
@@ -60,9 +56,9 @@ def run_logged(
             stdin=feed or subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
-        watch(child.pid)
+        ) as child,
+    ):
+        # `wait` with a timeout polls, so a thread notices the end sooner.
         waiter = Thread(target=child.wait, daemon=True)
         waiter.start()
         deadline = time.monotonic() + seconds
@@ -76,31 +72,7 @@ def run_logged(
                 waiter.join(0.1)
         finally:
             if waiter.is_alive():
-                _ask_to_end(child.pid)
-                waiter.join(_GRACE_SECONDS)
-    status = child.returncode
-    return f"ended by signal {-status}" if status < 0 else f"exit {status}" if status else None
-
-
-def _ask_to_end(pid: int) -> None:
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)], capture_output=True)
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(pid, signal.SIGTERM)
-
-
-@contextmanager
-def _watcher() -> Iterator[Callable[[int], object]]:
-    if sys.platform == "win32":
-        yield lambda group: None
-    else:
-        with subprocess.Popen(
-            ["/bin/sh", "-c", _WATCHER],
-            bufsize=0,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        ) as watcher:
-            yield lambda group: watcher.stdin and watcher.stdin.write(b"%d\n" % group)
+                end_group(child)
+    if child.returncode < 0:
+        return f"ended by signal {-child.returncode}"
+    return f"exit {child.returncode}" if child.returncode else None
