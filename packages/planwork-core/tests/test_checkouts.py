@@ -17,6 +17,14 @@ def others(folder):
     return {each.name: each.root for each in other_worktrees(find_checkout(folder))}
 
 
+@pytest.mark.parametrize("content", [b"", b"\0" * 40, b"gitdir: loop"])
+def test_a_damaged_pointer_leads_nowhere(project, tmp_path, content):
+    git(project, "worktree", "add", "-q", "../tree")
+    (tmp_path / "tree/loop").symlink_to("loop")
+    (tmp_path / "tree/.git").write_bytes(content)
+    assert find_checkout(tmp_path / "tree") is None
+
+
 def test_worktrees_have_gits_names_wherever_they_move(project, tmp_path):
     for path in ("../a/tree", "../b/tree", "../gone"):
         git(project, "worktree", "add", "-q", "--detach", path)

@@ -77,6 +77,12 @@ def test_toml_in_any_layout_takes_an_entry_and_gives_it_up(text):
     assert tomlkit.parse(rewritten(syntax, added, old)).unwrap() == old
 
 
+def test_a_key_is_added_after_a_dotted_key_on_an_unfinished_line():
+    wanted = {"s": {"ours": {"tools": {"land": {"mode": "approve"}}, "command": "x"}}}
+    text = '[s.ours]\ntools.land.mode = "approve"'
+    assert tomlkit.parse(rewritten(TomlSyntax(), text, wanted)).unwrap() == wanted
+
+
 def test_a_comment_below_a_dropped_table_stays():
     text = '[s.ours]\ncommand = "x"\n\n# About tui\n[tui]\nx = 1\n'
     assert rewritten(TomlSyntax(), text, {"tui": {"x": 1}}) == "# About tui\n[tui]\nx = 1\n"

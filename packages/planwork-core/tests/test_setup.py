@@ -269,6 +269,12 @@ def test_an_earlier_entry_without_isolation_keeps_the_users_arguments(cli, home)
     assert json.loads(path.read_text())["mcpServers"]["one"]["args"] == ["-I", *entry["args"]]
 
 
+def test_a_path_that_is_not_text_is_replaced(cli, home):
+    path = write(home / ".claude.json", '{"mcpServers": {"one": {"env": {"PATH": ["/bin"]}}}}')
+    cli("install-mcp claude", programs=("git",))
+    assert isinstance(json.loads(path.read_text())["mcpServers"]["one"]["env"]["PATH"], str)
+
+
 def test_only_a_projects_file_gets_the_advice_not_to_commit_it(cli):
     for command in ("install-mcp cursor", "install-hooks"):
         assert "commit" not in cli(command)

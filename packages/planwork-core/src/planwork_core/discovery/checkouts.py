@@ -55,7 +55,7 @@ def other_worktrees(checkout: Checkout) -> list[Checkout]:
 def _git_checkout(root: Path) -> Checkout | None:
     marker = root / ".git"
     git_dir = _follow(marker, "gitdir:") if marker.is_file() else marker
-    if not git_dir.is_dir():
+    if not os.path.exists(git_dir / "HEAD"):
         return None
     common = _common_dir(git_dir)
     return Checkout(root, git_dir, common, name="" if common == git_dir else git_dir.name)
@@ -94,7 +94,7 @@ def _main_checkout(common: Path) -> Checkout | None:
         return _jj_workspace(common.parents[len(_JJ_OWN_GIT_FOLDER) - 1])
     if _core_setting(common, "bare") == "true":
         return None
-    root = (common / (_core_setting(common, "worktree") or "..")).resolve()
+    root = _resolved(common, _core_setting(common, "worktree") or "..")
     main = _git_checkout(root)
     return main if main and main.git_dir == common else None
 
@@ -129,4 +129,9 @@ def _common_dir(git_dir: Path) -> Path:
 
 
 def _follow(pointer: Path, prefix: str = "") -> Path:
-    return (pointer.parent / os.fsdecode(pointer.read_bytes()).removeprefix(prefix).strip()).resolve()
+    return _resolved(pointer.parent, os.fsdecode(pointer.read_bytes()).removeprefix(prefix).strip())
+
+
+def _resolved(folder: Path, written: str) -> Path:
+    """A crash can leave a file full of NULs, which no path may hold. They then lead nowhere."""
+    return Path(os.path.realpath(folder / written.replace("\0", "?")))

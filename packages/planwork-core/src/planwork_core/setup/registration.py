@@ -34,7 +34,8 @@ def server_entry(product: Product, client: Client, python: list[str], present: D
     entry = {**client.entry_defaults, **kept, "command": python[0], "args": arguments}
     environment = dict(kept["env"]) if isinstance(kept.get("env"), dict) else {}
     if product.programs:
-        environment["PATH"] = search_path(product.programs, environment.get("PATH"))
+        given = environment.get("PATH")
+        environment["PATH"] = search_path(product.programs, given if isinstance(given, str) else None)
     if product.setting and client.workspace_placeholder:
         environment.setdefault(WORKSPACE_VARIABLE, client.workspace_placeholder)
     if environment:

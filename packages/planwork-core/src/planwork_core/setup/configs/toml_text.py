@@ -22,7 +22,8 @@ class TomlSyntax:
             raise ValueError(str(error)) from None
 
     def put(self, text: str, path: KeyPath, value: object) -> str:
-        document = tomlkit.parse(text)
+        # After a dotted key on an unfinished last line, tomlkit would add the next key to that line.
+        document = tomlkit.parse(text if text.endswith("\n") else text + "\n")
         parent = _at(document, path[:-1])
         if isinstance(parent, list):
             parent.append(value)
