@@ -2,12 +2,12 @@
 
 import json
 import os
-import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
+from harness.installing import build_wheels, install, uvx
 from harness.products import PRODUCTS, PYTHON, fresh_checkout, keep_a_plan
 from harness.programs import run, script
 from harness.stdio import StdioClient
@@ -15,13 +15,7 @@ from harness.stdio import StdioClient
 
 @pytest.fixture(scope="module")
 def wheels(checkout, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheels")
-    run("uv", "build", "-q", "--all-packages", "--no-sources", "-p", PYTHON, "-o", folder, cwd=checkout)
-    return {wheel.name.partition("-")[0].replace("_", "-"): wheel for wheel in folder.glob("*.whl")}
-
-
-def uvx(source, *command):
-    return (shutil.which("uv"), "tool", "run", "-q", "-p", PYTHON, "--from", source, *command)
+    return build_wheels(checkout, tmp_path_factory.mktemp("wheels"))
 
 
 def do_main_job(product, project, environment):
@@ -48,9 +42,7 @@ def test_pip_from_wheels_brings_one_tool_alone(product, project, wheels, tmp_pat
 
 
 def test_all_three_share_one_environment(project, wheels, tmp_path):
-    environment = tmp_path / "environment"
-    run("uv", "venv", "-q", "-p", PYTHON, environment)
-    run("uv", "pip", "install", "-q", "-p", environment, *wheels.values(), cwd=tmp_path)
+    environment = install(tmp_path / "environment", *wheels.values())
     for product in PRODUCTS:
         do_main_job(product, project, environment)
     run(script("taskman", environment), "install-skills", "--scope", "project", cwd=project)
@@ -58,18 +50,9 @@ def test_all_three_share_one_environment(project, wheels, tmp_path):
 
 
 def test_powerplan_on_python_3_10_refuses_a_budget_and_still_feeds_the_planner(project, wheels, tmp_path):
-    environment = tmp_path / "environment"
-    run("uv", "venv", "-q", "-p", os.environ.get("OLDEST_PYTHON", "3.10"), environment)
-    run(
-        "uv",
-        "pip",
-        "install",
-        "-p",
-        environment,
-        wheels["planwork-core"],
-        wheels["powerplan-mcp"],
-        cwd=tmp_path,
-    )
+    oldest = os.environ.get("OLDEST_PYTHON", "3.10")
+    packages = (wheels["planwork-core"], wheels["powerplan-mcp"])
+    environment = install(tmp_path / "environment", *packages, python=oldest)
     assert run(script("python", environment), "-V").stdout.startswith("Python 3.10.")
     do_main_job(PRODUCTS[0], project, environment)
     (project / "PLAN.md").write_text(

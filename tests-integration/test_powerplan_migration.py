@@ -1,18 +1,15 @@
-"""What the last release stored opens whole. That release's own source makes the state."""
+"""What the last release stored opens whole. That release itself makes the state."""
 
 import json
-import sys
-import tarfile
 
 import pytest
 
 import powerplan
-from harness.programs import ROOT, git, git_project, run
+from harness.installing import build_wheels, install, released_source
+from harness.programs import git, git_project, run, script
 from plan_testing import ids, iteration, refusal, text_of, texts
 from powerplan import Claimed
 
-RELEASE = "fcac3ab"
-PACKAGES = ("packages/planwork-core/src", "packages/powerplan-mcp/src")
 PLAN = iteration(
     *(
         f"- [ ] Do the {name} [id: {name}]"
@@ -25,7 +22,6 @@ PLAN = iteration(
 
 _CALLS = """
 import json, sys, powerplan
-assert powerplan.__file__.startswith(sys.argv[1]), powerplan.__file__
 for folder, agent, operation, arguments in json.load(sys.stdin):
     getattr(powerplan, operation)(powerplan.PlanFile(folder, agent), **arguments)
 """
@@ -34,15 +30,13 @@ for folder, agent, operation, arguments in json.load(sys.stdin):
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
     """Makes calls, each as `(folder, agent, operation, arguments)`."""
-    source = tmp_path_factory.mktemp("release")
-    git(ROOT, "archive", "-o", source / "source.tar", RELEASE, *PACKAGES)
-    with tarfile.open(source / "source.tar") as archive:
-        archive.extraction_filter = getattr(tarfile, "data_filter", None)
-        archive.extractall(source)
-    script = f"import sys; sys.path[:0] = {[str(source / each) for each in PACKAGES]!r}" + _CALLS
+    folder = tmp_path_factory.mktemp("release")
+    wheels = build_wheels(released_source(folder), folder / "wheels", "--wheel")
+    environment = install(folder / "environment", wheels["planwork-core"], wheels["powerplan-mcp"])
+    python = script("python", environment)
 
     def call(*calls, check=True):
-        return run(sys.executable, "-c", script, source, stdin=json.dumps(calls, default=str), check=check)
+        return run(python, "-I", "-c", _CALLS, stdin=json.dumps(calls, default=str), check=check)
 
     return call
 
