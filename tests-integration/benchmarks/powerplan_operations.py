@@ -58,22 +58,28 @@ def _row(operation, data, path, client, theirs, original):
 
     def reset(position):
         """The same plan each time, already read by whoever keeps it in memory."""
-        for each in (path, theirs):
-            each.write_bytes(data)
+        theirs.write_bytes(data)
+        # Writing ours back would be an overwrite that erases a change, which is slower to deal with.
+        while path.read_bytes() != data:
+            powerplan.undo(file)
+        for task in file.claims():
+            powerplan.release_task(file, task)
         if name == "undo":
             powerplan.complete_task(file, **_STEP)
         file.read()
         client.call("show_plan")
+        if original:
+            original.call("show_plan")
 
     calls = [
         partial(operation.function, file, **arguments),
         partial(client.call, name, agent="bench", **arguments),
     ]
     calls += [partial(original.call, name, **arguments)] if original else []
-    library, mcp, *peer = medians(*calls, rounds=11 if len(data) < 100_000 else 3, before=reset)
+    library, mcp, *peer = medians(*calls, rounds=15 if len(data) < 100_000 else 5, before=reset)
     command = (our_command(), name.replace("_", "-"), *_flags(arguments), "--agent", "bench", "--json")
     (cli,) = medians(
-        partial(run, *command, cwd=path.parent, check=name != "check_plan"), rounds=1, before=reset
+        partial(run, *command, cwd=path.parent, check=name != "check_plan"), rounds=3, before=reset
     )
     return (f"`{name}`", library, cli, mcp, *((peer[0], peer[0] / mcp) if peer else (None, None)))
 
