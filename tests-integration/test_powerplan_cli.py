@@ -151,3 +151,13 @@ def test_doctor_names_a_fault_in_the_plan(tmp_path):
     result = command("doctor", cwd=tmp_path, check=False)
     assert result.returncode == 1
     assert "PLAN.md:2" in result.stdout
+
+
+def test_next_task_says_each_label_once_and_cuts_a_long_wait_short(tmp_path):
+    plan_file(tmp_path, iteration(*(f"- [ ] T{n:03} Step" for n in range(1, 16))))
+    lines = command("next-task", "--plan-path", tmp_path).stdout.splitlines()
+    assert lines[0] == "Next: T001 Step"
+    assert lines[3] == "  T001  Step"
+    assert lines[-2].startswith("  T011  Step")
+    assert lines[-1] == "  … and 4 more; --limit 14 lists them."
+    assert "T015" in command("next-task", "--limit", "14", cwd=tmp_path).stdout

@@ -65,7 +65,7 @@ def parse_command_line(parser: ArgumentParser, words: Sequence[str]) -> Namespac
         at = words.index("--")
         words, literal = words[:at], words[at + 1 :]
     # argparse would read "-handle errors" as -h, so it is shown such text behind a space.
-    texts = {f" {word}": word for word in words if word[:1] == "-" and word[:2] != "--" and " " in word}
+    texts = {f" {word}": word for word in words if _is_text_with_a_dash(word)}
     # It stops collecting bare words at the first flag.
     args, rest = parser.parse_known_args([f" {word}" if f" {word}" in texts else word for word in words])
     unknown = [word for word in rest if word.startswith("-") and " " not in word]
@@ -76,6 +76,10 @@ def parse_command_line(parser: ArgumentParser, words: Sequence[str]) -> Namespac
     if rest or literal:
         args.words += rest + literal
     return Namespace(**{name: _put_back(value, texts) for name, value in vars(args).items()})
+
+
+def _is_text_with_a_dash(word: str) -> bool:
+    return word.startswith("-") and not word.startswith("--") and " " in word
 
 
 def _put_back(value: object, texts: Mapping[str, str]) -> object:

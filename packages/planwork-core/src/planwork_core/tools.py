@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from pathlib import Path
     from threading import Event
 
+SEE_THE_COMMAND = "The command line prints all of it."
+
 
 class Call(NamedTuple):
     """What a long operation needs from its client. Given to a function with a parameter named `call`."""
@@ -66,7 +68,7 @@ class Tool(NamedTuple):
     """The server adds an `offset` argument for the later pages of a long reply; see `serving.pages`."""
     repeatable: bool = True
     """Whether the same arguments give the same result. If not, later pages come from the first result."""
-    rest: str = "The command line prints all of it."
+    rest: str = SEE_THE_COMMAND
     """How to get what was cut from a long reply, where paging cannot."""
     request_schema: dict[str, Any] | None = None
     """A pydantic model's schema, to list instead of the signature. The `Runner` then checks the arguments."""

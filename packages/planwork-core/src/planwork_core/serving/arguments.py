@@ -17,7 +17,7 @@ from planwork_core.tools import Tool
 _MOST_FAULTS = 5
 
 
-class Parameters:
+class ArgumentCheck:
     """The check of a call against one tool's schema."""
 
     def __init__(self, tool: Tool) -> None:

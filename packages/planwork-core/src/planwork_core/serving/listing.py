@@ -22,11 +22,7 @@ def tool_listing(tool: Tool) -> dict[str, Any]:
 
 
 def input_schema(tool: Tool) -> Schema:
-    if tool.request_schema:
-        schema = flat_schema(tool.request_schema)
-    else:
-        parameters = sent_parameters(tool)
-        schema = object_schema(parameters)
+    schema = flat_schema(tool.request_schema) if tool.request_schema else object_schema(sent_parameters(tool))
     if tool.paged:
         schema["properties"]["offset"] = _OFFSET
     return schema

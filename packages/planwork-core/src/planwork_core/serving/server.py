@@ -17,12 +17,12 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from planwork_core.errors import PlanworkError, as_refusal, did_you_mean
-from planwork_core.serving.arguments import Parameters
+from planwork_core.serving.arguments import ArgumentCheck
 from planwork_core.serving.pages import Pages
 from planwork_core.serving.replies import render
 from planwork_core.serving.roots import Roots
 from planwork_core.serving.turns import Turn, Turns
-from planwork_core.tools import Call, Runner, Tool
+from planwork_core.tools import SEE_THE_COMMAND, Call, Runner, Tool
 
 MAX_PARALLEL_CALLS = 64
 
@@ -51,7 +51,7 @@ class Calls:
 
     def __init__(self, tools: Sequence[Tool], run: Runner, needs_roots: bool = False) -> None:
         self._tools = {tool.name: tool for tool in tools}
-        self._parameters: dict[str, Parameters] = {}
+        self._checks: dict[str, ArgumentCheck] = {}
         self._run = run
         self._roots = Roots() if needs_roots else None
         self._pages = Pages()
@@ -128,9 +128,9 @@ class Calls:
     def _reply(self, tool: Tool, sent: dict[str, Any], call: Call) -> tuple[str, bool]:
         """The text, and whether it is a refusal."""
         try:
-            if tool.name not in self._parameters:
-                self._parameters[tool.name] = Parameters(tool)
-            arguments, offset = self._parameters[tool.name].bind(sent)
+            if tool.name not in self._checks:
+                self._checks[tool.name] = ArgumentCheck(tool)
+            arguments, offset = self._checks[tool.name].bind(sent)
             text = self._pages.reply(tool, lambda given: self._run(tool, given, call), arguments, offset)
             return text, False
         except (PlanworkError, OSError) as error:
@@ -143,7 +143,7 @@ class Calls:
                 "This is a bug, and the server's stderr has the details. "
                 "Read the state again before retrying.",
             )
-        return render(refusal.as_reply(), "The command line prints all of it."), True
+        return render(refusal.as_reply(), SEE_THE_COMMAND), True
 
 
 async def _let_the_sdk_catch_up() -> None:

@@ -36,9 +36,9 @@ _NOTES = {
     "offset": "Rows to pass over",
     "limit": "Most rows",
     "agent": "Your id (default: PLANWORK_AGENT)",
-    "plan_path": "The same as --plan",
 }
-
+_MOST_WAITING = 10
+"""Rows of "Not ready" without --limit. A real plan has hundreds."""
 
 _BARE = {
     "set_iteration_goal": ["version", "goal"],
@@ -49,16 +49,18 @@ _BARE = {
 
 
 def add_operation(subparsers: _SubParsersAction[argparse.ArgumentParser], tool: Tool) -> None:
+    tool = tool._replace(shared=tuple(each for each in tool.shared if each.name != "plan_path"))
     parser = add_command(subparsers, tool, _run, bare=_bare(tool), notes=_NOTES, readers={"changes": _change})
-    add_plan_option(parser, "--plan")
+    add_plan_option(parser)
     if tool.name == "check_plan":
         parser.add_argument("--all", action="store_true", help="Every plan that `powerplan plans` lists")
 
 
-def add_plan_option(parser: argparse.ArgumentParser, *flags: str) -> None:
+def add_plan_option(parser: argparse.ArgumentParser) -> None:
     """`--plan` after a command as well as before it. Either way it is `args.plan`."""
-    flags = flags or ("--plan", "--plan-path")
-    parser.add_argument(*flags, default=argparse.SUPPRESS, help="The plan file or its folder")
+    parser.add_argument(
+        "--plan", "--plan-path", default=argparse.SUPPRESS, help="The plan file or its folder"
+    )
 
 
 def _bare(tool: Tool) -> list[str]:
@@ -109,5 +111,7 @@ def _run(tool: Tool, arguments: dict[str, Any], args: argparse.Namespace) -> int
     if args.json or tool.name == "export":
         print_json({"text": result} if isinstance(result, str) else result)
     else:
+        if tool.name == "next_task" and not arguments.keys() & {"limit", "budget"}:
+            del result["waiting"][_MOST_WAITING:]
         print(for_people(tool.name, result), end="")
     return int(tool.name == "check_plan" and not result["ok"])

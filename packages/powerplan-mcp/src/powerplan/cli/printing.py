@@ -50,6 +50,15 @@ def _table(rows: Iterable[Sequence[object]], indent: str = "  ") -> list[str]:
     ]
 
 
+def _words(row: TaskRow) -> str:
+    """For a table with a column of ids, in which a label such as T001 would stand twice."""
+    return row["text"].removeprefix(f"{row['id']} ")
+
+
+def _with_id(row: TaskRow) -> str:
+    return row["text"] if _words(row) != row["text"] else f"{row['text']} ({row['id']})"
+
+
 def _box(row: TaskRow) -> str:
     return f"[{'x' if row['done'] else row.get('mark', ' ')}]"
 
@@ -86,7 +95,7 @@ def _tasks(rows: Sequence[TaskRow], *, boxes: bool = True) -> list[str]:
             row.get("version") or "",
             row["index"],
             row["id"],
-            "  " * depths[row["id"]] + (f"{_box(row)} " if boxes else "") + row["text"],
+            "  " * depths[row["id"]] + (f"{_box(row)} " if boxes else "") + _words(row),
             _joined(_details(row), row.get("reason"), "archived" if row.get("state") == "archived" else None),
         )
         for row in rows
@@ -168,7 +177,7 @@ def _group(title: str, rows: Iterable[Sequence[object]]) -> list[str]:
 
 def _next(result: Next) -> Iterator[str]:
     task = result["task"]
-    yield f"Next: {task['text']} ({task['id']})" if task else result["reason"]
+    yield f"Next: {_with_id(task)}" if task else result["reason"]
     if task:
         yield from _notes(task)
     yield from _held(result)
@@ -178,9 +187,11 @@ def _next(result: Next) -> Iterator[str]:
         yield from _budget_plan(result)
         waiting = [row for row in waiting if row["id"] not in result["plan"]["execution_order"]]
     else:
-        rows = ((row["id"], row["text"], _figures(row)) for row in result["ready"])
+        rows = ((row["id"], _words(row), _figures(row)) for row in result["ready"])
         yield from _group(f"Ready in {result['version']}, best first:", rows)
-    yield from _group("Not ready:", ((row["id"], row["text"], row["reason"]) for row in waiting))
+    yield from _group("Not ready:", ((row["id"], _words(row), row["reason"]) for row in waiting))
+    if (more := result["waiting_count"] - len(result["waiting"])) > 0:
+        yield f"  … and {more} more; --limit {result['waiting_count']} lists them."
 
 
 def _budget_plan(result: Next) -> Iterator[str]:
@@ -197,10 +208,10 @@ def _budget_plan(result: Next) -> Iterator[str]:
     totals = f"value {plan['total_value']}{expected}, cost {plan['total_cost']}"
     yield from _group(
         f"With a budget of {plan['budget']}: {totals}, {proof}.",
-        ((f"{n}.", row["id"], row["text"], _details(row)) for n, row in enumerate(steps, 1)),
+        ((f"{n}.", row["id"], _words(row), _details(row)) for n, row in enumerate(steps, 1)),
     )
     yield from _group(
-        "Ready, but left out:", ((row["id"], row["text"], _details(row)) for row in result["left_out"])
+        "Ready, but left out:", ((row["id"], _words(row), _details(row)) for row in result["left_out"])
     )
 
 
@@ -235,14 +246,14 @@ def _claim(result: ClaimResult) -> Iterable[str]:
     task = result["task"]
     if task is None:
         return [result["reason"], *_held(result)]
-    claimed = f"Claimed for {result['minutes']:g} min: {task['text']} ({task['id']})"
+    claimed = f"Claimed for {result['minutes']:g} min: {_with_id(task)}"
     return [claimed, *(f"  {line}" for line in brief_lines(task)), *_held(result)]
 
 
 def _task(result: TaskBrief) -> Iterable[str]:
     task = result["task"]
     state = f"{task['state']}: {task['reason']}" if "reason" in task else task["state"]
-    return [f"{task['text']} ({task['id']}) {state}", *(f"  {line}" for line in brief_lines(task))]
+    return [f"{_with_id(task)} {state}", *(f"  {line}" for line in brief_lines(task))]
 
 
 def _held(result: Next | ClaimResult) -> list[str]:

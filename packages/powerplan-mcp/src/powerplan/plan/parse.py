@@ -26,15 +26,17 @@ def parse(data: bytes, earlier: Plan | None = None) -> Plan:
         return earlier
     limit_size(len(data))
     source, framing = _unframed(data)
+    # Searching a far longer version for these bytes would take longer than reading them.
+    model = earlier if earlier and len(earlier.data) < 10 * len(data) else None
     try:
         if b"\0" in source:
             raise _not_utf8(data)
         text = _LONE_CR.sub(b"\n", source) if b"\r" in source else source
         _limit_items(text)
-        blocks = Blocks(text, earlier.blocks if earlier else None)
+        blocks = Blocks(text, model.blocks if model else None)
     except UnicodeDecodeError:
         raise _not_utf8(data) from None
-    chapters = read_chapters(blocks.all, [section.chapter for section in earlier.sections] if earlier else ())
+    chapters = read_chapters(blocks.all, [section.chapter for section in model.sections] if model else ())
     sections = _placed(chapters)
     name_iterations(sections)
     plan = Plan(data, source, framing, blocks, sections, settle_ids(chapters))

@@ -11,7 +11,8 @@ from typing import overload
 from powerplan.markdown.blocks import Span
 from powerplan.markdown.chapters import Chapter
 from powerplan.markdown.headings import Kind
-from powerplan.markdown.items import Item
+from powerplan.markdown.ids import is_hashed
+from powerplan.markdown.items import Item, leading_label
 from powerplan.markdown.markers import Markers
 from powerplan.markdown.task_line import DONE_MARKS
 
@@ -238,7 +239,7 @@ class TasksById(Mapping[str, Task]):
 
     def __getitem__(self, id: str) -> Task:
         position = self.position(id)
-        if position is None and " " not in id:
+        if position is None and (is_hashed(id) or leading_label(id) == id):
             position = self._former_positions.get(id)
         if position is None:
             raise KeyError(id)

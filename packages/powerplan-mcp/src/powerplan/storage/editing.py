@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from powerplan.storage.record.remote import RemoteStore
 
 _ATTEMPTS = 8
+_MOST_NAMED_TASKS = 100
 
 Value = TypeVar("Value")
 
@@ -157,7 +158,10 @@ class Editing:
             raise folder.refusal
         subjects = edit.subjects or outcome.added
         summary = edit.summary or "; ".join(task.words[:100] for task in subjects[:3])
-        entry = file.journal_entry(folder, self._operation, summary, [task.id for task in subjects[:100]])
+        named = [task.id for task in subjects[:_MOST_NAMED_TASKS]]
+        entry = file.journal_entry(folder, self._operation, summary, named)
+        if len(subjects) > len(named):
+            entry["count"] = len(subjects)
         if edit.undoes:
             entry["undoes"] = edit.undoes
         if edit.archive:

@@ -37,6 +37,8 @@ class _EntryBasics(TypedDict):
 
 
 class Entry(_EntryBasics, total=False):
+    count: int
+    """How many tasks it changed, where `tasks` has only the first."""
     checkout: str
     """Git's name for the worktree. Format 1 had only `copy`, the plan's path."""
     digest: int
