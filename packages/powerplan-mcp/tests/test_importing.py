@@ -221,7 +221,7 @@ def test_task_master_has_tags_and_numbers_subtasks_within_their_parent(new):
         master_task(7, status="review"),
     ]
     imported(new, {"master": {"tasks": main}, "next up": {"tasks": [master_task(1), master_task(2, [1])]}})
-    assert ready(new) == {"2.1", "6", "next_up-1"}
+    assert ready(new) == {"2.1", "4", "6", "7", "next_up-1"}
     tasks = new.read().by_id
     assert (tasks["2.2"].markers.needs, tasks["2.2"].parent.id) == (("2.1",), "2")
     assert (tasks["6"].markers.priority, tasks["6"].markers.cost) == (0, 2)
@@ -271,7 +271,7 @@ def test_a_backlog_folder_as_people_keep_it(new, tmp_path):
         "drafts/draft-1 - I.md": backlog_task("DRAFT-1"),
     }
     imported(new, backlog(tmp_path, files))
-    assert ready(new) == {"TASK-1", "TASK-2", "TASK-3.10"}
+    assert ready(new) == {"TASK-1", "TASK-2", "TASK-3.10", "TASK-5"}
     brief = powerplan.get_task(new, "TASK-1")["task"]
     assert brief["notes"][:2] == ["assignee: @ada, @bo", "Old style."]
     assert "  ## Risks" in brief["notes"]
@@ -413,6 +413,56 @@ def test_archived_tasks_are_not_imported_again(tmp_path, text):
     assert "b-3" in ready(plan)
 
 
+def test_a_parent_that_is_ready_and_no_epic_stays_ready(new):
+    source = beads(
+        bead("epic", issue_type="epic"),
+        bead("bug", parent="epic", issue_type="bug"),
+        bead("fix", parent="bug"),
+        bead("old", parent="bug", status="closed"),
+        bead("waits", ["bug"]),
+        bead("part", parent="waits"),
+    )
+    assert left_out(imported(new, source)) == {"nesting under a parent that is ready, and no epic": ["fix"]}
+    assert ready(new) == {"bug", "fix"}
+    parents = {task.id: task.parent.id for task in new.read().tasks if task.parent}
+    assert parents == {"bug": "epic", "fix": "epic", "old": "bug", "part": "waits"}
+
+
+def test_an_epic_with_more_text_than_a_list_item_holds_needs_its_children(new):
+    text = "- `a` *b* _c_\n" * 300
+    children = [bead(f"b-{n}", parent="epic", description=text) for n in range(80)]
+    imported(new, beads(bead("first"), bead("epic", ["first"], issue_type="epic"), *children))
+    assert ready(new) == {"first"}
+    powerplan.complete_task(new, "first")
+    assert ready(new) == {each["id"] for each in children}
+    assert (
+        "Issue long: " in refusal(BadExport, import_tasks, new, beads(bead("long", notes=text * 80))).message
+    )
+
+
+def test_a_folder_with_what_powershell_made_of_ghs_output(new, tmp_path):
+    (tmp_path / "package.json").write_text('{"name": "shop"}')
+    (tmp_path / "x.json").write_text(
+        json.dumps([github_issue(1, title="Déjà vu")], ensure_ascii=False), "utf-16"
+    )
+    imported(new, tmp_path)
+    assert [task.words for task in new.read().tasks] == ["Déjà vu"]
+
+
+def test_a_removed_task_stays_out_until_it_is_asked_for(new):
+    first = [bead("b-1"), bead("b-2"), bead("b-3")]
+    imported(new, beads(*first))
+    new.path.write_bytes(text_of(new).replace("- [ ] Do b-2 [id: b-2]\n", "").encode())
+    source = beads(*first, bead("b-4", ["b-2"]))
+    imported(new, source)
+    assert (new.read().ids, ready(new)) == (["b-1", "b-3", "b-4"], {"b-1", "b-3"})
+    powerplan.undo(new)
+    assert imported(new, source)["added"] == 1
+    powerplan.remove_task(new, "b-4")
+    assert imported(new, source)["added"] == 0
+    assert import_tasks(new, source, with_removed=True)["added"] == 2
+
+
 def test_an_id_that_another_task_has_is_not_taken(tmp_path):
     plan = plan_file(tmp_path, "# Plan\n- [x] 1. Mine\n")
     source = {"tasks": [master_task(1), master_task(2, [1])]}
@@ -431,7 +481,7 @@ def test_an_id_that_another_task_has_is_not_taken(tmp_path):
         (beads(bead("a"), {"id": "b"}), "line 2: it has no title"),
         (beads(bead("a", dependencies=[3])), "line 1, dependencies[0]"),
         (beads(bead("a", created_at="1"), bead("a", created_at="2")), "line 2: a is also the id"),
-        (beads(bead("a")).decode().encode("utf-16"), "not UTF-8"),
+        (beads(bead("a")) + "é".encode("cp1252"), "line 2: it is neither UTF-8 nor UTF-16"),
         (beads({"x": {"tasks": [master_task(1), master_task("1")]}}), "x, tasks[1]: 1 is also the id"),
         (beads([{"number": 1, "title": "a"}]), "item 1: it lacks the number or the state"),
         (b'{"name": "package"}', "no export of a known tracker"),

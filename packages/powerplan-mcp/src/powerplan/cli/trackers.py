@@ -29,6 +29,11 @@ def add_commands(subparsers: _SubParsersAction[ArgumentParser]) -> None:
     importing = subparsers.add_parser("import", help=summary, description=summary)
     importing.add_argument("source", help="the tracker's file or folder, or - for standard input")
     importing.add_argument("--agent", help="your id, for undo (default: PLANWORK_AGENT)")
+    importing.add_argument(
+        "--with-removed",
+        action="store_true",
+        help="also add tasks that were imported before and removed since",
+    )
     importing.set_defaults(run=_import)
     summary = "what each agent finished, failed and asked, and how long the work took"
     reporting = subparsers.add_parser("report", help=summary, description=summary)
@@ -50,7 +55,7 @@ def _import(args: Namespace) -> None:
     found = locate(surroundings) if has_plan else locate_new(surroundings, None, force=False)
     agent = (surroundings.agent or None) if args.agent is None else args.agent
     source = sys.stdin.buffer.read(MOST_BYTES + 1) if args.source == "-" else args.source
-    result = import_tasks(_plan_file(found, agent), source)
+    result = import_tasks(_plan_file(found, agent), source, args.with_removed)
     _print(args, result, _imported_lines(result))
 
 

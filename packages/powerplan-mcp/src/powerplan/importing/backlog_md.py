@@ -15,8 +15,13 @@ from powerplan.importing.text import read_text
 MOST_FRONT_MATTER = 100_000
 MOST_NESTING = 200
 
-_PLACES: dict[str, State | None] = {"tasks": None, "completed": "done", "drafts": "deferred"}
-_PLACES |= {"archive/tasks": "dropped", "archive/drafts": "dropped"}
+_PLACES: dict[str, State | None] = {
+    "tasks": None,
+    "completed": "done",
+    "drafts": "deferred",
+    "archive/tasks": "dropped",
+    "archive/drafts": "dropped",
+}
 _STATUSES = ["to do", "in progress", "done"]
 # This loader leaves every value as text, so that 2.10 is not 2.1 and "No" is not false.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -122,9 +127,12 @@ def _position(record: Fields) -> tuple[bool, float, list[int]]:
 
 def _issue(record: Fields, body: str, state: State | None, statuses: list[str]) -> Issue:
     status = record.word("status") or statuses[0]
-    issue = Issue(record.required("id"), record.required("title"), state or _state(status, statuses))
+    # A task is ready there in whatever column, short of the last.
+    state = state or ("done" if status in (statuses[-1], "done") else "open")
+    issue = Issue(record.required("id"), record.required("title"), state)
     issue.labels = record.texts("labels")
     issue.is_epic = record.word("type") == "epic"
+    issue.is_own_work = record.word("type") not in ("", "epic")
     set_priority(issue, record.word("priority"))
     issue.note("status", status if status not in (statuses[0], "done") else "")
     record.keep_as_facts(issue, type="type", assignee="assignee", due="due_date", references="references")
@@ -135,14 +143,6 @@ def _issue(record: Fields, body: str, state: State | None, statuses: list[str]) 
         else:
             issue.add_text(caption.capitalize() if caption != "description" else "", text)
     return issue
-
-
-def _state(status: str, statuses: list[str]) -> State:
-    """A task in progress is ready there. One in a later column, such as a review, is nobody's to begin."""
-    if status in (statuses[-1], "done"):
-        return "done"
-    early = statuses[: statuses.index("in progress") + 1] if "in progress" in statuses else statuses
-    return "open" if status in early or status in _STATUSES else "started"
 
 
 def _parts(body: str) -> list[tuple[str, str]]:

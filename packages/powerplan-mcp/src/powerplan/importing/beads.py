@@ -8,8 +8,13 @@ from powerplan.importing.fields import Fields, add_comment, add_criteria, bad
 from powerplan.importing.model import Export, Issue, State
 from powerplan.plan.times import moment
 
-_STATES: dict[str, State] = {"": "open", "open": "open", "closed": "done"}
-_STATES |= {"deferred": "deferred", "blocked": "deferred"}
+_STATES: dict[str, State] = {
+    "": "open",
+    "open": "open",
+    "closed": "done",
+    "deferred": "deferred",
+    "blocked": "deferred",
+}
 _TEXTS = {"description": "", "design": "Design", "notes": "Notes", "close_reason": "Closed"}
 _DERIVED = ("dependency_count", "dependent_count", "content_hash")
 
@@ -70,7 +75,8 @@ def _issue(record: Fields, export: Export, now: float) -> Issue:
         issue.priority = int(priority)
     issue.minutes = record.number("estimated_minutes")
     issue.labels = record.texts("labels")
-    issue.is_epic = kind in ("epic", "molecule")
+    issue.is_epic = kind in ("epic", "milestone", "molecule")
+    issue.is_own_work = bool(kind) and not issue.is_epic
     # Only a person can tell that what a gate waits for has happened.
     issue.is_for_person = "human" in issue.labels or kind == "gate"
     issue.note("type", kind if kind != "task" else "")

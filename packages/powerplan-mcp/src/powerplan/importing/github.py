@@ -24,7 +24,9 @@ def read_github(records: Sequence[Fields], name: str) -> Export:
             raise bad(record.place, "it lacks the number or the state that gh gives an issue", _COMMAND)
     records = sorted(records, key=lambda record: record.number("number") or 0)
     repositories = sorted({_repository(record) for record in records})
-    export = Export("GitHub", "repo", project=repositories[0] if len(repositories) == 1 else "")
+    export = Export(
+        "GitHub", "repo", project=repositories[0] if len(repositories) == 1 else "", waits_for_dropped=False
+    )
     issues: dict[str, tuple[Issue, Fields]] = {}
     for record in records:
         if _address(record) in issues:
@@ -93,16 +95,12 @@ class _Links:
                 child.parent = issue.id
             for waiting in self._known(record, "blocking"):
                 waiting.needs.append(issue.id)
-        dropped = {issue.id for issue, _ in pairs if issue.state == "dropped"}
         for issue, record in pairs:
             parent = record.inner("parent")
             if "number" in parent:
                 known = self._find(parent)
                 issue.parent = known.id if known else _address(parent)
             self._add_blockers(issue, record.inner("blockedBy"))
-            # On GitHub an issue blocks nothing once it is closed, for whatever reason.
-            issue.note("once waited for", ", ".join(sorted(dropped.intersection(issue.needs))))
-            issue.needs = [each for each in issue.needs if each not in dropped]
             if record.inner("milestone").text("description"):
                 self._export.leave_out("the description of its milestone", issue.id)
             record.report_unread(self._export, issue.id, _DERIVED)

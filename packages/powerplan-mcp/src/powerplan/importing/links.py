@@ -5,13 +5,20 @@ A link that a plan cannot hold stays as a fact under its task, and is reported.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
+from powerplan.importing.fields import bad
 from powerplan.importing.model import Export, Issue
+from powerplan.markdown.incremental import MAX_MARKUP
 from powerplan.plan.order.graph import Graph, Link
 
 MOST_LEVELS = 20
+
+_MOST_MARKUP = MAX_MARKUP * 2 // 3
+"""Under one outermost task. The rest is room for its neighbours, and for notes to come."""
+_SIGN_OR_LINE = re.compile(r"[!#-&*+<->@\\^-`|~\n-]")
 
 
 class Links:
@@ -32,12 +39,14 @@ class Links:
         for issue in self._issues:
             if len(list(self._ancestors(issue))) > MOST_LEVELS:
                 self._unnest(issue, f"is nested in itself, or over {MOST_LEVELS} deep")
-        for issue in sorted(self._issues, key=lambda issue: len(list(self._ancestors(issue)))):
+        for issue in self._outermost_first():
             if not issue.is_closed and any(self._would_hold(each, issue) for each in self._ancestors(issue)):
                 self._unnest(issue, "would hold it back")
         self._break_cycles_of_nesting()
         self._pass_holds_on()
+        self._free_parents_that_are_work()
         self._hold_bare_epics()
+        self._flatten_what_is_too_long()
 
     def _ancestors(self, issue: Issue) -> Iterator[Issue]:
         """One more than may be, at most."""
@@ -48,13 +57,17 @@ class Links:
 
         return islice(upward(issue), MOST_LEVELS + 1)
 
+    def _outermost_first(self) -> list[Issue]:
+        return sorted(self._issues, key=lambda issue: len(list(self._ancestors(issue))))
+
     def _fit_needs(self, issue: Issue) -> None:
         kept = []
         for name in dict.fromkeys(issue.needs):
             need = self._by_id.get(name)
-            if need is None or (need.state == "dropped" and not issue.is_closed):
-                why = "was dropped" if need else "is not in the source"
-                self._loosen(issue, name, why, holds=self._export.waits_for_missing)
+            if need is None:
+                self._loosen(issue, name, "is not in the source", holds=self._export.waits_for_missing)
+            elif need.state == "dropped" and not issue.is_closed:
+                self._loosen(issue, name, "was dropped", holds=self._export.waits_for_dropped)
             elif issue.state == "done" and need.state != "done":
                 self._loosen(issue, name, "is not done, although this one is", holds=False)
             elif need is issue:
@@ -94,6 +107,9 @@ class Links:
         held = (each for each in self._ancestors(issue) if each.state == "deferred" or self._is_blocked(each))
         if self._export.inherits and not issue.is_closed and (cause := next(held, None)):
             issue.hold(f"it waits with {cause.id}")
+        self._set_beside(issue, why)
+
+    def _set_beside(self, issue: Issue, why: str) -> None:
         self._export.leave_out(f"nesting under a parent that {why}", issue.id)
         issue.note("part of", issue.parent or "")
         issue.parent = None
@@ -137,12 +153,57 @@ class Links:
             if issue.state == "open" and any(each.state == "deferred" for each in self._ancestors(issue)):
                 issue.state = "deferred"
 
+    def _children(self) -> dict[str | None, list[Issue]]:
+        children: dict[str | None, list[Issue]] = {}
+        for issue in self._issues:
+            children.setdefault(issue.parent, []).append(issue)
+        return children
+
+    def _free_parents_that_are_work(self) -> None:
+        """A parent waits for its subtasks. Where the source offers it now, they go beside it."""
+        children = self._children()
+        for issue in self._outermost_first():
+            may_be_ready = issue.is_own_work and issue.state == "open" and not issue.is_for_person
+            if may_be_ready and not any(map(self._is_blocked, (issue, *self._ancestors(issue)))):
+                for child in children.get(issue.id, ()):
+                    if not child.is_closed:
+                        self._set_beside(child, "is ready, and no epic")
+                        child.parent = issue.parent
+
+    def _flatten_what_is_too_long(self) -> None:
+        """A plan limits the text of one list item. The children go beside it, and it needs them instead."""
+        children = self._children()
+        sizes: dict[Issue, int] = {}
+        for issue in reversed(self._outermost_first()):
+            sizes[issue] = _markup_in(issue) + sum(sizes[each] for each in children.get(issue.id, ()))
+        for issue in self._outermost_first():
+            if sizes[issue] <= _MOST_MARKUP:
+                continue
+            if _markup_in(issue) > _MOST_MARKUP:
+                problem = f"its text has over {_MOST_MARKUP:,} lines and signs of markup"
+                raise bad(f"Issue {issue.id}", problem, "Shorten it in the tracker, and export again.")
+            inherited = [need.id for need in self._outside_needs(issue)]
+            for child in children[issue.id]:
+                self._set_beside(child, "has too much text under it")
+                if not child.is_closed:
+                    child.needs = list(dict.fromkeys(child.needs + inherited))
+            if not issue.is_closed:
+                awaited = [child.id for child in children[issue.id] if not child.is_closed]
+                issue.needs = list(dict.fromkeys(issue.needs + awaited))
+
     def _hold_bare_epics(self) -> None:
         """With no open subtask to wait for, an epic would be handed out as if it were one task."""
         busy = {issue.parent for issue in self._issues if not issue.is_closed}
         for issue in self._issues:
             if issue.is_epic and issue.state == "open" and issue.id not in busy:
                 issue.state = "started"
+
+
+def _markup_in(issue: Issue) -> int:
+    """Roughly, as it will be written: each part takes some lines, bullets and fences."""
+    parts = [issue.title, *issue.needs, *(each.text for each in issue.criteria)]
+    parts += [text for _, text in (*issue.facts, *issue.texts)]
+    return 3 * len(parts) + 10 * len(issue.texts) + len(_SIGN_OR_LINE.findall("".join(parts)))
 
 
 def _knots(waits: Sequence[list[int]]) -> list[list[int]]:

@@ -25,6 +25,8 @@ class Issue:
     parent: str | None = None
     labels: list[str] = field(default_factory=list)
     is_epic: bool = False
+    is_own_work: bool = False
+    """The source offers it beside its children, and its type says that it is no epic."""
     is_for_person: bool = False
     facts: list[tuple[str, str]] = field(default_factory=list)
     """Short values for which a plan has no marker, each with its name."""
@@ -60,7 +62,8 @@ class Export:
     inherits: bool = False
     """Whether a child is held back with its parent, as in a plan."""
     waits_for_missing: bool = True
-    """Whether a need that is not in the file, or was dropped, holds a task back."""
+    """Whether a need that is not in the file holds a task back."""
+    waits_for_dropped: bool = True
     issues: list[Issue] = field(default_factory=list)
     left_out: dict[str, list[str]] = field(default_factory=dict)
     """What the plan does not get, with the ids or the places that have it."""

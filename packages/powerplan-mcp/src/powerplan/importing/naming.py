@@ -23,8 +23,7 @@ def is_under(title: str, heading: str) -> bool:
 
 
 class Naming:
-    """A task of the plan is an issue if it has its id, and its title or a place under its tracker's
-    heading."""
+    """A task is an issue if it has its id, and either its title or a place under its tracker's heading."""
 
     def __init__(self, plan: Plan, export: Export) -> None:
         self._plan = plan
@@ -56,6 +55,12 @@ class Naming:
                 if task.done != (issue.state == "done") or not _has_title(task, issue):
                     self._export.leave_out("a title or a state that differs from the plan's task", issue.id)
 
+    @property
+    def ids_in_plan(self) -> set[str]:
+        """With its archive."""
+        archive = self._plan.archive
+        return {*self._plan.ids, *(archive.content.ids if archive else ())}
+
     def _candidates(self, id: str) -> Iterator[str]:
         word = re.sub(r"^\W|[^\w./-]", "_", id)
         if len(word) > _LONGEST_ID or word.lower() == "none":
@@ -66,8 +71,7 @@ class Naming:
         yield from (f"{stem}-{number}" for number in count(2))
 
     def _id_for(self, issue: Issue, is_spoken_for: Callable[[str], bool]) -> str:
-        """The one that it was given before, even if the task that forced that has gone; else the first free
-        one."""
+        """The one that it was given before, even if what forced that has gone; else the first free one."""
         free: list[str] = []
         for id in self._candidates(issue.id):
             task = self._find(id)

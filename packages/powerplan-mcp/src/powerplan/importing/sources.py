@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from powerplan.importing.beads import read_beads
-from powerplan.importing.fields import Fields, bad
+from powerplan.importing.fields import BadExport, Fields, bad
 from powerplan.importing.github import read_github
 from powerplan.importing.model import Export
 from powerplan.importing.task_master import has_tasks, read_task_master
@@ -26,6 +27,7 @@ _FILES = (
     "tasks.json",
 )
 _BACKLOG_CONFIG = "backlog.config.yml"
+_LIST_OF_OBJECTS = re.compile(r"\s*\[\s*\{")
 _CONTENT = re.compile(r"\S")
 
 
@@ -44,6 +46,8 @@ def _read_folder(folder: Path, now: float) -> Export:
     files = [path for name in _FILES if (path := folder / name).is_file()]
     names = (named_folder(folder / _BACKLOG_CONFIG) or "backlog", ".backlog", ".")
     backlogs = [each for name in names if _is_backlog(each := folder / name)][:1]
+    if not (files or backlogs):
+        files = _github_files(folder)
     if len(found := files + backlogs) != 1:
         problem = f"it holds both {found[0]} and {found[1]}" if found else "it holds no tracker's files"
         raise bad(str(folder), problem, "Name one of them." if found else _SOURCES)
@@ -52,6 +56,19 @@ def _read_folder(folder: Path, now: float) -> Export:
     (backlog,) = backlogs
     configs = (backlog / "config.yml", folder / _BACKLOG_CONFIG, backlog.absolute().parent / _BACKLOG_CONFIG)
     return read_backlog(backlog, next((each for each in configs if each.is_file()), configs[0]))
+
+
+def _github_files(folder: Path) -> list[Path]:
+    """`gh` writes to its output, so its file may have any name."""
+    found = []
+    for path in sorted(folder.glob("*.json")):
+        with suppress(BadExport, OSError):
+            text = read_text(path)
+            if _LIST_OF_OBJECTS.match(text) and all(
+                f'"{key}"' in text for key in ("number", "title", "state")
+            ):
+                found.append(path)
+    return found
 
 
 def _is_backlog(folder: Path) -> bool:
@@ -65,22 +82,25 @@ def _read_json(text: str, name: str, now: float) -> Export:
     first = values[0][1]
     if isinstance(first, dict) and first.keys() & {"id", "_type", "title"}:
         return read_beads([Fields(value, f"{name}, line {line}") for line, value in values], now)
-    if isinstance(first, list) and all(isinstance(value, list) for _, value in values):
-        items = [each for _, value in values if isinstance(value, list) for each in value]
-        records = [Fields(each, f"{name}, item {nth}") for nth, each in enumerate(items, 1)]
-        if "issue_type" in records[0]:
-            raise bad(
-                name,
-                "it is a listing of beads, which may lack issues and links",
-                "Pass the output of `bd export`.",
-            )
-        return read_github(records, name)
-    is_task_master = isinstance(first, dict) and any(map(has_tasks, (first, *first.values())))
-    if not (is_task_master and isinstance(first, dict)) or "schemaVersion" in first:
+    if all(isinstance(value, list) for _, value in values):
+        return _read_listing([each for _, value in values if isinstance(value, list) for each in value], name)
+    if (
+        not isinstance(first, dict)
+        or "schemaVersion" in first
+        or not any(map(has_tasks, (first, *first.values())))
+    ):
         raise bad(name, "it is JSON, but no export of a known tracker", _SOURCES)
     if len(values) > 1:
         raise bad(f"{name}, line {values[1][0]}", "more follows the end of the tasks")
     return read_task_master(first, name)
+
+
+def _read_listing(items: list[object], name: str) -> Export:
+    records = [Fields(each, f"{name}, item {nth}") for nth, each in enumerate(items, 1)]
+    if "issue_type" in records[0]:
+        problem = "it is a listing of beads, which may lack issues and links"
+        raise bad(name, problem, "Pass the output of `bd export`.")
+    return read_github(records, name)
 
 
 def _values(text: str, name: str) -> Iterator[tuple[int, object]]:
@@ -97,9 +117,9 @@ def _values(text: str, name: str) -> Iterator[tuple[int, object]]:
             if text.startswith("<<<<<<<", error.pos):
                 raise bad(place, "a merge conflict is unresolved") from None
             problem = f"it is not JSON ({error.msg.removesuffix(' at')})"
-            raise (
-                bad(place, problem) if found[0] in "[{" or end else bad(place, problem, _SOURCES)
-            ) from None
+            if found[0] in "[{" or end:
+                raise bad(place, problem) from None
+            raise bad(place, problem, _SOURCES) from None
         except (ValueError, RecursionError):
             raise bad(f"{name}, line {line}", "a number is too long, or values are nested too deep") from None
         yield line, value

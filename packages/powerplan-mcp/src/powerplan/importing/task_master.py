@@ -8,12 +8,15 @@ from powerplan.importing.fields import Fields, add_criteria, bad, set_priority
 from powerplan.importing.model import Export, Issue, State
 from powerplan.markdown.marker_values import hours
 
-# Its `next` offers a task that is in progress too.
-_STATES: dict[str, State] = {"": "open", "pending": "open", "in-progress": "open", "cancelled": "dropped"}
-_STATES |= {
-    "review": "started",
+# As its `list --ready` has them.
+_STATES: dict[str, State] = {
+    "": "open",
+    "pending": "open",
+    "in-progress": "open",
+    "review": "open",
     "done": "done",
     "completed": "done",
+    "cancelled": "dropped",
     "deferred": "deferred",
     "blocked": "deferred",
 }
@@ -26,7 +29,7 @@ def has_tasks(value: object) -> bool:
 
 
 def read_task_master(content: Mapping[str, object], name: str) -> Export:
-    export = Export("task-master", "tm", inherits=True)
+    export = Export("task-master", "tm", inherits=True, waits_for_dropped=False)
     is_untagged = isinstance(content.get("tasks"), list)
     for tag, value in ({_MAIN_TAG: content} if is_untagged else content).items():
         if has_tasks(value):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 
 from powerplan.importing.fields import bad
@@ -15,12 +16,12 @@ def read_text(path: Path) -> str:
 
 
 def as_text(data: bytes, name: str) -> str:
+    """In UTF-8, or in the UTF-16 that Windows PowerShell's `>` writes."""
     if len(data) > MOST_BYTES:
         raise bad(name, f"it is past the limit of {MOST_BYTES // 10**6} MB", "Export only the open issues.")
     try:
-        text = data.decode("utf-8-sig")
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        hint = "Save it as UTF-8. In Windows PowerShell, > writes UTF-16: run the export in cmd."
-        raise bad(f"{name}, line {line}", "it is not UTF-8", hint) from None
+        raise bad(f"{name}, line {line}", "it is neither UTF-8 nor UTF-16", "Save it as UTF-8.") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -67,8 +67,7 @@ class Wording:
         return [f"- [{mark}] {title}{markers}", *(f"  {line}" if line else "" for line in notes)]
 
     def _title(self, text: str) -> str:
-        """A word goes before what would make it another task's subtask, a phase's overview row, or
-        dropped."""
+        """A word goes before one that would be read as a subtask, as a phase's row, or as struck out."""
         line = self._line(text)
         label, number = leading_label(line), read_number(line)
         is_misread = (

@@ -9,10 +9,12 @@ from zlib import crc32
 from powerplan.edits.draft import Draft
 from powerplan.edits.guards import guard_links
 from powerplan.errors import PlanNotFound
+from powerplan.importing.removed import leave_out_removed, remember_import, removed_ids
 from powerplan.operations.results import Written, written
 from powerplan.plan.parse import parse
 from powerplan.storage.editing import Edit, replace_whole, replacing
 from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.state_folder import StateFolder
 
 if TYPE_CHECKING:
     from powerplan.importing.model import Export
@@ -41,8 +43,13 @@ class Imported(Written, _Summary):
     created: bool
 
 
-def import_tasks(plan: PlanFile, source: str | os.PathLike[str] | bytes) -> Imported:
-    """Add the issues of beads, task-master, Backlog.md or GitHub. `source` is a path, or a file's bytes."""
+def import_tasks(
+    plan: PlanFile, source: str | os.PathLike[str] | bytes, with_removed: bool = False
+) -> Imported:
+    """Add the issues of beads, task-master, Backlog.md or GitHub. `source` is a path, or a file's bytes.
+
+    `with_removed` also adds those that were imported before and have been removed from the plan.
+    """
     from powerplan.importing.sources import read_source
 
     export = read_source(source if isinstance(source, bytes) else Path(source), plan.clock())
@@ -50,7 +57,8 @@ def import_tasks(plan: PlanFile, source: str | os.PathLike[str] | bytes) -> Impo
         return created
 
     def change(edit: Edit) -> _Summary:
-        summary = _add(edit, export)
+        summary, ids = _add(edit, export, None if with_removed else edit.folder)
+        remember_import(edit.folder, ids)
         edit.summary = _described(summary)
         return summary
 
@@ -63,12 +71,13 @@ def _create(file: PlanFile, export: "Export") -> Imported | None:
     if not os.path.isdir(file.path.parent):
         raise PlanNotFound(f"There is no folder {file.path.parent}.", "Make it, then import again.")
     draft = Draft(parse(_NEW_PLAN))
-    summary = _add(draft, export)
+    summary, ids = _add(draft, export, None)
     outcome = draft.finish()
     guard_links(outcome)
     with replacing(file) as (folder, old):
         if old is not None:
             return None
+        remember_import(folder, ids)
         entry = file.journal_entry(folder, "import", _described(summary))
         entry["digest"] = crc32(outcome.after.data)
         file.session.plans.put(file.location, outcome.after)
@@ -77,7 +86,8 @@ def _create(file: PlanFile, export: "Export") -> Imported | None:
     return {**reply, **summary, "created": True}
 
 
-def _add(draft: Draft, export: "Export") -> _Summary:
+def _add(draft: Draft, export: "Export", state: StateFolder | None) -> tuple[_Summary, list[str]]:
+    """Gives the ids that it added, too. With `state`, what was removed after an earlier import stays out."""
     from powerplan.importing.links import Links
     from powerplan.importing.naming import Naming
     from powerplan.importing.placing import Placing
@@ -85,11 +95,13 @@ def _add(draft: Draft, export: "Export") -> _Summary:
     export = export.copy()  # A change may run twice.
     naming = Naming(draft.plan, export)
     naming.apply()
+    if state:
+        leave_out_removed(export, removed_ids(state, naming.ids_in_plan))
     Links(export, naming.earlier).fit()
     new = [issue for issue in export.issues if issue.id not in naming.present]
     if new:
         Placing(draft, export, new).insert()
-    return {
+    summary: _Summary = {
         "tracker": export.tracker,
         "added": len(new),
         "states": dict(Counter(issue.state for issue in new)),
@@ -99,6 +111,7 @@ def _add(draft: Draft, export: "Export") -> _Summary:
             {"what": what, "where": list(dict.fromkeys(ids))} for what, ids in export.left_out.items()
         ],
     }
+    return summary, [issue.id for issue in new]
 
 
 def _described(summary: _Summary) -> str:
