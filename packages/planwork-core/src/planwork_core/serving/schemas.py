@@ -42,13 +42,11 @@ def _type_schema(kind: Any) -> Schema:
 
 
 def _required_fields(record: Any) -> set[str]:
-    """Of a TypedDict, a NamedTuple or a dataclass."""
+    """Of a TypedDict or a NamedTuple."""
     if hasattr(record, "__required_keys__"):
         return set(record.__required_keys__)
     if hasattr(record, "_field_defaults"):
         return set(record._fields) - set(record._field_defaults)
-    if hasattr(record, "__dataclass_fields__"):
-        return {name for name in record.__dataclass_fields__ if not hasattr(record, name)}
     raise TypeError(f"{record} has no flat schema. Take a scalar, a Literal, a list or a record of those.")
 
 
