@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import powerplan
 from plan_testing import PLAN_LINES, oracle_task_lines, plan_file, plans, snapshot, text_of
 from powerplan.errors import UnsafeEdit
-from powerplan.markdown import incremental
+from powerplan.markdown import blocks, incremental
 from powerplan.markdown.markers import read_markers
 from powerplan.markdown.task_line import TaskLine
 from powerplan.plan.issues import find_issues
@@ -55,8 +55,9 @@ def test_tasks_are_those_that_another_parser_finds(text):
 @seeded
 @given(plans(60), st.data())
 def test_reading_only_the_changes_gives_the_same_as_reading_afresh(text, data):
-    plan = powerplan.parse(text.encode())
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(blocks, "_LONG_BLOCK", data.draw(st.sampled_from([40, 16_000])))
+        plan = powerplan.parse(text.encode())
         patch.setattr(incremental, "_SMALL_WINDOW", data.draw(st.integers(1, 100)))
         for _ in range(4):
             start = data.draw(st.integers(0, len(text)))

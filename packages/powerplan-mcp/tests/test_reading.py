@@ -309,3 +309,8 @@ def test_too_many_items_are_refused_before_any_is_parsed(monkeypatch):
     monkeypatch.delattr("powerplan.plan.parse.Blocks")
     with pytest.raises(UnreadablePlan, match="more than 500,000 list items"):
         powerplan.parse(b"- [ ] x\n" * 500_001)
+
+
+def test_many_long_tasks_in_one_list_are_read_whatever_their_words():
+    text = ("- [ ] Same words\n" + "  - `a` *b* `c` *d*\n" * 1000) * 20
+    assert len(powerplan.parse(text.encode()).tasks) == 20

@@ -24,6 +24,8 @@ from powerplan.markdown.task_line import DONE_MARKS, ITEM
 MAX_DEPTH = 100
 ITEMS_IN_A_BLOCK = 8
 """On average. An item's own line decides if a list is cut there, so an edit moves no cut but its own."""
+_LONG_BLOCK = 16_000
+"""Bytes. Past this any outermost item starts a block, so that long items never add up to too much to read."""
 
 Span = tuple[int, int]
 
@@ -103,7 +105,7 @@ def read_blocks(data: bytes) -> list[Block]:
         while around and around[-1][0] <= start:
             around.pop()
         is_heading = isinstance(tag, int)
-        if not around and (is_heading or (bullet and crc32(bullet[1]) % ITEMS_IN_A_BLOCK == 0)):
+        if not around and (is_heading or (bullet and _starts_a_block(bullet[1], start - base))):
             cut = data.rfind(b"\n", 0, start) + 1
             if cut > base:
                 blocks.append(block.close(data[base:cut]))
@@ -123,6 +125,10 @@ def read_blocks(data: bytes) -> list[Block]:
             around.append((end, parent))
             _limit_depth(len(around))
     return [*blocks, block.close(data[base:])]
+
+
+def _starts_a_block(line: bytes, size_so_far: int) -> bool:
+    return crc32(line) % ITEMS_IN_A_BLOCK == 0 or size_so_far > _LONG_BLOCK
 
 
 def _wrapped(data: bytes, start: int, end: int) -> str:
