@@ -2,12 +2,12 @@
 
 import json
 import random
-import shutil
 import time
 from functools import partial
 
-from benchmarks.measuring import ENVIRONMENTS, medians, ours, print_table
+from benchmarks.measuring import medians, ours, print_table
 from benchmarks.powerplan_backlog import VERSION as BACKLOG_VERSION
+from benchmarks.powerplan_backlog import backlog_md_in
 from benchmarks.powerplan_plans import history
 from benchmarks.powerplan_setting import ORIGINAL, original_command, project
 from harness.products import PRODUCTS, REQUEST
@@ -38,7 +38,10 @@ def main(options):
 def start_up(environment, options):
     folder = project(options, history(50_000)).parent
     run(script("taskman", environment), "init", cwd=folder)
-    peers = {ORIGINAL: [original_command()], f"Backlog.md {BACKLOG_VERSION}": _backlog_md(folder)}
+    peers = {
+        ORIGINAL: [original_command()],
+        f"Backlog.md {BACKLOG_VERSION}": [backlog_md_in(folder), "mcp", "start"],
+    }
     servers = {}
     for line in FIRST_CALLS:
         program, *arguments = line.split()
@@ -70,15 +73,6 @@ def start_up(environment, options):
     print_table("Start-up (ms)", columns, rows)
 
 
-def _backlog_md(folder):
-    tools = ENVIRONMENTS / "backlog-md"
-    tools.mkdir(parents=True, exist_ok=True)
-    run("npm", "install", "--silent", "--prefix", tools, f"backlog.md@{BACKLOG_VERSION}")
-    backlog = shutil.which("backlog", path=tools / "node_modules" / ".bin")
-    run(backlog, "init", "bench", "--defaults", "--integration-mode", "none", cwd=folder)
-    return [backlog, "mcp", "start"]
-
-
 def first_solve(environment, options):
     rows = []
     for size in (50, 100, 150):
@@ -101,15 +95,10 @@ def first_solve(environment, options):
 
 def tokens(environment, options):
     columns = ("Server", "Tools", "tools/list, bytes", "Target", "Instructions")
-    print_table("Tokens", columns, listings(environment))
+    print_table("Tokens", columns, _listings(environment))
 
 
-def beside_python(environment, options):
-    columns = ("Command", "ms", "Python, ms", "Target")
-    print_table("Beside bare Python", columns, commands(environment, options))
-
-
-def listings(environment):
+def _listings(environment):
     for command, target in LISTING_TARGETS.items():
         program, *arguments = command.split()
         with StdioClient(script(program, environment), *arguments) as client:
@@ -124,7 +113,12 @@ def listings(environment):
             )
 
 
-def commands(environment, options):
+def beside_python(environment, options):
+    columns = ("Command", "ms", "Python, ms", "Target")
+    print_table("Beside bare Python", columns, _commands(environment, options))
+
+
+def _commands(environment, options):
     folder = options.scratch
     python = partial(run, script("python", environment), "-c", "pass")
     plan = project(options, history(50_000))

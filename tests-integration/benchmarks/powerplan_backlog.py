@@ -26,14 +26,20 @@ dependencies: []
 """
 
 
-def beside_backlog_md(options):
+def backlog_md_in(folder):
+    """Install Backlog.md, start a backlog in this repository, and give the program's path."""
     tools = ENVIRONMENTS / "backlog-md"
     tools.mkdir(parents=True, exist_ok=True)
     run("npm", "install", "--silent", "--prefix", tools, f"backlog.md@{VERSION}")
     backlog = shutil.which("backlog", path=tools / "node_modules" / ".bin")
-    folder = git_project(Path(tempfile.mkdtemp(dir=options.scratch)))
     run(backlog, "init", "bench", "--defaults", "--integration-mode", "none", cwd=folder)
     run(backlog, "config", "set", "remoteOperations", "false", cwd=folder)
+    return backlog
+
+
+def beside_backlog_md(options):
+    folder = git_project(Path(tempfile.mkdtemp(dir=options.scratch)))
+    backlog = backlog_md_in(folder)
     numbers = range(1, TASKS + 1)
     for n in numbers:
         (folder / "backlog" / "tasks" / f"task-{n} - Step-{n}.md").write_text(_TICKET.format(n=n))

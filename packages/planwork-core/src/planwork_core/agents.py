@@ -15,7 +15,9 @@ MARKER = re.compile(r"(?<![^\s\]])\[((?ai:agent))\s?:([^\[\]]*)\]")
 
 def agent_id(given: str | None, default: str | None = None) -> str | None:
     """The id for one call: its own, else the default (`PLANWORK_AGENT`). A blank id is no id."""
-    agent = ((default if given is None else given) or "").strip()
+    if given is None:
+        given = default or ""
+    agent = given.strip()
     # These would end the marker early, or open markup that swallows what follows it.
     if len(agent) > MAX_AGENT_LENGTH or not agent.isprintable() or not set(agent).isdisjoint("[]<>`"):
         raise InvalidArgument(

@@ -40,12 +40,20 @@ def run_hook(handle: Callable[[HookEvent], str | None]) -> None:
     gc.disable()  # The process is too short to gain from it.
     use_utf8()
     try:
-        sent = json.loads((b"" if sys.stdin.isatty() else sys.stdin.buffer.read()).strip() or b"{}")
-        name = sent.get("hook_event_name", "SessionStart")
-        output = handle(HookEvent(name, Path(sent.get("cwd") or os.getcwd()), sent.get("tool_input") or {}))
-        if output:
+        if output := handle(_read_event()):
             print(fitted(output.rstrip("\n")))
     except Exception as error:
         print(f"hook skipped: {error}", file=sys.stderr)
     gc.freeze()  # Nor at the exit.
     gc.enable()
+
+
+def _read_event() -> HookEvent:
+    """Run by hand, with no event, a hook acts as at the start of a session."""
+    text = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
+    sent = json.loads(text) if text.strip() else {}
+    return HookEvent(
+        name=sent.get("hook_event_name", "SessionStart"),
+        cwd=Path(sent.get("cwd") or os.getcwd()),
+        tool_input=sent.get("tool_input") or {},
+    )

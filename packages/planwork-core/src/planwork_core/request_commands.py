@@ -37,10 +37,6 @@ class RequestOperation(NamedTuple):
     example: str
     flags: tuple[Flag, ...] = ()
 
-    def served(self, schema: dict[str, Any]) -> Tool:
-        """The tool, with the request's fields as its arguments. `schema` is the model's."""
-        return self.tool._replace(request_schema=schema)
-
 
 def served_tools(operations: Sequence[RequestOperation], package: Path) -> list[Tool]:
     """The tools of a server. Their models lie in `package`, and are loaded only if that has changed."""
@@ -50,7 +46,7 @@ def served_tools(operations: Sequence[RequestOperation], package: Path) -> list[
         return {each.tool.name: each.model().model_json_schema() for each in operations}
 
     schemas = derived_from_source(package, "request_schemas", from_the_models)
-    return [each.served(schemas[each.tool.name]) for each in operations]
+    return [each.tool._replace(request_schema=schemas[each.tool.name]) for each in operations]
 
 
 Run = Callable[[RequestOperation, dict[str, Any], Namespace], int | None]

@@ -62,7 +62,8 @@ class Surroundings(NamedTuple):
     def search(self, name: str) -> Found | None:
         """The nearest `name` upward from the working directory, else from the client's folders."""
         projects = self._client_folders()
-        if not (projects and is_home_or_above(self.cwd)) and (found := find_upward(name, self.cwd)):
+        started_nowhere = bool(projects) and is_home_or_above(self.cwd)
+        if not started_nowhere and (found := find_upward(name, self.cwd)):
             return found
         candidates = {each.path: each for project in projects if (each := find_upward(name, project))}
         if len(candidates) > 1:
@@ -114,8 +115,10 @@ class Surroundings(NamedTuple):
         if root == self.cwd:
             return None
         theirs = find_checkout(root)
-        ours = theirs and find_checkout(self.cwd)
-        if not theirs or not ours or theirs.common_dir != ours.common_dir or theirs.name == ours.name:
+        if theirs is None:
+            return None
+        ours = find_checkout(self.cwd)
+        if ours is None or ours.common_dir != theirs.common_dir or ours.name == theirs.name:
             return None
         started_by_the_client = self.client_project and Path(self.client_project).resolve() == self.cwd
         if not started_by_the_client and (ours.name or self._is_inside(roots)):

@@ -43,10 +43,12 @@ def install_driver(plan: Path, python: Sequence[str]) -> DriverSetup:
         _git_config(checkout, "--replace-all", f"{_SECTION}.name", "powerplan: plans, task by task")
         _git_config(checkout, "--replace-all", f"{_SECTION}.driver", command)
     lines = _attribute_lines(checkout)
-    if rules := [each + _ATTRIBUTE for each in patterns if each + _ATTRIBUTE not in map(bytes.strip, lines)]:
+    present = {line.strip() for line in lines}
+    rules = [pattern + _ATTRIBUTE for pattern in patterns]
+    if missing := [rule for rule in rules if rule not in present]:
         _attributes(checkout).parent.mkdir(exist_ok=True)
         above = b"".join(line if line.endswith(b"\n") else line + b"\n" for line in lines)
-        replace_file(_attributes(checkout), above + b"".join(rule + b"\n" for rule in rules))
+        replace_file(_attributes(checkout), above + b"".join(rule + b"\n" for rule in missing))
         changed = True
     return _report(checkout, changed)
 
@@ -85,12 +87,20 @@ def _pattern(plan: Path, checkout: Checkout) -> bytes:
     if plan.name == PLAN_NAME:
         return PLAN_NAME.encode()
     inside = plan.relative_to(checkout.root).as_posix()
-    literal = re.sub(rb"[*?[\\]", rb"\\\g<0>", os.fsencode(inside))
-    if not plan.exists() and re.search("[*?]", inside):
-        if next(checkout.root.glob(inside), None) is None:
-            raise InvalidArgument(f"No file in {checkout.root} matches {inside}.", "Check the pattern.")
-        literal = os.fsencode(inside)
-    return b'"/%s"' % re.sub(rb'["\\\0-\x1f]', lambda found: b"\\%03o" % ord(found[0]), literal)
+    if plan.exists() or not re.search("[*?]", inside):
+        return _quoted(b"/" + _with_wildcards_escaped(os.fsencode(inside)))
+    if not any(checkout.root.glob(inside)):
+        raise InvalidArgument(f"No file in {checkout.root} matches {inside}.", "Check the pattern.")
+    return _quoted(b"/" + os.fsencode(inside))
+
+
+def _with_wildcards_escaped(name: bytes) -> bytes:
+    return re.sub(rb"[*?[\\]", rb"\\\g<0>", name)
+
+
+def _quoted(pattern: bytes) -> bytes:
+    """As in C, which is how git's attributes take spaces and control characters."""
+    return b'"%s"' % re.sub(rb'["\\\0-\x1f]', lambda found: b"\\%03o" % ord(found[0]), pattern)
 
 
 def _checkout(folder: Path) -> Checkout:

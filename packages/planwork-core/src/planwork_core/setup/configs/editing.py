@@ -25,7 +25,7 @@ def rewritten(syntax: Syntax, original: str, wanted: Data) -> str:
     """`original` made to hold `wanted`, with its comments, order, BOM and line endings."""
     text = original.removeprefix("\ufeff")
     bom = original[: len(original) - len(text)]
-    crlf = text.count("\r\n") == text.count("\n") > 0
+    crlf = "\r\n" in text and text.count("\r\n") == text.count("\n")
     if crlf:
         text = text.replace("\r\n", "\n")
     for path, value in _differences(syntax.parse(text), wanted, ()):

@@ -79,11 +79,9 @@ class ConfigFile:
             new = self._changed(old, change)
             if new is None:
                 return False
-            # The same data, and no comment or layout has changed since the install either.
-            if (
-                self._parsed(new) == self._parsed(original)
-                and self._rewritten(original, self._parsed(old)) == old
-            ):
+            has_the_same_data = self._parsed(new) == self._parsed(original)
+            # Nor has a comment or the layout changed, if installing again gives the present bytes.
+            if has_the_same_data and self._rewritten(original, self._parsed(old)) == old:
                 new = original
             elif new.strip() in (b"", b"{}"):
                 new = None
