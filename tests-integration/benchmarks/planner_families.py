@@ -74,6 +74,17 @@ def layers_of_width(width, size, seed=0):
     return _request(rng, _any_amounts(rng, size), layered(rng, size, width), [])
 
 
+def deep_value(width, size, seed=0):
+    """Only the last layer has utility, and its tasks share most of their prerequisites."""
+    rng = random.Random(f"deep {width} {size} {seed}")
+    last_layer = (size - 1) // width * width
+    amounts = [
+        (utility if task >= last_layer else 0, cost)
+        for task, (utility, cost) in enumerate(_any_amounts(rng, size))
+    ]
+    return _request(rng, amounts, layered(rng, size, width), [])
+
+
 def _request(rng, amounts, needs, conflicts):
     share = rng.uniform(0.1, 0.25) if conflicts else rng.uniform(0.2, 0.6)
     return {

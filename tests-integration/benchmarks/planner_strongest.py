@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agent_task_planner import PlanRequest, select_tasks
 from benchmarks.measuring import print_table
-from benchmarks.planner_families import FAMILIES, family_problem, layers_of_width
+from benchmarks.planner_families import FAMILIES, deep_value, family_problem, layers_of_width
 from benchmarks.planner_selection import SEED, timed
 from benchmarks.planner_solvers import SOLVERS
 
@@ -106,5 +106,6 @@ def huge(options):
     problems |= {
         family: family_problem(family, 25_000, SEED) for family in ("deep tree", "value in late layers")
     }
+    problems["value in the last of layers of 4,000"] = deep_value(4000, 25_000, SEED)
     columns = ("Graph", "Seconds", "Short of the upper bound, % (target for layers: 0.5)")
     print_table("25,000 tasks at the default limit", columns, (row(*each) for each in problems.items()))

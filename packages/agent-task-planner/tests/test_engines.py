@@ -18,13 +18,14 @@ from agent_task_planner.selection.bounds.cliques import conflict_cliques
 from agent_task_planner.selection.bounds.dominance import without_dominated
 from agent_task_planner.selection.bounds.reduced_costs import Cores
 from agent_task_planner.selection.bounds.relaxation import Relaxation
-from agent_task_planner.selection.engines import block_search, cpsat, pareto
+from agent_task_planner.selection.engines import block_search, cpsat, knapsack
 from agent_task_planner.selection.engines.branch_and_bound import branch_and_bound
 from agent_task_planner.selection.engines.greedy import greedy_plan
+from agent_task_planner.selection.engines.knapsack import solve_knapsack
 from agent_task_planner.selection.engines.local_search import local_search
+from agent_task_planner.selection.engines.message_passing import pass_messages
 from agent_task_planner.selection.engines.pareto import pareto_search
-from agent_task_planner.selection.engines.thinning import thinned_shares
-from benchmarks.planner_families import FAMILIES, family_problem
+from benchmarks.planner_families import FAMILIES, deep_value, family_problem
 from benchmarks.planner_problems import plain_cp_sat, selection_problem
 from planner_oracles import best_figures, feasible_plans, request_of, requests
 
@@ -32,9 +33,6 @@ ENGINES = {
     "branching": lambda best: branch_and_bound(best, Clock(60), inf),
     "pareto": lambda best: pareto_search(best, 0, Clock(60), 1000, 10**6),
     "pareto with a price": lambda best: pareto_search(best, 0.7, Clock(60), 1000, 10**6),
-    "pareto without tables": lambda best: patched(
-        pareto, "suits_tables", lambda *_: False, ENGINES["pareto with a price"], best
-    ),
     "lean CP-SAT": lambda best: cpsat.cp_sat(best, Clock(60), cpsat.LEAN, inf),
     "presolved CP-SAT": lambda best: cpsat.cp_sat(best, Clock(60), cpsat.PRESOLVED, inf),
 }
@@ -81,7 +79,7 @@ def test_large_numbers_that_nearly_tie_do_not_mislead_cp_sat(engine):
 def test_pareto_sweeps_that_stop_short_offer_a_feasible_plan_and_claim_no_more(sent, states):
     request, problem = prepared(sent)
     best = Best(problem)
-    patched(pareto, "suits_tables", lambda *_: False, pareto_search, best, 0, Clock(60), 1000, states)
+    pareto_search(best, 0, Clock(60), 1000, states)
     assert not violations(request, request.graph.names(best.plan), request.budget)
     assert not best.settled or (best.utility, best.cost) == best_figures(sent)
 
@@ -206,9 +204,39 @@ def test_a_large_layered_graph_gets_a_plan_near_its_bound_before_any_search():
     problem, clock = problem.viable().problem, Clock(300)
     best = Best(problem)
     Relaxation(problem, [], clock).cap(best)
-    best.offer(greedy_plan(problem, thinned_shares(problem, clock)))
+    pass_messages(best, clock, 90)
     assert best.cost <= problem.budget
     assert best.utility >= 0.97 * best.bound > problem.utility_of(greedy_plan(problem))
+
+
+@pytest.mark.parametrize("conflicts", [0, 40])
+def test_value_behind_shared_prerequisites_is_found_without_a_long_search(conflicts):
+    """The relaxation shares out nearly all tasks here, and a plan that follows it has a fifth less."""
+    sent = deep_value(width=400, size=2800, seed=1)
+    sent["conflicts"] = [[f"t{2400 + task}", f"t{2799 - task}"] for task in range(conflicts)]
+    request, problem = prepared(sent)
+    best = solve.solve(problem, Clock(300), thorough=False)
+    assert not violations(request, request.graph.names(best.plan), request.budget)
+    assert best.utility >= 9_500
+
+
+@given(requests())
+def test_message_passing_keeps_the_plan_feasible(sent):
+    request, problem = prepared(sent)
+    best = Best(problem)
+    pass_messages(best, Clock(60), 12)
+    assert not violations(request, request.graph.names(best.plan), request.budget)
+
+
+@settings(max_examples=400)
+@given(requests(most=11), st.sampled_from([0, 1, 8]))
+def test_the_knapsack_short_cut_settles_only_on_the_cheapest_best_plan(sent, neighbours):
+    sent |= {"conflicts": [], "prerequisites": []}
+    best = Best(prepared(sent)[1])
+    patched(knapsack, "_NEIGHBOURS", neighbours, solve_knapsack, best)
+    assert best.cost <= sent["budget"]
+    assert best.settled or max(sent["budget"], *best.problem.utility) > 1000
+    assert not best.settled or (best.utility, best.cost) == best_figures(sent)
 
 
 def test_local_search_improves_on_greedy():

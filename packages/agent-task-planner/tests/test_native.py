@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from agent_task_planner.clock import Clock
-from agent_task_planner.native import cp_sat, glop, max_flow
+from agent_task_planner.native import cp_sat, glop, knapsack, max_flow
 
 AT_LEAST_SEVEN = (
     "variables{domain:[0,9]} variables{domain:[0,9]} objective{vars:[0,1] coeffs:[2,3]} "
@@ -31,6 +31,10 @@ def test_cp_model_helper_still_reports_what_it_cannot_use(model, parameters):
 def test_model_builder_helper_still_gives_values_and_prices_from_zero():
     solution = glop.maximize([3, 2], [([(0, 1.0), (1, 1.0)], 1.5)], Clock(60))
     assert solution == (pytest.approx([1, 0.5]), pytest.approx([2]))
+
+
+def test_the_knapsack_solver_still_takes_the_most_profit():
+    assert knapsack.most_profitable([7, 5, 5], [6, 5, 5], 10) == [False, True, True]
 
 
 def test_max_flow_still_gives_the_smallest_heaviest_set_and_its_flows():

@@ -68,6 +68,21 @@ def test_a_tenth_and_two_tenths_fit_three_tenths():
     assert violation.message == "The plan costs 0.35, which is 0.05 over the budget of 0.3."
 
 
+@pytest.mark.parametrize(
+    ("budget", "cost"), [(1 - 0.9, 0.1), (1000.3 - 1000, 0.3), (0.3, 0.1 + 0.2), (2 - 100 / 60, 20 / 60)]
+)
+def test_a_budget_worked_out_in_floats_still_buys_the_last_task(budget, cost):
+    assert advised(request_of(budget, ("last", 1, cost))).action == "last"
+
+
+def test_a_budget_spent_to_the_end_in_floats_is_zero():
+    assert advised(request_of(0.3 - 0.1 - 0.2, ("free", 1, 0), ("dear", 9, 0.1))).selected == ["free"]
+
+
+def test_a_typed_budget_that_falls_just_short_is_not_rounded():
+    assert planned(request_of(0.09999999999, ("last", 1, 0.1))).selected == []
+
+
 def test_hundreds_of_raw_floats_are_proved():
     random = Random(0)
     tasks = [(f"t{task}", random.random(), random.random() * 100) for task in range(300)]

@@ -27,6 +27,12 @@ def refusal(sent, model=PlanRequest):
             GOOD | {"tasks": [{"id": "a", "utility": 1, "cost": 1, "required": True}]},
             ["Task 'a'", '"required": ["a"]'],
         ),
+        (GOOD | {"tasks": [{"id": "a", "value": 1, "cost": 1}]}, ["value is not", "mean 'utility'"]),
+        (GOOD | {"tasks": [{"id": "a", "utility": 1, "duration": 1}]}, ["duration is not", "mean 'cost'"]),
+        (
+            GOOD | {"tasks": [{"id": "a", "utility": 1, "cost": 1, "depends_on": ["b"]}]},
+            ["Task 'a'", '"prerequisites": [{"task": "b", "requires": "a"}]'],
+        ),
         (request_of(9, ("a", -1, 1)), ["Task 'a'", "utility is -1", "negative"]),
         (request_of(9, ("a", True, 1)), ["Task 'a'", "utility is true", "not a number"]),
         (request_of(9, ("a", 1, None)), ["Task 'a'", "cost is null"]),

@@ -75,6 +75,16 @@ def test_explain_gives_each_teams_finish_until_more_agents_stop_helping(sent):
     assert finishes.index(Rules(sent | {"agents": None}).earliest_finish()) == len(teams) - 1
 
 
+def test_large_teams_are_explained_in_steps_that_end_on_the_smallest_that_is_enough():
+    sent = schedule_request(*((f"t{task}", 1) for task in range(41))) | {"agents": 20}
+    teams = scheduled(sent, explain=True).explanation.teams
+    assert [team.agents for team in teams] == [*range(1, 9), 12, 16, 19, 20, 21, 24, 32, 41]
+    assert [team.finish for team in teams] == [-(-41 // team.agents) for team in teams]
+    sent["tasks"][0]["cost"] = 4
+    last = scheduled(sent, explain=True).explanation.teams[-1]
+    assert (last.agents, last.finish) == (11, 4)
+
+
 def test_the_percentiles_of_one_task_are_those_of_the_stated_error():
     outlook = scheduled(schedule_request(("a", 2.5)), explain=True).explanation
     assert outlook.finish_p50 == pytest.approx(2.5, rel=0.1)

@@ -21,3 +21,6 @@ else:
             if name == "__all__" or name in planner.__all__:
                 return globals().setdefault(name, getattr(planner, name))
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__getattr__("__all__")})

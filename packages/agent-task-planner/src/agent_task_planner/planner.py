@@ -40,7 +40,7 @@ from agent_task_planner.schema.results import (
     Violation,
 )
 from agent_task_planner.schema.schedule_request import Resource, ScheduleRequest, TimedTask
-from agent_task_planner.selection.solve import solve, solve_with
+from agent_task_planner.selection.solve import solve_with
 
 __all__ = [
     "Cancelled",
@@ -76,19 +76,21 @@ def select_tasks(
     if required:
         require_room(graph, problem.closure(required), request.budget)
     stopped = self_defeating(problem)
-    best = solve_with(problem, required, clock) if required else solve(problem, clock)
+    best = solve_with(problem, required, clock)
     assert best, "the required tasks fit"
+    remarks = notes.on_plan(request, stopped, best)
     explanation = None
     if request.explain:
         explainer = Explainer(request, exact(request.budget), best, graph.ids, clock, required)
         explanation = explainer.explain(stopped)
+        remarks += notes.on_explanation(clock)
     order = graph.names(best.plan)
     _require_feasible(violations(request, order, request.budget))
     return PlanResult(
         **_describe(request, order),
         optimal=best.optimal,
         upper_bound=graph.utility_unit.number(best.bound),
-        notes=notes.on_plan(request, stopped, best) or None,
+        notes=remarks or None,
         explanation=explanation,
     )
 
@@ -107,18 +109,18 @@ def plan_next_action(
     remarks = notes.on_advice(request, situation, advice, clock)
     explanation = None
     if request.explain:
-        free = exact(budget) - Fraction(situation.reserved, graph.cost_unit.parts)
         explainer = Explainer(
-            request,
-            free,
-            advice.best,
-            situation.ids,
-            clock,
-            situation.required,
-            advice.committed,
-            advice.scale,
+            request=request,
+            budget=exact(budget) - Fraction(situation.reserved, graph.cost_unit.parts),
+            best=advice.best,
+            ids=situation.ids,
+            clock=clock,
+            required=situation.required,
+            committed=advice.committed,
+            scale=advice.scale,
         )
         explanation = explainer.explain(situation.stopped)
+        remarks += notes.on_explanation(clock)
     order = [situation.ids[task] for task in advice.order]
     attempted = request.succeeded + request.failed + request.running
     excused = {*graph.names([*situation.stopped, *situation.lost]), *request.running}

@@ -237,6 +237,14 @@ class Best:
         if bound < self.utility or (self.optimal and self.cost <= self.least_cost):
             self.settled = True
 
+    def slack_below(self, ceiling: int, price: int, scale: int) -> int:
+        """How far a better plan can fall short of a relaxation's `ceiling`. Negative if there is none.
+
+        Utility is counted times `scale`, and in those terms the relaxation pays `price` for a unit of cost.
+        """
+        least_gain = min(scale, price * (self.problem.budget - self.cost + 1))
+        return ceiling - self.utility * scale - least_gain
+
     def settle(self) -> None:
         self.bound = self.utility
         self.settled = True

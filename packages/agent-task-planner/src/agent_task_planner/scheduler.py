@@ -40,7 +40,7 @@ def plan_schedule(
     outlook = None
     if request.explain:
         outlook = outlook_of(best, graph.cost_unit, clock)
-        remarks += notes.on_outlook(clock)
+        remarks += notes.on_explanation(clock)
     return ScheduleResult(
         finish=graph.cost_unit.number(best.finish),
         lower_bound=graph.cost_unit.number(best.bound),
@@ -102,7 +102,7 @@ def _checked_rows(request: ScheduleRequest, best: Timetable, chosen: list[int]) 
     agent_of = assign_agents(best.project, best.starts, order)
     ids = graph.names(map(chosen.__getitem__, order))
     agents, starts = list(map(agent_of.__getitem__, order)), list(map(best.starts.__getitem__, order))
-    for fault in schedule_faults(request, Booking(ids, agents, starts, best.finish)):
+    if fault := next(schedule_faults(request, Booking(ids, agents, starts, best.finish)), None):
         raise RuntimeError(f"An engine returned a schedule that is not feasible. {fault}")
     times = starts if graph.cost_unit.parts == 1 else map(graph.cost_unit.number, starts)
     rows = [

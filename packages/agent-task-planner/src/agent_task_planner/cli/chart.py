@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agent_task_planner.cli.labels import aligned, label
+from agent_task_planner.cli.labels import aligned, brief, label
 from agent_task_planner.schema.numbers import as_number, exact
 from agent_task_planner.schema.results import ScheduleResult
 from agent_task_planner.schema.schedule_request import ScheduleRequest
@@ -14,7 +14,7 @@ _CRITICAL, _WORK, _MILESTONE, _IDLE = "█", "▒", "◆", "·"
 def chart(request: ScheduleRequest, result: ScheduleResult) -> str:
     graph, critical = request.graph, set(result.critical_path)
     finish = exact(result.finish) or 1
-    rows = [["agent", "start", "end", f"0{result.finish:>{_WIDTH - 1}}", "task"]]
+    rows = [["agent", "start", "end", f"0{brief(result.finish):>{_WIDTH - 1}}", "task"]]
     for slot in result.schedule:
         start = exact(slot.start)
         end = start + exact(graph.tasks[graph.number[slot.id]].cost)
@@ -23,6 +23,12 @@ def chart(request: ScheduleRequest, result: ScheduleResult) -> str:
         mark = _MILESTONE if end == start else _CRITICAL if slot.id in critical else _WORK
         bar = (_IDLE * first + mark * length).ljust(_WIDTH, _IDLE)
         rows.append(
-            [str(slot.agent or "-"), str(slot.start), str(as_number(end)), bar, label(slot.id, slot.title)]
+            [
+                str(slot.agent or "-"),
+                brief(slot.start),
+                brief(as_number(end)),
+                bar,
+                label(slot.id, slot.title),
+            ]
         )
     return aligned(rows)

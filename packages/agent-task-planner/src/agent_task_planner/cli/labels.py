@@ -1,4 +1,4 @@
-"""Naming tasks and lining up tables in a terminal."""
+"""Naming tasks, writing numbers and lining up tables in a terminal."""
 
 from __future__ import annotations
 
@@ -7,6 +7,11 @@ def label(task_id: str, title: str | None = None) -> str:
     """Line breaks and control characters are spelt out, so that a row stays one line."""
     words = (task_id, title) if title else (task_id,)
     return ": ".join(each if each.isprintable() else repr(each) for each in words)
+
+
+def brief(number: float) -> str:
+    """A third would otherwise take 17 digits in every row."""
+    return str(number) if isinstance(number, int) else f"{number:.10g}"
 
 
 def aligned(rows: list[list[str]]) -> str:

@@ -7,10 +7,11 @@ from textwrap import fill
 from typing import Any
 
 from agent_task_planner.cli.chart import chart
-from agent_task_planner.cli.labels import aligned, label
+from agent_task_planner.cli.labels import aligned, brief, label
 from agent_task_planner.schema.requests import NextActionRequest, PlanRequest, Request
 from agent_task_planner.schema.results import (
     CheckResult,
+    Explanation,
     NextActionResult,
     Outlook,
     PlanResult,
@@ -81,7 +82,7 @@ def _outlook(outlook: Outlook) -> list[str]:
     parts = []
     if outlook.teams:
         rows = [
-            [str(team.agents), str(team.finish), "yes" if team.optimal else "no"] for team in outlook.teams
+            [str(team.agents), brief(team.finish), "yes" if team.optimal else "no"] for team in outlook.teams
         ]
         parts.append(aligned([["agents", "finish", "proved"], *rows]))
     if outlook.finish_p50 is not None:
@@ -113,10 +114,17 @@ def _remarks(result: PlanResult | NextActionResult) -> list[str]:
     remarks = _notes(result.notes)
     if explanation := result.explanation:
         if explanation.left_out:
-            rows = (f"- {label(row.task, row.title)}: {row.reason}" for row in explanation.left_out)
+            rows = [f"- {label(row.task, row.title)}: {row.reason}" for row in explanation.left_out]
             remarks.append("\n".join(["Left out:", *rows]))
-        step = explanation.next_budget
-        changes = (("Add", step.add), ("Drop", step.drop)) if step else ()
-        told = (f"{verb} {', '.join(map(label, ids))}." for verb, ids in changes if ids)
-        remarks.append(" ".join([explanation.more_budget, *told]))
+        remarks.append(_more_budget(explanation))
     return remarks
+
+
+def _more_budget(explanation: Explanation) -> str:
+    sentences = [explanation.more_budget]
+    if step := explanation.next_budget:
+        if step.add:
+            sentences.append(f"Add {', '.join(map(label, step.add))}.")
+        if step.drop:
+            sentences.append(f"Drop {', '.join(map(label, step.drop))}.")
+    return " ".join(sentences)

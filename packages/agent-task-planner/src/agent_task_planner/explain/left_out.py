@@ -15,8 +15,6 @@ from agent_task_planner.schema.requests import Request
 from agent_task_planner.schema.results import BudgetStep, Explanation, LeftOut
 from agent_task_planner.selection.solve import solve_with
 
-_LOSS_UNKNOWN = " The time limit came before its loss was worked out."
-
 
 @dataclass
 class Explainer:
@@ -84,27 +82,22 @@ class Explainer:
         else:
             reason = "It has no utility, and no chosen task requires it."
             row = LeftOut(task=self.ids[task], kind="no_utility", reason=reason)
-        if row.kind == "over_budget":
-            return row
-        if not self.best.optimal or self.clock.expired():
-            row.reason += _LOSS_UNKNOWN
+        if row.kind == "over_budget" or not self.best.optimal or self.clock.expired():
             return row
         forced = solve_with(self.best.problem, [*self.committed, *self.required, task], self.clock)
         if forced is None:
             return self._unaffordable(task) or row
         if forced.optimal:
-            row.utility_lost = lost = self._in_units(self.best.utility - forced.utility)
-            extra_cost = forced.cost - self.best.cost
-            tie = (
-                f"costs {self.request.graph.cost_unit.number(extra_cost)} more"
-                if extra_cost > 0
-                else "gains nothing"
-            )
-            effect = f"loses {self._amount(lost)}" if lost else tie
-            row.reason += f" Forcing it in {effect}."
-        else:
-            row.reason += _LOSS_UNKNOWN
+            row.utility_lost = self._in_units(self.best.utility - forced.utility)
+            row.reason += f" Forcing it in {self._effect(row.utility_lost, forced.cost - self.best.cost)}."
         return row
+
+    def _effect(self, utility_lost: Number, extra_cost: int) -> str:
+        if utility_lost:
+            return f"loses {self._amount(utility_lost)}"
+        if extra_cost > 0:
+            return f"costs {self.request.graph.cost_unit.number(extra_cost)} more"
+        return "gains nothing"
 
     def _unaffordable(self, task: int) -> LeftOut | None:
         """Why no plan holds the task. None if it is a conflict with the action or a required task."""

@@ -28,16 +28,12 @@ def on_plan(request: Request, stopped: dict[int, Obstacle], best: Best) -> list[
 
 def on_advice(request: Request, situation: Situation, advice: Advice, clock: Clock) -> list[str]:
     notes = _lost_required(request, situation) + _never_running(request, situation.stopped)
-    if advice.by_lookahead and not clock.cut_short:
-        notes.append("There are too many outcomes to search them all, so this looks one step ahead.")
+    if clock.cut_short and advice.optimal:
+        notes.append(_out_of_time("the action is proved best, but the plan after it may not be"))
     elif clock.cut_short:
-        notes.append(
-            _out_of_time(
-                "the action is proved best, but the plan after it may not be"
-                if advice.optimal
-                else "a better action may exist"
-            )
-        )
+        notes.append(_out_of_time("a better action may exist"))
+    elif advice.by_lookahead:
+        notes.append("There are too many outcomes to search them all, so this looks one step ahead.")
     return notes
 
 
@@ -58,7 +54,7 @@ def on_schedule(request: ScheduleRequest, optimal: bool, clock: Clock) -> list[s
     return notes
 
 
-def on_outlook(clock: Clock) -> list[str]:
+def on_explanation(clock: Clock) -> list[str]:
     return [_out_of_time("the explanation is not complete")] if clock.expired() else []
 
 

@@ -47,10 +47,9 @@ def out_of_reach(unit: Unit, deadline: Number | None, bound: int, found: int | N
             f"the best takes {unit.number(found)}, and none can take less than {least}.",
             f"Move the deadline to {unit.number(found)}, require less, or raise time_limit_seconds.",
         )
+    later = "" if found is None else f" to {unit.number(found)}"
     return CannotFit(
         f"The required tasks and their prerequisites take at least {least}, past the deadline of {deadline}.",
-        "Move the deadline, or require less."
-        if found is None
-        else f"Move the deadline to {unit.number(found)}, or require less.",
+        f"Move the deadline{later}, or require less.",
         needed=least,
     )

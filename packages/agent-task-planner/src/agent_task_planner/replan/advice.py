@@ -44,11 +44,26 @@ def advise(odds: Odds, required: list[int], clock: Clock, *, thorough: bool) -> 
         if after := solve_with(hoped_for, committed + required, clock, thorough=thorough):
             order = list(dict.fromkeys(sorted(hoped_for.closure(committed)) + after.plan))
             value = max(choice.expected_utility - bonuses, 0)
-            return Advice(order, value, choice.proved, guessed, committed, after, scale)
+            return Advice(
+                order=order,
+                expected_utility=value,
+                optimal=choice.proved,
+                by_lookahead=guessed,
+                committed=committed,
+                best=after,
+                scale=scale,
+            )
     best = solve_with(odds.as_fixed_plan(scale), required, clock, thorough=thorough)
     assert best, "the required tasks fit"
-    value = odds.expected_utility(best.plan)
-    return Advice(best.plan, value, best.optimal and not guessed, guessed, [], best, scale)
+    return Advice(
+        order=best.plan,
+        expected_utility=odds.expected_utility(best.plan),
+        optimal=best.optimal and not guessed,
+        by_lookahead=guessed,
+        committed=[],
+        best=best,
+        scale=scale,
+    )
 
 
 def _choose_gamble(odds: Odds, clock: Clock) -> Choice | None:

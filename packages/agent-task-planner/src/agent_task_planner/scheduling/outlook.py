@@ -10,7 +10,7 @@ from statistics import NormalDist, quantiles
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.scheduling.dispatch import dispatch
-from agent_task_planner.scheduling.project import Timetable
+from agent_task_planner.scheduling.project import Project, Timetable
 from agent_task_planner.scheduling.solve import Effort, earliest_finish
 
 SIGMA = 0.5
@@ -22,30 +22,56 @@ _ERRORS = 1_024
 """So many evenly spaced quantiles of the error are drawn from, which is quicker than drawing afresh."""
 _FINER = 1_000
 """Runs count time in this many parts of the project's unit."""
+_SMALL_TEAM = 8
+_EFFORT_UP_TO_TASKS = ((300, Effort.MODERATE), (3_000, Effort.GLANCE))
+"""For other teams than the caller's. More would take tenths of a second each, for a gain of a few percent."""
 
 
 def team_finishes(own: Timetable, clock: Clock) -> Iterator[tuple[int, int, bool]]:
-    """(agents, finish, proved), up to the first team that does as well as one without a limit."""
+    """(agents, finish, proved), up to the smallest team that does as well as one without a limit."""
     project = own.project
-    unlimited = earliest_finish(project.with_agents(None), clock, Effort.MODERATE)
-    unlimited.offer(own.starts)
-    smallest = max(len([task for task in project.running if project.duration[task]]), 1)
-    starts = None
-    for agents in range(smallest, len(project.duration) + 1):
+    effort = next((each for most, each in _EFFORT_UP_TO_TASKS if len(project.duration) <= most), Effort.NONE)
+
+    def schedule_for(agents: int | None, smaller: Timetable | None) -> Timetable:
+        if agents == project.agents:
+            return own
+        team = earliest_finish(project.with_agents(agents), clock, effort)
+        if smaller:  # Whatever a smaller team can do, this one can.
+            team.offer(smaller.starts)
+        return team
+
+    unlimited = schedule_for(None, own)
+    too_few, smaller = None, None
+    for agents in _team_sizes(project):
         if clock.expired():
             return
-        team = (
-            own
-            if agents == project.agents
-            else earliest_finish(project.with_agents(agents), clock, Effort.MODERATE)
-        )
-        # Whatever a smaller team can do, this one can.
-        if starts and team is not own:
-            team.offer(starts)
-        starts = team.starts
+        team = schedule_for(agents, smaller)
+        enough = team.finish <= unlimited.finish
+        while enough and too_few and agents - too_few > 1:  # The sizes have gaps, so halve the last one.
+            middle = (too_few + agents) // 2
+            between = schedule_for(middle, smaller)
+            if between.finish <= unlimited.finish:
+                agents, team = middle, between
+            else:
+                too_few = middle
         yield agents, team.finish, team.optimal or team.finish <= unlimited.bound
-        if team.finish <= unlimited.finish:
+        if enough:
             return
+        too_few, smaller = agents, team
+
+
+def _team_sizes(project: Project) -> list[int]:
+    """Every small size, then ever larger steps, with the project's own size and its neighbours."""
+    smallest = max(len([task for task in project.running if project.duration[task]]), 1)
+    largest = len(project.duration)
+    sizes = {smallest, largest, *range(1, _SMALL_TEAM)}
+    if project.agents < largest:
+        sizes |= {project.agents - 1, project.agents, project.agents + 1}
+    size = _SMALL_TEAM
+    while size < largest:
+        sizes |= {size, size * 3 // 2}
+        size *= 2
+    return sorted(size for size in sizes if smallest <= size <= largest)
 
 
 def runs_for(tasks: int) -> int:

@@ -16,6 +16,8 @@ from agent_task_planner.scheduling.stages import stages_of
 class Effort(Enum):
     """How many of the portfolio's rounds to run."""
 
+    NONE = 0
+    GLANCE = 1
     QUICK = 2
     MODERATE = 3
     UNLIMITED = None
@@ -26,7 +28,7 @@ def earliest_finish(
 ) -> Timetable:
     """With a `target`, stop once it is met or shown to be out of reach."""
     best = _first_timetable(project, target)
-    if best.settled or clock.expired():
+    if best.settled or effort is Effort.NONE or clock.expired():
         return best
     clock.status = lambda: (
         f"The best schedule so far is within {best.finish / best.bound - 1:.2%} of the optimum"
@@ -36,7 +38,9 @@ def earliest_finish(
     searches = [(part, rounds(part, clock)) for part in parts]
     for _ in count() if effort.value is None else range(effort.value):
         for part, search in searches:
-            for turn in () if part.settled or clock.expired() else next(search):
+            if part.settled or clock.expired():
+                continue
+            for turn in next(search):
                 if not part.settled:
                     turn()
         if len(parts) > 1:

@@ -11,8 +11,9 @@ def stages_of(project: Project) -> list[range]:
     stages = []
     end = awaited = len(before)  # The tasks from here on all wait for the first `awaited` tasks.
     for task in reversed(project.tasks):
-        others = before[task] ^ 1 << task
-        awaited = min(awaited, (others ^ others + 1).bit_length() - 1)
+        others = before[task] ^ (1 << task)
+        first_not_awaited = (others ^ (others + 1)).bit_length() - 1
+        awaited = min(awaited, first_not_awaited)
         if awaited == task:
             stages.append(range(task, end))
             end = task

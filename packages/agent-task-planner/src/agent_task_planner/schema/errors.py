@@ -28,6 +28,18 @@ _AMOUNT_FIXES = {
     "amount_fine": "Round it.",
 }
 _TASK_LISTS = ("required", "running", "succeeded", "failed", "cancelled", "selected")
+_OTHER_NAMES = {
+    "utility": ("value", "benefit", "reward", "score", "priority"),
+    "cost": ("duration", "estimate", "effort", "time", "hours", "tokens"),
+    "success_probability": ("chance", "p"),
+    "title": ("name", "description", "label"),
+    "prerequisites": ("prerequisites", "requires", "needs", "depends_on", "dependencies", "deps", "after"),
+    "agents": ("workers", "team", "team_size"),
+    "deadline": ("budget",),
+    "budget": ("remaining_budget",),
+    "succeeded": ("done", "completed", "finished"),
+}
+"""What callers write for a field. These only word the hint; the request is refused all the same."""
 
 
 class InvalidRequest(InvalidArgument):
@@ -47,13 +59,7 @@ def refusal_of(error: ValidationError, sent: Any, model: type[BaseModel]) -> Inv
     field, place = str(path[-1]), _place(path, sent)
     if fault["type"] == "extra_forbidden":
         owner = model if len(path) == 1 else get_args(model.model_fields[str(path[0])].annotation)[0]
-        longer = [name for name in owner.model_fields if field in name]
-        near = (
-            f"Did you mean {longer[0]!r}? " if len(longer) == 1 else did_you_mean(field, owner.model_fields)
-        )
-        if owner is not model and field in _TASK_LISTS and field in model.model_fields:
-            near = f'List such tasks beside "tasks", as "{field}": ["a"]. '
-        hint = f"{near}The fields are {_fields(owner)}."
+        hint = f"{_what_was_meant(field, owner, model)}The fields are {_fields(owner)}."
         return InvalidRequest(f"{place} is not a known field.", hint)
     form = _FORMS.get(field) or _FORMS.get(str(path[0])) or f"The fields are {_fields(model)}."
     if fault["type"] == "missing":
@@ -66,6 +72,20 @@ def refusal_of(error: ValidationError, sent: Any, model: type[BaseModel]) -> Inv
         return InvalidRequest(f"{shown}, {fault['msg']}.", _AMOUNT_FIXES[fault["type"]])
     expected = _EXPECTED.get(fault["type"], fault["msg"])
     return InvalidRequest(f"{shown}. {expected}.", form)
+
+
+def _what_was_meant(field: str, owner: type[BaseModel], request: type[BaseModel]) -> str:
+    """A sentence on an unknown field of `owner`, which is the request or a part of it. It may be empty."""
+    fields = owner.model_fields
+    if owner is not request and field in _TASK_LISTS and field in request.model_fields:
+        return f'List such tasks beside "tasks", as "{field}": ["a"]. '
+    if "cost" in fields and field in _OTHER_NAMES["prerequisites"]:
+        return 'List them beside "tasks", as "prerequisites": [{"task": "b", "requires": "a"}]. '
+    if "deadline" in fields and field in ("succeeded", "failed", "cancelled"):
+        return "Leave such tasks out of a schedule, with the prerequisites that name them. "
+    meant = [name for name in fields if field in _OTHER_NAMES.get(name, ())]
+    meant = meant or [name for name in fields if field in name]
+    return f"Did you mean {meant[0]!r}? " if len(meant) == 1 else did_you_mean(field, fields)
 
 
 def _place(path: tuple[int | str, ...], sent: Any) -> str:

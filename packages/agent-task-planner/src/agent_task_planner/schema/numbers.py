@@ -1,7 +1,8 @@
 """Reading amounts, and counting decimals exactly.
 
 A float stands for the decimal that it prints as, so 0.1 + 0.2 fits a budget of 0.3. One that has run out of
-digits for a plain fraction, as 20 / 60 does, stands for that fraction. Engines see integers.
+digits for a plain fraction, as 20 / 60 does, stands for that fraction. What float arithmetic leaves behind,
+as in 1 - 0.9, is taken off as the number is read. Engines see integers.
 """
 
 from __future__ import annotations
@@ -26,12 +27,15 @@ _PLAIN_FRACTIONS = 604_800
 """The seconds in a week, so that every unit of time is a plain fraction of every other."""
 _LARGEST_FRACTION = 10**6
 """Beyond this, floats are so far apart that any of them may look like such a fraction."""
+_PLAIN_DECIMALS = 10**6
+_MOST_NOISE = 1e-9
+_MOST_NOISE_AS_A_SHARE = 1e-10
 
 
 def _read_amount(sent: object) -> Number:
     if type(sent) is int and 0 <= sent <= MAX_AMOUNT:
         return sent
-    value = _as_decimal(sent)
+    value = _as_decimal(_without_noise(sent) if isinstance(sent, float) else sent)
     if not value.is_finite():
         raise PydanticCustomError("amount_type", "not a number")
     if value < 0:
@@ -43,6 +47,23 @@ def _read_amount(sent: object) -> Number:
     if -int(value.as_tuple().exponent) > MAX_DECIMALS:
         raise PydanticCustomError("amount_fine", f"past the limit of {MAX_DECIMALS} decimal places")
     return float(value)
+
+
+def _without_noise(number: float) -> float:
+    """The short decimal or plain fraction that a sum or difference of floats has only just missed."""
+    if not abs(number) < _LARGEST_FRACTION or _looks_typed(number):
+        return number
+    if -_MOST_NOISE < number < 0:
+        return 0
+    for parts in (_PLAIN_DECIMALS, _PLAIN_FRACTIONS):
+        meant = round(number * parts) / parts
+        if abs(meant - number) <= min(_MOST_NOISE, _MOST_NOISE_AS_A_SHARE * number):
+            return meant
+    return number
+
+
+def _looks_typed(number: float) -> bool:
+    return float(f"{number:.{_TYPED_DIGITS}g}") == number
 
 
 def _as_decimal(sent: object) -> Decimal:
@@ -62,7 +83,7 @@ def exact(number: Number) -> Exact:
 
 
 def _ratio(number: Number) -> tuple[int, int]:
-    if isinstance(number, float) and float(f"{number:.{_TYPED_DIGITS}g}") != number:
+    if isinstance(number, float) and not _looks_typed(number):
         parts = round(number * _PLAIN_FRACTIONS)
         if number < _LARGEST_FRACTION and parts / _PLAIN_FRACTIONS == number:
             return Fraction(parts, _PLAIN_FRACTIONS).as_integer_ratio()

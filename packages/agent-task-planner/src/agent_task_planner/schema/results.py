@@ -108,7 +108,7 @@ class TeamFinish(BaseModel):
 
 class Outlook(BaseModel):
     teams: list[TeamFinish]
-    """For each size of team, up to where more agents stop helping."""
+    """For growing sizes of team, up to where more agents stop helping."""
     finish_p50: Omissible[float] = None
     finish_p90: Omissible[float] = None
     assumption: str

@@ -34,14 +34,15 @@ _FIRST_NODES_A_DENSE_CONFLICT = 20
 _NARROW_DIAGRAM = 64
 _FIRST_STATES = 100_000
 _FIRST_STATES_A_TASK = 1_000
-_FIRST_NODES_BEFORE_A_TABLE = 100
-_TABLE_BUDGET = 30_000
 
 # Graphs of prerequisites; tuned on layered graphs, trees and the public next-release problems.
 _TASKS_A_RARE_CONFLICT = 10
 _SLIM_DIAGRAM = 16
 _FIRST_BLOCK_NODES = 20
 _SECOND_BLOCK_NODES = 100
+_TOO_FEW_FOR_MESSAGES = 300
+_STEPS = 300
+_STEP_GROWTH = 3
 
 # The rounds, in which the engines get roughly equal time; tuned on knapsacks with conflicts.
 _GROWTH = 6
@@ -102,8 +103,7 @@ def _first_nodes(problem: Problem, tangled: bool, dense: bool) -> float:
         return min(nodes_a_conflict * conflicts, _FIRST_VISITS_IF_TANGLED / size)
     if size > _MOST_TASKS_TO_BRANCH_FIRST:
         return 0
-    table_follows = problem.budget <= _TABLE_BUDGET and not (conflicts or problem.prerequisites)
-    return min(_FIRST_NODES_BEFORE_A_TABLE if table_follows else _FIRST_NODES, _FIRST_VISITS / size)
+    return min(_FIRST_NODES, _FIRST_VISITS / size)
 
 
 def _turns(best: Best, cost_price: float, clock: Clock, thorough: bool) -> Iterator[Turn]:
@@ -113,6 +113,7 @@ def _turns(best: Best, cost_price: float, clock: Clock, thorough: bool) -> Itera
     if nodes := _first_nodes(problem, tangled, dense):
         yield partial(branch_and_bound, best, clock, nodes)
 
+    from agent_task_planner.selection.engines.message_passing import pass_messages
     from agent_task_planner.selection.engines.pareto import pareto_search
 
     sweep = partial(
@@ -131,6 +132,8 @@ def _turns(best: Best, cost_price: float, clock: Clock, thorough: bool) -> Itera
     if blocks:
         yield partial(blocks.run, _SECOND_BLOCK_NODES)
     for turn in count() if thorough else ():
+        if size > _TOO_FEW_FOR_MESSAGES and (problem.prerequisites or problem.conflicts):
+            yield partial(pass_messages, best, clock, _STEPS * _STEP_GROWTH**turn)
         if blocks:
             yield partial(blocks.run, _BLOCK_NODES * _GROWTH**turn)
         wide_sweep = partial(sweep, width=_WIDE_DIAGRAM, states=_MOST_STATES) if turn == 0 else None

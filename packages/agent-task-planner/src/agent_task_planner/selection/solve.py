@@ -9,7 +9,7 @@ from agent_task_planner.problem import Best, Problem
 from agent_task_planner.selection.bounds.cliques import conflict_cliques
 from agent_task_planner.selection.bounds.dominance import without_dominated
 from agent_task_planner.selection.bounds.reduced_costs import Core, Cores
-from agent_task_planner.selection.bounds.relaxation import Relaxation
+from agent_task_planner.selection.bounds.relaxation import Relaxation, goes_by_cuts
 from agent_task_planner.selection.engines.branch_and_bound import branch_and_bound
 from agent_task_planner.selection.engines.greedy import greedy_plan
 from agent_task_planner.selection.portfolio import run_engines
@@ -18,16 +18,21 @@ _SMALL = 30
 """Up to this many tasks, branching is usually done before anything else could be set up."""
 _SMALL_NODES = 800
 """What branching may spend on those: about the time of setting up the relaxation."""
+_PLAIN_NODES = 120
+"""The same, if the short cut for knapsacks follows."""
 _SMALL_IF_DEEP = 70
 _DEEP_NODES = 300
 """A deep graph has few plans, so the same holds for more tasks; tuned on layered graphs."""
 _FIRST_WIDTH = 10
 _WIDENING = 2.5
 """The first core's tasks on each side, and their growth; tuned on generated shapes of 50 to 1,000 tasks."""
-_HUGE_BLOCK = 1_000
-"""With more tasks split than this, the greedy plan is too poor a start; tuned on layered graphs."""
-_QUICK_CELLS = 3_000_000
-"""A table of tasks by budget of this size takes less time than a tighter relaxation would."""
+_HUGE_BLOCK = 500
+_FAR_SHORT = 0.99
+"""With more tasks split, a greedy plan below this share of the bound is too poor a start; tuned on layers."""
+_SLOW_FOR_SIMPLEX = 2_000
+"""Tasks, if there are even more constraints."""
+_FIRST_STEPS = (90, 450)
+"""Of message passing. Ten times as many rarely gain 1% more."""
 _MOST_CLIQUES_A_TASK = 3
 """With more, the conflicts are a tangle, on which the simplex solver is slow and its bound useless."""
 
@@ -36,10 +41,15 @@ def solve(problem: Problem, clock: Clock, *, thorough: bool = True) -> Best:
     """The best plan found in time. Unless `thorough`, stop early on a hard problem."""
     best = Best(problem)
     size = len(problem.cost)
+    plain = not (problem.prerequisites or problem.conflicts)
     if size <= _SMALL:
-        branch_and_bound(best, clock, nodes=_SMALL_NODES)
+        branch_and_bound(best, clock, nodes=_PLAIN_NODES if plain else _SMALL_NODES)
     elif size <= _SMALL_IF_DEEP and len(problem.prerequisites) >= size:
         branch_and_bound(best, clock, nodes=_DEEP_NODES)
+    if plain and not best.settled:
+        from agent_task_planner.selection.engines.knapsack import solve_knapsack
+
+        solve_knapsack(best)
     if best.settled:
         return best
     part = without_dominated(problem.viable())
@@ -92,19 +102,37 @@ def _search(best: Best, clock: Clock, thorough: bool) -> None:
     cliques = None
     if size > _SMALL and not clock.expired():
         cliques = conflict_cliques(problem, most=_MOST_CLIQUES_A_TASK * size)
+    slow = cliques is not None and _simplex_may_be_slow(problem, cliques)
+    if slow:
+        if goes_by_cuts(problem, []):
+            Relaxation(problem, [], clock).cap(best)
+        _pass_messages(best, clock)
     relaxed = problem._replace(prerequisites=[]) if cliques is None else problem
     relaxation = Relaxation(relaxed, cliques or [], clock)
     relaxation.cap(best)
     guided = cliques is not None and relaxation.knows_constraints
     best.offer(greedy_plan(problem, relaxation.shares if guided else None))
-    if relaxation.by_cuts and sum([0 < share < 1 for share in relaxation.shares]) > _HUGE_BLOCK:
-        from agent_task_planner.selection.engines.thinning import thinned_shares
-
-        best.offer(greedy_plan(problem, thinned_shares(problem, clock)))
+    huge_block = size > _HUGE_BLOCK and sum([0 < share < 1 for share in relaxation.shares]) > _HUGE_BLOCK
+    if huge_block and not slow:
+        _pass_messages(best, clock)
     if not guided:
         run_engines(best, relaxation.utility_per_cost, clock, thorough)
     elif not best.settled:
         _widen_cores(best, relaxation, clock, thorough)
+
+
+def _simplex_may_be_slow(problem: Problem, cliques: list[list[int]]) -> bool:
+    """If so, it may use up the time limit, and a good plan and a rough bound must come first."""
+    size, rows = len(problem.cost), len(cliques) + len(problem.prerequisites)
+    return _SLOW_FOR_SIMPLEX < size < rows and not goes_by_cuts(problem, cliques)
+
+
+def _pass_messages(best: Best, clock: Clock) -> None:
+    from agent_task_planner.selection.engines.message_passing import pass_messages
+
+    for steps in _FIRST_STEPS:
+        if best.utility < _FAR_SHORT * best.bound:
+            pass_messages(best, clock, steps)
 
 
 def _widen_cores(best: Best, relaxation: Relaxation, clock: Clock, thorough: bool) -> None:
@@ -114,9 +142,7 @@ def _widen_cores(best: Best, relaxation: Relaxation, clock: Clock, thorough: boo
     while not best.settled and not clock.expired():
         cores = min(rankings, key=lambda each: each.in_doubt(best))
         core = cores.core(width, best)
-        if len(core.free) > _SMALL and _one_table_will_do(best, cores):
-            core = cores.core(len(best.problem.cost), best)
-        elif len(core.free) > _SMALL and len(rankings) == 1 and (counted := relaxation.counted(best, clock)):
+        if len(core.free) > _SMALL and len(rankings) == 1 and (counted := relaxation.counted(best, clock)):
             counted.cap(best)
             rankings.append(Cores(counted))
             continue
@@ -124,14 +150,6 @@ def _widen_cores(best: Best, relaxation: Relaxation, clock: Clock, thorough: boo
         if core.complete:
             return
         width = int(_WIDENING * width)
-
-
-def _one_table_will_do(best: Best, cores: Cores) -> bool:
-    problem = best.problem
-    return (
-        not (problem.prerequisites or problem.conflicts)
-        and cores.in_doubt(best) * problem.budget <= _QUICK_CELLS
-    )
 
 
 def _search_core(best: Best, core: Core, cost_price: float, clock: Clock, thorough: bool) -> None:

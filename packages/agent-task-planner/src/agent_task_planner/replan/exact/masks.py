@@ -11,6 +11,8 @@ from agent_task_planner.problem import bits
 from agent_task_planner.replan.odds import Odds
 from agent_task_planner.selection.engines.pareto_arrays import Integers
 
+_TASKS_A_TABLE = 12
+
 
 class TaskMasks(NamedTuple):
     """The constraints as bit masks. `needs` and `dependants` are direct or not, and hold the task itself."""
@@ -36,9 +38,21 @@ class TaskMasks(NamedTuple):
         gain = [utility * chance for utility, chance in zip(problem.utility, odds.chance, strict=True)]
         runnable = sum(bit for bit, banned in zip(own, bans, strict=True) if not bit & banned)
         sure = sum(bit for bit, chance in zip(own, odds.chance, strict=True) if chance == 1)
-        tables = {start: subset_sums(problem.cost[start : start + 12]) for start in problem.tasks[::12]}
+        tables = {
+            start: subset_sums(problem.cost[start : start + _TASKS_A_TABLE])
+            for start in problem.tasks[::_TASKS_A_TABLE]
+        }
         return cls(
-            problem.budget, problem.cost, odds.chance, gain, needs, dependants, bans, runnable, sure, tables
+            budget=problem.budget,
+            cost=problem.cost,
+            chance=odds.chance,
+            gain=gain,
+            needs=needs,
+            dependants=dependants,
+            bans=bans,
+            runnable=runnable,
+            sure=sure,
+            cost_tables=tables,
         )
 
     def behind(self, task: int) -> int:

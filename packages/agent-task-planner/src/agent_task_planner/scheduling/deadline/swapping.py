@@ -69,12 +69,14 @@ class Swapping:
             for task in starts
             if task not in self._promised and starts.keys().isdisjoint(project.dependants[task])
         ]
-        newcomers = (
-            self._with_needs(self._pick(outsiders, self._promise, best=True), starts) if outsiders else []
-        )
+        newcomers = []
+        if outsiders:
+            newcomers = self._with_needs(
+                max(self._contestants(outsiders), key=self._promise.__getitem__), starts
+            )
         dropped = {rival for task in newcomers for rival in self._rivals[task]}
         for _ in range(random.randint(0, _MOST_DROPPED) if leaves else 0):
-            dropped.add(self._pick(leaves, self._ratio, best=False))
+            dropped.add(min(self._contestants(leaves), key=self._ratio.__getitem__))
         # Each newcomer goes to a random time after its needs; a few others move as well.
         time = {task: float(start) for task, start in starts.items()}
         for task in newcomers + random.sample(list(starts), min(len(starts), _SHIFTED)):
@@ -94,9 +96,8 @@ class Swapping:
         fillers.sort(key=lambda task: self._ratio[task] * (0.5 + random.random()), reverse=True)
         return best.fitted(self._extended(order, fillers))
 
-    def _pick(self, tasks: list[int], merit: list[float], *, best: bool) -> int:
-        contestants = self._random.choices(tasks, k=self._random.randint(1, _CONTESTANTS))
-        return (max if best else min)(contestants, key=merit.__getitem__)
+    def _contestants(self, tasks: list[int]) -> list[int]:
+        return self._random.choices(tasks, k=self._random.randint(1, _CONTESTANTS))
 
     def _with_needs(self, task: int, starts: dict[int, int]) -> list[int]:
         """The task and those of its needs that are not scheduled."""

@@ -30,8 +30,7 @@ class Relaxation:
         if fractional is None:
             problem, cliques = problem._replace(prerequisites=[]), []
             fractional = fill_by_ratio(problem)
-        self.by_cuts = fractional.by_cuts
-        if self.by_cuts:
+        if fractional.by_cuts:
             cliques = []
         self.problem, self.cliques = problem, cliques
         self.shares = fractional.shares
@@ -91,18 +90,25 @@ class Relaxation:
         return margins
 
 
+def goes_by_cuts(problem: Problem, cliques: list[list[int]]) -> bool:
+    """Whether minimum cuts solve the relaxation, in place of the simplex solver."""
+    size = len(problem.cost)
+    conflicts_are_negligible = size >= _TOO_MANY_FOR_SIMPLEX and len(cliques) * _TASKS_A_RARE_CLIQUE <= size
+    if not problem.prerequisites or (cliques and not conflicts_are_negligible):
+        return False
+    from agent_task_planner.selection.bounds.cuts import suits_cuts
+
+    return suits_cuts(problem)
+
+
 def _with_constraints(
     problem: Problem, cliques: list[list[int]], count: Count | None, clock: Clock
 ) -> Fractional | None:
     """None if there are none, or they take too long. Each solver is imported only if it is needed."""
-    few_conflicts_among_many = len(problem.cost) >= _TOO_MANY_FOR_SIMPLEX and len(
-        cliques
-    ) * _TASKS_A_RARE_CLIQUE <= len(problem.cost)
-    if problem.prerequisites and not count and (not cliques or few_conflicts_among_many):
-        from agent_task_planner.selection.bounds.cuts import fractional_by_cuts, suits_cuts
+    if not count and goes_by_cuts(problem, cliques):
+        from agent_task_planner.selection.bounds.cuts import fractional_by_cuts
 
-        if suits_cuts(problem):
-            return fractional_by_cuts(problem)
+        return fractional_by_cuts(problem)
     if cliques or problem.prerequisites or count:
         from agent_task_planner.selection.bounds.linear_program import solve_fractional
 

@@ -97,8 +97,7 @@ class BlockSearch:
         # From here on, utility is counted times the block's cost.
         scale, price = found.block_cost, found.block_utility
         ceiling = int(whole.utility[plan].sum()) * scale + price * found.room
-        least_gain = min(scale, price * (best.problem.budget - best.cost + 1))
-        slack = ceiling - best.utility * scale - least_gain
+        slack = best.slack_below(ceiling, price, scale)
         if slack < 0:
             return None
         node = _Node(free, taken, ceiling // scale)

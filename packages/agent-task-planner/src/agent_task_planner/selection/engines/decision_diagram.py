@@ -37,19 +37,22 @@ def build_diagram(problem: Problem, preferred: list[int], most_nodes: int) -> li
     order = _narrow_order(problem, preferred)
     if_taken, if_left = _demands(problem, order)
     impossible = {first for first, second in problem.conflicts if first == second}
-    all_must_take = (1 << 2 * len(order)) // 3
+    all_must_take = (1 << 2 * len(order)) // 3  # In binary, 0101...01.
     nodes = [0]
     layers = []
     for task in order:
         after: dict[int, int] = {}
         arcs = []
-        choices = [(False, _MUST_TAKE, if_left[task]), (True, _MUST_LEAVE, if_taken[task])]
-        for taken, barred_by, demands in choices[: 1 if task in impossible else 2]:
+        choices = [(False, _MUST_TAKE, if_left[task])]
+        if task not in impossible:
+            choices.append((True, _MUST_LEAVE, if_taken[task]))
+        for taken, barred_by, demands in choices:
             forces = sum([demand << 2 * distance for distance, demand in demands])
             for source, node in enumerate(nodes):
                 if not node & barred_by:
                     forced = (node | forces) >> 2
-                    if not forced & forced >> 1 & all_must_take:
+                    both_ways = forced & (forced >> 1) & all_must_take
+                    if not both_ways:
                         arcs.append((source, after.setdefault(forced, len(after)), taken))
         if len(after) > most_nodes:
             return None
