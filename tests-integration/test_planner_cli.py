@@ -156,3 +156,14 @@ def test_the_public_names_are_at_the_top_and_load_lazily():
         "print(all(getattr(top, name) is getattr(planner, name) for name in top.__all__))"
     )
     assert run(sys.executable, "-c", code).stdout.strip() == "True"
+
+
+def test_a_tools_name_works_as_a_command():
+    assert "Utility 8" in planner("plan_tasks", "-", stdin=json.dumps(EXAMPLE)).stdout
+
+
+def test_the_chart_shortens_a_third():
+    sent = {"agents": 1, "tasks": [{"id": "a", "cost": 1 / 3}]}
+    assert (
+        planner("schedule", "-", stdin=json.dumps(sent)).stdout.splitlines()[1].split()[2] == "0.3333333333"
+    )

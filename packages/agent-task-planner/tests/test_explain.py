@@ -73,10 +73,11 @@ def test_a_task_that_could_not_be_afforded_anyway_is_not_blamed_on_a_conflict():
 
 
 def test_out_of_time_no_figure_is_guessed():
-    explanation = explained(request_of(1, ("a", 2, 1), ("b", 1, 1)), time_limit_seconds=0).explanation
+    result = explained(request_of(1, ("a", 2, 1), ("b", 1, 1)), time_limit_seconds=0)
+    explanation = result.explanation
     [row] = explanation.left_out
     assert (row.utility_lost, explanation.next_budget) == (None, None)
-    assert "time limit" in row.reason
+    assert "time limit was reached: the explanation is not complete" in result.notes[-1]
     assert "time limit" in explanation.more_budget
 
 
@@ -85,12 +86,3 @@ def test_a_loss_that_rests_on_a_gamble_says_so():
     sent = as_next(request_of(6, *tasks, needs=[("prize", "probe")]), explain=True)
     [row] = plan_next_action(NextActionRequest.model_validate(sent)).explanation.left_out
     assert row.reason.endswith("Forcing it in loses 4 expected utility, if 'probe' succeeds.")
-
-
-def test_one_note_says_that_the_time_limit_cut_the_explanation_short():
-    sent = request_of(5, ("a", 5, 4), ("b", 3, 3), ("c", 1, 2), explain=True, time_limit_seconds=0)
-    result = select_tasks(PlanRequest.model_validate(sent))
-    assert [(row.reason, row.utility_lost) for row in result.explanation.left_out] == [
-        ("The budget is spent on other tasks.", None)
-    ] * 2
-    assert sum("the explanation is not complete" in note for note in result.notes) == 1

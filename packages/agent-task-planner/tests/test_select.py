@@ -120,13 +120,13 @@ def test_the_bound_is_true_wherever_the_time_runs_out(looks, monkeypatch):
 
 
 def test_the_utility_stays_proved_if_only_the_tie_break_is_cut_short(monkeypatch):
-    def solve_until_the_tie_break(problem, clock):
+    def solve_until_the_tie_break(problem, required, clock):
         best = Best(problem)
         monkeypatch.setattr(Clock, "expired", lambda _: best.optimal)
         cpsat.cp_sat(best, clock, cpsat.LEAN, 10)
         return best
 
-    monkeypatch.setattr(planner, "solve", solve_until_the_tie_break)
+    monkeypatch.setattr(planner, "solve_with", solve_until_the_tie_break)
     result = planned(request_of(5, ("dear", 4, 5), ("cheap", 4, 3)))
     assert (result.optimal, result.upper_bound) == (True, 4)
     assert "a cheaper plan may match it" in result.notes[0]
@@ -146,12 +146,12 @@ def test_a_long_solve_reports_progress_and_can_be_cancelled():
 
 
 def test_an_infeasible_plan_never_leaves(monkeypatch):
-    def take_all(problem, clock):
+    def take_all(problem, required, clock):
         best = Best(problem)
         best.offer(problem.tasks)
         return best
 
-    monkeypatch.setattr(planner, "solve", take_all)
+    monkeypatch.setattr(planner, "solve_with", take_all)
     with pytest.raises(RuntimeError, match="over the budget"):
         planned(request_of(1, ("a", 1, 2)))
 
