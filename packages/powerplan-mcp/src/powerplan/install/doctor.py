@@ -75,8 +75,9 @@ def _merge_driver(file: PlanFile) -> list[Check]:
 
 def _planner() -> Check:
     """It is optional, so its absence is no failure."""
-    detail = "installed" if planner_installed() else f"not installed; only budgets need it. {INSTALL_HINT}"
-    return Check("planner extra", True, detail)
+    if planner_installed():
+        return Check("planner extra", True, "installed")
+    return Check("planner extra", True, "not installed; only budgets and forecasts need it", INSTALL_HINT)
 
 
 def _failed(name: str, error: PlanworkError | OSError) -> Check:
