@@ -461,3 +461,44 @@ def test_a_plan_that_the_trunk_never_had_is_not_taken_for_deleted(team):
     ada.git("add", "feature")
     ada.git("commit", "-qm", "Plan")
     assert ids(powerplan.next_task(other)["ready"]) == ["api", "docs"]
+
+
+@pytest.mark.parametrize("first_call", ["main", "worktree"])
+def test_claims_and_undo_outlast_git_init(tmp_path, first_call):
+    main = tmp_path / "main"
+    main.mkdir()
+    ada = plan_file(main, PLAN, "ada")
+    powerplan.claim_task(ada, "api")
+    powerplan.add_to_backlog(ada, "An idea")
+    git(git_project(main), "worktree", "add", "-q", tmp_path / "worktree")
+    bo = powerplan.PlanFile(tmp_path / first_call, "bo")
+    assert powerplan.claim_task(bo)["task"]["id"] == "docs"
+    assert powerplan.next_task(ada)["you_hold"] == ["api"]
+    powerplan.undo(ada)
+    assert text_of(ada) == PLAN
+    assert not (main / ".powerplan").exists()
+
+
+def test_a_state_that_came_with_the_repository_is_not_taken_over(tmp_path):
+    powerplan.claim_task(plan_file(tmp_path, PLAN, "ada"), "api")
+    git(git_project(tmp_path), "add", "--force", ".powerplan")
+    assert powerplan.claim_task(powerplan.PlanFile(tmp_path, "bo"))["task"]["id"] == "api"
+    assert git(tmp_path, "ls-files", "--deleted") == ""
+
+
+@pytest.mark.parametrize("is_holders", [True, False])
+def test_an_unsigned_old_tick_that_a_squash_brings_finishes_nobodys_claim(team, is_holders):
+    lead, ada, bo = team
+    powerplan.complete_task(ada.plan.as_agent(None), "api")
+    ada.git("commit", "-qam", "Api")
+    powerplan.reopen_task(lead.plan.as_agent(None), "api")
+    powerplan.claim_task(bo.plan, "api")
+    if is_holders:
+        bo.edit("[ ] Api", "[x] Api")
+        bo.git("commit", "-qam", "Done again")
+    else:
+        lead.git("merge", "-q", "--squash", "ada")
+        lead.git("commit", "-qm", "Api, squashed")
+        bo.git("merge", "-q", "main")
+    assert list(powerplan.next_task(bo.plan).get("you_hold", [])) == ([] if is_holders else ["api"])
+    assert ("ship" in bo.ready()) == is_holders

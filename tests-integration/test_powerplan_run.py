@@ -124,6 +124,7 @@ def test_an_agent_may_commit_complete_or_land_by_itself(tmp_path):
         "b": ["complete"],
         "c": ["work land"],
         "d": ["work commit complete"],
+        "e": ["tick"],
     }
     team = Run(tmp_path, tasks(*acts), **acts)
     assert team()["success"]
@@ -195,6 +196,52 @@ def test_five_failures_in_a_row_stop_the_run_and_leave_the_tasks_open(tmp_path):
     assert (team.ids("failed"), len(team.ids("left")), team.prompts("h")) == ([], 8, [])
     team.script()
     assert team("--agents", "2")["success"]
+
+
+def test_failures_that_stopped_a_run_do_not_count_against_their_tasks(tmp_path):
+    team = Run(tmp_path, tasks(*"abcde"), **{"*": ["crash"]})
+    assert "no landing between" in team()["stopped"]
+    team.script(**{id: ["crash"] * (len(team.prompts(id)) + (id in "ae")) + ["work"] for id in "abcde"})
+    assert team()["success"]
+
+
+@on_posix
+def test_attempts_count_across_runs_until_the_task_is_reopened(tmp_path):
+    team = Run(tmp_path, tasks("a"), a=["crash", "sleep=600", "crash", "crash", "work"])
+    with team.start() as runner:
+        team.sleeper("a")
+        runner.send_signal(signal.SIGINT)
+    team()
+    assert (team.ids("failed"), len(team.prompts("a"))) == (["a"], 3)
+    powerplan.reopen_task(team.plan, "a")
+    assert team()["success"]
+
+
+def test_uncommitted_edits_of_the_plan_land_in_a_commit_of_their_own(tmp_path):
+    team = Run(tmp_path, tasks("a"), a=["work commit"])
+    powerplan.add_to_backlog(team.plan, "An idea")
+    assert "uncommitted edits of PLAN.md" in run(*team.command(), cwd=team.main).stdout
+    found = git(team.main, "log", "-SAn idea", "--format=%s", "--name-only").split("\n")
+    assert list(filter(None, found)) == ["chore: update the plan", "PLAN.md"]
+
+
+def test_the_summary_names_the_next_move_and_not_all_that_waits_behind_it(tmp_path):
+    plan = "# Tasks\n" + "".join(f"- [ ] T00{n} {'[P] ' * (n < 3)}Do it\n" for n in range(1, 7))
+    team = Run(tmp_path, plan, T001=["ask"], T002=["crash"])
+    output = run(*team.command(), cwd=team.main, check=False).stdout
+    assert output[output.index("Landed") : output.index("Logs:")].splitlines() == [
+        "Landed 0 task(s) on main.",
+        "Failed: 1",
+        "  T002  [P] Do it  (failed, until reopen_task)",
+        "  To try one again: powerplan reopen-task T002",
+        "Waiting for a person: 1",
+        "  T001  [P] Do it  (waits for an answer: Which colour?)",
+        '  To answer: powerplan add-note T001 "your answer" --answer',
+        "Left: 4, waiting for other tasks",
+    ]
+    assert powerplan.next_task(team.plan)["reason"].count("Which colour?") == 1
+    assert "still open" in powerplan.add_note(team.plan, "T001", "Blue")["warning"]
+    assert "warning" not in powerplan.add_note(team.plan, "T001", "Blue", answer=True)
 
 
 def test_the_whole_team_keeps_to_a_budget_and_a_count(tmp_path):
@@ -310,6 +357,14 @@ def test_the_real_claude_works_through_a_few_tasks(tmp_path):
     run_scripted(scripts, script("powerplan"), "run", "--agents", "2", "--", *claude("Write"), cwd=main)
     assert git(main, "ls-files").split() == ["PLAN.md", "cards.py", "play.py", "rules.py"]
     assert len(first_parents(main)) == 3
+
+
+def test_the_manuals_command_lets_the_real_claude_ask_a_question(tmp_path):
+    main = project(tmp_path / "main", tasks("a"), CHECK)
+    scripts = {"Task a:": [("Bash", {"command": 'powerplan release-task a --ask "Which colour?"'})]}
+    agent = (*claude("Bash(powerplan:*)"), "--permission-mode", "acceptEdits")
+    run_scripted(scripts, script("powerplan"), "run", "--", *agent, cwd=main, check=False)
+    assert "Which colour?" in (main / "PLAN.md").read_text()
 
 
 def test_an_archive_is_committed_first_and_then_meets_needs(tmp_path):

@@ -45,6 +45,9 @@ for act in acts[min(attempt, len(acts) - 1)].split():
         subprocess.run(["git", "commit", "-qm", task], check=True)
     elif verb == "complete":
         powerplan("complete-task", task)
+    elif verb == "tick":
+        plan = Path(os.environ["POWERPLAN_PLAN"])
+        plan.write_text(plan.read_text().replace(f"[ ] Do {task} ", f"[x] Do {task} "))
     elif verb == "land":
         powerplan("land-task", "--message", task)
     elif verb == "ask":

@@ -91,6 +91,7 @@ def _run(args: Namespace) -> int:
 
 def _dry_run(home: Worktree, trunk: TrunkBranch, options: Options, as_json: bool) -> int:
     from powerplan.runner.choosing import Chooser
+    from powerplan.runner.wording import clipped
 
     units = Chooser(options).foresee(home.file)
     if as_json:
@@ -99,20 +100,21 @@ def _dry_run(home: Worktree, trunk: TrunkBranch, options: Options, as_json: bool
     else:
         print(f"{len(units)} landing(s) on {trunk.name}, by {options.agents} agent(s):")
         for unit in units:
-            print(printable(f"  {unit.name}  {unit.title[:90]}"))
+            print(printable(f"  {unit.name}  {clipped(unit.title, 90)}"))
     return 0
 
 
 def _real_run(home: Worktree, trunk: TrunkBranch, options: Options, as_json: bool) -> int:
     import signal
 
-    from powerplan.runner.start import only_run
+    from powerplan.runner.start import notices, only_run
     from powerplan.runner.summary import summary_lines, summary_of
     from powerplan.runner.team import Team
     from powerplan.runner.view import View
     from powerplan.team.readiness import Readiness
 
-    team = Team(home, trunk, options, View(sys.stderr if as_json else sys.stdout, printable))
+    view = View(sys.stderr if as_json else sys.stdout, printable)
+    team = Team(home, trunk, options, view)
     signals: list[int] = []
 
     def interrupt(number: int, frame: object) -> None:
@@ -120,11 +122,12 @@ def _real_run(home: Worktree, trunk: TrunkBranch, options: Options, as_json: boo
         team.halt("Interrupted. The same command goes on from here.")
 
     with only_run(home):
-        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-            if hasattr(signal, name) and (
-                name != "SIGHUP" or signal.getsignal(getattr(signal, name)) != signal.SIG_IGN
-            ):
-                signal.signal(getattr(signal, name), interrupt)
+        signal.signal(signal.SIGINT, interrupt)
+        signal.signal(signal.SIGTERM, interrupt)
+        if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As by nohup.
+            signal.signal(signal.SIGHUP, interrupt)
+        for notice in notices(home, trunk):
+            view.say(notice)
         team.work()
     readiness = Readiness.of(trunk.plan_file() or home.file)
     summary = summary_of(readiness, team.chooser.scope(readiness), trunk.name, team.landed, team.why_stopped)

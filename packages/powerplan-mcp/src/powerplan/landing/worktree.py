@@ -33,6 +33,7 @@ _CONFIG = (
 )
 _INDEX_PAUSES = (0.01, 0.05, 0.2, 0.5, 1, 0)
 _MOST_NAMED = 20
+_PLAN_MESSAGE = "chore: update the plan"
 
 
 class Changes(NamedTuple):
@@ -128,9 +129,14 @@ class Worktree:
             )
         if changes.work or changes.has_plan or self.is_merging:
             self.stage(changes)
-            self.commit([message if changes.work else None, "chore: update the plan", message])
+            self.commit([message if changes.work else None, _PLAN_MESSAGE, message])
         elif changes.left_out:
             self.stage(changes)
+
+    def save_plan(self, message: str) -> None:
+        """Commit the plan alone. `message` is for a hook that refuses ours."""
+        self.run("add", "--", literal(self.plan_path))
+        self.commit([_PLAN_MESSAGE, message], "--", literal(self.plan_path))
 
     def commit(self, messages: Sequence[str | None], *options: str) -> None:
         """With the first message, or the last if that is ours and a hook refuses it."""

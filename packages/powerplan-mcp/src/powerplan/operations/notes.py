@@ -56,6 +56,8 @@ def add_note(
         return noted
 
     result = plan.edit("add_note", change)
+    if not answer and result.look.record.entry(result.value).question:
+        result.warnings.append("Its question is still open. To answer that, pass answer=true.")
     message = "answered 1 question" if answer else "added 1 note"
     return {**written(plan, result, message), "task": task_row(result.outcome.now(result.value), placed=True)}
 

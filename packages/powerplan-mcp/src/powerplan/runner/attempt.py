@@ -45,6 +45,8 @@ class Attempt:
         self.desk = desk
         self.unit = unit
         self.origins = [readiness.record.origin(task) for task in unit.tasks]
+        self.number = readiness.record.entry(unit.tasks[0]).attempts + 1
+        """Counted across runs and clones."""
         self.log = new_log(desk.worktree.folder, unit.tasks[0].id, "agent")
         self.doing = "working"
         self.began = self._renewed = time.monotonic()
@@ -85,13 +87,14 @@ class Attempt:
                 print(f"powerplan: {message}", file=file)
             if isinstance(error, TrunkBlocked):
                 return Ending("blocked", f"{self.desk.trunk.name} would not take it.")
-            return Ending(
-                "failed", "git or one of its hooks refused." if isinstance(error, GitProblem) else message
-            )
+            if isinstance(error, GitProblem):
+                return Ending("failed", "git or one of its hooks refused.")  # Its words may quote output.
+            return Ending("failed", message)
 
     def _work(self) -> Ending:
         desk = self.desk
         desk.equip(self.log)
+        desk.commit_plan_edits(self._message)
         failure = self._run_command()
         desk.unlock()
         landing = Landing(desk.worktree, desk.trunk, Call(self._stop, self._progress))
@@ -163,10 +166,15 @@ class Attempt:
             f"Log: {self._output.name}",
         ]
         note = " ".join(filter(None, parts))
+        is_question = ending.kind == "asked"
         give_up_claims(
-            self.desk, note if kept or ending.kind != "asked" else None, self.origins, self._output.name
+            self.desk,
+            None if is_question and not kept else note,
+            self.origins,
+            log=self._output.name,
+            attempts=self.number if ending.kind == "failed" else None,
         )
-        return ending if ending.kind == "asked" else ending._replace(reason=note)
+        return ending if is_question else ending._replace(reason=note)
 
     def _entries(self) -> list[Entry]:
         ledger = self.desk.file.look().record.ledger
@@ -187,10 +195,7 @@ def _agents_verdict(entries: list[Entry], agent: str) -> Ending | None:
             return Ending("asked", entry.question["note"])
         if entry.kind == "failed":
             return Ending("given up", "The agent marked it as failed.")
-        if (
-            entry.kind != "finished"
-            and not entry.lapse
-            and not (entry.claim and entry.claim["agent"] == agent)
-        ):
+        is_still_held = entry.claim is not None and entry.claim["agent"] == agent
+        if not (is_still_held or entry.lapse or entry.kind == "finished"):
             return Ending("failed", "The agent released it.")
     return None

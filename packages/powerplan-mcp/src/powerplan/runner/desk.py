@@ -41,6 +41,7 @@ class Desk:
         self.start = self.worktree.head
         self._given: tuple[str, bytes | None] | None = None
         self._plan = b""
+        self._has_plan_edits = False
         self._is_spoiled = False
         self._taskman = shutil.which("taskman") if (home.checkout.root / _STORE).is_dir() else None
 
@@ -49,21 +50,33 @@ class Desk:
         given = self._trunk_as_it_is()
         if given == self._given:
             return
+        tip, plan = given
         worktree = self.worktree
         self.unlock()
         if worktree.unfinished == "rebase":
             worktree.attempt("rebase", "--quit")
-        worktree.run("checkout", "-q", "--force", "--detach", given[0])
+        worktree.run("checkout", "-q", "--force", "--detach", tip)
         # What git ignores is a cache, unless a failed attempt wrote it.
         worktree.run("clean", "-qffdx" if self._is_spoiled else "-qffd", "--exclude", f"/{_STORE}")
-        start_afresh(self.file, given[1])
-        self.start, self._plan = given[0], self.file.path.read_bytes()
+        committed = read_bytes(self.file.location)
+        start_afresh(self.file, plan)
+        self.start, self._plan = tip, self.file.path.read_bytes()
+        self._has_plan_edits = self._plan != committed
         self._given, self._is_spoiled = given, False
 
     def use(self) -> None:
+        """The next `refresh` must then reset it, although the trunk may be the same."""
         self._given = None
 
+    def commit_plan_edits(self, message: str) -> None:
+        """What a person has not committed gets a commit of its own, apart from the agent's work."""
+        if self._has_plan_edits:
+            changes = self.worktree.changes()
+            if changes.has_plan:
+                self.worktree.save_plan(message)
+
     def equip(self, log: Path) -> None:
+        """With agent files, if the project has them."""
         if not (self.root / _STORE).exists():
             self._run_taskman(log, "wt")
 

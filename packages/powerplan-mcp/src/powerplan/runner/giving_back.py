@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from powerplan.landing.plan_swap import start_afresh
 from powerplan.operations.release import give_back
@@ -15,8 +16,11 @@ from powerplan.storage.record.view import RecordView
 from powerplan.team.survey import Survey
 
 
-def give_up_claims(desk: Desk, note: str | None, origins: Sequence[str], log: str | None = None) -> None:
-    """All that was claimed or finished at this desk and is not on the trunk. The first task gets the note."""
+def give_up_claims(desk: Desk, note: str | None, origins: Sequence[str], **details: object) -> None:
+    """Give up all that was claimed or finished at this desk and is not on the trunk.
+
+    The first task gets the note, with the details for its event.
+    """
     file = desk.file
     if not file.path.exists() or any(file.load().conflict_lines()):
         desk.refresh()
@@ -25,22 +29,38 @@ def give_up_claims(desk: Desk, note: str | None, origins: Sequence[str], log: st
     def change(edit: Edit) -> None:
         record = edit.record
         Survey(file, edit.look)  # It notices what has landed.
-        first = next(_tasks(record, origins), None)
-        for task in _tasks(record, list(record.ledger.entries)):
-            entry = record.entry(task)
-            if entry.outcome and entry.kind == "finished" and record.is_here(entry.outcome):
-                if not (entry.is_spent or desk.trunk.has_tick(record, task)):
-                    record.settle("reopened", task, file.agent, signer=entry.outcome["agent"] or "")
-            elif entry.claim and record.is_here(entry.claim):
-                record.release(task, file.agent)
-            else:
-                continue
-            if first is None and record.entry(task).kind != "finished":
-                first = task
+        given_up = [
+            task for task in _tasks(record, list(record.ledger.entries)) if _give_up(desk, record, task)
+        ]
+        first = next(chain(_tasks(record, origins), given_up), None)
         if first and note:
-            record.add("released", first, file.agent, of="", note=note, log=log)
+            record.add("released", first, file.agent, of="", note=note, **details)
 
     file.edit("run", change, force=True)
+
+
+def _give_up(desk: Desk, record: RecordView, task: Task) -> bool:
+    """Whether the desk had it."""
+    entry = record.entry(task)
+    if entry.outcome and entry.kind == "finished" and record.is_here(entry.outcome):
+        if entry.is_spent or desk.trunk.has_tick(record, task):
+            return False
+        record.settle("reopened", task, desk.agent, signer=entry.outcome["agent"] or "")
+        return True
+    if entry.claim and record.is_here(entry.claim):
+        record.release(task, desk.agent)
+        return True
+    return False
+
+
+def forgive_attempts(file: PlanFile, origins: Sequence[str]) -> None:
+    """For failures that were not these tasks' own fault."""
+
+    def change(edit: Edit) -> None:
+        for task in _tasks(edit.record, origins):
+            edit.record.add("noted", task, None, attempts=0)
+
+    file.edit("run", change)
 
 
 def write_down(file: PlanFile, origins: Sequence[str], *, failed: bool) -> None:
@@ -48,13 +68,16 @@ def write_down(file: PlanFile, origins: Sequence[str], *, failed: bool) -> None:
 
     def change(edit: Edit) -> None:
         record = edit.record
-        tasks = [task for task in _tasks(record, origins) if task.is_open and task.id not in record.claims]
-        edit.subjects = tasks = [task for task in tasks if record.entry(task).kind != "finished"]
-        for task in tasks:
+        edit.subjects = [
+            task
+            for task in _tasks(record, origins)
+            if task.is_open and task.id not in record.claims and record.entry(task).kind != "finished"
+        ]
+        for task in edit.subjects:
             for line in unwritten_notes(record, task):
                 edit.note(task, line)
-        for task in tasks if failed else ():
-            give_back(file, edit, task, None, failed=True)
+            if failed:
+                give_back(file, edit, task, None, failed=True)
 
     file.edit("run", change)
 

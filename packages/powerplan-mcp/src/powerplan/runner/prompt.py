@@ -8,29 +8,29 @@ from powerplan.team.brief import brief_of
 from powerplan.team.readiness import Readiness
 
 _ENDING = """
-Work in the current folder, on this alone, then exit. Your changes are then committed, {checked}and merged, and the plan is ticked for you.
+Work in the current folder, on this alone, then exit. Your changes are then committed, {checked}and merged,
+and the plan is ticked for you.
+If no file needs to change, tick the box in {plan} yourself.
 If you need a person's decision, run: powerplan release-task {id} --ask "your question"
 If you cannot do it, run: powerplan release-task {id} --note "what you tried"
-"""  # noqa: E501
+"""
 
 
 def prompt_for(readiness: Readiness, unit: Unit, check: str) -> str:
-    where = readiness.record.folder.inside
+    plan = readiness.record.folder.inside
     lines = [
-        f"Do this task from {where}." if len(unit.tasks) == 1 else f"Do these tasks from {where}, in order."
+        f"Do this task from {plan}." if len(unit.tasks) == 1 else f"Do these tasks from {plan}, in order."
     ]
-    shared: set[str] = set()
+    said: set[str] = set()
     for task in unit.tasks:
         brief = brief_of(readiness, task)
+        # What the tasks have in common is said once.
         for key in ("goal", "part_of", "last_output"):
-            said = str(brief.get(key))
-            if said in shared:
+            text = str(brief.get(key))
+            if text in said:
                 brief.pop(key, None)  # type: ignore[misc]
-            shared.add(said)
-        lines += [
-            "",
-            f"Task {task.id}: {task.item.unlabelled}",
-            *(f"  {line}" for line in brief_lines(brief)),
-        ]
+            said.add(text)
+        lines += ["", f"Task {task.id}: {task.item.unlabelled}"]
+        lines += [f"  {line}" for line in brief_lines(brief)]
     checked = f"checked with `{check}` " if check else ""
-    return "\n".join(lines) + "\n" + _ENDING.format(id=unit.tasks[0].id, checked=checked)
+    return "\n".join(lines) + "\n" + _ENDING.format(id=unit.tasks[0].id, plan=plan, checked=checked)

@@ -22,8 +22,7 @@ from powerplan.vcs import refs
 
 
 def open_home(file: PlanFile, options: Options) -> tuple[Worktree, TrunkBranch]:
-    """From here on this process and its children have one trunk and one check, whatever the config
-    becomes."""
+    """From here on the run has one trunk and one check, whatever becomes of git's config."""
     home = Worktree(file)
     look = file.look()
     refuse_conflict(look.plan)
@@ -54,11 +53,21 @@ def _require_committed(home: Worktree, plan: Plan) -> None:
     paths = {Path(need.path) for need in plan.foreign.values() if need.state == "done"}
     paths |= {home.file.path.with_name(plan.archive.name)} if plan.archive else set()
     names = sorted(path.relative_to(home.checkout.root).as_posix() for path in paths)
-    if changed := [
-        name for name in names if home.run("status", "--porcelain", "--ignored", "--", literal(name))
-    ]:
+    changed = [name for name in names if home.run("status", "--porcelain", "--ignored", "--", literal(name))]
+    if changed:
         raise GitProblem(
             f"The plan rests on {named(changed)}, not committed yet.", "Commit that, then run again."
+        )
+
+
+def notices(home: Worktree, trunk: TrunkBranch) -> Iterator[str]:
+    """What a person may not expect of this run."""
+    if home.run("status", "--porcelain", "--", literal(home.plan_path)):
+        yield f"Your uncommitted edits of {home.plan_path} count, and are committed with the first landing."
+    if trunk.is_shared and not trunk.remote:
+        yield (
+            f"Landings are not pushed, so other clones wait until you push {trunk.name}. "
+            "To push each one, set git config powerplan.push true."
         )
 
 

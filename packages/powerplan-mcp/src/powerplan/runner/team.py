@@ -19,7 +19,7 @@ from powerplan.operations.share import require_joined
 from powerplan.runner.attempt import Attempt
 from powerplan.runner.choosing import Chooser
 from powerplan.runner.desk import Desk, desks_folder
-from powerplan.runner.giving_back import give_up_claims, write_down
+from powerplan.runner.giving_back import forgive_attempts, give_up_claims, write_down
 from powerplan.runner.options import Options
 from powerplan.runner.units import Unit
 from powerplan.runner.view import View
@@ -68,10 +68,10 @@ class Team:
         for _ in range(_TICKS_BETWEEN_FETCHES if self._trunk.is_shared else 1):
             self._view.show(self._busy.values())
             with suppress(Empty):
-                return self._conclude(self._ended.get(timeout=_TICK_SECONDS))
+                self._conclude(self._ended.get(timeout=_TICK_SECONDS))
+                return
             if self.stop.is_set():
-                break
-        return None
+                return
 
     def _take_over(self) -> None:
         """From a run that was killed."""
@@ -115,10 +115,16 @@ class Team:
         if self._trunk.remote is None or self.stop.is_set() or self.chooser.is_at_its_limit:
             return False
         record = self._home.file.look().record
-        return not all(record.is_in_this_clone(claim.event) for claim in record.claims.values())
+        theirs = {
+            id: each.agent for id, each in record.claims.items() if not record.is_in_this_clone(each.event)
+        }
+        self._view.waits_for(theirs)
+        return bool(theirs)
 
     def _start(self, name: str) -> bool:
-        desk = self._desks.get(name) or self._desks.setdefault(name, Desk(self._home, self._trunk, name))
+        if name not in self._desks:
+            self._desks[name] = Desk(self._home, self._trunk, name)
+        desk = self._desks[name]
         desk.refresh()
 
         def take(edit: Edit) -> tuple[Readiness, Unit | None]:
@@ -144,7 +150,7 @@ class Team:
     def _conclude(self, attempt: Attempt) -> None:
         del self._busy[attempt.desk.agent]
         self._view.ended(attempt)
-        kind, first = attempt.ending.kind, attempt.origins[0]
+        kind = attempt.ending.kind
         ids = [task.id for task in attempt.unit.tasks]
         if kind == "landed":
             self.landed.append(attempt.unit)
@@ -157,19 +163,26 @@ class Team:
             self.chooser.set_aside.update(ids)
         elif kind == "interrupted":
             self.halt(attempt.ending.reason or "An attempt broke off.")
-        else:
-            self._failures[first] += 1
-            if kind == "given up" or self._failures[first] >= self._options.attempts:
-                self.chooser.set_aside.update(ids)
-                self._exhausted.append(attempt)
+        elif kind == "given up" or self._is_last_attempt(attempt):
+            self.chooser.set_aside.update(ids)
+            self._exhausted.append(attempt)
         if kind in ("failed", "blocked"):
-            self._in_a_row.add(first)
-            if len(self._in_a_row) >= _MOST_FAILURES_IN_A_ROW:
-                self.halt(
-                    f"{len(self._in_a_row)} tasks failed with no landing between, so they are left open. "
-                    f"Is the agent logged in, and does the check pass on {self._trunk.name}? See "
-                    f"{attempt.log}"
-                )
+            self._count_failure(attempt)
+
+    def _is_last_attempt(self, attempt: Attempt) -> bool:
+        """This run counts too, so that it ends even if the record cannot keep the count."""
+        self._failures[attempt.origins[0]] += 1
+        return max(attempt.number, self._failures[attempt.origins[0]]) >= self._options.attempts
+
+    def _count_failure(self, attempt: Attempt) -> None:
+        """When one task after another fails, the fault is not theirs."""
+        self._in_a_row.add(attempt.origins[0])
+        if len(self._in_a_row) >= _MOST_FAILURES_IN_A_ROW:
+            forgive_attempts(self._home.file, list(self._in_a_row))
+            self.halt(
+                f"{len(self._in_a_row)} tasks failed with no landing between, so they are left open. "
+                f"Is the agent logged in, and does the check pass on {self._trunk.name}? See {attempt.log}"
+            )
 
     def halt(self, reason: str) -> None:
         self.why_stopped = self.why_stopped or reason
@@ -197,6 +210,7 @@ class Team:
 
 
 def _at_once() -> Call:
+    """With this, `Landing.turn` does not wait."""
     call = unheard()
     call.cancelled.set()
     return call

@@ -8,7 +8,9 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TextIO
 
+from powerplan.landing.worktree import named
 from powerplan.runner.attempt import Attempt
+from powerplan.runner.wording import clipped
 
 
 class View:
@@ -16,9 +18,10 @@ class View:
         self._stream = stream
         self._printable = printable
         self._live_lines = 0
+        self._awaited: dict[str, str] = {}
 
     def began(self, attempt: Attempt) -> None:
-        self.say(f"{attempt.desk.agent}  began   {attempt.unit.name}  {attempt.unit.title[:70]}")
+        self.say(f"{attempt.desk.agent}  began   {attempt.unit.name}  {clipped(attempt.unit.title, 70)}")
 
     def ended(self, attempt: Attempt) -> None:
         kind, reason = attempt.ending
@@ -26,6 +29,12 @@ class View:
             reason = f"Left out: {', '.join(attempt.left_out)}. See {attempt.log}"
         lead = f"{attempt.desk.agent}  {kind:<6}  {attempt.unit.name}  "
         self.say((lead + reason.replace(". ", ".\n" + " " * len(lead))).rstrip())
+
+    def waits_for(self, holders: dict[str, str]) -> None:
+        """The agents of other clones by the tasks that they hold, while nothing can be done here."""
+        if holders and holders != self._awaited:
+            self.say("Waiting for " + named([f"{id} ({agent})" for id, agent in holders.items()]))
+        self._awaited = holders
 
     def say(self, line: str) -> None:
         self._write([line])

@@ -86,7 +86,7 @@ class History:
     def _is_new(self, tick: Flip, outcome: Event, claim: Event | None) -> bool:
         """A squash or a late commit gives an old tick a new date, so its stamp counts too."""
         is_typed = tick.new.done and tick.old is not None and tick.old.markers.agent == tick.new.markers.agent
-        if is_typed and claim:
+        if is_typed and claim and self._was_made_here(tick.commit):
             suspects = []
         elif self._record.remote and not is_typed:
             suspects = outcome.get("overruled", [])  # A tool's new tick would be in the record.
@@ -94,6 +94,11 @@ class History:
             suspects = outcome.get("unmerged", [])
         is_later = tick.commit.time >= int((claim or outcome)["time"])
         return is_later and ticks.stamp_shown(tick.new) not in suspects
+
+    def _was_made_here(self, commit: Commit) -> bool:
+        """In this checkout, and not brought by a merge."""
+        moves = self._repository.git.attempt("log", "-g", f"-{_MOST_COMMITS}", "--format=%H %gs", "HEAD").text
+        return re.search(rf"(?m)^{commit.id} (?:commit|[^:\n]*\(pick\))", moves) is not None
 
     def _is_unticked_here(self, task: Task, outcome: Event) -> bool:
         """The tick came by a merge, and was taken off by hand before any tool saw it."""
@@ -127,7 +132,8 @@ class History:
         for commit in commits:
             if any(sign in line for line in (commit.settles if to else commit.unsettles) for sign in signs):
                 old, new = (self._at(revision, task) for revision in (f"{commit.id}^", commit.id))
-                if new and is_settled(new) == to != bool(old and is_settled(old)):
+                was_settled = old is not None and is_settled(old)
+                if new and is_settled(new) == to and was_settled != to:
                     yield Flip(commit, old, new)
 
     def _at(self, revision: str, task: Task) -> Task | None:

@@ -258,7 +258,11 @@ class Survey:
         if self.record.is_here(event):
             return None
         if not self.record.is_in_this_clone(event):
-            return f"the clone {event['where']}"
+            return (
+                f"another clone's worktree {event['where']}"
+                if event["checkout"]
+                else f"the clone {event['where']}"
+            )
         return self._roots.get(event["checkout"], event["where"])
 
     @cached_property

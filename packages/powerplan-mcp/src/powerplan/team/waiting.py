@@ -75,17 +75,16 @@ def why_none(readiness: Readiness, scope: Scope) -> str:
 
 
 def _summary(readiness: Readiness, boxes: list[Box]) -> str:
-    """First those that the others wait for."""
-    states = [(own.state if (own := readiness.own_standing(box)) else "waiting", box) for box in boxes]
-    counts = Counter(state for state, _ in states)
+    """It names those that the others wait for."""
+    standings = (readiness.own_standing(box) for box in boxes)
+    counts = Counter(own.state if own else "waiting" for own in standings)
     free = set(readiness.order.free)
-    first = sorted(
-        (box for _, box in states), key=lambda box: (box.role not in LIVE, box.position not in free)
-    )[:_MOST_NAMED]
-    tasks = [readiness.plan.entries.at(box.position) for box in first]
+    at_the_front = [box for box in boxes if box.role in LIVE and box.position in free]
+    named = (at_the_front or sorted(boxes, key=lambda box: box.role not in LIVE))[:_MOST_NAMED]
+    tasks = [readiness.plan.entries.at(box.position) for box in named]
     some = "; ".join(f"{task.id}: {reason_for(readiness.standing(task))}" for task in tasks)
     summary = ", ".join(f"{count} {_STATES.get(state, state)}" for state, count in counts.items())
-    return f"{summary} ({some}{'; …' if len(boxes) > _MOST_NAMED else ''})"
+    return f"{summary} ({some}{'; …' if len(boxes) > len(named) else ''})"
 
 
 def _ready_elsewhere(readiness: Readiness) -> Iterator[str]:

@@ -72,6 +72,8 @@ class Event(_EventBasics, total=False):
     cost: float
     log: str
     """The name of a file in this clone's logs."""
+    attempts: int
+    """How many attempts of runs have failed at it by now."""
     merge: str
     """On a reopening: the task is finished once this commit is on the trunk."""
 
@@ -85,7 +87,7 @@ _BASICS: dict[str, tuple[type, ...]] = {
 }
 _TYPES = _BASICS | {
     **dict.fromkeys(("words", "note", "of", "after", "stamp", "alias", "log", "merge"), _TEXT),
-    **dict.fromkeys(("seconds", "until", "cost"), _NUMBER),
+    **dict.fromkeys(("seconds", "until", "cost", "attempts"), _NUMBER),
     **dict.fromkeys(("reserved", "is_new", "on_trunk", "was_erased"), _FLAG),
     **dict.fromkeys(("heads", "files", "overruled", "unmerged"), _TEXTS),
 }

@@ -24,6 +24,8 @@ class Entry(NamedTuple):
     """What earlier attempts have left."""
     is_spent: bool = False
     """Its outcome is on the trunk."""
+    attempts: int = 0
+    """Those of runs that have failed since it was last finished or marked as failed."""
 
     @property
     def kind(self) -> Kind | None:
@@ -88,6 +90,8 @@ class Ledger:
             entry = later.entries.pop(origin, NO_ENTRY)
             if entry is NO_ENTRY and origin not in index.get(id_in(origin), ()):
                 index[id_in(origin)] = (*index.get(id_in(origin), ()), origin)
+            if "attempts" in event:
+                entry = entry._replace(attempts=event["attempts"])
             later._set(origin, _RULES.get(event["kind"], _unchanged)(entry, event))
         if later.origins is self.origins:
             later.__dict__.update(by_id=index, aliases=self.aliases)
@@ -131,8 +135,8 @@ class Ledger:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Ledger:
         entries = {
-            name: Entry(claim, outcome, question, tuple(notes), is_spent)
-            for name, (claim, outcome, question, notes, is_spent, *_) in stored["entries"].items()
+            name: Entry(claim, outcome, question, tuple(notes), is_spent, *later[:1])
+            for name, (claim, outcome, question, notes, is_spent, *later) in stored["entries"].items()
         }
         return cls(entries, dict(stored["origins"]), dict(stored["sent"]))
 
@@ -160,7 +164,9 @@ def events_in(entry: Entry) -> Iterator[Event]:
 
 def _is_sound(entry: Entry) -> bool:
     are_events = all(map(is_event, (*filter(None, entry[:3]), *entry.notes)))
-    return are_events and (entry.claim is None or (bool(entry.claim) and entry.claim["kind"] == "claimed"))
+    if not (are_events and type(entry.attempts) in (int, float)):
+        return False
+    return entry.claim is None or (bool(entry.claim) and entry.claim["kind"] == "claimed")
 
 
 def _last_time(entry: Entry) -> float:
@@ -215,7 +221,7 @@ def _is_overtaken(entry: Entry, event: Event) -> bool:
 def _finished(entry: Entry, event: Event) -> Entry:
     if _is_overtaken(entry, event):
         return entry
-    return _with_note(entry._replace(claim=None, outcome=event, question=None, is_spent=False), event)
+    return _with_note(Entry(outcome=event, notes=entry.notes), event)
 
 
 def _failed(entry: Entry, event: Event) -> Entry:
@@ -223,7 +229,7 @@ def _failed(entry: Entry, event: Event) -> Entry:
         return entry
     if entry.kind == "finished" and "overruled" not in event:
         return _with_note(entry, event)
-    return _released(entry._replace(outcome=event, is_spent=False), event)
+    return _released(entry._replace(outcome=event, is_spent=False, attempts=0), event)
 
 
 def _reopened(entry: Entry, event: Event) -> Entry:

@@ -19,6 +19,7 @@ from powerplan.storage import journal
 from powerplan.storage.outside.seen import Seen, load_seen, save_seen
 from powerplan.storage.record.events import Event, as_lines, new_key
 from powerplan.storage.record.local import LOG, LocalStore
+from powerplan.storage.record.moving_in import move_in
 from powerplan.storage.record.ticks import is_settled
 from powerplan.storage.record.view import RecordView, empty_reading
 from powerplan.storage.state_folder import StateFolder
@@ -176,6 +177,8 @@ def _claimed_task(plan: Plan, stored: dict[str, Any]) -> Task | None:
 def migrate(store: LocalStore, load: Callable[[str], Plan], now: float) -> None:
     """Only under the lock. A kill before a folder's format is written leaves it to be done again."""
     folder = store.folder
+    if not folder.check_format():
+        move_in(folder)
     if not folder.check_format():
         folder.mark_as_current(new_key())
     for old in folder.old_states():
