@@ -39,19 +39,8 @@ def prepare(wheels):
         (FOLDER / "complete").touch()
     target = ("--target", PYTHON_FOLDER / "Lib/site-packages", "--python-version", VERSION)
     platform = ("--python-platform", "x86_64-pc-windows-msvc", "--only-binary", ":all:")
-    run(
-        "uv",
-        "pip",
-        "install",
-        "-q",
-        "--no-sources",
-        *target,
-        *platform,
-        "--group",
-        "test",
-        "pip==26.0",
-        *wheels,
-    )
+    requirements = ("--group", "test", "pip==26.0", *wheels)
+    run("uv", "pip", "install", "-q", "--no-sources", *target, *platform, *requirements)
     # Only an installer that runs on Windows makes the commands' launchers.
     options = ("-q", "--no-index", "--no-deps", "--force-reinstall", "--no-warn-script-location")
     python("-m", "pip", "install", *options, *map(windows_path, wheels))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.hooks import fire, hooks_in
 from harness.products import PLAN, PRODUCTS, PYTHON
 from harness.programs import run, script
 from harness.real_clients import QUIET, client_program, without_network
@@ -31,15 +32,6 @@ def test_both_clients_list_the_entries_and_doctor_starts_them(client, project):
     assert {line.partition(":")[0] for line in client("claude", "mcp", "list").splitlines()} >= names
 
 
-def fire(hooks, event, project, env=None, **fields):
-    """Run an event's hook as a client would, and return what it adds to the context."""
-    ((hook,),) = [group["hooks"] for group in hooks[event]]
-    sent = json.dumps({"hook_event_name": event, "cwd": str(project), **fields})
-    result = run("sh", "-c", hook["command"], cwd=project, stdin=sent, env=env)
-    assert result.stderr == ""
-    return result.stdout
-
-
 def assert_hooks_work(product, hooks, project, env=None):
     """`project` holds the tool's files; its parent does not."""
     assert fire(hooks, "SessionStart", project.parent, env) == ""
@@ -64,7 +56,7 @@ def test_installed_hooks_run(product, project, home):
     with StdioClient(script(product.server[0]), *product.server[1:], cwd=project) as server:
         product.main_job(server, project)
     run(script(product.name), "install-hooks", cwd=project)
-    assert_hooks_work(product, json.loads((home / ".claude/settings.json").read_text())["hooks"], project)
+    assert_hooks_work(product, hooks_in(home / ".claude/settings.json"), project)
 
 
 def test_each_plugin_installs_alone_and_works_from_its_copy(product, client, checkout, project):

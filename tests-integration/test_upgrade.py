@@ -4,19 +4,20 @@ The commands that are started afterwards are the very ones that it wrote into th
 """
 
 import json
-import subprocess
 import tomllib
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+from harness.hooks import fire, hooks_in
 from harness.installing import RELEASED_VERSION, build_wheels, install, released_source, uvx
 from harness.products import PRODUCTS
 from harness.programs import git, git_project, run, script
 from harness.sealed import seal
 from harness.stdio import StdioClient
 
+# Those of the release.
 CLIENTS = ("claude", "claude-desktop", "cursor", "codex", "grok", "vscode", "gemini")
 PLACES = [
     (client, scope)
@@ -187,18 +188,6 @@ def server(user, name, folder):
     return start(entries(user.servers["claude", "user"])[name], folder)
 
 
-def fire(file, event, folder, **fields):
-    """What the hooks in a settings file print for an event."""
-    sent = json.dumps({"hook_event_name": event, "cwd": str(folder), **fields}).encode()
-    printed = b""
-    for group in json.loads(file.read_bytes())["hooks"][event]:
-        (hook,) = group["hooks"]
-        result = subprocess.run(hook["command"], shell=True, input=sent, cwd=folder, capture_output=True)
-        assert (result.returncode, result.stderr) == (0, b"")
-        printed += result.stdout
-    return printed.decode()
-
-
 def test_every_clients_entry_does_its_tools_main_job(user, product, project):
     written = [entries(user.servers[place])[product.name] for place in PLACES]
     first = written[0]
@@ -272,12 +261,13 @@ def test_the_store_keeps_its_history_unsynced_work_and_conflict(user):
 
 @pytest.mark.parametrize("place", HOOK_PLACES, ids="-".join)
 def test_the_hooks_brief_and_take_snapshots(user, place):
-    shown = fire(user.hooks[place], "SessionStart", user.main, source="startup")
+    hooks = hooks_in(user.hooks[place])
+    shown = fire(hooks, "SessionStart", user.main, source="startup")
     assert "Redesign the basket" in shown
     assert "Agent files:" in shown
     note, words = user.main / ".agent-files/note.md", " ".join(("kept for", *place))
     note.write_text(words)
-    fire(user.hooks[place], "PostToolUse", user.main, tool_input={"file_path": str(note)})
+    fire(hooks, "PostToolUse", user.main, tool_input={"file_path": str(note)})
     note.unlink()
     assert user.command(user.main, "taskman", "history-search", words)["hits"]
 
@@ -299,7 +289,8 @@ def test_the_releases_settings_can_be_renewed_and_taken_out_again(wheels, tmp_pa
         skills = command(project, "taskman", "install-skills", "codex")["skills"]
         assert {skill["outcome"] for skill in skills} <= {"installed", "unchanged"}
     assert "PLANWORK_AGENT" in entries(home / ".codex/config.toml")["taskman"]["env_vars"]
-    assert fire(home / ".codex/hooks.json", "SessionStart", project) == ""
+    (renewed,) = hooks_in(home / ".codex/hooks.json")["SessionStart"]
+    assert "fork" in renewed["matcher"]
     for part in ("mcp", "hooks", "skills"):
         command(project, "taskman", f"uninstall-{part}", "codex")
     assert {file: file.read_bytes() for file in own_settings} == own_settings
@@ -326,4 +317,5 @@ def test_doctor_names_what_uvx_left_on_the_release_and_its_fixes_upgrade_it(whee
     with start(entries(home / ".claude.json")["powerplan"], project) as client:
         assert client.greeting["serverInfo"]["version"] != RELEASED_VERSION
         assert client.call("next_task", agent="bo").data["you_hold"] == ["charge"]
-    assert "bo" in fire(home / ".claude/settings.json", "SessionStart", project).partition("\n")[0]
+    shown = fire(hooks_in(home / ".claude/settings.json"), "SessionStart", project)
+    assert "bo" in shown.partition("\n")[0]

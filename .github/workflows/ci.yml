@@ -23,7 +23,7 @@ jobs:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6
         with:
           persist-credentials: false
-          fetch-depth: 0 # A test upgrades from the released commit.
+          fetch-depth: 0 # Tests upgrade from the released commit.
       - uses: ./.github/actions/prepare
       - run: python .ci/dev.py lint
       - run: python .ci/dev.py demo
