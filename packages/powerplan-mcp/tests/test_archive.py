@@ -211,11 +211,11 @@ def branches(tmp_path):
     return plan, powerplan.PlanFile(tmp_path / "old", "bo")
 
 
-def merge(plan, other):
+def merge(plan, other, command="merge"):
     for each in (plan, other):
         git(each.path.parent, "add", "-A")
         git(each.path.parent, "commit", "-qm", "Work", "--allow-empty")
-    git(plan.path.parent, "merge", "--no-edit", git(other.path.parent, "rev-parse", "HEAD").strip())
+    git(plan.path.parent, command, "-q", git(other.path.parent, "rev-parse", "HEAD").strip())
 
 
 @pytest.mark.parametrize("way", [1, -1])
@@ -242,6 +242,33 @@ def test_an_iteration_that_the_branch_changed_comes_back(branches):
     powerplan.complete_task(plan, "late")
     archive(plan)
     assert facts(plan)[1:] == ({"done": 4, "total": 7}, True)
+
+
+@pytest.mark.parametrize("command", ["merge", "rebase"])
+@pytest.mark.parametrize("way", [1, -1])
+def test_an_iteration_that_one_side_finished_and_archived_merges_with_an_edit(branches, way, command):
+    plan, old = branches
+    powerplan.complete_task(plan, tasks=plan.read().ids[-2:])
+    archive(plan, "v0.1.2")
+    powerplan.add_task(old, "v0.1.2", "Late [id: late]")
+    powerplan.update_task(old, "delta", "Delta, reworded")
+    merge(*branches[::way], command)
+    merged = branches[::way][0]
+    assert "- [x] Delta, reworded" in text_of(merged)
+    assert facts(merged) == (["late"], {"done": 5, "total": 7}, True)
+
+
+@pytest.mark.parametrize("other_label", ["from the start", "added later"])
+def test_a_task_that_comes_back_under_another_id_counts_once(tmp_path, other_label):
+    plan = plan_file(tmp_path, SHOP if other_label == "from the start" else SHOP.replace("1.1 Eps", "Eps"))
+    archive(plan, "v0.1.0")
+    label = "" if other_label == "from the start" else "1.1 "
+    plan.path.write_bytes(f"{TOP}{LINK}\n\n{CART}{PAY}{SHIP.replace('1.1 Eps', label + 'Eps')}".encode())
+    assert facts(plan)[1:] == ({"done": 3, "total": 6}, True)
+    powerplan.update_task(plan, "alpha", "Alpha, reworded")
+    assert facts(plan)[1:] == ({"done": 3, "total": 6}, True)
+    archive(plan)
+    assert facts(plan)[1:] == ({"done": 3, "total": 6}, True)
 
 
 def test_two_branches_may_both_archive(branches):

@@ -43,8 +43,7 @@ def _is_title(plan: Plan, section: Section) -> bool:
 
 
 def reasons_to_stay(plan: Plan, parts: Sequence[Section], busy: Iterable[int]) -> dict[Section, str]:
-    """For those that the rest of the plan cannot do without. `busy` has positions that the team is not done
-    with."""
+    """For those that the plan cannot do without. `busy` has the positions that the team is not done with."""
     firsts = [part.first for part in parts]
 
     def part_at(position: int) -> Section | None:
@@ -140,6 +139,10 @@ def guard_meaning(before: Plan, after: Plan, parts: Sequence[Section], archive: 
     if (after.derived(archive_link) or ("",))[0] != archive.name:
         raise UnsafeEdit(f"A link to {archive.name} would not be read.", "Give the plan a plainer name.")
     after = after.linked(archive, before.foreign)
+    if after.progress != before.progress:
+        raise UnsafeEdit(
+            "Two tasks with one heading and the same words would count as one.", "Reword either."
+        )
     was = _standings(before)
     for id, standing in _standings(after).items():
         if was.get(id) != standing:

@@ -149,7 +149,7 @@ class Tree:
 
 def untouched_parts(plans: Sequence[Plan]) -> set[Chapter | Block]:
     """What needs no matching, since all versions have it in the same surroundings."""
-    first, *others = map(_sections_by_place, plans)
+    first, *others = map(sections_by_place, plans)
     whole = {chapter for chapter, _ in set.intersection(*map(_chapters_with_the_next, plans))}
     untouched: set[Chapter | Block] = set()
     for place, section in first.items():
@@ -162,7 +162,7 @@ def untouched_parts(plans: Sequence[Plan]) -> set[Chapter | Block]:
     return untouched
 
 
-def _sections_by_place(plan: Plan) -> dict[str, Section]:
+def sections_by_place(plan: Plan) -> dict[str, Section]:
     """Those that have a name of their own."""
     counts = Counter(each.heading.place for each in plan.sections)
     return {each.heading.place: each for each in plan.sections if counts[each.heading.place] == 1}

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from functools import cache, partial
 from pathlib import Path
 
 from planwork_core.console import run_command
@@ -11,7 +12,6 @@ from powerplan.merging import CONFLICT_STATUS
 from powerplan.merging.merge import merge_plans
 from powerplan.merging.ordering import Side
 
-_SIDES: dict[str, Side] = {"ours": "ours", "theirs": "theirs"}
 _NO_STRATEGY_OPTIONS = (
     "powerplan: the plan has conflicts. git does not pass -X ours or -X theirs to a merge driver; "
     "to settle them for one side, run git with -c powerplan.prefer=ours or -c powerplan.prefer=theirs."
@@ -24,35 +24,27 @@ def _merge_files(arguments: list[str]) -> int:
             "This takes BASE, OURS, THEIRS and a marker size.",
             "Let git run it: powerplan install-merge-driver.",
         )
-    base, ours, theirs = map(Path, arguments[:3])
-    versions = [path.read_bytes() for path in (base, ours, theirs)]
-    size = int(arguments[3])
-    merged = merge_plans(*versions, marker_size=size)
+    base, ours, theirs = (Path(each).read_bytes() for each in arguments[:3])
+
+    @cache
+    def read_archive(side: Side, name: str) -> bytes | None:
+        from powerplan.merging.from_git import archive_beside
+
+        return archive_beside(ours if side == "ours" else theirs, name)
+
+    merge = partial(merge_plans, base, ours, theirs, marker_size=int(arguments[3]), read_archive=read_archive)
+    merged, prefer = merge(), None
     if merged.conflicts:
-        prefer, show_base = _conflict_settings()
+        from powerplan.merging.from_git import conflict_settings
+
+        prefer, show_base = conflict_settings()
         if prefer or show_base:
-            merged = merge_plans(*versions, marker_size=size, prefer=prefer, show_base=show_base)
-        if prefer:
-            merged = merged._replace(conflicts=0)
-        else:
-            print(_NO_STRATEGY_OPTIONS, file=sys.stderr)
-    replace_file(ours, merged.data)
-    return CONFLICT_STATUS if merged.conflicts else 0
-
-
-def _conflict_settings() -> tuple[Side | None, bool]:
-    """The side that git's config prefers, and whether it shows the base. A clean merge loads none of this."""
-    from planwork_core.discovery import find_checkout
-    from powerplan.vcs.git import Git
-
-    checkout = find_checkout(Path.cwd())
-    if checkout is None:
-        return None, False
-    git = Git(checkout)
-    return _SIDES.get(git.setting("powerplan.prefer")), git.setting("merge.conflictStyle") in (
-        "diff3",
-        "zdiff3",
-    )
+            merged = merge(prefer=prefer, show_base=show_base)
+    replace_file(Path(arguments[1]), merged.data)
+    if merged.conflicts and not prefer:
+        print(_NO_STRATEGY_OPTIONS, file=sys.stderr)
+        return CONFLICT_STATUS
+    return 0
 
 
 if __name__ == "__main__":

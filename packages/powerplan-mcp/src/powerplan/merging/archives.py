@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator
 
-from powerplan.identity.tree import Node, Tree, outer_sections
+from powerplan.identity.tree import Node, Tree, outer_sections, sections_by_place
 from powerplan.plan.archive_format import Contents, archive_link, read_contents
+from powerplan.plan.model import Plan, Section
 from powerplan.plan.order.outline import label_key
+from powerplan.plan.parse import parse
 
 
 def merge_archives(base: bytes, ours: bytes, theirs: bytes) -> bytes:
@@ -25,6 +27,32 @@ def _head(base: bytes, ours: bytes, theirs: bytes) -> bytes:
     return ours + b"".join(
         line for line in theirs.splitlines(keepends=True) if line.rstrip(b"\r\n") not in known
     )
+
+
+def with_edited_iterations(base: Plan, side: Plan, other: Plan, archive: bytes) -> bytes:
+    """`side`, with those iterations back from its archive that `other` has edited meanwhile."""
+    was, here, there = map(sections_by_place, (base, side, other))
+    pieces = {_first_place(piece.data): piece.data for piece in read_contents(archive).pieces}
+    newline = side.newline_at(1).encode()
+    parts, done = [], 0
+    for place, section in was.items():
+        is_archived = place in pieces and place not in here and place in there
+        if is_archived and _text_under(base, section) != _text_under(other, there[place]):
+            below = base.sections_between(base.widened(section).end, len(base.source))
+            kept = (here[each.heading.place].start for each in below if each.heading.place in here)
+            offset = max(next(kept, len(side.source)), done)
+            parts += [side.source[done:offset], *(line + newline for line in pieces[place].splitlines())]
+            done = offset
+    return side.framing.around(b"".join((*parts, side.source[done:])))
+
+
+def _first_place(data: bytes) -> str:
+    """An underlined heading has two lines."""
+    return parse(b"".join(data.lstrip().splitlines(keepends=True)[:2])).sections[:2][-1].heading.place
+
+
+def _text_under(plan: Plan, section: Section) -> list[bytes]:
+    return plan.source[section.start : plan.widened(section).end].rstrip().splitlines()
 
 
 def archived_sections(base: Container[Node], side: Tree, other: Tree) -> list[Node]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -12,19 +12,21 @@ from planwork_core.diff import common_start
 from powerplan.errors import UnreadablePlan
 from powerplan.identity.matching import match_additions, match_with_base
 from powerplan.identity.tree import Node, Tree, untouched_parts
-from powerplan.merging.archives import merge_archives
+from powerplan.merging.archives import merge_archives, with_edited_iterations
 from powerplan.merging.fields import pick
 from powerplan.merging.ordering import Side
 from powerplan.merging.placement import Fates
 from powerplan.merging.render import Piece, Weave
 from powerplan.merging.ticks import SharedTicks
-from powerplan.plan.archive_format import is_archive
+from powerplan.plan.archive_format import archive_link, is_archive
 from powerplan.plan.model import Framing, Plan, Task
 from powerplan.plan.order import written
 from powerplan.plan.parse import parse
 
 _ENDING = re.compile(rb"\r\n|\r|\n")
 _CONFLICT = re.compile(rb"(?m)^<{7,} ")
+
+ArchiveReader = Callable[[Side, str], bytes | None]
 
 
 class Merged(NamedTuple):
@@ -47,29 +49,58 @@ def merge_plans(
     marker_size: int = 7,
     prefer: Side | None = None,
     show_base: bool = False,
+    read_archive: ArchiveReader | None = None,
 ) -> Merged:
     """Merge two plans that descend from `base`, which is empty if they have no common ancestor.
 
     `prefer` settles each conflict for one side instead of marking it. `show_base` is git's `diff3` style.
-    Raises `UnreadablePlan` for a version that cannot be read as tasks.
+    `read_archive(side, name)` gives a side's archive, so that what one side archived and the other edited can
+    merge. Raises `UnreadablePlan` for a version that cannot be read as tasks.
     """
     _refuse_conflicted(base, ours, theirs)
     if is_archive(ours) and is_archive(theirs):
         return Merged(merge_archives(base, ours, theirs), 0)
     versions, newline = _with_one_ending(base, ours, theirs)
+    stretches, framing = _merged(versions)
+    if read_archive and _count_conflicts(stretches):
+        restored = _with_edited_iterations(versions, read_archive)
+        if restored != versions:
+            stretches, framing = _merged(restored)
+    if prefer:
+        text = "".join(getattr(stretch, prefer) for stretch in stretches)
+    else:
+        text = _with_markers(stretches, marker_size, newline.decode(), show_base)
+    return Merged(framing.around(text.encode()), _count_conflicts(stretches))
+
+
+def _merged(versions: Sequence[bytes]) -> tuple[list[_Stretch], Framing]:
     ticks = SharedTicks(versions)
     trees = _matched(_parsed(ticks.versions()))
     while ticks.drop_unsound(trees):
         trees = _matched(_parsed(ticks.versions(), trees[0].plan))
-    stretches = _checked(Fates(*trees), trees[1].plan, trees[2].plan)
+    base, ours, theirs = (tree.plan for tree in trees)
+    stretches = _checked(Fates(*trees), ours, theirs)
     if stretches is None:
-        stretches = _all_in_conflict(*_parsed(versions, trees[0].plan))
-    framing = Framing(*map(pick, *(tree.plan.framing for tree in trees)))
-    if prefer:
-        text = "".join(getattr(stretch, prefer) for stretch in stretches)
-        return Merged(framing.around(text.encode()), sum(each.ours != each.theirs for each in stretches))
-    text, conflicts = _with_markers(stretches, marker_size, newline.decode(), show_base)
-    return Merged(framing.around(text.encode()), conflicts)
+        stretches = _all_in_conflict(*_parsed(versions, base))
+    bom = pick(*(tree.plan.framing.bom for tree in trees))
+    return stretches, Framing(bom, pick(*(tree.plan.framing.final_newline for tree in trees)))
+
+
+def _count_conflicts(stretches: list[_Stretch]) -> int:
+    return sum(each.ours != each.theirs for each in stretches)
+
+
+def _with_edited_iterations(versions: list[bytes], read_archive: ArchiveReader) -> list[bytes]:
+    if not any(b".archive.md" in data for data in versions[1:]):
+        return versions
+    base, ours, theirs = _parsed(versions)
+
+    def restored(name: Side, side: Plan, other: Plan) -> bytes:
+        link = archive_link(side)
+        archive = read_archive(name, link[0]) if link else None
+        return with_edited_iterations(base, side, other, archive) if archive else side.data
+
+    return [base.data, restored("ours", ours, theirs), restored("theirs", theirs, ours)]
 
 
 def _refuse_conflicted(base: bytes, *sides: bytes) -> None:
@@ -199,8 +230,8 @@ def _all_in_conflict(base: Plan, ours: Plan, theirs: Plan) -> list[_Stretch]:
     return [_Stretch(above, above), conflict, _Stretch(below, below)]
 
 
-def _with_markers(stretches: Iterable[_Stretch], size: int, newline: str, show_base: bool) -> tuple[str, int]:
-    parts, conflicts = [], 0
+def _with_markers(stretches: Iterable[_Stretch], size: int, newline: str, show_base: bool) -> str:
+    parts = []
     for ours, theirs, base in stretches:
         if ours == theirs:
             parts.append(ours)
@@ -209,5 +240,4 @@ def _with_markers(stretches: Iterable[_Stretch], size: int, newline: str, show_b
             if show_base:
                 parts += ("|" * size, " base", newline, base)
             parts += ("=" * size, newline, theirs, ">" * size, " theirs", newline)
-            conflicts += 1
-    return "".join(parts), conflicts
+    return "".join(parts)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 from zlib import crc32
 
@@ -19,14 +20,71 @@ class Index(NamedTuple):
     """All that most calls need, so that they do not parse the archive."""
 
     tasks: dict[str, str]
-    """By id: `x` if it is done, else `-`, then a checksum of its words. With spaces between, if several have
-    it."""
+    """By id, the stamp of each task that has it, with spaces between."""
     headings: list[str]
     """The keys of versions and phases."""
+    places: list[str]
+    """The checksums of all headings that hold tasks."""
     done: int = 0
     total: int = 0
     problem: str = ""
     """Why it cannot be read."""
+
+
+class _Keys(NamedTuple):
+    """The ways in which a task may be a later version of another."""
+
+    moved: tuple[str, ...]
+    renamed: tuple[str, ...]
+    reworded: tuple[str, ...]
+
+
+class _Stamp(NamedTuple):
+    id: str
+    state: str
+    """`x` if it is done, else `-`."""
+    words: str = ""
+    place: str = ""
+    """Two checksums. A task that a later one stands for has neither, and only keeps its id."""
+
+    def __str__(self) -> str:
+        return ":".join(self[1:])
+
+    @property
+    def keys(self) -> _Keys:
+        return _Keys((self.id, self.words, ""), ("", self.words, self.place), (self.id, "", self.place))
+
+
+class _Counted:
+    """Stamps that later versions of their tasks can take the place of."""
+
+    def __init__(self, stamps: Iterable[_Stamp] = ()) -> None:
+        self.stamps: dict[_Stamp, None] = {}
+        self._by_key: dict[tuple[str, ...], list[_Stamp]] = {}
+        self.add(stamps)
+
+    def add(self, stamps: Iterable[_Stamp]) -> None:
+        for stamp in (each for each in stamps if each.words):
+            self.stamps[stamp] = None
+            for key in stamp.keys:
+                self._by_key.setdefault(key, []).append(stamp)
+
+    def take(self, plan: Plan, task: Task) -> _Stamp | None:
+        """The one that this task is a later version of."""
+        keys = _stamp_of(plan, task).keys
+        possible = [keys.moved]
+        if _rests_on_a_label(task):
+            possible.append(keys.renamed)
+        # A label alone may come round again under a like heading.
+        if task.section.kind == "iteration" or task.markers.id == task.id:
+            possible.append(keys.reworded)
+        for key in possible:
+            candidates = self._by_key.get(key, [])
+            while candidates:
+                if (stamp := candidates.pop()) in self.stamps:
+                    del self.stamps[stamp]
+                    return stamp
+        return None
 
 
 class Archive:
@@ -70,27 +128,33 @@ class Archive:
     def clashes_with(self, plan: Plan, task: Task) -> bool:
         """Whether another task has its id here. Plain numbers come round again in each list."""
         is_chosen = task.markers.id == task.id or (task.item.label == task.id and task.id[0].isalpha())
-        return is_chosen and task.id in self.index.tasks and not self._stamp_for(plan, task)
+        stamps = [each for each in self._stamps(task.id) if each.words] if is_chosen else []
+        return bool(stamps) and not _Counted(stamps).take(plan, task)
 
     def progress(self, plan: Plan) -> tuple[int, int]:
         """Of those that are not in the plan too."""
-        index = self.index
-        both = (plan.entries.at(position) for position, id in enumerate(plan.ids) if id in index.tasks)
-        stamps = [stamp for task in both if (stamp := self._stamp_for(plan, task))]
-        return index.done - sum(each[0] == "x" for each in stamps), index.total - len(stamps)
+        both = self._also_in(plan)
+        return self.index.done - sum(each.state == "x" for each in both), self.index.total - len(both)
 
     def tasks_beside(self, plan: Plan) -> list[Task]:
         """Those that `progress` counts: not in the plan too, and the later of two."""
-        content = self.content
-        found = {(task.id, _checksum(content, task)): task for task in content.tasks}
-        for position, id in enumerate(plan.ids):
-            if id in self.index.tasks:
-                found.pop((id, _checksum(plan, plan.entries.at(position))), None)
-        return sorted(found.values(), key=lambda task: task.position)
+        counted = {stamp for id in self.index.tasks for stamp in self._stamps(id)} - set(self._also_in(plan))
+        tasks = {_stamp_of(self.content, task): task for task in self.content.tasks}
+        return sorted((task for stamp, task in tasks.items() if stamp in counted), key=attrgetter("position"))
 
-    def _stamp_for(self, plan: Plan, task: Task) -> str | None:
-        stamps = self.index.tasks[task.id].split()
-        return next((each for each in stamps if each[1:] == _checksum(plan, task)), None)
+    def _also_in(self, plan: Plan) -> list[_Stamp]:
+        known, places = self.index.tasks, set(self.index.places)
+        positions = {position for position, id in enumerate(plan.ids) if id in known}
+        ids: Iterable[str] = [plan.ids[position] for position in positions]
+        for section in plan.sections:
+            if section.total and _place_of(plan, section) in places:
+                positions.update(range(section.first, section.stop))
+                ids = known
+        counted = _Counted(stamp for id in ids for stamp in self._stamps(id))
+        return [stamp for at in sorted(positions) if (stamp := counted.take(plan, plan.entries.at(at)))]
+
+    def _stamps(self, id: str) -> list[_Stamp]:
+        return [_Stamp(id, *each.split(":")) for each in self.index.tasks.get(id, "").split()]
 
 
 def parse_archive(data: bytes) -> Plan:
@@ -111,18 +175,43 @@ def index_of(content: Plan) -> Index:
     """An iteration that came back and was archived again stands twice. The later one counts."""
     from powerplan.plan.order.outline import Outline
 
-    marks = {(task.id, _checksum(content, task)): task.done for task in content.tasks}
-    tasks: dict[str, list[str]] = {}
-    for (id, checksum), is_done in marks.items():
-        tasks.setdefault(id, []).append(("x" if is_done else "-") + checksum)
-    stamps = {id: " ".join(each) for id, each in tasks.items()}
-    return Index(stamps, Outline(content, whole=True).keys, sum(marks.values()), len(marks))
+    counted, replaced = _Counted(), []
+    for section in content.sections:
+        tasks = [task for task in content.tasks_in(section) if task.mark]
+        replaced += [stamp for task in tasks if (stamp := counted.take(content, task))]
+        counted.add(_stamp_of(content, task) for task in tasks)
+    stamps: dict[str, list[str]] = {}
+    for stamp in counted.stamps:
+        stamps.setdefault(stamp.id, []).append(str(stamp))
+    for stamp in replaced:
+        stamps.setdefault(stamp.id, [stamp.state])
+    return Index(
+        tasks={id: " ".join(each) for id, each in stamps.items()},
+        headings=Outline(content, whole=True).keys,
+        places=sorted({stamp.place for stamp in counted.stamps}),
+        done=sum(stamp.state == "x" for stamp in counted.stamps),
+        total=len(counted.stamps),
+    )
 
 
-def _checksum(plan: Plan, task: Task) -> str:
+def _stamp_of(plan: Plan, task: Task) -> _Stamp:
+    words = _checksum(plan, task.section, task.words)
+    return _Stamp(task.id, "x" if task.done else "-", words, _place_of(plan, task.section))
+
+
+def _rests_on_a_label(task: Task | None) -> bool:
+    """Its id changes when its own label, or a parent's, comes twice in the plan."""
+    return task is not None and (bool(task.item.label) or _rests_on_a_label(task.parent))
+
+
+def _place_of(plan: Plan, section: Section) -> str:
+    return _checksum(plan, section, section.heading.place)
+
+
+def _checksum(plan: Plan, section: Section, text: str) -> str:
     """With its phase, since each phase may have the same chore under the same subheading."""
-    phase = plan.derived(_phase_places).get(task.section, "")
-    return f"{crc32((phase + task.words).encode()):x}"
+    phase = plan.derived(_phase_places).get(section, "")
+    return f"{crc32((phase + text).encode()):x}"
 
 
 def _phase_places(plan: Plan) -> dict[Section, str]:

@@ -22,6 +22,8 @@ from powerplan.plan.model import Plan
 from powerplan.storage.files import read_bytes
 from powerplan.storage.state_folder import StateFolder, short_hash, stamp_of, trusted
 
+_INDEX_FORMAT = 2
+
 
 def open_archive(plan_path: str, name: str, known: Archive | None) -> Archive:
     """The same object for as long as the file is the same."""
@@ -55,7 +57,7 @@ def _index(plan_path: str, path: str) -> Index:
                 return Index(*fields)
         index = index_of(parse_archive(data))
     except (PlanworkError, OSError) as error:
-        return Index({}, [], problem=as_refusal(error).message)
+        return Index({}, [], [], problem=as_refusal(error).message)
     remember_index(folder, data, index)
     return index
 
@@ -74,7 +76,7 @@ def _index_name(folder: StateFolder) -> str:
 
 
 def _digest(data: bytes) -> str:
-    return f"{len(data)} {crc32(data)}"
+    return f"{_INDEX_FORMAT} {len(data)} {crc32(data)}"
 
 
 def write_archive(folder: StateFolder, path: Path, old: bytes | None, new: bytes | None) -> None:
@@ -92,8 +94,7 @@ def write_archive(folder: StateFolder, path: Path, old: bytes | None, new: bytes
 
 
 def drop_what_is_back(folder: StateFolder, name: str, plan: Plan) -> None:
-    """Take out the pieces that the plan has byte for byte, and the file if no more is in it. Only under the
-    lock."""
+    """Take out what the plan has byte for byte, and the file if no more is in it. Only under the lock."""
     path = Path(folder.plan).with_name(name)
     old = read_archive(str(path))
     if old is None or not is_archive(old):
