@@ -26,6 +26,7 @@ def test(options, rest):
         fetching.jj(options.jj)
     _prepare_tests(PYTHON, sync=True)
     fetching.clients()
+    os.environ["FIREFOX"] = fetching.firefox()
     os.environ["OLDEST_PYTHON"] = fetching.oldest_python()
     if options.jj == "none":
         _hide_jj()

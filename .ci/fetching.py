@@ -14,6 +14,10 @@ JJ_INSTALLERS = (
     "`brew install jj`, `winget install jj-vcs.jj`, `cargo install --locked jj-cli` "
     "or `conda install -c conda-forge jujutsu`"
 )
+FIREFOX_PLACES = (
+    "/Applications/Firefox.app/Contents/MacOS/firefox",
+    "C:/Program Files/Mozilla Firefox/firefox.exe",
+)
 
 
 def run(*command, cwd=ROOT):
@@ -68,7 +72,7 @@ def oldest_python():
 
 
 def clients():
-    """The TypeScript SDK, Claude Code and Codex, at the versions in package.json."""
+    """The TypeScript SDK, Claude Code, Codex and axe-core, at the versions in package.json."""
     if not shutil.which("npm"):
         _from_conda("npm", "nodejs", "Install Node.js 20 or newer.")
     folder = ROOT / "tests-integration" / "clients"
@@ -88,6 +92,18 @@ def chromium(python):
     run(python, "-m", "playwright", "install", "--no-shell", "chromium")
     locate = "import playwright.sync_api as p; print(p.sync_playwright().start().chromium.executable_path)"
     return subprocess.check_output([str(python), "-c", locate], text=True).strip()
+
+
+def firefox():
+    """The path of a Firefox as Mozilla releases it, not Playwright's own build."""
+    names = (os.environ.get("FIREFOX", "firefox"), "firefox-esr", *FIREFOX_PLACES)
+    if not any(map(shutil.which, names)):
+        if _can_use_apt():
+            _say("Firefox")
+            from_debian("firefox-esr")
+        else:
+            _from_conda("firefox", "firefox", "Install it, or name it in FIREFOX.")
+    return next(filter(None, map(shutil.which, (*names, "firefox"))))
 
 
 def from_debian(*packages):

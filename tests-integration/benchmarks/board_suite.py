@@ -1,21 +1,27 @@
 """The board and the merge driver, at 100, 1,000 and 10,000 tasks."""
 
 import json
-import os
 import random
-import shutil
-import subprocess
-from contextlib import contextmanager
+import statistics
 from functools import partial
 from urllib.request import urlopen
 
 from playwright.sync_api import sync_playwright
 
 from benchmarks.measuring import medians, ours, peak_megabytes, print_table
+from harness.browser import launch_chromium, served
 from harness.programs import git, git_project, run, script
 from powerplan.merging.merge import merge_plans
 
 SIZES = (100, 1_000, 10_000)
+
+# A task that is queued from an animation frame runs once that frame is painted.
+TIME_EVENTS = """(kind) => {
+  window.times = [];
+  const painted = () => new Promise((then) => requestAnimationFrame(() => setTimeout(then)));
+  const time = (event) => times.push(painted().then(() => performance.now() - event.timeStamp));
+  addEventListener(kind, time, true);
+}"""
 
 
 def main(options):
@@ -32,12 +38,15 @@ def main(options):
         rows = (merge_row(powerplan, options.scratch / f"merge-{size}", size) for size in SIZES)
         print_table("Merging: each side ticks a tenth of the tasks and adds ten (ms)", columns, rows)
     if options.only in "board":
-        columns = ["Tasks", "--output", "Idle poll", "Poll after an edit", "Page load", "Select", "Server MB"]
         with sync_playwright() as playwright:
-            program = os.environ.get("CHROMIUM") or shutil.which("chromium")
-            page = playwright.chromium.launch(executable_path=program).new_page()
-            rows = (board_row(powerplan, page, options.scratch / f"board-{size}", size) for size in SIZES)
-            print_table("The board (ms)", columns, rows)
+            page = launch_chromium(playwright).new_page()
+            rows = [board_rows(powerplan, page, options.scratch / f"board-{size}", size) for size in SIZES]
+        columns = ["Tasks", "--output", "Idle poll", "Poll after an edit", "Server MB"]
+        print_table("The board's server (ms)", columns, [server for server, _ in rows])
+        columns = ["Tasks", "Page load", "Select", "Keystroke", "Slowest keystroke"]
+        print_table(
+            "The board's page, from the event to the painted frame (ms)", columns, [page for _, page in rows]
+        )
 
 
 def plan_bytes(size, side=None):
@@ -74,7 +83,8 @@ def merge_row(powerplan, folder, size):
     return f"{size:,}", library, *times, *conflicts
 
 
-def board_row(powerplan, page, folder, size):
+def board_rows(powerplan, page, folder, size):
+    """One for the server's table, and one for the page's."""
     folder.mkdir()
     plan, versions = folder / "PLAN.md", [plan_bytes(size, "ours")]
     versions.append(versions[0].replace(b"[ ]", b"[x]", 1))
@@ -85,29 +95,37 @@ def board_row(powerplan, page, folder, size):
         plan.write_bytes(versions[0])
 
     (output,) = medians(partial(run, powerplan, "board", "--output", "board.html", cwd=folder), rounds=5)
-    with served(powerplan, folder) as (url, pid):
-        poll = partial(fetch, f"{url}news?{json.loads(fetch(f'{url}news'))['revision']}")
+    with served(powerplan, folder) as (url, process):
+        poll = partial(fetch, f"{url}news?known={json.loads(fetch(f'{url}news'))['revision']}")
         polls = medians(poll) + medians(poll, rounds=5, before=edit)
         load = medians(lambda: page.goto(url), rounds=5, before=lambda _: page.goto("about:blank"))
-        select = "() => { document.querySelector('.card').click(); return document.body.offsetHeight; }"
-        return (
-            f"{size:,}",
-            output,
-            *polls,
-            *load,
-            *medians(lambda: page.evaluate(select)),
-            peak_megabytes(pid),
-        )
+        in_page = *load, *selections(page), *keystrokes(page, url)
+        page.goto("about:blank")
+        return (f"{size:,}", output, *polls, peak_megabytes(process.pid)), (f"{size:,}", *in_page)
 
 
-@contextmanager
-def served(powerplan, folder):
-    command = [powerplan, "board", "--port", "0", "--json"]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:
-        try:
-            yield json.loads(process.stdout.readline())["url"], process.pid
-        finally:
-            process.terminate()
+def selections(page):
+    page.evaluate(TIME_EVENTS, "click")
+    for nth in range(11):
+        page.click(f".column.waiting .card >> nth={nth}")
+    return [statistics.median(page.evaluate("Promise.all(times)"))]
+
+
+def keystrokes(page, url):
+    """Each search is typed into a fresh page and deleted again. Gives the median key, and the slowest."""
+    rounds = []
+    for _ in range(5):
+        rounds.append([])
+        for query in ("shelf 73", "t99", "v0.1.0"):
+            page.goto("about:blank")
+            page.goto(url)
+            page.evaluate(TIME_EVENTS, "input")
+            for key in ("/", *query, *["Backspace"] * len(query)):
+                page.keyboard.press(key)
+                page.wait_for_timeout(120)
+            rounds[-1] += page.evaluate("Promise.all(times)")
+    by_key = [statistics.median(times) for times in zip(*rounds, strict=True)]
+    return statistics.median(by_key), max(by_key)
 
 
 def fetch(url):

@@ -1,18 +1,31 @@
 """The board's data, its server and its command."""
 
 import json
+import re
 import subprocess
 from contextlib import closing
 from http.client import HTTPConnection
+from pathlib import Path
 from threading import Thread
+from urllib.parse import quote
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import powerplan
 from harness.programs import git, git_project, run, script
-from plan_testing import Clock, iteration, plan_file
+from plan_testing import Clock, iteration, plan_file, plans
+from powerplan.board.links import Links
+from powerplan.board.reasons import Reasons
 from powerplan.board.server import BoardServer, PortUnavailable
-from powerplan.board.snapshot import take_snapshot
+from powerplan.board.snapshot import glance, take_snapshot
+from powerplan.board.worktrees import Worktrees
+from powerplan.errors import UnsafeEdit
+from powerplan.plan.order.solved import order_of
+from powerplan.plan.parse import parse
+from powerplan.team.reasons import _CLAUSES
+from powerplan.team.standing import Obstacle, Standing
 
 
 def request(port, path="/", method="GET", host=None):
@@ -42,7 +55,28 @@ def port(plan):
 
 
 def news(port, revision=""):
-    return json.loads(request(port, f"/news?{revision}")[1])
+    return json.loads(request(port, f"/news?known={revision}")[1])
+
+
+def reached(start, onward):
+    found = [start]
+    for node in found:
+        found += [each for each in dict.fromkeys(onward(node)) if each not in found]
+    return found
+
+
+@st.composite
+def ordered_plans(draw):
+    shapes = [
+        "## Phase {n}: Part",
+        "### Tests",
+        "- [ ] Plain {n}",
+        "- [x] T{n:03} Over",
+        "  - [ ] Inner {n} [cost: 1]",
+    ]
+    shapes += ["- [ ] T{n:03} Step", "- [ ] T{n:03} Late [needs: T{m:03}]", *["- [ ] T{n:03} [P] Side"] * 4]
+    lines = draw(st.lists(st.tuples(st.sampled_from(shapes), st.integers(1, 30)), min_size=8, max_size=40))
+    return "".join(shape.format(n=n, m=m) + "\n" for n, (shape, m) in enumerate(lines, 1))
 
 
 def states(snapshot):
@@ -60,18 +94,79 @@ def test_a_snapshot_shows_other_worktrees_by_name_alone(tmp_path):
     snapshot = take_snapshot(plan)
     alpha, beta, *_ = snapshot["tasks"]
     assert (alpha["claim"]["agent"], alpha["claim"]["worktree"]) == ("ada", "cards")
-    assert (
-        beta["reason"] == "finished in cards on the branch cards, not merged here yet: "
-        "merge it (complete_task if that brings no tick), or reopen_task"
-    )
+    assert beta["reason"] == "Finished in cards on the branch cards, not merged yet"
     assert tmp_path.name not in json.dumps(snapshot)
 
 
 def test_faults_that_would_mislead_are_named(tmp_path):
     cycle = "- [ ] One [id: one] [needs: one]"
-    for lines, named in (([cycle], ["Line 2"]), ([cycle, "<<<<<<< ours"], ["Line 3"])):
-        warnings = take_snapshot(plan_file(tmp_path, iteration(*lines)))["warnings"]
-        assert [each.partition(":")[0] for each in warnings] == named
+    (warning,) = take_snapshot(plan_file(tmp_path, iteration(cycle)))["warnings"]
+    assert warning.startswith("Line 2")
+    with pytest.raises(UnsafeEdit, match="Line 3 starts an unresolved merge conflict"):
+        take_snapshot(plan_file(tmp_path, iteration(cycle, "<<<<<<< ours")))
+
+
+def test_a_file_that_is_half_saved_leaves_no_trace_in_the_record(plan, port):
+    powerplan.claim_task(plan.as_agent("ada"), "Alpha")
+    powerplan.complete_task(plan.as_agent("ada"), "Beta")
+    whole = plan.path.read_bytes()
+    before = {path: path.read_bytes() for path in Path(plan.state().path).iterdir()}
+    for part in (b"", whole[:60], whole.replace(b"[x]", b"[ ]"), whole):
+        plan.path.write_bytes(part)
+        latest = news(port)
+    assert {path: path.read_bytes() for path in Path(plan.state().path).iterdir()} == before
+    assert states(latest["snapshot"])["Alpha"] == "claimed"
+
+
+def test_no_reason_names_a_tool_or_a_hashed_id(plan):
+    readiness = glance(plan)
+    reasons, alpha = Reasons(readiness.plan, Worktrees(readiness.record)), readiness.plan.ids[0]
+    for kind in (*_CLAUSES, "need", "after", "nested"):
+        detail = f"{alpha} → {alpha}" if kind == "cycle" else "main"
+        obstacle = Obstacle(kind, alpha, detail=detail, cause=Obstacle("failed"))
+        reason = reasons.of(Standing("waiting", (obstacle,)))
+        assert not re.search(f"_|{alpha}|claim it|recover", reason), reason
+
+
+@given(st.one_of(plans(), ordered_plans()))
+def test_the_thinned_order_has_just_the_paths_that_the_order_has(text):
+    order = order_of(parse(text.encode()))
+    links = Links(order)
+    drawn = {each["id"]: each["after"] for each in links.junctions()}
+    drawn |= {order.name(position): links.after(position) for position in order.boxes.at}
+    for position in filter(order.holds_up, order.boxes.at):
+        real = reached(
+            position,
+            lambda node: (each.target for each in order.graph.links[node] if order.holds_up(each.target)),
+        )
+        shown = reached(order.name(position), lambda id: (each for each, _ in drawn[id]))
+        assert {each for each in shown if " " not in each} == {
+            order.name(each) for each in real if each in order.boxes.at
+        }
+
+
+def test_only_the_projects_plans_can_be_chosen(plan, port):
+    (plan.path.parent / "notes.md").write_bytes(b"- [ ] Private\n")
+    for key in ("notes.md", "../notes.md", quote(str(plan.path.parent / "notes.md"))):
+        assert list(json.loads(request(port, f"/news?plan={key}")[1])) == ["problem"]
+
+
+def test_export_lists_archived_tasks_last_and_each_once(tmp_path):
+    old = "### v0.0.1 — Old\n- [x] One\n- [x] Two\n\n"
+    plan = plan_file(tmp_path, old + iteration("- [ ] Three"))
+    powerplan.archive(plan)
+
+    def exported(**arguments):
+        result = powerplan.export(plan, **arguments)
+        return [(row["text"], row.get("archive")) for row in result["tasks"]], result["total"]
+
+    one, two, three = ("One", "PLAN.archive.md"), ("Two", "PLAN.archive.md"), ("Three", None)
+    assert exported() == ([three, one, two], 3)
+    assert exported(offset=1, limit=1) == ([one], 3)
+    assert exported(version="v0.0.1") == ([one, two], 2)
+    assert exported(version="v0.1.0") == ([three], 1)
+    plan.path.write_bytes(old.encode() + plan.path.read_bytes())
+    assert exported() == ([("One", None), ("Two", None), three], 3)
 
 
 def test_looking_writes_nothing_and_renews_no_claim(plan, port, clock):

@@ -1,18 +1,15 @@
 """The board in Chromium."""
 
-import os
 import random
-import shutil
-from contextlib import ExitStack
-from threading import Thread
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import powerplan
+from harness.browser import cards
 from plan_testing import iteration, plan_file
 from powerplan.board.page import write_board
-from powerplan.board.server import BoardServer
+
+pytest_plugins = ["harness.browser"]
 
 TEAM = """\
 # Shop
@@ -45,42 +42,6 @@ OBSCURED = """() => [...document.querySelectorAll(".part")].flatMap((part) => {
 })"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    program = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    assert program, "Install Chromium, or name it in CHROMIUM."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a plan's live board, or an address. A script error or a request elsewhere fails the test."""
-    trouble = []
-    with ExitStack() as stack:
-
-        def open_page(target, **options):
-            if isinstance(target, powerplan.PlanFile):
-                server = stack.enter_context(BoardServer(target, 0))
-                Thread(target=server.serve_forever, args=(0.01,)).start()
-                stack.callback(server.shutdown)
-                target = server.url
-            page = stack.enter_context(browser.new_page(**options))
-            page.on("pageerror", trouble.append)
-            page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
-            page.on("request", lambda request: request.url.startswith(target) or trouble.append(request.url))
-            page.goto(target)
-            expect(page.locator("#connection")).not_to_be_empty(timeout=30_000)
-            return page
-
-        yield open_page
-        assert trouble == []
-
-
-def cards(page, state):
-    return expect(page.locator(f".column.{state} .card .text"))
-
-
 def test_work_is_shown_by_state_and_follows_claims_and_edits(tmp_path, visit):
     plan = plan_file(tmp_path, TEAM, "ada")
     page = visit(plan)
@@ -102,7 +63,7 @@ def test_work_is_shown_by_state_and_follows_claims_and_edits(tmp_path, visit):
 def test_choosing_searching_and_selecting(tmp_path, visit):
     page = visit(plan_file(tmp_path, TEAM))
     page.click(".box[data-task=b]")
-    expect(page.locator("#details .note")).to_have_text("mind the tax")
+    expect(page.locator("#details .notes")).to_have_text("- mind the tax")
     expect(page.locator("#details .link")).to_have_text(["Alpha", "Gamma", "Broken"])
     page.keyboard.press("Escape")
     expect(page.locator("#details")).to_be_hidden()
@@ -139,8 +100,9 @@ def test_a_saved_page_stands_alone_and_shows_markup_as_text(tmp_path, visit):
     write_board(plan_file(tmp_path, f"# {text}\n### v0.1.0 — {text}\n" + "\n".join(lines)), output)
     page = visit(output.as_uri(), offline=True)
     page.click(".column.ready .card")
-    for place in ("h1", ".column.ready .text", ".box.ready .text", "#details h2", "#details .note"):
+    for place in ("h1", ".column.ready .text", ".box.ready .text", "#details h2"):
         expect(page.locator(place)).to_have_text(text)
+    expect(page.locator("#details .notes")).to_have_text(f"- {text}")
     expect(page.locator("img")).to_have_count(0)
     expect(page.locator("#connection")).to_contain_text("Saved")
 
@@ -172,7 +134,8 @@ def test_a_thousand_tasks_stay_readable_and_within_reach(tmp_path, visit):
     page.click("[data-group='']")
     page.fill("#search", "t998")
     page.click(".card")
-    expect(page.locator(".box[aria-pressed=true]")).to_have_text("Job 998")
+    expect(page.locator(".box[aria-pressed=true] .text")).to_have_text("Job 998")
+    assert page.evaluate(OBSCURED) == []
 
 
 def test_narrow_and_dark(tmp_path, visit):

@@ -12,28 +12,51 @@ from string import Template
 
 from planwork_core.errors import InvalidArgument
 from planwork_core.files import replace_file
-from powerplan.board.snapshot import Snapshot, take_snapshot
+from powerplan.board.outlook import MOST_AGENTS, outlook
+from powerplan.board.snapshot import glance, snapshot_of
 from powerplan.storage.files import MARKDOWN_SUFFIXES
 from powerplan.storage.plan_file import PlanFile
 
-_SCRIPTS = ("parts.js", "layout.js", "graph.js", "columns.js", "sidebar.js", "details.js", "board.js")
+_SCRIPTS = (
+    *(
+        "dom",
+        "parts",
+        "plan",
+        "search",
+        "address",
+        "feed",
+        "layout",
+        "wrapping",
+        "overview",
+        "chain",
+        "graph",
+    ),
+    *("header", "attention", "columns", "sidebar", "details", "timeline", "focus", "board"),
+)
+_STYLES = ("frame", "tasks", "graph")
 
 
 def write_board(file: PlanFile, output: Path) -> None:
     """Save the plan as it is now, as a page that needs no server."""
     if output.is_dir() or output.resolve().name.lower().endswith(MARKDOWN_SUFFIXES):
         raise InvalidArgument(f"{output} is a folder or a Markdown file.", "Name a file such as board.html.")
-    page = render_page(take_snapshot(file))
+    readiness = glance(file)
+    news = {"snapshot": snapshot_of(file, readiness)}
+    page = render_page({"live": False, "news": news, "forecast": outlook(readiness)})
     output.parent.mkdir(parents=True, exist_ok=True)
     replace_file(output, page.encode())
 
 
-def render_page(snapshot: Snapshot, *, live: bool = False) -> str:
+def render_page(start: dict[str, object]) -> str:
     """A live page asks the server that it came from for newer snapshots."""
     # Without a "<", no text can close the element that holds it.
-    data = json.dumps({"snapshot": snapshot, "live": live}, separators=(",", ":")).replace("<", "\\u003c")
+    data = json.dumps(start, separators=(",", ":")).replace("<", "\\u003c")
     return Template(_asset("board.html")).substitute(
-        policy=content_policy(live=live), style=_asset("board.css"), script=_script(), data=data
+        policy=content_policy(live=bool(start["live"])),
+        style=_style(),
+        script=_script(),
+        data=data,
+        most_agents=MOST_AGENTS,
     )
 
 
@@ -41,7 +64,7 @@ def content_policy(*, live: bool) -> str:
     sources = {
         "default-src": "'none'",
         "script-src": _digest(_script()),
-        "style-src": _digest(_asset("board.css")),
+        "style-src": _digest(_style()),
         "img-src": "data:",
         "connect-src": "'self'" if live else "'none'",
         "base-uri": "'none'",
@@ -51,7 +74,11 @@ def content_policy(*, live: bool) -> str:
 
 
 def _script() -> str:
-    return "\n".join(map(_asset, _SCRIPTS))
+    return "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
+
+
+def _style() -> str:
+    return "\n".join(_asset(f"{name}.css") for name in _STYLES)
 
 
 @cache

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 import sys
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
-from threading import Lock
+from urllib.parse import parse_qsl
 
 from planwork_core.errors import PlanworkError, as_refusal
 from powerplan.board.page import content_policy, render_page
-from powerplan.board.snapshot import sources, take_snapshot
+from powerplan.board.project import Project
 from powerplan.storage.plan_file import PlanFile
 
 USUAL_PORT = 7526
+
+_QUESTIONS = ("/news", "/forecast", "/plans")
 
 # A site that points its own name at 127.0.0.1 still sends that name. Any port will do, for SSH tunnels.
 _OWN_HOST = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::[0-9]{1,5})?", re.IGNORECASE)
@@ -34,10 +35,8 @@ class BoardServer(ThreadingTCPServer):
     allow_reuse_address = sys.platform != "win32"  # There it would let two servers share a port.
 
     def __init__(self, file: PlanFile, port: int | None = None) -> None:
-        self._file = file.as_agent(None)
-        self._lock = Lock()
-        self._sources: object = None
-        self._refresh()
+        file.load()  # A wrong path is refused here, not on the page.
+        self._project = Project(file)
         try:
             self._listen(USUAL_PORT if port is None else port)
         except PortUnavailable:
@@ -59,26 +58,22 @@ class BoardServer(ThreadingTCPServer):
         return f"http://127.0.0.1:{self.server_address[1]}/"
 
     def page(self) -> str:
-        """With the last plan that could be read; the page learns of any trouble when it first asks."""
-        with self._lock:
-            with suppress(PlanworkError, OSError):
-                self._refresh()
-            return render_page(self._snapshot, live=True)
+        return render_page({"live": True, "news": self.answer("/news", {})})
 
-    def news(self, known: str) -> dict[str, object]:
-        """The snapshot, unless `known` is its revision; or what keeps the plan from being read."""
-        with self._lock:
-            try:
-                self._refresh()
-            except (PlanworkError, OSError) as error:
-                return {"problem": as_refusal(error).message}
-            return {} if known == self._revision else {"revision": self._revision, "snapshot": self._snapshot}
-
-    def _refresh(self) -> None:
-        # Sources first: what changes between the two is then seen next time.
-        if (now := sources(self._file)) != self._sources:
-            self._snapshot = take_snapshot(self._file)
-            self._sources, self._revision = now, os.urandom(6).hex()
+    def answer(self, path: str, query: dict[str, str]) -> object:
+        """To one of `_QUESTIONS`."""
+        key, agents = query.get("plan", ""), query.get("agents", "")
+        try:
+            if path == "/plans":
+                return {"plans": self._project.choices()}
+            follower = self._project.follower(key)
+        except (PlanworkError, OSError) as error:
+            return {"problem": as_refusal(error).message}
+        if follower is None:
+            return {"problem": f"This project has no plan {key}."}
+        if path == "/forecast":
+            return follower.forecast(int(agents) if re.fullmatch("[0-9]{1,4}", agents) else None)
+        return follower.news(query.get("known", ""))
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -97,9 +92,9 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(HTTPStatus.FORBIDDEN, "text/plain", f"The board is only at {self.server.url}\n")
         elif path == "/":
             self._send(HTTPStatus.OK, "text/html", self.server.page())
-        elif path == "/news":
-            news = json.dumps(self.server.news(query), separators=(",", ":"))
-            self._send(HTTPStatus.OK, "application/json", news)
+        elif path in _QUESTIONS:
+            answer = self.server.answer(path, dict(parse_qsl(query)))
+            self._send(HTTPStatus.OK, "application/json", json.dumps(answer, separators=(",", ":")))
         else:
             self._send(HTTPStatus.NOT_FOUND, "text/plain", f"The board is at {self.server.url}\n")
 

@@ -2,152 +2,125 @@
 
 from __future__ import annotations
 
-import os
+from collections.abc import Iterator
 from itertools import islice
-from typing import TypedDict, cast
 
-from powerplan.plan.issues import find_issues
-from powerplan.plan.model import Plan, Section, Task
-from powerplan.storage import journal
+from powerplan.board.as_written import whole_goal
+from powerplan.board.beyond import ELSEWHERE, archived_cards, archived_group_id, cards_from_elsewhere
+from powerplan.board.cards import Cards, group_id
+from powerplan.board.changes import recent_changes
+from powerplan.board.links import Links
+from powerplan.board.shapes import Group, Snapshot
+from powerplan.board.worktrees import Worktrees
+from powerplan.edits.guards import refuse_conflict
+from powerplan.plan.issues import find_issues, table_instead_of_tasks
+from powerplan.plan.iteration_names import phases_around
+from powerplan.plan.model import Plan, Section
 from powerplan.storage.plan_file import PlanFile
-from powerplan.team.brief import all_notes
 from powerplan.team.readiness import Readiness
-from powerplan.team.reasons import reason_for
-from powerplan.team.standing import State
+from powerplan.team.survey import Survey
+from powerplan.team.timeline import is_in_hours
 
-_MOST_EVENTS = 12
 _MOST_WARNINGS = 5
-_MISLEADING = ("merge_conflict", "unclosed_block", "duplicate_id", "unknown_reference", "dependency_cycle")
+_MISLEADING = ("unclosed_block", "duplicate_id", "unknown_reference", "dependency_cycle")
 """The faults that make the board show something other than what the plan's author meant."""
-
-
-class Group(TypedDict):
-    """A section that holds tasks, or an iteration."""
-
-    id: str
-    version: str | None
-    title: str
-    goal: str | None
-    current: bool
-
-
-class Holder(TypedDict):
-    agent: str
-    since: float
-    until: float
-    worktree: str | None
-
-
-class _CardBasics(TypedDict):
-    id: str
-    text: str
-    state: State
-    group: str
-    line: int
-
-
-class Card(_CardBasics, total=False):
-    """A task. Its markers appear under their own names, where it has them."""
-
-    reason: str
-    rank: int
-    """Among the ready tasks, best first."""
-    parent: str
-    rivals: list[str]
-    notes: list[str]
-    claim: Holder
-
-
-class Event(TypedDict):
-    time: float
-    agent: str | None
-    operation: str
-    summary: str
-    tasks: list[str]
-
-
-class Snapshot(TypedDict):
-    title: str
-    file: str
-    time: float
-    groups: list[Group]
-    tasks: list[Card]
-    events: list[Event]
-    warnings: list[str]
 
 
 def take_snapshot(file: PlanFile) -> Snapshot:
     """Writes nothing, renews no claim, and gives folders by name alone, since the page may be passed on."""
+    return snapshot_of(file, glance(file))
+
+
+def glance(file: PlanFile) -> Readiness:
+    """Nothing that it notices is stored: a board also sees the files that an editor has only half saved."""
     file = file.as_agent(None)
-    readiness = Readiness.of(file)
-    plan, folder = readiness.plan, file.state()
-    ranks = {task: rank for rank, task in enumerate(readiness.ready(plan.whole()))}
-    cards = [_card(task, readiness) for task in plan.entries]
-    for task, rank in ranks.items():
-        cards[task.position]["rank"] = rank
-    faults = (each for each in find_issues(plan) if each["code"] in _MISLEADING)
+    look = file.look_in(file.state())
+    refuse_conflict(look.plan)
+    return Readiness(Survey(file, look), None)
+
+
+def snapshot_of(file: PlanFile, readiness: Readiness) -> Snapshot:
+    plan, record = readiness.plan, readiness.record
+    worktrees, links = Worktrees(record), Links(readiness.order)
+    cards = Cards(readiness, worktrees, links).all()
+    groups = [*_archived_groups(plan), *_groups(plan)]
+    cards += (card for section in plan.derived(archived_cards).values() for card in section)
+    if added := list(cards_from_elsewhere(file, record, worktrees, {card["id"] for card in cards})):
+        title = "Added in other worktrees"
+        groups.append(
+            Group(
+                id=ELSEWHERE,
+                version=None,
+                title=title,
+                goal=None,
+                current=False,
+                kind="elsewhere",
+                done=0,
+                total=0,
+            )
+        )
+    done, total = plan.progress
     return {
         "title": plan.title or file.path.parent.name,
-        "file": f"{file.path.parent.name}/{file.path.name}",
-        "time": file.clock(),
-        "groups": [
-            _group(plan, each) for each in plan.sections if each.is_iteration or each.stop > each.first
-        ],
-        "tasks": cards,
-        "events": [_event(entry) for entry in islice(journal.newest_first(folder), _MOST_EVENTS)],
-        "warnings": [f"Line {each['line']}: {each['message']}" for each in islice(faults, _MOST_WARNINGS)],
+        "file": f"{worktrees.own}/{record.folder.inside}",
+        "branch": record.head.branch,
+        "time": record.now,
+        "done": done,
+        "total": total,
+        "in_hours": is_in_hours(plan),
+        "groups": groups,
+        "tasks": cards + added,
+        "junctions": links.junctions(),
+        "events": recent_changes(record.folder),
+        "warnings": list(islice(_warnings(readiness), _MOST_WARNINGS)),
     }
 
 
-def sources(file: PlanFile) -> object:
-    """Equal for as long as the snapshot would be, and much quicker to get."""
-    return Readiness.of(file).survey.sources, next(journal.newest_first(file.state()), None)
+def _groups(plan: Plan) -> list[Group]:
+    return [_group(plan, each) for each in plan.sections if each.is_iteration or each.stop > each.first]
+
+
+def _archived_groups(plan: Plan) -> Iterator[Group]:
+    for section, cards in plan.derived(archived_cards).items():
+        assert plan.archive
+        group = _group(plan.archive.content, section)
+        done = sum(card["state"] == "done" for card in cards)
+        group.update({"id": archived_group_id(section), "kind": "archived", "current": False})
+        yield {**group, "done": done, "total": len(cards)}
 
 
 def _group(plan: Plan, section: Section) -> Group:
-    heading = section.heading
+    heading, is_backlog = section.heading, section.kind == "backlog"
     return {
-        "id": _group_id(section),
-        "version": heading.version,
+        "id": group_id(section),
+        "version": heading.version or plan.derived(_phase_labels).get(section),
         "title": heading.bare_title if heading.level else "Before the first heading",
-        "goal": plan.goal(section),
+        "goal": whole_goal(plan, section),
         "current": section is plan.current,
+        "kind": "backlog" if is_backlog else "work",
+        "done": 0 if is_backlog else section.done,
+        "total": 0 if is_backlog else section.total,
     }
 
 
-def _group_id(section: Section) -> str:
-    return section.id if section.heading.level else "^"
+def _phase_labels(plan: Plan) -> dict[Section, str]:
+    """For the subheadings of phases, since each phase may have its own "Tests"."""
+    phases = phases_around(plan.sections).items()
+    numbers = (
+        (section, around[0].heading.number) for section, around in phases if not section.heading.number
+    )
+    return {section: number.label for section, number in numbers if number}
 
 
-def _card(task: Task, readiness: Readiness) -> Card:
-    standing = readiness.standing(task)
-    card: Card = {
-        "id": task.id,
-        "text": task.words,
-        "state": standing.state,
-        "group": _group_id(task.section),
-        "line": task.line,
-    }
-    card.update(cast("Card", task.markers._replace(id=None).given()))
-    if reason := reason_for(standing, os.path.basename):
-        card["reason"] = reason
-    if task.parent:
-        card["parent"] = task.parent.id
-    if rivals := readiness.order.rivals.get(task.position):
-        card["rivals"] = [readiness.plan.ids[position] for position in rivals]
-    if notes := all_notes(readiness, task):
-        card["notes"] = notes
-    if claim := standing.claim:
-        worktree = None if readiness.record.is_here(claim.event) else claim.event["where"]
-        card["claim"] = Holder(agent=claim.agent, since=claim.since, until=claim.until, worktree=worktree)
-    return card
-
-
-def _event(entry: journal.Entry) -> Event:
-    return {
-        "time": entry["time"],
-        "agent": entry["agent"],
-        "operation": entry["operation"],
-        "summary": entry["summary"],
-        "tasks": entry["tasks"][:1],
-    }
+def _warnings(readiness: Readiness) -> Iterator[str]:
+    plan = readiness.plan
+    if missing := len(readiness.survey.look.missing()):
+        changes = "1 change is" if missing == 1 else f"{missing} changes are"
+        yield f"{changes} missing since the file was saved from an older read. Run powerplan recover."
+    if plan.archive and plan.archive.index.problem:
+        yield f"{plan.archive.name} cannot be read: {plan.archive.index.problem}"
+    if table := table_instead_of_tasks(plan):
+        yield table["message"]
+    yield from (
+        f"Line {each['line']}: {each['message']}" for each in find_issues(plan) if each["code"] in _MISLEADING
+    )

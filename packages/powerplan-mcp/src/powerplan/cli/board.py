@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from planwork_core.console import print_json
 from planwork_core.discovery import Surroundings
 from powerplan.cli.operations import add_plan_option
-from powerplan.storage.locate import PLAN_VARIABLE, locate
+from powerplan.errors import Ambiguous
+from powerplan.storage.locate import PLAN_VARIABLE, Located, locate
 from powerplan.storage.plan_file import PlanFile
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ def add_commands(subparsers: _SubParsersAction[ArgumentParser]) -> None:
 
 
 def _run(args: Namespace) -> None:
-    found = locate(Surroundings.of_process(PLAN_VARIABLE, args.plan))
+    found = _located(args)
     if found.notice:
         print(f"note: {found.notice}", file=sys.stderr)
     file = PlanFile(found.path)
@@ -48,6 +49,18 @@ def _run(args: Namespace) -> None:
         with BoardServer(file, args.port) as server, suppress(KeyboardInterrupt):
             _announce(args, server.url, f"Following {file.location}; Ctrl+C stops.\n{server.url}")
             server.serve_forever()
+
+
+def _located(args: Namespace) -> Located:
+    try:
+        return locate(Surroundings.of_process(PLAN_VARIABLE, args.plan))
+    except Ambiguous:
+        from powerplan.board.project import first_with_work
+
+        first = None if args.output else first_with_work(Path.cwd())
+        if first is None:
+            raise
+        return Located(first, "This project has several plans. Choose among them on the page.")
 
 
 def _announce(args: Namespace, url: str, message: str) -> None:

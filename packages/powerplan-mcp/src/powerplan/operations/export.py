@@ -1,13 +1,15 @@
 """The plan as data for other programs."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any
 
 from planwork_core.errors import InvalidArgument
 from planwork_core.paging import page_of
+from powerplan.errors import NotFound
 from powerplan.operations import text_arguments
 from powerplan.operations.results import listed
-from powerplan.plan.lookup import find_scope
+from powerplan.plan.lookup import find_scope, folded
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.order.files import files_of
 from powerplan.plan.order.listing import edges_of
@@ -34,12 +36,33 @@ def export(
         )
         return {**problem, "budget": amount}
     content = plan.read()
-    scope, items = find_scope(content, version or "all"), content.entries.items
-    positions = [position for position in range(scope.first, scope.stop) if items[position].mark]
-    return {
-        "tasks": listed(plan, content, page_of(positions, offset, limit), partial(_exported, content)),
-        "total": len(positions),
-    }
+    positions, archived = _in_scope(content, version or "all")
+    page = page_of(range(len(positions) + len(archived)), offset, limit)
+    own = [positions[nth] for nth in page if nth < len(positions)]
+    rows = listed(plan, content, own, partial(_exported, content))
+    if archive := content.archive:
+        later = (archived[nth - len(positions)] for nth in page[len(own) :])
+        rows += ({**_exported(archive.content, task), "archive": archive.name} for task in later)
+    return {"tasks": rows, "total": len(positions) + len(archived)}
+
+
+def _in_scope(plan: Plan, version: str) -> tuple[list[int], list[Task]]:
+    """The positions of its own tasks, and those of its archive."""
+    archive = plan.archive if plan.archive and not plan.archive.index.problem else None
+    try:
+        scope = find_scope(plan, version)
+    except NotFound:
+        if archive and (found := _in_archive(archive.content, version)):
+            return [], found
+        raise
+    positions = [at for at in range(scope.first, scope.stop) if plan.entries.items[at].mark]
+    return positions, archive.tasks_beside(plan) if archive and folded(version) == "all" else []
+
+
+def _in_archive(content: Plan, version: str) -> list[Task]:
+    with suppress(NotFound):
+        return [task for task in content.tasks_in(find_scope(content, version)) if task.mark]
+    return []
 
 
 def _exported(plan: Plan, task: Task) -> dict[str, Any]:

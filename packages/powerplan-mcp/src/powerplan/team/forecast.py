@@ -110,7 +110,8 @@ def _add_schedule(
         reply["limited_by_order"] = True
         reply["notes"].append(
             f"The order as written is what limits the team: {len(reply['critical_path'])} task(s) follow one "
-            f"another, so no team finishes before {plain_number(chain)}. "
+            "another, so no team finishes before "
+            f"{plain_number(chain)}{' hours' if work.is_in_hours else ''}. "
             "Where they need not, write [needs: ...] or [P]."
         )
     if agents and len(work.running) > agents:

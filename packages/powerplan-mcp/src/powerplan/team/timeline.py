@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from powerplan.plan.model import Task
+from powerplan.plan.model import Plan, Task
 from powerplan.plan.order.boxes import Box
 from powerplan.plan.order.files import HeldFiles, files_of
 from powerplan.team.network import Network
@@ -17,12 +17,17 @@ _LEAST_LEFT = 0.1
 """Of its estimate, for a task that is overdue."""
 
 
+def is_in_hours(plan: Plan) -> bool:
+    """Whether its costs are durations."""
+    return bool(_DURATION.search(plan.data))
+
+
 class Workload:
     def __init__(self, readiness: Readiness, scope: Scope) -> None:
         self._readiness = readiness
         self._scope = scope
         order = readiness.order
-        self.is_in_hours = bool(_DURATION.search(readiness.plan.data))
+        self.is_in_hours = is_in_hours(readiness.plan)
         self._claims = {
             box.position: claim
             for box in readiness.claimed_boxes()

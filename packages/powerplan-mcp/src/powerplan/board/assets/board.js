@@ -1,137 +1,140 @@
-// What the reader is looking at, and keeping it current.
+// What the reader is looking at, and how it changes.
 
-const POLL_MILLISECONDS = 500;
-
-const { snapshot: firstSnapshot, live } = JSON.parse(byId("data").textContent);
-const address = new URLSearchParams(location.hash.slice(1));
-const view = {
-  group: address.get("group") ?? "",
-  task: address.get("task") ?? "",
-  search: "",
-  finished: false,
-  zoom: null,
-  limits: {},
-};
-let plan = indexed(firstSnapshot);
-
-function indexed(snapshot) {
-  const tasks = new Map(snapshot.tasks.map((task) => [task.id, task]));
-  const byGroup = groupBy(snapshot.tasks, (task) => task.group);
-  return {
-    ...snapshot,
-    tasks,
-    groups: new Map(snapshot.groups.map((group) => [group.id, group])),
-    currentGroup: snapshot.groups.find((group) => group.current)?.id,
-    links: linkTasks(tasks),
-    tasksOf: (group) => (group ? (byGroup.get(group) ?? []) : snapshot.tasks),
-  };
-}
-
-function matching(tasks, search) {
-  const words = search.toLowerCase().split(/\s+/);
-  return tasks.filter((task) => {
-    const text = [task.text, task.id, task.claim?.agent, task.agent, task.notes].join(" ").toLowerCase();
-    return words.every((word) => text.includes(word));
-  });
-}
+const start = JSON.parse(byId("data").textContent);
+const view = { ...readAddress(), finished: false, unfolded: false, zoom: null, limits: {} };
+const known = { plan: indexed(NO_SNAPSHOT), revision: "", problem: "", forecast: start.forecast, plans: [], titles: new Map() };
+let findOpener = () => null;
 
 function render() {
+  const { plan, forecast } = known;
   // A group that is gone for a moment, while an editor saves, is still chosen when it is back.
-  const shown = { ...view, group: plan.groups.has(view.group) ? view.group : "" };
-  const inScope = plan.tasksOf(shown.group);
-  const inView = view.search ? matching(inScope, view.search) : inScope;
-  const { done, total } = progress(plan.tasksOf(""));
-  document.title = `${done}/${total} · ${plan.title}`;
-  show("title", plan.title);
-  show("file", plan.file);
-  show("warnings", plan.warnings.map((warning) => html("li", {}, warning))).hidden = !plan.warnings.length;
-  keepingPlace(() => {
+  const shown = { ...view, group: plan.groups.has(view.group) ? view.group : "", task: plan.isLoaded ? view.task : "" };
+  const task = plan.tasks.get(view.task);
+  const chain = task && chainOf(plan, task, view.finished);
+  const isSearching = Boolean(view.search.trim());
+  if (task) known.titles.set(task.id, task.text);
+  keepingFocus(() => {
+    const states = { selected: shown.task, "task-gone": shown.task && !task, searching: isSearching, blank: !plan.isLoaded };
+    for (const [name, isOn] of Object.entries(states)) document.body.classList.toggle(name, Boolean(isOn));
+    renderHeader(known, view, start.live);
     renderSidebar(plan, shown);
-    renderScope(plan, inScope, inView, shown);
-    renderColumns(plan, inView, shown);
-    renderDetails(plan, shown);
-    renderGraph(plan, inView, shown);
+    renderDetails(plan, chain, shown, known.titles.get(view.task));
+    show("found", isSearching && renderResults(plan, search(plan, view.search, shown.group), shown));
+    if (!isSearching) {
+      renderAttention(plan, shown);
+      renderScope(plan, forecast, shown, plan.isLoaded && shown.group !== view.group && view.group);
+      renderColumns(plan, shown);
+      renderTimeline(plan, forecast, shown);
+    }
+    if (chain || !(isSearching || shown.task)) renderGraph(plan, chain, shown);
   });
-  updateTimes(live ? Date.now() / 1000 : plan.time);
-}
-
-/** Redrawing must not cost the reader their scroll positions or the keyboard's focus. */
-function keepingPlace(redraw) {
-  const scrolled = [...document.querySelectorAll(".cards")].map((list) => [list.id, list.scrollTop]);
-  const focused = document.activeElement;
-  const region = focused.closest("[id]")?.id;
-  redraw();
-  for (const [id, top] of scrolled) byId(id)?.scrollTo({ top });
-  if (focused.isConnected) return;
-  const same = (button) => ["task", "group", "more"].every((key) => button.dataset[key] === focused.dataset[key]);
-  [...(byId(region)?.querySelectorAll("button") ?? [])].find(same)?.focus({ preventScroll: true });
 }
 
 function change(changes) {
+  const before = { ...view };
   Object.assign(view, changes);
-  const kept = Object.entries({ group: view.group, task: view.task }).filter(([, value]) => value);
-  history.replaceState(null, "", `#${new URLSearchParams(kept)}`);
+  writeAddress(view);
+  const differs = (...keys) => keys.some((key) => view[key] !== before[key]);
+  const focused = document.activeElement;
+  const wasInDock = byId("dock").contains(focused);
+  if (view.task && differs("task") && !(before.task && wasInDock)) findOpener = bookmarkOf(focused);
+  if (differs("plan") && start.live) Object.assign(known, { plan: indexed(NO_SNAPSHOT), revision: "", problem: "", forecast: null });
+  if (differs("plan", "group", "search")) view.limits = {};
+  if (differs("plan", "group", "task")) Object.assign(view, { zoom: null, unfolded: false });
   render();
-  revealSelection();
+  if (differs("plan", "group", "search")) scrollTo(0, 0);
+  if (differs("plan", "group", "task")) byId("viewport").scrollTo(0, 0);
+  if (differs("group")) revealIteration();
+  if (differs("task", "unfolded", "zoom") || (view.task && differs("group", "search"))) revealSelection();
+  if (differs("task") && view.task) byId("details-title")?.focus({ preventScroll: true });
+  else if (differs("task") && !differs("search", "group", "plan")) (findOpener() ?? cardOf(before.task) ?? byId("work")).focus();
 }
 
-function showConnection(state, label, problem = "") {
-  if (byId("connection").className !== state) fill(byId("connection"), { class: state }, [label]);
-  if (byId("problem").textContent !== problem) show("problem", problem).hidden = !problem;
-}
+const cardOf = (id) => buttonsIn(byId("work")).find((card) => card.dataset.task === id);
 
-async function askForNews(revision) {
-  try {
-    return await (await fetch(`news?${revision}`)).json();
-  } catch {
-    return null;
+function receiveNews({ snapshot, revision, problem = "" }) {
+  const [isFirst, isPauseNews] = [!known.plan.isLoaded, problem !== known.problem];
+  known.problem = problem;
+  if (snapshot) Object.assign(known, { plan: indexed(snapshot, start.live), revision });
+  if (snapshot || isPauseNews) render();
+  if (snapshot && isFirst) {
+    revealIteration();
+    revealSelection();
   }
 }
 
-async function follow() {
-  for (let revision = ""; ; ) {
-    const news = document.hidden ? undefined : await askForNews(revision);
-    if (news === null) showConnection("lost", "Disconnected", "The board’s server has stopped. Run powerplan board again.");
-    else if (news?.problem) showConnection("stale", "Paused", `${news.problem} This is the plan as it was last read.`);
-    else if (news) showConnection("live", "Live");
-    if (news?.snapshot) {
-      [revision, plan] = [news.revision, indexed(news.snapshot)];
-      render();
-    }
-    await new Promise((wake) => setTimeout(wake, POLL_MILLISECONDS));
-  }
+function showMore(button) {
+  const [name, list] = [button.dataset.more, button.parentNode];
+  const nth = buttonsIn(list).indexOf(button);
+  change({ limits: { ...view.limits, [name]: (view.limits[name] ?? ROWS_AT_ONCE) * 4 } });
+  buttonsIn(list)[nth].focus();
 }
 
-document.addEventListener("click", (event) => {
-  const { task, group, more } = event.target.closest("button")?.dataset ?? {};
-  if (task !== undefined) change({ task: task === view.task ? "" : task });
-  if (group !== undefined) change({ group, task: "", limits: {} });
-  if (more) change({ limits: { ...view.limits, [more]: (view.limits[more] ?? CARDS_AT_ONCE) * 4 } });
+function chooseGroup(group) {
+  const wasResult = byId("work").contains(document.activeElement);
+  change({ group, search: "", task: "" });
+  if (wasResult) byId("work").focus({ preventScroll: true });
+  // On a narrow page the list of iterations lies above the columns.
+  byId("scope").scrollIntoView({ block: byId("scope").offsetTop > innerHeight / 2 ? "start" : "nearest" });
+}
+
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("button");
+  const { task, group, more, unfold, zoom, reveal } = button?.dataset ?? {};
+  button?.focus({ preventScroll: true }); // Safari does not focus a button that is clicked.
+  if (task && task === view.task) byId("details-title").focus();
+  else if (task !== undefined) change({ task });
+  if (group !== undefined) chooseGroup(group);
+  if (more) showMore(button);
+  if (unfold !== undefined) change({ unfolded: true, zoom: null });
+  if (zoom) change({ zoom: Math.min(2, Math.max(0.25, byId("graph").style.zoom * zoom)) });
+  if (reveal) byId(reveal).scrollIntoView();
 });
+
 document.addEventListener("keydown", (event) => {
-  if (event.key === "Escape") change({ task: "" });
-  if (event.key === "/" && event.target !== byId("search")) {
-    event.preventDefault();
+  const { key, target } = event;
+  if (event.altKey || event.ctrlKey || event.metaKey || event.isComposing) return;
+  const first = byId("work").querySelector(".card");
+  const next = target.matches("button") && neighbourOf(target, key);
+  if (key === "Escape" && view.task) change({ task: "" });
+  else if (key === "Escape" && view.search) {
+    change({ search: "" });
     byId("search").focus();
-  }
+  } else if (key === "/" && target !== byId("search")) {
+    byId("search").focus();
+    byId("search").select();
+  } else if (target === byId("search") && first && key === "ArrowDown") first.focus();
+  else if (target === byId("search") && first && key === "Enter" && view.search) first.click();
+  else if (next) next.focus();
+  else return;
+  event.preventDefault();
+  setTabStops();
 });
-byId("search").addEventListener("input", (event) => change({ search: event.target.value.trim(), limits: {} }));
-byId("finished").addEventListener("change", (event) => change({ finished: event.target.checked }));
-for (const [id, factor] of [["zoom-in", 1.25], ["zoom-out", 0.8]]) {
-  byId(id).addEventListener("click", () => {
-    view.zoom = Math.min(2, Math.max(0.25, byId("graph").style.zoom * factor));
-    zoomGraph(view.zoom);
-  });
-}
-addEventListener("resize", () => zoomGraph(view.zoom));
+
+byId("search").addEventListener("input", ({ target }) => change({ search: target.value, task: "" }));
+byId("search").addEventListener("focus", () => setTimeout(known.plan.searchIndex));
+byId("plans").addEventListener("change", ({ target }) => change({ plan: target.value, group: "", task: "", search: "" }));
+byId("agents").addEventListener("input", ({ target }) => target.validity.valid && change({ agents: target.value }));
+byId("finished").addEventListener("change", ({ target }) => change({ finished: target.checked }));
+byId("unfolded").addEventListener("change", ({ target }) => change({ unfolded: target.checked, zoom: null }));
+addEventListener("popstate", () => change(readAddress()));
+addEventListener("resize", render);
 panByDragging(byId("viewport"));
 
-render();
-revealCurrentIteration();
-if (live) {
-  setInterval(() => updateTimes(Date.now() / 1000), 10_000);
-  follow();
-} else {
-  const saved = new Date(plan.time * 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-  showConnection("saved", `Saved ${saved}`);
+history.scrollRestoration = "manual";
+byId("agents").disabled = !start.live;
+if (start.live && view.plan) render();
+else receiveNews(start.news);
+if (start.live) {
+  const remember = (key) => (value) => {
+    known[key] = value;
+    render();
+  };
+  const wanted = () => ({ plan: view.plan, known: known.revision });
+  // What is left of a claimed task shrinks as time passes.
+  const minute = () => known.forecast?.unit === "hours" && Math.floor(Date.now() / 60_000);
+  followPlan(wanted, receiveNews);
+  followForecast(() => ({ ...wanted(), agents: view.agents, minute: minute() }), remember("forecast"));
+  followPlans(remember("plans"));
+  setInterval(() => document.hidden || render(), 20_000);
 }

@@ -1,67 +1,104 @@
-// The tasks in view, in one column for each state.
+// The tasks in view: in one column for each state, or as the results of a search.
 
-const CARDS_AT_ONCE = 50;
-
-function renderScope(plan, inScope, inView, view) {
-  const group = plan.groups.get(view.group);
+function renderScope(plan, forecast, view, goneGroup) {
+  const group = plan.groups.get(view.group) ?? plan.whole;
   const current = plan.groups.get(plan.currentGroup);
-  const { done, total } = progress(inScope);
-  const aim = group ? group.goal : current && `Now in ${groupName(current)}${current.goal ? `: ${current.goal}` : ""}`;
-  const found = `${number(inView.length)} of ${number(inScope.length)} match “${view.search}”`;
+  const aim = group.id ? group.goal : current && `Now in ${groupName(current)}${current.goal ? `: ${current.goal}` : ""}`;
+  const finish = finishOf(plan, forecast, view.group);
   show(
     "scope",
-    html("h2", { dir: "auto" }, group ? [group.version, group.title].filter(Boolean).join(" · ") : "Whole plan"),
-    html("p", { dir: "auto" }, view.search ? found : aim),
-    total > 0 && html("span", { class: "tally" }, html("b", {}, number(done)), ` of ${number(total)} done`),
-    total > 0 && progressBar(inScope),
+    goneGroup && html("p", { class: "banner gone" }, `This plan has no iteration ${goneGroup} now. Here is the whole plan.`),
+    html("h2", { dir: "auto" }, groupTitle(group)),
+    group.kind === "archived" && html("span", { class: "badge" }, "archived"),
+    finish && html("button", { class: "finish", "data-reveal": "forecast" }, finish),
+    group.total > 0 && html("span", { class: "tally" }, html("b", {}, number(group.done)), ` of ${number(group.total)} done`),
+    group.total > 0 && progressBar(plan.shares.get(group.id)),
+    aim && html("p", { class: "goal", dir: "auto" }, aim),
   );
 }
 
-function renderColumns(plan, inView, view) {
-  const byState = groupBy(inView, (task) => task.state);
-  const later = (task) => task.group !== plan.currentGroup;
-  byState.get("ready")?.sort((one, other) => later(one) - later(other) || one.rank - other.rank);
-  byState.get("waiting")?.sort((one, other) => later(one) - later(other));
-  const finished = plan.events.filter((event) => event.operation === "complete_task").map((event) => event.tasks[0]);
-  const recency = (task) => finished.indexOf(task.id) + 1 || finished.length + 1;
-  byState.get("done")?.sort((one, other) => recency(one) - recency(other) || other.line - one.line);
-  const withBacklog = byState.has("backlog") && Boolean(view.group || view.search);
-  const states = Object.keys(STATES).filter((state) =>
-    withBacklog ? byState.has(state) : state !== "backlog" && (state !== "dropped" || byState.has(state)),
-  );
-  show("columns", states.map((state) => drawColumn(plan, state, byState.get(state) ?? [], view)));
+function renderColumns(plan, view) {
+  // A checklist goes with its task, unless something has happened to one of its boxes.
+  const isOwnCard = (task) => {
+    const isLeftOver = task.state === "backlog" && plan.tasks.get(task.owner)?.state === "done";
+    return !task.owner || isLeftOver || task.claim || task.failure || task.question;
+  };
+  const byState = groupBy(plan.tasksOf(view.group).filter(isOwnCard), (task) => task.state);
+  const isLater = (task) => task.group !== plan.currentGroup;
+  byState.get("ready")?.sort((one, other) => one.rank - other.rank);
+  byState.get("waiting")?.sort((one, other) => isLater(one) - isLater(other));
+  const finishes = plan.events.filter((event) => ["complete_task", "land_task"].includes(event.operation));
+  const finished = new Map(finishes.flatMap((event, nth) => event.tasks.map((id) => [id, nth])).reverse());
+  const age = (task) => finished.get(task.id) ?? finishes.length + (plan.groups.get(task.group).kind === "archived");
+  byState.get("done")?.sort((one, other) => age(one) - age(other) || other.line - one.line);
+
+  const selected = plan.tasks.get(view.task);
+  const isWork = (plan.groups.get(view.group)?.kind ?? "work") === "work";
+  const isShown = (state) => byState.has(state) || selected?.state === state || (isWork && !["dropped", "backlog"].includes(state));
+  const columns = Object.keys(STATES).filter(isShown).map((state) => {
+    const tasks = byState.get(state) ?? [];
+    const cards = someOf(state, tasks, view, (task) => drawCard(plan, task, view), selected?.state === state && selected);
+    return html(
+      "div",
+      { class: `column ${state}`, "data-key": `${state} ${view.plan} ${view.group}` },
+      html("h3", {}, stateIcon(state), STATES[state], html("span", { class: "count" }, number(tasks.length))),
+      html("div", { class: "cards", "data-list": state }, cards),
+    );
+  });
+  show("work", plan.isLoaded && html("div", { class: "columns" }, columns));
 }
 
-function drawColumn(plan, state, tasks, view) {
-  const limit = view.limits[state] ?? CARDS_AT_ONCE;
-  const more = html("button", { class: "more", "data-more": state }, `Show more (${number(tasks.length - limit)})`);
-  return html(
-    "section",
-    { class: `column ${state}`, "data-state": state },
-    html("h3", {}, stateIcon(state), STATES[state], html("span", { class: "count" }, number(tasks.length))),
+function renderResults(plan, parts, view) {
+  const selected = plan.tasks.get(view.task);
+  const draw = (row) => (row.state ? drawCard(plan, row, view) : drawGroupResult(row));
+  const lists = parts.map(({ name, title, rows }) =>
     html(
       "div",
-      { class: "cards", id: `cards-${state}` },
-      tasks.slice(0, limit).map((task) => drawCard(plan, task, view)),
-      tasks.length > limit && more,
-      !tasks.length && html("p", { class: "empty" }, "None"),
+      { class: `found ${name}`, "data-key": name },
+      html("h3", {}, title, html("span", { class: "count" }, number(rows.length))),
+      someOf(name, rows, view, draw, rows.includes(selected) && selected),
     ),
+  );
+  const count = parts.reduce((sum, part) => sum + part.rows.length, 0);
+  const summary = `${count ? counted(count, "result") : "Nothing"} for “${view.search.trim()}”`;
+  show("work", html("div", { class: "results", "data-list": "results" }, html("h2", {}, summary), lists));
+  return summary;
+}
+
+function drawGroupResult(group) {
+  const kind = group.kind === "archived" ? "Archived iteration" : "Iteration";
+  return html(
+    "button",
+    { class: "card", "data-group": group.id },
+    html("span", { class: "text", dir: "auto" }, groupTitle(group)),
+    group.goal && remark(group.goal),
+    html("span", { class: "facts" }, group.total ? `${kind}, ${group.done} of ${group.total} done` : kind),
   );
 }
 
 function drawCard(plan, task, view) {
-  const why = { waiting: task.reason, failed: task.notes?.at(-1) ?? task.reason }[task.state] ?? task.notes?.join(" ");
+  const isResult = Boolean(view.search.trim());
+  const why = (isResult && matchingNote(task, view.search)) || reasonOf(task, plan);
   const agent = task.claim?.agent ?? (task.state === "done" && task.agent);
+  const group = plan.groups.get(task.group);
+  const priority = task.state !== "done" && (task.urgency ?? task.priority);
+  const checklist = plan.checklistOf(task);
+  const ticked = checklist.filter((each) => each.state === "done").length;
   return html(
     "button",
-    { class: "card", "data-task": task.id, "aria-pressed": `${task.id === view.task}` },
-    html("span", { class: "text", dir: "auto" }, task.text || task.id),
-    why && html("span", { class: "why" }, why),
+    { class: `card ${task.state}`, "data-task": task.id, "aria-pressed": `${task.id === view.task}` },
+    isResult && stateIcon(task.state),
+    html("span", { class: "text", dir: "auto" }, titleOf(task)),
+    why && remark(why),
     html(
       "span",
       { class: "facts" },
-      !task.text.startsWith(`${task.id} `) && html("code", {}, task.id),
-      !view.group && html("span", {}, groupName(plan.groups.get(task.group))),
+      priority && html("b", { class: `badge ${priority}` }, priority),
+      task.name && !task.text.slice(0, task.name.length + 3).includes(task.name) && html("code", {}, task.name),
+      (isResult || task.group !== view.group) && html("span", { class: "place" }, groupName(group)),
+      group.kind === "archived" && html("span", {}, "archived"),
+      task.optional && html("span", {}, "optional"),
+      checklist.length > 0 && html("span", { class: "ticked" }, `${ticked} of ${checklist.length} ticked`),
       agent && agentTag(agent),
     ),
   );

@@ -1,152 +1,121 @@
-// The dependency graph: which tasks it shows, and drawing them.
+// Drawing the graph: the overview, or the selected task's chain fitted to its frame.
 
-const MOST_BOXES = 60;
-const EXCERPT = { boxes: 30, fromEach: 6 };
-const SMALLEST_FIT = 0.75;
-const URGENCY = ["claimed", "failed", "ready", "waiting", "backlog", "dropped", "done"];
+const MOST_FITTED = 30;
+const MOST_UNFOLDED = 200;
+const SMALLEST_FIT = 0.72;
+const SMALLEST_UNWOUND = 0.85;
+const NARROW_FRAME = 560;
+const FRAME_MARGIN = 28;
+const PART_GAP = 30;
+const LEGEND = { needs: "needs", implied: "order of the plan", nested: "part of", excludes: "one or the other", file: "same file" };
 
-/** Every edge of the plan, from what comes first to what waits for it, and each task's edges. */
-function linkTasks(tasks) {
-  const edges = [];
-  const link = (from, to, kind) => from !== to && tasks.has(from) && edges.push({ from, to, kind });
-  for (const task of tasks.values()) for (const need of task.needs ?? []) link(need, task.id, "needs");
-  // A plan that only nests has an outline, not a graph: nesting shows where it holds up something else.
-  const involved = new Set(edges.flatMap((edge) => [edge.from, edge.to]));
-  for (const task of tasks.values()) {
-    if (involved.has(task.parent)) {
-      link(task.id, task.parent, "nested");
-      involved.add(task.id);
-    }
-    for (const rival of task.rivals ?? []) if (tasks.get(rival)?.line < task.line) link(rival, task.id, "excludes");
-  }
-  const [into, outOf] = [groupBy(edges, (edge) => edge.to), groupBy(edges, (edge) => edge.from)];
-  const ordering = (found = []) => found.filter((edge) => edge.kind !== "excludes");
-  return {
-    into: (id) => into.get(id) ?? [],
-    before: (id) => ordering(into.get(id)).map((edge) => edge.from),
-    after: (id) => ordering(outOf.get(id)).map((edge) => edge.to),
-    beside: (id) => [...(into.get(id) ?? []).map((e) => e.from), ...(outOf.get(id) ?? []).map((e) => e.to)],
-  };
-}
-
-/** The open work in view and what it directly needs. If that is too much to read, what comes next. */
-function chooseBoxes({ tasks, links, currentGroup }, inView, view) {
-  const linked = inView.filter((task) => links.beside(task.id).length);
-  const open = linked.filter((task) => task.state !== "done");
-  const own = view.finished || view.search || !open.length ? linked : open;
-  const wanted = new Set(own.flatMap((task) => [task.id, ...links.into(task.id).map((edge) => edge.from)]));
-  if (view.search) for (const task of own) for (const id of links.after(task.id)) wanted.add(id);
-  const chosen = tasks.has(view.task) && links.beside(view.task).length ? view.task : null;
-  if (chosen && (wanted.size > MOST_BOXES || !wanted.has(chosen))) {
-    const goesOn = (id) => view.finished || id === chosen || tasks.get(id).state !== "done";
-    const back = (id) => (goesOn(id) ? links.before(id) : []);
-    const [before, after] = [back, links.after].map((step) => reach([chosen], step, EXCERPT.boxes / 2));
-    const ids = new Set([...before, ...after, ...links.beside(chosen).slice(0, EXCERPT.boxes)]);
-    return { ids, note: `What comes before and after ${chosen}, nearest first` };
-  }
-  if (wanted.size <= MOST_BOXES) return { ids: wanted };
-  const urgency = (task) => URGENCY.indexOf(task.state) * 2 + (task.group !== currentGroup);
-  const ids = new Set();
-  const onward = (id) => links.after(id).filter((other) => wanted.has(other));
-  for (const task of own.filter((each) => onward(each.id).length).sort((one, other) => urgency(one) - urgency(other))) {
-    if (ids.size < EXCERPT.boxes) reach([task.id], onward, ids.size + EXCERPT.fromEach, ids);
-  }
-  if (!ids.size) reach([own[0].id], links.beside, EXCERPT.boxes, ids);
-  const note = `The next ${ids.size} of ${number(wanted.size)} linked tasks. Select a task or an iteration for others`;
-  return { ids, note };
-}
-
-/** In a dense graph, a need that a longer path implies is only clutter. */
-function withoutImplied(edges) {
-  const outOf = groupBy(edges.filter((edge) => edge.kind !== "excludes"), (edge) => edge.from);
-  const dropped = new Set();
-  for (const edge of [...outOf.values()].flat()) {
-    dropped.add(edge);
-    const onward = (id) => (outOf.get(id) ?? []).filter((each) => !dropped.has(each)).map((each) => each.to);
-    if (!reach([edge.from], onward).has(edge.to)) dropped.delete(edge);
-  }
-  return edges.filter((edge) => !dropped.has(edge));
-}
-
-function renderGraph(plan, inView, view) {
-  const { ids, note } = chooseBoxes(plan, inView, view);
-  const all = [...ids].flatMap((id) => plan.links.into(id)).filter((edge) => ids.has(edge.from));
-  const edges = all.length > 1.5 * ids.size ? withoutImplied(all) : all;
-  const inFileOrder = [...ids].sort((one, other) => plan.tasks.get(one).line - plan.tasks.get(other).line);
-  const parts = layOut(inFileOrder, edges);
-  const chains = ids.has(view.task) && [plan.links.before, plan.links.after].map((step) => reach([view.task], step));
-  const fades = (...some) => chains && !chains.some((chain) => some.every((id) => chain.has(id)));
-  const empty = html("p", { class: "empty" }, "No dependencies here. Add [needs: id] to a task to draw one.");
-  show("graph", parts.length ? parts.map((part) => drawPart(plan, part, view, fades)) : empty);
-  const kinds = new Set(edges.map((edge) => edge.kind));
-  const legend = { needs: "unlocks", nested: "part of", excludes: "one or the other" };
+function renderGraph(plan, chain, view) {
+  const viewport = byId("viewport");
+  show("graph-title", chain ? "Its chain" : "Dependencies");
+  const shape = viewport.clientWidth < NARROW_FRAME ? DOWNWARDS : SIDEWAYS;
+  const drawing = chain ? fittedChain(plan, chain, view, shape) : laidOut(overviewOf(plan, view), shape);
+  const nodes = new Map(drawing.nodes.map((node) => [node.id, node]));
+  const parts = drawing.parts.map((part) => drawPart(plan, part, nodes, view, shape));
+  show("graph", parts.length ? parts : quiet("These tasks can be done in any order."));
+  const kinds = Object.keys(LEGEND).filter((kind) => drawing.edges.some((edge) => edge.kind === kind));
   show(
     "graph-note",
-    [...kinds].sort().reverse().map((kind) => html("span", { class: `key ${kind}` }, legend[kind])),
-    note && html("span", {}, note),
-    edges.length < all.length && html("span", {}, "Implied needs are left out"),
+    chain && nodes.size === 1 && html("span", {}, "It waits for no task, and none waits for it"),
+    kinds.map((kind) => html("span", { class: `key ${kind}` }, LEGEND[kind])),
+    drawing.note && html("span", {}, drawing.note),
+    drawing.isThinned && html("span", {}, "Needs that follow from others are left out"),
   );
-  zoomGraph(view.zoom);
+  byId("unfolded").checked = view.unfolded;
+  byId("unfolded").parentNode.hidden = !(drawing.isFolded || (chain && view.unfolded));
+  const widest = Math.max(1, ...drawing.parts.map((part) => sizeOf(part, shape).width));
+  const fit = chain && !view.unfolded ? fitOf(drawing, shape) : Math.max(SMALLEST_FIT, (viewport.clientWidth - FRAME_MARGIN) / widest);
+  byId("graph").style.zoom = view.zoom ?? Math.min(1, fit);
 }
 
-function drawPart(plan, { width, height, boxes, routes }, view, fades) {
-  const lines = routes.map(({ edge, slots }) => {
-    const faded = fades(edge.from, edge.to) && ![edge.from, edge.to].includes(view.task);
-    const classes = ["edge", edge.kind, `from-${plan.tasks.get(edge.from).state}`, faded ? "faded" : ""];
-    return svg("g", { class: classes.join(" ") }, drawEdge(edge, slots));
-  });
-  const nodes = boxes.map(({ id, x, y }) => {
-    const node = drawBox(plan, plan.tasks.get(id), view);
-    node.classList.toggle("faded", Boolean(fades(id)));
-    node.style.cssText = `left:${x}px; top:${y - BOX.height / 2}px; width:${BOX.width}px; height:${BOX.height}px`;
-    return node;
-  });
-  return html("div", { class: "part" }, svg("svg", { width, height, "aria-hidden": "true" }, lines), nodes);
+function laidOut(graph, shape) {
+  const isWritten = (edge) => edge.kind === "needs";
+  const written = graph.edges.filter(isWritten).length;
+  const edges = withoutImplied(graph.edges, (edge) => written > 1.5 * graph.nodes.length || !isWritten(edge));
+  const inFileOrder = graph.nodes.toSorted((one, other) => (one.line ?? 1e9) - (other.line ?? 1e9));
+  const parts = layOut(inFileOrder.map((node) => node.id), edges, shape);
+  return { ...graph, edges, parts, isThinned: edges.filter(isWritten).length < written };
 }
 
-function drawEdge(edge, slots) {
+/** As much of it as stays legible. */
+function fittedChain(plan, chain, view, shape) {
+  if (view.unfolded) return laidOut(partOfChain(plan, chain, MOST_UNFOLDED), shape);
+  for (let most = Math.min(MOST_FITTED, 1 + chain.earlier.length + chain.later.length); ; most -= Math.ceil(most / 8)) {
+    const drawing = laidOut(partOfChain(plan, chain, most), shape);
+    if (drawing.parts.length === 1 && fitOf(drawing, shape) < SMALLEST_UNWOUND) {
+      drawing.parts = [wound(drawing.parts[0], shape, sizeOf(frameSize(), shape))];
+    }
+    if (most <= 1 || fitOf(drawing, shape) >= SMALLEST_FIT) return drawing;
+  }
+}
+
+const sizeOf = ({ width, height }, shape) => (shape === DOWNWARDS ? { width: height, height: width } : { width, height });
+
+function fitOf({ parts }, shape) {
+  const sizes = parts.map((part) => sizeOf(part, shape));
+  const width = sizes.reduce((sum, size) => sum + size.width + PART_GAP, -PART_GAP);
+  const height = Math.max(...sizes.map((size) => size.height));
+  return Math.min(frameSize().width / width, frameSize().height / height);
+}
+
+function frameSize() {
+  const { offsetWidth, offsetHeight } = byId("viewport");
+  return { width: offsetWidth - FRAME_MARGIN, height: offsetHeight - FRAME_MARGIN };
+}
+
+function drawPart(plan, part, nodes, view, shape) {
+  const lines = part.routes.map(({ edge, slots }) =>
+    svg("g", { class: `edge ${edge.kind} from-${nodes.get(edge.from).state}` }, drawEdge(edge, slots, shape)),
+  );
+  const { width, height } = sizeOf({ width: shape.length, height: shape.breadth }, shape);
+  const inReadingOrder = part.boxes.toSorted((one, other) => one.column - other.column || one.y - other.y);
+  const boxes = inReadingOrder.map(({ id, x, y }) => {
+    const corner = sizeOf({ width: x, height: y - shape.breadth / 2 }, shape);
+    const style = `left: ${corner.width}px; top: ${corner.height}px; width: ${width}px; height: ${height}px`;
+    return drawBox(plan, nodes.get(id), style, view);
+  });
+  const swapped = shape === DOWNWARDS && "matrix(0 1 1 0 0 0)";
+  const picture = svg("svg", { ...sizeOf(part, shape), "aria-hidden": "true" }, svg("g", { transform: swapped }, lines));
+  return html("div", { class: "part" }, picture, boxes);
+}
+
+function drawEdge(edge, slots, { length }) {
+  const heading = (slot) => (slot.isBackwards ? -1 : 1);
+  const entry = (slot) => slot.x + (slot.isBackwards ? length : 0);
+  const exit = (slot) => entry(slot) + heading(slot) * length;
   const [first, last] = [slots[0], slots.at(-1)];
   const steps = slots.slice(1).map((slot, index) => {
-    const bend = (slots[index].x + BOX.width + slot.x - 6) / 2;
-    const curve = `C${bend},${slots[index].y} ${bend},${slot.y} ${slot.x - 6},${slot.y}`;
-    return `${curve} H${slot === last ? slot.x : slot.x + BOX.width}`;
+    const from = slots[index];
+    const end = entry(slot) - 6 * heading(slot);
+    const bend = heading(from) === heading(slot) ? (exit(from) + end) / 2 : exit(from) + heading(from) * TURN * 1.2;
+    return `C${bend},${from.y} ${bend},${slot.y} ${end},${slot.y} H${slot === last ? entry(slot) : exit(slot)}`;
   });
-  const start = `M${first.x + BOX.width},${first.y}`;
-  const head = edge.to === last.id ? `M${last.x},${last.y} l-7,-4 v8 z` : `${start} l7,-4 v8 z`;
-  return [svg("path", { d: start + steps.join("") }), edge.kind !== "excludes" && svg("path", { class: "head", d: head })];
+  const start = `M${exit(first)},${first.y}`;
+  const tip = edge.to === last.id ? `M${entry(last)},${last.y} l${-7 * heading(last)}` : `${start} l${7 * heading(first)}`;
+  return [svg("path", { d: start + steps.join("") }), isOrdering(edge) && svg("path", { class: "head", d: `${tip},-4 v8 z` })];
 }
 
-function drawBox(plan, task, view) {
-  const elsewhere = view.group && task.group !== view.group ? groupName(plan.groups.get(task.group)) : "";
+function drawBox(plan, node, style, view) {
+  const text = html("span", { class: "text", dir: "auto" }, titleOf(node));
+  if (node.isFold) return html("button", { class: "box fold", "data-key": node.id, "data-unfold": "", style }, text);
+  if (!node.state) return html("span", { class: "box junction", "data-key": node.id, style }, text);
+  const home = plan.tasks.get(view.task)?.group ?? view.group;
+  const badge = node.claim?.agent ?? (home && node.group !== home && groupName(plan.groups.get(node.group)));
   return html(
     "button",
-    { class: `box ${task.state}`, "data-task": task.id, "aria-pressed": `${task.id === view.task}`, title: task.text },
-    stateIcon(task.state),
-    html("span", { class: "text", dir: "auto" }, task.text || task.id),
-    (task.claim || elsewhere) && html("small", {}, task.claim?.agent ?? elsewhere),
+    { class: `box ${node.state}`, "data-task": node.id, "aria-pressed": `${node.id === view.task}`, title: node.text, style },
+    stateIcon(node.state),
+    text,
+    badge && html("small", {}, badge),
   );
-}
-
-/** Without a zoom of the reader's own, fit the width for as long as the text stays legible. */
-function zoomGraph(zoom) {
-  const graph = byId("graph");
-  const widths = [...graph.querySelectorAll("svg")].map((each) => each.width.baseVal.value);
-  const fit = (byId("viewport").clientWidth - 42) / Math.max(1, ...widths);
-  graph.style.zoom = zoom ?? Math.min(1, Math.max(SMALLEST_FIT, fit));
 }
 
 function panByDragging(viewport) {
   viewport.addEventListener("pointermove", (event) => {
     if (event.pointerType === "mouse" && event.buttons === 1) viewport.scrollBy(-event.movementX, -event.movementY);
   });
-}
-
-/** Brings the selected box into view without scrolling the page. */
-function revealSelection() {
-  const viewport = byId("viewport");
-  const box = viewport.querySelector("[aria-pressed=true]")?.getBoundingClientRect();
-  const frame = viewport.getBoundingClientRect();
-  if (!box) return;
-  if (box.left < frame.left || box.right > frame.right) viewport.scrollLeft += box.left - frame.left - frame.width / 3;
-  if (box.top < frame.top || box.bottom > frame.bottom) viewport.scrollTop += box.top - frame.top - frame.height / 3;
 }

@@ -1,24 +1,25 @@
 // Laying a graph out in columns, left to right, so that no edge runs behind a box and few edges cross.
+// A narrow frame draws the result with x and y swapped, so a shape gives a box's size along and across the flow.
 
-const BOX = { width: 172, height: 50 };
-const COLUMN_GAP = { least: 44, most: 110 };
+const SIDEWAYS = { length: 164, breadth: 48, leastGap: 34, mostGap: 90 };
+const DOWNWARDS = { length: 42, breadth: 160, leastGap: 20, mostGap: 40 };
 const ROW_GAP = 12;
 const SWEEPS = 12;
 
-/** The ids that can be reached from `starts`, nearest first, up to `most` of them. */
-function reach(starts, neighboursOf, most = Infinity, found = new Set()) {
-  const queue = starts.filter((id) => !found.has(id));
-  for (const id of queue) {
-    if (found.size >= most) break;
-    if (found.has(id)) continue;
-    found.add(id);
-    for (const next of neighboursOf(id)) queue.push(next);
+/** An edge that a longer path implies is only clutter. */
+function withoutImplied(edges, mayGo) {
+  const outOf = groupBy(edges.filter(isOrdering), (edge) => edge.from);
+  const dropped = new Set();
+  for (const edge of [...outOf.values()].flat().filter(mayGo)) {
+    dropped.add(edge);
+    const onward = (id) => (outOf.get(id) ?? []).filter((each) => !dropped.has(each)).map((each) => each.to);
+    if (!reach([edge.from], onward).has(edge.to)) dropped.delete(edge);
   }
-  return found;
+  return edges.filter((edge) => !dropped.has(edge));
 }
 
 /** Edges are `{from, to}`. Gives each connected part as `{width, height, boxes, routes}`, largest first. */
-function layOut(ids, edges) {
+function layOut(ids, edges, shape) {
   const ends = groupBy(edges.flatMap((edge) => [[edge.from, edge.to], [edge.to, edge.from]]), ([id]) => id);
   const partOf = new Map();
   for (const id of ids.filter((id) => ends.has(id))) {
@@ -28,11 +29,11 @@ function layOut(ids, edges) {
   const edgesOf = groupBy(edges, (edge) => partOf.get(edge.from));
   return [...groupBy(ids, (id) => partOf.get(id) ?? id)]
     .sort(([, one], [, other]) => other.length - one.length)
-    .map(([part, members]) => layOutPart(members, edgesOf.get(part) ?? []));
+    .map(([part, members]) => layOutPart(members, edgesOf.get(part) ?? [], shape));
 }
 
-function layOutPart(ids, edges) {
-  const boxes = new Map(ids.map((id) => [id, { id, height: BOX.height, left: [], right: [] }]));
+function layOutPart(ids, edges, shape) {
+  const boxes = new Map(ids.map((id) => [id, { id, height: shape.breadth, left: [], right: [] }]));
   assignColumns(boxes, edges);
   const slots = [...boxes.values()];
   const routes = edges.map((edge) => ({ edge, slots: route(boxes.get(edge.from), boxes.get(edge.to), slots) }));
@@ -44,10 +45,10 @@ function layOutPart(ids, edges) {
   let x = 0;
   for (const column of columns) {
     for (const slot of column) slot.x = x;
-    x += BOX.width + gapAfter(column);
+    x += shape.length + gapAfter(column, shape);
   }
   return {
-    width: columns.at(-1)[0].x + BOX.width,
+    width: columns.at(-1)[0].x + shape.length,
     height: slots.reduce((most, slot) => Math.max(most, slot.y + slot.height / 2), 0),
     boxes: [...boxes.values()],
     routes,
@@ -55,9 +56,9 @@ function layOutPart(ids, edges) {
 }
 
 /** Steep edges need room to be told apart. */
-function gapAfter(column) {
+function gapAfter(column, shape) {
   const rise = Math.max(0, ...column.flatMap((slot) => slot.right.map((end) => Math.abs(end.y - slot.y))));
-  return Math.round(Math.min(COLUMN_GAP.most, Math.max(COLUMN_GAP.least, rise / 2.5)));
+  return Math.round(Math.min(shape.mostGap, Math.max(shape.leastGap, rise / 2.5)));
 }
 
 /** Each box goes right of all that point to it. In a cycle, one edge has to point back. */

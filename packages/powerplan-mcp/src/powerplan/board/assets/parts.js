@@ -1,4 +1,4 @@
-// What every part of the page shares. The scripts are joined into one module, in the order that page.py gives.
+// The small pieces and phrases that several parts of the page share.
 
 const STATES = {
   waiting: "Waiting",
@@ -7,82 +7,77 @@ const STATES = {
   failed: "Failed",
   done: "Done",
   dropped: "Dropped",
-  backlog: "Backlog",
+  backlog: "Set aside",
 };
+const ROWS_AT_ONCE = 50;
 
-const byId = (id) => document.getElementById(id);
-
-/** Children that are strings become text nodes: nothing from the plan is ever parsed as markup. */
-function fill(node, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) {
-    if (value !== undefined && value !== false) node.setAttribute(name, value);
-  }
-  node.replaceChildren();
-  for (const child of children.flat(2)) if (child) node.append(child);
-  return node;
-}
-
-const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
-const svg = (tag, attributes = {}, ...children) =>
-  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-const show = (id, ...children) => fill(byId(id), {}, children);
-
-function groupBy(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key).push(item);
-  }
-  return groups;
-}
-
-const number = (value) => value.toLocaleString("en");
+const NUMBERS = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
+const number = (value) => NUMBERS.format(value);
+const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const groupName = (group) => group.version ?? group.title;
+const groupTitle = (group) => [group.version, group.title].filter(Boolean).join(" · ");
+const titleOf = (task) => task.text || "(no title)";
+const quiet = (...children) => html("p", { class: "quiet" }, children);
 const stateIcon = (state) => html("i", { class: `icon ${state}`, role: "img", "aria-label": STATES[state] });
 
-function avatar(agent) {
-  const node = html("i", { class: "avatar", "aria-hidden": "true", "data-initial": [...agent][0] });
+function agentTag(agent) {
   const hue = [...agent].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0) * 47) % 360, 0);
-  node.style.setProperty("--hue", hue);
-  return node;
+  const look = { class: "avatar", "aria-hidden": "true", "data-initial": [...agent][0], style: `--hue: ${hue}` };
+  return html("span", { class: "agent" }, html("i", look), html("span", {}, agent));
 }
 
-const agentTag = (agent) => html("span", { class: "agent" }, avatar(agent), html("span", {}, agent));
+/** Where something was done, such as "in cards on ada/cards". The board's own checkout needs no name. */
+function placeOf({ worktree, branch }, plan) {
+  const isWorthSaying = branch && (worktree || branch !== plan.branch);
+  return [worktree && `in ${worktree}`, isWorthSaying && `on ${branch}`].filter(Boolean).join(" ");
+}
 
-const taskLink = (task) =>
+function failureOf({ failure }, plan) {
+  const who = `Failed ${failure.agent ? `by ${failure.agent}` : placeOf(failure, plan)}`.trim();
+  if (failure.text) return `${who}: ${failure.text}`;
+  return failure.since ? `${who}, with no reason given` : who;
+}
+
+/** Why a task stands where it does, in a sentence. */
+function reasonOf(task, plan) {
+  if (task.failure) return failureOf(task, plan);
+  if (task.question) return `${task.question.agent ?? "Someone"} asks: ${task.question.text}`;
+  if (task.lapse && task.state === "ready") {
+    return [task.lapse.agent, "let the claim lapse", placeOf(task.lapse, plan)].join(" ").trim();
+  }
+  return task.claim ? "" : task.reason;
+}
+
+const taskLink = (task, ...remarks) =>
   html(
     "button",
     { class: "link", "data-task": task.id },
     stateIcon(task.state),
-    html("span", { class: "text", dir: "auto" }, task.text || task.id),
+    html("span", {}, html("span", { class: "text", dir: "auto" }, titleOf(task)), remarks),
   );
+const remark = (...children) => html("span", { class: "why", dir: "auto" }, children);
 
-/** The time between now and `moment`, which `updateTimes` writes and keeps current. */
-const timeFrom = (moment) => html("time", { "data-moment": moment, title: new Date(moment * 1000).toLocaleString() });
-
-function updateTimes(now) {
-  for (const node of document.querySelectorAll("time")) {
-    const minutes = Math.round(Math.abs(now - node.dataset.moment) / 60);
-    const hours = Math.round(minutes / 60);
-    const long = hours < 48 ? `${hours} h` : `${Math.round(hours / 24)} d`;
-    node.textContent = minutes < 90 ? `${minutes || "<1"} min` : long;
-  }
+/** The first rows of a list, and a button for more. The selected task is never left out. */
+function someOf(name, rows, view, draw, selected) {
+  const limit = view.limits[name] ?? ROWS_AT_ONCE;
+  const shown = rows.slice(0, limit);
+  const more = html("button", { class: "more", "data-more": name }, `Show more (${number(rows.length - limit)})`);
+  return [shown.map((row) => draw(row)), rows.length > limit && more, selected && !shown.includes(selected) && draw(selected)];
 }
 
-function progressBar(tasks) {
-  const byState = groupBy(tasks, (task) => task.state);
-  const states = ["done", "claimed", "failed", "ready", "waiting"].filter((state) => byState.has(state));
-  const label = states.map((state) => `${byState.get(state).length} ${state}`).join(", ");
-  const segments = states.map((state) => {
-    const segment = html("i", { class: state });
-    segment.style.flexGrow = byState.get(state).length;
-    return segment;
-  });
+/** How long it is between `moment` and the plan's present. */
+function timeFrom(moment, plan) {
+  const minutes = Math.round(Math.abs(plan.now() - moment) / 60);
+  const hours = Math.round(minutes / 60);
+  const long = hours < 48 ? `${hours} h` : `${Math.round(hours / 24)} d`;
+  return html("time", { datetime: new Date(moment * 1000).toISOString() }, minutes < 90 ? `${minutes || "<1"} min` : long);
+}
+
+/** `shares` has the number of tasks in each state. */
+function progressBar(shares) {
+  const states = Object.keys(shares).filter((state) => shares[state]);
+  const label = states.map((state) => `${shares[state]} ${STATES[state].toLowerCase()}`).join(", ");
+  const segments = states.map((state) => html("i", { class: state, style: `flex-grow: ${shares[state]}` }));
   return html("span", { class: "bar", role: "img", "aria-label": label || "No tasks", title: label }, segments);
-}
-
-function progress(tasks) {
-  const count = (state) => tasks.filter((task) => task.state === state).length;
-  return { done: count("done"), total: tasks.length - count("backlog") - count("dropped") };
 }

@@ -1,69 +1,54 @@
 // Progress by iteration, who holds what, and the latest changes.
 
-const VERBS = {
-  add_tasks: "added",
-  add_to_backlog: "noted",
-  claim_task: "claimed",
-  close_iteration: "closed",
-  complete_task: "finished",
-  create_iteration: "created",
-  defer_task: "deferred",
-  move_task: "moved",
-  release_task: "released",
-  remove_task: "removed",
-  reopen_task: "reopened",
-  start_iteration: "started",
-  undo: "undid",
-  update_task: "changed",
-};
-
 function renderSidebar(plan, view) {
-  const rows = [...plan.groups.values()].map((group) => drawIteration(group, plan.tasksOf(group.id), view));
-  show("whole", drawIteration({ id: "", title: "Whole plan" }, plan.tasksOf(""), view));
-  show("iterations", rows);
-  const claims = groupBy([...plan.tasks.values()].filter((task) => task.claim), (task) => task.claim.agent);
-  const holders = [...claims.keys()].sort().map((agent) => drawHolder(agent, claims.get(agent)));
-  show("holders", holders.length ? holders : html("p", { class: "empty" }, "No task is claimed."));
-  show("events", plan.events.map(drawEvent));
+  show("whole", drawIteration(plan, plan.whole, view));
+  show("iterations", [...plan.groups.values()].map((group) => drawIteration(plan, group, view)));
+  const claims = groupBy(plan.having("claim"), ({ claim }) => `${claim.agent} ${claim.worktree}`);
+  const holders = [...claims.keys()].sort().map((key) => drawHolder(plan, key, claims.get(key)));
+  show("holders", holders.length ? holders : quiet("No task is claimed."));
+  show("events", plan.events.map((event) => drawEvent(plan, event)));
   byId("activity").hidden = !plan.events.length;
 }
 
-function drawIteration(group, tasks, view) {
-  const { done, total } = progress(tasks);
+function drawIteration(plan, group, view) {
+  const { id, done, total } = group;
   return html(
     "button",
-    { class: "iteration", "data-group": group.id, "aria-pressed": `${group.id === view.group}`, title: group.title },
+    { class: "iteration", "data-group": id, "aria-pressed": `${id === view.group}`, title: group.title },
     html("span", { class: "name" }, group.version && html("code", {}, group.version), group.title),
     group.current && html("span", { class: "now" }, "now"),
-    html("span", { class: "count" }, total ? `${number(done)}/${number(total)}` : number(tasks.length)),
-    total > 0 && progressBar(tasks),
+    group.kind === "archived" && html("span", { class: "badge" }, "archived"),
+    html("span", { class: "count" }, total ? `${number(done)}/${number(total)}` : number(plan.tasksOf(id).length)),
+    total > 0 && progressBar(plan.shares.get(id)),
   );
 }
 
-function drawHolder(agent, tasks) {
-  const { worktree } = tasks[0].claim;
+function drawHolder(plan, key, tasks) {
+  const { claim } = tasks[0];
   const since = tasks.reduce((first, task) => Math.min(first, task.claim.since), Infinity);
+  const place = placeOf(claim, plan);
   return html(
     "div",
-    { class: "holder" },
-    html("p", {}, agentTag(agent), worktree && html("span", { class: "worktree" }, `in ${worktree}`), timeFrom(since)),
-    tasks.map(taskLink),
+    { class: "holder", "data-key": key },
+    html("p", {}, agentTag(claim.agent), place && html("span", { class: "worktree" }, place), timeFrom(since, plan)),
+    tasks.map((task) => taskLink(task)),
   );
 }
 
-function drawEvent({ time, agent, operation, summary, tasks }) {
-  const verb = VERBS[operation] ?? `${operation.replaceAll("_", " ")}:`;
+function drawEvent(plan, { key, time, agent, summary, tasks }) {
+  const task = tasks.find((id) => plan.tasks.has(id));
   return html(
-    tasks.length ? "button" : "p",
-    { class: "event", "data-task": tasks[0], title: summary },
-    html("span", {}, agent && html("b", {}, `${agent} `), `${verb} ${summary}`),
-    timeFrom(time),
+    task ? "button" : "p",
+    { class: "event", "data-key": key, "data-task": task, title: summary },
+    html("span", { class: "text" }, agent ? [html("b", {}, agent), ` ${summary}`] : capitalised(summary)),
+    timeFrom(time, plan),
   );
 }
 
-/** A long plan opens with its current iteration in sight. */
-function revealCurrentIteration() {
+/** A long plan opens with the chosen iteration in sight, or else the current one. */
+function revealIteration() {
   const list = byId("iterations");
-  const row = list.querySelector(".now")?.parentNode;
-  if (row && row.offsetTop + row.offsetHeight > list.clientHeight) list.scrollTop = row.offsetTop - list.clientHeight / 2;
+  const row = list.querySelector("[aria-pressed=true]") ?? list.querySelector(".now")?.parentNode;
+  const top = row ? row.offsetTop - list.scrollTop : 0;
+  if (row && (top < 0 || top + row.offsetHeight > list.clientHeight)) list.scrollTop = row.offsetTop - list.clientHeight / 2;
 }

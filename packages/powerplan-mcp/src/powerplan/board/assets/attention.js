@@ -1,0 +1,33 @@
+// What waits for a person: questions, their own tasks, and work to merge.
+
+function renderAttention(plan, view) {
+  const questions = plan.having("question").sort((one, other) => (other.blocks ?? 0) - (one.blocks ?? 0));
+  const isHeldUp = (task) => plan.links.before(task.id).some((id) => plan.node(id).state !== "done");
+  const forPeople = plan.having("for_person").sort((one, other) => isHeldUp(one) - isHeldUp(other));
+  const drawQuestion = (task) =>
+    taskLink(
+      task,
+      html("span", { class: "asked", dir: "auto" }, reasonOf(task, plan)),
+      task.blocks > 0 && remark(`Holds up ${counted(task.blocks, "other task")}`),
+    );
+  const lists = [
+    ["questions", "Questions", questions, drawQuestion],
+    ["people", "For a person", forPeople, (task) => taskLink(task, remark(isHeldUp(task) ? task.reason : "Can be done now"))],
+    ["unmerged", "Finished, not merged", plan.having("unmerged"), (task) => taskLink(task, remark(finisherOf(task, plan)))],
+  ].filter(([, , tasks]) => tasks.length);
+  const sections = lists.map(([name, title, tasks, draw]) =>
+    html(
+      "div",
+      { class: `${name} tray` },
+      html("h2", {}, title, html("span", { class: "count" }, number(tasks.length))),
+      html("div", { class: "rows", "data-list": name }, someOf(name, tasks, view, draw)),
+    ),
+  );
+  show("attention", sections).hidden = !sections.length;
+}
+
+function finisherOf({ unmerged }, plan) {
+  const { agent, worktree, branch, since } = unmerged;
+  const words = [agent && `by ${agent}`, worktree && `in ${worktree}`, branch && `on ${branch}`].filter(Boolean);
+  return [capitalised(words.join(" ") || "here"), since && [", ", timeFrom(since, plan), " ago"]];
+}

@@ -1,0 +1,87 @@
+"""Cards for the tasks that this copy of the plan does not hold: archived, or added in another checkout."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from planwork_core.errors import PlanworkError
+from powerplan.board.cards import group_id, plain_card
+from powerplan.board.shapes import Card
+from powerplan.board.worktrees import Worktrees
+from powerplan.plan.model import Plan, Section
+from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.record.events import Event
+from powerplan.storage.record.view import RecordView
+from powerplan.team.standing import State
+
+ELSEWHERE = "added elsewhere"
+_STATES: dict[str, State] = {
+    "claimed": "claimed",
+    "failed": "failed",
+    "asked": "waiting",
+    "finished": "waiting",
+}
+
+
+def archived_group_id(section: Section) -> str:
+    return f"archived {group_id(section)}"
+
+
+def archived_cards(plan: Plan) -> dict[Section, list[Card]]:
+    """By their sections in the archive. For `plan.derived`."""
+    found: dict[Section, list[Card]] = {}
+    taken = set(plan.ids)
+    if plan.archive and not plan.archive.index.problem:
+        for task in plan.archive.tasks_beside(plan):
+            card = plain_card(plan.archive.content, task, "done" if task.done else "dropped")
+            card["group"] = archived_group_id(task.section)
+            siblings = found.setdefault(task.section, [])
+            siblings.append(_with_own_id(card, taken))
+    return found
+
+
+def cards_from_elsewhere(
+    file: PlanFile, record: RecordView, worktrees: Worktrees, taken: set[str]
+) -> Iterator[Card]:
+    """Those that are claimed, asked about, failed or finished there."""
+    for origin, entry in record.ledger.entries.items():
+        is_unmerged = entry.outcome and not (entry.is_spent or entry.outcome.get("on_trunk"))
+        event = entry.claim or entry.question or (entry.outcome if is_unmerged else None)
+        if event and event["kind"] in _STATES and not record.is_here(event) and not record.find(origin):
+            is_archived = record.plan.archive and event["task"] in record.plan.archive.index.tasks
+            if entry.claim or entry.question or not is_archived:
+                yield _with_own_id(_card_of(file, record, worktrees, origin, event), taken)
+
+
+def _card_of(file: PlanFile, record: RecordView, worktrees: Worktrees, origin: str, event: Event) -> Card:
+    kind, act = event["kind"], worktrees.act(event)
+    card = Card(id=event["task"], text=event.get("words", ""), state=_STATES[kind], group=ELSEWHERE, line=0)
+    if checkout := worktrees.checkout_of(event):
+        with suppress(PlanworkError, OSError):
+            copy = file.load(record.folder.copy_in(checkout), record.plan, follow_needs=False)
+            if task := record.find(origin, copy):
+                card = plain_card(copy, task, card["state"])
+                card["group"] = ELSEWHERE
+    if kind == "claimed":
+        card["claim"] = act
+    elif kind == "failed":
+        card["failure"] = act
+    elif kind == "asked":
+        card.update({"question": act, "reason": "Waits for an answer"})
+    else:
+        card.update({"unmerged": act, "reason": "Finished, not merged yet"})
+    return card
+
+
+def _with_own_id(card: Card, taken: set[str]) -> Card:
+    """Plain numbers come round again, and two worktrees may each add a T012."""
+    id, count = card["id"], 1
+    while card["id"] in taken:
+        count += 1
+        card["id"] = f"{id} ({count})"
+    if count > 1:  # Its parent's id is most likely another task's too.
+        card.pop("parent", None)
+        card.pop("owner", None)
+    taken.add(card["id"])
+    return card

@@ -1,0 +1,37 @@
+"""The forecast, as the page's timeline takes it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from planwork_core.errors import PlanworkError
+from powerplan.board.changes import with_plurals
+from powerplan.team.planner import planner_installed
+from powerplan.team.readiness import Readiness
+
+MOST_AGENTS = 50
+
+_NO_COSTS = "No task has a cost, so each takes one round. Add markers such as [cost: 30m] for times."
+_NO_PLANNER = "The forecast needs powerplan’s planner extra, which is not installed."
+
+
+def outlook(readiness: Readiness, agents: int | None = None) -> dict[str, Any]:
+    """By default for as many agents as are at work. If there can be no forecast, `problem` says why."""
+    if not planner_installed():
+        return {"problem": _NO_PLANNER}
+    from powerplan.team.forecast import forecast_of
+
+    at_work = len({claim.agent for claim in readiness.claims.values()})
+    agents = min(max(agents or at_work, 1), MOST_AGENTS)
+    try:
+        forecast = forecast_of(readiness, readiness.scope("all"), agents)
+    except PlanworkError as error:
+        return {"problem": error.message}
+    # Its reasons are worded for agents, and the cards have their own.
+    forecast.pop("for_a_person", None)
+    notes = list(map(with_plurals, forecast["notes"]))
+    assumption = notes.pop(0) if "finish_p90" in forecast else None
+    if all(item.markers.cost is None for item in readiness.plan.entries.items):
+        forecast["unit"] = "rounds"
+        notes = [note for note in notes if "have no [cost:]" not in note] + [_NO_COSTS]
+    return {**forecast, "agents": agents, "notes": notes, "assumption": assumption}

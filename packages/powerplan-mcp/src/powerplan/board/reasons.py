@@ -1,0 +1,97 @@
+"""Why a task waits, for a person: tasks go by their titles, and no tool is named."""
+
+from __future__ import annotations
+
+from itertools import groupby
+
+from powerplan.board.worktrees import Worktrees
+from powerplan.markdown.ids import is_hashed
+from powerplan.plan.model import Plan, Task
+from powerplan.team.reasons import clause_for
+from powerplan.team.standing import Obstacle, Standing
+
+_MOST_NAMED = 3
+_LONGEST_TITLE = 48
+_LISTS = {"need": "needs", "after": "comes after", "nested": "waits for its subtasks"}
+_CLAUSES = {
+    "failed": "failed{where}",
+    "begun": "kept for {detail}, who did the step before",
+    "unmerged": "finished{where}{on}, not merged yet",
+    "branch gone": "finished{where}{on}, which has gone",
+    "put away": "finished here, but the tick is no longer in the file",
+    "erased": "finished, but the tick was overwritten",
+    "trunk finished": "finished on {detail}, not merged here yet",
+    "trunk failed": "failed on {detail}",
+    "trunk need": "needs {task} on {detail}; this copy is behind",
+    "backlog": "in the backlog",
+    "started": "marked [{detail}], as started or cancelled",
+    "asked": "waits for an answer",
+    "for": "meant for {detail}",
+    "checklist": "on the checklist of {task}",
+    "leftover": "left open on the checklist of {task}, which is done",
+    "parked": "set aside by its heading",
+    "closed": "left open in {task}, which is marked complete",
+    "criteria": "a criterion, not work",
+    "overview": "an overview row, not work",
+    "placeholder": "stands in until the tasks are written",
+    "rival": "excluded by {task} ({cause})",
+    "parent": "part of {task} ({cause})",
+    "file": "shares {detail} with {task} ({cause})",
+    "root": "held up by {task} ({cause})",
+}
+"""The kinds that are not here read well as agents get them."""
+
+
+def quoted(words: str) -> str:
+    if len(words) > _LONGEST_TITLE:
+        words = words[:_LONGEST_TITLE].rsplit(" ", 1)[0].rstrip(",;:") + "…"
+    return f"“{words}”"
+
+
+def chosen_name(task: Task) -> str | None:
+    is_chosen = task.id == task.item.label or (task.id == task.markers.id and not is_hashed(task.id))
+    return task.id if is_chosen else None
+
+
+class Reasons:
+    def __init__(self, plan: Plan, worktrees: Worktrees) -> None:
+        self._plan = plan
+        self._worktrees = worktrees
+
+    def of(self, standing: Standing) -> str:
+        clauses = []
+        for kind, group in groupby(standing.obstacles, key=lambda each: each.kind):
+            obstacles = list(group)
+            if kind in _LISTS:
+                named = ", ".join(map(self._awaited, obstacles[:_MOST_NAMED]))
+                more = f" and {len(obstacles) - _MOST_NAMED} more" if len(obstacles) > _MOST_NAMED else ""
+                clauses.append(f"{_LISTS[kind]} {named}{more}")
+            else:
+                clauses += map(self._clause, obstacles[:_MOST_NAMED])
+        reason = "; ".join(clauses)
+        return reason[:1].upper() + reason[1:]
+
+    def _awaited(self, obstacle: Obstacle) -> str:
+        remark = self._clause(obstacle.cause) if obstacle.cause else obstacle.detail
+        return self._name(obstacle.task) + (f" ({remark})" if remark else "")
+
+    def _clause(self, obstacle: Obstacle) -> str:
+        if obstacle.kind == "cycle":
+            return "in a cycle: " + " → ".join(map(self._name, obstacle.detail.split(" → ")))
+        if obstacle.kind not in _CLAUSES:
+            return clause_for(obstacle._replace(task=self._name(obstacle.task)), self._worktrees.name)
+        return _CLAUSES[obstacle.kind].format(
+            task=self._name(obstacle.task),
+            detail=obstacle.detail,
+            cause=self._clause(obstacle.cause) if obstacle.cause else "",
+            where=f" in {self._worktrees.name(obstacle.worktree)}" if obstacle.worktree else "",
+            on=f" on the branch {obstacle.branch}" if obstacle.branch else "",
+        )
+
+    def _name(self, id: str) -> str:
+        """A heading's label stays as it is."""
+        position = self._plan.by_id.position(id)
+        if position is None:
+            return id
+        task = self._plan.entries.at(position)
+        return quoted(task.item.paragraph) if task.words else id

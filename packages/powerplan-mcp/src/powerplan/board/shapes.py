@@ -1,0 +1,113 @@
+"""What the page is given. Keys that would be empty are left out where they may be."""
+
+from __future__ import annotations
+
+from typing import TypedDict
+
+from powerplan.team.standing import State
+
+After = tuple[str, str]
+"""The id of the task or junction that is waited for, and where that order comes from."""
+
+
+class Group(TypedDict):
+    """A section that holds tasks, or an iteration."""
+
+    id: str
+    version: str | None
+    """Or the label of the phase that it is a part of."""
+    title: str
+    goal: str | None
+    current: bool
+    kind: str
+    """`work`, `backlog`, `archived`, or `elsewhere` for the tasks that this copy lacks."""
+    done: int
+    total: int
+
+
+class Act(TypedDict, total=False):
+    """Who did something to a task, and where."""
+
+    agent: str | None
+    since: float
+    until: float
+    worktree: str | None
+    """None for the board's own."""
+    branch: str | None
+    text: str
+
+
+class _CardBasics(TypedDict):
+    id: str
+    text: str
+    state: State
+    group: str
+    line: int
+
+
+class Card(_CardBasics, total=False):
+    """A task. Its markers appear under their own names, where it has them."""
+
+    name: str
+    """Its id, if somebody chose that."""
+    reason: str
+    stuck: bool
+    """Only a person can get it going again."""
+    blocks: int
+    """How many tasks wait behind its question."""
+    rank: int
+    """Among the ready tasks, best first."""
+    urgency: str
+    """The higher priority that it inherits from what waits for it."""
+    optional: bool
+    container: bool
+    """It is done with its subtasks."""
+    parent: str
+    owner: str
+    """The task whose checklist it is on."""
+    after: list[After]
+    """What holds it up, other than the tasks in `needs`."""
+    held_by: list[str]
+    """The parents, rivals and users of its files that keep it from being handed out."""
+    rivals: list[str]
+    notes: list[str]
+    claim: Act
+    lapse: Act
+    failure: Act
+    question: Act
+    unmerged: Act
+    for_person: bool
+
+
+class Junction(TypedDict):
+    """Stands for several tasks that others wait for together, such as a phase."""
+
+    id: str
+    text: str
+    after: list[After]
+
+
+class Change(TypedDict):
+    key: str
+    time: float
+    agent: str | None
+    operation: str
+    summary: str
+    """Worded to follow the agent's name."""
+    tasks: list[str]
+
+
+class Snapshot(TypedDict):
+    title: str
+    file: str
+    branch: str | None
+    time: float
+    done: int
+    total: int
+    in_hours: bool
+    """Whether costs are."""
+    groups: list[Group]
+    tasks: list[Card]
+    junctions: list[Junction]
+    events: list[Change]
+    warnings: list[str]
