@@ -127,3 +127,8 @@ def test_many_scattered_edits_in_a_long_file():
         return b"".join(b"%d%b\n\n" % (number, b"!" * (number % 4 in changed)) for number in range(20_000))
 
     assert merge_text(version(), version(0), version(1)).marked == version(0, 1)
+
+
+def test_a_new_heading_inside_a_conflict_is_not_written_again_below_it():
+    merged = merge_text(b"intro\n- a\n", b"intro\n## New\n- a\n- b\n", b"other\n")
+    assert merged.favouring_ours == b"intro\n## New\n- a\n- b\n"

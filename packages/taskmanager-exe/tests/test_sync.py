@@ -36,7 +36,7 @@ def conflicted(pair):
 
 def test_sync_reports_only_what_happened(pair):
     ada, bob = pair
-    assert taskman.sync(ada, "idle") == ((None, "idle", [], [], []), [], [], [], False, [], [])
+    assert taskman.sync(ada, "idle") == ((None, "idle", [], [], []), [], [], [], False, [], [], [])
     append(ada, "news")
     pushed = taskman.sync(ada, "news")
     assert (pushed.checkpoint.files, pushed.pulled, pushed.pushed) == (["STATUS.md"], [], True)
@@ -298,7 +298,7 @@ def test_a_lost_origin_is_rebuilt(pair):
 
 def test_an_origin_cannot_write_into_a_clones_repository(pair):
     ada, bob = pair
-    tree = bob.git.write_tree("HEAD", {".jj/planted": Entry(REGULAR, bob.git.write_blob(b"x"))})
+    tree = bob.git.write_tree(bob.head(), {".jj/planted": Entry(REGULAR, bob.git.write_blob(b"x"))})
     git(
         bob.root,
         "push",

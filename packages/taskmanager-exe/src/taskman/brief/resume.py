@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 from itertools import islice, zip_longest
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from planwork_core.errors import PlanworkError, as_refusal, did_you_mean
@@ -22,6 +23,8 @@ _PATIENCE = 20.0
 _LINE_BYTES = 300
 _REFUSAL_LINES = 12
 _OTHERS_CHANGES = 12
+_FILES_OF_A_CHANGE = 3
+_REASON_CHARACTERS = 150
 _RECENT_COMMITS = 500
 _WHERE_THE_REST_IS = {
     "notes": "run sync",
@@ -53,16 +56,8 @@ def resume(store: Store, task: str | None = None) -> Brief:
 
     `task` is a task's slug or file, with which the brief then begins.
     """
-    notes = [*filter(None, [store.notice]), f"Agent files: {store.root}"]
     store.reload()
-    try:
-        synced = sync(store.sibling(store.root, _PATIENCE), "Work found on resuming", push=False)
-        notes.append(f"Pulled: {', '.join(synced.pulled) or 'nothing new'}")
-        notes += [f"Put back lines that an overwrite of {each.file} had dropped." for each in synced.kept]
-        notes += [f"Brought back {file}, which was deleted unseen." for file in synced.restored]
-    except (PlanworkError, OSError) as error:
-        refusal = as_refusal(error)
-        notes += [*f"PULL NOT COMPLETED: {refusal.message}".splitlines()[:_REFUSAL_LINES], refusal.hint]
+    notes = [*filter(None, [store.notice]), f"Agent files: {store.root}", *_pull(store)]
     if memory := [name for name in ("LONGTERM_MEM.md", "MEDIUMTERM_MEM.md") if prose(store.root / name)[1:]]:
         notes.append(f"Memory worth reading: {', '.join(memory)}")
     tasks = [each for each in read_tasks(store.root) if each.is_open]
@@ -71,6 +66,20 @@ def resume(store: Store, task: str | None = None) -> Brief:
     others_tasks = [each for each in tasks if each.file not in own[:1]]
     summaries = [_summary(each) for each in others_tasks]
     return _fit(Brief(notes, own, related, status, summaries, _others(store), _attempts(others_tasks)))
+
+
+def _pull(store: Store) -> list[str]:
+    """Gives what the brief must say of it."""
+    try:
+        synced = sync(store.sibling(store.root, _PATIENCE), "Work found on resuming", push=False)
+    except (PlanworkError, OSError) as error:
+        refusal = as_refusal(error)
+        return [*f"PULL NOT COMPLETED: {refusal.message}".splitlines()[:_REFUSAL_LINES], refusal.hint]
+    return [
+        f"Pulled: {', '.join(synced.pulled) or 'nothing new'}",
+        *(f"Put back lines that an overwrite of {each.file} had dropped." for each in synced.kept),
+        *(f"Brought back {file}, which was deleted unseen." for file in synced.restored),
+    ]
 
 
 def _about(store: Store, name: str) -> tuple[list[str], list[str]]:
@@ -100,7 +109,9 @@ def _summary(task: Task) -> str:
 
 def _attempts(tasks: list[Task]) -> list[str]:
     """Every task's latest attempt, then the ones before."""
-    newest_first = ([f"{task.file[6:-3]}: {each}" for each in reversed(task.attempts)] for task in tasks)
+    newest_first = (
+        [f"{PurePosixPath(task.file).stem}: {each}" for each in reversed(task.attempts)] for task in tasks
+    )
     return [line for rank in zip_longest(*newest_first) for line in rank if line]
 
 
@@ -114,9 +125,12 @@ def _others(store: Store) -> list[str]:
     options = ("--name-status", "--min-parents=1", "--no-merges", f"--max-count={_RECENT_COMMITS}")
     recent = log(store.git, *options, head, "--") if head else ()
     lines = []
-    for *_, (rev, time, agent, reason), changes in islice(filter(is_others, recent), _OTHERS_CHANGES):
-        files = ", ".join(line[2:] for line in changes.decode(errors="replace").split("\n")[:3])
-        lines.append(f"{rev} {time[5:16].replace('T', ' ')} {agent}: {reason[:150]} ({files})")
+    for each in islice(filter(is_others, recent), _OTHERS_CHANGES):
+        rev, time, agent, reason = each.revision
+        day_and_minute = time[5:16].replace("T", " ")
+        rows = each.changes.decode(errors="replace").split("\n")[:_FILES_OF_A_CHANGE]
+        files = ", ".join(row.partition("\t")[2] for row in rows)
+        lines.append(f"{rev} {day_and_minute} {agent}: {reason[:_REASON_CHARACTERS]} ({files})")
     return lines
 
 

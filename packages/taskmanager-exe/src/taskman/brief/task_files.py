@@ -35,7 +35,7 @@ class Task(NamedTuple):
 
 
 def prose(path: Path) -> list[str]:
-    """A file's lines, without comments, conflict markers and blank ones. None if it is missing."""
+    """A file's lines, without comments, conflict markers and blank ones. A missing file has none."""
     with suppress(FileNotFoundError, IsADirectoryError):
         text = _COMMENT.sub("", path.read_text(encoding="utf-8-sig", errors="replace"))
         return [line for line in map(str.rstrip, text.split("\n")) if line not in _SKIPPED]

@@ -62,7 +62,8 @@ def history_batch(store: Store, file: str, start: str, end: str = "@") -> list[C
     revisions = {each.commit: each.revision for each in walk if each.changes}
     if unchanged := [commit for commit in starts if commit not in revisions]:
         revisions |= {each.commit: each.revision for each in log(store.git, "--no-walk", *unchanged, "--")}
-    if any(store.git.run("ls-tree", "-d", commit, "--", name or ".") for commit in list(revisions)[:1]):
+    newest = next(iter(revisions), None)
+    if newest and store.git.run("ls-tree", "-d", newest, "--", name or "."):
         raise NotFound(f"{file!r} is a folder.", "Name one file, or use history_diffs.")
     blobs = store.git.objects(f"{commit}:{name}" for commit in revisions)
     if not blobs:

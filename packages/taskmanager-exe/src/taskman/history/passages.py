@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from taskman.merge.conflict_markers import MARKERS
 from taskman.merge.matching import gist
-from taskman.merge.outline import FENCED, LABEL, LIST_MARKER, TOP, Outline
+from taskman.merge.outline import FENCED, LABEL, LIST_MARKER, Outline
 
 _LONGEST_JOINED = 600
 """Bytes after which a paragraph goes on as another passage, as a log without bullets must."""
@@ -74,7 +74,5 @@ def _groups(outline: Outline) -> Iterator[list[int]]:
 
 
 def _context(outline: Outline, at: int) -> str:
-    above = []
-    while (at := outline.parents[at]) != TOP:
-        above.append(outline.lines[at][:_CONTEXT_BYTES])
+    above = (outline.lines[each][:_CONTEXT_BYTES] for each in outline.ancestors(at))
     return b" ".join(above).decode(errors="ignore")

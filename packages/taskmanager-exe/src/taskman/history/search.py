@@ -71,9 +71,9 @@ def _hits(
 ) -> Iterator[tuple[str, Hit]]:
     rows = index.db.execute(_NEWEST_FIRST, {"named": named, "since": since, "name": name})
     for commit, rev, time, agent, reason, file, lines in rows:
-        if matches.may_be_in(lines) and (
-            found := [each for each in lines.split("\n") if each and matches.line(each[1:])]
-        ):
+        if not matches.may_be_in(lines):
+            continue
+        if found := [each for each in lines.split("\n") if each and matches.line(each[1:])]:
             yield commit, Hit(Revision(rev if named else commit[:12], time, agent, reason), file, found)
 
 

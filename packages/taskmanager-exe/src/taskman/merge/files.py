@@ -45,6 +45,10 @@ def load(git: Git, entries: Iterable[Entry | None]) -> dict[Entry | None, Versio
     return {None: None, **{entry: Version(blobs[entry.blob], entry.mode) for entry in present}}
 
 
+def save(git: Git, version: Version | None) -> Entry | None:
+    return Entry(version.mode, git.write_blob(version.data)) if version else None
+
+
 def combine(base: Version | None, ours: Version | None, theirs: Version | None) -> Combined:
     if base in (ours, theirs) or ours == theirs:
         changed = theirs if ours == base else ours

@@ -41,9 +41,17 @@ def graft(source: Outline, wanted: Iterable[int], target: Outline, matching: Mat
 
 
 def under_own_parents(
-    base: Sequence[bytes], side: Sequence[bytes], other: Sequence[bytes], merged: Sequence[bytes]
+    base: Sequence[bytes],
+    side: Sequence[bytes],
+    other: Sequence[bytes],
+    merged: Sequence[bytes],
+    clashing: Collection[bytes],
 ) -> Sequence[bytes]:
-    """The merge, in which the lines that `side` added stand where it had them in the outline."""
+    """The merge, in which the lines that `side` added stand where it had them in the outline.
+
+    `clashing` are its lines that are hidden in a conflict. What stands under one stays, or it would be
+    copied.
+    """
     source, target, matching = Outline(side), Outline(merged), match(side, merged)
     edit = match(base, side, exactly=True)
     added = {at for hunk in edit.hunks for at in hunk.new if source.ranks[at]}
@@ -54,6 +62,8 @@ def under_own_parents(
     for at in sorted(added):
         place, parent = matching.places[at], source.parents[at]
         if place is None or target.ranks[place] != source.ranks[at]:  # A fence was left open.
+            continue
+        if any(above not in counterparts and side[above] in clashing for above in source.ancestors(at)):
             continue
         is_astray = target.parents[place] != counterparts.get(parent) and lacking[_placed(source, at)]
         if is_astray or parent in strays:
@@ -112,11 +122,18 @@ def _with_blanks_above(outline: Outline, at: int) -> Sequence[bytes]:
 
 def _joined_to_a_list(target: Outline, position: int, lines: list[bytes]) -> tuple[int, list[bytes]]:
     """Items that would go just above the blank line before a list, or at the end, go below it."""
-    above, below = target.lines[max(position - 1, 0) : position], target.lines[position + 1 : position + 2]
-    own_gap = not lines[0].strip()
-    items = lines[1:] if own_gap else lines
-    follows_an_item = not own_gap and any(LIST_MARKER.match(line) or line[:1].isspace() for line in above)
-    has_gap = target.ranks[position : position + 1] == [BLANK] and not follows_an_item
-    if has_gap and all(LIST_MARKER.match(line) and line[:1].strip() for line in (items[0], *below)):
+    if position == len(target.lines) or target.ranks[position] != BLANK:
+        return position, lines
+    has_own_gap = not lines[0].strip()
+    items = lines[1:] if has_own_gap else lines
+    above = target.lines[position - 1] if position else b""
+    if not has_own_gap and (LIST_MARKER.match(above) or above[:1].isspace()):
+        return position, lines  # They continue the list above.
+    below = target.lines[position + 1 : position + 2]
+    if all(map(_is_outer_item, (items[0], *below))):
         return position + 1, items
     return position, lines
+
+
+def _is_outer_item(line: bytes) -> bool:
+    return bool(LIST_MARKER.match(line)) and not line[:1].isspace()

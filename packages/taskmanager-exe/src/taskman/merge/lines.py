@@ -102,15 +102,20 @@ def _keeping_parents(
     """Meanwhile a conflict is one line, which no text can have."""
     from taskman.merge.grafting import under_own_parents
 
-    clashes = {b"\0%d" % at: piece for at, piece in enumerate(pieces) if isinstance(piece, _Clash)}
-    merged: Lines = [
-        line
-        for at, piece in enumerate(pieces)
-        for line in ([b"\0%d" % at] if isinstance(piece, _Clash) else piece)
-    ]
-    merged = under_own_parents(base, ours, theirs, merged)
-    merged = under_own_parents(base, theirs, ours, merged)
-    return [clashes.get(line, [line]) for line in merged]
+    merged: list[bytes] = []
+    clashes: dict[bytes, _Clash] = {}
+    for piece in pieces:
+        if isinstance(piece, _Clash):
+            placeholder = b"\0%d" % len(clashes)
+            clashes[placeholder] = piece
+            merged.append(placeholder)
+        else:
+            merged += piece
+    our_clashing = {line for clash in clashes.values() for line in clash.ours}
+    their_clashing = {line for clash in clashes.values() for line in clash.theirs}
+    lines = under_own_parents(base, ours, theirs, merged, our_clashing)
+    lines = under_own_parents(base, theirs, ours, lines, their_clashing)
+    return [clashes.get(line, [line]) for line in lines]
 
 
 def _already_there(ours: Lines, theirs: Lines) -> int:

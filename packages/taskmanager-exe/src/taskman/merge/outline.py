@@ -7,7 +7,7 @@ labels such as `**Never**`, then all other lines by their indentation, then what
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 TOP = -1
 """The parent of a line that stands under nothing."""
@@ -39,6 +39,11 @@ class Outline:
     def parent_line(self, at: int) -> bytes:
         parent = self.parents[at]
         return b"" if parent == TOP else self.lines[parent]
+
+    def ancestors(self, at: int) -> Iterator[int]:
+        """The nearest first."""
+        while (at := self.parents[at]) != TOP:
+            yield at
 
     def end_of(self, at: int, rank: int) -> int:
         """From `at` on, the position after all that would stand under a line of this rank."""

@@ -40,7 +40,7 @@ def capture_under_lock(store: Store, head: str | None) -> Captured:
         return Captured(head_tree, [])
     memo_file.unlink(missing_ok=True)
     held = _fill_index(store, head_tree, has_tree=memo.object_id == head_tree)
-    tree = in_work_tree(store, "write-tree").decode().strip()
+    tree = store.git.tree_from(store.private / "index")
     # What is held back also depends on ignore files outside the store.
     write_memo(memo_file, tree, None if held else fingerprint)
     return Captured(tree, held)

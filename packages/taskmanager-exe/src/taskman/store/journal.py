@@ -130,10 +130,12 @@ class Journal:
     def _clear_way(self, path: str) -> None:
         """Move aside a folder where the file goes, and a file or link where one of its folders goes."""
         root = self._store.root
-        obstacles = [root / folder for folder in Path(path).parents[-2::-1]]
-        for place in [*obstacles, root / path]:
+        place = root
+        for name in Path(path).parts:
+            place /= name
             is_folder = place.is_dir() and not place.is_symlink()
-            if not os.path.lexists(place) or is_folder == (place in obstacles):
+            needs_folder = place != root / path
+            if not os.path.lexists(place) or is_folder == needs_folder:
                 continue
             if is_folder and not any(files for _, _, files in os.walk(place)):
                 for folder, _, _ in os.walk(place, topdown=False):

@@ -110,6 +110,11 @@ def remember(arrivals: dict[str, list[Arrival]], path: str, arrival: Arrival) ->
         changes[:2] = [Arrival(first.before, second.after, first.raced or second.raced, by)]
 
 
+def last_arrival(state: State, path: str) -> Arrival:
+    changes = state["arrivals"].get(path)
+    return changes[-1] if changes else Arrival(None, None)
+
+
 def blobs_of(arrivals: Iterable[Arrival]) -> list[str]:
     return [blob for each in arrivals for blob in (each.before, each.after) if blob]
 

@@ -65,9 +65,11 @@ class Exchange:
         head, tip = self._head, self._tip
         if not head or not tip or head == tip:
             return head
-        if (head, tip) == (self._recorded.head, self._recorded.parent):
-            return tip
-        return self._store.git.ask("merge-base", head, tip)
+        git, parent = self._store.git, self._recorded.parent
+        is_one_new_checkpoint = parent and head == self._recorded.head
+        if is_one_new_checkpoint and (parent == tip or parent in git.parents_of(tip)):
+            return parent
+        return git.ask("merge-base", head, tip)
 
     def _lost_commit(self, base: str | None) -> str | None:
         """A commit that the origin had when this clone last looked, and no longer has."""

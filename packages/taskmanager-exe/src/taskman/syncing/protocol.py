@@ -16,7 +16,6 @@ from taskman.store.visits import others_present
 from taskman.syncing.checkpoint import Checkpoint, Recorded, checkpoint, valid_reason
 from taskman.syncing.conflicts import showing_conflicts, stop_at_conflicts
 from taskman.syncing.exchange import Exchange
-from taskman.syncing.stale.decide import vet
 from taskman.syncing.stale.notices import BRIEF_BYTES, SHOWN_BYTES, Undone, as_undone, take_untold
 from taskman.vcs.project_repo import Project
 
@@ -84,7 +83,12 @@ def sync(
 def _record(store: Store, journal: Journal, reason: str, stale: OnStale | None) -> Recorded:
     edits = hook_edits.recorded(store)  # First, so that the checkpoint has the result of each.
     recorded = checkpoint(store, reason)
-    head = vet(store, journal, recorded, stale, [edit for each in edits.values() for edit in each])
+    state, head = store.state, recorded.head
+    if head and (head != state["vetted"] or state["rescues"] or state["contested"]):
+        from taskman.syncing.stale.decide import vet  # A sync that only pulls starts sooner without it.
+
+        all_edits = [edit for each in edits.values() for edit in each]
+        head = vet(store, journal, head, recorded, stale, all_edits)
     for file in edits:
         file.unlink(missing_ok=True)
     stop_at_conflicts(store)

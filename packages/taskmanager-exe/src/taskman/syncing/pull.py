@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from taskman.errors import OriginProblem
 from taskman.merge.conflict_markers import MARKERS
-from taskman.merge.files import BESIDE, Combined, Version, combine, load, moves
+from taskman.merge.files import BESIDE, Combined, Version, combine, load, moves, save
 from taskman.merge.lines import lines_of, shared_text, text_of
 from taskman.store.clone import Store, is_agent_file
 from taskman.store.journal import Journal
@@ -92,8 +92,7 @@ def _merge(store: Store, base: str | None, head: str, tip: str) -> tuple[str, di
             # Stores that began apart each bring their own notes in these.
             original = Version(shared_text(our_version.data, their_version.data))
         combined = combine(original, our_version, their_version)
-        recorded = combined.recorded
-        entries[path] = recorded and Entry(recorded.mode, git.write_blob(recorded.data))
+        entries[path] = save(git, combined.recorded)
         if not combined.clean:
             clashes[path] = _Clash(combined, original, their_version)
     kept = {path: change.after for path, change in ours.items()} | entries

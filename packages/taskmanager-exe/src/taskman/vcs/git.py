@@ -20,6 +20,7 @@ REGULAR, EXECUTABLE, SYMLINK, REPOSITORY = "100644", "100755", "120000", "160000
 
 # How the user reaches a remote. Any other GIT_ variable may be about another repository.
 _ACCESS_VARIABLES = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_PROXY", "GIT_HTTP", "GIT_ALLOW", "GIT_CONFIG_")
+_REMOVAL = ("0", "0" * 40)
 _FEW_OBJECTS = 100
 _MANY_OBJECTS = 1000
 
@@ -39,6 +40,15 @@ class Change(NamedTuple):
 class Author(NamedTuple):
     name: str
     email: str
+
+
+class _Index(NamedTuple):
+    """An index file that holds exactly this tree."""
+
+    tree: str
+    data: bytes
+    written: int
+    """In nanoseconds. git reads again the files that are no older than this."""
 
 
 def _without_git_variables() -> dict[str, str]:
@@ -72,7 +82,8 @@ class Git:
         self._env = {**sealed_environment(), "GIT_DIR": str(git_dir), "GIT_LITERAL_PATHSPECS": "1"}
         self._read: dict[str, bytes] | None = None
         self._trees: dict[str, str] = {}
-        self._in_scratch_index: set[str] = set()
+        self._last_index: _Index | None = None
+        self._last_changes: dict[tuple[str, str], dict[str, Change]] = {}
 
     @contextmanager
     def remembering(self) -> Iterator[None]:
@@ -81,7 +92,7 @@ class Git:
         try:
             yield
         finally:
-            self._read, self._in_scratch_index = None, set()
+            self._read = None
 
     def borrowing_from(self, other: Git) -> Git:
         """This repository, with the objects of another one on this machine readable as well."""
@@ -197,14 +208,16 @@ class Git:
         return {name: contents[name] for name in asked if name in contents}
 
     def changes(self, old: str | None, new: str) -> dict[str, Change]:
-        """The files that differ between two commits or trees."""
-        if (old or EMPTY_TREE) == new:
+        """The files that differ between two commits or trees, given by their ids."""
+        old = old or EMPTY_TREE
+        pair = self._trees.get(old, old), self._trees.get(new, new)
+        if pair[0] == pair[1]:
             return {}
-        fields = self.run("diff-tree", "-r", "-z", "--no-renames", old or EMPTY_TREE, new).split(b"\0")
-        return {
-            os.fsdecode(path): parse_change(summary)
-            for summary, path in zip(fields[:-1:2], fields[1::2], strict=True)
-        }
+        if pair not in self._last_changes:  # A merge asks again for what the checkpoint changed.
+            fields = self.run("diff-tree", "-r", "-z", "--no-renames", old, new).split(b"\0")
+            rows = zip(fields[:-1:2], fields[1::2], strict=True)
+            self._last_changes = {pair: {os.fsdecode(path): parse_change(summary) for summary, path in rows}}
+        return dict(self._last_changes[pair])
 
     def files(self, commit: str) -> dict[str, Entry]:
         return {path: change.after for path, change in self.changes(None, commit).items() if change.after}
@@ -215,32 +228,37 @@ class Git:
     def write_blob(self, data: bytes) -> str:
         return write_loose(self._objects, "blob", data)
 
-    def _scratch_index(self) -> dict[str, str]:
-        """The environment that names an index for the holder of the clone's lock."""
-        index = self.git_dir / "taskman" / "scratch-index"
-        self._in_scratch_index = set()
-        index.with_suffix(".lock").unlink(missing_ok=True)
-        return {"GIT_INDEX_FILE": str(index)}
-
     def write_tree(self, start: str, entries: Mapping[str, Entry | None]) -> str:
-        """The tree of `start` with these files replaced or removed."""
-        env = self._scratch_index()
+        """The tree of the commit `start` with these files replaced or removed."""
+        index = self._scratch_index(start)
         removals_first = sorted(entries.items(), key=lambda item: item[1] is not None)
-        rows = (f"{' '.join(entry or ('0', '0' * 40))}\t{path}\0" for path, entry in removals_first)
-        self.run("read-tree", start, env=env)
-        self.run("update-index", "-z", "--index-info", feed=os.fsencode("".join(rows)), env=env)
-        tree = self.run("write-tree", env=env).decode().strip()
-        self._in_scratch_index = {tree}
+        rows = "".join(f"{' '.join(entry or _REMOVAL)}\t{path}\0" for path, entry in removals_first)
+        env = {"GIT_INDEX_FILE": str(index)}
+        self.run("update-index", "-z", "--index-info", feed=os.fsencode(rows), env=env)
+        return self.tree_from(index)
+
+    def tree_from(self, index: Path) -> str:
+        """The index is remembered, since the next one that is needed is nearly always the same."""
+        tree = self.run("write-tree", env={"GIT_INDEX_FILE": str(index)}).decode().strip()
+        self._last_index = _Index(tree, index.read_bytes(), index.stat().st_mtime_ns)
         return tree
 
     def reset_index(self, commit: str) -> None:
         """Only for those who run plain git. Built aside, so that a kill leaves jj no lock to trip over."""
-        is_built = commit in self._in_scratch_index
-        env = self._scratch_index()
-        if not is_built:
-            self.run("read-tree", commit, env=env)
         with suppress(PermissionError):
-            os.replace(env["GIT_INDEX_FILE"], self.git_dir / "index")
+            os.replace(self._scratch_index(commit), self.git_dir / "index")
+
+    def _scratch_index(self, commit: str) -> Path:
+        """An index of this commit, for the holder of the clone's lock."""
+        index, last = self.git_dir / "taskman" / "scratch-index", self._last_index
+        index.with_suffix(".lock").unlink(missing_ok=True)
+        if last and last.tree == self._trees.get(commit):
+            index.write_bytes(last.data)
+            os.utime(index, ns=(last.written, last.written))
+        else:
+            index.unlink(missing_ok=True)
+            self.run("read-tree", commit, env={"GIT_INDEX_FILE": str(index)})
+        return index
 
     def write_commit(self, tree: str, parents: Iterable[str | None], message: str, author: Author) -> str:
         """`tree` and `parents` are full ids."""
@@ -256,8 +274,7 @@ class Git:
             lines.append(message)
         text = "".join(f"{line}\n" for line in lines)
         commit = write_loose(self._objects, "commit", text.encode(errors="replace"))
-        if tree in self._in_scratch_index:
-            self._in_scratch_index.add(commit)
+        self._trees[commit] = tree
         return commit
 
     def pack_if_due(self, loose_objects: int = _MANY_OBJECTS) -> None:

@@ -58,7 +58,7 @@ def clear_unfinished(main: Store, project: Project, path: Path) -> None:
 
 
 def move(source: Path, target: Path) -> None:
-    import shutil  # Slow to load, and `wt_list` needs the rest of this module.
+    import shutil  # Slow to load, and `wt` and `wt_list` need only the rest of this module.
 
     shutil.move(source, target)
 

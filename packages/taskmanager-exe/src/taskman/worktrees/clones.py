@@ -75,6 +75,7 @@ def _make_jj(store: Store, main: Store) -> None:
 
 
 def add_line(path: Path, line: str) -> None:
+    """Unless the file has it. `line` has its ending, and may be several."""
     path.parent.mkdir(exist_ok=True)
     with open(path, "a+", encoding="utf-8", newline="") as file:
         file.seek(0)

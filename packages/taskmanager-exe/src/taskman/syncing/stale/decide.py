@@ -21,15 +21,17 @@ _STARTER_LINES = {line for text in STARTERS.values() for line in text.encode().s
 
 
 def vet(
-    store: Store, journal: Journal, recorded: Recorded, stale: OnStale | None, hook_edits: Sequence[HookEdit]
-) -> str | None:
+    store: Store,
+    journal: Journal,
+    head: str,
+    recorded: Recorded,
+    stale: OnStale | None,
+    hook_edits: Sequence[HookEdit],
+) -> str:
     """Put others' lines back into the files that dropped them, and stop where that is not enough.
 
-    Gives HEAD. What the reply must say is left in the state.
+    Gives the new HEAD. What the reply must say is left in the state.
     """
-    state, head = store.state, recorded.head
-    if not head or (head == state["vetted"] and not state["rescues"] and not state["contested"]):
-        return head
     repairs = Repairs(store, head)
     questions: list[Undone] = []
     for write in unchecked_writes(store, head, recorded):
@@ -49,7 +51,7 @@ def vet(
         raise _refusal(questions)
     if stale != "meant":
         repairs.redo_late_writes(hook_edits)
-    state["rescues"].clear()
+    store.state["rescues"].clear()
     return repairs.commit(journal)
 
 

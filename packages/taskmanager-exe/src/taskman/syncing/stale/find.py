@@ -14,7 +14,7 @@ from taskman.store import atomic_swap
 from taskman.store.clone import Store
 from taskman.store.hook_edits import HookEdit, lines_seen
 from taskman.store.starter_files import STARTERS, TEMPLATE
-from taskman.store.state import Arrival, blobs_of, likely_blobs
+from taskman.store.state import blobs_of, last_arrival, likely_blobs
 from taskman.store.visits import others_present
 from taskman.syncing.stale.judge import Evidence, Verdict, judge
 from taskman.syncing.stale.notices import shown_to
@@ -91,7 +91,7 @@ class Inquiry:
 
     def _written_again(self, path: str, written: Version) -> Version | None:
         """The file that others deleted, if this has most of its lines and so is not a new one."""
-        last = self._arrivals.get(path, [Arrival(None, None)])[-1]
+        last = last_arrival(self._store.state, path)
         if not last.before or last.after or last.by == self._write.agent or not written.is_text:
             return None
         usual = set(self._template)

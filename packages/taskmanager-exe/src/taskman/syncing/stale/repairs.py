@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from taskman.merge.files import Combined, Version, combine, load
+from taskman.merge.files import Combined, Version, combine, load, save
 from taskman.merge.lines import lines_of, text_of
 from taskman.merge.matching import match
 from taskman.store.clone import Store
 from taskman.store.hook_edits import HookEdit, lines_seen
 from taskman.store.journal import Journal
-from taskman.store.state import Arrival, blobs_of, remember
+from taskman.store.state import Arrival, blobs_of, last_arrival, remember
 from taskman.syncing.checkpoint import let_jj_follow
 from taskman.syncing.stale.find import Finding, guarded_lines
 from taskman.syncing.stale.mending import mend
@@ -75,12 +75,11 @@ class Repairs:
             return self._head
         entries: dict[str, Entry | None] = {}
         for path, repair in self._mended.items():
-            entries[path] = entry = repair.recorded and Entry(
-                repair.recorded.mode, store.git.write_blob(repair.recorded.data)
-            )
-            last = state["arrivals"].get(path, [Arrival(None, None)])[-1]
-            if path not in self._restored and last.after != (entry and entry.blob):
-                remember(state["arrivals"], path, Arrival(last.after, entry and entry.blob, raced=True))
+            entries[path] = entry = save(store.git, repair.recorded)
+            blob = entry.blob if entry else None
+            last = last_arrival(state, path)
+            if path not in self._restored and last.after != blob:
+                remember(state["arrivals"], path, Arrival(last.after, blob, raced=True))
             if not repair.clean:
                 journal.note_conflict(path, repair)
         tree = store.git.write_tree(self._head, entries)

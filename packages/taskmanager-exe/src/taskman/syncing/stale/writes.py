@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from taskman.paths import TRACKING
 from taskman.store.clone import Store
-from taskman.store.state import Arrival, remember
+from taskman.store.state import Arrival, last_arrival, remember
 from taskman.syncing.checkpoint import Recorded
 from taskman.vcs.git import REGULAR, Change, Entry
 from taskman.vcs.log import Logged, log
@@ -67,6 +67,6 @@ def _start_from_both_sides(store: Store, write: Write) -> None:
     if contested := store.state["contested"]:
         files = store.git.files(write.commit)
         for path in contested:
-            if (arrivals := store.state["arrivals"].get(path)) and (both := arrivals[-1].after):
+            if both := last_arrival(store.state, path).after:
                 write.changes[path] = Change(Entry(REGULAR, both), files.get(path))
         contested.clear()
