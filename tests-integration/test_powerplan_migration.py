@@ -125,3 +125,11 @@ def test_state_beside_the_plan_keeps_claims_and_undo(tmp_path, released, layout)
     powerplan.undo(plan)
     assert "Do the free" in texts(powerplan.next_task(plan)["ready"])
     assert powerplan.next_task(plan.as_agent("cy"))["you_hold"] == ["held"]
+
+
+def test_a_plan_that_was_replaced_by_force_comes_back_from_its_backup(tmp_path, released):
+    main = git_project(with_plan(tmp_path / "main"))
+    released((main, "bo", "create_plan", {"title": "Other", "force": True}))
+    plan = powerplan.PlanFile(main, "bo")
+    powerplan.undo(plan)
+    assert text_of(plan) == PLAN
