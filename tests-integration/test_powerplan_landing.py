@@ -16,6 +16,7 @@ from harness.programs import git, run, script
 from harness.stdio import StdioClient
 from plan_testing import ids, iteration, text_of
 from planwork_core.tools import Call
+from powerplan.landing.plan_swap import PlanSwap
 
 PLAN = iteration("- [ ] Api [id: api]", "- [ ] Docs [id: docs]", "- [ ] Ship [id: ship] [needs: api]")
 CHECK = python_command("import os; print('TOKEN' + '-123'); exit(os.path.exists('broken'))")
@@ -333,3 +334,25 @@ def test_a_server_answers_during_a_check_and_lands_where_the_agent_claimed(main,
         gate.touch()
         assert not client.receive(landing).get("isError")
     assert all(each in (main / "PLAN.md").read_text() for each in ("[x] Api", "Meanwhile"))
+
+
+def test_a_landing_says_that_the_trunk_has_deleted_the_plan(main):
+    ada = Worker(main, "ada")
+    ada.do("api")
+    git(main, "rm", "-q", "PLAN.md")
+    git(main, "commit", "-qm", "Give it up")
+    with pytest.raises(powerplan.NotFound, match="deleted or moved on main"):
+        ada.land()
+    assert git(main, "show", "ada:api") == "api\n"
+
+
+def test_damaged_notes_of_a_landing_are_named_and_the_work_is_kept(main):
+    ada = Worker(main, "ada")
+    ada.do("api")
+    PlanSwap(ada.plan).make(PLAN.encode(), PLAN.encode(), origins=["api"])
+    (notes,) = (main / ".git").glob("powerplan/*/swap-*")
+    notes.write_bytes(notes.read_bytes().replace(b"origins", b"origami"))
+    with pytest.raises(powerplan.UnusableState, match=notes.name):
+        ada.land()
+    notes.unlink()
+    assert ada.land()["task"]["done"]

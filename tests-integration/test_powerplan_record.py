@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -502,3 +503,29 @@ def test_an_unsigned_old_tick_that_a_squash_brings_finishes_nobodys_claim(team, 
         bo.git("merge", "-q", "main")
     assert list(powerplan.next_task(bo.plan).get("you_hold", [])) == ([] if is_holders else ["api"])
     assert ("ship" in bo.ready()) == is_holders
+
+
+@pytest.mark.parametrize(
+    "damage", [b"[" * 100_000, b'[1, null, null, null, [[1]], false, [], "x"]\n', b"\0" * 99]
+)
+def test_a_damaged_copy_of_the_plan_in_the_state_costs_no_claim_and_no_finish(team, damage):
+    _, ada, bo = team
+    powerplan.claim_task(ada.plan, "docs")
+    ada.finish("api")
+    assert bo.ready() == []
+    for file in Path(ada.plan.state().path).glob("seen-*"):
+        file.write_bytes(damage)
+    assert (ada.ready(), bo.ready()) == (["ship"], [])
+
+
+def test_damage_in_a_state_of_format_1_costs_only_what_is_damaged(tmp_path):
+    plan = plan_file(tmp_path, PLAN, "bo")
+    trace = {"id": "docs", "words": "Docs", "namesakes": [], "above": "api", "below": "ship"}
+    times = {"since": plan.clock(), "until": plan.clock() + 600, "seconds": 600}
+    claim = {"id": "docs", "agent": "ada", "copy": plan.location, "trace": trace, **times}
+    state = Path(plan.state().path)
+    state.mkdir(parents=True)
+    (state / "format").write_text("1\n")
+    (state / "claims.json").write_text(json.dumps([{"until": None}, claim]))
+    (state / "journal.jsonl").write_text('{"key": "a", "operation": "complete_task", "tasks": [{}]}\n')
+    assert ids(powerplan.next_task(plan)["ready"]) == ["api"]

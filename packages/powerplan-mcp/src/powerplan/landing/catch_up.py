@@ -27,7 +27,7 @@ def catch_up(worktree: Worktree, tip: str, trunk: str, *, keep_conflicts: bool =
     try:
         conflicts = _merge(worktree, base, head, tip, trunk)
         if not conflicts:
-            worktree.commit([None])
+            worktree.conclude_merge()
         elif keep_conflicts:
             flag.unlink()
     finally:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from powerplan.errors import UnusableState
 from powerplan.plan.parse import parse
 from powerplan.storage.editing import replacing, swap
 from powerplan.storage.outside.seen import Seen, save_seen
 from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.record.checked_json import checked_bytes, checked_fields
 from powerplan.storage.state_folder import short_hash
 from powerplan.vcs.refs import head_of
 
@@ -30,20 +31,25 @@ class PlanSwap:
 
     def facts(self) -> dict[str, Any]:
         """What `make` was told to remember. Empty if none is pending."""
-        return dict(json.loads(self._folder.read(self._name) or b"{}"))
+        data = self._folder.read(self._name)
+        facts = checked_fields(data) if data else {}
+        if facts is None:
+            raise UnusableState(
+                f"The notes of an interrupted landing are damaged: {self._folder.file(self._name)}",
+                f"Delete that file, and see with git diff whether {self._file.location} is as you want it.",
+            )
+        return facts
 
     def make(self, before: bytes, after: bytes, **facts: object) -> None:
         """What the file has beyond `before` stays, and wins where the two are at odds."""
 
         def remember(old: bytes, new: bytes) -> None:
-            self._folder.write(
-                self._name, json.dumps(facts | {"old": old.decode(), "new": new.decode()}).encode()
-            )
+            self._folder.write(self._name, checked_bytes(facts | {"old": old.decode(), "new": new.decode()}))
 
         self._carry(before, after, remember)
 
     def add_facts(self, **facts: object) -> None:
-        self._folder.write(self._name, json.dumps(self.facts() | facts).encode(), locked=False)
+        self._folder.write(self._name, checked_bytes(self.facts() | facts), locked=False)
 
     def keep(self) -> None:
         with suppress(FileNotFoundError):
@@ -63,13 +69,8 @@ class PlanSwap:
             remember(old, new)
             if new != old:
                 # In this order, a kill in between cannot look like a tick by hand.
-                save_seen(
-                    folder,
-                    look.seen._replace(witness=None),
-                    parse(new, look.plan),
-                    look.record.head,
-                    look.record.now,
-                )
+                seen = look.seen._replace(witness=None)
+                save_seen(folder, seen, parse(new, look.plan), look.record.head, look.record.now)
                 swap(self._file, folder, old, new)
 
 
@@ -89,13 +90,8 @@ def start_afresh(file: PlanFile, data: bytes | None) -> None:
     PlanSwap(file).keep()
     with replacing(file) as (folder, old):
         if new := data or old:
-            save_seen(
-                folder,
-                Seen(),
-                parse(new, file.session.plans.get(file.location)),
-                head_of(folder.checkout),
-                file.clock(),
-            )
+            plan = parse(new, file.session.plans.get(file.location))
+            save_seen(folder, Seen(), plan, head_of(folder.checkout), file.clock())
             if new != old:
                 file.path.parent.mkdir(parents=True, exist_ok=True)
                 swap(file, folder, old, new)

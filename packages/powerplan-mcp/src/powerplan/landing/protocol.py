@@ -21,7 +21,7 @@ from powerplan.landing.catch_up import abort_own_merge, catch_up
 from powerplan.landing.plan_swap import PlanSwap
 from powerplan.landing.programs import end_of, new_log, run_logged
 from powerplan.landing.trunk_branch import TrunkBranch
-from powerplan.landing.worktree import Worktree, literal
+from powerplan.landing.worktree import Worktree
 from powerplan.plan.model import Task
 from powerplan.storage.editing import Edit
 from powerplan.storage.record.events import Event
@@ -99,6 +99,11 @@ class Landing:
         tip, remote_tip = trunk.tip, trunk.fetched_tip()
         for each in filter(None, (tip, remote_tip)):
             catch_up(worktree, each, trunk.name)
+        if not self._file.path.exists():
+            raise NotFound(
+                f"The plan was deleted or moved on {trunk.name}.",
+                "Your work is committed here. To land it all the same, merge this branch with git.",
+            )
         parent = remote_tip if remote_tip and not worktree.git.is_ancestor(remote_tip, tip) else tip
         began = self._file.clock()
         tasks = self._commit_tick(origins, tick, message)
@@ -130,10 +135,9 @@ class Landing:
         outcome = draft.finish()
         self._reservations = [event for event in draft.record.news if event.get("reserved")]
         self._announce(origins)
-        ours = f"chore: tick {tasks[0].id}"
         self._swap.make(outcome.before.data, outcome.after.data, origins=origins, parent=worktree.head)
         if outcome.hunks:
-            worktree.commit([ours, message], "--", literal(worktree.plan_path))
+            worktree.commit(f"chore: tick {tasks[0].id}", fallback=message, only=worktree.plan_path)
         return tasks
 
     def _announce(self, origins: list[str], **details: Any) -> None:
@@ -153,7 +157,7 @@ class Landing:
         self._file.edit("land_task", change)
 
     def _find(self, record: RecordView, origins: list[str]) -> list[Task]:
-        tasks = [record.find(record.ledger.origin(origin)) for origin in origins]
+        tasks = [record.find(origin) for origin in origins]
         if not all(task and task.mark and not task.item.dropped for task in tasks):
             raise NotFound(
                 f"The task was removed, dropped or deferred on {self._trunk.name}.",
@@ -219,8 +223,8 @@ class Landing:
             self._swap.keep()
             return list(facts["origins"])
         record = self._file.look().record
-        entries = (record.ledger.entries.get(record.ledger.origin(each)) for each in facts["origins"])
-        if facts["old"] == facts["new"] or not any(each and each.kind == "reopened" for each in entries):
+        is_reopened = any(record.ledger.entry(each).kind == "reopened" for each in facts["origins"])
+        if facts["old"] == facts["new"] or not is_reopened:
             self._swap.keep()
             return []
         self._swap.take_back()
@@ -237,7 +241,7 @@ class Landing:
     def _finish(self, edit: Edit, origins: list[str], merge: str) -> None:
         record = edit.record
         finish_landed(record, lambda commit: commit == merge)
-        edit.subjects = [task for each in origins if (task := record.find(record.ledger.origin(each)))]
+        edit.subjects = [task for each in origins if (task := record.find(each))]
         for event in self._reservations:
             if step := record.find(event["name"]):
                 record.claim(step, event["agent"] or "", event["seconds"], reserved=True)

@@ -127,30 +127,30 @@ class Worktree:
                 "Pass message to commit them.",
                 files=changes.work[:_MOST_NAMED],
             )
-        if changes.work or changes.has_plan or self.is_merging:
+        if changes.work or changes.has_plan or changes.left_out or self.is_merging:
             self.stage(changes)
-            self.commit([message if changes.work else None, _PLAN_MESSAGE, message])
-        elif changes.left_out:
-            self.stage(changes)
+        if changes.work and message:
+            self.commit(message)
+        elif self.is_merging:
+            self.conclude_merge()
+        elif changes.has_plan:
+            self.commit(_PLAN_MESSAGE, fallback=message)
 
-    def save_plan(self, message: str) -> None:
-        """Commit the plan alone. `message` is for a hook that refuses ours."""
+    def save_plan(self, fallback: str) -> None:
+        """Commit the plan alone."""
         self.run("add", "--", literal(self.plan_path))
-        self.commit([_PLAN_MESSAGE, message], "--", literal(self.plan_path))
+        self.commit(_PLAN_MESSAGE, fallback=fallback, only=self.plan_path)
 
-    def commit(self, messages: Sequence[str | None], *options: str) -> None:
-        """With the first message, or the last if that is ours and a hook refuses it."""
-        given = [each for each in messages if each]
-        if self.is_merging and not messages[0]:
-            self.run("commit", "-q", "--no-edit", "--cleanup=strip")
-            return
-        for message in dict.fromkeys((given[0], given[-1])):
-            result = self.attempt(
-                "commit", "-q", "--allow-empty", "--file=-", *options, feed=message.encode()
-            )
-            if not result.status:
-                return
+    def commit(self, message: str, *, fallback: str | None = None, only: str | None = None) -> None:
+        """`fallback` is the user's message, in case a hook refuses ours. `only` is the one path to commit."""
+        command = ("commit", "-q", "--allow-empty", "--file=-", *(("--", literal(only)) if only else ()))
+        result = self.attempt(*command, feed=message.encode())
+        if result.status and fallback:
+            result = self.attempt(*command, feed=fallback.encode())
         result.checked("commit")
+
+    def conclude_merge(self) -> None:
+        self.run("commit", "-q", "--no-edit", "--cleanup=strip")
 
     def _has_markers(self, path: str) -> bool:
         with suppress(OSError):

@@ -75,8 +75,7 @@ def land_task(
         except (CheckFailed, MergeConflict) as failure:
             _keep_open(plan, trunk, origin, failure)
             raise
-    record = plan.look().record
-    landed = record.find(record.ledger.origin(origin))
+    landed = plan.look().record.find(origin)
     assert landed
     is_checked = bool(worktree.settings.check)
     unchecked = "" if is_checked else "; nothing was checked, since git config powerplan.check is not set"
@@ -123,30 +122,23 @@ def ticking(file: PlanFile, note: str | None, *, checklist: bool) -> "Tick":
 
 def _chosen(file: PlanFile, edit: Edit, name: str | None, recovered: list[str]) -> str:
     """The origin of the task to land."""
-    record, is_named = edit.record, bool(name and name.strip())
-    held = record.held_by(file.agent)
-    if len(held) == 1 and not (is_named or recovered):
-        return record.origin(edit.plan.by_id[held[0]])
-    from powerplan.team.reasons import reason_for
-    from powerplan.team.survey import Survey
-
-    survey = Survey(file, edit.look)  # It also notices what has landed.
-    if name and is_named:
-        (task,) = Selection(file, edit, None, [(name, None)]).tasks
-        record.require_free(task, file.agent)
-        standing = survey.held.get(task.position)
-        if standing and not standing.claim:
-            raise NotReady(f"Task {task.id} cannot land: {reason_for(standing)}.", "Call reopen_task first.")
-        return record.origin(task)
+    record = edit.record
+    if name and name.strip():
+        return record.origin(_named(file, edit, name))
     if recovered:
         return recovered[0]
     if file.agent is None:
         raise InvalidArgument("Without an agent id, there is no claim to land.", "Pass agent, or task.")
+    if len(record.held_by(file.agent)) != 1:
+        from powerplan.team.survey import Survey
+
+        Survey(file, edit.look)  # It notices what has landed meanwhile.
     held = record.held_by(file.agent)
     if len(held) > 1:
         raise Ambiguous(f"You hold {', '.join(held)}.", "Pass one as task.")
     if held:
         return record.origin(edit.plan.by_id[held[0]])
+    # Else the last one that the agent has completed here.
     for origin, entry in reversed(record.ledger.entries.items()):
         event = entry.outcome
         is_own = event and event["agent"] == file.agent and record.is_here(event)
@@ -155,12 +147,25 @@ def _chosen(file: PlanFile, edit: Edit, name: str | None, recovered: list[str]) 
     raise NotFound(f"{file.agent} holds no claim.", "Call claim_task first, or pass task.")
 
 
+def _named(file: PlanFile, edit: Edit, name: str) -> Task:
+    from powerplan.team.reasons import reason_for
+    from powerplan.team.survey import Survey
+
+    survey = Survey(file, edit.look)
+    (task,) = Selection(file, edit, None, [(name, None)]).tasks
+    edit.record.require_free(task, file.agent)
+    standing = survey.held.get(task.position)
+    if standing and not standing.claim:
+        raise NotReady(f"Task {task.id} cannot land: {reason_for(standing)}.", "Call reopen_task first.")
+    return task
+
+
 def _keep_open(file: PlanFile, trunk: "TrunkBranch", origin: str, failure: NotLanded) -> None:
     """Also a task that its agent had ticked beforehand: that "done" has turned out false."""
 
     def change(edit: Edit) -> None:
         record = edit.record
-        task = record.find(record.ledger.origin(origin))
+        task = record.find(origin)
         if task is None:
             return
         outcome = record.entry(task).outcome

@@ -150,18 +150,12 @@ def _record_reopening(file: PlanFile, edit: Edit, task: Task, survey: "Survey | 
     heads = [record.head.commit]
     if outcome and outcome["branch"] and checkout:
         heads.append(refs.tip(checkout, refs.BRANCHES + outcome["branch"]))
-    signer = None if is_settled(task) or survey is None else survey.signer_elsewhere(task)
+    signer = None
     if outcome and outcome["kind"] != "reopened":
-        record.settle(
-            "reopened",
-            task,
-            file.agent,
-            heads=heads,
-            signer=outcome["agent"] or "",
-            was_here=is_settled(task),
-        )
-    else:
-        record.settle("reopened", task, file.agent, heads=heads, signer=signer, was_here=is_settled(task))
+        signer = outcome["agent"] or ""
+    elif survey and not is_settled(task):
+        signer = survey.signer_elsewhere(task)
+    record.settle("reopened", task, file.agent, heads=heads, signer=signer, was_here=is_settled(task))
 
 
 def _tick(edit: Edit, task: Task, signature: dict[str, str]) -> None:

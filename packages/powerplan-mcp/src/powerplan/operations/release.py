@@ -73,11 +73,9 @@ def give_back(file: PlanFile, edit: Edit, task: Task, note: str | None, *, faile
 def _release_steps(edit: Edit, task: Task, agent: str | None) -> None:
     """Releasing any box under a `Task N` heading gives up the rest of them."""
     for id, claim in list(edit.record.claims.items()):
-        step = edit.plan.by_id[id]
-        box = order_of(edit.plan).box(step) if claim.reserved and claim.agent == agent else None
-        if (
-            box
-            and box.part.bundle
-            and any(each.first <= task.position < each.stop for each in box.part.bundle.walk())
-        ):
-            edit.record.release(step, agent)
+        if claim.reserved and claim.agent == agent:
+            step = edit.plan.by_id[id]
+            box = order_of(edit.plan).box(step)
+            parts = box.part.bundle.walk() if box and box.part.bundle else ()
+            if any(each.first <= task.position < each.stop for each in parts):
+                edit.record.release(step, agent)

@@ -178,7 +178,7 @@ class Attempt:
 
     def _entries(self) -> list[Entry]:
         ledger = self.desk.file.look().record.ledger
-        return [ledger.entries.get(ledger.origin(origin), Entry()) for origin in self.origins]
+        return [ledger.entry(origin) for origin in self.origins]
 
     def _renew(self) -> None:
         if time.monotonic() - self._renewed > _RENEWAL_SECONDS:

@@ -60,11 +60,8 @@ class Chooser:
             if task.id not in seen and self._is_wanted(task):
                 unit = units.around(task)
                 ids = [each.id for each in unit.tasks]
-                if (
-                    (unit.is_whole or is_alone)
-                    and passed_over.isdisjoint(ids)
-                    and self._fits(readiness, unit)
-                ):
+                can_start = (unit.is_whole or is_alone) and passed_over.isdisjoint(ids)
+                if can_start and self._fits(readiness, unit):
                     return unit
                 seen.update(ids)
         return None
@@ -72,7 +69,8 @@ class Chooser:
     def begin(self, readiness: Readiness, unit: Unit) -> None:
         """Every attempt spends the cost."""
         self.spent += cost_of(readiness, unit)
-        self._units_begun += unit.tasks[0].id not in self._begun
+        if unit.tasks[0].id not in self._begun:
+            self._units_begun += 1
         self._begun.update(task.id for task in unit.tasks)
 
     def _ready(self, readiness: Readiness, is_alone: bool) -> Iterator[Task]:

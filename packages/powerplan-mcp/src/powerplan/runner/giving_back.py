@@ -83,4 +83,4 @@ def write_down(file: PlanFile, origins: Sequence[str], *, failed: bool) -> None:
 
 
 def _tasks(record: RecordView, origins: Sequence[str]) -> Iterator[Task]:
-    return filter(None, (record.find(record.ledger.origin(origin)) for origin in origins))
+    return filter(None, map(record.find, origins))

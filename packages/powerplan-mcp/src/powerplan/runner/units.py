@@ -62,9 +62,9 @@ class Units:
             return Unit(task.item.unlabelled, [task])
         doable = Network(readiness, lambda each: each.position in members and self._is_free(each)).needs
         positions = [node for node in self._order.sequence if node in members and node in doable]
-        optional = (each for each in members - set(positions) if self._order.boxes.at[each].optional)
+        is_whole = all(self._order.boxes.at[each].optional for each in members - {task.position, *positions})
         tasks = [readiness.plan.entries.at(each) for each in positions or [task.position]]
-        return Unit(headings[0].heading.title, tasks, len(tasks) + len(list(optional)) >= len(members))
+        return Unit(headings[0].heading.title, tasks, is_whole)
 
     def ahead(self, scope: Scope) -> list[Unit]:
         """If all goes well, in an order that one agent could follow."""
@@ -91,11 +91,9 @@ class Units:
 
     def _work_in(self, headings: list[Part]) -> list[Box]:
         parts = {part for heading in headings for part in heading.walk()}
-        return (
-            [box for box in self._order.open_boxes if box.part in parts and box.role == "work"]
-            if parts
-            else []
-        )
+        if not parts:
+            return []
+        return [box for box in self._order.open_boxes if box.part in parts and box.role == "work"]
 
     def _with_its_code(self, phase: Part) -> Iterator[Part]:
         """A phase that writes failing tests first; and the next, if it writes nothing else."""

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, TypedDict
 from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Call
 from powerplan.plan.order.ranking import usual_cost
-from powerplan.team import planner
 from powerplan.team.network import Network, is_milestone
 from powerplan.team.readiness import Readiness
 from powerplan.team.scope import Scope
@@ -74,6 +73,8 @@ def problem_of(readiness: Readiness, scope: Scope) -> Problem:
 
 
 def advise(readiness: Readiness, problem: Problem, budget: float, call: Call | None = None) -> Advice:
+    from powerplan.team import planner
+
     exact, amount, unit = in_exact_units(problem, budget)
     result = planner.next_action({**exact, "remaining_budget": amount}, call)
     plan: BudgetPlan = {
@@ -88,10 +89,8 @@ def advise(readiness: Readiness, problem: Problem, budget: float, call: Call | N
         readiness.plan.by_id[task["id"]].markers for task in problem["tasks"] if not is_milestone(task["id"])
     ]
     if missing := sum(markers.cost is None for markers in weighed):
-        plan["missing_costs"], plan["assumed_cost"] = (
-            missing,
-            plain_number(readiness.plan.derived(usual_cost)),
-        )
+        plan["missing_costs"] = missing
+        plan["assumed_cost"] = plain_number(readiness.plan.derived(usual_cost))
     if missing := sum(markers.value is None for markers in weighed):
         plan["missing_values"] = missing
     return Advice(result.action, result.reason, plan)

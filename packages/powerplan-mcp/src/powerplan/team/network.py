@@ -25,9 +25,10 @@ class Network:
             box = order.boxes.at.get(node)
             targets = [link.target for link in order.graph.links[node] if order.holds_up(link.target)]
             is_task = box is not None and box.role != "container"
-            if not all(target in stands_for for target in targets) or not (
-                wanted(box) if box and is_task else targets
-            ):
+            if not all(target in stands_for for target in targets):
+                continue
+            # A milestone is of use only while it waits for something.
+            if not (wanted(box) if box and is_task else targets):
                 continue
             own = list(dict.fromkeys(stands_for[target] for target in targets))
             # In a plain sequence, each gate has one task that already waits for all the rest.

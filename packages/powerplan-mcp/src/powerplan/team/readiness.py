@@ -213,11 +213,10 @@ class Readiness:
         holder = box.parent
         while holder:
             own = self.own_standing(holder)
-            cause = (
-                own.obstacles[0]
-                if own and (own.state == "failed" or own.involves("asked"))
-                else next(self._rivals_taken(holder), None)
-            )
+            if own and (own.state == "failed" or own.involves("asked")):
+                cause: Obstacle | None = own.obstacles[0]
+            else:
+                cause = next(self._rivals_taken(holder), None)
             if cause:
                 yield Obstacle("parent", ids[holder.position], cause=cause)
             holder = holder.parent

@@ -17,7 +17,7 @@ from powerplan.storage.record.ledger import Entry
 from powerplan.storage.record.ticks import is_settled
 from powerplan.team.landed import finish_landed
 from powerplan.team.repository import Copy, Repository
-from powerplan.team.standing import Obstacle, Standing
+from powerplan.team.standing import Obstacle, Standing, State
 from powerplan.team.trunk import Comparison, Trunk, Verdict, trunks
 from powerplan.team.trunk_name import branch_tip, trunk_name
 from powerplan.vcs import refs
@@ -105,11 +105,12 @@ class Survey:
     def _find_ticks_by_hand(self, repository: Repository) -> None:
         record, copies = self.record, self._copies
         key = ("settled", id(copies))
+        # The list is kept with the result, so that its id cannot be given to another.
         _, settled = repository.remembered(key, lambda: (copies, self._settled_in_copies(repository)))
         renamed = {id_in(name) for pair in record.ledger.origins.items() for name in pair}
         for task_id in settled.keys() & (self._open_ids | renamed):
             for copy, theirs in settled[task_id]:
-                task = self._counterpart(theirs)
+                task = record.find(name_of(theirs))
                 if task and task.is_open and not record.entry(task).outcome:
                     self._ticked_elsewhere.setdefault(task, (copy, theirs))
         for task, (copy, theirs) in self._ticked_elsewhere.items():
@@ -134,9 +135,6 @@ class Survey:
 
     def _is_reworded(self, theirs: Task) -> bool:
         return theirs.id in self._open_ids and name_of(self.plan.by_id[theirs.id]) != name_of(theirs)
-
-    def _counterpart(self, theirs: Task) -> Task | None:
-        return self.record.find(self.record.ledger.origin(name_of(theirs)))
 
     def _record_if_committed(self, repository: Repository, task: Task, copy: Copy, theirs: Task) -> None:
         """From then on it counts whatever that worktree has checked out."""
@@ -169,7 +167,7 @@ class Survey:
     def _note_landings(self, repository: Repository) -> None:
         record = self.record
         tip = branch_tip(repository, self.trunk_name) if self.trunk_name else None
-        if record.remote:
+        if record.remote:  # Then only what has reached the remote's trunk has landed for everyone.
             tip = self._trunks[-1].tip if self._trunks and self._trunks[-1].tip != tip else None
         if tip in (None, self.look.seen.landed):
             return
@@ -206,9 +204,10 @@ class Survey:
 
     def signer_elsewhere(self, task: Task) -> str | None:
         """Who signed a tick by hand in another worktree; empty if nobody did."""
-        return (
-            (self._ticked_elsewhere[task][1].markers.agent or "") if task in self._ticked_elsewhere else None
-        )
+        if task not in self._ticked_elsewhere:
+            return None
+        _, theirs = self._ticked_elsewhere[task]
+        return theirs.markers.agent or ""
 
     def _holds(self) -> Iterator[tuple[int, Standing]]:
         """A later one overrules an earlier."""
@@ -229,10 +228,8 @@ class Survey:
                 if verdict.what not in ("finished", "failed") or self.record.entry(task).kind != "reopened":
                     self.behind = True
                     obstacle = Obstacle(f"trunk {verdict.what}", verdict.need, detail=trunk.name)
-                    yield (
-                        task.position,
-                        Standing("failed" if verdict.what == "failed" else "waiting", (obstacle,)),
-                    )
+                    state: State = "failed" if verdict.what == "failed" else "waiting"
+                    yield task.position, Standing(state, (obstacle,))
 
     def _standing(self, task: Task, outcome: Event) -> Standing:
         record, branch = self.record, outcome["branch"]
@@ -271,9 +268,8 @@ class Survey:
 
     def other_notes(self, task: Task) -> Iterator[list[str]]:
         """The lines under a task in each other copy."""
-        for plan in {
-            id(each.plan): each.plan for each in self._copies if each.plan is not self.plan
-        }.values():
+        distinct = {id(each.plan): each.plan for each in self._copies if each.plan is not self.plan}
+        for plan in distinct.values():
             if plan and (twin := self.record.find(self.record.origin(task), plan)):
                 yield plan.notes(twin)
 

@@ -6,7 +6,6 @@ latest changes are gone together.
 
 from __future__ import annotations
 
-import json
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -18,6 +17,7 @@ from powerplan.identity.similarity import is_alike
 from powerplan.markdown.markers import without_markers
 from powerplan.plan.model import Plan
 from powerplan.storage import journal
+from powerplan.storage.record.checked_json import checked_bytes, checked_fields
 from powerplan.storage.state_folder import StateFolder
 
 MOST_LOSSES = 10
@@ -67,9 +67,9 @@ def erased_changes(folder: StateFolder, before: Plan, after: Plan, now: float) -
         replaced = -net
         others = [line for line in appeared if line not in replaced][:_MOST_COMPARED]
         gone = [line for line in +net if line in vanished]
-        score = sum(not _was_edited(line, others) for line in gone[:_MOST_COMPARED]) + len(
-            gone[_MOST_COMPARED:]
-        )
+        # The signs of an older read: lines that are gone and were not just edited, and old ones that are
+        # back.
+        score = len(gone) - sum(_was_edited(line, others) for line in gone[:_MOST_COMPARED])
         score += sum(1 if line in appeared else -1 for line in replaced)
         if score > best:
             best, count = score, nth
@@ -78,16 +78,12 @@ def erased_changes(folder: StateFolder, before: Plan, after: Plan, now: float) -
 
 def store_loss(folder: StateFolder, loss: Loss) -> str:
     name = f"missing-{loss.entries[0]['key']}.json"
-    folder.write(name, json.dumps(loss).encode())
+    folder.write(name, checked_bytes(loss._asdict()))
     return name
 
 
 def load_losses(folder: StateFolder, names: tuple[str, ...]) -> dict[str, Loss]:
-    losses = {}
-    for name in names:
-        with suppress(ValueError, TypeError):
-            losses[name] = Loss(*json.loads(folder.read(name)))
-    return losses
+    return {name: Loss(**fields) for name in names if (fields := checked_fields(folder.read(name)))}
 
 
 def forget_loss(folder: StateFolder, name: str) -> None:
@@ -121,9 +117,8 @@ def _lines(text: str) -> Counter[str]:
 def _was_edited(line: str, appeared: list[str]) -> bool:
     def read(text: str) -> tuple[str, list[str]]:
         words, markers = without_markers(text)
-        return words.replace("[x]", "").replace("[X]", ""), [
-            each.value for each in markers if each.key == "id"
-        ]
+        ids = [each.value for each in markers if each.key == "id"]
+        return words.replace("[x]", "").replace("[X]", ""), ids
 
     words, id = read(line)
     for other_words, other_id in map(read, appeared):

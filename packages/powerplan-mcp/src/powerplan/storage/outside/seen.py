@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import json
-from contextlib import suppress
 from typing import NamedTuple
 from zlib import crc32
 
 from powerplan.plan.model import Plan
+from powerplan.storage.record.checked_json import checked_bytes, checked_fields
 from powerplan.storage.state_folder import StateFolder, short_hash
 from powerplan.vcs.refs import Head
 
@@ -40,10 +39,10 @@ def digest_of(plan: Plan) -> int:
 
 
 def load_seen(folder: StateFolder) -> Seen:
-    with suppress(ValueError, TypeError):
-        seen = Seen(*json.loads(folder.read(_name(folder), most=_LONGEST_HEADER).partition(b"\n")[0]))
-        return seen._replace(scanned=tuple(seen.scanned), losses=tuple(seen.losses))
-    return Seen()
+    fields = checked_fields(folder.read(_name(folder), most=_LONGEST_HEADER).partition(b"\n")[0])
+    if fields is None:
+        return Seen()
+    return Seen(**fields)._replace(scanned=tuple(fields["scanned"]), losses=tuple(fields["losses"]))
 
 
 def seen_bytes(folder: StateFolder, seen: Seen) -> bytes | None:
@@ -56,7 +55,7 @@ def save_seen(folder: StateFolder, seen: Seen, plan: Plan, head: Head, now: floa
     if seen.digest != plan.derived(digest_of):
         seen = seen._replace(time=now)
     seen = seen._replace(digest=plan.derived(digest_of), branch=head.branch, commit=head.commit)
-    folder.overwrite(_name(folder), json.dumps(seen).encode() + b"\n" + plan.data)
+    folder.overwrite(_name(folder), checked_bytes(seen._asdict()) + b"\n" + plan.data)
     return seen
 
 

@@ -93,11 +93,8 @@ class _Change:
         for old, task in changes.pairs():
             if is_settled(task) and ticks.kind_shown(old) != ticks.kind_shown(task):
                 entry = record.entry(task)
-                # Ticking a reopened task again may give just the bytes that are committed.
                 is_holders = entry.claim is not None and record.is_here(entry.claim)
-                if self._is_news(old, task, entry) and not (
-                    self._is_gits_doing and (not is_holders or self._was_written_by_git)
-                ):
+                if self._is_news(old, task, entry) and self._was_typed(by_holder=is_holders):
                     record.notice(task, task, self._author(task, entry), heads=[self._seen.commit])
         # Its holder's tick counts however it came.
         for origin, entry in record.active():
@@ -105,6 +102,10 @@ class _Change:
                 claimed = record.find(origin)
                 if claimed and is_settled(claimed):
                     record.notice(claimed, claimed, entry.claim["agent"], heads=[self._seen.commit])
+
+    def _was_typed(self, *, by_holder: bool) -> bool:
+        """A holder who ticks a reopened task again may give just the bytes that are committed."""
+        return not self._is_gits_doing or (by_holder and not self._was_written_by_git)
 
     def _is_news(self, old: Task, task: Task, entry: Entry) -> bool:
         if entry.outcome is None:

@@ -37,16 +37,9 @@ def _lapse_if_idle(record: RecordView, origin: str, claim: Event) -> None:
     checkout = record.folder.find_checkout(claim["checkout"])
     files = _changed_files(checkout, claim, record.folder.inside) if checkout else []
     if checkout and files and not _has_company(record, claim):
-        changed = _last_change(checkout, files)
-        if changed + claim["seconds"] > record.now:
-            record.add_for(
-                "renewed",
-                origin,
-                claim["task"],
-                claim["agent"],
-                of=claim["key"],
-                until=changed + claim["seconds"],
-            )
+        until = _last_change(checkout, files) + claim["seconds"]
+        if until > record.now:
+            record.extend(origin, claim, until)
             return
     _lapse(record, origin, claim, files)
 

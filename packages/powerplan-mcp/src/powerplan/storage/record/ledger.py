@@ -61,6 +61,9 @@ class Ledger:
     def origin(self, name: str) -> str:
         return self.origins.get(name, name)
 
+    def entry(self, name: str) -> Entry:
+        return self.entries.get(self.origin(name), NO_ENTRY)
+
     @cached_property
     def aliases(self) -> dict[str, list[str]]:
         """For each origin that has any, its later names, the newest first."""

@@ -6,8 +6,8 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
-from zlib import crc32
 
+from powerplan.storage.record.checked_json import checked_bytes, checked_fields
 from powerplan.storage.record.events import Event, as_lines, compact, parse_events
 from powerplan.storage.record.ledger import Ledger
 from powerplan.storage.state_folder import StateFolder
@@ -70,8 +70,8 @@ class LocalStore:
             self.save(Summary(reading.ledger.pruned(), reading.end))
 
     def save(self, summary: Summary) -> None:
-        body = compact({"offset": summary.offset, "remote": summary.remote, **summary.ledger.as_json()})
-        self.folder.write(SUMMARY, _checksum(body) + body[1:], locked=False)
+        fields = {"offset": summary.offset, "remote": summary.remote, **summary.ledger.as_json()}
+        self.folder.write(SUMMARY, checked_bytes(fields), locked=False)
 
     def history(self) -> list[Event]:
         return parse_events(self.folder.read(LOG))
@@ -85,17 +85,10 @@ class LocalStore:
 
     def _summary(self) -> Summary:
         """A damaged one is made again from the log, or by `share`."""
-        data = self.folder.read(SUMMARY)
-        start = len(_checksum(b""))
-        if data[:start] == _checksum(b"{" + data[start:]):
-            stored = json.loads(data)
+        if stored := checked_fields(self.folder.read(SUMMARY)):
             return Summary(Ledger.from_json(stored), stored["offset"], stored["remote"])
-        with suppress(ValueError, TypeError):
-            remote = json.loads(self.folder.read(_CHOICE))
+        with suppress(ValueError, TypeError, KeyError, RecursionError):
+            chosen = json.loads(self.folder.read(_CHOICE))
+            remote = {"name": str(chosen["name"]), "ref": str(chosen["ref"])}
             return Summary(Ledger(), 0, remote | {"broken": "is damaged in this clone", "time": 0})
         return Summary(Ledger())
-
-
-def _checksum(body: bytes) -> bytes:
-    """The start of a JSON object, of a fixed length."""
-    return b'{"crc":"%08x",' % crc32(body)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
@@ -17,7 +17,7 @@ from powerplan.plan.model import Plan, Task
 from powerplan.plan.parse import parse
 from powerplan.storage import journal
 from powerplan.storage.outside.seen import Seen, load_seen, save_seen
-from powerplan.storage.record.events import Event, as_lines, new_key
+from powerplan.storage.record.events import Event, as_lines, is_event, new_key
 from powerplan.storage.record.local import LOG, LocalStore
 from powerplan.storage.record.moving_in import move_in
 from powerplan.storage.record.ticks import is_settled
@@ -28,6 +28,7 @@ from powerplan.vcs.refs import BRANCHES
 
 OLD_FILES = ("claims.json", "reopened", "renamed")
 _MOST_BRANCHES = 50
+_DAMAGE = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
 
 
 class Migration:
@@ -37,7 +38,7 @@ class Migration:
         self._old = old
         self._folder = folder
         self._now = now
-        self._journal = list(journal.newest_first(old))
+        self._journal = list(filter(_is_whole, journal.newest_first(old)))
         self._views: dict[str, RecordView] = {}
         """By the path of each copy of the plan."""
         for path in (folder.plan, *(folder.copy_in(each) for each in folder.other_checkouts())):
@@ -53,7 +54,7 @@ class Migration:
         news: list[Event] = [
             {**event, "clone": clone} for view in self._views.values() for event in view.news
         ]
-        return sorted(news, key=lambda event: order.get(event["kind"], 1))
+        return sorted(filter(is_event, news), key=lambda event: order.get(event["kind"], 1))
 
     def keep_copies(self) -> None:
         """So that an edit by hand from now on can be followed."""
@@ -138,10 +139,11 @@ class Migration:
         return plans
 
     def _claims(self) -> None:
-        with suppress(ValueError, TypeError, KeyError, AttributeError):
+        with suppress(*_DAMAGE):
             for stored in json.loads(self._old.read("claims.json") or b"[]"):
-                if stored["until"] > self._now:
-                    self._claim(stored)
+                with suppress(*_DAMAGE):  # One that is damaged does not cost the others.
+                    if stored["until"] > self._now:
+                        self._claim(stored)
 
     def _claim(self, stored: dict[str, Any]) -> None:
         # The copy may be under another mount, and the claim must hold all the same.
@@ -154,6 +156,15 @@ class Migration:
             view.rename(
                 [(old, task) for _, old in earlier if old.item.unlabelled == stored["trace"]["words"]]
             )
+
+
+def _is_whole(entry: Mapping[str, object]) -> bool:
+    """Whether an entry of the journal has all that is read from it here."""
+    tasks = entry.get("tasks")
+    texts = (entry.get("key"), entry.get("copy"), entry.get("operation"))
+    if not (isinstance(tasks, list) and all(isinstance(each, str) for each in (*texts, *tasks))):
+        return False
+    return "agent" in entry and "time" in entry
 
 
 def _claimed_task(plan: Plan, stored: dict[str, Any]) -> Task | None:

@@ -98,15 +98,13 @@ class RecordView:
         )
         return NO_ENTRY if is_reused else self.ledger.entries.get(origin, NO_ENTRY)
 
-    def find(self, origin: str, plan: Plan | None = None) -> Task | None:
-        """The task with this origin, in this copy or another."""
-        by_id = (plan or self.plan).by_id
-        for name in (*self.ledger.aliases.get(origin, ()), origin):
-            position = by_id.position(id_in(name))
-            if (
-                position is not None
-                and self.origin(task := (plan or self.plan).entries.at(position)) == origin
-            ):
+    def find(self, name: str, plan: Plan | None = None) -> Task | None:
+        """The task that has or had this name, in this copy or another."""
+        plan, origin = plan or self.plan, self.ledger.origin(name)
+        for each in (*self.ledger.aliases.get(origin, ()), origin):
+            position = plan.by_id.position(id_in(each))
+            task = None if position is None else plan.entries.at(position)
+            if task and self.origin(task) == origin:
                 return task
         return None
 
@@ -123,7 +121,9 @@ class RecordView:
             return False  # Each version of this copy has been followed.
         was_added_apart = bool(event.get("is_new")) or task in (self.own_tasks or ())
         is_unrelated = are_unrelated(task.item.unlabelled, event.get("words", ""))
-        return not (was_added_apart and is_unrelated if task.markers.id else was_added_apart or is_unrelated)
+        if task.markers.id:  # A written id is good evidence, so it takes both signs to overrule it.
+            return not (was_added_apart and is_unrelated)
+        return not (was_added_apart or is_unrelated)
 
     def active(self) -> Iterator[tuple[str, Entry]]:
         entries = self.ledger.entries
@@ -162,17 +162,20 @@ class RecordView:
     def add_for(self, kind: Kind, origin: str, id: str, agent: str | None, **details: Any) -> Event:
         """Details that are None are left out. They may name another checkout."""
         folder = self.folder
-        fields = {
+        basics = {
             "key": new_key(),
             "kind": kind,
             "name": origin,
             "task": id,
             "time": self.now,
             "agent": agent,
+            "clone": folder.clone,
+            "checkout": folder.checkout_name,
+            "where": folder.where,
+            "branch": self.head.branch,
         }
-        place = {"clone": folder.clone, "checkout": folder.checkout_name, "where": folder.where}
         given = {key: value for key, value in details.items() if value is not None}
-        event = cast("Event", fields | place | {"branch": self.head.branch} | given)
+        event = cast("Event", basics | given)
         self.news.append(event)
         self._unapplied.append(event)
         self._claims = None
@@ -240,12 +243,12 @@ class RecordView:
         for origin, entry in self.active() if agent else ():
             claim = entry.claim
             if claim and claim["agent"] == agent and self.is_in_this_clone(claim):
-                self.extend(origin, claim, self.now)
+                until = self.now + claim["seconds"]
+                if until - claim["until"] > claim["seconds"] / 100:
+                    self.extend(origin, claim, until)
 
-    def extend(self, origin: str, claim: Event, start: float) -> None:
-        until = start + claim["seconds"]
-        if until - claim["until"] > claim["seconds"] / 100:
-            self.add_for("renewed", origin, claim["task"], claim["agent"], of=claim["key"], until=until)
+    def extend(self, origin: str, claim: Event, until: float) -> None:
+        self.add_for("renewed", origin, claim["task"], claim["agent"], of=claim["key"], until=until)
 
     def learn_names(self, changes: Changes) -> None:
         self.rename(list(changes.pairs()))
