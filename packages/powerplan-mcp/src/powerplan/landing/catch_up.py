@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from contextlib import suppress
 
 from planwork_core.files import replace_file
@@ -80,8 +81,12 @@ def _merge_plan(worktree: Worktree, path: str, commits: tuple[str, str, str]) ->
         return None
     from powerplan.merging.merge import merge_plans
 
+    def read_archive(side: str, name: str) -> bytes | None:
+        commit = commits[1 if side == "ours" else 2]
+        return worktree.git.files([f"{commit}:{posixpath.join(posixpath.dirname(path), name)}"])[0]
+
     with suppress(UnreadablePlan):
-        merged = merge_plans(base or b"", ours, theirs)
+        merged = merge_plans(base or b"", ours, theirs, read_archive=read_archive)
         file = worktree.checkout.root / path
         is_converted = b"\r" not in ours and b"\r\n" in file.read_bytes()  # As by core.autocrlf.
         replace_file(file, merged.data.replace(b"\n", b"\r\n") if is_converted else merged.data)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import posixpath
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar, cast
@@ -109,6 +110,19 @@ class Repository:
         if commit is None:
             return None
         return self.remembered(("plan", commit), lambda: _parsed(self.bytes_at(commit), like))
+
+    def archive_at(self, commit: str | None, plan: Plan) -> Plan | None:
+        """The one that `plan`, the commit's own, links to."""
+        from powerplan.plan.archive import parse_archive
+        from powerplan.plan.archive_format import archive_link
+
+        link = plan.derived(archive_link)
+        if link is None:
+            return None
+        (data,) = self.git.files([f"{commit}:{posixpath.join(posixpath.dirname(self.inside), link[0])}"])
+        with suppress(PlanworkError):
+            return parse_archive(data) if data else None
+        return None
 
     def has_deleted_plan(self, tip: str | None) -> bool:
         """Whether a branch has deleted or moved the plan since this checkout parted from it."""

@@ -178,8 +178,11 @@ class Survey:
         if trunk := repository.plan_at(tip, self.plan) if awaited else None:
             self.look.seen = self.look.seen._replace(landed=tip)
             # All are found first, since each event that is added makes a new ledger for the next look-up.
-            found = [(origin, finish, record.find(origin, trunk)) for origin, finish in awaited.items()]
-            for origin, finish, task in found:
+            found = {origin: record.find(origin, trunk) for origin in awaited}
+            if archive := None if all(found.values()) else repository.archive_at(tip, trunk):
+                found = {origin: task or record.find(origin, archive) for origin, task in found.items()}
+            for origin, task in found.items():
+                finish = awaited[origin]
                 if finish and task and task.done and not ticks.is_old(task, finish):
                     record.add_for("landed", origin, task.id, finish["agent"], of=finish["key"])
 
