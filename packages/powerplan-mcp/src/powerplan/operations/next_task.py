@@ -98,7 +98,9 @@ def next_task(
 
 def behind(readiness: Readiness) -> list[str]:
     survey = readiness.survey
-    return [f"This copy of the plan is behind {survey.trunk_name}: merge that."] if survey.behind else []
+    if not survey.behind:
+        return []
+    return [f"This copy of the plan is behind {survey.trunk_name}: merge that, or claim with update=true."]
 
 
 def solve(readiness: Readiness, scope: Scope, given: float | str, call: Call | None) -> Solved:

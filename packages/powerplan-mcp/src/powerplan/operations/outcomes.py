@@ -8,12 +8,8 @@ from powerplan.errors import NotReady
 from powerplan.operations import text_arguments
 from powerplan.operations.results import TasksUpdated, tasks_updated
 from powerplan.operations.task_arguments import Selection, TaskName, selectors
-from powerplan.plan.model import Task
+from powerplan.plan.model import Plan, Task
 from powerplan.plan.notes import signed_line
-from powerplan.plan.order.edges import is_any_order
-from powerplan.plan.order.nearby import checklist_of
-from powerplan.plan.order.needs import open_needs
-from powerplan.plan.order.solved import Order, order_of
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.ticks import is_settled
@@ -60,7 +56,7 @@ def finish(
                 f"{task.id} is a backlog item without a box.",
                 "Promote it with move_task, or use remove_task.",
             )
-        items = [each for each in checklist_of(edit.plan, task) if each.is_open and not each.item.dropped]
+        items = _open_checklist(edit.plan, task)
         if not force:
             record.require_free(task, file.agent)
             require_needs(edit, task, tasks)
@@ -80,11 +76,7 @@ def finish(
             record.settle("finished", task, file.agent, note=note)
     # Only under a claim: a plain tick changes one byte.
     if any("." in (task.item.label or "") or edit.plan.has_bundles for task in claims):
-        order, done = order_of(edit.plan), {task.position for task in tasks}
-        for task, claim in claims.items():
-            _tick_finished_containers(edit, order, task, done)
-            if claim.agent == file.agent:
-                _reserve_next_step(edit, order, task, claim, done)
+        _follow_up(edit, claims, file.agent, {task.position for task in tasks})
 
 
 def reopen_task(
@@ -98,13 +90,13 @@ def reopen_task(
     force: bool = False,
 ) -> TasksUpdated:
     """Untick tasks, or let failed ones be tried again. Name them as in complete_task."""
+    from powerplan.team.survey import Survey
+
     wanted = selectors(task, index, expect, tasks, indexes)
 
     def change(edit: Edit) -> Selection:
         selection = Selection(plan, edit, version, wanted)
         edit.subjects = selection.tasks
-        from powerplan.team.survey import Survey
-
         survey = None if all(map(is_settled, selection.tasks)) else Survey(plan, edit.look)
         for each in selection.tasks:
             edit.mark(each, _cleared_status(each) | plan.agent_marker)
@@ -121,6 +113,8 @@ def require_needs(edit: Edit, task: Task, ticked_too: Sequence[Task]) -> None:
     plan, record = edit.plan, edit.record
     if not task.markers.needs or (task.done and record.entry(task).kind != "reopened"):
         return
+    from powerplan.plan.order.needs import open_needs
+
     reopened = [
         need
         for name in task.markers.needs
@@ -164,30 +158,23 @@ def _tick(edit: Edit, task: Task, signature: dict[str, str]) -> None:
         edit.rewrite(task, edit.line(task)._replace(mark="x"))
 
 
-def _tick_finished_containers(edit: Edit, order: Order, task: Task, done: set[int]) -> None:
-    box = order.box(task)
-    while box and (box := box.parent) and box.role == "container":
-        subtasks = (link.target for link in order.open_links(box.position) if link.source == "nesting")
-        if not done.issuperset(subtasks):
-            return
-        done.add(box.position)
-        _tick(edit, edit.plan.entries.at(box.position), {})
+def _follow_up(edit: Edit, claims: dict[Task, Claim], agent: str | None, done: set[int]) -> None:
+    from powerplan.operations.steps import finished_containers, next_step
+
+    for task, claim in claims.items():
+        for container in finished_containers(edit.plan, task, done):
+            _tick(edit, container, {})
+        if claim.agent == agent and (step := next_step(edit.plan, task, done)):
+            edit.record.claim(step, claim.agent, claim.event["seconds"], reserved=True)
 
 
-def _reserve_next_step(edit: Edit, order: Order, task: Task, claim: Claim, done: set[int]) -> None:
-    """Whoever began the boxes under a `Task N` heading gets the rest."""
-    box = order.box(task)
-    bundle = box.part.bundle if box else None
-    if bundle is None or is_any_order(edit.plan):
-        return
-    steps = (each for each in order.open_boxes if each.part.bundle is bundle and each.position not in done)
-    waiting = [each for each in steps if each.role == "work" and not each.optional]
-    # A parent comes after its subtasks.
-    following = next((each for each in waiting if not any(child in waiting for child in each.children)), None)
-    if following:
-        edit.record.claim(
-            edit.plan.entries.at(following.position), claim.agent, claim.event["seconds"], reserved=True
-        )
+def _open_checklist(plan: Plan, task: Task) -> list[Task]:
+    """The order is slow to import, and a plain tick does without it."""
+    if not any(plan.nested_in(task)):
+        return []
+    from powerplan.plan.order.nearby import checklist_of
+
+    return [each for each in checklist_of(plan, task) if each.is_open and not each.item.dropped]
 
 
 def _cleared_status(task: Task) -> dict[str, str]:
