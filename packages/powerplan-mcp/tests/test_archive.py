@@ -301,3 +301,26 @@ def test_it_survives_a_landing_from_the_old_text(branches, archives_too):
     powerplan.land_task(old, "delta", "Work")
     assert ("Alpha" in text_of(plan), git(plan.path.parent, "status", "--porcelain")) == (False, "")
     assert facts(plan)[1:] == ({"done": 4, "total": 6}, True)
+
+
+def test_a_task_that_was_finished_and_archived_on_a_branch_lands(branches):
+    plan, other = branches
+    powerplan.complete_task(other, tasks=other.read().ids[-2:])
+    archive(other, "v0.1.2")
+    merge(plan, other)
+    powerplan.next_task(plan)
+    assert "delta" in [event["task"] for event in plan.look().store.history() if event["kind"] == "landed"]
+
+
+def test_a_landing_merges_an_edit_with_what_the_trunk_has_archived(branches):
+    plan, old = branches
+    run(script("powerplan"), "uninstall-merge-driver", cwd=plan.path.parent)
+    powerplan.add_task(old, "v0.1.2", "Late [id: late]")
+    powerplan.claim_task(old, "late")
+    powerplan.complete_task(plan, tasks=plan.read().ids[-2:])
+    archive(plan, "v0.1.2")
+    git(plan.path.parent, "add", "-A")
+    git(plan.path.parent, "commit", "-qm", "Archive")
+    (old.path.parent / "work.txt").write_text("done")
+    powerplan.land_task(old, "late", "Work")
+    assert facts(plan)[1:] == ({"done": 6, "total": 7}, True)

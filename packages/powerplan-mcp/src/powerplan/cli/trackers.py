@@ -116,7 +116,8 @@ def _report_lines(result: Report) -> Iterator[str]:
         deeds: dict[str, list[DeedRow]] = {kind: rows for kind in _DEEDS if (rows := each[kind])}  # type: ignore[literal-required]
         counts = ", ".join(f"{len(rows)} {kind}" for kind, rows in deeds.items())
         yield f"\n{each['agent'] or 'No agent'}: {counts}."
-        yield from _figure_lines(each) if len(agents) > 1 else ()
+        if len(agents) > 1:
+            yield from _figure_lines(each)
         for kind, rows in deeds.items():
             if len(rows) > _MOST_ROWS:
                 yield f"  {kind:8}  {len(rows) - _MOST_ROWS} earlier ones, which --json lists"

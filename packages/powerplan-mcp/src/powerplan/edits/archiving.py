@@ -54,7 +54,8 @@ def reasons_to_stay(plan: Plan, parts: Sequence[Section], busy: Iterable[int]) -
     reasons = {
         part: "it holds a setting of the plan, or the link to the archive"
         for part in parts
-        if _SETTING.search(plan.source, part.start, part.end) or (link and part.start <= link[1] < part.end)
+        if _SETTING.search(plan.source, part.start, part.end)
+        or (link and part.start <= link.offset < part.end)
     }
     for position, rivals in plan.derived(written.rivals).items():
         for rival in rivals:
@@ -83,31 +84,35 @@ def _still_wanted(plan: Plan, busy: Iterable[int]) -> Iterator[tuple[int, str]]:
 def cut(draft: Draft, parts: Sequence[Section], name: str) -> None:
     """Leave the link above the plan's work, unless it has one."""
     plan = draft.plan
-    spans: list[list[int]] = []
-    for part in parts:
-        if spans and spans[-1][1] == part.start:
-            spans[-1][1] = part.end
-        else:
-            spans.append([part.start, part.end])
+    spans = _joined_spans(parts)
     if not plan.derived(archive_link):
-        work = (
-            each.start
-            for each in plan.sections[1:]
-            if (each.is_iteration or each.kind == "major" or each.heading.number)
-            and not _is_title(plan, each)
-        )
-        offset = min(next(work, len(plan.source)), parts[0].start)
-        if [offset, len(plan.source)] in spans:
+        offset = min(_start_of_work(plan), parts[0].start)
+        if spans == [(offset, len(plan.source))]:
             # Nothing is left below it, so it takes the place of what is cut.
-            gap = plan.newline_at(offset) if offset and offset == plan.above_blank_lines(offset) else ""
-            draft.splice(
-                Splice(offset, spans.pop()[1], (gap + link_line(name) + plan.newline_at(offset)).encode())
-            )
-        else:
-            draft.insert_paragraph(offset, [link_line(name)])
+            newline = plan.newline_at(offset)
+            gap = newline if offset and offset == plan.above_blank_lines(offset) else ""
+            draft.splice(Splice(offset, len(plan.source), (gap + link_line(name) + newline).encode()))
+            return
+        draft.insert_paragraph(offset, [link_line(name)])
     for start, end in spans:
         is_last = end == len(plan.source) and not plan.framing.final_newline
         draft.splice(Splice(plan.above_blank_lines(start) if is_last else start, end, b""))
+
+
+def _joined_spans(parts: Sequence[Section]) -> list[tuple[int, int]]:
+    spans: list[tuple[int, int]] = []
+    for part in parts:
+        start = spans.pop()[0] if spans and spans[-1][1] == part.start else part.start
+        spans.append((start, part.end))
+    return spans
+
+
+def _start_of_work(plan: Plan) -> int:
+    for section in plan.sections[1:]:
+        is_work = section.is_iteration or section.kind == "major" or section.heading.number
+        if is_work and not _is_title(plan, section):
+            return section.start
+    return len(plan.source)
 
 
 def with_parts(contents: Contents, plan: Plan, parts: Sequence[Section]) -> bytes:
@@ -115,16 +120,13 @@ def with_parts(contents: Contents, plan: Plan, parts: Sequence[Section]) -> byte
     new = [Piece(plan.source[part.start : part.end]) for part in parts]
     keys = {piece.key for piece in new}
     old = [piece for piece in contents.pieces if piece.key not in keys]
-    ids = parse_archive(Contents(contents.head, old + new).render()).ids
-    position = len(ids) - sum(part.stop - part.first for part in parts)
+    # A task whose id would be another there gets its own written down.
+    ids_there = parse_archive(Contents(contents.head, old + new).render()).ids
+    count = sum(part.stop - part.first for part in parts)
+    theirs = iter(ids_there[len(ids_there) - count :])
     for nth, part in enumerate(parts):
-        pairs = zip(
-            plan.ids[part.first : part.stop], ids[position : position + part.stop - part.first], strict=False
-        )
-        new[nth] = new[nth]._replace(
-            ids=tuple((n, id) for n, (id, there) in enumerate(pairs, 1) if id != there)
-        )
-        position += part.stop - part.first
+        own = enumerate(plan.ids[part.first : part.stop], 1)
+        new[nth] = new[nth]._replace(ids=tuple((place, id) for place, id in own if id != next(theirs, id)))
     return Contents(contents.head, old + new).render()
 
 
@@ -136,7 +138,8 @@ def guard_meaning(before: Plan, after: Plan, parts: Sequence[Section], archive: 
             raise UnsafeEdit(
                 f"Task {id} would not be read in the archive, as behind an unclosed fence.", hint
             )
-    if (after.derived(archive_link) or ("",))[0] != archive.name:
+    link = after.derived(archive_link)
+    if link is None or link.name != archive.name:
         raise UnsafeEdit(f"A link to {archive.name} would not be read.", "Give the plan a plainer name.")
     after = after.linked(archive, before.foreign)
     if after.progress != before.progress:

@@ -54,10 +54,12 @@ def _own_entries(plan: Plan, other: Plan) -> Entries:
     entries: Entries = {}
     for section in plan.sections:
         twin = shared.get((section.chapter, section.heading))
-        if twin and (
-            twin.first == section.first
-            if is_same_order
-            else plan.ids[section.first : section.stop] == other.ids[twin.first : twin.stop]
+        if twin and is_same_order and twin.first == section.first:
+            continue
+        if (
+            twin
+            and not is_same_order
+            and plan.ids[section.first : section.stop] == other.ids[twin.first : twin.stop]
         ):
             continue
         for position, item in enumerate(section.chapter.items, section.first):

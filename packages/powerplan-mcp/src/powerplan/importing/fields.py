@@ -120,12 +120,11 @@ def add_criteria(issue: Issue, caption: str, text: str) -> None:
 
 
 def add_comment(issue: Issue, author: str, time: str, text: str) -> None:
-    issue.add_text(
-        ", ".join(filter(None, (f"Comment by {author}" if author else "Comment", time[:10]))), text
-    )
+    caption = f"Comment by {author}" if author else "Comment"
+    issue.add_text(f"{caption}, {time[:10]}" if time else caption, text)
 
 
 def _shown(value: object) -> str:
-    return (
-        "a list" if isinstance(value, list) else "an object" if isinstance(value, dict) else repr(value)[:60]
-    )
+    if isinstance(value, list):
+        return "a list"
+    return "an object" if isinstance(value, dict) else repr(value)[:60]

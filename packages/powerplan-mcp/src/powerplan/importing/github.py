@@ -28,11 +28,14 @@ def read_github(records: Sequence[Fields], name: str) -> Export:
         "GitHub", "repo", project=repositories[0] if len(repositories) == 1 else "", waits_for_dropped=False
     )
     issues: dict[str, tuple[Issue, Fields]] = {}
+    ids = set()
     for record in records:
-        if _address(record) in issues:
-            raise bad(record.place, f"issue {record.text('number')} stands twice")
         prefix = _repository(record).replace("/", "-") if len(repositories) > 1 else "gh"
-        issues[_address(record)] = _issue(record, f"{prefix}-{record.text('number')}"), record
+        id = f"{prefix}-{record.text('number')}"
+        if _address(record) in issues or id in ids:
+            raise bad(record.place, f"issue {record.text('number')} stands twice")
+        ids.add(id)
+        issues[_address(record)] = _issue(record, id), record
     export.issues = [issue for issue, _ in issues.values()]
     _Links({address: issue for address, (issue, _) in issues.items()}, export).add(list(issues.values()))
     if len(records) == _DEFAULT_LIMIT:

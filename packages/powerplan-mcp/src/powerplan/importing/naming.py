@@ -68,7 +68,8 @@ class Naming:
         yield word
         stem = f"{self._export.prefix}-{word}"[: _LONGEST_ID - 8]
         yield stem
-        yield from (f"{stem}-{number}" for number in count(2))
+        yield from (f"{stem}-{number}" for number in range(2, 10))
+        yield from (f"{stem}-{made_up_id('', id, twin)}" for twin in count())
 
     def _id_for(self, issue: Issue, is_spoken_for: Callable[[str], bool]) -> str:
         """The one that it was given before, even if what forced that has gone; else the first free one."""

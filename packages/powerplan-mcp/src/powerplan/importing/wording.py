@@ -40,9 +40,8 @@ class Wording:
         self._names = {*plan.ids, *(issue.id for issue in issues)}
         self._names |= {part.name for part in outline.parts if part.heading.number or part.heading.version}
         texts = [text for issue in issues for text in (issue.title, *(each.text for each in issue.criteria))]
-        self._labels = {item.label for item in plan.entries.items} | set(
-            map(leading_label, map(str.strip, texts))
-        )
+        self._labels = {item.label for item in plan.entries.items}
+        self._labels |= {leading_label(text.strip()) for text in texts}
 
     def lines(self, issue: Issue, *, is_parked: bool) -> list[str]:
         """Without a margin. `is_parked` says that its heading keeps it from being offered."""
@@ -53,9 +52,8 @@ class Wording:
         markers = "".join(f" [{key}: {value}]" for key, value in values.items() if value)
         notes = []
         if issue.facts:
-            notes += note_lines(
-                [self._line("; ".join(f"{name}: {value.strip()}" for name, value in issue.facts))], ""
-            )
+            facts = "; ".join(f"{name}: {value.strip()}" for name, value in issue.facts)
+            notes += note_lines([self._line(facts)], "")
         for caption, text in issue.texts:
             notes += self._text(caption, _storable(text))
         criteria = [f"[{'x' if each.done else ' '}] {self._title(each.text)}" for each in issue.criteria]
@@ -92,14 +90,12 @@ class Wording:
             each in self._names and not each.isdigit() and (each == name or leading_label(each))
             for each in starts
         )
-        is_obsidian = (
-            found.string[max(found.start() - 12, 0) : found.start()].rstrip(" \ufe0f").endswith(("⛔", "::"))
-        )
-        return (
-            f'{found["word"] or ""}"{name}"{found["name"][len(name) :]}'
-            if is_name or is_obsidian
-            else found[0]
-        )
+        before = found.string[max(found.start() - 12, 0) : found.start()]
+        is_obsidian = before.rstrip(" \ufe0f").endswith(("⛔", "::"))
+        if not (is_name or is_obsidian):
+            return found[0]
+        word, punctuation = found["word"] or "", found["name"][len(name) :]
+        return f'{word}"{name}"{punctuation}'
 
     def _text(self, caption: str, text: str) -> list[str]:
         """A few plain paragraphs become notes. Other Markdown goes into a code block, as it is."""

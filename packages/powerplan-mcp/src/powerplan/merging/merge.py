@@ -15,8 +15,8 @@ from powerplan.identity.tree import Node, Tree, untouched_parts
 from powerplan.merging.archives import merge_archives, with_edited_iterations
 from powerplan.merging.fields import pick
 from powerplan.merging.ordering import Side
-from powerplan.merging.placement import Fates
-from powerplan.merging.render import Piece, Weave
+from powerplan.merging.placement import Placement
+from powerplan.merging.render import Piece, Rendering
 from powerplan.merging.ticks import SharedTicks
 from powerplan.plan.archive_format import archive_link, is_archive
 from powerplan.plan.model import Framing, Plan, Task
@@ -79,7 +79,7 @@ def _merged(versions: Sequence[bytes]) -> tuple[list[_Stretch], Framing]:
     while ticks.drop_unsound(trees):
         trees = _matched(_parsed(ticks.versions(), trees[0].plan))
     base, ours, theirs = (tree.plan for tree in trees)
-    stretches = _checked(Fates(*trees), ours, theirs)
+    stretches = _checked(Placement(*trees), ours, theirs)
     if stretches is None:
         stretches = _all_in_conflict(*_parsed(versions, base))
     bom = pick(*(tree.plan.framing.bom for tree in trees))
@@ -97,7 +97,7 @@ def _with_edited_iterations(versions: list[bytes], read_archive: ArchiveReader) 
 
     def restored(name: Side, side: Plan, other: Plan) -> bytes:
         link = archive_link(side)
-        archive = read_archive(name, link[0]) if link else None
+        archive = read_archive(name, link.name) if link else None
         return with_edited_iterations(base, side, other, archive) if archive else side.data
 
     return [base.data, restored("ours", ours, theirs), restored("theirs", theirs, ours)]
@@ -141,19 +141,19 @@ def _matched(plans: Sequence[Plan]) -> list[Tree]:
     return [base, ours, theirs]
 
 
-def _checked(fates: Fates, ours: Plan, theirs: Plan) -> list[_Stretch] | None:
+def _checked(placement: Placement, ours: Plan, theirs: Plan) -> list[_Stretch] | None:
     """The merge, after reading it back. None if it has a fault that no conflict would show."""
-    weave = Weave(fates)
-    pieces = weave.pieces()
-    if not fates.are_met_by({piece.key for piece in pieces}):
+    rendering = Rendering(placement)
+    pieces = rendering.pieces()
+    if not placement.are_met_by({piece.key for piece in pieces}):
         return None
     if _is_clean(pieces):
         plan = parse("".join(piece.lead + piece.ours for piece in pieces).encode(), ours)
         keys = _read_back(plan, pieces)
         if keys is None:
             return None
-        if faulty := set(_newly_faulty(plan, (ours, theirs), fates)):
-            pieces = weave.pieces({keys[task] for task in faulty if task in keys})
+        if faulty := set(_newly_faulty(plan, (ours, theirs), placement)):
+            pieces = rendering.pieces({keys[task] for task in faulty if task in keys})
             if _is_clean(pieces):
                 return None
     return list(_stretches(pieces))
@@ -182,13 +182,15 @@ def _read_back(plan: Plan, pieces: list[Piece]) -> dict[Task, Node] | None:
     return keys
 
 
-def _newly_faulty(plan: Plan, sides: Sequence[Plan], fates: Fates) -> Iterator[Task]:
+def _newly_faulty(plan: Plan, sides: Sequence[Plan], placement: Placement) -> Iterator[Task]:
     """Tasks with a repeated id, an unknown reference or a cycle, which neither side had on its own."""
     # Each is looked for in the result first, which mostly has none.
     if doubled := _with_repeated_id(plan):
         known = {task.markers.id for side in sides for task in _with_repeated_id(side)}
         yield from (task for task in doubled if task.markers.id not in known)
-    if broken := [each for each in plan.derived(written.unknown_references) if not fates.is_archived(each)]:
+    if broken := [
+        each for each in plan.derived(written.unknown_references) if not placement.is_archived(each)
+    ]:
         unknown = {each.target for side in sides for each in side.derived(written.unknown_references)}
         yield from filter(None, (plan.by_id.get(each.task) for each in broken if each.target not in unknown))
     if plan.derived(written.references) and (knots := _knots(plan)):

@@ -28,7 +28,7 @@ class Versions(NamedTuple):
         return self.base is not None and not self.is_on_both_sides
 
 
-class Fates:
+class Placement:
     def __init__(self, base: Tree, ours: Tree, theirs: Tree) -> None:
         self.root = base.root
         found = [{node.key: node for node in tree.nodes} for tree in (base, ours, theirs)]
@@ -50,9 +50,9 @@ class Fates:
         for key in self.versions:
             self.holders[key] = self._holders_of(key)
 
-    def are_met_by(self, woven: Container[Node]) -> bool:
-        """Tasks that each side has moved into the other hang from nothing, and so are never woven."""
-        return all(key in woven for key, holders in self.holders.items() if holders and key.kind == "task")
+    def are_met_by(self, rendered: Container[Node]) -> bool:
+        """Tasks that each side has moved into the other hang from nothing, and so are never rendered."""
+        return all(key in rendered for key, holders in self.holders.items() if holders and key.kind == "task")
 
     def is_archived(self, edge: written.Edge) -> bool:
         return bool(self.archived) and edge.kind == "needs" and label_key(edge.target) in self.archived

@@ -9,7 +9,7 @@ from powerplan.identity.tree import Node
 from powerplan.markdown.task_line import remargined
 from powerplan.merging.fields import merged_heading, merged_task, pick
 from powerplan.merging.ordering import Side, merged_order
-from powerplan.merging.placement import Fates
+from powerplan.merging.placement import Placement
 
 
 class Piece(NamedTuple):
@@ -23,28 +23,28 @@ class Piece(NamedTuple):
     base: str
 
 
-class Weave:
-    def __init__(self, fates: Fates) -> None:
-        self._root, self._versions, self._holders = fates.root, fates.versions, fates.holders
+class Rendering:
+    def __init__(self, placement: Placement) -> None:
+        self._root, self._versions, self._holders = placement.root, placement.versions, placement.holders
         self._disputed: Collection[Node] = ()
         self._pieces: list[Piece] = []
 
     def pieces(self, disputed: Collection[Node] = ()) -> list[Piece]:
         """The keys in `disputed` are left as each side has them."""
         self._disputed, self._pieces = disputed, []
-        self._weave_children(self._root, "", None)
+        self._add_children(self._root, "", None)
         return self._pieces
 
-    def _weave_children(self, holder: Node, margin: str, within: Side | None) -> None:
+    def _add_children(self, holder: Node, margin: str, within: Side | None) -> None:
         base, ours, theirs = (node.children if node else [] for node in self._versions[holder])
         for key, side in merged_order(base, ours, theirs, lambda key: holder in self._holders.get(key, ())):
             sides = {within, side, self._holders[key][holder]} - {None}
             if key in self._disputed and not self._versions[key].is_on_both_sides:
                 sides.add("ours" if self._versions[key].ours else "theirs")
             if len(sides) < 2:
-                self._weave(key, holder, margin, sides.pop() if sides else None)
+                self._add_line(key, holder, margin, sides.pop() if sides else None)
 
-    def _weave(self, key: Node, holder: Node, margin: str, only: Side | None) -> None:
+    def _add_line(self, key: Node, holder: Node, margin: str, only: Side | None) -> None:
         was, ours, theirs = self._versions[key]
         model = self._model(key, holder)
         lines = [remargined(line, model.parent.margin, margin) for line in self._lines(key, model)]
@@ -55,7 +55,7 @@ class Weave:
             Piece(key, holder, self._lead(key), our_line, their_line, was.line + ending if was else "")
         )
         if (ours and ours.children) or (theirs and theirs.children):
-            self._weave_children(key, _margin_under(model, margin), only)
+            self._add_children(key, _margin_under(model, margin), only)
 
     def _model(self, key: Node, holder: Node) -> Node:
         """The version whose indentation and bullet the line takes."""

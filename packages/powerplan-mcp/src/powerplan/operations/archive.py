@@ -10,7 +10,7 @@ from powerplan.edits.draft import Draft
 from powerplan.errors import Claimed, NotReady, UnreadablePlan
 from powerplan.operations.results import Written, written
 from powerplan.plan.archive import Archive, parse_archive
-from powerplan.plan.archive_format import Contents, is_archive, new_head, read_contents
+from powerplan.plan.archive_format import is_archive, new_head, read_contents
 from powerplan.plan.lookup import find_section
 from powerplan.plan.model import Plan, Section
 from powerplan.storage.archive_file import read_archive, remember_index, write_archive
@@ -45,9 +45,8 @@ def archive(
         if is_archive(content.data):
             raise NotReady(f"{plan.location} is an archive itself.", "Name the plan that links to it.")
         _refuse_during_a_run(edit)
-        path = plan.path.with_name(
-            content.archive.name if content.archive else plan.path.stem + ARCHIVE_SUFFIX
-        )
+        name = content.archive.name if content.archive else plan.path.stem + ARCHIVE_SUFFIX
+        path = plan.path.with_name(name)
         parts, kept = _choose(content, Survey(plan, edit.look), version)
         if parts:
             _store(edit, path, parts)
@@ -83,18 +82,15 @@ def _choose(plan: Plan, survey: Survey, version: str | None) -> tuple[list[Secti
             )
     elif current := plan.current:
         reasons |= {part: "it is the current one" for part in parts if part.start <= current.start < part.end}
-    return [part for part in parts if part not in reasons], {
-        part: reasons[part] for part in parts if part in reasons
-    }
+    kept = {part: reasons[part] for part in parts if part in reasons}
+    return [part for part in parts if part not in kept], kept
 
 
 def _store(edit: Edit, path: Path, parts: list[Section]) -> None:
     """Once a trial has shown that the plan means the same without them."""
     plan, old = edit.plan, _read(edit.plan, path)
-    contents = (
-        read_contents(old) if old else Contents(new_head(Path(edit.folder.plan).name, plan.newline_at(1)), [])
-    )
-    new = with_parts(contents, plan, parts)
+    head = new_head(Path(edit.folder.plan).name, plan.newline_at(1))
+    new = with_parts(read_contents(old or head), plan, parts)
     trial, filled = Draft(plan), Archive.of(path.name, new)
     cut(trial, parts, path.name)
     guard_meaning(plan, trial.finish().after, parts, filled)

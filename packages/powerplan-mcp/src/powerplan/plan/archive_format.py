@@ -1,8 +1,8 @@
 """The line that links a plan to its archive, and how that file is laid out.
 
 After a head, each piece is a comment and then the bytes that were cut from the plan. Where a task's id was
-not the one that its line alone gives, as for a twin, the comment has it: `<!-- powerplan: archived 3=bcd234
--->`.
+not the one that its line alone gives, as for a twin, the comment has it by the task's place in the piece:
+`<!-- powerplan: archived 3=bcd234 -->`.
 """
 
 from __future__ import annotations
@@ -15,6 +15,12 @@ from powerplan.plan.model import Plan
 _HEAD = b"<!-- powerplan: archive -->"
 _COMMENT = re.compile(rb"<!-- powerplan: archived((?: [0-9]{1,9}=[^\s>]+)*) -->(?:\r\n|\r|\n)?")
 _LINK = re.compile(rb"(?m)^Archived[^\n]{0,300}?\]\(<?(?:\./)?([^\n/\\:<>\0]{1,200}?\.archive\.md)>?\)")
+
+
+class ArchiveLink(NamedTuple):
+    name: str
+    """Of the file beside the plan."""
+    offset: int
 
 
 class Piece(NamedTuple):
@@ -73,11 +79,11 @@ def link_line(name: str) -> str:
     return f"Archived iterations: {_link(name)}"
 
 
-def archive_link(plan: Plan) -> tuple[str, int] | None:
-    """The name of the file beside it, and the line's offset. For `plan.derived`."""
+def archive_link(plan: Plan) -> ArchiveLink | None:
+    """For `plan.derived`."""
     links = _LINK.finditer(plan.blocks.text) if b".archive.md" in plan.data else ()
     found = next((each for each in links if plan.literal_start(each.start()) is None), None)
-    return (found[1].decode(), found.start()) if found else None
+    return ArchiveLink(found[1].decode(), found.start()) if found else None
 
 
 def _link(name: str) -> str:

@@ -17,6 +17,10 @@ from powerplan.plan.order.solved import order_of
 from powerplan.plan.order.waves import read_waves
 
 _MOST_SUGGESTIONS = 10
+_MOST_IDS_COMPARED = 5000
+_SHORTEST_NOTE = 12
+"""A task with no more bytes than this besides its words has no note that could hold a marker."""
+_MOVE_IT = "Move it to the end of the task's first line."
 _KEEP_AS_TEXT = "Correct it, or put it in backticks to keep it as text."
 
 
@@ -28,6 +32,7 @@ def link_issues(plan: Plan) -> Iterator[Issue]:
     yield from _needs_that_cannot_be_met(plan)
     yield from _done_too_early(plan)
     yield from _marker_faults(plan)
+    yield from _markers_in_notes(plan)
     yield from _heading_marker_faults(plan)
     waves = plan.derived(read_waves)
     if waves and not waves.is_readable:
@@ -37,9 +42,8 @@ def link_issues(plan: Plan) -> Iterator[Issue]:
 
 def _unknown_references(plan: Plan) -> Iterator[Issue]:
     for count, edge in enumerate(plan.derived(written.unknown_references)):
-        near = (
-            did_you_mean(edge.target, plan.ids) if count < _MOST_SUGGESTIONS and len(plan.ids) < 5000 else ""
-        )
+        may_suggest = count < _MOST_SUGGESTIONS and len(plan.ids) < _MOST_IDS_COMPARED
+        near = did_you_mean(edge.target, plan.ids) if may_suggest else ""
         subject = f"Task {edge.task}" if edge.task in plan.by_id else edge.task
         message = f"{subject} {edge.kind} {edge.target}, which is the id of no task, or of several."
         yield issue(
@@ -73,7 +77,7 @@ def _archive_faults(plan: Plan) -> Iterator[Issue]:
 
     if archive.index.problem and (link := plan.derived(archive_link)):
         message = f"The tasks in {archive.name} do not count. {archive.index.problem}"
-        yield issue("bad_archive", plan.line_number(link[1]), message, "Restore it, or delete this line.")
+        yield issue("bad_archive", plan.line_number(link.offset), message, "Restore it, or delete this line.")
     named = plan.entries.where(lambda item: item.markers.id or item.label)
     for task in (each for each in named if archive.clashes_with(plan, each)):
         message = f"The id {task.id} is also that of a task in {archive.name}."
@@ -113,12 +117,8 @@ def _needs_that_cannot_be_met(plan: Plan) -> Iterator[Issue]:
 
 
 def _done_too_early(plan: Plan) -> Iterator[Issue]:
+    gone = {name for name, need in plan.foreign.items() if need.state == "unknown"}
     for task in plan.entries.where(lambda item: item.mark in DONE_MARKS and item.markers.needs):
-        gone = {
-            name
-            for name in task.markers.needs
-            if name in plan.foreign and plan.foreign[name].state == "unknown"
-        }
         if names := [name for name in open_needs(plan, task) if name not in gone]:
             message = f"{task.id} is ticked, but needs {', '.join(names[:10])}, still open."
             fix = "Finish that, reopen this task, or drop the need."
@@ -131,24 +131,23 @@ def _marker_faults(plan: Plan) -> Iterator[Issue]:
             yield issue("bad_marker", task.line, str(fault), _KEEP_AS_TEXT)
         if marker := stranded_marker(task.item.paragraph):
             message = f"{marker[:80]} has no effect, since text follows it."
-            yield issue(
-                "misplaced_marker", task.line, message, "Move it to the end of the task's first line."
-            )
-    for task in plan.entries.where(lambda item: item.size > len(item.words) + 12):
+            yield issue("misplaced_marker", task.line, message, _MOVE_IT)
+
+
+def _markers_in_notes(plan: Plan) -> Iterator[Issue]:
+    for task in plan.entries.where(lambda item: item.size > len(item.words) + _SHORTEST_NOTE):
         if b":" in plan.source[plan.line_end(task.bullet) : task.end]:
-            notes = notes_of(plan, task)[task.item.wrapped.count("\n") + 1 if task.item.wrapped else 0 :]
+            notes = notes_of(plan, task)[len(task.item.wrapped.splitlines()) :]
             for marker in filter(None, (stranded_marker(note) for note in notes if note.startswith("["))):
-                message = f"{marker[:80]} has no effect in a note."
                 yield issue(
-                    "misplaced_marker", task.line, message, "Move it to the end of the task's first line."
+                    "misplaced_marker", task.line, f"{marker[:80]} has no effect in a note.", _MOVE_IT
                 )
 
 
 def _heading_marker_faults(plan: Plan) -> Iterator[Issue]:
-    for section in plan.sections:
-        for heading, _, line, _ in ((section.heading, 0, 0, 0), *section.chapter.subheadings):
-            for fault in heading.markers.faults:
-                yield issue("bad_marker", section.line + line, str(fault), _KEEP_AS_TEXT)
-            if "[" in heading.title and (marker := stranded_marker(heading.title)):
-                message = f"{marker[:80]} has no effect on a heading, which takes only [needs:]."
-                yield issue("misplaced_marker", section.line + line, message, "Put it on the tasks.")
+    for heading, line in written.all_headings(plan):
+        for fault in heading.markers.faults:
+            yield issue("bad_marker", line, str(fault), _KEEP_AS_TEXT)
+        if "[" in heading.title and (marker := stranded_marker(heading.title)):
+            message = f"{marker[:80]} has no effect on a heading, which takes only [needs:]."
+            yield issue("misplaced_marker", line, message, "Put it on the tasks.")

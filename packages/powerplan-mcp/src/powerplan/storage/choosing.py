@@ -33,9 +33,9 @@ class Candidate(NamedTuple):
         from powerplan.plan.order.solved import order_of
 
         plan = self.plan
-        if plan is None or not any(section.pending for section in plan.sections):
-            return plan is None
-        return any(box.role in ("work", "started") and not box.optional for box in order_of(plan).open_boxes)
+        if plan is None:
+            return True
+        return any(section.pending for section in plan.sections) and bool(order_of(plan).required_work)
 
     @property
     def progress(self) -> str:

@@ -101,7 +101,7 @@ def _path_in(word: str) -> str | None:
     stem, _, suffix = name.rpartition(".")
     if name in _PLAIN_NAMES or _DOT_FILE.fullmatch(name):
         return _plain(word)
-    if not stem or _PRODUCTS.fullmatch(word) or stem == "*" and not folder:  # noqa: RUF021
+    if not stem or _PRODUCTS.fullmatch(word) or (stem == "*" and not folder):
         return None
     is_like_a_suffix = folder and suffix.isalpha() and suffix.islower() and len(suffix) <= 5
     return _plain(word) if suffix in _SUFFIXES or is_like_a_suffix else None

@@ -78,7 +78,8 @@ class Implied:
 
     def _join_phase(self, phase: Part, scope: Part, runs: dict[str, Run]) -> None:
         """A phase takes its place among the numbered tasks around it; at the top, only among `T001`s."""
-        for family in {"T", *runs, ""} if scope.is_phase or not phase.heading.number else {"T"}:
+        is_at_the_top = phase.heading.number and not scope.is_phase
+        for family in {"T"} if is_at_the_top else {"T", *runs, ""}:
             run = runs.setdefault(family, Run(self._graph))
             if run.number:
                 self.of_part[phase] = self.of_part.get(phase, []) + _links("numbered", run.close())

@@ -25,19 +25,14 @@ def is_open(plan: Plan, name: str, ticked_too: Sequence[Task] = ()) -> bool:
     order, ticked = order_of(plan), {each.position for each in ticked_too}
     if need:
         box = order.box(need)
-        return (
-            not box
-            or box.role != "container"
-            or any(
-                link.source == "nesting" and link.target not in ticked
-                for link in order.open_links(need.position)
-            )
-        )
-    return any(position not in ticked for position in open_under(order, name))
+        if not box or box.role != "container":
+            return True
+        subtasks = (link.target for link in order.open_links(need.position) if link.source == "nesting")
+        return not ticked.issuperset(subtasks)
+    return not ticked.issuperset(open_under(order, name))
 
 
 def open_under(order: Order, label: str) -> list[int]:
     """The positions of the required work that is left under a heading."""
-    parts = {part for phase in order.outline.namesakes(label) for part in phase.walk()}
-    boxes = (box for box in order.open_boxes if box.part in parts)
-    return [box.position for box in boxes if box.role in ("work", "started") and not box.optional]
+    parts = dict.fromkeys(part for phase in order.outline.namesakes(label) for part in phase.walk())
+    return [position for part in parts for position in order.required_work.get(part, ())]

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
+from operator import attrgetter
 from typing import Literal
 
 from powerplan.markdown.headings import Heading, Number, read_number
@@ -13,11 +15,6 @@ from powerplan.plan.model import Plan, Section
 
 class Part:
     """A heading, with the entries `first` to `stop` directly under it."""
-
-    __slots__ = (
-        *("aside", "bundle", "children", "first", "heading", "line", "offset", "parent", "phase", "scope"),
-        *("is_phased", "section", "stop"),
-    )
 
     def __init__(self, heading: Heading, section: Section, offset: int, line: int, first: int) -> None:
         self.heading = heading
@@ -120,6 +117,9 @@ class Outline:
             around.append(part)
             self.parts.append(part)
         del around[depth - 1 if section.heading.kind in ("iteration", "backlog") else depth :]
+
+    def part_at(self, line: int) -> Part:
+        return self.parts[bisect_right(self.parts, line, key=attrgetter("line")) - 1]
 
     def namesakes(self, label: str) -> list[Part]:
         """The headings with a label such as `Phase 2`; those that hold tasks, if any does."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 
 from powerplan.plan.model import Plan
@@ -48,12 +48,10 @@ class Said:
         return self._links
 
     def _read_prose(self) -> None:
-        parts = self._outline.parts
-        lines = [part.line for part in parts]
-        for section in dict.fromkeys(part.section for part in parts):
+        for section in dict.fromkeys(part.section for part in self._outline.parts):
             for subjects, targets, offset in statements_in(self._plan, section):
                 line = section.line + offset
-                near = parts[bisect_right(lines, line) - 1]
+                near = self._outline.part_at(line)
                 named = [each for subject in subjects for each in self._mentioned.all(subject, near)]
                 self._say(named if subjects else self._field_subject(near, line), targets, near, line)
 

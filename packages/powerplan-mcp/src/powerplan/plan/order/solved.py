@@ -10,7 +10,7 @@ from powerplan.plan.order.boxes import Box, Boxes
 from powerplan.plan.order.cycles import break_cycles
 from powerplan.plan.order.edges import GraphBuilder
 from powerplan.plan.order.graph import Graph, Link
-from powerplan.plan.order.outline import Outline
+from powerplan.plan.order.outline import Outline, Part
 from powerplan.plan.order.ranking import Ranking
 from powerplan.plan.order.ticks import leaves_the_rest, ticks_between
 from powerplan.plan.order.written import rivals
@@ -94,6 +94,15 @@ class Order:
             for position, box in self.boxes.at.items()
             if box.role not in ("done", "checklist") and box.item.mark and position not in self.passed
         ]
+
+    @cached_property
+    def required_work(self) -> dict[Part, list[int]]:
+        """The positions of what is left to do directly under each heading."""
+        found: dict[Part, list[int]] = {}
+        for box in self.open_boxes:
+            if box.role in ("work", "started") and not box.optional:
+                found.setdefault(box.part, []).append(box.position)
+        return found
 
     @cached_property
     def stalled(self) -> list[int]:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
+from powerplan.markdown.headings import Heading
 from powerplan.markdown.markers import MarkerFault, Markers
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.order.graph import Source
@@ -51,20 +53,28 @@ def references(plan: Plan) -> list[Edge]:
 
 def heading_edges(plan: Plan) -> list[Edge]:
     edges = []
-    for section in plan.sections:
-        for heading, _, line, _ in ((section.heading, 0, 0, 0), *section.chapter.subheadings):
-            if heading.marker_source:
-                name = heading.number.label if heading.number else heading.name
-                targets = needs_of(plan, heading.markers)
-                edges += [Edge(name, each, "needs", "marker", section.line + line) for each in targets]
+    for heading, line in all_headings(plan):
+        if heading.marker_source:
+            name = heading.number.label if heading.number else heading.name
+            edges += [Edge(name, each, "needs", "marker", line) for each in needs_of(plan, heading.markers)]
     return edges
+
+
+def all_headings(plan: Plan) -> Iterator[tuple[Heading, int]]:
+    """With their lines."""
+    for section in plan.sections:
+        yield section.heading, section.line
+        for each in section.chapter.subheadings:
+            yield each.heading, section.line + each.line
 
 
 def unknown_references(plan: Plan) -> list[Edge]:
     """Within this plan and its archive."""
     missing = [edge for edge in plan.derived(references) if not _is_known(plan, edge)]
-    outline = Outline(plan, whole=True) if missing else None
-    return [each for each in missing if not (outline and each.kind == "needs" and _is_heading(outline, each))]
+    if not missing:
+        return []
+    outline = Outline(plan, whole=True)
+    return [each for each in missing if not (each.kind == "needs" and _is_heading(outline, each))]
 
 
 def _is_known(plan: Plan, edge: Edge) -> bool:
@@ -74,10 +84,7 @@ def _is_known(plan: Plan, edge: Edge) -> bool:
 
 
 def _is_heading(outline: Outline, edge: Edge) -> bool:
-    if len(outline.namesakes(edge.target)) < 2:
-        return bool(outline.namesakes(edge.target))
-    near = next(part for part in reversed(outline.parts) if part.line <= edge.line)
-    return outline.find(edge.target, near) is not None
+    return outline.find(edge.target, outline.part_at(edge.line)) is not None
 
 
 def rivals(plan: Plan) -> dict[int, list[int]]:
