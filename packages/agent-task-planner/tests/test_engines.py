@@ -18,7 +18,7 @@ from agent_task_planner.selection.bounds.cliques import conflict_cliques
 from agent_task_planner.selection.bounds.dominance import without_dominated
 from agent_task_planner.selection.bounds.reduced_costs import Cores
 from agent_task_planner.selection.bounds.relaxation import Relaxation
-from agent_task_planner.selection.engines import block_search, cpsat, knapsack
+from agent_task_planner.selection.engines import block_search, cpsat, knapsack, pareto
 from agent_task_planner.selection.engines.branch_and_bound import branch_and_bound
 from agent_task_planner.selection.engines.greedy import greedy_plan
 from agent_task_planner.selection.engines.knapsack import solve_knapsack
@@ -33,6 +33,9 @@ ENGINES = {
     "branching": lambda best: branch_and_bound(best, Clock(60), inf),
     "pareto": lambda best: pareto_search(best, 0, Clock(60), 1000, 10**6),
     "pareto with a price": lambda best: pareto_search(best, 0.7, Clock(60), 1000, 10**6),
+    "pareto without tables": lambda best: patched(
+        pareto, "suits_tables", lambda *_: False, ENGINES["pareto with a price"], best
+    ),
     "lean CP-SAT": lambda best: cpsat.cp_sat(best, Clock(60), cpsat.LEAN, inf),
     "presolved CP-SAT": lambda best: cpsat.cp_sat(best, Clock(60), cpsat.PRESOLVED, inf),
 }
@@ -79,7 +82,7 @@ def test_large_numbers_that_nearly_tie_do_not_mislead_cp_sat(engine):
 def test_pareto_sweeps_that_stop_short_offer_a_feasible_plan_and_claim_no_more(sent, states):
     request, problem = prepared(sent)
     best = Best(problem)
-    pareto_search(best, 0, Clock(60), 1000, states)
+    patched(pareto, "suits_tables", lambda *_: False, pareto_search, best, 0, Clock(60), 1000, states)
     assert not violations(request, request.graph.names(best.plan), request.budget)
     assert not best.settled or (best.utility, best.cost) == best_figures(sent)
 

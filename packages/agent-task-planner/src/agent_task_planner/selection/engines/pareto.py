@@ -16,6 +16,7 @@ from agent_task_planner.problem import Best
 from agent_task_planner.selection.engines.decision_diagram import Layer, build_diagram
 from agent_task_planner.selection.engines.greedy import greedy_plan
 from agent_task_planner.selection.engines.pareto_arrays import Integers, entries_of, undominated
+from agent_task_planner.selection.engines.table import fill_tables, suits_tables
 
 _MOST_STATES_IN_A_LAYER = 800_000
 _MOST_NODES = 200_000
@@ -27,6 +28,9 @@ def pareto_search(best: Best, cost_price: float, clock: Clock, width: int, state
     margins = [u - cost_price * c for u, c in zip(problem.utility, problem.cost, strict=True)]
     clearest_first = sorted(problem.tasks, key=lambda task: -abs(margins[task]))
     layers = build_diagram(problem, clearest_first, min(width, _MOST_NODES // (len(margins) + 1)))
+    if layers and suits_tables(problem, layers):
+        fill_tables(best, layers)
+        return
     # Node and amount share one 64-bit sort key.
     span = max(problem.budget, sum(problem.utility)) + 1
     if layers is None or span * max(layer.nodes_after for layer in layers) >= 2**63:
