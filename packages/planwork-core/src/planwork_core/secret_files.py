@@ -6,7 +6,7 @@ _ENVIRONMENTS = (".env", ".env.*", "*.env", ".envrc", ".dev.vars")
 _KEY_STORES = ("*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx")
 _SSH_KEYS = ("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*")
 _LOGINS = (".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials")
-_CLOUD_ACCOUNTS = ("client_secret*.json", "service[-_]account*.json", "kubeconfig", ".vault-token")
+_CLOUD_ACCOUNTS = ("client_secret*.json", "service?account*.json", "kubeconfig", ".vault-token")
 _TERRAFORM = ("*.tfstate", "*.tfstate.*", "*.tfvars")
 _NAMES = _ENVIRONMENTS + _KEY_STORES + _SSH_KEYS + _LOGINS + _CLOUD_ACCOUNTS + _TERRAFORM
 _FOLDERS = (".ssh", ".aws", ".gnupg", ".kube")
@@ -26,7 +26,7 @@ def is_secret(path: str) -> bool:
         return False
     is_data = name.endswith(_DATA_ENDINGS) or "." not in name
     return (
-        any(fnmatchcase(name, pattern) for pattern in _name_patterns())
+        any(_matches(name, pattern) for pattern in _name_patterns())
         or any(folder in _FOLDERS for folder in folders)
         or (is_data and any(folder in _TELLING_WORDS for folder in folders))
     )
@@ -38,6 +38,12 @@ def as_gitignore() -> str:
     harmless = [f"!*{ending}" for ending in _HARMLESS_ENDINGS]
     text = "".join(f"{pattern}\n" for pattern in _name_patterns() + folders + harmless)
     return text.translate(_IN_ANY_CASE)
+
+
+def _matches(name: str, pattern: str) -> bool:
+    """Compiling every pattern would be slow, so a name must first have its plain parts."""
+    plain_parts = pattern.replace("?", "*").split("*")
+    return all(part in name for part in plain_parts) and fnmatchcase(name, pattern)
 
 
 def _name_patterns() -> list[str]:
