@@ -1,16 +1,14 @@
 """What git runs: `python -m powerplan.merging BASE OURS THEIRS MARKER_SIZE`. The result replaces OURS."""
 
 import gc
+import os
 import sys
 from functools import cache, partial
-from pathlib import Path
 
 from planwork_core.console import run_command
 from planwork_core.errors import InvalidArgument
-from planwork_core.files import replace_file
 from powerplan.merging import CONFLICT_STATUS
-from powerplan.merging.merge import merge_plans
-from powerplan.merging.ordering import Side
+from powerplan.merging.ticks import SharedTicks
 
 _NO_STRATEGY_OPTIONS = (
     "powerplan: the plan has conflicts. git does not pass -X ours or -X theirs to a merge driver; "
@@ -24,15 +22,28 @@ def _merge_files(arguments: list[str]) -> int:
             "This takes BASE, OURS, THEIRS and a marker size.",
             "Let git run it: powerplan install-merge-driver.",
         )
-    base, ours, theirs = (Path(each).read_bytes() for each in arguments[:3])
+    versions = [_read(path) for path in arguments[:3]]
+    base, ours, theirs = SharedTicks(versions).versions()
+    # Two workers mostly differ by ticks alone, for which the parser need not even load.
+    data, has_conflicts = (ours, False) if base == ours == theirs else _merge(versions, int(arguments[3]))
+    _replace(arguments[1], data)
+    if has_conflicts:
+        print(_NO_STRATEGY_OPTIONS, file=sys.stderr)
+    return CONFLICT_STATUS if has_conflicts else 0
+
+
+def _merge(versions: list[bytes], marker_size: int) -> tuple[bytes, bool]:
+    from powerplan.merging.merge import merge_plans
+
+    base, ours, theirs = versions
 
     @cache
-    def read_archive(side: Side, name: str) -> bytes | None:
+    def read_archive(side: str, name: str) -> bytes | None:
         from powerplan.merging.from_git import archive_beside
 
         return archive_beside(ours if side == "ours" else theirs, name)
 
-    merge = partial(merge_plans, base, ours, theirs, marker_size=int(arguments[3]), read_archive=read_archive)
+    merge = partial(merge_plans, base, ours, theirs, marker_size=marker_size, read_archive=read_archive)
     merged, prefer = merge(), None
     if merged.conflicts:
         from powerplan.merging.from_git import conflict_settings
@@ -40,11 +51,19 @@ def _merge_files(arguments: list[str]) -> int:
         prefer, show_base = conflict_settings()
         if prefer or show_base:
             merged = merge(prefer=prefer, show_base=show_base)
-    replace_file(Path(arguments[1]), merged.data)
-    if merged.conflicts and not prefer:
-        print(_NO_STRATEGY_OPTIONS, file=sys.stderr)
-        return CONFLICT_STATUS
-    return 0
+    return merged.data, bool(merged.conflicts) and not prefer
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def _replace(path: str, data: bytes) -> None:
+    """Whole or not at all, since git's fallback reads it. It is a scratch file, so it need not be flushed."""
+    with open(f"{path}.merged", "wb") as file:
+        file.write(data)
+    os.replace(file.name, path)
 
 
 if __name__ == "__main__":

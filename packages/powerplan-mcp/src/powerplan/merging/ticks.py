@@ -11,8 +11,10 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
-from powerplan.identity.tree import Node, Tree
+if TYPE_CHECKING:
+    from powerplan.identity.tree import Node, Tree
 
 _TICKED = re.compile(rb"([ \t]*(?:[-*+]|[0-9]+[.)]) \[)[xX](\] .*\n)")
 _SIGNATURE = re.compile(rb" \[agent: [\w.-]+\](?=\r?\n)")
