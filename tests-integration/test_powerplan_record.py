@@ -529,3 +529,9 @@ def test_damage_in_a_state_of_format_1_costs_only_what_is_damaged(tmp_path):
     (state / "claims.json").write_text(json.dumps([{"until": None}, claim]))
     (state / "journal.jsonl").write_text('{"key": "a", "operation": "complete_task", "tasks": [{}]}\n')
     assert ids(powerplan.next_task(plan)["ready"]) == ["api"]
+
+
+def test_what_the_first_line_of_a_plan_sets_aside_is_offered_only_by_name(tmp_path):
+    plan = plan_file(tmp_path, "## Deferred\n- [ ] Later [id: later]\n\n## Work\n- [ ] Now [id: now]\n")
+    assert ids(powerplan.next_task(plan, "all")["ready"]) == ["now"]
+    assert ids(powerplan.next_task(plan, "Deferred")["ready"]) == ["later"]

@@ -29,7 +29,9 @@ class Scope(NamedTuple):
         aside = box.part.aside
         if not (self.is_named and aside and box.role == aside[0] and box.item.mark):
             return False
-        return self.section.start >= aside[1].offset and self.holds(box)
+        # The whole plan has no heading, although it may start where this one does.
+        is_under_it = self.section.heading.level > 0 and self.section.start >= aside[1].offset
+        return is_under_it and self.holds(box)
 
 
 def scope_of(plan: Plan, order: Order, version: str | None) -> Scope:
