@@ -50,6 +50,19 @@ def test_a_pull_when_the_files_and_their_git_folder_are_separate_mounts(tmp_path
     assert_all_have(pair, ["- theirs", "- mine"])
 
 
+@linux_only
+def test_a_file_held_open_across_such_a_pull_keeps_its_later_writes(tmp_path):
+    main, clone = pair = clones(tmp_path, 2)
+    append(main, "- theirs")
+    sync_all(main)
+    with open(clone.root / "STATUS.md", "ab", buffering=0) as log:
+        for line in (b"- late\n", b"- later\n"):
+            assert sandboxed(clone, "sync", "pull", writable=[clone.git.git_dir]).stderr == ""
+            log.write(line)
+    assert_all_have(pair, ["- theirs", "- late", "- later"])
+    assert {path.name for path in clone.root.iterdir()} == {path.name for path in main.root.iterdir()}
+
+
 def test_the_home_folder_gets_a_store_only_by_name_and_lends_it_to_no_repository(home):
     assert cli(home, "init", check=False).returncode == 1
     assert not (home / ".agent-files").exists()

@@ -35,7 +35,8 @@ def test_the_tool_list_is_small_and_documented(elsewhere):
     listing = elsewhere.request("tools/list")
     assert len(json.dumps(listing, separators=(",", ":")).encode()) <= 5500
     assert len(elsewhere.greeting["instructions"].encode()) < 1000
-    rows = re.findall(r"(?m)^\| `(\w+)\((.*?)\)` \|", (ROOT / "docs/taskman.md").read_text(encoding="utf-8"))
+    reference = (ROOT / "docs/taskman.md").read_text(encoding="utf-8").partition("## Reference")[2]
+    rows = re.findall(r"(?m)^\| `(\w+)\((.*?)\)` \|", reference)
     documented = {name: set(re.findall(r"\w+", arguments)) for name, arguments in rows}
     everywhere = {"path", "offset", "start_rev", "end_rev"}
     schemas = {tool["name"]: tool["inputSchema"]["properties"] for tool in listing["tools"]}

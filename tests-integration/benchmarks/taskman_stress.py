@@ -74,6 +74,13 @@ def race(stores, syncs=15):
     assert_all_have(stores, [line for own in lines for line in own])
 
 
+def look_by_hand(store):
+    if (store.root / ".jj").exists():
+        jj(store, "status", check=False)
+    else:
+        run("git", "status", cwd=store.root, check=False)
+
+
 def kills(stores, count, seed=0):
     """Kill syncs that have a merge, a new file and a move to pull, then carry on as an agent would."""
     victim, other = stores
@@ -93,7 +100,7 @@ def kills(stores, count, seed=0):
         taskman.sync(other, "theirs")
         note(victim, "ours")
         if chance.random() < 0.3:
-            jj(victim, "status", check=False)
+            look_by_hand(victim)
         when = (
             ("step", chance.randrange(STEPS_IN_A_SYNC))
             if killed % 2
@@ -105,7 +112,7 @@ def kills(stores, count, seed=0):
         if chance.random() < 0.5:
             note(victim, "after the kill")
         if chance.random() < 0.5:
-            jj(victim, "status", check=False)
+            look_by_hand(victim)
         start = time.perf_counter()
         taskman.sync(victim, "carry on")
         duration = min(max(time.perf_counter() - start, 0.05), 0.2)

@@ -16,25 +16,25 @@ from harness.stdio import StdioClient
 
 SIZES = (200, 2000)
 WORDS = ("parser", "cache", "login", "retry", "schema", "deploy", "index")
-# Each row is the operation, its arguments, whether the original has it, and the speed-up wanted at 200.
+# Each row is the operation, its arguments, and whether the original has it.
 RANGE = {"file": "STATUS.md", "start_rev": "root()"}
 READS = {
-    "history-diffs": ("history_diffs", RANGE, True, 30),
-    "history-batch": ("history_batch", RANGE, True, 30),
-    "history-search, rare word": ("history_search", {"pattern": "zeppelin"}, True, 1),
-    "history-search, common word": ("history_search", {"pattern": "cache"}, True, 1),
-    "recall": ("recall", {"query": "zeppelins in the caches"}, False, None),
-    "resume": ("resume", {}, False, None),
-    "wt-list": ("wt_list", {}, True, None),
-    "wt-prune": ("wt_prune", {}, True, None),
+    "history-diffs": ("history_diffs", RANGE, True),
+    "history-batch": ("history_batch", RANGE, True),
+    "history-search, rare word": ("history_search", {"pattern": "zeppelin"}, True),
+    "history-search, common word": ("history_search", {"pattern": "cache"}, True),
+    "recall": ("recall", {"query": "zeppelins in the caches"}, False),
+    "resume": ("resume", {}, False),
+    "wt-list": ("wt_list", {}, True),
+    "wt-prune": ("wt_prune", {}, True),
 }
 WRITES = {
-    "describe": ("describe", {"reason": "timed"}, True, 1.5),
-    "sync, push": ("sync", {"reason": "timed"}, True, 1.5),
-    "sync, merge and push": ("sync", {"reason": "timed"}, True, 1.5),
-    "history-search, after an edit": ("history_search", {"pattern": "zeppelin"}, True, None),
-    "snapshot": ("snapshot", {}, False, None),
-    "restore": ("restore", {"file": "STATUS.md", "rev": "@-"}, False, None),
+    "describe": ("describe", {"reason": "timed"}, True),
+    "sync, push": ("sync", {"reason": "timed"}, True),
+    "sync, merge and push": ("sync", {"reason": "timed"}, True),
+    "history-search, after an edit": ("history_search", {"pattern": "zeppelin"}, True),
+    "snapshot": ("snapshot", {}, False),
+    "restore": ("restore", {"file": "STATUS.md", "rev": "@-"}, False),
 }
 LIBRARY_NAMES = {"wt_list": "list_worktrees", "wt_prune": "prune_worktrees"}
 
@@ -111,20 +111,19 @@ def operations(folder):
             "original CLI",
             "original MCP",
             "CLI speed-up",
-            "target",
             "MCP speed-up",
         )
         print_table(
-            f"At {size:,} revisions",
+            f"At {size:,} revisions (target: a speed-up of 2 on every row)",
             columns,
-            [*rows, ("server's peak MB", None, None, *memory[:1], None, memory[1], None, None, None)],
+            [*rows, ("server's peak MB", None, None, memory[0], None, memory[1], None, None)],
         )
         times[size] = (store, other)
     growth(*times.values())
 
 
 def time_operation(label, size, other, our_side, peer_side):
-    tool, arguments, peer_has_it, target = (READS | WRITES)[label]
+    tool, arguments, peer_has_it = (READS | WRITES)[label]
     store, peer = our_side[0], peer_side[0]
 
     def command(side):
@@ -147,16 +146,11 @@ def time_operation(label, size, other, our_side, peer_side):
     is_slow = arguments is RANGE
     if peer_has_it and not (is_slow and size > SIZES[0]):
         contenders.append(command(peer_side))
-        contenders += [partial(peer_side[1].call, tool, **arguments)] * (not tool.startswith("wt"))
-    results = [*medians(*contenders, rounds=3 if is_slow else 9, before=prepare), None, None][:5]
-    wanted = f"{target}x" if target and size == SIZES[0] else None
-    return (
-        label,
-        *results,
-        results[3] and results[3] / results[1],
-        wanted,
-        results[4] and results[4] / results[2],
-    )
+        if not tool.startswith("wt"):
+            contenders.append(partial(peer_side[1].call, tool, **arguments))
+    times = [*medians(*contenders, rounds=3 if is_slow else 9, before=prepare), None, None][:5]
+    _, our_cli, our_mcp, peer_cli, peer_mcp = times
+    return (label, *times, peer_cli and peer_cli / our_cli, peer_mcp and peer_mcp / our_mcp)
 
 
 def time_worktrees(store, peer, server):
@@ -178,8 +172,8 @@ def time_worktrees(store, peer, server):
         by_server,
         partial(by_command, peer_program(), peer.root.parent),
     )
-    results = medians(*(lambda way=way: way(f"t{next(line_numbers)}") for way in ways), rounds=3)
-    return ("wt, then wt-rm", *results, None, results[3] / results[1], None, None)
+    results = medians(*(lambda way=way: way(f"t{next(line_numbers)}") for way in ways), rounds=9)
+    return ("wt, then wt-rm", *results, None, results[3] / results[1], None)
 
 
 def growth(small, large):

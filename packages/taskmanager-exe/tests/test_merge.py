@@ -132,3 +132,10 @@ def test_many_scattered_edits_in_a_long_file():
 def test_a_new_heading_inside_a_conflict_is_not_written_again_below_it():
     merged = merge_text(b"intro\n- a\n", b"intro\n## New\n- a\n- b\n", b"other\n")
     assert merged.favouring_ours == b"intro\n## New\n- a\n- b\n"
+
+
+def test_a_conflict_inside_a_new_code_fence_is_not_written_again():
+    base = b">\n---\n- a\n- a\n| a |\nnote\nend\n"
+    ours = b">\n---\n- a\n- a\n| a |\n~~~\n  - one\nnote\n- two\nend\n"
+    lines = lines_of(merge_text(base, ours, b"---\n- a\n- a\n>\n| a |\n").marked)
+    assert (lines.count(b"  - one"), lines.count(b"- two")) == (1, 1)

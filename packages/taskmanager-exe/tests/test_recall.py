@@ -123,12 +123,13 @@ def test_any_line_ending_gives_the_same_answers(pair, ending):
     assert [hit.lines for hit in taskman.history_search(ada, "yak").hits] == [["+- a yak"]]
 
 
-def test_a_file_that_is_passed_over_is_named(store):
-    write(store, "- a zebra\n" + "x" * 2_000_000, "log.md")
-    assert cli(store.root, "recall", "zebra").stdout.endswith("history_search reads them: log.md\n")
+@pytest.mark.parametrize("rest", ["x" * 2_000_000, "\0"], ids=["large", "binary"])
+def test_a_file_that_is_passed_over_is_named(store, rest):
+    write(store, f"- a zebra\n{rest}", "log.md")
+    assert cli(store.root, "recall", "zebra").stdout.endswith("above 2 MB: log.md\n")
     write(store, "- a zebra\n", "log.md")
     recalled = taskman.recall(store, "zebra")
-    assert (recalled.passages[0].text, recalled.too_large) == ("a zebra", [])
+    assert (recalled.passages[0].text, recalled.passed_over) == ("a zebra", [])
 
 
 def test_a_rare_phrase_of_common_words_is_found_beside_a_rare_word(store):

@@ -7,6 +7,7 @@ import pytest
 import taskman
 from harness.agent_files import append, assert_all_have, cli, clones, read, sync_all, write
 from harness.programs import git
+from planwork_core.files import remove_tree
 
 
 @pytest.fixture
@@ -98,6 +99,23 @@ def test_a_fetch_by_hand_does_not_hide_a_rewind(request, is_remote):
         assert not (store.root / "leak.md").exists()
     sync_all(ada, bob)
     assert "hunter2" not in git(origin, "log", "-p", "main")
+
+
+@pytest.mark.parametrize("is_remote", [True, False])
+def test_making_the_main_clone_afresh_forgets_a_purged_secret_and_no_worktree_refills_it(tmp_path, is_remote):
+    git(tmp_path, "init", "--quiet", "--bare", "team.git")
+    url = str(tmp_path / "team.git") if is_remote else None
+    ada, bob = clones(tmp_path / "project", 2, url)
+    origin = url or ada.project / ".agent-files.git"
+    good = git(origin, "rev-parse", "main").strip()
+    write(ada, "hunter2\n", "leak.md")
+    sync_all(ada, bob)
+    git(origin, "update-ref", "refs/heads/main", good)
+    remove_tree(ada.root)
+    taskman.init(ada.root.parent, url)
+    assert not taskman.recall(taskman.Store(ada.root), "hunter2").passages
+    with pytest.raises(taskman.Rewound):
+        sync_all(bob)
 
 
 def test_an_emptied_remote_is_not_refilled_unasked(machines):

@@ -114,8 +114,8 @@ def found(result: Found) -> str:
 def recalled(result: Recalled) -> str:
     """The passages come first, so that the first line is the best."""
     lines = [each.line() for each in result.passages] or ["no matches"]
-    if result.too_large:
-        lines.append(f"Too large for recall, but history_search reads them: {_some(result.too_large)}")
+    if result.passed_over:
+        lines.append(f"Passed over, as binary (UTF-16 is) or above 2 MB: {_some(result.passed_over)}")
     return "\n".join(lines + _gap(result.unsearched))
 
 

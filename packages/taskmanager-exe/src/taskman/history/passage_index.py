@@ -9,6 +9,7 @@ from sqlite3 import Connection
 from taskman.history.index import Index
 from taskman.history.passages import Cut, cut, key_of, words_of
 from taskman.merge.files import load, text_lines
+from taskman.merge.lines import is_binary
 from taskman.store.starter_files import TEMPLATE
 
 MAX_BYTES = 2_000_000
@@ -50,9 +51,9 @@ def update_passages(index: Index) -> None:
     db.execute("COMMIT")
 
 
-def too_large_files(index: Index) -> list[str]:
+def files_passed_over(index: Index) -> list[str]:
     """Only Markdown ones: nobody expects passages from a picture or a dump."""
-    return list(index.mark("too large", []))
+    return list(index.mark("passed over", []))
 
 
 def _add_commit(db: Connection, seq: int, named: bool, changes: dict[str, list[bytes]]) -> None:
@@ -78,12 +79,12 @@ def _follow_the_files(index: Index, old_present: str | None) -> None:
     changes = git.changes(old_present, index.present)
     changes.pop(TEMPLATE, None)
     versions = load(git, (change.after for change in changes.values()))
-    too_large = set(too_large_files(index) if old_present else ())
+    passed_over = set(files_passed_over(index) if old_present else ())
     for path, change in changes.items():
         file, version = path.encode(errors="replace").decode(), versions[change.after]
-        too_large.discard(file)
-        if version and len(version.data) > MAX_BYTES:
-            too_large.add(file)
+        passed_over.discard(file)
+        if version and (len(version.data) > MAX_BYTES or is_binary(version.data)):
+            passed_over.add(file)
             version = None
         lines = text_lines(version)
         now = {_key(passage): passage for passage in cut(lines)}
@@ -94,7 +95,7 @@ def _follow_the_files(index: Index, old_present: str | None) -> None:
         for key, passage in now.items():
             if before.get(key) != passage:
                 _add(db, file, passage, live=True)
-    index.set_mark("too large", sorted(file for file in too_large if file.lower().endswith(".md")))
+    index.set_mark("passed over", sorted(file for file in passed_over if file.lower().endswith(".md")))
 
 
 def _add(db: Connection, file: str, passage: Cut, *, live: bool) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from planwork_core.errors import InvalidArgument
 from taskman.history.index import Index, with_index
-from taskman.history.passage_index import too_large_files, update_passages
+from taskman.history.passage_index import files_passed_over, update_passages
 from taskman.history.passages import words_of
 from taskman.store.clone import Store
 
@@ -26,7 +26,7 @@ _RANKED_ROWS = 300
 _WEAKEST_SHARE = 0.3
 _CONTEXT_WEIGHT = 0.4
 _DELETED_WEIGHT = 0.85
-_NAMED_LARGE_FILES = 3
+_NAMED_FILES = 3
 _FILLER = re.compile(
     "a|an|and|are|as|at|be|by|can|did|do|does|for|from|has|have|how|i|in|is|it|not|of|on|or|should|that|the"
     "|this|to|was|we|were|what|when|where|which|who|why|with"
@@ -66,8 +66,8 @@ class Recalled(NamedTuple):
     """Best first."""
     unsearched: str | None
     """The origin, if it was searched only as this clone last saw it."""
-    too_large: list[str]
-    """The first few of the Markdown files that were passed over for their size."""
+    passed_over: list[str]
+    """The first few of the Markdown files that are binary or too large to read."""
 
 
 class _Candidate(NamedTuple):
@@ -91,9 +91,9 @@ def recall(store: Store, query: str, *, besides: str | None = None) -> Recalled:
         candidates = _distinct(_candidates(index.db, words))
         wanted = [each for each in candidates if not (each.live and each.file == besides)]
         strong = [each for each in wanted if each.score >= wanted[0].score * _WEAKEST_SHARE]
-        too_large = too_large_files(index)[:_NAMED_LARGE_FILES]
-        passages = _fitting(index, strong[:_MOST_PASSAGES], words, _ROOM - _json_size(too_large))
-        return Recalled(list(passages), index.unsearched, too_large)
+        passed_over = files_passed_over(index)[:_NAMED_FILES]
+        passages = _fitting(index, strong[:_MOST_PASSAGES], words, _ROOM - _json_size(passed_over))
+        return Recalled(list(passages), index.unsearched, passed_over)
 
     return with_index(store, search)
 

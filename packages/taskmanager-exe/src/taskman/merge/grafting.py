@@ -49,8 +49,8 @@ def under_own_parents(
 ) -> Sequence[bytes]:
     """The merge, in which the lines that `side` added stand where it had them in the outline.
 
-    `clashing` are its lines that are hidden in a conflict. What stands under one stays, or it would be
-    copied.
+    `clashing` are its lines that are hidden in a conflict. Moving their children, or a code fence around
+    them, would copy them, so those stay.
     """
     source, target, matching = Outline(side), Outline(merged), match(side, merged)
     edit = match(base, side, exactly=True)
@@ -58,12 +58,14 @@ def under_own_parents(
     counterparts = _counterparts(source, target, matching, added)
     in_merge = _by_parent(target)
     lacking, surplus = _by_parent(source) - in_merge, in_merge - _by_parent(Outline(other))
+    hidden = [at for at, place in enumerate(matching.places) if place is None and side[at] in clashing]
+    pinned = {*hidden, *(source.parents[at] for at in hidden if source.ranks[at] == FENCED)}
     strays: dict[int, int] = {}
     for at in sorted(added):
         place, parent = matching.places[at], source.parents[at]
         if place is None or target.ranks[place] != source.ranks[at]:  # A fence was left open.
             continue
-        if any(above not in counterparts and side[above] in clashing for above in source.ancestors(at)):
+        if not pinned.isdisjoint((at, *source.ancestors(at))):
             continue
         is_astray = target.parents[place] != counterparts.get(parent) and lacking[_placed(source, at)]
         if is_astray or parent in strays:

@@ -79,12 +79,11 @@ def swap_in(staged: Path, target: Path, displaced: Path) -> None:
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
-        new, old = _beside(target), _beside(target)
+        new = _beside(target, staged)
         _copy(staged, new)
-        _swap_on_one_mount(new, target, old)
-        _copy(old, displaced)
+        _swap_on_one_mount(new, target, _beside(target, displaced))
+        bring_across(target, displaced)
         staged.unlink()
-        old.unlink(missing_ok=True)
 
 
 def take_out(target: Path, displaced: Path) -> None:
@@ -95,14 +94,30 @@ def take_out(target: Path, displaced: Path) -> None:
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
-            old = target.rename(_beside(target))
-            _copy(old, displaced)
-            old.unlink()
+            target.rename(_beside(target, displaced))
+            bring_across(target, displaced)
 
 
-def _beside(target: Path) -> Path:
-    """For a sandbox that mounts the files apart from their `.git`. No rename crosses a mount."""
-    return target.with_name(f"{PASSING_PREFIX}{os.urandom(6).hex()}")
+def bring_across(target: Path, displaced: Path) -> None:
+    """Update `displaced` from the old file, if that had to stay beside `target`. It goes once it is
+    closed."""
+    if not is_left_beside(target, displaced):
+        return
+    old = _beside(target, displaced)
+    is_open = is_open_elsewhere(old)  # First, so that no write can follow the last copy.
+    if read(old) != read(displaced):
+        _copy(old, displaced)
+    if not is_open:
+        old.unlink()
+
+
+def is_left_beside(target: Path, displaced: Path) -> bool:
+    return os.path.lexists(_beside(target, displaced))
+
+
+def _beside(target: Path, file: Path) -> Path:
+    """Stands in for `file` where a sandbox mounts the files apart from `.git`. No rename crosses a mount."""
+    return target.with_name(f"{PASSING_PREFIX}{file.name}")
 
 
 def _copy(source: Path, target: Path) -> None:

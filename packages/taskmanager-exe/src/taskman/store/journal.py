@@ -148,6 +148,9 @@ class Journal:
         staged, displaced = self._file(swap.key, "staged"), self._file(swap.key, "displaced")
         seen, wanted = (atomic_swap.read(self._file(swap.key, kind)) for kind in ("seen", "wanted"))
         target = self._store.root / swap.path
+        if atomic_swap.is_left_beside(target, displaced):  # Only the tidying up was left to do.
+            atomic_swap.bring_across(target, displaced)
+            staged.unlink(missing_ok=True)
         if os.path.lexists(staged) and atomic_swap.read(staged) != wanted:
             os.replace(staged, displaced)
         # HEAD had not moved, so `jj restore` may have taken the new version for an edit and undone it.
@@ -163,11 +166,13 @@ class Journal:
             watched = self._state["displaced"]
             late = {}
             for position, each in enumerate(watched):
-                signature = _signature(self._file(each.key, "displaced"))
+                displaced = self._file(each.key, "displaced")
+                atomic_swap.bring_across(self._store.root / each.path, displaced)
+                signature = _signature(displaced)
                 if signature == each.signature or each.path in late:
                     continue
                 expected = atomic_swap.read(self._folder / each.expected)
-                found = atomic_swap.read_settled(self._file(each.key, "displaced"))
+                found = atomic_swap.read_settled(displaced)
                 watched[position] = each._replace(signature=signature)
                 if found != expected:
                     late[each.path] = (expected, found)
@@ -217,6 +222,8 @@ class Journal:
 
     def _may_change(self, each: Displaced) -> bool:
         displaced, age = self._file(each.key, "displaced"), time.time() - each.since
+        if atomic_swap.is_left_beside(self._store.root / each.path, displaced):
+            return True
         if age < _KEEP_SECONDS:
             return os.path.lexists(displaced) or not each.signature
         is_open = atomic_swap.is_open_elsewhere(displaced)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -14,10 +13,10 @@ from functools import partial
 from pathlib import Path
 from threading import Event
 
+from planwork_core.processes import end_group
 from taskman.errors import CutShort, MissingProgram, ProgramFailed
 
 TIME_LIMIT = 120.0
-_GRACE_SECONDS = 2.0
 
 HOW_TO_INSTALL = {
     "jj": "Install jj 0.37 or newer with `brew install jj`, `winget install jj-vcs.jj`, "
@@ -107,7 +106,7 @@ class Runner:
             try:
                 yield child
             except BaseException:
-                _end(child)
+                end_group(child)
                 raise
             finally:
                 finished.set()
@@ -121,27 +120,12 @@ class Runner:
         while not finished.wait(0.1):
             if self.cancelled.is_set() or time.monotonic() > deadline:
                 cut_short.set()
-                _end(child)
+                end_group(child)
                 return
 
     def _stop_if_cancelled(self) -> None:
         if self.cancelled.is_set():
             raise CutShort("The call was cancelled.", "Nothing is lost.", said="cancelled")
-
-
-def _end(child: subprocess.Popen[bytes]) -> None:
-    """Gently first: git then removes its locks and a half-made worktree. Windows has no gentle way."""
-    with suppress(ProcessLookupError, PermissionError):
-        if sys.platform == "win32":
-            child.kill()
-            return
-        os.killpg(child.pid, signal.SIGTERM)
-        deadline = time.monotonic() + _GRACE_SECONDS
-        while time.monotonic() < deadline:
-            time.sleep(0.0005)
-            child.poll()
-            os.killpg(child.pid, 0)  # Raises once it and all that it started have ended.
-        os.killpg(child.pid, signal.SIGKILL)
 
 
 def _failure(command: Sequence[str], status: int, complaint: bytes) -> ProgramFailed:

@@ -81,9 +81,14 @@ def _init_project(store: Store, url: str | None) -> Initialised:
     unfinished = store.private / "unfinished-init"
     is_new_origin = url != old_url or unfinished.exists()
     is_complete = was_set_up and not is_new_origin and store.git.ref(TRACKING)
+    # Only then may the other clones forget what they saw at this address, and fill it again.
+    rebuilding = store.private / "rebuilding-origin"
+    is_rebuilt = url == _OWN_ORIGIN and (rebuilding.exists() or not (folder / ORIGIN / "objects").is_dir())
     if is_new_origin and not store.jj.shared_repository():
         store.private.mkdir(parents=True, exist_ok=True)
         unfinished.touch()
+        if is_rebuilt:
+            rebuilding.touch()
     if url == _OWN_ORIGIN:
         make_origin(store, folder / ORIGIN)
     make_clone(store, store, url, is_new_origin=is_new_origin)
@@ -95,7 +100,8 @@ def _init_project(store: Store, url: str | None) -> Initialised:
         outcome = "repaired"
     else:
         outcome = "adopted" if existed else "created"
-    notes = _attach_clones(store, is_new_origin)
+    notes = _attach_clones(store, is_rebuilt)
+    rebuilding.unlink(missing_ok=True)
     unfinished.unlink(missing_ok=True)
     return Initialised(store.root, str(origin_of(store)), outcome, notes, exclude)
 
@@ -121,14 +127,14 @@ def _fill(store: Store) -> bool:
     return joined
 
 
-def _attach_clones(main: Store, is_new_origin: bool) -> list[str]:
+def _attach_clones(main: Store, is_rebuilt: bool) -> list[str]:
     """All clones must meet at one origin. Gives a note for each that could not be told."""
     notes = []
     for path, *_ in checkouts_of(main):
         if (path / CLONE).is_dir() and (clone := main.sibling(path / CLONE)).root != main.root:
             try:
                 if not clone.is_set_up or clone.project == main.project:
-                    attach(clone, main, is_new_origin=is_new_origin)
+                    attach(clone, main, is_new_origin=is_rebuilt)
             except PlanworkError as error:
                 notes.append(str(error))
     return notes
