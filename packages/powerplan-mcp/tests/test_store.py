@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -121,3 +122,20 @@ def test_a_backup_does_not_change_with_another_name_of_the_old_plan(tmp_path):
     backup = powerplan.create_plan(plan, "New", force=True)["backup"]
     (tmp_path / "other.md").write_text("Edited in place")
     assert Path(backup).read_bytes() == SHOP.encode()
+
+
+def test_a_read_after_git_init_still_sees_the_claims(tmp_path):
+    plan = plan_file(tmp_path, agent="ada")
+    claimed = powerplan.claim_task(plan)["task"]["id"]
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    assert powerplan.next_task(plan)["you_hold"] == [claimed]
+
+
+@pytest.mark.parametrize("line", [b'{"key": "k"}', b"[" * 100_000, b"3"], ids=["fields", "depth", "kind"])
+def test_a_damaged_line_of_the_journal_is_passed_over(tmp_path, line):
+    plan = plan_file(tmp_path)
+    powerplan.complete_task(plan, "Alpha")
+    plan.state().append("journal.jsonl", [line])
+    assert [entry["operation"] for entry in powerplan.log(plan)["entries"]] == ["complete_task"]
+    powerplan.undo(plan)
+    assert text_of(plan) == SHOP

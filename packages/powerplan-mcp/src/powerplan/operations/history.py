@@ -60,12 +60,15 @@ def undo(plan: PlanFile, force: bool = False) -> Written:
 
     def change(edit: Edit) -> str:
         entry = _last_change(plan, edit.folder)
-        if "patches" not in entry:
-            raise _WholeFile
         edit.restores = crc32(edit.plan.data) == entry["digest"]
-        is_over = not edit.restores and is_taken_back(edit.plan, entry["patches"])
+        patches = entry.get("patches")
+        if patches is None and not edit.restores:
+            patches = journal.large_patches(edit.folder, entry)
+        if patches is None:
+            raise _WholeFile
+        is_over = not edit.restores and is_taken_back(edit.plan, patches)
         if not is_over:
-            take_back(edit, entry["patches"], untouched=edit.restores)
+            take_back(edit, patches, untouched=edit.restores)
         if edit.restores and "final_newline" in entry:
             edit.framing = edit.framing._replace(final_newline=entry["final_newline"])
         edit.undoes, edit.summary = entry["key"], journal.described(entry)

@@ -36,6 +36,14 @@ class _EntryBasics(TypedDict):
     summary: str
 
 
+_BASIC_TYPES: dict[str, type | tuple[type, ...]] = {
+    **dict.fromkeys(("key", "session", "copy", "operation", "summary"), str),
+    "time": (int, float),
+    "agent": (str, type(None)),
+    "tasks": list,
+}
+
+
 class Entry(_EntryBasics, total=False):
     count: int
     """How many tasks it changed, where `tasks` has only the first."""
@@ -60,10 +68,23 @@ def add_way_back(folder: StateFolder, entry: Entry, outcome: Outcome) -> None:
     entry["digest"] = outcome.after.derived(digest_of)
     if sum(len(hunk.old) + len(hunk.new) + 200 for hunk in outcome.hunks) > _MOST_PATCH_BYTES:
         entry["backup"] = back_up(folder, outcome.before.data)
+        folder.write(_patches_beside(entry["backup"]), json.dumps(undo.record(outcome)).encode())
     else:
         entry["patches"] = undo.record(outcome)
         if outcome.before.framing != outcome.after.framing:
             entry["final_newline"] = outcome.before.framing.final_newline
+
+
+def large_patches(folder: StateFolder, entry: Entry) -> list[Patch] | None:
+    """Those of a change that was too large for the journal, for as long as its backup is kept."""
+    with suppress(ValueError):
+        patches: list[Patch] = json.loads(folder.read(_patches_beside(entry.get("backup", ""))))
+        return patches
+    return None
+
+
+def _patches_beside(backup: str) -> str:
+    return f"{backup}.patches.json"
 
 
 def append(folder: StateFolder, entry: Entry) -> None:
@@ -76,11 +97,20 @@ def newest_first(folder: StateFolder) -> Iterator[Entry]:
     end = len(data)
     while end > 0:
         start = max(data.rfind(b"\n", 0, end), 0)
-        with suppress(ValueError):
-            entry: Entry = json.loads(data[start:end])
-            if isinstance(entry, dict) and "key" in entry:
+        with suppress(ValueError, RecursionError):
+            entry = json.loads(data[start:end])
+            if _is_whole(entry):
                 yield entry
         end = start
+
+
+def _is_whole(entry: object) -> bool:
+    """A damaged line is passed over."""
+    return (
+        isinstance(entry, dict)
+        and all(isinstance(entry.get(field, ...), kind) for field, kind in _BASIC_TYPES.items())
+        and all(isinstance(id, str) for id in entry["tasks"])
+    )
 
 
 def is_from(entry: Entry, folder: StateFolder) -> bool:
@@ -104,4 +134,6 @@ def back_up(folder: StateFolder, data: bytes, outgoing: str | None = None) -> st
         folder.write(name, data)
     for old in kept[: 1 - MOST_BACKUPS]:
         os.unlink(folder.file(old))
+        with suppress(FileNotFoundError):
+            os.unlink(folder.file(_patches_beside(old)))
     return name

@@ -121,10 +121,14 @@ class StateFolder:
         return int(written)
 
     def old_states(self) -> list[StateFolder]:
-        """Those of format 1 that are yet to be converted. It kept a jj workspace's beside the plan."""
-        is_jj = self.checkout is not None and not self.checkout.is_git
-        places = [self, StateFolder(Path(self.plan), beside_plan=True)] if is_jj else [self]
-        return [each for each in places if each.check_format() == 1]
+        """Those that are yet to be converted from format 1, or to be moved here after `git init`."""
+        if self.checkout is None or (self.checkout.is_git and self._format):
+            return [self] if self.check_format() == 1 else []
+        beside_plan = StateFolder(Path(self.plan), beside_plan=True)
+        if not self._format:
+            return [beside_plan] if beside_plan.check_format() else []
+        # Format 1 kept a jj workspace's state beside the plan.
+        return [each for each in (self, beside_plan) if each.check_format() == 1]
 
     def exists(self) -> bool:
         return bool(self.check_format() or self.old_states())

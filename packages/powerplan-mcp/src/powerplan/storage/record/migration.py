@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
@@ -38,7 +38,7 @@ class Migration:
         self._old = old
         self._folder = folder
         self._now = now
-        self._journal = list(filter(_is_whole, journal.newest_first(old)))
+        self._journal = list(journal.newest_first(old))
         self._views: dict[str, RecordView] = {}
         """By the path of each copy of the plan."""
         for path in (folder.plan, *(folder.copy_in(each) for each in folder.other_checkouts())):
@@ -156,15 +156,6 @@ class Migration:
             view.rename(
                 [(old, task) for _, old in earlier if old.item.unlabelled == stored["trace"]["words"]]
             )
-
-
-def _is_whole(entry: Mapping[str, object]) -> bool:
-    """Whether an entry of the journal has all that is read from it here."""
-    tasks = entry.get("tasks")
-    texts = (entry.get("key"), entry.get("copy"), entry.get("operation"))
-    if not (isinstance(tasks, list) and all(isinstance(each, str) for each in (*texts, *tasks))):
-        return False
-    return "agent" in entry and "time" in entry
 
 
 def _claimed_task(plan: Plan, stored: dict[str, Any]) -> Task | None:
