@@ -7,6 +7,7 @@ import taskman
 from harness.agent_files import append, cli, clones, jj, read, sync_all, write
 from planwork_core.errors import InvalidArgument
 from taskman.errors import NotFound
+from taskman.store import atomic_swap
 from taskman.vcs.process import Runner
 
 VERSIONS = ["Use Redis for ÉTÉ\n", "Use Redis for ÉTÉ\nport (6379)\n", "port (6379)\n"]
@@ -242,3 +243,17 @@ def test_search_names_an_origin_that_it_could_not_read(store):
 def test_searching_a_mistyped_file_is_not_a_plain_no(store):
     with pytest.raises(NotFound, match="Did you mean 'STATUS"):
         taskman.history_search(store, "redis", "STATUS")
+
+
+def test_the_next_command_finishes_an_interrupted_restore(store, monkeypatch):
+    before = read(store)
+    append(store, "- a mistake")
+
+    def die(*paths):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(atomic_swap, "swap_in", die)
+        taskman.restore(store, "STATUS.md", "@-")
+    taskman.describe(taskman.Store(store.root), "carry on")
+    assert read(store) == before
