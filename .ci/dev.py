@@ -24,7 +24,8 @@ def test(options, rest):
     """Run all tests. Other arguments go to pytest."""
     if options.jj != "none":
         fetching.jj(options.jj)
-    _prepare_tests(PYTHON, sync=True)
+    run("uv", "sync", "-q", "--compile-bytecode")
+    _prepare_tests(PYTHON)
     fetching.clients()
     os.environ["FIREFOX"] = fetching.firefox()
     os.environ["OLDEST_PYTHON"] = fetching.oldest_python()
@@ -67,27 +68,27 @@ def isolated(options, rest):
     fetching.jj()
     for member in rest or MEMBERS:
         with tempfile.TemporaryDirectory() as scratch:
-            wheels = [_build(member, ROOT / "dist" / member)]
-            if member != "planwork-core" and not options.released_core:
-                wheels.append(_build("planwork-core", Path(scratch, "core")))
-            python = Path(scratch, "environment", SCRIPTS, "python")
-            oldest = options.lowest and member in ("planwork-core", "powerplan-mcp")
-            run(
-                "uv",
-                "venv",
-                "-q",
-                "-p",
-                fetching.oldest_python() if oldest else ">=3.11,<3.15",
-                python.parents[1],
-            )
-            install = ["uv", "pip", "install", "-q", "--no-sources", "-p", python, "--group", "test", *wheels]
-            if options.lowest:
-                # A wheel's own dependencies count as indirect, and would stay at their newest.
-                install += ["--resolution", "lowest-direct"]
-                install += [f"-rpackages/{name}/pyproject.toml" for name in {member, "planwork-core"}]
-            run(*install)
-            _prepare_tests(python, sync=False)
+            python = _isolated_environment(member, Path(scratch), options)
+            _prepare_tests(python)
             run(python, "-m", "pytest", "-q", "-n", "auto", f"packages/{member}")
+
+
+def _isolated_environment(member, scratch, options):
+    """The Python of an environment with the member's wheel, the core and the test tools."""
+    wheels = [_build(member, ROOT / "dist" / member)]
+    if member != "planwork-core" and not options.released_core:
+        wheels.append(_build("planwork-core", scratch / "core"))
+    python = scratch / "environment" / SCRIPTS / "python"
+    oldest = options.lowest and member in ("planwork-core", "powerplan-mcp")
+    version = fetching.oldest_python() if oldest else ">=3.11,<3.15"
+    run("uv", "venv", "-q", "-p", version, python.parents[1])
+    install = ["uv", "pip", "install", "-q", "--no-sources", "-p", python, "--group", "test", *wheels]
+    if options.lowest:
+        # A wheel's own dependencies count as indirect, and would stay at their newest.
+        install += ["--resolution", "lowest-direct"]
+        install += [f"-rpackages/{name}/pyproject.toml" for name in {member, "planwork-core"}]
+    run(*install)
+    return python
 
 
 def windows(options, rest):
@@ -101,24 +102,12 @@ def windows(options, rest):
 
 
 def _build(member, folder):
-    run(
-        "uv",
-        "build",
-        "-q",
-        "--no-sources",
-        "--clear",
-        "--no-create-gitignore",
-        "--package",
-        member,
-        "-o",
-        folder,
-    )
+    flags = ("--no-sources", "--clear", "--no-create-gitignore")
+    run("uv", "build", "-q", *flags, "--package", member, "-o", folder)
     return next(folder.glob("*.whl"))
 
 
-def _prepare_tests(python, sync):
-    if sync:
-        run("uv", "sync", "-q", "--compile-bytecode")
+def _prepare_tests(python):
     os.environ["CHROMIUM"] = fetching.chromium(python)
     # Tests start hundreds of processes, which would each compile our source again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

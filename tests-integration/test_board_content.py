@@ -99,6 +99,9 @@ def test_tasks_that_were_added_in_other_worktrees_are_followed(tmp_path, visit):
     powerplan.complete_task(bo, "new")
     expect(page.locator(".unmerged .link")).to_contain_text("Count the stockBy bo in bo on bo/work")
     cards(page, "claimed").to_have_text([long])
+    git(main, "worktree", "remove", "--force", tmp_path / "bo")
+    git(main, "branch", "-D", "bo/work")
+    expect(page.locator(".unmerged")).to_have_count(0)
 
 
 def test_a_choice_among_the_repositorys_plans(tmp_path, visit):
@@ -171,6 +174,8 @@ def test_a_failure_names_who_failed_it_and_no_older_note_as_its_cause(tmp_path, 
     )
     changes = ["ada failed Beta: no key", "bo failed Alpha", "ada gave back Alpha: ran out of time"]
     expect(page.locator(".event .text")).to_have_text(changes)
+    plan.path.write_bytes(plan.path.read_bytes() + b"- [ ] Gamma [status: failed]\n  - typed by hand\n")
+    expect(page.locator(".failed .why").nth(2)).to_have_text("Failed")
 
 
 def test_the_page_is_worded_for_a_person(tmp_path, visit):

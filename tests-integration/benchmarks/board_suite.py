@@ -43,7 +43,7 @@ def main(options):
             rows = [board_rows(powerplan, page, options.scratch / f"board-{size}", size) for size in SIZES]
         columns = ["Tasks", "--output", "Idle poll", "Poll after an edit", "Server MB"]
         print_table("The board's server (ms)", columns, [server for server, _ in rows])
-        columns = ["Tasks", "Page load", "Select", "Keystroke", "Slowest keystroke"]
+        columns = ["Tasks", "Page load", "Select", "Keystroke", "Slowest", "Keystroke, CPU", "Slowest, CPU"]
         print_table(
             "The board's page, from the event to the painted frame (ms)", columns, [page for _, page in rows]
         )
@@ -112,20 +112,32 @@ def selections(page):
 
 
 def keystrokes(page, url):
-    """Each search is typed into a fresh page and deleted again. Gives the median key, and the slowest."""
-    rounds = []
-    for _ in range(5):
-        rounds.append([])
-        for query in ("shelf 73", "t99", "v0.1.0"):
-            page.goto("about:blank")
-            page.goto(url)
-            page.evaluate(TIME_EVENTS, "input")
-            for key in ("/", *query, *["Backspace"] * len(query)):
-                page.keyboard.press(key)
-                page.wait_for_timeout(120)
-            rounds[-1] += page.evaluate("Promise.all(times)")
-    by_key = [statistics.median(times) for times in zip(*rounds, strict=True)]
-    return statistics.median(by_key), max(by_key)
+    """The median key and the slowest, by the clock and then by the CPU time of the page's thread."""
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def cpu():
+        metrics = tools.send("Performance.getMetrics")["metrics"]
+        return next(each["value"] for each in metrics if each["name"] == "TaskDuration") * 1000
+
+    def press(key):
+        before = cpu()
+        page.keyboard.press(key)
+        return page.evaluate("times.pop()"), cpu() - before
+
+    def search(query):
+        """In a fresh page. It is typed, and deleted again."""
+        page.goto("about:blank")
+        page.goto(url)
+        page.evaluate(TIME_EVENTS, "input")
+        page.keyboard.press("/")
+        page.wait_for_timeout(200)
+        return [press(key) for key in (*query, *["Backspace"] * len(query))]
+
+    rounds = [[key for query in ("shelf 73", "t99", "v0.1") for key in search(query)] for _ in range(3)]
+    for measure in (0, 1):
+        by_key = [statistics.median(key[measure] for key in same) for same in zip(*rounds, strict=True)]
+        yield from (statistics.median(by_key), max(by_key))
 
 
 def fetch(url):

@@ -14,6 +14,7 @@ from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.events import Event
 from powerplan.storage.record.view import RecordView
 from powerplan.team.standing import State
+from powerplan.vcs import refs
 
 ELSEWHERE = "added elsewhere"
 _STATES: dict[str, State] = {
@@ -41,17 +42,33 @@ def archived_cards(plan: Plan) -> dict[Section, list[Card]]:
     return found
 
 
-def cards_from_elsewhere(
-    file: PlanFile, record: RecordView, worktrees: Worktrees, taken: set[str]
-) -> Iterator[Card]:
-    """Those that are claimed, asked about, failed or finished there."""
+def unseen_work(record: RecordView, worktrees: Worktrees) -> dict[str, Event]:
+    """By origin, the last that happened to each task that another checkout has added and taken up."""
+    found = {}
     for origin, entry in record.ledger.entries.items():
         is_unmerged = entry.outcome and not (entry.is_spent or entry.outcome.get("on_trunk"))
         event = entry.claim or entry.question or (entry.outcome if is_unmerged else None)
-        if event and event["kind"] in _STATES and not record.is_here(event) and not record.find(origin):
-            is_archived = record.plan.archive and event["task"] in record.plan.archive.index.tasks
-            if entry.claim or entry.question or not is_archived:
-                yield _with_own_id(_card_of(file, record, worktrees, origin, event), taken)
+        if not event or event["kind"] not in _STATES or record.is_here(event) or record.find(origin):
+            continue
+        if entry.claim or entry.question or _may_yet_arrive(record, worktrees, event):
+            found[origin] = event
+    return found
+
+
+def cards_from_elsewhere(
+    file: PlanFile, record: RecordView, worktrees: Worktrees, taken: set[str]
+) -> Iterator[Card]:
+    for origin, event in unseen_work(record, worktrees).items():
+        yield _with_own_id(_card_of(file, record, worktrees, origin, event), taken)
+
+
+def _may_yet_arrive(record: RecordView, worktrees: Worktrees, outcome: Event) -> bool:
+    archive, checkout, branch = record.plan.archive, record.folder.checkout, outcome["branch"]
+    if archive and outcome["task"] in archive.index.tasks:
+        return False
+    if checkout and branch and record.is_in_this_clone(outcome):
+        return refs.tip(checkout, refs.BRANCHES + branch) is not None
+    return not record.is_in_this_clone(outcome) or worktrees.checkout_of(outcome) is not None
 
 
 def _card_of(file: PlanFile, record: RecordView, worktrees: Worktrees, origin: str, event: Event) -> Card:

@@ -7,9 +7,11 @@ from threading import Lock
 from typing import Any
 
 from planwork_core.errors import PlanworkError, as_refusal
+from powerplan.board.beyond import unseen_work
 from powerplan.board.outlook import outlook
 from powerplan.board.shapes import Snapshot
 from powerplan.board.snapshot import glance, snapshot_of
+from powerplan.board.worktrees import Worktrees
 from powerplan.errors import UnreadablePlan
 from powerplan.storage import journal
 from powerplan.storage.plan_file import PlanFile
@@ -62,8 +64,7 @@ class Follower:
         readiness = glance(self._file)
         if not readiness.plan.source.strip():
             raise UnreadablePlan(f"{self._file.path.name} is empty.", "Restore it.")
-        survey, active = readiness.survey, list(readiness.record.ledger.active)
-        situation = files, survey.plan, survey.held, list(survey.lapsed), active, readiness.unmerged()
+        situation = files, _situation_of(readiness)
         if situation != self._situation:
             self._snapshot, self._revision = snapshot_of(self._file, readiness), os.urandom(6).hex()
         self._files, self._situation, self._readiness = files, situation, readiness
@@ -78,3 +79,10 @@ class Follower:
             [folder.stamp(name) for name in (LOG, SUMMARY)],
             next(journal.newest_first(folder), None),
         )
+
+
+def _situation_of(readiness: Readiness) -> object:
+    """What a survey adds to the files."""
+    survey, record = readiness.survey, readiness.record
+    unseen = unseen_work(record, Worktrees(record))
+    return survey.plan, survey.held, list(survey.lapsed), list(unseen), readiness.unmerged()

@@ -36,10 +36,11 @@ class Worktrees:
             worktree = f"the clone {worktree}"
         act = Act(
             agent=event["agent"],
-            since=event["time"],
             worktree=None if self._record.is_here(event) else worktree,
             branch=branch,
         )
+        if "after" not in event:  # Of an edit by hand, the record knows only when it was noticed.
+            act["since"] = event["time"]
         if "until" in event:
             act["until"] = event["until"]
         if "note" in event:

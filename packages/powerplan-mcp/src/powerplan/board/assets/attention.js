@@ -1,9 +1,9 @@
 // What waits for a person: questions, their own tasks, and work to merge.
 
 function renderAttention(plan, view) {
-  const questions = plan.having("question").sort((one, other) => (other.blocks ?? 0) - (one.blocks ?? 0));
+  const questions = plan.having("question").toSorted((one, other) => (other.blocks ?? 0) - (one.blocks ?? 0));
   const isHeldUp = (task) => plan.links.before(task.id).some((id) => plan.node(id).state !== "done");
-  const forPeople = plan.having("for_person").sort((one, other) => isHeldUp(one) - isHeldUp(other));
+  const forPeople = plan.having("for_person").toSorted((one, other) => isHeldUp(one) - isHeldUp(other));
   const drawQuestion = (task) =>
     taskLink(
       task,

@@ -5,6 +5,8 @@ const view = { ...readAddress(), finished: false, unfolded: false, zoom: null, l
 const known = { plan: indexed(NO_SNAPSHOT), revision: "", problem: "", forecast: start.forecast, plans: [], titles: new Map() };
 let findOpener = () => null;
 
+const minute = () => Math.floor(Date.now() / 60_000);
+
 function render() {
   const { plan, forecast } = known;
   // A group that is gone for a moment, while an editor saves, is still chosen when it is back.
@@ -17,16 +19,18 @@ function render() {
     const states = { selected: shown.task, "task-gone": shown.task && !task, searching: isSearching, blank: !plan.isLoaded };
     for (const [name, isOn] of Object.entries(states)) document.body.classList.toggle(name, Boolean(isOn));
     renderHeader(known, view, start.live);
-    renderSidebar(plan, shown);
+    whenChanged("sidebar", [plan, shown.group, minute()], () => renderSidebar(plan, shown));
     renderDetails(plan, chain, shown, known.titles.get(view.task));
     show("found", isSearching && renderResults(plan, search(plan, view.search, shown.group), shown));
     if (!isSearching) {
       renderAttention(plan, shown);
       renderScope(plan, forecast, shown, plan.isLoaded && shown.group !== view.group && view.group);
       renderColumns(plan, shown);
-      renderTimeline(plan, forecast, shown);
+      const timeline = [plan, forecast, shown.group, view.agents, view.limits.path];
+      whenChanged("timeline", timeline, () => renderTimeline(plan, forecast, shown));
     }
-    if (chain || !(isSearching || shown.task)) renderGraph(plan, chain, shown);
+    const graph = [plan, shown.group, shown.task, view.finished, view.unfolded, view.zoom, innerWidth, innerHeight];
+    if (chain || !(isSearching || shown.task)) whenChanged("graph", graph, () => renderGraph(plan, chain, shown));
   });
 }
 
@@ -132,9 +136,9 @@ if (start.live) {
   };
   const wanted = () => ({ plan: view.plan, known: known.revision });
   // What is left of a claimed task shrinks as time passes.
-  const minute = () => known.forecast?.unit === "hours" && Math.floor(Date.now() / 60_000);
+  const forecastWanted = () => ({ ...wanted(), agents: view.agents, minute: known.plan.in_hours && minute() });
   followPlan(wanted, receiveNews);
-  followForecast(() => ({ ...wanted(), agents: view.agents, minute: minute() }), remember("forecast"));
+  followForecast(forecastWanted, remember("forecast"));
   followPlans(remember("plans"));
   setInterval(() => document.hidden || render(), 20_000);
 }

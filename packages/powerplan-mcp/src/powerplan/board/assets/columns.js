@@ -17,13 +17,13 @@ function renderScope(plan, forecast, view, goneGroup) {
   );
 }
 
-function renderColumns(plan, view) {
+function sortedIntoColumns(plan, group) {
   // A checklist goes with its task, unless something has happened to one of its boxes.
   const isOwnCard = (task) => {
     const isLeftOver = task.state === "backlog" && plan.tasks.get(task.owner)?.state === "done";
     return !task.owner || isLeftOver || task.claim || task.failure || task.question;
   };
-  const byState = groupBy(plan.tasksOf(view.group).filter(isOwnCard), (task) => task.state);
+  const byState = groupBy(plan.tasksOf(group).filter(isOwnCard), (task) => task.state);
   const isLater = (task) => task.group !== plan.currentGroup;
   byState.get("ready")?.sort((one, other) => one.rank - other.rank);
   byState.get("waiting")?.sort((one, other) => isLater(one) - isLater(other));
@@ -31,7 +31,11 @@ function renderColumns(plan, view) {
   const finished = new Map(finishes.flatMap((event, nth) => event.tasks.map((id) => [id, nth])).reverse());
   const age = (task) => finished.get(task.id) ?? finishes.length + (plan.groups.get(task.group).kind === "archived");
   byState.get("done")?.sort((one, other) => age(one) - age(other) || other.line - one.line);
+  return byState;
+}
 
+function renderColumns(plan, view) {
+  const byState = plan.columnsOf(view.group);
   const selected = plan.tasks.get(view.task);
   const isWork = (plan.groups.get(view.group)?.kind ?? "work") === "work";
   const isShown = (state) => byState.has(state) || selected?.state === state || (isWork && !["dropped", "backlog"].includes(state));

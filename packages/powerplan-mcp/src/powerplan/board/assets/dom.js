@@ -44,6 +44,14 @@ function show(id, ...children) {
   return byId(id);
 }
 
+const drawnFrom = new Map();
+
+/** For a part that is slow to draw, and follows from these values alone. */
+function whenChanged(name, values, draw) {
+  if (values.some((value, nth) => value !== drawnFrom.get(name)?.[nth])) draw();
+  drawnFrom.set(name, values);
+}
+
 function identityOf(node) {
   if (node instanceof Text) return "";
   const { key, task, group } = node.dataset;

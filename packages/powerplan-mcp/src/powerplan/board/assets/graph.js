@@ -7,7 +7,7 @@ const SMALLEST_UNWOUND = 0.85;
 const NARROW_FRAME = 560;
 const FRAME_MARGIN = 28;
 const PART_GAP = 30;
-const LEGEND = { needs: "needs", implied: "order of the plan", nested: "part of", excludes: "one or the other", file: "same file" };
+const LEGEND = { needs: "unlocks", implied: "order of the plan", nested: "part of", excludes: "one or the other", file: "same file" };
 
 function renderGraph(plan, chain, view) {
   const viewport = byId("viewport");
@@ -16,11 +16,11 @@ function renderGraph(plan, chain, view) {
   const drawing = chain ? fittedChain(plan, chain, view, shape) : laidOut(overviewOf(plan, view), shape);
   const nodes = new Map(drawing.nodes.map((node) => [node.id, node]));
   const parts = drawing.parts.map((part) => drawPart(plan, part, nodes, view, shape));
-  show("graph", parts.length ? parts : quiet("These tasks can be done in any order."));
+  show("graph", parts.length ? parts : quiet("No open task here waits for another."));
   const kinds = Object.keys(LEGEND).filter((kind) => drawing.edges.some((edge) => edge.kind === kind));
   show(
     "graph-note",
-    chain && nodes.size === 1 && html("span", {}, "It waits for no task, and none waits for it"),
+    chain && nodes.size === 1 && html("span", {}, "No open task comes before or after it"),
     kinds.map((kind) => html("span", { class: `key ${kind}` }, LEGEND[kind])),
     drawing.note && html("span", {}, drawing.note),
     drawing.isThinned && html("span", {}, "Needs that follow from others are left out"),

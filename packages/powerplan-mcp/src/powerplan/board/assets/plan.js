@@ -5,9 +5,10 @@ const EDGE_KINDS = { marker: "needs", words: "needs", nesting: "nested" };
 
 const isOrdering = (edge) => edge.kind !== "excludes" && edge.kind !== "file";
 
-function once(compute) {
-  let value;
-  return () => (value ??= compute());
+/** `compute(key)`, worked out once for each key. */
+function perKey(compute) {
+  const values = new Map();
+  return (key) => values.get(key) ?? values.set(key, compute(key)).get(key);
 }
 
 /** The ids that can be reached from `starts`, nearest first, up to `most` of them. */
@@ -33,7 +34,7 @@ function indexed(snapshot, isLive) {
   const shares = new Map(snapshot.groups.map((group) => [group.id, sharesOf(group, byGroup.get(group.id) ?? [])]));
   shares.set("", sharesOf(whole, counting));
   const inWhole = [...counting, ...snapshot.tasks.filter((task) => groups.get(task.group).kind === "elsewhere")];
-  return {
+  const plan = {
     ...snapshot,
     isLoaded: snapshot !== NO_SNAPSHOT,
     now: () => (isLive ? Date.now() / 1000 : snapshot.time),
@@ -46,9 +47,11 @@ function indexed(snapshot, isLive) {
     links: linkTasks(snapshot, node),
     tasksOf: (group) => (group ? (byGroup.get(group) ?? []) : inWhole),
     checklistOf: (task) => checklists.get(task.id) ?? [],
-    having: (key) => snapshot.tasks.filter((task) => task[key]),
-    searchIndex: once(() => searchIndexOf(snapshot.tasks)),
+    having: perKey((key) => snapshot.tasks.filter((task) => task[key])),
+    columnsOf: perKey((group) => sortedIntoColumns(plan, group)),
+    searchIndex: perKey(() => searchIndexOf(snapshot)),
   };
+  return plan;
 }
 
 /** What is done is counted as the file has it, like everywhere else. */
