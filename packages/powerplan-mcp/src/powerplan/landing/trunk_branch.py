@@ -147,9 +147,11 @@ class TrunkBranch:
         path = there.plan_path
         before, staged, after = there.git.files([f"{revision}:{path}" for revision in (old, "", new)])
         if after is not None and before != after and there.file.path.exists():
+            # What its index has now, and must have afterwards, if somebody has staged edits of the plan.
             versions: list[str | None] = [None, None]
             if staged is not None and staged != before:
                 versions = [staged.decode(), carried(before or b"", staged, after).decode()]
+            there.file.load(like=self._worktree.file.load())  # Then only what differs is parsed.
             PlanSwap(there.file).make(before or b"", after, merge=new, staged=versions)
             there.run("reset", "-q", new, "--", literal(path))
         return there.attempt(
