@@ -178,6 +178,16 @@ def test_a_failure_names_who_failed_it_and_no_older_note_as_its_cause(tmp_path, 
     expect(page.locator(".failed .why").nth(2)).to_have_text("Failed")
 
 
+def test_a_task_that_a_run_gave_up_shows_its_last_attempt(tmp_path, visit):
+    main = repository(tmp_path / "shop", {"PLAN.md": iteration("- [ ] Alpha")})
+    git(main, "config", "user.name", "test")
+    git(main, "config", "user.email", "test@example.invalid")
+    agent = (sys.executable, "-c", "raise SystemExit(3)")
+    run(script("powerplan"), "run", "--no-check", "--attempts", "1", "--", *agent, cwd=main, check=False)
+    page = visit(powerplan.PlanFile(main / "PLAN.md"))
+    expect(page.locator(".failed .why")).to_contain_text(re.compile("^Failed by run-1: .*3"))
+
+
 def test_the_page_is_worded_for_a_person(tmp_path, visit):
     plan = plan_file(tmp_path, iteration("1. [ ] Alpha", "2. [ ] Beta"), "lead")
     powerplan.release_task(plan, "Alpha", failed=True)

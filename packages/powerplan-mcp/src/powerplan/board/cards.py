@@ -15,11 +15,14 @@ from powerplan.plan.notes import notes_of
 from powerplan.plan.order.boxes import is_checklist_item
 from powerplan.plan.order.ranking import USUAL_PRIORITY
 from powerplan.plan.order.written import needs_of
+from powerplan.storage.record.events import Event
+from powerplan.storage.record.ledger import Entry
 from powerplan.team.brief import all_notes
 from powerplan.team.readiness import Readiness
 from powerplan.team.standing import Obstacle, Standing, State
 from powerplan.team.waiting import question_rows
 
+_SECONDS_TO_GIVE_UP = 60
 _HELD_BY = ("parent", "rival", "file")
 _PASSING = (*_HELD_BY, "need", "after", "nested", "root", "claimed", "begun", "checklist")
 """The obstacles that are no fault of the task itself."""
@@ -135,10 +138,18 @@ class Cards:
     def _outcome(self, task: Task, kind: str) -> Act:
         """Only what is on record. A note under the task may be about something else."""
         survey = self._readiness.survey
-        outcome = survey.record.entry(task).outcome
-        if outcome and outcome["kind"] == kind:
-            return self._worktrees.act(outcome)
+        entry = survey.record.entry(task)
+        if entry.outcome and entry.kind == kind:
+            return self._worktrees.act(_attempt_that_failed(entry) or entry.outcome)
         held = survey.held.get(task.position)
         if held and held.obstacles[0].worktree:
             return self._worktrees.by_hand(held.obstacles[0].worktree, survey.signer_elsewhere(task))
         return Act(branch=survey.trunk_name) if held else Act()
+
+
+def _attempt_that_failed(entry: Entry) -> Event | None:
+    """A run notes its last attempt, with a log, and then fails the task under no name."""
+    failure, last = entry.outcome, entry.notes[-1] if entry.notes else None
+    if failure and last and failure["kind"] == "failed" and not failure["agent"] and "log" in last:
+        return last if 0 <= failure["time"] - last["time"] < _SECONDS_TO_GIVE_UP else None
+    return None
