@@ -119,6 +119,14 @@ def test_the_same_chore_in_a_later_phase_counts_too(tmp_path):
     assert facts(plan)[1:] == ({"done": 1, "total": 2}, True)
 
 
+def test_a_task_in_both_files_counts_once_under_a_numbered_title(tmp_path):
+    work = "## Task 1: A\n- [x] One\n## Task 2: B\n- [ ] Two\n"
+    plan = plan_file(tmp_path, f"# Sprint 1\n{work}")
+    archive(plan)
+    plan.path.write_bytes(f"# Sprint 1\n{LINK}\n{work}".encode())
+    assert facts(plan)[1] == {"done": 1, "total": 2}
+
+
 def test_a_phase_goes_whole_or_not_at_all(tmp_path):
     first = "## Phase 1: A\n### Tests\n- [x] T001 One\n### Code\n- [x] T002 Two\n"
     second = "## Phase 2: B [needs: Phase 1]\n### Tests\n- [x] T003 Three\n### Code\n- [ ] T004 Four\n"
@@ -324,3 +332,13 @@ def test_a_landing_merges_an_edit_with_what_the_trunk_has_archived(branches):
     (old.path.parent / "work.txt").write_text("done")
     powerplan.land_task(old, "late", "Work")
     assert facts(plan)[1:] == ({"done": 6, "total": 7}, True)
+
+
+def test_a_large_archive_is_undone_among_later_edits(tmp_path):
+    text = SHOP.replace("a note", "a long note " * 20_000)
+    plan = plan_file(tmp_path, text, "ada")
+    archive(plan)
+    powerplan.complete_task(plan.as_agent("bo"), "delta")
+    powerplan.undo(plan)
+    assert text_of(plan).startswith(text[: text.index("- [ ] Delta")] + "- [x] Delta")
+    assert not archive_of(plan).exists()

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from powerplan.edits.draft import Draft
 from powerplan.edits.splice import Splice
 from powerplan.errors import UnsafeEdit
-from powerplan.plan.archive import Archive, parse_archive
+from powerplan.plan.archive import Archive, is_title, parse_archive
 from powerplan.plan.archive_format import Contents, Piece, archive_link, link_line
 from powerplan.plan.model import Plan, Section
 from powerplan.plan.order import written
@@ -25,7 +25,7 @@ def finished_parts(plan: Plan) -> list[Section]:
     covered = 0
     for section in plan.sections[1:]:
         heading = section.heading
-        if section.start < covered or _is_title(plan, section) or heading.aside:
+        if section.start < covered or is_title(plan, section) or heading.aside:
             continue
         if section.kind == "iteration":
             parts.append(section)
@@ -36,10 +36,6 @@ def finished_parts(plan: Plan) -> list[Section]:
                 parts.append(wide)
                 covered = wide.end
     return [each for each in parts if each.is_complete]
-
-
-def _is_title(plan: Plan, section: Section) -> bool:
-    return section is plan.sections[1] and section.heading.level == 1 and section.heading.text == plan.title
 
 
 def reasons_to_stay(plan: Plan, parts: Sequence[Section], busy: Iterable[int]) -> dict[Section, str]:
@@ -110,7 +106,7 @@ def _joined_spans(parts: Sequence[Section]) -> list[tuple[int, int]]:
 def _start_of_work(plan: Plan) -> int:
     for section in plan.sections[1:]:
         is_work = section.is_iteration or section.kind == "major" or section.heading.number
-        if is_work and not _is_title(plan, section):
+        if is_work and not is_title(plan, section):
             return section.start
     return len(plan.source)
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from operator import attrgetter
+from collections.abc import Iterable, Iterator
+from itertools import compress, count
+from operator import attrgetter, is_not
 from typing import NamedTuple
 
 from powerplan.identity.names import name_of
 from powerplan.identity.similarity import ALIKE, are_unrelated, is_alike
 from powerplan.markdown.items import Item
-from powerplan.plan.model import Plan, Task
+from powerplan.plan.model import Plan, Section, Task
 
 _ALIKE_IN_ITS_PLACE = 0.4
 """Between the same two neighbours, little more is needed."""
@@ -17,6 +18,7 @@ _ALIKE_IN_ITS_PLACE = 0.4
 Entries = dict[str, tuple[int, Item, object]]
 """By id: the position, the item, and how its heading sets it aside."""
 
+_layout = attrgetter("first", "heading.aside")
 _says = attrgetter("mark", "words", "markers", "dropped")
 
 
@@ -48,23 +50,26 @@ def follow(old: Plan, new: Plan) -> Changes:
 
 
 def _own_entries(plan: Plan, other: Plan) -> Entries:
-    """Those of the sections that the other version does not share."""
-    shared = {(each.chapter, each.heading): each for each in other.sections}
-    is_same_order = plan.ids == other.ids
+    """Those that the other version does not share."""
     entries: Entries = {}
-    for section in plan.sections:
-        twin = shared.get((section.chapter, section.heading))
-        if twin and is_same_order and twin.first == section.first:
-            continue
-        if (
-            twin
-            and not is_same_order
-            and plan.ids[section.first : section.stop] == other.ids[twin.first : twin.stop]
-        ):
-            continue
-        for position, item in enumerate(section.chapter.items, section.first):
-            entries[plan.ids[position]] = (position, item, section.heading.aside)
+    for section, nths in _unshared(plan, other):
+        for nth in nths:
+            position = section.first + nth
+            entries[plan.ids[position]] = (position, section.chapter.items[nth], section.heading.aside)
     return entries
+
+
+def _unshared(plan: Plan, other: Plan) -> Iterator[tuple[Section, Iterable[int]]]:
+    """Sections, each with the places of items in it. After most edits the versions still line up."""
+    if plan.ids == other.ids and list(map(_layout, plan.sections)) == list(map(_layout, other.sections)):
+        for section, twin in zip(plan.sections, other.sections, strict=True):
+            if section.chapter is not twin.chapter:
+                yield section, compress(count(), map(is_not, section.chapter.items, twin.chapter.items))
+        return
+    shared = {each.chapter: other.ids[each.first : each.stop] for each in other.sections}
+    for section in plan.sections:
+        if shared.get(section.chapter) != plan.ids[section.first : section.stop]:
+            yield section, range(section.stop - section.first)
 
 
 def _differing(plan: Plan, entries: Entries, others: Entries) -> list[Task]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from zlib import crc32
 
 from powerplan.markdown.ids import is_hashed
@@ -9,11 +10,13 @@ from powerplan.plan.model import Task
 
 
 def name_of(task: Task) -> str:
-    """A hashed id says where the task came from. A label or a chosen id may be given twice, so the words
-    count."""
-    if is_hashed(task.id):
-        return task.id
-    return f"{task.id} {crc32(' '.join(task.item.unlabelled.split()).encode()):x}"
+    """A hashed id says where the task came from. Any other may be given twice, so the words count too."""
+    return _name(task.id, task.item.unlabelled)
+
+
+@lru_cache(maxsize=4096)
+def _name(id: str, words: str) -> str:
+    return id if is_hashed(id) else f"{id} {crc32(' '.join(words.split()).encode()):x}"
 
 
 def id_in(name: str) -> str:

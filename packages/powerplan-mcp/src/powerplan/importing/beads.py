@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from powerplan.importing.fields import Fields, add_comment, add_criteria, bad
@@ -123,4 +124,6 @@ def _link(links: list[tuple[Issue, str, str]], open_machinery: set[str]) -> None
         elif kind == "conditional-blocks" and not issue.is_closed:
             issue.hold(f"it is wanted only if {other} fails")
         else:
-            issue.note("also part of" if kind == "parent-child" else kind.replace("-", " "), other)
+            issue.note(
+                "also part of" if kind == "parent-child" else " ".join(re.findall(r"\w+", kind)), other
+            )

@@ -214,6 +214,16 @@ def _checksum(plan: Plan, section: Section, text: str) -> str:
     return f"{crc32((phase + text).encode()):x}"
 
 
+def is_title(plan: Plan, section: Section) -> bool:
+    """It stays in the plan, even if it is numbered like a phase."""
+    return section is plan.sections[1] and section.heading.level == 1 and section.heading.text == plan.title
+
+
 def _phase_places(plan: Plan) -> dict[Section, str]:
-    phases = phases_around(plan.sections).items()
-    return {section: around[0].heading.place for section, around in phases if section.kind != "iteration"}
+    """For each section, the outermost phase that would be archived with it."""
+    places = {}
+    for section, around in phases_around(plan.sections).items():
+        phases = [each for each in around if not is_title(plan, each)]
+        if phases and section.kind != "iteration":
+            places[section] = phases[0].heading.place
+    return places
