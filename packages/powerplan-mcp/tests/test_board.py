@@ -7,7 +7,7 @@ from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
 from threading import Thread
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import pytest
 from hypothesis import given
@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 import powerplan
 from harness.programs import git, git_project, run, script
 from plan_testing import Clock, iteration, plan_file, plans
+from powerplan.board import access
 from powerplan.board.links import Links
 from powerplan.board.reasons import Reasons
 from powerplan.board.server import BoardServer, PortUnavailable
@@ -46,12 +47,20 @@ def plan(tmp_path, clock):
 
 
 @pytest.fixture
-def port(plan):
+def server(plan):
     with BoardServer(plan, 0) as server:
         assert server.server_address[0] == "127.0.0.1"
         Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield server.server_address[1]
+        yield server
         server.shutdown()
+
+
+@pytest.fixture
+def port(server, monkeypatch):
+    """Of a server that admits us without a key on every system."""
+    if not access.CAN_TELL_USERS:
+        monkeypatch.setattr(access, "is_from_own_user", lambda *_: True)
+    return server.server_address[1]
 
 
 def news(port, revision=""):
@@ -197,6 +206,21 @@ def test_only_loopback_names_are_answered(port, path):
         assert "Alpha" in request(port, path, host=host)[1]
 
 
+@pytest.mark.parametrize("can_tell", [True, False])
+def test_another_user_needs_the_key(server, monkeypatch, capsys, can_tell):
+    monkeypatch.setattr(access, "CAN_TELL_USERS", can_tell)
+    monkeypatch.setattr(access, "_owners", lambda *_: [54321])
+    port = server.server_address[1]
+    assert (server.key in server.url) is not can_tell
+    for path in ("/", "/news", "/plans", "/forecast", f"/{'0' * 32}/news"):
+        status, text, _ = request(port, path)
+        assert (status, "Alpha" in text, server.key in text) == (403, False, False)
+    assert server.key not in request(port, host="other.example")[1]
+    assert server.url_with_key in capsys.readouterr().err
+    for path in ("", "news"):
+        assert "Alpha" in request(port, f"/{server.key}/{path}")[1]
+
+
 def test_nothing_else_is_served_or_accepted(port):
     assert [request(port, path)[0] for path in ("/PLAN.md", "/../PLAN.md")] == [404, 404]
     assert {request(port, method=method)[0] for method in ("POST", "PUT", "DELETE")} == {501}
@@ -219,7 +243,9 @@ def test_the_command_prints_its_address_and_serves(plan):
     with subprocess.Popen(command, cwd=plan.path.parent, stdout=subprocess.PIPE) as process:
         try:
             url = json.loads(process.stdout.readline())["url"]
-            assert "Alpha" in request(int(url.removeprefix("http://127.0.0.1:").rstrip("/")))[1]
+            address = urlsplit(url)
+            assert address.hostname == "127.0.0.1"
+            assert "Alpha" in request(address.port, address.path)[1]
         finally:
             process.terminate()
 

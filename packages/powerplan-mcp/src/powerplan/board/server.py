@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import json
 import re
+import secrets
 import sys
 from contextlib import suppress
+from functools import cached_property
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from urllib.parse import parse_qsl
 
 from planwork_core.errors import PlanworkError, as_refusal
+from powerplan.board import access
 from powerplan.board.page import content_policy, render_page
 from powerplan.board.project import Project
 from powerplan.storage.plan_file import PlanFile
@@ -37,6 +40,7 @@ class BoardServer(ThreadingTCPServer):
     def __init__(self, file: PlanFile, port: int | None = None) -> None:
         file.load()  # A wrong path is refused here, not on the page.
         self._project = Project(file)
+        self.key = secrets.token_hex(16)
         try:
             self._listen(USUAL_PORT if port is None else port)
         except PortUnavailable:
@@ -55,7 +59,17 @@ class BoardServer(ThreadingTCPServer):
 
     @property
     def url(self) -> str:
+        """For whoever started it."""
+        return self.plain_url if access.CAN_TELL_USERS else self.url_with_key
+
+    @property
+    def plain_url(self) -> str:
         return f"http://127.0.0.1:{self.server_address[1]}/"
+
+    @property
+    def url_with_key(self) -> str:
+        """For any user of this computer who is given it."""
+        return f"{self.plain_url}{self.key}/"
 
     def page(self) -> str:
         return render_page({"live": True, "news": self.answer("/news", {})})
@@ -88,8 +102,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         path, _, query = self.path.partition("?")
+        given_key, _, rest = path[1:].partition("/")
+        if has_key := secrets.compare_digest(given_key.encode(), self.server.key.encode()):
+            path = f"/{rest}"
         if not _OWN_HOST.fullmatch(", ".join(self.headers.get_all("Host", ()))):
-            self._send(HTTPStatus.FORBIDDEN, "text/plain", f"The board is only at {self.server.url}\n")
+            self._send(HTTPStatus.FORBIDDEN, "text/plain", f"The board is only at {self.server.plain_url}\n")
+        elif not (has_key or self._is_own_user):
+            self._turn_away(path)
         elif path == "/":
             self._send(HTTPStatus.OK, "text/html", self.server.page())
         elif path in _QUESTIONS:
@@ -99,6 +118,18 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(HTTPStatus.NOT_FOUND, "text/plain", f"The board is at {self.server.url}\n")
 
     do_HEAD = do_GET
+
+    @cached_property
+    def _is_own_user(self) -> bool:
+        return access.is_from_own_user(self.client_address, self.connection.getsockname())
+
+    def _turn_away(self, path: str) -> None:
+        if path == "/":
+            print(
+                f"A reader was turned away. To let one in, pass on {self.server.url_with_key}",
+                file=sys.stderr,
+            )
+        self._send(HTTPStatus.FORBIDDEN, "text/plain", "Open the address that powerplan board has printed.\n")
 
     def _send(self, status: HTTPStatus, kind: str, text: str) -> None:
         body = text.encode()
