@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -363,7 +364,10 @@ def test_the_manuals_command_lets_the_real_claude_ask_a_question(tmp_path):
     main = project(tmp_path / "main", tasks("a"), CHECK)
     scripts = {"Task a:": [("Bash", {"command": 'powerplan release-task a --ask "Which colour?"'})]}
     agent = (*claude("Bash(powerplan:*)"), "--permission-mode", "acceptEdits")
-    run_scripted(scripts, script("powerplan"), "run", "--", *agent, cwd=main, check=False)
+    # It is started by its full path, and must lead the agent to itself.
+    folders = [each for each in os.get_exec_path() if not shutil.which("powerplan", path=each)]
+    path = {"PATH": os.pathsep.join(folders)}
+    run_scripted(scripts, script("powerplan"), "run", "--", *agent, cwd=main, check=False, env=path)
     assert "Which colour?" in (main / "PLAN.md").read_text()
 
 

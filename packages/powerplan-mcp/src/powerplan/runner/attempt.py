@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+import shutil
+import sysconfig
 import tempfile
 import time
 from collections.abc import Callable
@@ -125,6 +128,8 @@ class Attempt:
             "PWD": str(desk.root),
         }
         env.pop("TASKMAN_PROJECT", None)
+        if not shutil.which("powerplan"):  # The brief tells the agent to ask its questions with it.
+            env["PATH"] = os.pathsep.join([*os.get_exec_path(env), sysconfig.get_path("scripts")])
         with tempfile.TemporaryFile() as feed:
             feed.write(self._prompt.encode())
             feed.seek(0)
