@@ -85,7 +85,7 @@ def scale(options):
     figures = []
     for size in (1_000_000, 10_000_000):
         with server(our_command(), project(options, history(size))) as client:
-            client.tools()
+            client.attempt("log", limit=0)  # It is refused once the SDK has loaded, and reads no plan.
             start = time.perf_counter()
             client.call("show_miniplan")
             first = (time.perf_counter() - start) * 1000

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from plan_testing import PLAN_LINES, plans
 from powerplan.merging.merge import merge_plans
+from powerplan.plan.notes import notes_of
 from powerplan.plan.parse import parse
 
 _CONFLICT = re.compile(
@@ -106,7 +107,7 @@ def _apply(edits, side):
 
 def _facts(data):
     plan = parse(data)
-    facts = {task.words: (task.done, task.section.id, set(plan.notes(task))) for task in plan.tasks}
+    facts = {task.words: (task.done, task.section.id, set(notes_of(plan, task))) for task in plan.tasks}
     assert len(facts) == len(plan.tasks)
     return facts
 

@@ -226,16 +226,6 @@ class Plan:
         line = self.text_between(start, self.line_end(task.bullet)).rstrip("\r\n")
         return TaskLine.read(line, task.bullet - start)
 
-    def notes(self, task: Task) -> list[str]:
-        """The lines under a task, other than its nested tasks, without their indentation."""
-        start, parts = self.line_end(task.bullet), []
-        for nested in self.nested_in(task):
-            if nested.parent is task:
-                parts.append(self.text_between(start, self.line_start(nested.bullet)))
-                start = nested.end
-        lines = "".join((*parts, self.text_between(start, task.end))).splitlines()
-        return [note for line in lines if (note := line.lstrip(" \t>").removeprefix("- ").strip())]
-
     def text_between(self, start: int, end: int) -> str:
         return self.source[start:end].decode()
 

@@ -84,7 +84,7 @@ def all_notes(readiness: Readiness, task: Task) -> list[str]:
             for line in signed_in([note]):
                 if (line.verb, line.text) not in known:
                     known.add((line.verb, line.text))
-                    notes.append(note.strip())
+                    notes.append(note.strip().removeprefix("- "))
     return notes
 
 

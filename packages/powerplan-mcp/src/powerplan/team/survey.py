@@ -9,6 +9,7 @@ from powerplan.identity.following import follow
 from powerplan.identity.names import id_in, name_of
 from powerplan.markdown.task_line import DONE_MARKS
 from powerplan.plan.model import Plan, Task
+from powerplan.plan.notes import notes_of
 from powerplan.storage.look import Look
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record import ticks
@@ -274,7 +275,7 @@ class Survey:
         distinct = {id(each.plan): each.plan for each in self._copies if each.plan is not self.plan}
         for plan in distinct.values():
             if plan and (twin := self.record.find(self.record.origin(task), plan)):
-                yield plan.notes(twin)
+                yield notes_of(plan, twin)
 
     @property
     def sources(self) -> object:

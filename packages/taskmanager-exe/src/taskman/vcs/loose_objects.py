@@ -32,7 +32,9 @@ def write_loose(objects: Path, kind: str, content: bytes) -> str:
     stored = b"%b %d\0%b" % (kind.encode(), len(content), content)
     name: str = sha1(stored, usedforsecurity=False).hexdigest()
     target = objects / name[:2] / name[2:]
-    if not target.exists():
+    try:
+        os.utime(target)  # As git does, so that pruning spares an old object that is wanted again.
+    except OSError:
         target.parent.mkdir(exist_ok=True)
         staged = target.with_name(f"tmp_obj_{os.urandom(6).hex()}")  # git knows this name as a leftover.
         staged.write_bytes(zlib.compress(stored, 1))
