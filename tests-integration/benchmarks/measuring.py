@@ -51,7 +51,7 @@ def peak_megabytes(pid):
 
 
 def print_table(title, columns, rows):
-    """A Markdown table, as docs/benchmarks.md holds them."""
+    """As Markdown."""
     print(f"\n### {title}\n\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}", flush=True)
     for row in rows:
         print(f"| {' | '.join(map(_cell, row))} |", flush=True)

@@ -106,8 +106,9 @@ def _run(options, name, needs, chance):
     )
     sleeps = " ".join(f"{id}) sleep {cost};;" for id, cost in costs.items())
     agent = (shutil.which("sh"), "-c", f"case $POWERPLAN_TASK in {sleeps} esac; echo > $POWERPLAN_TASK.txt")
+    command = our_command()  # The first call installs it.
     start = time.perf_counter()
-    result = run(our_command(), "run", "--json", "--agents", _WORKERS, "--", *agent, cwd=main)
+    result = run(command, "run", "--json", "--agents", _WORKERS, "--", *agent, cwd=main)
     seconds = time.perf_counter() - start
     assert len(json.loads(result.stdout)["landed"]) == len(costs)
     request = {
