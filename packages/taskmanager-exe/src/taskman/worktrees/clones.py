@@ -11,6 +11,7 @@ from taskman.paths import TRACKING, relative_path
 from taskman.store.clone import Store
 from taskman.store.state import new_state
 from taskman.vcs.git import Git
+from taskman.vcs.loose_objects import write_loose
 from taskman.vcs.refs import clear_abandoned_locks
 from taskman.worktrees.adopt import MAKING_JJ, leave_shared_repository
 
@@ -36,6 +37,8 @@ def make_clone(store: Store, main: Store, url: str, *, is_new_origin: bool) -> N
         git = store.git
         clear_abandoned_locks(git.git_dir, "HEAD", "config", "packed-refs", TRACKING)
         git.run("init", "--quiet", "--template=")
+        # jj 0.37 commits the empty tree without storing it, and `git fsck` then calls it missing.
+        write_loose(git.git_dir / "objects", "tree", b"")
         for name, line in _GIT_FILES.items():
             add_line(git.git_dir / name, line)
         git.set_setting("remote.origin.url", url)
