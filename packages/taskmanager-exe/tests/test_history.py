@@ -8,6 +8,7 @@ from harness.agent_files import append, cli, clones, jj, read, sync_all, write
 from planwork_core.errors import InvalidArgument
 from taskman.errors import NotFound
 from taskman.store import atomic_swap
+from taskman.store.fingerprint import fingerprint_of
 from taskman.vcs.process import Runner
 
 VERSIONS = ["Use Redis for ÉTÉ\n", "Use Redis for ÉTÉ\nport (6379)\n", "port (6379)\n"]
@@ -199,6 +200,9 @@ def test_the_number_of_processes_does_not_grow_with_history(store, monkeypatch):
     def count():
         started.clear()
         append(store, "line")
+        # Within the same tick of the file system's clock, the next call rightly reads the files again.
+        while not fingerprint_of(store):
+            time.sleep(0.001)
         taskman.history_diffs(store, "STATUS.md", "root()")
         taskman.history_batch(store, "STATUS.md", "root()")
         taskman.history_search(store, "line")
