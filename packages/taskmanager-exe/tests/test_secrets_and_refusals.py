@@ -59,15 +59,21 @@ def test_deleting_a_refused_file_is_enough(machines):
     assert "keep the trace" in git(remote, "log", "main")
 
 
-@pytest.mark.parametrize("answer", ["follow", "refill"])
-@pytest.mark.parametrize("is_remote", [True, False])
-def test_a_rewound_origin_is_not_refilled_unasked(request, is_remote, answer):
+def after_a_purge(request, is_remote):
+    """Two clones that have a leak, and their origin, which has been rewound to before it."""
     ada, bob, *remote = request.getfixturevalue("machines" if is_remote else "pair")
     origin = remote[0] if remote else ada.project / ".agent-files.git"
     good = git(origin, "rev-parse", "main").strip()
     write(ada, "hunter2\n", "leak.md")
     sync_all(ada, bob)
     git(origin, "update-ref", "refs/heads/main", good)
+    return ada, bob, origin
+
+
+@pytest.mark.parametrize("answer", ["follow", "refill"])
+@pytest.mark.parametrize("is_remote", [True, False])
+def test_a_rewound_origin_is_not_refilled_unasked(request, is_remote, answer):
+    ada, bob, origin = after_a_purge(request, is_remote)
     append(bob, "- unpushed")
     assert "has lost history" in cli(bob.root, "resume").stdout
     for stale in (None, "keep", "meant"):
@@ -85,12 +91,7 @@ def test_a_rewound_origin_is_not_refilled_unasked(request, is_remote, answer):
 
 @pytest.mark.parametrize("is_remote", [True, False])
 def test_a_fetch_by_hand_does_not_hide_a_rewind(request, is_remote):
-    ada, bob, *remote = request.getfixturevalue("machines" if is_remote else "pair")
-    origin = remote[0] if remote else ada.project / ".agent-files.git"
-    good = git(origin, "rev-parse", "main").strip()
-    write(ada, "hunter2\n", "leak.md")
-    sync_all(ada, bob)
-    git(origin, "update-ref", "refs/heads/main", good)
+    ada, bob, origin = after_a_purge(request, is_remote)
     for store in (ada, bob):
         git(store.root, "fetch", "--quiet", "origin")
         with pytest.raises(taskman.Rewound):

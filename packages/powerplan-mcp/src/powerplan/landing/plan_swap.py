@@ -90,7 +90,7 @@ def start_afresh(file: PlanFile, data: bytes | None) -> None:
     PlanSwap(file).keep()
     with replacing(file) as (folder, old):
         if new := data or old:
-            plan = parse(new, file.session.plans.get(file.location))
+            plan = file.session.plans.parse(file.location, new)
             save_seen(folder, Seen(), plan, head_of(folder.checkout), file.clock())
             if new != old:
                 file.path.parent.mkdir(parents=True, exist_ok=True)

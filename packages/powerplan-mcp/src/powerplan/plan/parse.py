@@ -70,9 +70,10 @@ def _unframed(data: bytes) -> tuple[bytes, Framing]:
     if not source or source.endswith((b"\n", b"\r")):
         return source, Framing(bom)
     last = max(source.rfind(b"\n"), source.rfind(b"\r"), 0)
-    newline = (
-        b"\r\n" if source.endswith(b"\r\n", 0, last + 1) else b"\r" if source[last] == ord("\r") else b"\n"
-    )
+    if source.endswith(b"\r\n", 0, last + 1):
+        newline = b"\r\n"
+    else:
+        newline = b"\r" if source[last] == ord("\r") else b"\n"
     return source + newline, Framing(bom, final_newline=False)
 
 
