@@ -6,7 +6,7 @@ The public names are those of `planner.__all__`. They load, and pydantic with th
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-__version__ = "0.2.0"
+__version__ = "1.0.0"
 
 if TYPE_CHECKING:
     from agent_task_planner.planner import *  # noqa: F403

@@ -1,3 +1,3 @@
 """What the planwork tools share: safe files, project discovery, MCP serving and client set-up."""
 
-__version__ = "0.2.0"
+__version__ = "1.0.0"

@@ -8,7 +8,7 @@ Each name is imported when it is first used, since a hook starts this package af
 
 from importlib import import_module
 
-__version__ = "0.2.0"
+__version__ = "1.0.0"
 
 TYPE_CHECKING = False  # Importing `typing` would cost more than all else here.
 if TYPE_CHECKING:
