@@ -74,12 +74,18 @@ def test_whole_floats_numeric_ids_and_nulls_are_read_as_meant():
 
 
 def test_outcomes_and_selections_name_known_tasks_once():
-    assert "mean 'remaining_budget'" in refusal(GOOD, NextActionRequest)
     both = as_next(GOOD, succeeded=["fetch"], failed=["fetch"])
     assert "'fetch' is in both succeeded and failed" in refusal(both, NextActionRequest)
     assert "'fech' in cancelled" in refusal(as_next(GOOD, cancelled=["fech"]), NextActionRequest)
     assert "mean 'fetch'" in refusal(GOOD | {"selected": ["fech"]}, CheckRequest)
     assert "Duplicate id 'fetch'" in refusal(GOOD | {"selected": ["fetch", "fetch"]}, CheckRequest)
+
+
+def test_the_next_action_takes_a_budget_only_where_that_is_what_remains():
+    assert NextActionRequest.model_validate(GOOD).left_to_spend == 9
+    assert "the whole or what is left" in refusal(GOOD | {"failed": ["fetch"]}, NextActionRequest)
+    assert "both budget and remaining_budget" in refusal(GOOD | {"remaining_budget": 9}, NextActionRequest)
+    assert "remaining_budget is missing" in refusal({"tasks": []}, NextActionRequest)
 
 
 def test_the_limit_on_tasks():

@@ -100,7 +100,7 @@ def plan_next_action(
 ) -> NextActionResult:
     """The task to attempt now that gains the most on average, given all outcomes so far."""
     clock = Clock(request.time_limit_seconds, cancelled, progress)
-    graph, budget = request.graph, request.remaining_budget
+    graph, budget = request.graph, request.left_to_spend
     situation = situation_of(request)
     if situation.promised:
         require_room(graph, situation.promised, budget)
@@ -122,9 +122,8 @@ def plan_next_action(
         explanation = explainer.explain(situation.stopped)
         remarks += notes.on_explanation(clock)
     order = [situation.ids[task] for task in advice.order]
-    attempted = request.succeeded + request.failed + request.running
     excused = {*graph.names([*situation.stopped, *situation.lost]), *request.running}
-    _require_feasible(violations(request, order, budget, request.succeeded, attempted, excused))
+    _require_feasible(violations(request, order, budget, request.succeeded, request.attempted, excused))
     return NextActionResult(
         action=order[0] if order else None,
         reason=notes.why_act(situation, advice) if order else notes.why_stop(request, situation, advice),

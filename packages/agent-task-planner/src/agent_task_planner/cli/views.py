@@ -46,7 +46,7 @@ def _next_action_view(result: NextActionResult, request: NextActionRequest) -> s
             f"Next: {label(result.action)}. {result.reason}",
             _table(request, result.execution_order, with_chance=with_chance),
             f"Expected utility {round(result.expected_utility, 4):.16g} ({proof}), "
-            f"planned cost {result.total_cost} of {request.remaining_budget}.",
+            f"planned cost {result.total_cost} of {request.left_to_spend}.",
             *_remarks(result),
         ]
     )

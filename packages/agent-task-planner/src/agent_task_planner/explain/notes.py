@@ -88,7 +88,7 @@ def why_stop(request: NextActionRequest, situation: Situation, advice: Advice) -
     if situation.reserved:
         return "The rest of the budget is kept for required tasks that wait for a running one."
     if any(situation.problem.utility):
-        return f"Nothing worth doing fits the remaining budget of {request.remaining_budget}."
+        return f"Nothing worth doing fits the remaining budget of {request.left_to_spend}."
     if request.running:
         return "Nothing is worth starting until a running task ends."
     if situation.ids:

@@ -33,7 +33,7 @@ def situation_of(request: NextActionRequest) -> Situation:
     graph = request.graph
     outcome = {graph.number[task_id]: name for name, ids in request.outcomes.items() for task_id in ids}
     chance = [1.0 if task.success_probability is None else task.success_probability for task in graph.tasks]
-    whole = graph.problem(request.remaining_budget)._replace(
+    whole = graph.problem(request.left_to_spend)._replace(
         prerequisites=[
             (task, required)
             for task, required in graph.prerequisites

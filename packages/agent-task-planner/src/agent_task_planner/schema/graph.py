@@ -30,7 +30,7 @@ class Priced(Protocol):
     def title(self) -> str | None: ...
 
 
-IdPairs = Sequence[tuple[str, str]]
+IdPairs = Sequence[Sequence[str]]
 
 
 class TaskGraph:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -20,7 +20,17 @@ from pydantic_core import PydanticCustomError
 from agent_task_planner.schema import limits
 from agent_task_planner.schema.errors import InvalidRequest, refusal_of
 from agent_task_planner.schema.graph import TaskGraph
-from agent_task_planner.schema.numbers import Amount
+from agent_task_planner.schema.numbers import Amount, Number
+
+T = TypeVar("T")
+
+# A caller may pass lists. They are kept as tuples, so that a checked request cannot change.
+if TYPE_CHECKING:
+    Many = Sequence[T]
+    IdPair = Sequence[str]
+else:
+    Many = tuple[T, ...]
+    IdPair = tuple[str, str]
 
 
 def not_boolean(value: object) -> object:
@@ -33,7 +43,7 @@ Probability = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False), BeforeVal
 Seconds = Annotated[
     float, Field(ge=0, le=limits.MAX_SECONDS, allow_inf_nan=False), BeforeValidator(not_boolean)
 ]
-Ids = Annotated[tuple[str, ...], Field(max_length=limits.MAX_TASKS, fail_fast=True)]
+Ids = Annotated[Many[str], Field(max_length=limits.MAX_TASKS, fail_fast=True)]
 
 
 class Value(BaseModel):
@@ -45,7 +55,7 @@ class Task(Value):
     utility: Amount
     cost: Amount
     success_probability: Probability | None = None
-    title: str | None = Field(None, max_length=limits.MAX_TITLE_LENGTH)
+    title: str | None = Field(default=None, max_length=limits.MAX_TITLE_LENGTH)
 
 
 class Prerequisite(Value):
@@ -56,22 +66,25 @@ class Prerequisite(Value):
 class Request(Value):
     """The tasks and constraints that all operations take."""
 
-    tasks: tuple[Task, ...] = Field(
+    tasks: Many[Task] = Field(
         max_length=limits.MAX_TASKS,
         fail_fast=True,
         description="utility and cost are numbers from 0; success_probability is 0 to 1, default 1",
     )
-    conflicts: tuple[tuple[str, str], ...] = Field(
-        (), max_length=limits.MAX_CONSTRAINTS, fail_fast=True, description="Pairs of ids that cannot both run"
+    conflicts: Many[IdPair] = Field(
+        default=(),
+        max_length=limits.MAX_CONSTRAINTS,
+        fail_fast=True,
+        description="Pairs of ids that cannot both run",
     )
-    prerequisites: tuple[Prerequisite, ...] = Field(
-        (),
+    prerequisites: Many[Prerequisite] = Field(
+        default=(),
         max_length=limits.MAX_CONSTRAINTS,
         fail_fast=True,
         description="task can run only after requires has succeeded",
     )
 
-    required: Ids = Field((), description="Ids that the plan must include")
+    required: Ids = Field(default=(), description="Ids that the plan must include")
 
     @cached_property
     def graph(self) -> TaskGraph:
@@ -103,9 +116,12 @@ class Request(Value):
 
 class SolveRequest(Request):
     time_limit_seconds: Seconds = Field(
-        limits.DEFAULT_SECONDS, description=f"Default {limits.DEFAULT_SECONDS}, at most {limits.MAX_SECONDS}"
+        default=limits.DEFAULT_SECONDS,
+        description=f"Default {limits.DEFAULT_SECONDS}, at most {limits.MAX_SECONDS}",
     )
-    explain: bool = Field(False, description="Also say why each task is left out, and what more budget buys")
+    explain: bool = Field(
+        default=False, description="Also say why each task is left out, and what more budget buys"
+    )
 
 
 class PlanRequest(SolveRequest):
@@ -113,17 +129,31 @@ class PlanRequest(SolveRequest):
 
 
 class NextActionRequest(SolveRequest):
-    remaining_budget: Amount = Field(description="What is left now; finished tasks are not charged again")
+    remaining_budget: Amount | None = Field(
+        default=None, description="What is left now; finished tasks are not charged again"
+    )
+    budget: Amount | None = Field(default=None, description="Instead, before any attempt")
     succeeded: Ids = ()
-    failed: Ids = Field((), description="Attempted in vain: blocks dependants and rules out conflicts")
-    cancelled: Ids = Field((), description="Never attempted: blocks dependants only")
-    running: Ids = Field((), description="Under way elsewhere: rules out conflicts; dependants wait")
+    failed: Ids = Field(
+        default=(), description="Attempted in vain: blocks dependants and rules out conflicts"
+    )
+    cancelled: Ids = Field(default=(), description="Never attempted: blocks dependants only")
+    running: Ids = Field(default=(), description="Under way elsewhere: rules out conflicts; dependants wait")
 
     @property
-    def outcomes(self) -> dict[str, tuple[str, ...]]:
+    def left_to_spend(self) -> Number:
+        return self.remaining_budget or self.budget or 0
+
+    @property
+    def attempted(self) -> list[str]:
+        return [*self.succeeded, *self.failed, *self.running]
+
+    @property
+    def outcomes(self) -> dict[str, Many[str]]:
         return {name: getattr(self, name) for name in ("succeeded", "failed", "cancelled", "running")}
 
     def _check_ids(self, graph: TaskGraph) -> None:
+        self._check_budget()
         listed_in: dict[str, str] = {}
         for outcome, ids in self.outcomes.items():
             graph.require_known(ids, outcome)
@@ -133,6 +163,15 @@ class NextActionRequest(SolveRequest):
                         f"Task {task_id!r} is in both {listed_in[task_id]} and {outcome}.",
                         "List it only under its latest outcome.",
                     )
+
+    def _check_budget(self) -> None:
+        hint = "Give remaining_budget alone: what is left to spend now."
+        if self.budget is None and self.remaining_budget is None:
+            raise InvalidRequest("remaining_budget is missing.", hint)
+        if self.budget is not None and self.remaining_budget is not None:
+            raise InvalidRequest("The request has both budget and remaining_budget.", hint)
+        if self.budget is not None and self.attempted:
+            raise InvalidRequest("After an attempt, budget could mean the whole or what is left.", hint)
 
 
 class CheckRequest(Request):

@@ -10,7 +10,7 @@ from agent_task_planner.schema import limits
 from agent_task_planner.schema.errors import InvalidRequest
 from agent_task_planner.schema.graph import TaskGraph
 from agent_task_planner.schema.numbers import Amount, as_number, exact, exact_sum
-from agent_task_planner.schema.requests import Ids, SolveRequest, Task, Value, not_boolean
+from agent_task_planner.schema.requests import Ids, Many, SolveRequest, Task, Value, not_boolean
 
 TeamSize = Annotated[int, Field(ge=1), BeforeValidator(not_boolean)]
 
@@ -27,7 +27,7 @@ class Resource(Value):
     id: str = Field(min_length=1, max_length=limits.MAX_ID_LENGTH)
     capacity: Amount
     tasks: Ids
-    amounts: tuple[Amount, ...] | None = None
+    amounts: Many[Amount] | None = None
 
     @property
     def uses(self) -> dict[str, Amount]:
@@ -37,21 +37,23 @@ class Resource(Value):
 
 
 class ScheduleRequest(SolveRequest):
-    tasks: tuple[TimedTask, ...] = Field(
+    tasks: Many[TimedTask] = Field(
         max_length=limits.MAX_TASKS,
         fail_fast=True,
         description="cost is the time taken; 0 is a milestone, which needs no agent. utility defaults to 1",
     )
-    explain: bool = Field(False, description="Also the finish by team size, and if estimates are off")
-    agents: TeamSize | None = Field(None, description="Default: no limit")
-    resources: tuple[Resource, ...] = Field(
-        (),
+    explain: bool = Field(default=False, description="Also the finish by team size, and if estimates are off")
+    agents: TeamSize | None = Field(default=None, description="Default: no limit")
+    resources: Many[Resource] = Field(
+        default=(),
         max_length=limits.MAX_RESOURCES,
         fail_fast=True,
         description="Held while tasks run, such as a file (capacity 1). amounts: one a task, default 1",
     )
-    running: Ids = Field((), description="Under way: these start at 0, and cost is the time left")
-    deadline: Amount | None = Field(None, description="Do only the most utility that can finish by then")
+    running: Ids = Field(default=(), description="Under way: these start at 0, and cost is the time left")
+    deadline: Amount | None = Field(
+        default=None, description="Do only the most utility that can finish by then"
+    )
 
     def _check_ids(self, graph: TaskGraph) -> None:
         graph.require_known(self.running, "running")
