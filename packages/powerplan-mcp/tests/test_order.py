@@ -283,14 +283,6 @@ def test_the_order_after_a_tick_is_that_of_a_fresh_read(name):
             assert answers(plan) == answers(powerplan.parse(plan.data))
 
 
-def test_a_tick_does_not_make_the_graph_anew():
-    text = written("T1 a", "T2 b", "T3 c")
-    plan = powerplan.parse(text.encode())
-    links = order_of(plan).graph.links
-    later = powerplan.parse(text.replace("[ ]", "[x]", 1).encode(), plan)
-    assert order_of(later).graph.links[2] is links[2]
-
-
 def test_an_empty_phase_a_table_and_the_placeholder_are_named(tmp_path):
     plan = plan_file(tmp_path, written("## Phase 1", "- [x] A", "## Phase 2"), "ada")
     assert [row["is_complete"] for row in powerplan.list_iterations(plan)["iterations"]] == [True, False]

@@ -10,12 +10,13 @@ from powerplan.importing.model import Export, Issue
 from powerplan.importing.wording import TITLE_GUARD
 from powerplan.markdown.ids import made_up_id
 from powerplan.plan.model import Plan, Task
+from powerplan.plan.order.outline import IMPORTED
 
 _LONGEST_ID = 64
 
 
 def heading_of(export: Export) -> str:
-    return f"Imported from {export.tracker} {export.project}".rstrip()
+    return f"{IMPORTED}{export.tracker} {export.project}".rstrip()
 
 
 def is_under(title: str, heading: str) -> bool:

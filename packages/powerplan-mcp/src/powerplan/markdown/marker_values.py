@@ -94,7 +94,7 @@ READERS = {
     "cost": Reader(hours, "a number from 0 to 10^12, or a time such as 30m, 1.5h or 2d"),
     "chance": Reader(_chance, "a number from 0 to 1, such as 0.7"),
     "priority": Reader(lambda text: _PRIORITIES.get(text.lower()), "P0 to P4, critical, high, medium or low"),
-    "for": Reader(str, "human, or an agent id"),
+    "for": Reader(str, "human, agent, or an agent's id"),
     "tags": Reader(_words, "a list of words"),
     "files": Reader(_words, "a list of paths or globs"),
     "status": Reader(lambda text: _STATUSES.get(text.lower()), "failed or dropped"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from powerplan.plan.model import Plan, Task
-from powerplan.plan.order.edges import is_any_order
+from powerplan.plan.order.directives import is_any_order
 from powerplan.plan.order.solved import order_of
 
 

@@ -21,7 +21,6 @@ from powerplan.plan.tasks import Entries, Section, Task, TasksById
 if TYPE_CHECKING:
     from powerplan.plan.archive import Archive
     from powerplan.plan.foreign import ForeignNeed
-    from powerplan.plan.order.solved import Order
 
 __all__ = ["Framing", "Plan", "Section", "Task"]
 
@@ -67,8 +66,6 @@ class Plan:
         self.archive: Archive | None = None
         self.foreign: Mapping[str, ForeignNeed] = {}
         """How its needs in other plans stand. Only a `PlanFile` knows this and the archive."""
-        self.last_order: Order | None = None
-        """Of this version or an earlier one. The next is worked out sooner from it."""
         self._derived: dict[object, Any] = {}
 
     def linked(self, archive: Archive | None, foreign: Mapping[str, ForeignNeed]) -> Plan:

@@ -42,7 +42,6 @@ def parse(data: bytes, earlier: Plan | None = None) -> Plan:
     plan = Plan(data, source, framing, blocks, sections, settle_ids(chapters))
     if earlier:
         plan.archive, plan.foreign = earlier.archive, earlier.foreign
-        plan.last_order = earlier.last_order
     return plan
 
 

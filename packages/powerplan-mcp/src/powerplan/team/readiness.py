@@ -36,11 +36,11 @@ _AT_THE_ROOT = (
 class Readiness:
     """A view of one moment. Needs count as done only once the tick is in this copy."""
 
-    def __init__(self, survey: Survey, agent: str | None) -> None:
+    def __init__(self, survey: Survey, agent: str | None, *, unattended: bool = False) -> None:
         self.survey = survey
         self.plan = survey.plan
         self.record = survey.record
-        self.order = order_of(self.plan, survey.reopened)
+        self.order = order_of(self.plan, survey.reopened, unattended=unattended)
         self.claims = survey.record.claims
         """The live claims, by task id."""
         self._held = dict(survey.held)
@@ -57,10 +57,10 @@ class Readiness:
                 self._own_steps.append(position)
 
     @classmethod
-    def of(cls, file: PlanFile) -> Readiness:
+    def of(cls, file: PlanFile, *, unattended: bool = False) -> Readiness:
         """It waits for no writer and no network."""
         made: list[Readiness] = []
-        file.look(lambda look: made.append(cls(Survey(file, look), file.agent)))
+        file.look(lambda look: made.append(cls(Survey(file, look), file.agent, unattended=unattended)))
         return made[-1]
 
     def scope(self, version: str | None) -> Scope:
@@ -79,7 +79,7 @@ class Readiness:
                 or not (scope.offers(box) or (box.position in self._own_steps and not scope.is_named))
             ):
                 continue
-            may_clash = box.item.markers.assignee or box.parent or box.position in rivals or self._held_files
+            may_clash = box.assignee or box.parent or box.position in rivals or self._held_files
             if not (may_clash and any(self._clashes(box))):
                 yield at(box.position)
 
@@ -117,11 +117,7 @@ class Readiness:
 
     def for_people(self) -> list[int]:
         """The positions of the open tasks that are marked `[for: human]`."""
-        return [
-            box.position
-            for box in self.order.open_boxes
-            if box.role == "work" and is_person(assignee_of(box))
-        ]
+        return [box.position for box in self.order.open_boxes if box.role == "work" and box.is_for_person]
 
     def unmerged(self) -> list[Task]:
         """Finished elsewhere and not merged here; or finished here, on a branch, and not yet on the trunk."""
@@ -207,9 +203,8 @@ class Readiness:
         """What others hold or have done that rules it out."""
         ids = self.plan.ids
         yield from self._rivals_taken(box)
-        assignee = assignee_of(box)
-        if assignee and (assignee != self._agent or is_person(assignee)):
-            yield Obstacle("for", detail="a person" if is_person(assignee) else assignee)
+        if box.assignee and (box.assignee != self._agent or box.is_for_person):
+            yield Obstacle("for", detail="a person" if box.is_for_person else box.assignee)
         holder = box.parent
         while holder:
             own = self.own_standing(holder)
@@ -255,7 +250,7 @@ class Readiness:
         for position in sorted({*order.stalled, *self._held, *self.for_people()}):
             box = order.boxes.at.get(position)
             standing = self.own_standing(box) if box else None
-            if box and not standing and is_person(box.item.markers.assignee):
+            if box and not standing and box.is_for_person and (box.sign or box.item.markers.assignee):
                 standing = Standing("waiting", (Obstacle("for", detail="a person"),))
             if standing and standing.obstacles and standing.obstacles[0].kind in _AT_THE_ROOT:
                 root = Obstacle("root", self.plan.ids[position], cause=standing.obstacles[0])
@@ -265,13 +260,3 @@ class Readiness:
                     found |= dict.fromkeys(behind, root)
                     queue += behind
         return found
-
-
-def assignee_of(box: Box | None) -> str | None:
-    while box and not box.item.markers.assignee:
-        box = box.parent
-    return box.item.markers.assignee if box else None
-
-
-def is_person(assignee: str | None) -> bool:
-    return (assignee or "").casefold() == "human"

@@ -9,7 +9,7 @@ from powerplan.plan.model import Plan, Task
 from powerplan.plan.order.boxes import Box
 from powerplan.plan.order.files import HeldFiles, files_of
 from powerplan.team.network import Network
-from powerplan.team.readiness import Readiness, assignee_of, is_person
+from powerplan.team.readiness import Readiness
 from powerplan.team.scope import Scope
 
 _DURATION = re.compile(rb"(?i)\[cost ?: ?[0-9.]+ ?[mhd]")
@@ -70,7 +70,7 @@ class Workload:
 
     def _needs_a_person(self, box: Box) -> bool:
         has_stuck_parent = box.parent and self._readiness.standing(self._task(box)).involves("parent")
-        return is_person(assignee_of(box)) or bool(has_stuck_parent)
+        return box.is_for_person or bool(has_stuck_parent)
 
     def _task(self, box: Box) -> Task:
         return self._readiness.plan.entries.at(box.position)
@@ -105,7 +105,7 @@ class Workload:
             index.add([path], nth)
         meant_for: dict[str | None, set[int]] = {}
         for box in self.boxes:
-            meant_for.setdefault(assignee_of(box), set()).add(box.position)
+            meant_for.setdefault(box.assignee, set()).add(box.position)
         groups += [group for agent, group in meant_for.items() if agent]
         # Tasks that were claimed by force share a file already.
         apart = (sorted(group - set(sorted(group & self._claims.keys())[1:])) for group in groups)

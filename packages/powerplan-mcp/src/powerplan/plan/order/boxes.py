@@ -13,9 +13,12 @@ from powerplan.markdown.patterns import pattern
 from powerplan.markdown.task_line import DONE_MARKS
 from powerplan.plan.model import Plan
 from powerplan.plan.order.outline import Outline, Part, numeric
+from powerplan.plan.order.unattended import Sign, sign_on_task
 from powerplan.plan.order.words import Mention, mentions_on
 
 PLACEHOLDER = "Break the goal into tasks"
+PERSON, ANY_AGENT = "human", "agent"
+"""What `[for:]` takes besides an agent's id."""
 
 Role = Literal[
     "work",
@@ -60,7 +63,7 @@ class Cues(NamedTuple):
 class Box:
     """An entry under a heading that has open ones."""
 
-    __slots__ = ("children", "cues", "item", "optional", "parent", "part", "position", "role")
+    __slots__ = ("children", "cues", "item", "optional", "parent", "part", "position", "role", "sign")
 
     def __init__(self, position: int, item: Item, part: Part, parent: Box | None) -> None:
         self.position = position
@@ -73,6 +76,25 @@ class Box:
         if item.cues is None:
             item.cues = _read_cues(item)
         self.cues: Cues = item.cues
+        self.sign: Sign | None = None
+        """Why a run leaves it alone. Only an unattended reading has any."""
+
+    @property
+    def marked_for(self) -> str | None:
+        """Its `[for:]`, or that of the nearest task around it."""
+        return self.item.markers.assignee or (self.parent.marked_for if self.parent else None)
+
+    @property
+    def assignee(self) -> str | None:
+        """`PERSON`, an agent's id, or None if any agent may take it."""
+        if self.sign and self.sign.kind == "person":
+            return PERSON
+        name = self.marked_for
+        return name and {PERSON: PERSON, ANY_AGENT: None}.get(name.casefold(), name)
+
+    @property
+    def is_for_person(self) -> bool:
+        return self.assignee == PERSON
 
     @property
     def is_reopened(self) -> bool:
@@ -156,6 +178,8 @@ class Boxes:
             else:
                 outermost.append(box)
             box.role = self._role(box)
+            if self._outline.is_unattended and (part.sign or not part.aside):
+                _read_sign(box)
         for box in parents:
             if box.role in LIVE and _is_container(box):
                 box.role = "container"
@@ -180,10 +204,23 @@ class Boxes:
         if box.position in self.overview:
             return "overview"
         why = box.part.aside[0] if box.part.aside else None
-        is_named_work = why == "criteria" and (box.item.label or box.item.markers.id)
-        if why and not (is_named_work or (why == "closed" and box.is_reopened)):
+        is_named_work = why == "criteria" and (box.item.label or box.item.markers.id or _is_for_agents(box))
+        is_overruled = why == "parked" and box.part.sign and box.marked_for
+        if why and not (is_named_work or is_overruled or (why == "closed" and box.is_reopened)):
             return why
         return "placeholder" if box.item.words == PLACEHOLDER and box.part.name == "v0.1.0" else None
+
+
+def _is_for_agents(box: Box) -> bool:
+    return (box.marked_for or "").casefold() == ANY_AGENT
+
+
+def _read_sign(box: Box) -> None:
+    """Any `[for:]` overrules a guess. A line of a checklist goes with its task, whatever it says."""
+    if box.role in (*LIVE, "parked") and not box.marked_for:
+        box.sign = (box.parent and box.parent.sign) or box.part.sign or sign_on_task(box.item.words)
+        if box.sign and box.sign.kind == "backlog":
+            box.role = "parked"
 
 
 def is_checklist_item(item: Item) -> bool:

@@ -5,24 +5,15 @@ from __future__ import annotations
 from itertools import groupby
 
 from powerplan.markdown.markers import Markers
-from powerplan.markdown.patterns import pattern
 from powerplan.plan.model import Plan
 from powerplan.plan.order.boxes import GIVEN_UP, LIVE, Box, Boxes
+from powerplan.plan.order.directives import is_any_order
 from powerplan.plan.order.graph import STRENGTH, WRITTEN, Gate, Graph, Link
 from powerplan.plan.order.implied import Implied, holding
 from powerplan.plan.order.outline import Outline, Part, holds_tasks
 from powerplan.plan.order.said import Said
 from powerplan.plan.order.waves import read_waves
 from powerplan.plan.order.written import is_foreign, needs_of, unreadable
-
-_ANY_ORDER = pattern(rb"(?im)^[ \t]*<!--\s*powerplan:\s*any[ -]order\s*-->")
-
-
-def is_any_order(plan: Plan) -> bool:
-    text = plan.blocks.text
-    found = _ANY_ORDER.finditer(text) if b"<!--" in text else ()
-    # In a code block it is an example.
-    return any((plan.literal_start(each.end() - 1) or 0) >= each.start() for each in found)
 
 
 class GraphBuilder:
@@ -38,7 +29,7 @@ class GraphBuilder:
 
     def build(self) -> Graph:
         plan, implied = self._plan, self._implied
-        if not plan.derived(is_any_order):
+        if not is_any_order(plan):
             implied.order_phases()
             waves = plan.derived(read_waves) if self._boxes.at else None
             if waves and waves.is_readable:

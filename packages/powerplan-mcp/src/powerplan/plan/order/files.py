@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from powerplan.markdown.patterns import pattern
 from powerplan.plan.model import Plan, Task
-from powerplan.plan.order.edges import is_any_order
+from powerplan.plan.order.directives import is_any_order
 
 _SUFFIXES = frozenset(
     """astro bash bat c cc cfg cjs clj cmake conf cpp cs csproj css csv dart env erb ex exs go gradle graphql

@@ -57,18 +57,6 @@ class Graph:
         self.gates[node], self.links[node] = gate, links
         return node
 
-    def without(self, nodes: Iterable[int], parts: Mapping[Part, Part]) -> Graph:
-        """For a later version, in which these tasks are done and the headings are other objects."""
-        graph = Graph(self.entries)
-        graph.links, graph.starts = dict(self.links), self.starts
-        for node in nodes:
-            graph.links.pop(node, None)
-        graph.gates = {
-            node: gate._replace(part=parts[gate.part]) if gate.part else gate
-            for node, gate in self.gates.items()
-        }
-        return graph
-
     def sorted(self) -> tuple[list[int], dict[int, list[int]]]:
         """The nodes that no cycle holds up, each after all that it waits for; and who waits for each."""
         links = self.links

@@ -11,6 +11,10 @@ from typing import Literal
 
 from powerplan.markdown.headings import Heading, Number, read_number
 from powerplan.plan.model import Plan, Section
+from powerplan.plan.order.unattended import Sign, sign_on_heading
+
+IMPORTED = "Imported from "
+"""How the title above another tracker's tasks starts."""
 
 
 class Part:
@@ -35,6 +39,8 @@ class Part:
         """Within this, numbered tasks are one sequence: a bundle, a phase, a version or the whole plan."""
         self.aside: tuple[Literal["backlog", "parked", "criteria", "closed"], Part] | None = None
         """Why its boxes are not offered, and the heading that says so."""
+        self.sign: Sign | None = None
+        """Why a run leaves its boxes alone. Only an unattended reading has any."""
 
     @property
     def name(self) -> str:
@@ -63,6 +69,16 @@ class Part:
         elif heading.phase == "closed" and (heading.number or heading.kind == "iteration"):
             self.aside = ("closed", self)
 
+    def read_sign(self) -> None:
+        """What is not meant for now is parked, so that it holds nothing up."""
+        if self.parent is None or (self.aside and not self.parent.sign):
+            return
+        # The title of the plan names the project, which may well be about approvals.
+        is_title = self.heading.level == 1 and self.parent.children[0] is self and not self.heading.number
+        self.sign = self.parent.sign or (None if is_title else sign_on_heading(self.heading.title))
+        if self.sign and self.sign.kind == "backlog":
+            self.aside = self.aside or ("parked", self)
+
     def walk(self) -> Iterator[Part]:
         """It and all under it, in the file's order. Headings nest six deep at most."""
         yield self
@@ -77,9 +93,10 @@ class Part:
 
 
 class Outline:
-    def __init__(self, plan: Plan, *, whole: bool = False) -> None:
+    def __init__(self, plan: Plan, *, whole: bool = False, unattended: bool = False) -> None:
         """Unless `whole`, finished versions are left out, which is most of a long plan."""
         self._plan = plan
+        self.is_unattended = unattended
         top = plan.sections[0]
         self.root = Part(top.heading, top, 0, 1, 0)
         self.parts = [self.root]
@@ -104,19 +121,27 @@ class Outline:
 
     def _add(self, section: Section, around: list[Part]) -> None:
         part = Part(section.heading, section, section.start, section.line, section.first)
-        part.put_under(around[-1])
-        around.append(part)
-        self.parts.append(part)
+        self._append(part, around)
         depth = len(around)
         for heading, offset, line, first in section.chapter.subheadings:
             self.parts[-1].stop = section.first + first
             while len(around) > depth and around[-1].heading.level >= heading.level:
                 around.pop()
             part = Part(heading, section, section.start + offset, section.line + line, section.first + first)
-            part.put_under(around[-1])
-            around.append(part)
-            self.parts.append(part)
+            self._append(part, around)
         del around[depth - 1 if section.heading.kind in ("iteration", "backlog") else depth :]
+
+    def _append(self, part: Part, around: list[Part]) -> None:
+        part.put_under(around[-1])
+        if self.is_unattended:
+            part.read_sign()
+        around.append(part)
+        self.parts.append(part)
+
+    def has_line(self, line: int) -> bool:
+        """Whether it is in no version that was left out."""
+        section = self.part_at(line).section
+        return line < section.line + section.chapter.lines
 
     def part_at(self, line: int) -> Part:
         return self.parts[bisect_right(self.parts, line, key=attrgetter("line")) - 1]

@@ -9,10 +9,9 @@ from powerplan.plan.model import Plan, Section, Task
 from powerplan.plan.order.boxes import Box, Boxes
 from powerplan.plan.order.cycles import break_cycles
 from powerplan.plan.order.edges import GraphBuilder
-from powerplan.plan.order.graph import Graph, Link
+from powerplan.plan.order.graph import Link
 from powerplan.plan.order.outline import Outline, Part
 from powerplan.plan.order.ranking import Ranking
-from powerplan.plan.order.ticks import leaves_the_rest, ticks_between
 from powerplan.plan.order.written import rivals
 
 _LONGEST_CYCLE_SHOWN = 20
@@ -22,21 +21,18 @@ class Order:
     """Holds only what is open, so a long history costs little. Get one from `order_of`."""
 
     def __init__(
-        self, plan: Plan, reopened: Container[int], *, whole: bool = False, earlier: Order | None = None
+        self, plan: Plan, reopened: Container[int], unattended: bool = False, *, whole: bool = False
     ) -> None:
-        """Given that of another version, it may take less time; the answers are the same."""
-        self._plan, self._ids, self._entries = plan, plan.ids, plan.entries
+        self._ids, self._entries = plan.ids, plan.entries
+        self.is_unattended = unattended
         self.rivals = plan.derived(rivals)
-        self.outline = Outline(plan, whole=whole or bool(reopened))
+        self.outline = Outline(plan, whole=whole or bool(reopened), unattended=unattended)
         self.boxes = Boxes(plan, self.outline, reopened, self.rivals)
-        self.graph = graph = (earlier and self._graph_from(earlier)) or GraphBuilder(
-            plan, self.outline, self.boxes
-        ).build()
+        self.graph = graph = GraphBuilder(plan, self.outline, self.boxes).build()
         self.sequence, self.waiters = graph.sorted()
         self.knots: list[list[int]] = []
         """The groups of nodes that wait for one another."""
-        self._had_cycles = len(self.sequence) < len(graph.links)
-        if self._had_cycles:
+        if len(self.sequence) < len(graph.links):
             self.knots = break_cycles(graph, graph.links.keys() - set(self.sequence))
             self.sequence, self.waiters = graph.sorted()
         self.passed: set[int] = set()
@@ -45,16 +41,6 @@ class Order:
         """The other nodes that wait for nothing."""
         self._settle()
         self.ranking = Ranking(plan, self.boxes.at, self.sequence, self.waiters)
-
-    def _graph_from(self, earlier: Order) -> Graph | None:
-        ticked = None if earlier._had_cycles else ticks_between(earlier._plan, self._plan)
-        if ticked is None or len(earlier.outline.parts) != len(self.outline.parts):
-            return None
-        if not leaves_the_rest(ticked, earlier.boxes, self.boxes):
-            return None
-        return earlier.graph.without(
-            ticked, dict(zip(earlier.outline.parts, self.outline.parts, strict=True))
-        )
 
     def _settle(self) -> None:
         links, gates, boxes, passed = self.graph.links, self.graph.gates, self.boxes.at, self.passed
@@ -158,14 +144,12 @@ class Order:
         return " → ".join(names if len(names) <= _LONGEST_CYCLE_SHOWN else [*names[:10], "…", *names[-9:]])
 
 
-def order_of(plan: Plan, reopened: frozenset[int] = frozenset()) -> Order:
-    """The tasks at the positions in `reopened` count as open although they are ticked."""
-    return plan.derived(Order, reopened) if reopened else plan.derived(_usual_order)
+def order_of(plan: Plan, reopened: frozenset[int] = frozenset(), *, unattended: bool = False) -> Order:
+    """The tasks at the positions in `reopened` count as open although they are ticked.
 
-
-def _usual_order(plan: Plan) -> Order:
-    plan.last_order = Order(plan, (), earlier=plan.last_order)
-    return plan.last_order
+    `unattended` is a run's reading: a manual check counts as `[for: human]`, and future work as parked.
+    """
+    return plan.derived(Order, reopened, unattended)
 
 
 def whole_order(plan: Plan) -> Order:
