@@ -36,7 +36,7 @@ def conflicted(pair):
 
 def test_sync_reports_only_what_happened(pair):
     ada, bob = pair
-    assert taskman.sync(ada, "idle") == ((None, "idle", [], [], []), [], [], [], False, [], [], [])
+    assert taskman.sync(ada, "idle") == ((None, "idle", [], [], []), [], [], [], False, [], [], [], [])
     append(ada, "news")
     pushed = taskman.sync(ada, "news")
     assert (pushed.checkpoint.files, pushed.pulled, pushed.pushed) == (["STATUS.md"], [], True)

@@ -1,6 +1,6 @@
 """taskman's refusals. The class name is the `error_type` of a JSON reply."""
 
-from typing import Literal
+from typing import Literal, cast
 
 from planwork_core.errors import PlanworkError
 
@@ -36,12 +36,20 @@ OnRewound = Literal["follow", "refill"]
 """The answers to `Rewound`."""
 
 
-class Conflict(PlanworkError):
-    """Files hold conflicts for the agent to resolve. `details["files"]` names them."""
+class FilesInDoubt(PlanworkError):
+    """A sync has stopped until the agent decides about some files."""
+
+    @property
+    def files(self) -> list[str]:
+        return cast("list[str]", self.details.get("files", []))
 
 
-class StaleOverwrite(PlanworkError):
-    """An edit undoes others' changes, or empties the store. `details["files"]` names the files."""
+class Conflict(FilesInDoubt):
+    """Files hold conflicts for the agent to resolve."""
+
+
+class StaleOverwrite(FilesInDoubt):
+    """An edit undoes others' changes, or empties the store."""
 
 
 OnStale = Literal["keep", "meant"]

@@ -1,5 +1,6 @@
 """Each operation, declared once. The server's tools and the commands are derived from these functions."""
 
+from functools import partial
 from typing import Annotated
 
 import taskman
@@ -26,10 +27,11 @@ def sync(
     reason: Reason,
     stale: Annotated[OnStale | None, "If you undid others' changes: keep them, or it is meant"] = None,
     rewound: Annotated[OnRewound | None, "Only if sync asks for it"] = None,
+    keep_both: bool = False,
 ) -> Answer:
     """Checkpoint .agent-files/, merge others' work in and push. On a conflict, edit the named files and
     sync again."""
-    return request.write(taskman.sync, views.synced, reason, stale, rewound)
+    return request.write(partial(taskman.sync, keep_both=keep_both), views.synced, reason, stale, rewound)
 
 
 def describe(request: Request, reason: Reason) -> Answer:

@@ -54,6 +54,8 @@ def _others_lines(result: Synced) -> list[str]:
     from taskman.syncing.stale.notices import listing
 
     lines = _files(result.new, result.checkpoint.held)
+    if result.clashes:
+        lines.append(f"kept both sides of a clash in: {_some(result.clashes)}")
     if result.restored:
         lines.append(f"brought back: {_some(result.restored)}")
     if result.kept:

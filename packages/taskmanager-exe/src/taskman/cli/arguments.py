@@ -24,6 +24,7 @@ _NOTES = {
     "end": "The same (default: @, the files now)",
     "query": "A few words, in any order",
     "name": "The folder under worktrees/, and its branch",
+    "keep_both": "Never stop at a clash: keep both sides, and name the files",
     "force": "Drop uncommitted code, never agent files",
 }
 

@@ -8,6 +8,7 @@ MARKERS = OPENING, SEPARATOR, CLOSING = b"<<<<<<< yours", b"=======", b">>>>>>> 
 
 _OURS = rb"(?m)^(?:\xef\xbb\xbf)?(?:%b|%b)[ \t\r]*$" % (OPENING, CLOSING)
 _JJS = rb"(?m)^(?:([<>])\1{6,} [Cc]onflict \d+ of \d+|%{7,} (?:diff from:|Changes from base))"
+_CONFLICT = rb"(?ms)^(?:\xef\xbb\xbf)?%b\r?\n(.*?)^%b\r?\n(.*?)^%b\r?$\n?" % MARKERS
 _ANY = rb"(?m)^(?:<{7}|>{7}|={7}[ \t\r]*$)"
 
 
@@ -20,8 +21,20 @@ def has_leftover_marker(text: bytes) -> bool:
 
 def their_side(marked: bytes) -> list[bytes]:
     """The lines of the other side of each conflict."""
-    sides = re.findall(rb"(?ms)^%b\r?$.*?^%b\r?\n(.*?)^%b\r?$" % MARKERS, marked)
-    return b"".join(sides).splitlines()
+    return b"".join(theirs for _, theirs in re.findall(_CONFLICT, marked)).splitlines()
+
+
+def only_side(marked: bytes, *, ours: bool) -> bytes:
+    """The text with each conflict decided for one side."""
+    return re.sub(_CONFLICT, rb"\1" if ours else rb"\2", marked)
+
+
+def without_markers(marked: bytes) -> bytes:
+    """The text with both sides of each conflict, also of one that is half resolved."""
+    text = re.sub(_CONFLICT, rb"\1\2", marked)
+    if has_leftover_marker(text):
+        return re.sub(rb"(?:%b|%b.*|^%b\r?$)\n?" % (_OURS[4:], _JJS[4:], SEPARATOR), b"", text, flags=re.M)
+    return text
 
 
 def bare_markers(text: bytes) -> int:

@@ -11,6 +11,7 @@ from taskman.vcs.git import REGULAR, SYMLINK, Change, Entry, Git
 
 BESIDE = ".conflict"
 """Ends the name of the other side's copy of a file that cannot hold markers."""
+_STRUCTURED = (".json", ".jsonc", ".toml", ".yaml", ".yml", ".xml")
 
 
 class Version(NamedTuple):
@@ -32,6 +33,11 @@ class Combined(NamedTuple):
     @property
     def clean(self) -> bool:
         return self.recorded == self.shown and self.beside is None
+
+
+def is_structured(path: str) -> bool:
+    """Whether two versions of a line, one below the other, would make the file invalid."""
+    return path.lower().endswith(_STRUCTURED)
 
 
 def text_lines(version: Version | None) -> list[bytes]:

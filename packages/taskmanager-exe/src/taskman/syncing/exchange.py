@@ -20,11 +20,13 @@ _PUSH_ATTEMPTS = 100
 class Exchange:
     """During this clone's turn at the origin."""
 
-    def __init__(self, store: Store, journal: Journal, origin: Origin, recorded: Recorded) -> None:
+    def __init__(
+        self, store: Store, journal: Journal, origin: Origin, recorded: Recorded, pulled: set[str]
+    ) -> None:
         self._store, self._journal, self._origin = store, journal, origin
         self._head, self._recorded = recorded.head, recorded
         self._tip = origin.fetch()
-        self.pulled: set[str] = set()
+        self.pulled = pulled
 
     def pull(self, rewound: OnRewound | None = None) -> None:
         store, head, tip = self._store, self._head, self._tip
