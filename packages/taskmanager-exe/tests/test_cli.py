@@ -58,7 +58,7 @@ def test_exit_statuses(tmp_path):
     assert [transcript(tmp_path, *words)[0] for words in ([], ["sync"], ["sync", "a", "--typo"])] == [1, 2, 2]
     status, text = transcript(tmp_path, "sync", "why")
     assert (status, "taskman init" in text, list(tmp_path.iterdir())) == (1, True, [])
-    assert run(script("taskmanager-exe"), "--version").stdout.startswith("taskman 0.")
+    assert run(script("taskmanager-exe"), "--version").stdout.startswith(f"taskman {taskman.__version__}")
 
 
 @pytest.mark.parametrize(
