@@ -4,6 +4,7 @@ import pytest
 
 import powerplan
 from plan_testing import plan_file
+from powerplan.plan.no_work import why_no_work
 from powerplan.team.batches import Batches
 from powerplan.team.caution import Caution
 from powerplan.team.readiness import Readiness
@@ -206,3 +207,25 @@ def test_a_batch_does_not_wait_for_a_person(tmp_path):
     batch = Batches(readiness, by_phase=False).around(readiness.plan.tasks[0])
     assert len(batch.tasks) == 2
     assert batch.is_whole
+
+
+NO_WORK = {
+    "headings": ("## Step 1: Add it\nProse.\n", "no_tasks"),
+    "a table": ("| Task | Status |\n|---|---|\n| Add it | open |\n", "tasks_in_table"),
+    "criteria": ("## Step 1\nProse.\n## Success criteria\n- [ ] Fast\n  - [ ] Very\n", "only_checks"),
+    "verification": ("## Verification\n- [x] Tests pass\n## Sign-off\n- [ ] Ada\n", "only_checks"),
+    "a person's tasks": ("- [ ] Buy a domain [for: human]\n", "no_tasks"),
+    "future work": ("## Future work\n- [ ] Themes\n", "no_tasks"),
+    "finished work": ("- [x] Add it\n## Verification\n- [ ] Tests pass\n", None),
+    "an overruled check": ("## Verification\n- [ ] Tests pass [for: agent]\n", None),
+}
+
+
+@pytest.mark.parametrize(("text", "code"), NO_WORK.values(), ids=NO_WORK)
+def test_a_file_with_no_work_for_an_agent_names_a_way_forward(tmp_path, text, code):
+    plan = plan_file(tmp_path, f"# Plan\n{text}")
+    why = why_no_work(plan.read())
+    assert (why and why["code"]) == code
+    assert why is None or "powerplan draft" in why["fix"]
+    faults = [each["code"] for each in powerplan.check_plan(plan)["issues"]]
+    assert faults == ([] if code in (None, "no_tasks") else [code])

@@ -54,6 +54,34 @@ ORDERS = {
     "newest first": (["## Sprint 3", "C", "## Sprint 2", "B"], "B C"),
     "phases under milestones": (["## Now", "### Phase 4", "A", "## Later", "### Phase 5", "B"], "A B"),
     "priorities": (["## Priority 1", "A", "## Priority 2", "B [needs: none]"], "A B"),
+    **{
+        f"phases by shape: {first}": ([f"## {first}", "A", "### More", "B", f"## {second}", "C"], "A+B C")
+        for first, second in [
+            ("🚀 Fase 1: Base", "**Fase 2** - Lancio"),
+            ("Week 1", "Weeks 2-3"),
+            ("Этап IV", "Этап V"),
+            ("User Story 1.9", "User Story 1.10"),
+            ("第九阶段基础", "第十阶段发布"),
+            ("阶段一 基础", "阶段二 发布"),
+            ("フェーズ１", "フェーズ２"),
+            ("1단계 준비", "2단계 배포"),
+            ("चरण १", "चरण २"),
+            ("1st week", "2nd week"),
+            ("一、基础", "二、发布"),
+            ("I. Base", "II. Launch"),
+            ("M1: Base", "M2: Launch"),
+            ("2027-01-02 Milestone 1", "2027-01-09 Milestone 2"),
+        ]
+    },
+    "shapes, newest first": (["## Woche 2", "B", "## Woche 1", "A"], "A B"),
+    "a need on a shape": (["## Fase 1", "A", "## Fase 2", "B", "## Fase 3 [needs: Fase 1]", "C"], "A B+C"),
+    "an overview of shapes": (["Fase 1: a", "Fase 2: b", "## Fase 1", "A", "## Fase 2", "B"], "A B"),
+    "two ids with no comma": (["A [id: setup]", "B [id: 2]", "C [needs: setup 2]"], "A+B C"),
+    "a date before a number": (
+        ["(2027-01-02) Step 1", "(2027-01-03 13:00Z) **Step 2**"],
+        "(2027-01-02) (2027-01-03",
+    ),
+    "bold before a number": (["- [ ] **[P]** T1 a", "- [ ] ✨ **T2** b"], "[P] ✨"),
     "a complete phase": (["## Phase 1", "A", "## Phase 2 (DONE)", "B", "## Phase 3", "C"], "A C"),
     "a tick in an overview": (["- [x] Phase 1: a", "Phase 2: b", "## Phase 1", "A", "## Phase 2", "B"], "B"),
     "a roadmap of rows alone": (["Phase 1: a", "Phase 2: b"], "Phase Phase"),
@@ -244,6 +272,36 @@ def test_loosening_is_one_edit_that_changes_no_id(tmp_path):
 )
 def test_nothing_is_hidden_in_silence(tmp_path, lines, code):
     assert codes(tmp_path, *lines) == [code]
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ("Priority 1", "Priority 2"),
+        ("P0: Now", "P1: Next"),
+        ("Prioridad 1", "Prioridad 2"),
+        ("Tier 1", "Tier 2"),
+        ("Option 1", "Option 2"),
+        ("方案一", "方案二"),
+        ("Version 1", "Version 2"),
+        ("v1", "v2"),
+        ("Python 3", "Vue 4"),
+        ("Issue 45", "Issue 12", "Issue 80"),
+        ("2027-01-02", "2027-01-03"),
+        ("Notes 2026", "Notes 2027"),
+    ],
+)
+def test_other_numbers_make_no_phases(titles):
+    plan = powerplan.parse("".join(f"## {title}\n- [ ] a\n" for title in titles).encode())
+    assert len(order_of(plan).ranked) == len(titles)
+
+
+@pytest.mark.parametrize(
+    ("words", "title"),
+    [("**1. Set up** the module", "Set up the module"), ("**T1** A **bold** word", "A **bold** word")],
+)
+def test_a_title_has_no_half_of_its_bold(words, title):
+    assert powerplan.parse(f"- [ ] {words}\n".encode()).tasks[0].item.title == title
 
 
 def test_waves_inside_a_task_or_of_a_game_give_no_order(tmp_path):

@@ -13,9 +13,10 @@ from powerplan.board.links import Links
 from powerplan.board.shapes import Group, Snapshot
 from powerplan.board.worktrees import Worktrees
 from powerplan.edits.guards import refuse_conflict
-from powerplan.plan.issues import find_issues, table_instead_of_tasks
+from powerplan.plan.issues import find_issues
 from powerplan.plan.iteration_names import phases_around
 from powerplan.plan.model import Plan, Section
+from powerplan.plan.no_work import table_instead_of_tasks
 from powerplan.storage.plan_file import PlanFile
 from powerplan.team.readiness import Readiness
 from powerplan.team.survey import Survey

@@ -10,7 +10,8 @@ from powerplan.importing.model import Export, Issue
 from powerplan.importing.naming import heading_of, is_under
 from powerplan.importing.wording import Wording
 from powerplan.plan.model import Plan, Section
-from powerplan.plan.order.outline import numeric
+from powerplan.plan.order.numerals import numeric
+from powerplan.plan.order.outline import Outline
 
 
 class Placing:
@@ -79,7 +80,8 @@ class _Headings:
         major, minor = max(versions, default=(0, 0))
         self._family = f"v{major}.{minor + 1}" if is_versioned else None
         self._level = positions.for_iteration(plan, "", None)[0] if is_versioned else 2
-        ruling = [each.heading.level for each in plan.sections if each.heading.number or each.heading.aside]
+        parts = Outline(plan, whole=True).parts
+        ruling = [each.heading.level for each in parts if each.number or each.heading.aside]
         self._top = min(2, self._level, *ruling)
         self._count = 0
 

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 
 from powerplan.edits.notes import note_lines
 from powerplan.importing.model import Issue
-from powerplan.markdown.headings import read_number
 from powerplan.markdown.ids import is_hashed
 from powerplan.markdown.items import leading_label
 from powerplan.markdown.marker_values import PHASE_WORDS
 from powerplan.plan.model import Plan
 from powerplan.plan.notes import is_signed, signed_in
+from powerplan.plan.order.boxes import is_numbered
 from powerplan.plan.order.outline import Outline
 
 TITLE_GUARD = "Issue: "
@@ -24,9 +24,6 @@ _NAME = re.compile(
     rf"(?P<word>\b(?i:{PHASE_WORDS})(?i:s)?\s+#?(?=[0-9]|[A-Z]+-?[0-9]))?(?P<name>[^\W_][\w./-]*)"
 )
 _NAME_END = re.compile(r"[._/-]|$")
-_NUMBERED = re.compile(
-    r"(?:\[\w{1,4}\]\s*)*[*_`\[]*(?:[A-Z]{1,8}-?|(?i:step|task|phase|milestone)\s+#?)?[0-9]"
-)
 _STRUCK = re.compile(r".{0,80}?~~")
 _PROSE = re.compile(r"[^\W\d_][^<]*")
 _NO_TAG = re.compile(r"[\[\],;`]")
@@ -35,10 +32,9 @@ _MOST_PARAGRAPHS = 8
 
 class Wording:
     def __init__(self, plan: Plan, issues: Sequence[Issue]) -> None:
-        outline = Outline(plan, whole=True)
-        self._phase_words = outline.words
+        self._outline = outline = Outline(plan, whole=True)
         self._names = {*plan.ids, *(issue.id for issue in issues)}
-        self._names |= {part.name for part in outline.parts if part.heading.number or part.heading.version}
+        self._names |= {part.name for part in outline.parts if part.number or part.heading.version}
         texts = [text for issue in issues for text in (issue.title, *(each.text for each in issue.criteria))]
         self._labels = {item.label for item in plan.entries.items}
         self._labels |= {leading_label(text.strip()) for text in texts}
@@ -67,10 +63,10 @@ class Wording:
     def _title(self, text: str) -> str:
         """A word goes before one that would be read as a subtask, as a phase's row, or as struck out."""
         line = self._line(text)
-        label, number = leading_label(line), read_number(line)
+        label = leading_label(line)
         is_misread = (
             (label and label.rpartition(".")[0] in self._labels)
-            or (number and number.word in self._phase_words)
+            or self._outline.phases_in_row(line) is not None
             or ((label or line.lstrip("*_[").startswith("~")) and _STRUCK.match(line))
         )
         return TITLE_GUARD + line if is_misread else line
@@ -117,7 +113,7 @@ def _markers(issue: Issue, title: str, tags: list[str]) -> dict[str, str]:
     return {
         "id": issue.id,
         # Any needs take the place of the order that a numbered title would imply.
-        "needs": ", ".join(issue.needs) or ("none" if _NUMBERED.match(title) else ""),
+        "needs": ", ".join(issue.needs) or ("none" if is_numbered(title) else ""),
         "cost": f"{minutes:.2f}".rstrip("0").rstrip(".") + "m" if minutes else "",
         # Without a marker beside its id, a nested task could be taken for an item of a checklist.
         "priority": f"P{issue.priority}" if issue.priority is not None else "P2" if _is_bare(issue) else "",

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from _blake2 import blake2s  # The same as hashlib's, which would load OpenSSL.
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
+from hashlib import blake2s
 from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING
 

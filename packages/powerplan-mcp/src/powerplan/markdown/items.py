@@ -66,6 +66,15 @@ class Item:
         return self.words.partition(" ")[2] or self.words if self.label else self.words
 
     @property
+    def title(self) -> str:
+        """Its words for display: without the label, or the end of bold type that began before the label."""
+        label, _, rest = self.words.partition(" ")
+        if not (self.label and rest):
+            return self.words
+        opening = label[: len(label) - len(label.lstrip("*_`"))]
+        return rest.replace(opening, "", 1) if opening and label.count(opening) == 1 else rest
+
+    @property
     def text(self) -> str:
         return with_marker(self.words, self.markers.agent) if self.markers.agent else self.words
 

@@ -13,7 +13,9 @@ PHASE_WORDS = "phase|milestone|task|step|epic|chunk|iteration|sprint"
 
 _ID = pattern(r"\w[\w./-]{0,63}")
 _NAME_IN_A_LIST = pattern(
-    rf"(?:[^\s,;#]+#|[+-]?)(?i:{PHASE_WORDS}) +(?:[0-9][\w.]*|[A-Z]|[IVX]+)(?![^\s,;])|[^\s,;]+"
+    rf"(?:[^\s,;#]+#|[+-]?)(?i:{PHASE_WORDS}) +(?:[0-9][\w.]*|[A-Z]|[IVX]+)(?![^\s,;])"
+    # A phase in other words, such as "Fase 2". It is two ids after all if the plan has both.
+    r"|[^\W\d_]+(?: [^\W\d_]+)? (?:\d[\d.]*|[IVX]+)(?=\s*(?:[,;]|$))|[^\s,;]+"
 )
 _OTHER_PLAN = r"^[\w./@%-]{1,255}\.md#"
 _NUMBER = r"([0-9]{1,13}(?:\.[0-9]{1,6})?|\.[0-9]{1,6})"
@@ -58,16 +60,15 @@ def _id(text: str) -> str | None:
 
 
 def _ids(text: str) -> tuple[str, ...] | None:
-    names = tuple(names_in(text))
-    return names if all(_ID.fullmatch(name.replace(" ", "")) for name in names) else None
+    ids = tuple(text.replace(",", " ").replace(";", " ").split())
+    return ids if all(map(_ID.fullmatch, ids)) else None
 
 
 def _needs(text: str) -> tuple[str, ...] | None:
-    """Each may follow the path of another plan."""
-    if "#" not in text:
-        return _ids(text)
+    """Each is an id or a heading's label, and may follow the path of another plan."""
     names = tuple(names_in(text))
-    return names if all(_ids(re.sub(_OTHER_PLAN, "", name)) for name in names) else None
+    own = (re.sub(_OTHER_PLAN, "", name) if "#" in name else name for name in names)
+    return names if all(_ID.fullmatch(name.replace(" ", "")) for name in own) else None
 
 
 def _words(text: str) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from powerplan.markdown.patterns import pattern
 from powerplan.plan.issue import Issue, issue
 from powerplan.plan.link_issues import link_issues
 from powerplan.plan.model import Plan, Section, Task
+from powerplan.plan.no_work import why_no_work
 from powerplan.plan.order.solved import order_of
 
 _EDIT_THE_CONFLICT = "Edit the marked lines, keeping both sides' ticks and tasks."
@@ -19,9 +20,6 @@ _INSTALL_THE_DRIVER = (
 )
 
 _LETTER_BOX = pattern(rb"(?m)^[ \t>]*(?:[-*+]|[0-9]+[.)])[ \t]+\[([A-WYZa-wyz])\][ \t]")
-_TABLE_OF_TASKS = pattern(
-    rb"(?im)^(?=[^\n]*\|)[^\n]{0,300}?\b(?:status|state|done|tasks?|to-?do)\b[^\n]*\n[ \t|]*:?-+:?[ \t]*\|"
-)
 _BOXED_LINE = pattern(
     rb"\n(?:[ \t>]|\xc2\xa0)*(?:[-*+]|[0-9]+[.)]|\xe2\x80[\x93\xa2])"
     rb"(?:[ \t]|\xc2\xa0)*\[ ?[ xX]? ?\](?![(\[:])"
@@ -45,7 +43,7 @@ def find_issues(plan: Plan) -> list[Issue]:
         *_duplicate_ids(plan),
         *link_issues(plan),
         *_unknown_boxes(plan),
-        *filter(None, [table_instead_of_tasks(plan)]),
+        *_no_work(plan),
         *_malformed_tasks(plan),
         *_unclosed_block(plan),
     ]
@@ -107,15 +105,11 @@ def _left_open(plan: Plan) -> Iterator[Issue]:
         yield issue("complete_with_open_tasks", part.line, message, fix, version=name, open=left)
 
 
-def table_instead_of_tasks(plan: Plan) -> Issue | None:
-    if any(section.total for section in plan.sections):
-        return None
-    tables = (each.start() for each in _TABLE_OF_TASKS.finditer(plan.blocks.text))
-    start = next((start for start in tables if plan.literal_start(start) is None), None)
-    if start is None:
-        return None
-    message = "The plan keeps its work in a table, and rows of a table are not read as tasks."
-    return issue("tasks_in_table", plan.line_number(start), message, 'Write each as "- [ ] text".')
+def _no_work(plan: Plan) -> Iterator[Issue]:
+    """A plan that is only empty has no fault."""
+    why = why_no_work(plan)
+    if why and why["code"] != "no_tasks":
+        yield why
 
 
 def _unknown_boxes(plan: Plan) -> Iterator[Issue]:

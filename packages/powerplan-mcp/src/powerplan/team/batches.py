@@ -73,7 +73,7 @@ class Batches:
         headings, reason = self._joined(box) if box else _ALONE
         members = {each.position for each in self._work_in(headings)} | {task.position}
         if len(members) == 1:
-            return Batch(task.item.unlabelled, [task])
+            return Batch(task.item.title, [task])
         doable = Network(readiness, lambda each: each.position in members and self._is_free(each)).needs
         positions = [node for node in self._order.sequence if node in members and node in doable]
         is_whole = all(self._order.boxes.at[each].optional for each in members - {task.position, *positions})
@@ -92,7 +92,7 @@ class Batches:
                 around = (*headings, *(() if self._is_separate(box.part) else box.part.upward()))
                 batch = next((of_heading[each] for each in around if each in of_heading), None)
                 if batch is None:
-                    title = headings[0].heading.title if headings else task.item.unlabelled
+                    title = headings[0].heading.title if headings else task.item.title
                     batches.append(batch := Batch(title, [], reason=reason))
                     of_heading |= dict.fromkeys(headings, batch)
                 batch.tasks.append(task)

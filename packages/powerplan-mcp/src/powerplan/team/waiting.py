@@ -54,7 +54,7 @@ def open_in(readiness: Readiness, scope: Scope) -> list[Box]:
 
 
 def why_none(readiness: Readiness, scope: Scope) -> str:
-    from powerplan.plan.issues import table_instead_of_tasks
+    from powerplan.plan.no_work import table_instead_of_tasks
 
     plan, section = readiness.plan, scope.section
     if table := table_instead_of_tasks(plan):

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Container, Mapping
 from typing import Literal, NamedTuple
 
-from powerplan.markdown.headings import read_number
 from powerplan.markdown.ids import is_hashed
 from powerplan.markdown.items import Item
 from powerplan.markdown.markers import NO_MARKERS
 from powerplan.markdown.patterns import pattern
 from powerplan.markdown.task_line import DONE_MARKS
 from powerplan.plan.model import Plan
-from powerplan.plan.order.outline import Outline, Part, numeric
+from powerplan.plan.order.numerals import DATE, numeric
+from powerplan.plan.order.outline import Outline, Part
 from powerplan.plan.order.unattended import Sign, sign_on_task
 from powerplan.plan.order.words import Mention, mentions_on
 
@@ -41,7 +41,8 @@ LIVE = ("work", "started", "container")
 GIVEN_UP = ("dropped", "excluded")
 
 _NUMBER = pattern(
-    r"(?:\[\w{1,4}\]\s*)*[*_`\[]*(?:(?P<word>(?i:step|task|phase|milestone))\s+#?"
+    rf"(?:\W{{0,8}}?(?:{DATE}|\[\w{{1,4}}\])){{0,6}}[\W_]{{0,8}}?"
+    r"(?:(?P<word>(?i:step|task|phase|milestone))\s+#?"
     r"(?P<worded>[0-9]+(?:\.[0-9]+)*)"
     r"|(?P<prefix>[A-Z]{1,8})-?(?P<label>[0-9]{1,6}(?:\.\w{1,4})*)[a-z]?"
     r"|(?P<dotted>[0-9]{1,4}(?:\.\w{1,5})+|[0-9]{2,3}(?:\.[0-9]+)?-[0-9]{2}(?!-[0-9])|"
@@ -120,7 +121,7 @@ class Boxes:
         self._rivals = rivals
         self.at: dict[int, Box] = {}
         self.outermost: dict[Part, list[Box]] = {}
-        self.overview = self._overview_rows() if outline.words else {}
+        self.overview = self._overview_rows() if outline.has_phases else {}
         """By position, with the phases that each names."""
         self._close_ticked_phases()
         for part in outline.parts:
@@ -143,11 +144,9 @@ class Boxes:
         for part in outline.parts:
             for position in range(part.first, part.stop) if part.phase is None else ():
                 item = self._items[position]
-                number = read_number(item.words)
-                if number and number.word in outline.words and not item.label:
-                    phases = outline.namesakes(number.label)
-                    if phases or number.word not in ("task", "step"):
-                        rows[position] = phases
+                phases = None if item.label else outline.phases_in_row(item.words)
+                if phases is not None:
+                    rows[position] = phases
                 elif "phase" in outline.words and _PHASE_RANGE.search(item.words):
                     rows[position] = []
         return rows
@@ -248,6 +247,10 @@ def _is_container(box: Box) -> bool:
         and (box.optional or not child.optional)
         for child in box.children
     )
+
+
+def is_numbered(words: str) -> bool:
+    return _NUMBER.match(words) is not None
 
 
 def _read_cues(item: Item) -> Cues:

@@ -78,7 +78,7 @@ class Implied:
 
     def _join_phase(self, phase: Part, scope: Part, runs: dict[str, Run]) -> None:
         """A phase takes its place among the numbered tasks around it; at the top, only among `T001`s."""
-        is_at_the_top = phase.heading.number and not scope.is_phase
+        is_at_the_top = phase.number and not scope.is_phase
         for family in {"T"} if is_at_the_top else {"T", *runs, ""}:
             run = runs.setdefault(family, Run(self._graph))
             if run.number:
@@ -93,7 +93,7 @@ class Implied:
         for family, first in firsts.items():
             if family is not None and (run := runs.get(family)):
                 run.is_parallel = False
-                if (run.number or not family) and first <= run.number and not part.scope.heading.number:
+                if (run.number or not family) and first <= run.number and not part.scope.number:
                     del runs[family]
 
     def _order_siblings(self, boxes: list[Box], runs: dict[str, Run], *, in_bundle: bool) -> None:

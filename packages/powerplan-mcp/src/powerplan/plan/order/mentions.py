@@ -9,7 +9,8 @@ from functools import cached_property
 
 from powerplan.plan.model import Plan
 from powerplan.plan.order.boxes import Boxes
-from powerplan.plan.order.outline import Outline, Part, numeric
+from powerplan.plan.order.numerals import numeric
+from powerplan.plan.order.outline import Outline, Part
 from powerplan.plan.order.words import Mention, obsidian_ids
 
 _MOST_HEADINGS_IN_A_RANGE = 200

@@ -11,6 +11,7 @@ from typing import Literal
 
 from powerplan.markdown.headings import Heading, Number, read_number
 from powerplan.plan.model import Plan, Section
+from powerplan.plan.order.numerals import numeric, phases_by_shape, read_shape
 from powerplan.plan.order.unattended import Sign, sign_on_heading
 
 IMPORTED = "Imported from "
@@ -22,6 +23,8 @@ class Part:
 
     def __init__(self, heading: Heading, section: Section, offset: int, line: int, first: int) -> None:
         self.heading = heading
+        self.number = heading.number
+        """What makes it a phase. The outline also gives one by shape."""
         self.section = section
         self.offset = offset
         self.line = line
@@ -44,29 +47,28 @@ class Part:
 
     @property
     def name(self) -> str:
-        heading = self.heading
-        return heading.number.label if heading.number else heading.name
+        return self.number.label if self.number else self.heading.name
 
     @property
     def is_phase(self) -> bool:
         """`[needs:]` makes one of any heading that is no version."""
         heading = self.heading
-        return heading.number is not None or (heading.kind == "other" and bool(heading.markers.needs))
+        return self.number is not None or (heading.kind == "other" and bool(heading.markers.needs))
 
     def put_under(self, parent: Part) -> None:
-        heading = self.heading
+        heading, number = self.heading, self.number
         self.parent = parent
         parent.children.append(self)
-        self.phase = self if heading.number else parent.phase
+        self.phase = self if number else parent.phase
         self.bundle = self if heading.number and heading.number.word == "task" else parent.bundle
         self.scope = self.bundle or (self if self.is_phase or heading.kind == "iteration" else parent.scope)
         self.is_phased = parent.is_phased or (self.is_phase and parent.scope.parent is None)
         self.aside = parent.aside
-        if self.aside and self.aside[0] == "criteria" and heading.number:
+        if self.aside and self.aside[0] == "criteria" and number:
             self.aside = None
         if heading.aside and not (heading.aside == "criteria" and (self.bundle or self.aside)):
             self.aside = (heading.aside, self)
-        elif heading.phase == "closed" and (heading.number or heading.kind == "iteration"):
+        elif heading.phase == "closed" and (number or heading.kind == "iteration"):
             self.aside = ("closed", self)
 
     def read_sign(self) -> None:
@@ -74,7 +76,7 @@ class Part:
         if self.parent is None or (self.aside and not self.parent.sign):
             return
         # The title of the plan names the project, which may well be about approvals.
-        is_title = self.heading.level == 1 and self.parent.children[0] is self and not self.heading.number
+        is_title = self.heading.level == 1 and self.parent.children[0] is self and not self.number
         self.sign = self.parent.sign or (None if is_title else sign_on_heading(self.heading.title))
         if self.sign and self.sign.kind == "backlog":
             self.aside = self.aside or ("parked", self)
@@ -100,16 +102,21 @@ class Outline:
         top = plan.sections[0]
         self.root = Part(top.heading, top, 0, 1, 0)
         self.parts = [self.root]
+        kept = dict.fromkeys(
+            each for each in plan.sections[1:] if whole or each.done < each.total or each.kind != "iteration"
+        )
+        self._by_shape = phases_by_shape(heading for each in kept for heading in _headings_in(each))
         around = [self.root]
         for section in plan.sections[1:]:
             while len(around) > 1 and around[-1].heading.level >= section.heading.level:
                 around.pop()
-            if whole or section.done < section.total or section.heading.kind != "iteration":
+            if section in kept:
                 self._add(section, around)
         self._named: dict[str, list[Part]] = {}
         for part in self.parts:
-            if number := part.heading.number:
-                self._named.setdefault(number.key, []).append(part)
+            if number := part.number:
+                key = number.key if part.heading.number else label_key(number.label)
+                self._named.setdefault(key, []).append(part)
             elif version := part.heading.version:
                 self._named.setdefault(version.casefold(), []).append(part)
         for key, parts in self._named.items():
@@ -118,6 +125,7 @@ class Outline:
         self._under: dict[Part, dict[Part, list[Part]]] = {}
         """By the first of some namesakes, those of them that are under each heading."""
         self.words = {number.word for part in self.parts if (number := part.heading.number)} - {""}
+        """The known words that number its headings, such as "phase"."""
 
     def _add(self, section: Section, around: list[Part]) -> None:
         part = Part(section.heading, section, section.start, section.line, section.first)
@@ -132,6 +140,7 @@ class Outline:
         del around[depth - 1 if section.heading.kind in ("iteration", "backlog") else depth :]
 
     def _append(self, part: Part, around: list[Part]) -> None:
+        part.number = part.number or self._by_shape.get((part.heading.level, part.heading.text))
         part.put_under(around[-1])
         if self.is_unattended:
             part.read_sign()
@@ -149,6 +158,20 @@ class Outline:
     def namesakes(self, label: str) -> list[Part]:
         """The headings with a label such as `Phase 2`; those that hold tasks, if any does."""
         return self._named.get(label_key(label), [])
+
+    def phases_in_row(self, words: str) -> list[Part] | None:
+        """For a row of an overview, such as "Phase 2: Search", the phases that it names. None for a task."""
+        number = read_number(words) if self.words else None
+        if number and number.word in self.words:
+            phases = self.namesakes(number.label)
+            return phases if phases or number.word not in ("task", "step") else None
+        number = read_shape(words) if self._by_shape else None
+        return (self.namesakes(number.label) or None) if number and number.word else None
+
+    @property
+    def has_phases(self) -> bool:
+        """That a word numbers."""
+        return bool(self.words or self._by_shape)
 
     @property
     def keys(self) -> list[str]:
@@ -182,11 +205,11 @@ class Outline:
         found: list[list[Part]] = []
         latest: dict[Part, list[Part]] = {}
         for part in self.parts:
-            if part.heading.number and part.parent:
+            if part.number and part.parent:
                 if part.parent not in runs:
                     # "Phase 5" under the next milestone's title goes on from "Phase 4".
                     run = latest.get(part.parent.scope)
-                    if not (run and _goes_on(run[-1].heading.number, part.heading.number)):
+                    if not (run and _goes_on(run[-1].number, part.number)):
                         run = []
                         found.append(run)
                     runs[part.parent] = latest[part.parent.scope] = run
@@ -203,8 +226,8 @@ def holds_tasks(part: Part) -> bool:
     return any(each.stop > each.first for each in part.walk())
 
 
-def numeric(digits: str) -> tuple[int, ...]:
-    return tuple(int(each[:9]) for each in re.findall("[0-9]+", digits))
+def _headings_in(section: Section) -> list[Heading]:
+    return [section.heading, *(each.heading for each in section.chapter.subheadings)]
 
 
 def _finished_versions(plan: Plan) -> set[str]:
@@ -220,4 +243,4 @@ def _goes_on(earlier: Number | None, later: Number | None) -> bool:
 
 
 def _is_newest_first(run: list[Part]) -> bool:
-    return all(_goes_on(lower.heading.number, upper.heading.number) for upper, lower in pairwise(run))
+    return all(_goes_on(lower.number, upper.number) for upper, lower in pairwise(run))

@@ -34,7 +34,7 @@ class Said:
 
     def links(self) -> dict[int | Part, list[Link]]:
         """By the position or the heading that waits."""
-        has_labels = bool(self._outline.words)
+        has_labels = self._outline.has_phases
         for box in self._boxes.at.values():
             has_labels |= box.item.label is not None
             if box.cues.mentions and (box.role in LIVE or box.role == "checklist"):
@@ -64,7 +64,7 @@ class Said:
             task = task.parent
         if task:
             return [task.position]
-        return [part] if part.heading.number else []
+        return [part] if part.number else []
 
     def _say(self, subjects: list[int | Part], mentions: list[Mention], near: Part, line: int) -> None:
         shared = None

@@ -19,6 +19,10 @@ class Sign(NamedTuple):
     words: str
     """Those that were read so, as typed."""
 
+    @property
+    def is_check(self) -> bool:
+        return self.meaning in (_MANUAL, _SIGN_OFF, _METRIC)
+
 
 _MANUAL, _SIGN_OFF, _METRIC, _RELEASE = "a manual check", "a sign-off", "a success metric", "a release"
 _FUTURE, _OUT_OF_SCOPE = "future work", "out of scope"

@@ -11,7 +11,7 @@ from powerplan.markdown.marker_values import PHASE_WORDS
 from powerplan.markdown.patterns import pattern
 from powerplan.plan.model import Plan, Section
 from powerplan.plan.notes import is_signed
-from powerplan.plan.order.outline import numeric
+from powerplan.plan.order.numerals import numeric
 
 _CUE = pattern(
     r"\b(?:(?P<sure>depend(?:s|ent|ing)?(?: only)? (?:up)?on|depends|deps|dependenc(?:y|ies)"

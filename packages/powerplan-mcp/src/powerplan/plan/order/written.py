@@ -26,7 +26,14 @@ class Edge(NamedTuple):
 
 def needs_of(plan: Plan, markers: Markers) -> list[str]:
     """`[needs: none]` names nothing."""
-    return [name for name in markers.needs if name.lower() != "none" or name in plan.by_id]
+    names = (each for name in markers.needs for each in _ids_or_label(plan, name))
+    return [name for name in names if name.lower() != "none" or name in plan.by_id]
+
+
+def _ids_or_label(plan: Plan, name: str) -> list[str]:
+    """ "Week 2" is a heading's label, whereas "setup 2" may be two ids with no comma between them."""
+    ids = name.split()
+    return ids if len(ids) > 1 and all(id in plan.by_id for id in ids) else [name]
 
 
 def is_foreign(name: str) -> bool:
