@@ -13,9 +13,9 @@ import powerplan
 from harness.programs import git, git_project, run, script
 from plan_testing import Clock, ids, iteration, plan_file, refusal, text_of
 from planwork_core.files import locked
+from planwork_core.git import Git
 from powerplan import NotShared
 from powerplan.storage.record.remote import RemoteStore
-from powerplan.vcs.git import Git
 
 TASKS = 12
 

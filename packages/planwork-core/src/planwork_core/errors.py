@@ -33,6 +33,14 @@ class FileProblem(PlanworkError):
     """The operating system refused a read or a write."""
 
 
+class GitProblem(PlanworkError):
+    """There is no repository, or git refused."""
+
+
+class Cancelled(PlanworkError):
+    """The caller gave up."""
+
+
 def as_refusal(error: PlanworkError | OSError) -> PlanworkError:
     """Word an operating-system failure like any other refusal."""
     if isinstance(error, PlanworkError):

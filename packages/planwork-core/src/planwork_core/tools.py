@@ -28,6 +28,13 @@ class Call(NamedTuple):
     roots: tuple[Path, ...] = ()
     """The folders that the client has open, for `Surroundings.for_client`."""
 
+    @classmethod
+    def none(cls) -> Call:
+        """For a caller who neither cancels nor listens."""
+        from threading import Event
+
+        return cls(Event(), lambda done, total, message: None)
+
 
 class Parameter(NamedTuple):
     name: str

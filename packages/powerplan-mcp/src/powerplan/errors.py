@@ -1,5 +1,7 @@
 """The refusals that a caller may want to tell apart. All are `PlanworkError`s, with a message and a hint."""
 
+from planwork_core.errors import Cancelled as Cancelled
+from planwork_core.errors import GitProblem as GitProblem
 from planwork_core.errors import PlanworkError
 
 
@@ -47,10 +49,6 @@ class PlannerMissing(PlanworkError):
     """A budget needs the `planner` extra."""
 
 
-class GitProblem(PlanworkError):
-    """There is no repository, or git refused."""
-
-
 class NotShared(PlanworkError):
     """The team's shared record cannot be used, so a claim could clash with another clone's."""
 
@@ -75,5 +73,5 @@ class TrunkBlocked(NotLanded):
     """The work is good, but the trunk's checkout or its remote would not take it."""
 
 
-class Cancelled(PlanworkError):
-    """The caller gave up."""
+class Held(NotLanded):
+    """The guard objects to what the work does to `details["files"]`."""

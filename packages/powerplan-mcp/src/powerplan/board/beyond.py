@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from planwork_core.errors import PlanworkError
+from planwork_core.git import refs
 from powerplan.board.cards import group_id, plain_card
 from powerplan.board.shapes import Card
 from powerplan.board.worktrees import Worktrees
@@ -14,7 +15,6 @@ from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.events import Event
 from powerplan.storage.record.view import RecordView
 from powerplan.team.standing import State
-from powerplan.vcs import refs
 
 ELSEWHERE = "added elsewhere"
 _STATES: dict[str, State] = {
@@ -87,7 +87,7 @@ def _card_of(file: PlanFile, record: RecordView, worktrees: Worktrees, origin: s
     elif kind == "asked":
         card.update({"question": act, "reason": "Waits for an answer"})
     else:
-        card.update({"unmerged": act, "reason": "Finished, not merged yet"})
+        card.update({"unmerged": act, "reason": "Answer, not merged yet"})
     return card
 
 

@@ -7,6 +7,7 @@ from threading import Lock
 from typing import Any
 
 from planwork_core.errors import PlanworkError, as_refusal
+from planwork_core.git.refs import head_of
 from powerplan.board.beyond import unseen_work
 from powerplan.board.outlook import outlook
 from powerplan.board.shapes import Snapshot
@@ -18,7 +19,6 @@ from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.local import LOG, SUMMARY
 from powerplan.team.readiness import Readiness
 from powerplan.team.repository import Repository
-from powerplan.vcs.refs import head_of
 
 _SECONDS_BETWEEN_SURVEYS = 3
 """Claims lapse and branches move without a trace in the files that are watched."""

@@ -5,10 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 
 from planwork_core.discovery import Checkout
+from planwork_core.git.refs import head_of
 from powerplan.board.shapes import Act
 from powerplan.storage.record.events import Event
 from powerplan.storage.record.view import RecordView
-from powerplan.vcs.refs import head_of
 
 
 class Worktrees:

@@ -12,11 +12,11 @@ from typing import TypedDict
 from planwork_core.discovery import Checkout, find_checkout
 from planwork_core.errors import InvalidArgument
 from planwork_core.files import replace_file
+from planwork_core.git import Git
 from powerplan.errors import GitProblem
 from powerplan.merging import CONFLICT_STATUS
 from powerplan.storage.locate import PLAN_NAME
 from powerplan.storage.places import ARCHIVE_SUFFIX, PLACES
-from powerplan.vcs.git import Git
 
 _SECTION = "merge.powerplan"
 _ATTRIBUTE = b" merge=powerplan"
@@ -55,8 +55,8 @@ def install_driver(plan: Path, python: Sequence[str]) -> DriverSetup:
 
 def is_covered(plan: Path, checkout: Checkout) -> bool:
     """Whether git would merge this plan with the driver."""
-    attribute = Git(checkout).attempt("check-attr", "merge", "--", str(plan)).text
-    return attribute.endswith(": powerplan") and bool(Git(checkout).setting(f"{_SECTION}.driver"))
+    attribute = Git.of(checkout).attempt("check-attr", "merge", "--", str(plan)).text
+    return attribute.endswith(": powerplan") and bool(Git.of(checkout).setting(f"{_SECTION}.driver"))
 
 
 def uninstall_driver(folder: Path) -> DriverSetup:
@@ -124,7 +124,7 @@ def _configured_command(checkout: Checkout) -> str:
 
 
 def _git_config(checkout: Checkout, *arguments: str) -> str:
-    return Git(checkout).run("config", "--file", str(checkout.common_dir / "config"), *arguments)
+    return Git.of(checkout).run("config", "--file", str(checkout.common_dir / "config"), *arguments)
 
 
 def _report(checkout: Checkout, changed: bool) -> DriverSetup:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from planwork_core.git.refs import head_of
 from powerplan.errors import UnusableState
 from powerplan.plan.parse import parse
 from powerplan.storage.editing import replacing, swap
@@ -14,7 +15,6 @@ from powerplan.storage.outside.seen import Seen, save_seen
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.checked_json import checked_bytes, checked_fields
 from powerplan.storage.state_folder import short_hash
-from powerplan.vcs.refs import head_of
 
 
 class PlanSwap:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from planwork_core.files import LockTimeout, locked
+from planwork_core.git import clean_environment
 from planwork_core.tools import Call
 from powerplan.edits.guards import refuse_conflict
 from powerplan.errors import Cancelled, CheckFailed, NotFound, NotLanded, TrunkBlocked
@@ -27,7 +28,6 @@ from powerplan.storage.editing import Edit
 from powerplan.storage.record.events import Event
 from powerplan.storage.record.view import DEFAULT_MINUTES, RecordView
 from powerplan.team.landed import finish_landed
-from powerplan.vcs.git import clean_environment
 
 _ATTEMPTS = 5
 _REPORT_SECONDS = 2

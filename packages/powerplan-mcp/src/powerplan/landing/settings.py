@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from planwork_core.discovery import Checkout
 from planwork_core.errors import InvalidArgument
-from powerplan.vcs.git import Git
+from planwork_core.git import Git
 
 _USUAL_SECONDS = 1800
 
@@ -28,7 +28,7 @@ class Settings(NamedTuple):
 
 
 def read_settings(checkout: Checkout) -> Settings:
-    entries = (each.partition("\n") for each in Git(checkout).run("config", "-z", "--list").split("\0"))
+    entries = (each.partition("\n") for each in Git.of(checkout).run("config", "-z", "--list").split("\0"))
     config = {name: value if has_value else "true" for name, has_value, value in entries}
 
     def is_on(name: str) -> bool:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from planwork_core.discovery import Checkout
+from planwork_core.git import refs
+from planwork_core.git.remotes import QUIET_FETCH, without_login
 from powerplan.errors import GitProblem, TrunkBlocked
 from powerplan.landing.plan_swap import PlanSwap, carried
 from powerplan.landing.worktree import Worktree, literal
@@ -12,8 +14,6 @@ from powerplan.storage.record.local import LocalStore
 from powerplan.storage.record.view import RecordView
 from powerplan.team.repository import Repository
 from powerplan.team.trunk_name import branch_tip, trunk_name
-from powerplan.vcs import refs
-from powerplan.vcs.remotes import QUIET_FETCH, without_login
 
 _FETCHED = "refs/powerplan/remote-trunk"
 

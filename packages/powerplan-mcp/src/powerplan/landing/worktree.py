@@ -10,12 +10,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from planwork_core.git import Answer, Git, refs
 from planwork_core.secret_files import is_secret
 from powerplan.errors import GitProblem, MergeConflict, Uncommitted
 from powerplan.landing.settings import Settings, read_settings
 from powerplan.storage.plan_file import PlanFile
-from powerplan.vcs import refs
-from powerplan.vcs.git import Finished, Git
 
 _CONFLICT = re.compile(rb"(?m)^(?:<{7}|>{7}) ")
 _UNFINISHED = {
@@ -56,9 +55,9 @@ class Worktree:
         self.checkout = checkout
         self.settings = settings or read_settings(checkout)
         self.plan_path = self.folder.inside
-        self.git = Git(checkout, config=_CONFIG, outlives_us=True)
+        self.git = Git(checkout.root, config=_CONFIG)
 
-    def attempt(self, *arguments: str, feed: bytes = b"") -> Finished:
+    def attempt(self, *arguments: str, feed: bytes = b"") -> Answer:
         """An editor that looks at the index holds it for a moment."""
         for pause in _INDEX_PAUSES:
             result = self.git.attempt(
@@ -73,7 +72,7 @@ class Worktree:
         return result
 
     def run(self, *arguments: str, feed: bytes = b"") -> str:
-        return self.attempt(*arguments, feed=feed).checked(arguments[0])
+        return self.attempt(*arguments, feed=feed).checked(arguments[0]).text
 
     def hold(self, lock: int | None) -> None:
         """git keeps this lock if we are killed, so the next landing finds its work done."""

@@ -6,8 +6,8 @@ import posixpath
 from pathlib import Path
 
 from planwork_core.discovery import find_checkout
+from planwork_core.git import Git
 from powerplan.merging.ordering import Side
-from powerplan.vcs.git import Git
 
 _SIDES: dict[str, Side] = {"ours": "ours", "theirs": "theirs"}
 
@@ -35,4 +35,4 @@ def archive_beside(plan: bytes, name: str) -> bytes | None:
 
 def _git() -> Git | None:
     checkout = find_checkout(Path.cwd())
-    return Git(checkout) if checkout else None
+    return Git.of(checkout) if checkout else None

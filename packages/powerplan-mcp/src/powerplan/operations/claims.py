@@ -81,10 +81,9 @@ def claim_task(
 def _claim_in_time(
     plan: PlanFile, request: _Request, seconds: float, update: bool, call: Call | None
 ) -> ClaimResult:
-    from powerplan.operations.land import unheard
     from powerplan.operations.waiting import Updates, Wait
 
-    call = call or unheard()
+    call = call or Call.none()
     updates = Updates(plan, call) if update and plan.state().checkout else None
     waiting = Wait(plan, seconds, updates, call)
     if updates:

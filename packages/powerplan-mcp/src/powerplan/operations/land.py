@@ -1,7 +1,6 @@
 """Finishing a task by merging it into the trunk."""
 
 from pathlib import Path
-from threading import Event
 from typing import TYPE_CHECKING, Annotated
 
 from planwork_core.errors import InvalidArgument
@@ -52,7 +51,7 @@ def land_task(
     from powerplan.landing.worktree import Worktree, named
 
     note, message = text_arguments.joined("note", note), (message or "").strip() or None
-    call = call or unheard()
+    call = call or Call.none()
     call.step_aside()
     worktree = Worktree(plan)
     abort_own_merge(worktree)
@@ -96,10 +95,6 @@ def land_task(
     if warnings:
         reply["warning"] = " ".join(warnings)
     return reply
-
-
-def unheard() -> Call:
-    return Call(Event(), lambda done, total, message: None)
 
 
 def ticking(file: PlanFile, note: str | None, *, checklist: bool) -> "Tick":

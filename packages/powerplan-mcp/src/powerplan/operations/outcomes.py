@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from planwork_core.errors import InvalidArgument
+from planwork_core.git import refs
 from powerplan.errors import NotReady
 from powerplan.operations import text_arguments
 from powerplan.operations.results import TasksUpdated, tasks_updated
@@ -14,7 +15,6 @@ from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.ticks import is_settled
 from powerplan.storage.record.view import Claim
-from powerplan.vcs import refs
 
 if TYPE_CHECKING:
     from powerplan.team.survey import Survey

@@ -5,6 +5,8 @@ import re
 from typing import Annotated, Any
 
 from planwork_core.errors import InvalidArgument, PlanworkError
+from planwork_core.git import Git
+from planwork_core.git.remotes import without_login
 from powerplan.edits import positions
 from powerplan.errors import GitProblem, NotShared
 from powerplan.operations.results import Written
@@ -16,8 +18,6 @@ from powerplan.storage.record.ledger import Ledger
 from powerplan.storage.record.local import LocalStore, Summary
 from powerplan.storage.record.remote import RemoteStore
 from powerplan.team.survey import Survey
-from powerplan.vcs.git import Git
-from powerplan.vcs.remotes import without_login
 
 _COMMENT = re.compile(rb"(?m)^<!-- powerplan: shared\b(?:[^\n]*--ref (refs/[\w./-]+))?[^\n]*-->")
 
@@ -43,7 +43,7 @@ def share(
             RemoteStore(store, plan.clock).send()
         message = "the record is up to date" if current else "the record is not shared"
     else:
-        message = _join(plan, store, _settings(plan, Git(folder.checkout), current or {}, remote, ref))
+        message = _join(plan, store, _settings(plan, Git.of(folder.checkout), current or {}, remote, ref))
     return {"success": True, "path": plan.location, "message": message}
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 
+from planwork_core.git import refs
 from planwork_core.tools import Call
 from powerplan.errors import Cancelled, GitProblem, MergeConflict
 from powerplan.landing.catch_up import abort_own_merge, catch_up
@@ -11,9 +12,8 @@ from powerplan.landing.protocol import Landing
 from powerplan.landing.trunk_branch import trunk_of
 from powerplan.landing.worktree import Worktree, named
 from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.state_folder import seen_ref
 from powerplan.team.readiness import Readiness
-from powerplan.vcs import refs
-from powerplan.vcs.remotes import seen_ref
 
 _SHORTEST_PAUSE = 0.02
 _LONGEST_PAUSE = 0.25

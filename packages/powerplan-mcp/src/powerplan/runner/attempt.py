@@ -13,6 +13,7 @@ from threading import Event
 from typing import Literal, NamedTuple
 
 from planwork_core.errors import PlanworkError, as_refusal
+from planwork_core.git import clean_environment
 from planwork_core.secret_files import is_secret
 from planwork_core.tools import Call
 from powerplan.errors import Cancelled, CheckFailed, GitProblem, MergeConflict, TrunkBlocked
@@ -29,7 +30,6 @@ from powerplan.runner.units import Unit
 from powerplan.storage.locate import PLAN_VARIABLE
 from powerplan.storage.record.ledger import Entry
 from powerplan.team.readiness import Readiness
-from powerplan.vcs.git import clean_environment
 
 _RENEWAL_SECONDS = 30
 

@@ -7,12 +7,12 @@ import subprocess
 from pathlib import Path
 
 from planwork_core.files import remove_tree
+from planwork_core.git import clean_environment
 from powerplan.landing.plan_swap import PlanSwap, start_afresh
 from powerplan.landing.trunk_branch import TrunkBranch
 from powerplan.landing.worktree import Worktree
 from powerplan.storage.files import read_bytes
 from powerplan.storage.plan_file import PlanFile
-from powerplan.vcs.git import clean_environment
 
 _STORE = ".agent-files"
 _KEPT = "refs/powerplan/attempts/"

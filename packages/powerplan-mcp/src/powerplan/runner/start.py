@@ -10,6 +10,7 @@ from pathlib import Path
 
 from planwork_core.errors import InvalidArgument
 from planwork_core.files import LockTimeout, locked
+from planwork_core.git import refs
 from powerplan.edits.guards import refuse_conflict
 from powerplan.errors import Claimed, GitProblem
 from powerplan.landing.trunk_branch import TrunkBranch, shared_remote
@@ -18,7 +19,6 @@ from powerplan.operations.share import require_joined
 from powerplan.plan.model import Plan
 from powerplan.runner.options import Options
 from powerplan.storage.plan_file import PlanFile
-from powerplan.vcs import refs
 
 
 def open_home(file: PlanFile, options: Options) -> tuple[Worktree, TrunkBranch]:

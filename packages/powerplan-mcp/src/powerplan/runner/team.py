@@ -14,7 +14,6 @@ from powerplan.landing.programs import new_log
 from powerplan.landing.protocol import Landing
 from powerplan.landing.trunk_branch import TrunkBranch
 from powerplan.landing.worktree import Worktree
-from powerplan.operations.land import unheard
 from powerplan.operations.share import require_joined
 from powerplan.runner.attempt import Attempt
 from powerplan.runner.choosing import Chooser
@@ -76,12 +75,12 @@ class Team:
     def _take_over(self) -> None:
         """From a run that was killed."""
         folder = desks_folder(self._home)
-        with Landing(self._home, self._trunk, unheard()).turn():
+        with Landing(self._home, self._trunk, Call.none()).turn():
             names = [each.name for each in sorted(folder.glob("*")) if each.is_dir()]
         for name in names:
             desk = self._desks[name] = Desk(self._home, self._trunk, name)
             desk.unlock()
-            Landing(desk.worktree, desk.trunk, unheard()).recover()
+            Landing(desk.worktree, desk.trunk, Call.none()).recover()
             kept = desk.keep_attempt(new_log(self._home.folder, name, "killed"))
             give_up_claims(desk, kept and f"The run was killed. Its changes are on {kept}.", [])
 
@@ -211,6 +210,6 @@ class Team:
 
 def _at_once() -> Call:
     """With this, `Landing.turn` does not wait."""
-    call = unheard()
+    call = Call.none()
     call.cancelled.set()
     return call

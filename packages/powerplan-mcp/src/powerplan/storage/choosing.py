@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from planwork_core.discovery import find_checkout
 from planwork_core.errors import PlanworkError, as_refusal
+from planwork_core.git.refs import head_of
 from powerplan.errors import Ambiguous
 from powerplan.plan.model import Plan
 from powerplan.storage.locate import PLAN_NAME, PLAN_VARIABLE, Located
 from powerplan.storage.places import holds_other_documents, shown_from
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.session import Session
-from powerplan.vcs.refs import head_of
 
 _MOST_LISTED = 20
 _NUMBER_OR_DATE = r"^[0-9][0-9-]*-"

@@ -9,6 +9,7 @@ from zlib import crc32
 
 from planwork_core.errors import PlanworkError, as_refusal
 from planwork_core.files import replace_file
+from planwork_core.git.refs import head_of
 from powerplan.edits.draft import Draft
 from powerplan.edits.guards import guard_links, refuse_conflict
 from powerplan.edits.splice import Outcome
@@ -21,7 +22,6 @@ from powerplan.storage.outside.seen import Seen, save_seen
 from powerplan.storage.record.from_edits import guard_claims, record_edit
 from powerplan.storage.record.local import LocalStore
 from powerplan.storage.state_folder import StateFolder
-from powerplan.vcs.refs import head_of
 
 if TYPE_CHECKING:
     from powerplan.storage.plan_file import PlanFile

@@ -18,6 +18,7 @@ from planwork_core.files import locked, replace_file, when_free
 from powerplan.errors import UnusableState
 
 FORMAT = 2
+WORKSPACE_PREFIX = "powerplan-workspace-"
 
 Stamp = tuple[int, int, int, int]
 """A file's inode, size and times."""
@@ -31,7 +32,10 @@ class StateFolder:
 
     def __init__(self, plan: Path, *, beside_plan: bool = False) -> None:
         self.plan = str(plan)
-        self.checkout = checkout = None if beside_plan else find_checkout(plan.parent)
+        checkout = None if beside_plan else find_checkout(plan.parent)
+        self.in_workspace = is_workspace(checkout)
+        """The state is then private, and lies beside the plan, where a sandboxed agent can write it."""
+        self.checkout = checkout = None if self.in_workspace else checkout
         self.checkout_name = checkout.name if checkout else ""
         self.where = (checkout.root if checkout else plan.parent).name
         if checkout:
@@ -180,7 +184,7 @@ class StateFolder:
         """Those that can be seen from here."""
         if self.checkout is None:
             return []
-        found = {each.name: each for each in other_worktrees(self.checkout)}
+        found = {each.name: each for each in other_worktrees(self.checkout) if not is_workspace(each)}
         for name, root in self._remembered().items():
             seen = find_checkout(Path(root)) if name not in (*found, self.checkout_name) else None
             if seen and (seen.name, seen.common_dir) == (name, self.checkout.common_dir):
@@ -211,6 +215,16 @@ class StateFolder:
         with suppress(ValueError, TypeError):
             return dict(json.loads(self.read("checkouts.json")))
         return {}
+
+
+def is_workspace(checkout: Checkout | None) -> bool:
+    """Whether a run has made this checkout. What happens to its plan is between its agent and that run."""
+    return checkout is not None and checkout.name.startswith(WORKSPACE_PREFIX)
+
+
+def seen_ref(key: str, part: str) -> str:
+    """Where what was fetched for a plan is kept: outside the user's branches and remotes."""
+    return f"refs/powerplan-seen/{key}/{part}"
 
 
 def short_hash(text: str) -> str:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from planwork_core.git.refs import is_commit
 from powerplan.identity.names import name_of
 from powerplan.markdown.markers import without_markers
 from powerplan.markdown.task_line import DONE_MARKS, ITEM
@@ -16,7 +17,6 @@ from powerplan.storage.record.events import Event
 from powerplan.storage.record.ticks import is_settled
 from powerplan.storage.record.view import RecordView
 from powerplan.team.repository import Repository
-from powerplan.vcs.refs import is_commit
 
 _MOST_COMMITS = 500
 _CHANGED_LINE = re.compile(r"(?m)^([-+])[ \t>]*((?:[-*+]|[0-9]+[.)])\s.*?)\s*$")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from planwork_core.git.refs import is_commit
 from powerplan.storage.record.view import RecordView
-from powerplan.vcs.refs import is_commit
 
 
 def finish_landed(record: RecordView, is_on_trunk: Callable[[str], bool]) -> None:

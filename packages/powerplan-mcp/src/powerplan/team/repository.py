@@ -10,13 +10,13 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from planwork_core.discovery import Checkout
 from planwork_core.errors import PlanworkError
+from planwork_core.git import Git
+from planwork_core.git.refs import head_of
 from powerplan.plan.model import Plan
 from powerplan.plan.parse import parse
 from powerplan.storage.files import read_bytes
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.state_folder import Stamp, StateFolder, stamp_of, trusted
-from powerplan.vcs.git import Git
-from powerplan.vcs.refs import head_of
 
 _MOST_REMEMBERED = 36
 
@@ -35,7 +35,7 @@ class Repository:
     def __init__(self, folder: StateFolder) -> None:
         assert folder.checkout
         self.checkout = folder.checkout
-        self.git = Git(folder.checkout)
+        self.git = Git.of(folder.checkout)
         self.inside = folder.inside
         self._copies: list[Copy] = []
         self._listing: list[Stamp | None] | None = None

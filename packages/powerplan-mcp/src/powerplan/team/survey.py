@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
+from planwork_core.git import refs
 from powerplan.identity.following import follow
 from powerplan.identity.names import id_in, name_of
 from powerplan.markdown.task_line import DONE_MARKS
@@ -21,7 +22,6 @@ from powerplan.team.repository import Copy, Repository
 from powerplan.team.standing import Obstacle, Standing, State
 from powerplan.team.trunk import Comparison, Trunk, Verdict, trunks
 from powerplan.team.trunk_name import branch_tip, trunk_name
-from powerplan.vcs import refs
 
 
 class Survey:

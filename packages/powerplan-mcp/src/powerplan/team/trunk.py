@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from planwork_core.git import refs
 from powerplan.identity.following import Changes, follow
 from powerplan.identity.names import name_of
 from powerplan.plan.model import Plan, Task
@@ -13,10 +14,9 @@ from powerplan.plan.order.solved import order_of
 from powerplan.plan.order.written import heading_edges, needs_of
 from powerplan.plan.parse import parse
 from powerplan.storage.record.view import RecordView
+from powerplan.storage.state_folder import seen_ref
 from powerplan.team.repository import Copy, Repository
 from powerplan.team.trunk_name import branch_tip
-from powerplan.vcs import refs
-from powerplan.vcs.remotes import seen_ref
 
 
 class Trunk(NamedTuple):

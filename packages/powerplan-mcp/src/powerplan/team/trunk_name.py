@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from planwork_core.discovery import Checkout
+from planwork_core.git import refs
 from powerplan.team.repository import Repository
-from powerplan.vcs import refs
 
 _ORIGIN = "refs/remotes/origin/"
 

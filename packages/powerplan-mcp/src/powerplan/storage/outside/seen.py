@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import NamedTuple
 from zlib import crc32
 
+from planwork_core.git.refs import Head
 from powerplan.plan.model import Plan
 from powerplan.storage.record.checked_json import checked_bytes, checked_fields
 from powerplan.storage.state_folder import StateFolder, short_hash
-from powerplan.vcs.refs import Head
 
 _LONGEST_HEADER = 4096
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from planwork_core.errors import PlanworkError
+from planwork_core.git import Git
 from powerplan.identity.following import Changes, follow
 from powerplan.plan.model import Plan, Task
 from powerplan.storage.outside.losses import Loss, erased_changes
@@ -18,7 +19,6 @@ from powerplan.storage.record.lapses import CLOCK_DIFFERENCE
 from powerplan.storage.record.ledger import Entry
 from powerplan.storage.record.ticks import is_settled
 from powerplan.storage.record.view import RecordView
-from powerplan.vcs.git import Git
 
 _OUTCOME = re.compile(rb"(?i)(?<=\[)x(?=\])|\s*\[status\s?:\s*failed\s*\]|\r")
 
@@ -51,7 +51,7 @@ class _Change:
         self._before = parse(before)
         self._after = record.plan
         checkout = record.folder.checkout
-        self._git = Git(checkout) if checkout and checkout.is_git else None
+        self._git = Git.of(checkout) if checkout and checkout.is_git else None
 
     def interpret(self) -> Loss | None:
         record = self._record

@@ -6,11 +6,11 @@ import os
 from contextlib import suppress
 
 from planwork_core.discovery import Checkout
+from planwork_core.git import Git
 from powerplan.storage.outside.seen import has_seen
 from powerplan.storage.record.events import Event
 from powerplan.storage.record.ledger import events_in
 from powerplan.storage.record.view import RecordView
-from powerplan.vcs.git import Git
 
 CLOCK_DIFFERENCE = 600
 """How long another clone's claim outlasts its time, in seconds, since that machine's clock is not ours."""
@@ -55,7 +55,7 @@ def _changed_files(checkout: Checkout, claim: Event, plan: str) -> list[str]:
     """Since the claim, committed or not. Everyone changes the plan, so that says nothing."""
     if not checkout.is_git:
         return []
-    git = Git(checkout)
+    git = Git.of(checkout)
     since = (claim.get("heads") or ["HEAD"])[0]
     tracked = git.attempt("diff-index", "--name-only", "-z", "--end-of-options", since, "--").output
     new = git.attempt("ls-files", "-z", "--others", "--exclude-standard").output

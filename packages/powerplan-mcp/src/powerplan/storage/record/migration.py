@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from planwork_core.errors import PlanworkError
+from planwork_core.git import Git
+from planwork_core.git.refs import BRANCHES
 from powerplan.identity.names import name_of
 from powerplan.identity.similarity import ALIKE, is_alike
 from powerplan.plan.model import Plan, Task
@@ -23,8 +25,6 @@ from powerplan.storage.record.moving_in import move_in
 from powerplan.storage.record.ticks import is_settled
 from powerplan.storage.record.view import RecordView, empty_reading
 from powerplan.storage.state_folder import StateFolder
-from powerplan.vcs.git import Git
-from powerplan.vcs.refs import BRANCHES
 
 OLD_FILES = ("claims.json", "reopened", "renamed")
 _MOST_BRANCHES = 50
@@ -130,8 +130,8 @@ class Migration:
         main = next((view for view in self._views.values() if not view.folder.checkout_name), None)
         unmerged = f"--no-merged={(main and main.head.commit) or 'HEAD'}"
         listing = ("--sort=-committerdate", f"--count={_MOST_BRANCHES}", "--format=%(refname)", BRANCHES)
-        names = Git(checkout).attempt("for-each-ref", unmerged, *listing).text.split()
-        versions = Git(checkout).files([f"{name}:{self._folder.inside}" for name in names])
+        names = Git.of(checkout).attempt("for-each-ref", unmerged, *listing).text.split()
+        versions = Git.of(checkout).files([f"{name}:{self._folder.inside}" for name in names])
         plans = []
         for name, data in zip(names, versions, strict=True):
             with suppress(PlanworkError):

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from planwork_core.files import locked, remove_tree
+from planwork_core.git import Git
 from powerplan.storage.state_folder import FORMAT, StateFolder
-from powerplan.vcs.git import Git
 
 _LEFT_BEHIND = ("format", "lock", "staged")
 _LOCK_SECONDS = 60
@@ -41,7 +41,7 @@ def _state_beside_plan(folder: StateFolder) -> StateFolder | None:
             is_ours = old.check_format() == FORMAT
         else:
             # One that came with the repository was written by somebody else.
-            is_ours = bool(old.check_format()) and not Git(checkout).run("ls-files", "--", old.path)
+            is_ours = bool(old.check_format()) and not Git.of(checkout).run("ls-files", "--", old.path)
         if is_ours:
             return old
     return None

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from powerplan.vcs.git import Git
+from planwork_core.git import Git
 
 _INFIX = ".turn-"
 _LEAST_PATIENCE = 2.0

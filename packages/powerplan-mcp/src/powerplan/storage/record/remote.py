@@ -18,14 +18,14 @@ from typing import Any
 
 from planwork_core.errors import PlanworkError
 from planwork_core.files import locked
+from planwork_core.git import TIMED_OUT, Answer, Git, clean_environment, refs
+from planwork_core.git.remotes import QUIET_FETCH, without_login
 from powerplan.errors import NotShared
 from powerplan.storage.record.events import Event, as_lines, compact, new_key, parse_events
 from powerplan.storage.record.ledger import Ledger
 from powerplan.storage.record.local import LOG, LocalStore, Summary
 from powerplan.storage.record.queue import Queue, Ticket
-from powerplan.vcs import refs
-from powerplan.vcs.git import TIMED_OUT, Finished, Git, clean_environment
-from powerplan.vcs.remotes import QUIET_FETCH, seen_ref, without_login
+from powerplan.storage.state_folder import seen_ref
 
 FORMAT = 1
 _FILE = "record.json"
@@ -52,7 +52,7 @@ class RemoteStore:
         self._local = local
         self._folder = local.folder
         self._checkout = local.folder.checkout
-        self._git = Git(self._checkout)
+        self._git = Git.of(self._checkout)
         self._clock = clock
         self._refusals: Counter[str | None] = Counter()
         """How often a push has failed on each tip."""
@@ -121,7 +121,7 @@ class RemoteStore:
             )
         return remote
 
-    def _git_push(self, remote: dict[str, Any], *refspecs: str, options: Sequence[str] = ()) -> Finished:
+    def _git_push(self, remote: dict[str, Any], *refspecs: str, options: Sequence[str] = ()) -> Answer:
         return self._git.attempt(
             *_QUIET_PUSH, *options, "--", remote["name"], *refspecs, seconds=_NETWORK_SECONDS
         )

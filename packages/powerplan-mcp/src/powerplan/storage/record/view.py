@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
+from planwork_core.git import refs
 from powerplan.errors import Claimed
 from powerplan.identity.names import id_in, name_of
 from powerplan.identity.similarity import are_unrelated
@@ -16,7 +17,6 @@ from powerplan.storage.record.ledger import NO_ENTRY, Entry, Ledger
 from powerplan.storage.record.local import Reading, Summary
 from powerplan.storage.record.ticks import is_settled
 from powerplan.storage.state_folder import StateFolder
-from powerplan.vcs import refs
 
 if TYPE_CHECKING:
     from powerplan.identity.following import Changes

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from planwork_core.discovery import Checkout
-from powerplan.vcs.git import Git
+from planwork_core.git.command import Git
 
 BRANCHES = "refs/heads/"
 USUAL_TRUNKS = ("main", "master")
@@ -54,11 +54,8 @@ def _link(checkout: Checkout, ref: str, folder: str) -> str:
     if content and not content.endswith("/.invalid"):
         return content
     if os.path.isdir(os.path.join(common, "reftable")):
-        git = Git(checkout)
-        return (
-            git.attempt("symbolic-ref", "-q", ref).text
-            or git.attempt("rev-parse", "-q", "--verify", ref).text
-        )
+        git = Git.of(checkout)
+        return git.ask("symbolic-ref", "-q", ref).text or git.ask("rev-parse", "-q", "--verify", ref).text
     packed = _read(os.path.join(common, "packed-refs"))
     end = packed.find(f" {ref}\n")
     return packed[packed.rfind("\n", 0, end) + 1 : end] if end >= 0 else ""

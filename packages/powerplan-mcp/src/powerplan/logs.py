@@ -1,0 +1,78 @@
+"""What agents, checks and hooks print. It may hold secrets, so it stays in this clone."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from threading import Lock
+
+LONGEST_LOG = 20_000_000
+_MOST_LOGS = 500
+_LONGEST_END = 2000
+
+
+def new_log(folder: Path, task: str, kind: str) -> Path:
+    """The name for a log in this folder, from which the oldest go."""
+    folder.mkdir(mode=0o700, exist_ok=True)
+    for name in sorted(each for each in os.listdir(folder) if each.endswith(".log"))[:-_MOST_LOGS]:
+        (folder / name).unlink(missing_ok=True)
+    return folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{plain_name(task)}-{kind}-{os.urandom(2).hex()}.log"
+
+
+def plain_name(task: str) -> str:
+    """A task's id as a part of the name of a file or a ref."""
+    return re.sub("[^A-Za-z0-9]+", "-", task)[:40]
+
+
+def end_of(log: Path) -> str:
+    with suppress(FileNotFoundError), log.open("rb") as file:
+        file.seek(max(log.stat().st_size - _LONGEST_END, 0))
+        return file.read().decode(errors="replace").strip()
+    return ""
+
+
+class LogWriter:
+    """Appends to a log, from any thread. Past half the limit only the end is kept, and written on closing."""
+
+    def __init__(self, log: Path, limit: int = LONGEST_LOG) -> None:
+        self._file = log.open("ab", buffering=0)
+        self._room = max(limit // 2 - self._file.tell(), 0)
+        self._room_at_end = max(limit - 100 - self._file.tell() - self._room, _LONGEST_END)
+        self._end: deque[bytes] = deque()
+        self._size_of_end = self._dropped = 0
+        self._lock = Lock()
+
+    def write(self, data: bytes) -> None:
+        with self._lock:
+            start, rest = data[: self._room], data[self._room :]
+            self._room -= len(start)
+            self._append(start)
+            if rest:
+                self._end.append(rest)
+                self._size_of_end += len(rest)
+            while (surplus := self._size_of_end - self._room_at_end) > 0:
+                oldest = self._end.popleft()
+                if kept := oldest[surplus:]:
+                    self._end.appendleft(kept)
+                self._size_of_end -= len(oldest) - len(kept)
+                self._dropped += len(oldest) - len(kept)
+
+    def say(self, line: str) -> None:
+        self.write(f"{line}\n".encode(errors="replace"))
+
+    def __enter__(self) -> LogWriter:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock, self._file:
+            if self._dropped:
+                self._append(b"\n[%d bytes are left out here]\n" % self._dropped)
+            self._append(b"".join(self._end))
+
+    def _append(self, data: bytes) -> None:
+        with suppress(OSError, ValueError):  # A full disk must not stop the reading of a child's output.
+            self._file.write(data)

@@ -1,0 +1,1 @@
+"""How a person follows a run. All of it reads the run's events."""

@@ -1,1 +1,0 @@
-"""Running git, and reading its refs."""
