@@ -7,7 +7,6 @@ from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Call
 from powerplan.errors import Ambiguous, CheckFailed, GitProblem, MergeConflict, NotFound, NotLanded, NotReady
 from powerplan.operations import text_arguments
-from powerplan.operations.outcomes import finish
 from powerplan.operations.results import Written
 from powerplan.operations.task_arguments import Selection
 from powerplan.plan.model import Task
@@ -16,6 +15,7 @@ from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.notes import unwritten_notes
 from powerplan.storage.record.view import DEFAULT_MINUTES
+from powerplan.team.actions import finish
 
 if TYPE_CHECKING:
     from powerplan.landing.protocol import Tick

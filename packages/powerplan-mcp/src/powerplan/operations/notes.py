@@ -74,4 +74,6 @@ def _answer(file: PlanFile, edit: Edit, task: Task, text: str) -> None:
     ]:
         edit.note(task, signed_line("asked", question.agent, asked["time"], question.text))
     edit.note(task, signed_line("answer", file.agent, file.clock(), text))
-    edit.record.add("answered", task, file.agent, of=asked["key"], note=text)
+    edit.record.add(
+        "answered", task, file.agent, of=asked["key"], note=text, candidate=asked.get("candidate")
+    )

@@ -9,10 +9,10 @@ from powerplan.operations.results import Written, written
 from powerplan.operations.task_arguments import Selection
 from powerplan.plan.model import Task
 from powerplan.plan.notes import notes_of, signed_line
-from powerplan.plan.order.solved import order_of
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
+from powerplan.team.actions import give_back
 
 
 class Released(Written):
@@ -55,27 +55,3 @@ def release_task(
     row["notes"] = notes_of(result.outcome.after, released)
     how = " as failed" if failed else " with a question" if ask else ""
     return {**written(plan, result, f"released 1 task{how}"), "task": row}
-
-
-def give_back(file: PlanFile, edit: Edit, task: Task, note: str | None, *, failed: bool) -> None:
-    if failed:
-        edit.record.settle("failed", task, file.agent, note=note)
-        edit.mark(task, {"status": "failed"})
-        if task.done:
-            edit.rewrite(task, edit.line(task)._replace(mark=" "))
-    elif task.id in edit.record.claims or note:
-        edit.record.release(task, file.agent, note=note)
-    _release_steps(edit, task, file.agent)
-    if note:
-        edit.note(task, signed_line("tried", file.agent, file.clock(), note))
-
-
-def _release_steps(edit: Edit, task: Task, agent: str | None) -> None:
-    """Releasing any box under a `Task N` heading gives up the rest of them."""
-    for id, claim in list(edit.record.claims.items()):
-        if claim.reserved and claim.agent == agent:
-            step = edit.plan.by_id[id]
-            box = order_of(edit.plan).box(step)
-            parts = box.part.bundle.walk() if box and box.part.bundle else ()
-            if any(each.first <= task.position < each.stop for each in parts):
-                edit.record.release(step, agent)

@@ -92,6 +92,7 @@ class Wait:
     def _has_prospects(self, readiness: Readiness) -> bool:
         survey = readiness.survey
         others_work = any(claim.agent != self._file.agent for claim in readiness.claims.values())
+        others_work = others_work or any(each.involves("queued") for each in survey.held.values())
         is_on_trunk = survey.trunk_name == survey.record.head.branch
         merges_arrive = is_on_trunk or (self._updates and not self._updates.warnings)
         merge_is_due = any(each.awaits_merge for each in survey.held.values())

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from powerplan.landing.plan_swap import start_afresh
-from powerplan.operations.release import give_back
 from powerplan.plan.model import Task
 from powerplan.runner.desk import Desk
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.notes import unwritten_notes
 from powerplan.storage.record.view import RecordView
+from powerplan.team.actions import give_back
 from powerplan.team.survey import Survey
 
 

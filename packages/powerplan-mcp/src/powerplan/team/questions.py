@@ -34,7 +34,8 @@ def open_questions(survey: Survey) -> dict[int, Question]:
             copies = (notes_of(plan, task), *survey.other_notes(task))
             answers = (_answer_to(entry.question, entry, signed_in(notes)) for notes in copies)
             if answer := next(filter(None, answers), None):
-                record.add("answered", task, answer.agent, of=entry.question["key"], note=answer.text)
+                about = {"of": entry.question["key"], "candidate": entry.question.get("candidate")}
+                record.add("answered", task, answer.agent, note=answer.text, **about)
                 found.pop(task.position, None)
             elif not task.done or task.position in survey.reopened:
                 found[task.position] = Question(task, entry.question["note"], entry.question["agent"])

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
+from powerplan.edits.draft import Draft
 from powerplan.markdown.markers import MarkerFault
 from powerplan.plan.model import Section, Task
 from powerplan.plan.order.boxes import GIVEN_UP, Box
@@ -19,6 +20,7 @@ from powerplan.team.standing import Obstacle, Standing
 from powerplan.team.survey import Survey
 
 _READY, _DONE = Standing("ready"), Standing("done")
+_SAME_WHEN_ASSUMING = ("survey", "record", "claims", "questions", "_agent", "_own_steps")
 _AT_THE_ROOT = (
     "asked",
     "for",
@@ -47,7 +49,8 @@ class Readiness:
         self._agent = agent
         self.questions = open_questions(survey)
         for position, question in self.questions.items():
-            if position not in self._held or self._held[position].claim:
+            held = self._held.get(position)
+            if held is None or held.claim or held.involves("queued"):
                 self._held[position] = Standing("waiting", (Obstacle("asked", detail=question.text[:200]),))
         self._own_steps = []
         for id, claim in self.claims.items():
@@ -62,6 +65,22 @@ class Readiness:
         made: list[Readiness] = []
         file.look(lambda look: made.append(cls(Survey(file, look), file.agent, unattended=unattended)))
         return made[-1]
+
+    def assuming(self, done: Collection[Task]) -> Readiness:
+        """As it would be if these tasks were ticked. Every task keeps its position."""
+        positions = {task.position for task in done}
+        if not positions:
+            return self
+        draft = Draft(self.plan)
+        for task in done:
+            draft.rewrite(task, draft.line(task)._replace(mark="x"))
+        later = Readiness.__new__(Readiness)
+        vars(later).update({name: vars(self)[name] for name in _SAME_WHEN_ASSUMING})
+        later.plan = draft.finish().after.linked(self.plan.archive, self.plan.foreign)
+        reopened = self.survey.reopened - positions
+        later.order = order_of(later.plan, reopened, unattended=self.order.is_unattended)
+        later._held = {position: each for position, each in self._held.items() if position not in positions}
+        return later
 
     def scope(self, version: str | None) -> Scope:
         return scope_of(self.plan, self.order, version)

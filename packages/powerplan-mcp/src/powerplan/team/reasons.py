@@ -14,6 +14,7 @@ _MOST_NAMED = 10
 _CLAUSES = {
     "done": "done",
     "claimed": "claimed by {detail}",
+    "queued": "worked on by {detail}, and waits to land: powerplan run goes on with it, or reopen_task",
     "failed": "failed{where}, until reopen_task",
     "begun": "is the next step of what {detail} has begun",
     "unmerged": "finished{where}{on}, not merged here yet: "

@@ -225,6 +225,9 @@ class Survey:
                 self.lapsed[task.position] = entry.lapse
             if entry.outcome and entry.kind != "reopened" and not (task.failed and entry.kind == "failed"):
                 yield task.position, self._standing(task, entry.outcome)
+            elif entry.candidate:
+                queued = Obstacle("queued", detail=entry.candidate["agent"] or "")
+                yield task.position, Standing("waiting", (queued,))
         for trunk, comparison in self._comparisons:
             overruled = comparison.verdicts_on_ticked.items() if self.reopened else ()
             on_old_ticks = [pair for pair in overruled if pair[0].position in self.reopened]

@@ -23,6 +23,9 @@ Kind = Literal[
     "answered",
     "noted",
     "renamed",
+    "queued",
+    "attempted",
+    "spent",
 ]
 
 
@@ -74,6 +77,10 @@ class Event(_EventBasics, total=False):
     """The name of a file in this clone's logs."""
     attempts: int
     """How many attempts of runs have failed at it by now."""
+    candidate: str
+    """The work that it is about, by its name in that clone's queue."""
+    tokens: int
+    cost_usd: float
     merge: str
     """On a reopening: the task is finished once this commit is on the trunk."""
 
@@ -86,8 +93,8 @@ _BASICS: dict[str, tuple[type, ...]] = {
     "time": _NUMBER,
 }
 _TYPES = _BASICS | {
-    **dict.fromkeys(("words", "note", "of", "after", "stamp", "alias", "log", "merge"), _TEXT),
-    **dict.fromkeys(("seconds", "until", "cost", "attempts"), _NUMBER),
+    **dict.fromkeys(("words", "note", "of", "after", "stamp", "alias", "log", "merge", "candidate"), _TEXT),
+    **dict.fromkeys(("seconds", "until", "cost", "attempts", "tokens", "cost_usd"), _NUMBER),
     **dict.fromkeys(("reserved", "is_new", "on_trunk", "was_erased"), _FLAG),
     **dict.fromkeys(("heads", "files", "overruled", "unmerged"), _TEXTS),
 }

@@ -25,11 +25,11 @@ def record_edit(record: RecordView, outcome: Outcome, agent: str | None) -> None
     steps = [(old, new, record.entry(old)) for old, new in pairs if record.origin(old) not in told]
     for old, new, entry in steps:
         if new is old or (new.mark is None and old.mark):
-            if entry.claim or entry.outcome or entry.question:
+            if entry.claim or entry.outcome or entry.question or entry.candidate:
                 record.add("removed", old, agent)
         elif (old.done, old.failed) != (new.done, new.failed):
             record.settle(kind_shown(new), old, agent, was_here=not is_settled(new))
-        elif new.item.dropped and entry.claim:
+        elif new.item.dropped and (entry.claim or entry.candidate):
             record.release(old, agent)
     record.rename([(old, new) for old, new in pairs if new is not old])
     kept = {new for _, new in pairs}

@@ -26,6 +26,8 @@ class Entry(NamedTuple):
     """Its outcome is on the trunk."""
     attempts: int = 0
     """Those of runs that have failed since it was last finished or marked as failed."""
+    candidate: Event | None = None
+    """Work for it waits to land. That holds it, with no lease."""
 
     @property
     def kind(self) -> Kind | None:
@@ -138,7 +140,7 @@ class Ledger:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Ledger:
         entries = {
-            name: Entry(claim, outcome, question, tuple(notes), is_spent, *later[:1])
+            name: Entry(claim, outcome, question, tuple(notes), is_spent, *later[:2])
             for name, (claim, outcome, question, notes, is_spent, *later) in stored["entries"].items()
         }
         return cls(entries, dict(stored["origins"]), dict(stored["sent"]))
@@ -162,11 +164,11 @@ class Ledger:
 
 
 def events_in(entry: Entry) -> Iterator[Event]:
-    return filter(None, (entry.claim, entry.outcome, entry.question, *entry.notes))
+    return filter(None, (entry.claim, entry.outcome, entry.question, entry.candidate, *entry.notes))
 
 
 def _is_sound(entry: Entry) -> bool:
-    are_events = all(map(is_event, (*filter(None, entry[:3]), *entry.notes)))
+    are_events = all(map(is_event, (*filter(None, (*entry[:3], entry.candidate)), *entry.notes)))
     if not (are_events and type(entry.attempts) in (int, float)):
         return False
     return entry.claim is None or (bool(entry.claim) and entry.claim["kind"] == "claimed")
@@ -178,12 +180,12 @@ def _last_time(entry: Entry) -> float:
 
 def _is_active(entry: Entry) -> bool:
     has_old_ticks = entry.kind == "reopened" or ("overruled" in (entry.outcome or ()) and not entry.is_spent)
-    return bool(entry.claim or entry.question or has_old_ticks)
+    return bool(entry.claim or entry.question or entry.candidate or has_old_ticks)
 
 
 def _is_needless(entry: Entry) -> bool:
     is_over = entry.outcome is None or entry.is_spent or bool(entry.outcome.get("on_trunk"))
-    return is_over and not (entry.claim or entry.question)
+    return is_over and not (entry.claim or entry.question or entry.candidate)
 
 
 def _ends(event: Event, ended: Event | None) -> bool:
@@ -206,7 +208,13 @@ def _renewed(entry: Entry, event: Event) -> Entry:
     return entry._replace(claim={**entry.claim, "until": max(entry.claim["until"], event["until"])})
 
 
+def _queued(entry: Entry, event: Event) -> Entry:
+    return entry if entry.kind == "finished" else entry._replace(claim=None, candidate=event)
+
+
 def _released(entry: Entry, event: Event) -> Entry:
+    if _ends(event, entry.candidate):
+        entry = entry._replace(candidate=None)
     return _with_note(entry._replace(claim=None) if _ends(event, entry.claim) else entry, event)
 
 
@@ -232,11 +240,13 @@ def _failed(entry: Entry, event: Event) -> Entry:
         return entry
     if entry.kind == "finished" and "overruled" not in event:
         return _with_note(entry, event)
-    return _released(entry._replace(outcome=event, is_spent=False, attempts=0), event)
+    return _released(entry._replace(outcome=event, is_spent=False, attempts=0, candidate=None), event)
 
 
 def _reopened(entry: Entry, event: Event) -> Entry:
-    return entry._replace(outcome=event, is_spent=False) if _ends(event, entry.outcome) else entry
+    if not _ends(event, entry.outcome):
+        return entry
+    return entry._replace(outcome=event, is_spent=False, candidate=None)
 
 
 def _spent(entry: Entry, event: Event) -> Entry:
@@ -250,7 +260,7 @@ def _erased(entry: Entry, event: Event) -> Entry:
 
 
 def _removed(entry: Entry, event: Event) -> Entry:
-    return entry._replace(claim=None, question=None, is_spent=entry.outcome is not None)
+    return entry._replace(claim=None, question=None, candidate=None, is_spent=entry.outcome is not None)
 
 
 def _asked(entry: Entry, event: Event) -> Entry:
@@ -279,4 +289,6 @@ _RULES: dict[str, Callable[[Entry, Event], Entry]] = {
     "asked": _asked,
     "answered": _answered,
     "noted": _with_note,
+    "queued": _queued,
+    "attempted": _with_note,
 }

@@ -110,7 +110,7 @@ class RecordView:
 
     def _may_be(self, task: Task, origin: str) -> bool:
         entry = self.ledger.entries[origin]
-        event = entry.claim or entry.outcome or entry.question
+        event = entry.claim or entry.candidate or entry.outcome or entry.question
         if event is None or event["kind"] == "reopened" or event["task"] != task.id:
             return False
         names = (*self.ledger.aliases.get(origin, ()), origin)
@@ -152,7 +152,7 @@ class RecordView:
             claim.admit(task, agent, self.now)
 
     def add(self, kind: Kind, task: Task, agent: str | None, **details: Any) -> Event:
-        if kind in ("claimed", "finished", "failed", "asked"):
+        if kind in ("claimed", "finished", "failed", "asked", "queued"):
             details["words"] = task.item.unlabelled[:120]
             claim = self.entry(task).claim
             if task in (self.own_tasks or ()) or (claim and claim.get("is_new")):
@@ -189,8 +189,9 @@ class RecordView:
     def release(
         self, task: Task, agent: str | None, kind: Kind = "released", note: str | None = None
     ) -> None:
-        claim = self.entry(task).claim
-        self.add(kind, task, agent, of=claim["key"] if claim else "", note=note)
+        entry = self.entry(task)
+        hold = entry.claim or entry.candidate
+        self.add(kind, task, agent, of=hold["key"] if hold else "", note=note)
 
     def settle(
         self,
