@@ -121,6 +121,73 @@ def test_a_choice_among_the_repositorys_plans(tmp_path, visit):
         expect(page.locator("#problem")).to_have_text("This project has no plan gone.md.")
 
 
+def test_the_address_keeps_its_plan_when_the_board_starts_with_another(tmp_path, visit):
+    other = "specs/002-search/tasks.md"
+    main = repository(tmp_path / "shop", {FEATURE: "- [ ] T001 Cart\n", other: "- [ ] T001 Index\n"})
+    page = visit(powerplan.PlanFile(main / FEATURE), "#task=T001")
+    later = visit(powerplan.PlanFile(main / other), page.url[page.url.index("#") :])
+    expect(later.locator("#details h2")).to_have_text("T001 Cart")
+
+
+def test_questions_in_other_plans_are_at_the_top_too(tmp_path, visit):
+    main = repository(tmp_path / "shop", {"PLAN.md": SHOP, FEATURE: "# Search\n- [ ] T001 Index\n"})
+    powerplan.release_task(powerplan.PlanFile(main / FEATURE, "ada"), "T001", ask="Which fields?")
+    page = visit(powerplan.PlanFile(main / "PLAN.md"))
+    expect(page.locator(".questions .link")).to_have_text(f"T001 Indexada asks: Which fields?In {FEATURE}")
+    page.click(".questions .link")
+    expect(page.locator("h1")).to_have_text("Search")
+    expect(page.locator("#details h2")).to_have_text("T001 Index")
+
+
+def test_a_need_in_another_plan_has_its_title_state_and_root_cause(tmp_path, visit):
+    third = "specs/002-keys/tasks.md"
+    plans = {
+        "PLAN.md": f"- [ ] Launch [id: go] [needs: {FEATURE}#T002]\n"
+        f"- [ ] Bill [id: bill] [needs: {third}#Phase 1]\n",
+        FEATURE: f"# Search\n- [ ] T001 Index [needs: {third}#T001]\n- [ ] T002 Query\n- [ ] T003 Rank\n",
+        third: "## Phase 1: Keys\n- [ ] T001 Get a key\n",
+    }
+    main = repository(tmp_path / "shop", plans)
+    page = visit(powerplan.PlanFile(main / "PLAN.md"), "#task=go")
+    expect(page.locator("#details .reason")).to_have_text(f"Needs “T002 Query” in {FEATURE}")
+    expect(page.locator("#details .needs .icon")).to_have_attribute("aria-label", "Waiting")
+    expect(page.locator("#details .first .link")).to_have_text(f"T001 Get a keyIn {third}Ready")
+    powerplan.release_task(powerplan.PlanFile(main / third, "ada"), "T001", "refused", failed=True)
+    root = f"T001 Get a keyIn {third}Failed by ada: refused"
+    expect(page.locator("#details .roots .link")).to_have_text(root)
+    expect(page.locator("#work .card .text")).to_have_text(["Launch", "Bill"])
+    page.click(".card[data-task=bill]")
+    expect(page.locator("#details .roots .link")).to_have_text(root)
+    page.click("#details .roots .link")
+    page.click(f"text=Open {third}")
+    cards(page, "failed").to_have_text(["T001 Get a key"])
+
+
+def test_emphasis_is_not_shown_and_numbered_agents_differ(tmp_path, visit):
+    plan = plan_file(
+        tmp_path, iteration("- [ ] **Dig** deep [id: dig]", "- [ ] Pour [needs: dig]", "- [ ] Paint")
+    )
+    powerplan.claim_task(plan.as_agent("run-1"), "dig")
+    powerplan.claim_task(plan.as_agent("run-2"), "Paint")
+    page = visit(plan)
+    expect(page.locator(".slot")).to_have_count(3)
+    assert "*" not in page.inner_text("body")
+    initials = [each.get_attribute("data-initial") for each in page.locator(".holder .avatar").all()]
+    assert initials == ["1", "2"]
+
+
+@pytest.mark.parametrize("typed", ["0", "2.5", "51", "-1"])
+def test_a_number_of_agents_that_cannot_be_is_named(tmp_path, visit, typed):
+    page = visit(plan_file(tmp_path))
+    page.fill("#agents", typed)
+    expect(page.locator("#timeline")).to_have_text(
+        "The number of agents must be a whole number from 1 to 50."
+    )
+    expect(page.locator(".finish")).to_have_count(0)
+    page.fill("#agents", "4")
+    expect(page.locator(".finish")).to_contain_text("with 4 agents")
+
+
 def test_progress_is_counted_as_show_plan_does_with_the_archive_and_without_the_backlog(tmp_path, visit):
     old = "### v0.0.1 — Old\n- [x] Ancient [id: old]\n- [x] Dusty\n\n"
     lines = [
@@ -240,11 +307,9 @@ def test_the_forecast_is_a_timeline_with_its_critical_path(tmp_path, visit):
     ]
     plan = plan_file(tmp_path, iteration(*lines, "- [ ] Sign [for: human] [cost: 1h]"))
     page = visit(plan)
-    expect(page.locator(".finish")).to_have_text(
-        "Done in 4 h 30 min with 1 agent, not counting 1 task held up"
-    )
+    expect(page.locator(".finish")).to_have_text("3 of 4 open tasks done in 4 h 30 min with 1 agent")
     page.fill("#agents", "2")
-    expect(page.locator(".answer b")).to_have_text("Done in 3 h 30 min")
+    expect(page.locator(".answer b")).to_have_text("3 of 4 open tasks done in 3 h 30 min")
     expect(page.locator(".path .link")).to_have_text(["Dig", "Build"])
     expect(page.locator(".slot.critical")).to_have_count(2)
     dig, build, paint = (
@@ -253,11 +318,11 @@ def test_the_forecast_is_a_timeline_with_its_critical_path(tmp_path, visit):
     assert build["x"] == pytest.approx(dig["x"] + dig["width"], abs=1)
     assert paint["width"] == pytest.approx(dig["width"] / 2, abs=1)
     powerplan.complete_task(plan, "dig")
-    expect(page.locator(".answer b")).to_have_text("Done in 1 h 30 min")
+    expect(page.locator(".answer b")).to_have_text("2 of 3 open tasks done in 1 h 30 min")
 
     run(script("powerplan"), "board", "--output", "board.html", cwd=tmp_path)
     saved = visit((tmp_path / "board.html").as_uri(), offline=True)
-    expect(saved.locator(".answer b")).to_have_text("Done in 2 h 30 min")
+    expect(saved.locator(".answer b")).to_have_text("2 of 3 open tasks done in 2 h 30 min")
     saved.click(".slot:has-text('Paint')")
     saved.reload()
     expect(saved.locator("#details h2")).to_have_text("Paint")

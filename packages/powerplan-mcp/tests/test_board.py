@@ -17,6 +17,7 @@ import powerplan
 from harness.programs import git, git_project, run, script
 from plan_testing import Clock, iteration, plan_file, plans
 from powerplan.board import access
+from powerplan.board.as_written import without_emphasis
 from powerplan.board.links import Links
 from powerplan.board.reasons import Reasons
 from powerplan.board.server import BoardServer, PortUnavailable
@@ -129,12 +130,31 @@ def test_a_file_that_is_half_saved_leaves_no_trace_in_the_record(plan, port):
 
 def test_no_reason_names_a_tool_or_a_hashed_id(plan):
     readiness = glance(plan)
-    reasons, alpha = Reasons(readiness.plan, Worktrees(readiness.record)), readiness.plan.ids[0]
-    for kind in (*_CLAUSES, "need", "after", "nested"):
-        detail = f"{alpha} → {alpha}" if kind == "cycle" else "main"
-        obstacle = Obstacle(kind, alpha, detail=detail, cause=Obstacle("failed"))
-        reason = reasons.of(Standing("waiting", (obstacle,)))
-        assert not re.search(f"_|{alpha}|claim it|recover", reason), reason
+    reasons, alpha = Reasons(readiness, Worktrees(readiness.record), {}), readiness.plan.entries.at(0)
+    for kind in {*_CLAUSES, "need", "after", "nested"} - {"cycle"}:
+        obstacle = Obstacle(kind, alpha.id, detail="main", cause=Obstacle("failed"))
+        reason = reasons.of(alpha, Standing("waiting", (obstacle,)))
+        assert not re.search(f"_|{alpha.id}|claim it|recover", reason), reason
+
+
+def test_a_cycle_is_told_by_titles(tmp_path):
+    plan = plan_file(tmp_path, iteration("- [ ] Hen [id: h] [needs: e]", "- [ ] Egg [id: e] [needs: h]"))
+    assert take_snapshot(plan)["tasks"][0]["reason"].startswith("In a cycle: “Hen” → “Egg” → “Hen”")
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("**Step 1:** write *the* ~~old~~ ***test***", "Step 1: write the old test"),
+        ("**T001**: **Use `a**b` and *c* here**", "T001: Use `a**b` and c here"),
+        ("__Set up__ the _new shop_, **.env** too", "Set up the new shop, .env too"),
+        ("Lint src/**/*.py, **/*.js and lib/**", None),
+        ("Export from __init__ and __main__.py with *args, **kwargs", None),
+        ("Find *.py and *.js; 2 * 3 * 4; a_b c_d; `**x**`", None),
+    ],
+)
+def test_emphasis_is_dropped_and_other_stars_stay(written, shown):
+    assert without_emphasis(written) == (shown or written)
 
 
 @given(st.one_of(plans(), ordered_plans()))

@@ -56,11 +56,17 @@ def plain_card(plan: Plan, task: Task, state: State) -> Card:
 
 
 class Cards:
-    def __init__(self, readiness: Readiness, worktrees: Worktrees, links: Links) -> None:
+    def __init__(
+        self, readiness: Readiness, worktrees: Worktrees, links: Links, needed: dict[str, Readiness]
+    ) -> None:
         self._readiness = readiness
         self._worktrees = worktrees
         self._links = links
-        self._reasons = Reasons(readiness.plan, worktrees)
+        self._reasons = Reasons(readiness, worktrees, needed)
+        unknown = {gate.name for gate in readiness.order.graph.gates.values() if gate.kind == "unknown"}
+        self._never_met = unknown - {
+            name for name, need in readiness.plan.foreign.items() if need.state == "open"
+        }
 
     def all(self) -> list[Card]:
         readiness = self._readiness
@@ -115,9 +121,9 @@ class Cards:
             card["parent"] = order.name(box.parent.position)
 
     def _add_standing(self, card: Card, task: Task, standing: Standing) -> None:
-        if reason := self._reasons.of(standing):
+        if reason := self._reasons.of(task, standing):
             card["reason"] = reason
-        if any(map(self._needs_a_person, standing.obstacles)):
+        if any(self._needs_a_person(task, each) for each in standing.obstacles):
             card["stuck"] = True
         if held_by := [each.task for each in standing.obstacles if each.kind in _HELD_BY]:
             card["held_by"] = held_by
@@ -128,11 +134,11 @@ class Cards:
         if standing.state == "failed":
             card["failure"] = self._outcome(task, "failed")
 
-    def _needs_a_person(self, obstacle: Obstacle) -> bool:
+    def _needs_a_person(self, task: Task, obstacle: Obstacle) -> bool:
         if obstacle.kind == "need":
-            return obstacle.detail == "no such task"
+            return obstacle.task in self._never_met
         if obstacle.kind == "for":
-            return obstacle.detail == "a person"
+            return self._readiness.order.boxes.at[task.position].is_for_person
         return obstacle.kind not in _PASSING
 
     def _outcome(self, task: Task, kind: str) -> Act:

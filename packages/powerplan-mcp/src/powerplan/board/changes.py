@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from itertools import islice
 
+from powerplan.board.as_written import without_emphasis
 from powerplan.board.shapes import Change
 from powerplan.storage import journal
 from powerplan.storage.state_folder import StateFolder
@@ -49,7 +50,7 @@ def recent_changes(folder: StateFolder) -> list[Change]:
             time=entry["time"],
             agent=entry["agent"],
             operation=entry["operation"],
-            summary=_worded(entry),
+            summary=without_emphasis(_worded(entry)),
             tasks=entry["tasks"],
         )
         for entry in islice(journal.newest_first(folder), _MOST_CHANGES)

@@ -11,7 +11,7 @@ from planwork_core.git.refs import head_of
 from powerplan.board.beyond import unseen_work
 from powerplan.board.outlook import outlook
 from powerplan.board.shapes import Snapshot
-from powerplan.board.snapshot import glance, snapshot_of
+from powerplan.board.snapshot import glance, needed_plans, snapshot_of
 from powerplan.board.worktrees import Worktrees
 from powerplan.errors import UnreadablePlan
 from powerplan.storage import journal
@@ -46,7 +46,7 @@ class Follower:
                 news |= {"revision": self._revision, "snapshot": self._snapshot}
         return news
 
-    def forecast(self, agents: int | None) -> dict[str, Any]:
+    def forecast(self, agents: str) -> dict[str, Any]:
         """Of the last good snapshot. It can take seconds, during which there is still news."""
         with self._forecasting:
             readiness = self._readiness
@@ -64,7 +64,8 @@ class Follower:
         readiness = glance(self._file)
         if not readiness.plan.source.strip():
             raise UnreadablePlan(f"{self._file.path.name} is empty.", "Restore it.")
-        situation = files, _situation_of(readiness)
+        needed = needed_plans(self._file, readiness).values()
+        situation = files, [_situation_of(each) for each in (readiness, *needed)]
         if situation != self._situation:
             self._snapshot, self._revision = snapshot_of(self._file, readiness), os.urandom(6).hex()
         self._files, self._situation, self._readiness = files, situation, readiness

@@ -35,11 +35,7 @@ class Links:
             inner = self._kept.get(node, {}).keys() - seen if node in gates else ()
             seen.update(inner)
             used += sorted(inner)
-        return [
-            Junction(id=self._id(node), text=self._label(node), after=self.after(node))
-            for node in used
-            if node in gates
-        ]
+        return [self._junction(node) for node in used if node in gates]
 
     def _add(self, node: int) -> None:
         order, gates = self._order, self._order.graph.gates
@@ -74,6 +70,7 @@ class Links:
         """No task's id has a space."""
         return f"junction {node}" if node in self._order.graph.gates else self._order.name(node)
 
-    def _label(self, node: int) -> str:
+    def _junction(self, node: int) -> Junction:
         is_heading = self._order.graph.gates[node].kind == "heading"
-        return f"All of {self._order.name(node)}" if is_heading else "All of these"
+        text = f"All of {self._order.name(node)}" if is_heading else "All of these"
+        return Junction(id=self._id(node), text=text, is_heading=is_heading, after=self.after(node))

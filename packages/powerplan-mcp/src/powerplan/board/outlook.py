@@ -15,14 +15,16 @@ _NO_COSTS = "No task has a cost, so each takes one round. Add markers such as [c
 _NO_PLANNER = "The forecast needs powerplan’s planner extra, which is not installed."
 
 
-def outlook(readiness: Readiness, agents: int | None = None) -> dict[str, Any]:
-    """By default for as many agents as are at work. If there can be no forecast, `problem` says why."""
+def outlook(readiness: Readiness, typed: str = "") -> dict[str, Any]:
+    """For the `typed` number of agents, else for those at work. If there is none, `problem` says why."""
+    if typed and typed.lstrip("0") not in map(str, range(1, MOST_AGENTS + 1)):
+        return {"problem": f"The number of agents must be a whole number from 1 to {MOST_AGENTS}."}
     if not planner_installed():
         return {"problem": _NO_PLANNER}
     from powerplan.team.forecast import forecast_of
 
     at_work = len({claim.agent for claim in readiness.claims.values()})
-    agents = min(max(agents or at_work, 1), MOST_AGENTS)
+    agents = int(typed) if typed else min(max(at_work, 1), MOST_AGENTS)
     try:
         forecast = forecast_of(readiness, readiness.scope("all"), agents)
     except PlanworkError as error:

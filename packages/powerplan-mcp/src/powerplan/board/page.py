@@ -42,7 +42,7 @@ def write_board(file: PlanFile, output: Path) -> None:
         raise InvalidArgument(f"{output} is a folder or a Markdown file.", "Name a file such as board.html.")
     readiness = glance(file)
     news = {"snapshot": snapshot_of(file, readiness)}
-    page = render_page({"live": False, "news": news, "forecast": outlook(readiness)})
+    page = render_page({"live": False, "plan": "", "news": news, "forecast": outlook(readiness)})
     output.parent.mkdir(parents=True, exist_ok=True)
     replace_file(output, page.encode())
 

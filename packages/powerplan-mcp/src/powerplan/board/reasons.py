@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from itertools import groupby
 
+from powerplan.board.as_written import without_emphasis
 from powerplan.board.worktrees import Worktrees
 from powerplan.markdown.ids import is_hashed
-from powerplan.plan.model import Plan, Task
+from powerplan.plan.model import Task
+from powerplan.team.readiness import Readiness
 from powerplan.team.reasons import clause_for
 from powerplan.team.standing import Obstacle, Standing
 
 _MOST_NAMED = 3
+_MOST_IN_A_CYCLE = 10
 _LONGEST_TITLE = 48
 _LISTS = {"need": "needs", "after": "comes after", "nested": "waits for its subtasks"}
 _CLAUSES = {
@@ -43,6 +47,7 @@ _CLAUSES = {
 
 
 def quoted(words: str) -> str:
+    words = without_emphasis(words)
     if len(words) > _LONGEST_TITLE:
         words = words[:_LONGEST_TITLE].rsplit(" ", 1)[0].rstrip(",;:") + "…"
     return f"“{words}”"
@@ -54,11 +59,14 @@ def chosen_name(task: Task) -> str | None:
 
 
 class Reasons:
-    def __init__(self, plan: Plan, worktrees: Worktrees) -> None:
-        self._plan = plan
+    def __init__(self, readiness: Readiness, worktrees: Worktrees, needed: dict[str, Readiness]) -> None:
+        """`needed` has the other plans that its needs name, by their paths."""
+        self._plan = readiness.plan
+        self._order = readiness.order
         self._worktrees = worktrees
+        self._needed = needed
 
-    def of(self, standing: Standing) -> str:
+    def of(self, task: Task, standing: Standing) -> str:
         clauses = []
         for kind, group in groupby(standing.obstacles, key=lambda each: each.kind):
             obstacles = list(group)
@@ -66,6 +74,8 @@ class Reasons:
                 named = ", ".join(map(self._awaited, obstacles[:_MOST_NAMED]))
                 more = f" and {len(obstacles) - _MOST_NAMED} more" if len(obstacles) > _MOST_NAMED else ""
                 clauses.append(f"{_LISTS[kind]} {named}{more}")
+            elif kind == "cycle":
+                clauses.append(f"in a cycle: {self._cycles[task.position]}")
             else:
                 clauses += map(self._clause, obstacles[:_MOST_NAMED])
         reason = "; ".join(clauses)
@@ -76,8 +86,6 @@ class Reasons:
         return self._name(obstacle.task) + (f" ({remark})" if remark else "")
 
     def _clause(self, obstacle: Obstacle) -> str:
-        if obstacle.kind == "cycle":
-            return "in a cycle: " + " → ".join(map(self._name, obstacle.detail.split(" → ")))
         if obstacle.kind not in _CLAUSES:
             return clause_for(obstacle._replace(task=self._name(obstacle.task)), self._worktrees.name)
         return _CLAUSES[obstacle.kind].format(
@@ -90,8 +98,20 @@ class Reasons:
 
     def _name(self, id: str) -> str:
         """A heading's label stays as it is."""
-        position = self._plan.by_id.position(id)
-        if position is None:
-            return id
-        task = self._plan.entries.at(position)
-        return quoted(task.item.paragraph) if task.words else id
+        plan, there, where = self._plan, id, ""
+        if id in plan.foreign and (other := self._needed.get(plan.foreign[id].path)):
+            plan, there, where = other.plan, id.partition("#")[2], f" in {other.record.folder.inside}"
+        position = plan.by_id.position(there)
+        task = None if position is None else plan.entries.at(position)
+        return quoted(task.item.paragraph) + where if task and task.words else id
+
+    @cached_property
+    def _cycles(self) -> dict[int, str]:
+        """For each node in one."""
+        order = self._order
+        found: dict[int, str] = {}
+        for knot in order.knots:
+            nodes = list(filter(order.is_named, order.graph.cycle_through(min(knot), knot)))
+            names = [self._name(order.name(node)) for node in nodes[:_MOST_IN_A_CYCLE]]
+            found |= dict.fromkeys(knot, " → ".join(names + ["…"] * (len(nodes) > len(names))))
+        return found

@@ -72,11 +72,11 @@ class BoardServer(ThreadingTCPServer):
         return f"{self.plain_url}{self.key}/"
 
     def page(self) -> str:
-        return render_page({"live": True, "news": self.answer("/news", {})})
+        return render_page({"live": True, "plan": self._project.home, "news": self.answer("/news", {})})
 
     def answer(self, path: str, query: dict[str, str]) -> object:
         """To one of `_QUESTIONS`."""
-        key, agents = query.get("plan", ""), query.get("agents", "")
+        key, agents = query.get("plan", self._project.home), query.get("agents", "")
         try:
             if path == "/plans":
                 return {"plans": self._project.choices()}
@@ -86,7 +86,7 @@ class BoardServer(ThreadingTCPServer):
         if follower is None:
             return {"problem": f"This project has no plan {key}."}
         if path == "/forecast":
-            return follower.forecast(int(agents) if re.fullmatch("[0-9]{1,4}", agents) else None)
+            return follower.forecast(agents)
         return follower.news(query.get("known", ""))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TypedDict
 
 from powerplan.team.standing import State
@@ -20,7 +21,7 @@ class Group(TypedDict):
     goal: str | None
     current: bool
     kind: str
-    """`work`, `backlog`, `archived`, or `elsewhere` for the tasks that this copy lacks."""
+    """`work`, `backlog`, `archived`, `elsewhere` for the tasks that this copy lacks, or another `plan`."""
     done: int
     total: int
 
@@ -50,6 +51,9 @@ class Card(_CardBasics, total=False):
 
     name: str
     """Its id, if somebody chose that."""
+    id_there: str
+    """Its id in its own plan, if that is another."""
+    needs: Sequence[str]
     reason: str
     stuck: bool
     """Only a person can get it going again."""
@@ -84,6 +88,7 @@ class Junction(TypedDict):
 
     id: str
     text: str
+    is_heading: bool
     after: list[After]
 
 

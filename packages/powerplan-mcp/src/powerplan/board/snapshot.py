@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
-from powerplan.board.as_written import whole_goal
+from planwork_core.errors import PlanworkError
+from powerplan.board.as_written import whole_goal, without_emphasis
 from powerplan.board.beyond import ELSEWHERE, archived_cards, archived_group_id, cards_from_elsewhere
 from powerplan.board.cards import Cards, group_id
 from powerplan.board.changes import recent_changes
 from powerplan.board.links import Links
+from powerplan.board.other_plans import OtherPlans
 from powerplan.board.shapes import Group, Snapshot
 from powerplan.board.worktrees import Worktrees
 from powerplan.edits.guards import refuse_conflict
@@ -40,11 +43,26 @@ def glance(file: PlanFile) -> Readiness:
     return Readiness(Survey(file, look), None)
 
 
+def needed_plans(file: PlanFile, readiness: Readiness) -> dict[str, Readiness]:
+    """By their paths, the other plans that its needs lead to, directly or not."""
+    found: dict[str, Readiness] = {}
+    queue = [readiness]
+    for each in queue:
+        for path in sorted({need.path for need in each.plan.foreign.values()} - {"", file.location, *found}):
+            with suppress(PlanworkError, OSError):  # The need itself says what is wrong with it.
+                found[path] = glance(PlanFile(path, None, file.session))
+                queue.append(found[path])
+    return found
+
+
 def snapshot_of(file: PlanFile, readiness: Readiness) -> Snapshot:
     plan, record = readiness.plan, readiness.record
     worktrees, links = Worktrees(record), Links(readiness.order)
-    cards = Cards(readiness, worktrees, links).all()
-    groups = [*_archived_groups(plan), *_groups(plan)]
+    needed = needed_plans(file, readiness)
+    cards = Cards(readiness, worktrees, links, needed).all()
+    others = OtherPlans(readiness, needed)
+    borrowed, junctions = others.link(cards)
+    groups = [*_archived_groups(plan), *_groups(plan), *others.groups()]
     cards += (card for section in plan.derived(archived_cards).values() for card in section)
     if added := list(cards_from_elsewhere(file, record, worktrees, {card["id"] for card in cards})):
         title = "Added in other worktrees"
@@ -62,7 +80,7 @@ def snapshot_of(file: PlanFile, readiness: Readiness) -> Snapshot:
         )
     done, total = plan.progress
     return {
-        "title": plan.title or file.path.parent.name,
+        "title": without_emphasis(plan.title or "") or file.path.parent.name,
         "file": f"{worktrees.own}/{record.folder.inside}",
         "branch": record.head.branch,
         "time": record.now,
@@ -70,8 +88,8 @@ def snapshot_of(file: PlanFile, readiness: Readiness) -> Snapshot:
         "total": total,
         "in_hours": is_in_hours(plan),
         "groups": groups,
-        "tasks": cards + added,
-        "junctions": links.junctions(),
+        "tasks": cards + added + borrowed,
+        "junctions": links.junctions() + junctions,
         "events": recent_changes(record.folder),
         "warnings": list(islice(_warnings(readiness), _MOST_WARNINGS)),
     }
@@ -95,7 +113,7 @@ def _group(plan: Plan, section: Section) -> Group:
     return {
         "id": group_id(section),
         "version": heading.version or plan.derived(_phase_labels).get(section),
-        "title": heading.bare_title if heading.level else "Before the first heading",
+        "title": without_emphasis(heading.bare_title) if heading.level else "Before the first heading",
         "goal": whole_goal(plan, section),
         "current": section is plan.current,
         "kind": "backlog" if is_backlog else "work",

@@ -7,12 +7,21 @@ function readAddress() {
   return Object.fromEntries(IN_THE_ADDRESS.map((key) => [key, given.get(key) ?? ""]));
 }
 
+/** It always names the plan, since the board may start with another one next time. */
+function viewInAddress(homePlan) {
+  const view = readAddress();
+  view.plan ||= homePlan;
+  if (homePlan) history.replaceState(null, "", addressOf(view));
+  return view;
+}
+
+const addressOf = (view) => `#${new URLSearchParams(IN_THE_ADDRESS.filter((key) => view[key]).map((key) => [key, view[key]]))}`;
+
 function writeAddress(view) {
   const before = readAddress();
   const changed = IN_THE_ADDRESS.filter((key) => view[key] !== before[key]);
   if (!changed.length) return;
-  const address = `#${new URLSearchParams(IN_THE_ADDRESS.filter((key) => view[key]).map((key) => [key, view[key]]))}`;
   // Back undoes a whole search, not its last letter.
   const isTyping = changed.length === 1 && (changed[0] === "agents" || (changed[0] === "search" && before.search && view.search));
-  history[isTyping ? "replaceState" : "pushState"](null, "", address);
+  history[isTyping ? "replaceState" : "pushState"](null, "", addressOf(view));
 }

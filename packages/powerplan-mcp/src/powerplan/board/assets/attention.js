@@ -1,7 +1,8 @@
 // What waits for a person: questions, their own tasks, and work to merge.
 
-function renderAttention(plan, view) {
+function renderAttention(plan, plans, view) {
   const questions = plan.having("question").toSorted((one, other) => (other.blocks ?? 0) - (one.blocks ?? 0));
+  const inOtherPlans = plans.filter(({ path }) => path !== view.plan).flatMap(({ path, questions }) => questions.map((each) => ({ ...each, path })));
   const isHeldUp = (task) => plan.links.before(task.id).some((id) => plan.node(id).state !== "done");
   const forPeople = plan.having("for_person").toSorted((one, other) => isHeldUp(one) - isHeldUp(other));
   const drawQuestion = (task) =>
@@ -11,7 +12,7 @@ function renderAttention(plan, view) {
       task.blocks > 0 && remark(`Holds up ${counted(task.blocks, "other task")}`),
     );
   const lists = [
-    ["questions", "Questions", questions, drawQuestion],
+    ["questions", "Questions", [...questions, ...inOtherPlans], (row) => (row.path ? drawOtherQuestion(row) : drawQuestion(row))],
     ["people", "For a person", forPeople, (task) => taskLink(task, remark(isHeldUp(task) ? task.reason : "Can be done now"))],
     ["unmerged", "Finished, not merged", plan.having("unmerged"), (task) => taskLink(task, remark(finisherOf(task, plan)))],
   ].filter(([, , tasks]) => tasks.length);
@@ -24,6 +25,11 @@ function renderAttention(plan, view) {
     ),
   );
   show("attention", sections).hidden = !sections.length;
+}
+
+function drawOtherQuestion({ path, task, title, agent, text }) {
+  const asked = html("span", { class: "asked", dir: "auto" }, askedBy({ agent, text }));
+  return fill(taskLink({ id: task, text: title, state: "waiting" }, asked, remark(`In ${path}`)), { "data-plan": path }, []);
 }
 
 function finisherOf({ unmerged }, plan) {

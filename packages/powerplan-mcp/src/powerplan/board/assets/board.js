@@ -1,7 +1,7 @@
 // What the reader is looking at, and how it changes.
 
 const start = JSON.parse(byId("data").textContent);
-const view = { ...readAddress(), finished: false, unfolded: false, zoom: null, limits: {} };
+const view = { ...viewInAddress(start.plan), finished: false, unfolded: false, zoom: null, limits: {} };
 const known = { plan: indexed(NO_SNAPSHOT), revision: "", problem: "", forecast: start.forecast, plans: [], titles: new Map() };
 let findOpener = () => null;
 
@@ -23,7 +23,7 @@ function render() {
     renderDetails(plan, chain, shown, known.titles.get(view.task));
     show("found", isSearching && renderResults(plan, search(plan, view.search, shown.group), shown));
     if (!isSearching) {
-      renderAttention(plan, shown);
+      renderAttention(plan, known.plans, shown);
       renderScope(plan, forecast, shown, plan.isLoaded && shown.group !== view.group && view.group);
       renderColumns(plan, shown);
       const timeline = [plan, forecast, shown.group, view.agents, view.limits.path];
@@ -84,9 +84,10 @@ function chooseGroup(group) {
 
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
-  const { task, group, more, unfold, zoom, reveal } = button?.dataset ?? {};
+  const { plan, task, group, more, unfold, zoom, reveal } = button?.dataset ?? {};
   button?.focus({ preventScroll: true }); // Safari does not focus a button that is clicked.
-  if (task && task === view.task) byId("details-title").focus();
+  if (plan) change({ plan, task, group: "", search: "" });
+  else if (task && task === view.task) byId("details-title").focus();
   else if (task !== undefined) change({ task });
   if (group !== undefined) chooseGroup(group);
   if (more) showMore(button);
@@ -118,16 +119,16 @@ document.addEventListener("keydown", (event) => {
 byId("search").addEventListener("input", ({ target }) => change({ search: target.value, task: "" }));
 byId("search").addEventListener("focus", () => setTimeout(known.plan.searchIndex));
 byId("plans").addEventListener("change", ({ target }) => change({ plan: target.value, group: "", task: "", search: "" }));
-byId("agents").addEventListener("input", ({ target }) => target.validity.valid && change({ agents: target.value }));
+byId("agents").addEventListener("input", ({ target }) => change({ agents: target.value }));
 byId("finished").addEventListener("change", ({ target }) => change({ finished: target.checked }));
 byId("unfolded").addEventListener("change", ({ target }) => change({ unfolded: target.checked, zoom: null }));
-addEventListener("popstate", () => change(readAddress()));
+addEventListener("popstate", () => change(viewInAddress(start.plan)));
 addEventListener("resize", render);
 panByDragging(byId("viewport"));
 
 history.scrollRestoration = "manual";
 byId("agents").disabled = !start.live;
-if (start.live && view.plan) render();
+if (start.live && view.plan !== start.plan) render();
 else receiveNews(start.news);
 if (start.live) {
   const remember = (key) => (value) => {

@@ -10,7 +10,7 @@ function renderScope(plan, forecast, view, goneGroup) {
     goneGroup && html("p", { class: "banner gone" }, `This plan has no iteration ${goneGroup} now. Here is the whole plan.`),
     html("h2", { dir: "auto" }, groupTitle(group)),
     group.kind === "archived" && html("span", { class: "badge" }, "archived"),
-    finish && html("button", { class: "finish", "data-reveal": "forecast" }, finish),
+    finish && html("button", { class: "finish", "data-reveal": "forecast" }, `${finish} with ${counted(forecast.agents, "agent")}`),
     group.total > 0 && html("span", { class: "tally" }, html("b", {}, number(group.done)), ` of ${number(group.total)} done`),
     group.total > 0 && progressBar(plan.shares.get(group.id)),
     aim && html("p", { class: "goal", dir: "auto" }, aim),

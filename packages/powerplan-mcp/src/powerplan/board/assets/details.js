@@ -24,7 +24,8 @@ function drawDetails(plan, chain, view) {
   const reason = reasonOf(task, plan);
   const list = (name, title, rows, draw = taskLink) =>
     rows.length > 0 && html("div", { class: name, "data-list": name }, html("h3", {}, title), someOf(name, rows, view, draw));
-  const withReason = (each) => taskLink(each, remark(each.claim ? `Claimed by ${each.claim.agent}` : (reasonOf(each, plan) ?? "Ready")));
+  const homeOf = (each) => each.id_there && each.group !== task.group && remark(`In ${each.group}`);
+  const withReason = (each) => taskLink(each, homeOf(each), remark(each.claim ? `Claimed by ${each.claim.agent}` : (reasonOf(each, plan) ?? "Ready")));
   const tasksOf = (ids) => ids.map((id) => plan.tasks.get(id)).filter(Boolean);
   const checklist = plan.checklistOf(task);
   const implied = (task.after ?? []).filter(([, source]) => source !== "nesting");
@@ -35,12 +36,13 @@ function drawDetails(plan, chain, view) {
     drawHeading(titleOf(task)),
     reason && html("p", { class: `reason ${task.state}`, dir: "auto" }, reason),
     task.question && quiet("To answer, type a line that starts with “answer:” under the task in the plan."),
+    task.id_there && view.plan && html("button", { class: "finish", "data-plan": task.group, "data-task": task.id_there }, `Open ${task.group}`),
     list("roots", chain.stuck.length > 1 ? "Root causes" : "Root cause", chain.stuck, withReason),
     !chain.stuck.length && list("first", "Has to finish first", chain.first.slice(0, MOST_ROOTS), withReason),
     task.notes && html("div", { class: "written" }, html("h3", {}, "Notes"), html("p", { class: "notes", dir: "auto" }, task.notes.join("\n"))),
     list("checklist", "Checklist", checklist),
     drawFacts(plan, task),
-    list("needs", "Needs", task.needs ?? [], (id) => (plan.tasks.has(id) ? taskLink(plan.tasks.get(id)) : html("p", {}, id))),
+    list("needs", "Needs", task.needs ?? [], (id) => (plan.tasks.has(id) ? taskLink(plan.tasks.get(id), homeOf(plan.tasks.get(id))) : html("p", {}, plan.node(id)?.text ?? id))),
     list("after", "Comes after", implied, (each) => drawAwaited(plan, ...each)),
     list("subtasks", "Subtasks", subtasks),
     list("unlocks", "Unlocks", tasksOf([...unlocked].filter((id) => id !== task.parent))),
@@ -54,7 +56,7 @@ function drawAwaited(plan, id, source) {
   if (node.state) return taskLink(node, why);
   const members = reach([id], (each) => (plan.tasks.has(each) ? [] : plan.links.before(each)));
   const count = [...members].filter((each) => plan.tasks.has(each)).length;
-  return html("p", {}, node.text === "All of these" ? `${counted(count, "task")} above it` : node.text, why);
+  return html("p", {}, node.is_heading ? node.text : `${counted(count, "task")} above it`, why);
 }
 
 function drawFacts(plan, task) {
@@ -77,7 +79,7 @@ function drawFacts(plan, task) {
     Tags: task.tags?.join(", "),
     Files: task.files?.join(", "),
     In: [groupTitle(group), group.kind === "archived" ? ", in the archive" : group.kind !== "elsewhere" && `, line ${task.line}`],
-    Id: html("code", {}, task.name ?? task.id),
+    Id: html("code", {}, task.name ?? task.id_there ?? task.id),
   };
   const row = ([name, value]) => value && [html("dt", { "data-key": name }, name), html("dd", { "data-key": name }, value)];
   return html("dl", {}, Object.entries(facts).map(row));

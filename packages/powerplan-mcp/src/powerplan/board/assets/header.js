@@ -4,10 +4,10 @@ function renderHeader({ plan, plans, problem }, view, isLive) {
   document.title = `${problem ? "Paused · " : ""}${plan.isLoaded ? `${plan.done}/${plan.total} · ` : ""}${plan.title}`;
   show("title", plan.title);
   show("file", plan.file, plan.branch && ` on ${plan.branch}`);
-  const options = plans.map(({ key, path, progress }) => html("option", { value: key, "data-key": key }, `${path} (${progress})`));
+  const options = plans.map(({ path, progress }) => html("option", { value: path, "data-key": path }, `${path} (${progress})`));
   const choice = show("plans", options);
-  choice.hidden = plans.length < 2 && !view.plan;
-  choice.value = plans.find(({ key, path }) => key === view.plan || path === view.plan)?.key;
+  choice.hidden = plans.every(({ path }) => path === view.plan);
+  choice.value = view.plan;
   if (byId("search").value !== view.search) byId("search").value = view.search;
 
   const saved = () => new Date(plan.time * 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });

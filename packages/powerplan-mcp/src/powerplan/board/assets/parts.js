@@ -19,11 +19,13 @@ const groupName = (group) => group.version ?? group.title;
 const groupTitle = (group) => [group.version, group.title].filter(Boolean).join(" · ");
 const titleOf = (task) => task.text || "(no title)";
 const quiet = (...children) => html("p", { class: "quiet" }, children);
+const askedBy = ({ agent, text }) => `${agent ?? "Someone"} asks: ${text}`;
 const stateIcon = (state) => html("i", { class: `icon ${state}`, role: "img", "aria-label": STATES[state] });
 
 function agentTag(agent) {
-  const hue = [...agent].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0) * 47) % 360, 0);
-  const look = { class: "avatar", "aria-hidden": "true", "data-initial": [...agent][0], style: `--hue: ${hue}` };
+  const hue = [...agent].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0) * 137) % 360, 0);
+  const initial = agent.match(/\d{1,2}$/)?.[0] ?? [...agent][0]; // The agents of a run differ only in their numbers.
+  const look = { class: "avatar", "aria-hidden": "true", "data-initial": initial, style: `--hue: ${hue}` };
   return html("span", { class: "agent" }, html("i", look), html("span", {}, agent));
 }
 
@@ -42,7 +44,7 @@ function failureOf({ failure }, plan) {
 /** Why a task stands where it does, in a sentence. */
 function reasonOf(task, plan) {
   if (task.failure) return failureOf(task, plan);
-  if (task.question) return `${task.question.agent ?? "Someone"} asks: ${task.question.text}`;
+  if (task.question) return askedBy(task.question);
   if (task.lapse && task.state === "ready") {
     return [task.lapse.agent, "let the claim lapse", placeOf(task.lapse, plan)].join(" ").trim();
   }

@@ -29,6 +29,7 @@ function indexed(snapshot, isLive) {
   const byGroup = groupBy(snapshot.tasks, (task) => task.group);
   const counting = snapshot.tasks.filter((task) => ["work", "archived"].includes(groups.get(task.group).kind));
   const whole = { id: "", title: "Whole plan", done: snapshot.done, total: snapshot.total };
+  const own = snapshot.tasks.filter((task) => !task.id_there);
   const node = (id) => tasks.get(id) ?? junctions.get(id);
   const checklists = groupBy(snapshot.tasks.filter((task) => task.owner), (task) => task.owner);
   const shares = new Map(snapshot.groups.map((group) => [group.id, sharesOf(group, byGroup.get(group.id) ?? [])]));
@@ -47,7 +48,7 @@ function indexed(snapshot, isLive) {
     links: linkTasks(snapshot, node),
     tasksOf: (group) => (group ? (byGroup.get(group) ?? []) : inWhole),
     checklistOf: (task) => checklists.get(task.id) ?? [],
-    having: perKey((key) => snapshot.tasks.filter((task) => task[key])),
+    having: perKey((key) => own.filter((task) => task[key])),
     columnsOf: perKey((group) => sortedIntoColumns(plan, group)),
     searchIndex: perKey(() => searchIndexOf(snapshot)),
   };
@@ -70,7 +71,7 @@ function linkTasks({ tasks, junctions }, node) {
     for (const [from, source] of task.after ?? []) link(from, task.id, EDGE_KINDS[source] ?? "implied");
     for (const rival of task.rivals ?? []) if (node(rival).line < task.line) link(rival, task.id, "excludes");
     for (const other of task.held_by ?? []) {
-      if (node(other).claim && !task.rivals?.includes(other)) link(other, task.id, "file");
+      if (node(other)?.claim && !task.rivals?.includes(other)) link(other, task.id, "file");
     }
   }
   const [into, outOf] = [groupBy(edges, (edge) => edge.to), groupBy(edges, (edge) => edge.from)];

@@ -2,7 +2,7 @@
 
 function renderSidebar(plan, view) {
   show("whole", drawIteration(plan, plan.whole, view));
-  show("iterations", [...plan.groups.values()].map((group) => drawIteration(plan, group, view)));
+  show("iterations", [...plan.groups.values()].filter((group) => group.kind !== "plan").map((group) => drawIteration(plan, group, view)));
   const claims = groupBy(plan.having("claim"), ({ claim }) => `${claim.agent} ${claim.worktree}`);
   const holders = [...claims.keys()].sort().map((key) => drawHolder(plan, key, claims.get(key)));
   show("holders", holders.length ? holders : quiet("No task is claimed."));

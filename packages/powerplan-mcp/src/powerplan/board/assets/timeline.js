@@ -18,13 +18,13 @@ function finishOf(plan, forecast, groupId) {
   const scheduled = new Set(slots.map((slot) => slot.id));
   const isLeftOut = (task) => ["waiting", "failed"].includes(task.state) && !(task.unmerged || task.container || scheduled.has(task.id));
   const leftOut = plan.tasksOf(groupId).filter(isLeftOut).length;
-  const rest = leftOut ? `, not counting ${counted(leftOut, "task")} held up` : "";
-  return `${groupId ? "Its last task ends" : "Done"} in ${duration(end, forecast)} with ${counted(forecast.agents, "agent")}${rest}`;
+  const what = leftOut ? `${number(scheduled.size)} of ${number(scheduled.size + leftOut)} open tasks done` : "Done";
+  return `${what} in ${duration(end, forecast)}`;
 }
 
 function renderTimeline(plan, forecast, view) {
   const input = byId("agents");
-  input.parentNode.hidden = !forecast?.schedule?.length;
+  input.parentNode.hidden = !(forecast?.schedule?.length || view.agents || input === document.activeElement);
   if (input !== document.activeElement) input.value = view.agents || forecast?.agents || "";
   if (!forecast?.schedule) return show("timeline", quiet(forecast?.problem ?? "Working it out…"));
   const slots = forecast.schedule.filter((slot) => plan.tasks.has(slot.id)).sort((one, other) => one.start - other.start);
@@ -39,7 +39,7 @@ function renderTimeline(plan, forecast, view) {
     html(
       "p",
       { class: "answer" },
-      html("b", {}, `Done in ${time(forecast.finish)}`),
+      html("b", {}, finishOf(plan, forecast, "")),
       forecast.finish_p90 > forecast.finish && html("span", { title: forecast.assumption }, `; allowing for wrong estimates, nine times in ten within ${time(forecast.finish_p90)}`),
     ),
     teams && html("p", { class: "teams quiet" }, teams),
