@@ -67,3 +67,25 @@ def test_a_claimed_task_starts_now_with_the_time_that_it_has_left(tmp_path):
     ]
     assert "limited_by_order" not in reply
     refusal(powerplan.InvalidArgument, powerplan.forecast, plan, 0)
+
+
+@pytest.mark.parametrize("second", ["claimed", "[for: ada]"])
+def test_an_agent_does_its_tasks_one_after_another(tmp_path, second):
+    clock = Clock()
+    lines = (
+        "- [ ] A [id: a] [cost: 4h]",
+        f"- [ ] B {second} [id: b] [cost: 4h]",
+        "- [ ] C [needs: a] [cost: 4h]",
+    )
+    plan = plan_file(tmp_path, iteration(*lines), "ada", clock)
+    powerplan.claim_task(plan, "a")
+    if second == "claimed":
+        powerplan.claim_task(plan, "b")
+    clock.now += 1800
+    reply = powerplan.forecast(plan, 3)
+    assert reply["finish"] == 7.5
+    assert sorted((row["agent"], row["start"]) for row in reply["schedule"]) == [
+        ("2", 3.5),
+        ("ada", 0),
+        ("ada", 3.5),
+    ]

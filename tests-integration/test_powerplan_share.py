@@ -5,7 +5,6 @@ import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from threading import current_thread, main_thread
 
 import pytest
 
@@ -271,45 +270,21 @@ def test_a_copy_of_a_clone_honours_claims_from_the_originals_worktrees(remote):
     assert claim(powerplan.PlanFile(copy, "bo")) == "t1"
 
 
-def tickets(remote):
-    return [name.partition(".turn-")[2] for name in record_ref(remote) if ".turn-" in name]
-
-
-def test_a_clone_that_keeps_losing_takes_a_ticket_and_the_busy_one_waits_behind_it(remote, monkeypatch):
+def test_a_clone_that_loses_the_race_claims_the_next_task(remote, monkeypatch):
     ada, bo = clone(remote, "ada"), clone(remote, "bo")
-    upload, rounds = RemoteStore.upload, []
-    monkeypatch.setattr("powerplan.storage.record.queue._LEAST_PATIENCE", 60)
+    upload = RemoteStore.upload
 
     def overtaken(store, *arguments):
-        """Just before each push of ada's, bo claims. It goes on once bo has finished or stands in line."""
-        if current_thread() is main_thread():
-            rounds.append(pool.submit(claim, bo))
-            while not (rounds[-1].done() or len(tickets(remote)) == 2):
-                time.sleep(0.01)
+        monkeypatch.setattr(RemoteStore, "upload", upload)
+        assert claim(bo) == "t0"
         return upload(store, *arguments)
 
     monkeypatch.setattr(RemoteStore, "upload", overtaken)
-    with ThreadPoolExecutor(1) as pool:
-        assert claim(ada) == "t2"
-    assert [each.result() for each in rounds] == ["t0", "t1", "t3"]
-    assert tickets(remote) == []
+    assert claim(ada) == "t1"
 
 
-@pytest.mark.parametrize("refused", [None, "deleting", "creating"])
-def test_the_ticket_of_a_killed_clone_stops_no_claim(remote, monkeypatch, trips, refused):
+def test_the_tickets_that_an_earlier_version_left_beside_the_record_stop_no_claim(remote):
     ada = clone(remote, "ada")
     name, tip = record_ref(remote)
     git(remote, "update-ref", f"{name}.turn-7-dead", tip)
-    git(remote, "update-ref", f"{name}.turn-nonsense", tip)
-    if refused:
-        hook = remote / "hooks" / "pre-receive"
-        side = "$new" if refused == "deleting" else "$old"
-        hook.write_text(f"#!/bin/sh\nread old new ref\ntest {side} != {'0' * len(tip)}\n")
-        hook.chmod(0o755)
-    monkeypatch.setattr("powerplan.storage.record.queue._LEAST_PATIENCE", 0)
-    monkeypatch.setattr("powerplan.storage.record.queue._FETCHES_OF_PATIENCE", 0)
     assert claim(ada) == "t0"
-    trips.clear()
-    assert claim(ada) == "t1"
-    assert trips == (["fetch", "push", "push"] if refused == "creating" else ["fetch", "push"])
-    assert refused or tickets(remote) == ["nonsense"]

@@ -7,7 +7,8 @@ import os
 from planwork_core.discovery import Surroundings
 from planwork_core.hooks import HookEvent, fitted, run_hook
 from powerplan.errors import Ambiguous, PlanNotFound
-from powerplan.storage.locate import PLAN_VARIABLE, locate
+from powerplan.storage.locate import locate
+from powerplan.storage.places import PLAN_VARIABLE
 
 _CUT = "\n[Cut here. show_miniplan gives all of it.]"
 

@@ -24,7 +24,7 @@ def _parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
     from powerplan import __version__
     from powerplan.cli.operations import add_operation
     from powerplan.operations.catalog import NAMES, operation
-    from powerplan.storage.locate import PLAN_VARIABLE
+    from powerplan.storage.places import PLAN_VARIABLE
 
     parser = argparse.ArgumentParser(
         prog="powerplan",
@@ -78,7 +78,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _serve(args: argparse.Namespace) -> None:
     from planwork_core.discovery import Surroundings
     from powerplan.server import run_server
-    from powerplan.storage.locate import PLAN_VARIABLE
+    from powerplan.storage.places import PLAN_VARIABLE
 
     if sys.stdin.isatty():
         print(

@@ -11,7 +11,8 @@ from planwork_core.console import print_json
 from planwork_core.discovery import Surroundings
 from powerplan.cli.operations import add_plan_option
 from powerplan.errors import Ambiguous
-from powerplan.storage.locate import PLAN_VARIABLE, Located, locate
+from powerplan.storage.locate import locate
+from powerplan.storage.places import PLAN_VARIABLE, Located
 from powerplan.storage.plan_file import PlanFile
 
 if TYPE_CHECKING:

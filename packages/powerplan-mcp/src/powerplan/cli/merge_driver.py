@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from planwork_core.console import print_json
 from planwork_core.discovery import Surroundings
 from powerplan.cli.operations import add_plan_option
-from powerplan.storage.locate import PLAN_NAME, PLAN_VARIABLE
+from powerplan.storage.places import PLAN_NAME, PLAN_VARIABLE
 from powerplan.storage.plan_file import PlanFile
 
 if TYPE_CHECKING:

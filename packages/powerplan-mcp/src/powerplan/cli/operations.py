@@ -14,8 +14,7 @@ from planwork_core.tools import Tool
 from powerplan.cli.printing import for_people, printable
 from powerplan.errors import CheckFailed
 from powerplan.operations.dispatch import call_operation
-from powerplan.storage.locate import PLAN_VARIABLE
-from powerplan.storage.parse_cache import StoredParses
+from powerplan.storage.places import PLAN_VARIABLE
 from powerplan.storage.session import Session
 from powerplan.storage.shown import StoredIndexes
 
@@ -97,7 +96,6 @@ def _run(tool: Tool, arguments: dict[str, Any], args: argparse.Namespace) -> int
         arguments["text"] = arguments.pop("version", None)  # Likewise, the parent says where.
     surroundings = Surroundings.of_process(PLAN_VARIABLE, args.plan)
     session = Session()
-    session.plans = StoredParses()
     session.shown = shown = StoredIndexes()
     try:
         result, notice = call_operation(tool, surroundings, session, arguments)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from planwork_core.console import print_json
 from planwork_core.discovery import Surroundings
 from powerplan.cli.printing import for_people
-from powerplan.storage.locate import PLAN_VARIABLE
+from powerplan.storage.places import PLAN_VARIABLE
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace, _SubParsersAction

@@ -11,7 +11,8 @@ from planwork_core.discovery import Surroundings
 from powerplan.cli.operations import add_plan_option
 from powerplan.cli.printing import printable
 from powerplan.markdown.marker_values import amount, hours
-from powerplan.storage.locate import PLAN_VARIABLE, locate
+from powerplan.storage.locate import locate
+from powerplan.storage.places import PLAN_VARIABLE
 from powerplan.storage.plan_file import PlanFile
 
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ from planwork_core.console import print_json
 from planwork_core.discovery import Surroundings
 from powerplan.cli.operations import add_plan_option
 from powerplan.cli.printing import printable
-from powerplan.storage.locate import PLAN_NAME, PLAN_VARIABLE, Located, locate, locate_new
+from powerplan.storage.locate import locate, locate_new
+from powerplan.storage.places import PLAN_NAME, PLAN_VARIABLE, Located
 from powerplan.storage.plan_file import PlanFile
 
 if TYPE_CHECKING:

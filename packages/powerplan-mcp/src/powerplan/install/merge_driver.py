@@ -15,8 +15,7 @@ from planwork_core.files import replace_file
 from planwork_core.git import Git
 from powerplan.errors import GitProblem
 from powerplan.merging import CONFLICT_STATUS
-from powerplan.storage.locate import PLAN_NAME
-from powerplan.storage.places import ARCHIVE_SUFFIX, PLACES
+from powerplan.storage.places import ARCHIVE_SUFFIX, PLACES, PLAN_NAME
 
 _SECTION = "merge.powerplan"
 _ATTRIBUTE = b" merge=powerplan"

@@ -27,7 +27,7 @@ from powerplan.runner.giving_back import give_up_claims
 from powerplan.runner.options import Options
 from powerplan.runner.prompt import prompt_for
 from powerplan.runner.units import Unit
-from powerplan.storage.locate import PLAN_VARIABLE
+from powerplan.storage.places import PLAN_VARIABLE
 from powerplan.storage.record.ledger import Entry
 from powerplan.team.readiness import Readiness
 

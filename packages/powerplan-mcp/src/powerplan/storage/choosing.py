@@ -12,8 +12,7 @@ from planwork_core.errors import PlanworkError, as_refusal
 from planwork_core.git.refs import head_of
 from powerplan.errors import Ambiguous
 from powerplan.plan.model import Plan
-from powerplan.storage.locate import PLAN_NAME, PLAN_VARIABLE, Located
-from powerplan.storage.places import holds_other_documents, shown_from
+from powerplan.storage.places import PLAN_NAME, PLAN_VARIABLE, Located, holds_other_documents, shown_from
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.session import Session
 

@@ -8,7 +8,7 @@ import stat
 from planwork_core.errors import InvalidArgument
 from planwork_core.files import when_free
 from powerplan.plan.parse import limit_size
-from powerplan.storage.locate import PLAN_NAME
+from powerplan.storage.places import PLAN_NAME
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc", ".mdown", ".mkd")
 

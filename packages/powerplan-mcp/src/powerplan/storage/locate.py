@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from planwork_core.discovery import Surroundings, find_upward
 from powerplan.errors import PlanExists, PlanNotFound
+from powerplan.storage.places import (
+    PLAN_NAME,
+    PLAN_VARIABLE,
+    Located,
+    nearest_plans,
+    plans_around,
+    shown_from,
+)
 
 if TYPE_CHECKING:
     from powerplan.storage.session import Session
-
-PLAN_NAME = "PLAN.md"
-PLAN_VARIABLE = "POWERPLAN_PLAN"
-
-
-class Located(NamedTuple):
-    path: Path
-    notice: str | None = None
-    """Why it is this one, where the caller may expect another. Fronts must pass it on."""
 
 
 def locate(
@@ -30,8 +28,6 @@ def locate(
         return Located(named)
     if nearest := surroundings.search(PLAN_NAME):
         return Located(nearest.path, nearest.notice)
-    from powerplan.storage.places import plans_around
-
     folder, paths = plans_around(surroundings)
     found = None
     if paths:
@@ -57,8 +53,6 @@ def locate_new(surroundings: Surroundings, plan_path: str | None, force: bool) -
             f"There is a plan at {above.path} already, which one in {folder} would hide.",
             "Read it with show_miniplan, or pass force=true to start a separate plan here.",
         )
-    from powerplan.storage.places import nearest_plans, shown_from
-
     home, others = nearest_plans(folder)
     if others and not above:
         notice = f"Calls now go to this plan. For {shown_from(home, others[0])}, pass plan_path."

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from _thread import allocate_lock
+from threading import Lock
 
 from powerplan.plan.model import Plan
 from powerplan.plan.parse import parse
 
 _MOST_BYTES = 16_000_000
 _MOST_PLANS = 200
-_WORTH_STORING = 50_000
-"""Below this many bytes, parsing is about as quick as loading a stored parse."""
 
 
 class ParseCache:
@@ -18,7 +16,7 @@ class ParseCache:
 
     def __init__(self) -> None:
         self._plans: dict[str, Plan] = {}
-        self._guard = allocate_lock()
+        self._guard = Lock()
 
     def parse(self, path: str, data: bytes, like: Plan | None = None) -> Plan:
         """`like` is another copy of the plan, to start from if this file is new."""
@@ -36,14 +34,3 @@ class ParseCache:
             ):
                 del plans[next(iter(plans))]
             plans[path] = plan
-
-
-class StoredParses(ParseCache):
-    """For the command line, where each call is a new process."""
-
-    def parse(self, path: str, data: bytes, like: Plan | None = None) -> Plan:
-        if len(data) < _WORTH_STORING or like or self.get(path):
-            return super().parse(path, data, like)
-        from powerplan.storage.stored_parse import parse_from_stored
-
-        return parse_from_stored(path, data)

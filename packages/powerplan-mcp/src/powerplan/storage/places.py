@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from planwork_core.discovery import Surroundings, find_checkout
 from planwork_core.discovery.upward import folder_and_parents, is_home_or_above
 from planwork_core.errors import InvalidArgument
-from powerplan.storage.locate import PLAN_NAME
 
+PLAN_NAME = "PLAN.md"
+PLAN_VARIABLE = "POWERPLAN_PLAN"
 ARCHIVE_SUFFIX = ".archive.md"
 PLACES = (
     "specs/*/tasks.md",  # spec-kit
@@ -20,6 +22,12 @@ PLACES = (
     "docs/superpowers/plans/*.md",
     "docs/plans/*.md",  # Where superpowers used to.
 )
+
+
+class Located(NamedTuple):
+    path: Path
+    notice: str | None = None
+    """Why it is this one, where the caller may expect another. Fronts must pass it on."""
 
 
 def project_folders(start: Path) -> list[Path]:

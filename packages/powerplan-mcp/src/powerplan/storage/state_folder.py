@@ -7,10 +7,10 @@ import json
 import os
 import sys
 import time
-from _blake2 import blake2s
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
+from hashlib import blake2s
 from pathlib import Path
 
 from planwork_core.discovery import Checkout, find_checkout, other_worktrees

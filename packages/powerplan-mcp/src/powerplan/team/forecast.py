@@ -1,5 +1,6 @@
 """When the open work will be done, from the planner's schedule."""
 
+from collections import deque
 from collections.abc import Iterator
 from typing import TypedDict
 
@@ -22,7 +23,7 @@ _MOST_LISTED = 20
 class Slot(TypedDict):
     id: str
     agent: str
-    """Whoever holds a task now has its name. The others have numbers."""
+    """An agent that holds a task, or that one is meant for, has its name. The others have numbers."""
     start: float
     end: float
 
@@ -83,19 +84,15 @@ def _add_schedule(
     costs = {ids[box.position]: work.time_left(box) for box in work.boxes}
     request = work.request(agents)
     result = planner.schedule(request | {"explain": True, "time_limit_seconds": _SECONDS}, call)
-    holders = dict(enumerate((work.holder(box) for box in work.running if work.time_left(box)), 1))
     reply["finish"], reply["optimal"] = plain_number(result.finish), result.optimal
     reply["critical_path"] = [id for id in result.critical_path if not is_milestone(id) and id in costs]
-    reply["schedule"] = [
-        {
-            "id": row.id,
-            "agent": holders.get(row.agent, str(row.agent)),
-            "start": plain_number(row.start),
-            "end": plain_number(row.start + costs[row.id]),
-        }
+    slots = [
+        Slot(id=row.id, agent="", start=plain_number(row.start), end=plain_number(row.start + costs[row.id]))
         for row in result.schedule
         if row.agent
     ]
+    _name_agents(slots, {ids[box.position]: name for box in work.boxes if (name := work.agent_for(box))})
+    reply["schedule"] = slots
     if explanation := result.explanation:
         reply["teams"] = [
             {"agents": row.agents, "finish": plain_number(row.finish)} for row in explanation.teams
@@ -115,13 +112,34 @@ def _add_schedule(
             "Where they need not, write [needs: ...] or [P]."
         )
     if agents and len(work.running) > agents:
-        reply["notes"].append(f"{len(work.running)} tasks are claimed now, so it counts on that many agents.")
+        reply["notes"].append(f"{len(work.running)} agents hold tasks now, so it counts on that many.")
     if missing := [ids[box.position] for box in work.boxes if box.item.markers.cost is None]:
         reply["missing_costs"] = missing[:_MOST_LISTED]
         usual = plain_number(readiness.plan.derived(usual_cost))
         reply["notes"].append(
             f"{len(missing)} of {len(costs)} tasks have no [cost:]; each counts as {usual}."
         )
+
+
+def _name_agents(slots: list[Slot], names: dict[str, str]) -> None:
+    """The planner's agents are all alike. `names` has the agents that some tasks are bound to, by id."""
+    ahead: dict[str, deque[Slot]] = {}
+    in_turn = sorted(slots, key=lambda slot: (slot["start"], slot["id"] not in names))
+    for slot in in_turn:
+        if slot["id"] in names:
+            ahead.setdefault(names[slot["id"]], deque()).append(slot)
+    free_from = dict.fromkeys(ahead, 0.0)
+
+    def has_time(agent: str, slot: Slot) -> bool:
+        own = ahead.get(agent)
+        return free_from[agent] <= slot["start"] and not (own and own[0]["start"] < slot["end"])
+
+    for slot in in_turn:
+        if agent := names.get(slot["id"]):
+            ahead[agent].popleft()
+        else:
+            agent = next((each for each in free_from if has_time(each, slot)), str(len(free_from) + 1))
+        slot["agent"], free_from[agent] = agent, slot["end"]
 
 
 def _what_is_left_out(reply: Forecast, readiness: Readiness, scope: Scope, work: Workload) -> Iterator[str]:

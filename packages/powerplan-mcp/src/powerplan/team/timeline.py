@@ -38,7 +38,12 @@ class Workload:
         self._network = Network(readiness, self._counts)
         boxes = (order.boxes.at.get(node) for node in self._network.needs)
         self.boxes = [box for box in boxes if box and box.role != "container" and not self._is_over(box)]
-        self.running = [box for box in self.boxes if box.position in self._claims]
+        claimed = [box for box in self.boxes if box.position in self._claims]
+        oldest: dict[str, Box] = {}
+        for box in sorted(claimed, key=lambda box: self._claims[box.position].since):
+            oldest.setdefault(self._claims[box.position].agent, box)
+        self.running = {box.position: box for box in oldest.values()}
+        """An agent does one task at a time, so its later claims have not begun."""
 
     def request(self, agents: int | None) -> dict[str, Any]:
         name = self._network.name
@@ -47,19 +52,21 @@ class Workload:
             "tasks": [{"id": name(node), "cost": costs.get(node, 0)} for node in self._network.needs],
             "prerequisites": self._network.prerequisites(),
             "agents": agents and max(agents, len(self.running)),
-            "running": [name(box.position) for box in self.running if costs[box.position]],
+            "running": [name(position) for position in self.running if costs[position]],
             "resources": self._resources(),
         }
 
     def time_left(self, box: Box) -> float:
         cost, claim = self._readiness.order.ranking.cost(box), self._claims.get(box.position)
-        if claim is None or not self.is_in_hours:
+        if claim is None or box.position not in self.running or not self.is_in_hours:
             return cost
         minutes, spent = cost * 60, (self._readiness.record.now - claim.since) / 60
         return max(round(max(minutes - spent, minutes * _LEAST_LEFT)), 1) / 60
 
-    def holder(self, box: Box) -> str:
-        return self._claims[box.position].agent
+    def agent_for(self, box: Box) -> str | None:
+        """Whoever holds it, or it is meant for."""
+        claim = self._claims.get(box.position)
+        return claim.agent if claim else box.assignee
 
     def _counts(self, box: Box) -> bool:
         if box.position in self._claims or self._is_over(box) or box.position in self.losers:
@@ -92,7 +99,7 @@ class Workload:
         return losers.intersection(box.position for box in boxes) - self._claims.keys()
 
     def _resources(self) -> list[dict[str, Any]]:
-        """One for each file that several tasks name, and for each agent that several are meant for."""
+        """One for each file that several tasks name, and for each agent that has several to do."""
         users: dict[str, set[int]] = {}
         index = HeldFiles()
         for box in self.boxes:
@@ -105,10 +112,10 @@ class Workload:
             index.add([path], nth)
         meant_for: dict[str | None, set[int]] = {}
         for box in self.boxes:
-            meant_for.setdefault(box.assignee, set()).add(box.position)
+            meant_for.setdefault(self.agent_for(box), set()).add(box.position)
         groups += [group for agent, group in meant_for.items() if agent]
         # Tasks that were claimed by force share a file already.
-        apart = (sorted(group - set(sorted(group & self._claims.keys())[1:])) for group in groups)
+        apart = (sorted(group - set(sorted(group & self.running.keys())[1:])) for group in groups)
         return [
             {"id": f"resource {nth}", "capacity": 1, "tasks": list(map(self._network.name, group))}
             for nth, group in enumerate(dict.fromkeys(tuple(each) for each in apart if len(each) > 1))

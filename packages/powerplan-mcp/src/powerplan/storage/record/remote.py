@@ -18,27 +18,23 @@ from typing import Any
 
 from planwork_core.errors import PlanworkError
 from planwork_core.files import locked
-from planwork_core.git import TIMED_OUT, Answer, Git, clean_environment, refs
+from planwork_core.git import TIMED_OUT, Git, clean_environment, refs
 from planwork_core.git.remotes import QUIET_FETCH, without_login
 from powerplan.errors import NotShared
 from powerplan.storage.record.events import Event, as_lines, compact, new_key, parse_events
 from powerplan.storage.record.ledger import Ledger
 from powerplan.storage.record.local import LOG, LocalStore, Summary
-from powerplan.storage.record.queue import Queue, Ticket
 from powerplan.storage.state_folder import seen_ref
 
 FORMAT = 1
 _FILE = "record.json"
 _NETWORK_SECONDS = 20
 _CONTENTION_SECONDS = 90
-_LOSSES_BEFORE_QUEUING = 2
 _LONGEST_PAUSE = 6
 _MOST_STEPS = 64
 _FRESH_SECONDS = 60
 _MOST_REFUSALS = 3
 """On one tip. The first few may come from another clone's push that is still under way."""
-_SERVED = "turn"
-"""The key in `Ledger.sent` of the last ticket that was served."""
 _QUIET_PUSH = ("push", "-q", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
 
 
@@ -57,7 +53,6 @@ class RemoteStore:
         self._refusals: Counter[str | None] = Counter()
         """How often a push has failed on each tip."""
         self._fetch_seconds = 0.0
-        self._queue: Queue | None = None
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -66,15 +61,7 @@ class RemoteStore:
             # A git that was killed leaves these, and only a turn changes those refs.
             for stale in (self._checkout.common_dir / seen_ref(self._folder.key, "")).glob("*.lock"):
                 stale.unlink(missing_ok=True)
-            self._queue = None
-            try:
-                yield
-            except Unreachable:
-                self._queue = None  # Giving a ticket back would only wait for the network again.
-                raise
-            finally:
-                if self._queue:
-                    self._queue.leave(self._served())
+            yield
 
     def download(self, remote: dict[str, Any]) -> tuple[str | None, Ledger | None]:
         """The remote's tip, and its ledger unless that is the one that we have. One round trip."""
@@ -92,15 +79,7 @@ class RemoteStore:
         return tip, self._ledger_at(tip, remote) if tip and tip != remote.get("tip") else None
 
     def fetch(self) -> None:
-        """Before a push: wait for the clones that came first, and bring the local copy up to date."""
-        remote = self._refresh()
-        queue = self._queue = self._queue or self._queue_at(remote)
-        keeps_losing = len(self._refusals) >= _LOSSES_BEFORE_QUEUING
-        while queue.wait(self._served(), self._fetch_seconds, keeps_losing=keeps_losing):
-            self._refresh()
-
-    def _refresh(self) -> dict[str, Any]:
-        """Bring the local copy up to date, and give the remote's settings. Only in a `turn`."""
+        """Bring the local copy up to date. Only in a `turn`."""
         ledger, offset, remote = self._local.read().summary
         if remote is None:
             raise NotShared("This clone has just left the shared record.", "Try again.")
@@ -119,22 +98,6 @@ class RemoteStore:
                 "so claims may be lost.",
                 "Run `powerplan share` to restore it from what this clone knows, or `powerplan share --off`.",
             )
-        return remote
-
-    def _git_push(self, remote: dict[str, Any], *refspecs: str, options: Sequence[str] = ()) -> Answer:
-        return self._git.attempt(
-            *_QUIET_PUSH, *options, "--", remote["name"], *refspecs, seconds=_NETWORK_SECONDS
-        )
-
-    def _queue_at(self, remote: dict[str, Any]) -> Queue:
-        def push(*refspecs: str) -> bool:
-            return not self._git_push(remote, *refspecs).status
-
-        fetched = seen_ref(self._folder.key, "record")
-        return Queue(self._git, self._folder.clone, remote["ref"], fetched, push)
-
-    def _served(self) -> Ticket:
-        return Ticket.parse(self._local.read().summary.ledger.sent.get(_SERVED, ""))
 
     def push(self, events: Sequence[Event] = ()) -> bool:
         """Send what is kept, and these events. False if the remote has moved on. Only in a `turn`."""
@@ -144,8 +107,6 @@ class RemoteStore:
         ledger = reading.ledger.after(events).pruned()
         if reading.recent:
             ledger.sent = ledger.sent | {self._folder.clone: reading.recent[-1]["key"]}
-        if self._queue and self._queue.ticket:
-            ledger.sent = ledger.sent | {_SERVED: str(max(self._served(), self._queue.ticket))}
         tip = self.upload(remote, ledger, (*reading.recent, *events))
         if tip:
             self._local.save(Summary(ledger, reading.end, remote | {"tip": tip, "time": self._clock()}))
@@ -156,7 +117,8 @@ class RemoteStore:
         old = remote.get("tip")
         new = self._commit(remote, ledger, events)
         lease = f"--force-with-lease={remote['ref']}:{old or ''}"
-        result = self._git_push(remote, f"{new}:{remote['ref']}", options=[lease])
+        push = (*_QUIET_PUSH, lease, "--", remote["name"], f"{new}:{remote['ref']}")
+        result = self._git.attempt(*push, seconds=_NETWORK_SECONDS)
         if not result.status:
             return new
         self._refusals[old] += 1
@@ -165,11 +127,11 @@ class RemoteStore:
         return None
 
     def attempts(self) -> Iterator[None]:
-        """Each retry comes after a random pause, which grows for as long as we have no place in the queue."""
+        """Each retry comes after a random pause, which grows, so that clones that collide drift apart."""
         deadline, steps = time.monotonic() + _CONTENTION_SECONDS, 2
         while time.monotonic() < deadline:
             yield
-            steps = 2 if self._queue and self._queue.ticket else min(steps * 2, _MOST_STEPS)
+            steps = min(steps * 2, _MOST_STEPS)
             longest = min(self._fetch_seconds * steps, _LONGEST_PAUSE)
             time.sleep(longest * os.urandom(1)[0] / 256)
         raise Unreachable("Other clones keep changing the team record.", "Nothing was claimed. Try again.")
@@ -178,10 +140,7 @@ class RemoteStore:
         """Exchange news with the remote."""
         with self.turn():
             for _ in self.attempts():
-                if self.is_due():
-                    self.fetch()
-                else:
-                    self._refresh()
+                self.fetch()
                 if not self.is_due() or self.push():
                     return
 
