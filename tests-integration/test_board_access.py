@@ -53,7 +53,7 @@ def findings(page):
 @pytest.mark.parametrize("options", [{"color_scheme": "light"}, {"color_scheme": "dark", "viewport": PHONE}])
 def test_axe_finds_nothing(plan, visit, options):
     page = visit(plan, **options)
-    home = page.url
+    home = page.url.partition("#")[0]
     expect(page.locator(".slot")).to_have_count(2)
     assert findings(page) == []
     for view in ("#task=T008", "#task=T002&group=Phase+1:+Base", "#search=a", "#search=cart&task=gone"):

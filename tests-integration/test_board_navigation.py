@@ -86,7 +86,7 @@ def test_on_a_phone_the_details_and_the_chain_are_both_in_sight(tmp_path, visit,
 
 def test_the_address_holds_the_view(tmp_path, visit):
     page = visit(plan_file(tmp_path, many()))
-    home = page.url
+    home = page.url.partition("#")[0]
     page.goto(f"{home}#task=j290")
     expect(page.locator("#details h2")).to_have_text("Job 290")
     assert in_sight(page, SELECTED_CARD)
