@@ -21,7 +21,7 @@ def test_an_import_makes_the_plan_and_undo_removes_it(tmp_path):
     (tmp_path / ".beads").mkdir()
     (tmp_path / ".beads/issues.jsonl").write_bytes(ISSUES.encode())
     git_project(tmp_path)
-    refused = command(tmp_path, "import", "-", "--json", stdin=ISSUES + "{", check=False)
+    refused = command(tmp_path, "import", "-", "--json", stdin=ISSUES + "<<<<<<< HEAD", check=False)
     assert (refused.returncode, json.loads(refused.stdout)["error_type"]) == (1, "BadExport")
     assert "the field owner: b-1" in command(tmp_path, "import", ".").stdout
     assert json.loads(command(tmp_path, "import", "-", "--json", stdin=ISSUES).stdout)["present"] == 1

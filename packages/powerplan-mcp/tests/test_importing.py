@@ -413,19 +413,22 @@ def test_archived_tasks_are_not_imported_again(tmp_path, text):
     assert "b-3" in ready(plan)
 
 
-def test_a_parent_that_is_ready_and_no_epic_stays_ready(new):
+def test_a_parent_waits_for_its_open_children_whatever_its_type(new):
     source = beads(
-        bead("epic", issue_type="epic"),
-        bead("bug", parent="epic", issue_type="bug"),
+        bead("bug", issue_type="bug"),
         bead("fix", parent="bug"),
-        bead("old", parent="bug", status="closed"),
-        bead("waits", ["bug"]),
-        bead("part", parent="waits"),
+        bead("feature", issue_type="feature"),
+        bead("old", parent="feature", status="closed"),
+        bead("merge", issue_type="merge-request"),
     )
-    assert left_out(imported(new, source)) == {"nesting under a parent that is ready, and no epic": ["fix"]}
-    assert ready(new) == {"bug", "fix"}
-    parents = {task.id: task.parent.id for task in new.read().tasks if task.parent}
-    assert parents == {"bug": "epic", "fix": "epic", "old": "bug", "part": "waits"}
+    assert left_out(imported(new, source)) == {"a merge request": ["merge"]}
+    assert ready(new) == {"fix", "feature"}
+
+
+def test_a_parent_waits_for_a_child_that_cannot_be_nested(new):
+    imported(new, [github_issue(1), github_issue(2, [reference(1)]), github_issue(3, parent=reference(2))])
+    powerplan.complete_task(new, "gh-1")
+    assert ready(new) == {"gh-3"}
 
 
 def test_an_epic_with_more_text_than_a_list_item_holds_needs_its_children(new):
@@ -435,9 +438,9 @@ def test_an_epic_with_more_text_than_a_list_item_holds_needs_its_children(new):
     assert ready(new) == {"first"}
     powerplan.complete_task(new, "first")
     assert ready(new) == {each["id"] for each in children}
-    assert (
-        "Issue long: " in refusal(BadExport, import_tasks, new, beads(bead("long", notes=text * 80))).message
-    )
+    result = imported(new, beads(bead("long", notes=text * 80)))
+    assert ["long"] in left_out(result).values()
+    assert "long" not in ready(new)
 
 
 def test_a_folder_with_what_powershell_made_of_ghs_output(new, tmp_path):
@@ -475,20 +478,18 @@ def test_an_id_that_another_task_has_is_not_taken(tmp_path):
 @pytest.mark.parametrize(
     ("source", "said"),
     [
-        (beads(bead("a")) + b'{"id": "b", "title": }', "line 2, column 22: it is not JSON"),
+        (b'{"tasks": [\n  {"id": 1, "title": }]}', "line 2, column 22: it is not JSON"),
         (beads(bead("a")) + b"<<<<<<< HEAD\n", "line 2, column 1: a merge conflict"),
-        (beads(bead("a"), bead("b", priority="high")), "line 2: priority is 'high'"),
-        (beads(bead("a"), {"id": "b"}), "line 2: it has no title"),
-        (beads(bead("a", dependencies=[3])), "line 1, dependencies[0]"),
-        (beads(bead("a", created_at="1"), bead("a", created_at="2")), "line 2: a is also the id"),
         (beads(bead("a")) + "é".encode("cp1252"), "line 2: it is neither UTF-8 nor UTF-16"),
-        (beads({"x": {"tasks": [master_task(1), master_task("1")]}}), "x, tasks[1]: 1 is also the id"),
+        (beads({"title": "a"}), "line 1: it has no id"),
+        (b"# Idea\nSome prose.\n", "has no todos or numbered headings"),
+        (PHASES.encode(), "it is a plan already"),
         (beads([{"number": 1, "title": "a"}]), "item 1: it lacks the number or the state"),
         (b'{"name": "package"}', "no export of a known tracker"),
         (b"[" * 100_000, "nested too deep"),
         (b"", "no issues"),
     ],
-    ids=range(12),
+    ids=range(10),
 )
 def test_a_bad_file_is_refused_with_its_place(tmp_path, source, said):
     assert said in refusal(BadExport, import_tasks, plan_file(tmp_path), source).message
@@ -499,3 +500,162 @@ def test_bad_yaml_is_refused_with_its_line_and_nothing_is_made(new, tmp_path):
     with pytest.raises(BadExport, match=r"task-1 - A\.md, line 5"):
         import_tasks(new, folder)
     assert [path.name for path in tmp_path.iterdir() if path.name != "home"] == ["backlog"]
+
+
+ODD_BEADS = {
+    "a broken line": (b'{"id": "b", "title": }\n', "line 3: it is not JSON", {"a"}),
+    "a line cut short": (b'{"id": "b", "title": "Do', "line 3: it is not JSON", {"a"}),
+    "no id": (beads({"title": "b"}), "line 3: it has no id", {"a"}),
+    "no object": (b"3\n", "line 3: 3 is no object", {"a"}),
+    "no title": (beads({"id": "b"}), "line 3: it has no title", {"a"}),
+    "odd links": (beads(bead("b", dependencies=[3])), "line 3, dependencies[0]", {"a"}),
+    "an odd priority": (beads(bead("b", priority="high")), "line 3: priority is 'high'", {"a", "b"}),
+}
+
+
+@pytest.mark.parametrize(("record", "said", "offered"), ODD_BEADS.values(), ids=ODD_BEADS)
+def test_one_odd_record_is_named_and_frees_nothing(new, record, said, offered):
+    result = imported(new, beads(bead("a"), bead("after-b", ["b"])) + record)
+    assert said in str(result["left_out"])
+    assert ready(new) == offered
+
+
+def test_two_issues_with_one_id_are_both_kept_and_both_waited_for(new):
+    twins = [master_task(1, title="Left"), master_task(1, title="Right")]
+    imported(new, {"tasks": [*twins, master_task(2, [1])]})
+    assert [task.words for task in new.read().tasks] == ["Left", "Right", "Do 2"]
+    assert new.read().by_id["2"].markers.needs == ("1", "1-2")
+
+
+def test_a_backlog_is_taken_despite_odd_files(new, tmp_path):
+    files = {
+        "tasks/task-1 - A.md": '---\nid: task-1\ntitle: [Bug] Console: skip "rows"\n---\n',
+        "tasks/task-2 - B.md": backlog_task("task-2", "labels: a: b"),
+        "tasks/task-3 - C.md": backlog_task("task-3", "dependencies: [task-2]"),
+        "tasks/task-4 - D.md": backlog_task("TASK-1"),
+    }
+    result = imported(new, backlog(tmp_path, files))
+    assert new.read().tasks[0].words == '[Bug] Console: skip "rows"'
+    assert "task-2 - B.md, line 5" in left_out(result)["a record that cannot be read"][0]
+    assert ready(new) == {"task-1", "task-1-2"}
+
+
+def rounds(plan):
+    """The titles that are ready together, round by round."""
+    found = []
+    while ids := ready(plan):
+        found.append("+".join(sorted(plan.read().by_id[id].words for id in ids)))
+        for id in ids:
+            powerplan.complete_task(plan, id, force=True)
+    return found
+
+
+PLAN_MODE = """\
+# Plan: Add a cache (DONE) [needs: x]
+
+## Context
+Pages are slow.
+
+## Problems
+### 1. No cache
+### 2. No index
+
+## Implementation
+
+### Step 1: Add the store ✅
+Done already.
+
+### Step 2: Use it in `src/page.py`
+Call it first. It depends on Step 3.
+
+#### 2.1 Details
+```sh
+# Step 9: no heading
+```
+
+---
+
+### **Step 3 — Measure**
+
+## Verification
+- [ ] The tests pass
+"""
+DOCUMENTS = {
+    "steps": (PLAN_MODE, ["Use it in `src/page.py`", "Measure"]),
+    "bare numbers": ("# P\n## Risks\n### 1. Slow\n## Changes\n### 1. A\n### 2. B\n", ["A", "B"]),
+    "numbers in phases": ("## Fase 1\n### 1.1 A\n### 1.2 B\n## Fase 2: C\nText.\n", ["A", "B", "C"]),
+    "no numbers": ("## Context\nWhy.\n## Changes\n### B\n### A\n### Notes\n## Out of scope\n", ["B", "A"]),
+    "one title twice": ("## Phase 1\n### 1. Test\n## Phase 2\n### 1. Test\n", ["Test", "Test"]),
+    "todos": (
+        "---\nname: Cache\noverview: Faster: much\ntodos:\n"
+        "  - id: old\n    content: Old\n    status: completed\n"
+        "  - id: b\n    content: Then: B\n    status: in_progress\n"
+        "  - id: no\n    content: No\n    status: cancelled\n"
+        "  - id: a\n    content: A\n    status: pending\nisProject: false\n---\n# Cache\n## 1. Why\n",
+        ["Then: B", "A"],
+    ),
+    "todos with dependencies": (
+        "---\ntodos:\n- {id: a, content: A}\n- {id: b, content: B, dependencies: [a]}\n"
+        "- {id: c, content: C, dependencies: [a]}\n- {id: d, content: D}\n---\n",
+        ["A", "B+C", "D"],
+    ),
+    "no todos": ("---\nname: X\ntodos: []\n---\n## Step 1: A\n", ["A"]),
+    "stories": (
+        json.dumps(
+            {
+                "title": "Shop",
+                "branchName": "ralph/cart",
+                "userStories": [
+                    {"id": "US-001", "title": "C", "priority": 10, "passes": False, "dependsOn": []},
+                    {"id": "US-002", "title": "Old", "priority": 1, "passes": True, "dependsOn": []},
+                    {"id": "US-003", "title": "B", "priority": 2, "acceptanceCriteria": ["Works"]},
+                ],
+            }
+        ),
+        ["B", "C"],
+    ),
+    "a list of features": (
+        json.dumps([{"description": each, "steps": ["Try it"], "passes": False} for each in "BA"]),
+        ["B", "A"],
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    "saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["lf", "crlf"]
+)
+@pytest.mark.parametrize(("text", "expected"), DOCUMENTS.values(), ids=DOCUMENTS)
+def test_a_plan_without_boxes_keeps_its_order(new, text, expected, saved):
+    imported(new, saved(text).encode())
+    assert rounds(new) == expected
+
+
+def test_no_text_of_a_document_is_lost(new):
+    imported(new, PLAN_MODE.encode())
+    kept = [line for line in PLAN_MODE.splitlines() if "Step" not in line[:12] and line != "---"]
+    assert [line for line in kept if line not in text_of(new)] == []
+    assert "background" in powerplan.claim_task(new.as_agent("ada"))["task"]["goal"]
+
+
+def test_the_steps_of_two_documents_are_told_apart(new):
+    imported(new, b"# Plan\n## Step 1: A\n")
+    assert imported(new, b"# Plan\n## Step 1: B\n")["added"] == 1
+
+
+def test_a_file_can_be_imported_into_itself(tmp_path):
+    plan = plan_file(tmp_path, PLAN_MODE.replace(" (DONE) [needs: x]", "").replace("- [ ] ", "- "))
+    imported(plan, plan.path)
+    assert rounds(plan) == ["Use it in `src/page.py`", "Measure"]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_documents_text_makes_no_task_and_no_order(tmp_path, seed):
+    lines = random.Random(seed).sample(TRICKY_LINES, 20)
+    name, overview, *titles = (json.dumps(line.replace("\ud83d", "")) for line in lines[:5])
+    todos = "".join(f"- id: b-{n}\n  content: {title}\n" for n, title in enumerate(titles))
+    source = f"---\nname: {name}\noverview: {overview}\ntodos:\n{todos}---\n"
+    plan = plan_file(tmp_path, PHASES)
+    before = ready(plan)
+    imported(plan, (source + "\n".join(lines[5:])).encode(errors="replace"))
+    assert ready(plan) == before | {"b-0"}
+    assert len(plan.read().tasks) == len(powerplan.parse(PHASES.encode()).tasks) + 3

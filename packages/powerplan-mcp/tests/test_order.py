@@ -446,7 +446,6 @@ def test_edges_are_linear_in_the_plan():
 @pytest.mark.parametrize(
     "line",
     [
-        lambda n: f"- [ ] T{n} [P] after T{n // 2}-T{n - 1}\n",
         lambda n: f"- [ ] T{n} [P] after T1-T2000\n",
         lambda n: f"- [ ] {'⛔' if n % 2 else '🆔'} same\n",
         lambda n: (

@@ -26,9 +26,10 @@ _DEEDS = ("finished", "failed", "asked", "released", "lapsed", "reopened")
 
 
 def add_commands(subparsers: _SubParsersAction[ArgumentParser]) -> None:
-    summary = "add the issues of beads, task-master, Backlog.md or GitHub to the plan"
+    summary = "add a tracker's issues, or the steps of a plan without boxes, to the plan"
     importing = subparsers.add_parser("import", help=summary, description=summary)
-    importing.add_argument("source", help="the tracker's file or folder, or - for standard input")
+    sources = "beads, task-master, Backlog.md, GitHub, ralph, Cursor or Claude's plan mode"
+    importing.add_argument("source", help=f"a file or folder of {sources}; or - for standard input")
     importing.add_argument("--agent", help="your id, for undo (default: PLANWORK_AGENT)")
     importing.add_argument(
         "--with-removed",

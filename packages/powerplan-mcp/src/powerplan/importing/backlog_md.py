@@ -6,14 +6,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import yaml
-
-from powerplan.importing.fields import Fields, add_criteria, bad, set_priority
-from powerplan.importing.model import Export, Issue, State
+from powerplan.importing.fields import BadExport, Fields, add_criteria, set_priority
+from powerplan.importing.front_matter import FRONT_MATTER, read_yaml
+from powerplan.importing.model import Export, SourceIssue, State
 from powerplan.importing.text import read_text
-
-MOST_FRONT_MATTER = 100_000
-MOST_NESTING = 200
 
 _PLACES: dict[str, State | None] = {
     "tasks": None,
@@ -23,12 +19,6 @@ _PLACES: dict[str, State | None] = {
     "archive/drafts": "dropped",
 }
 _STATUSES = ["to do", "in progress", "done"]
-# This loader leaves every value as text, so that 2.10 is not 2.1 and "No" is not false.
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*(\n.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
-_PEOPLE = re.compile(r"(?m)^(?:assignee|reporter):.*(?:\n *- .*)*")
-_BARE_NAME = re.compile(r"(?<=[ \[,])@[\w.-]+(?= *(?:[,\]\n]|$))")
-_NESTING = re.compile(r"[\[{]|[-?:] +(?=[-?:] )")
 _BOUND = re.compile(r"<!-- (?:SECTION:\w+|AC|DOD|COMMENTS):(BEGIN|END) -->")
 _CRITERIA = ("acceptance criteria", "definition of done")
 _CAPTIONS = (
@@ -42,7 +32,7 @@ _CAPTIONS = (
 
 
 def read_backlog(folder: Path, config: Path) -> Export:
-    settings = _fields(read_text(config), str(config)) if config.is_file() else Fields({}, "")
+    settings = read_yaml(read_text(config), str(config)) if config.is_file() else Fields({}, "")
     statuses = [each.lower() for each in settings.texts("statuses")] or _STATUSES
     prefix = settings.word("task_prefix") or "task"
     export = Export("Backlog.md", "backlog")
@@ -51,26 +41,28 @@ def read_backlog(folder: Path, config: Path) -> Export:
         for place in ("archive/milestones", "milestones")
         for record, _ in _files(folder / place, export)
     }
-    issues: dict[str, tuple[Issue, Fields]] = {}
+    records: dict[SourceIssue, Fields] = {}
+    ids: dict[str, str] = {}
     for place, state in _PLACES.items():
         for record, body in sorted(_files(folder / place, export), key=lambda each: _position(each[0])):
             issue = _issue(record, body, state, statuses)
             issue.note("milestone", milestones.get(record.word("milestone")) or record.text("milestone"))
-            while (key := _key(issue.id, prefix)) in issues:
-                if state != "dropped":
-                    raise bad(record.place, f"{issue.id} is also the id of {issues[key][1].place}")
+            if not issue.id:
+                export.skip(record.problem("it has no id"))
+                continue
+            while state == "dropped" and _key(issue.id, prefix) in ids:
                 issue.id += "-archived"  # Its id was given out again.
-            issues[key] = issue, record
-            export.issues.append(issue)
+            issue.id = ids.setdefault(_key(issue.id, prefix), issue.id)
+            records[issue] = record
+            export.add(issue)
 
     def id_of(name: str) -> str:
-        known = issues.get(_key(name, prefix))
-        return known[0].id if known else name
+        return ids.get(_key(name, prefix), name)
 
-    for issue, record in issues.values():
+    for issue, record in records.items():
         issue.needs = [id_of(each) for each in record.texts("dependencies")]
         issue.parent = id_of(record.text("parent_task_id").strip()) or None
-        record.report_unread(export, issue.id, ("subtasks",))
+        record.report(export, issue, ("subtasks",))
     for place in ("milestones", "docs", "decisions"):
         for path in _markdown_in(folder / place):
             export.leave_out(f"the text of a file in {place}/", path.name)
@@ -79,7 +71,7 @@ def read_backlog(folder: Path, config: Path) -> Export:
 
 def named_folder(config: Path) -> str:
     """The one that a project's `backlog.config.yml` names, if any."""
-    return _fields(read_text(config), str(config)).text("backlog_directory") if config.is_file() else ""
+    return read_yaml(read_text(config), str(config)).text("backlog_directory") if config.is_file() else ""
 
 
 def _markdown_in(folder: Path) -> list[Path]:
@@ -87,31 +79,25 @@ def _markdown_in(folder: Path) -> list[Path]:
 
 
 def _files(folder: Path, export: Export) -> Iterator[tuple[Fields, str]]:
+    """The front matter and the body of each that can be read."""
     for path in _markdown_in(folder):
-        text = read_text(path)
-        if found := _FRONT_MATTER.match(text):
-            yield _fields(found[1], str(path)), text[found.end() :]
-        elif re.match(r"\w+-[0-9]", path.name):
-            raise bad(f"{path}, line 1", "it has no front matter between two lines of ---")
-        else:
-            export.leave_out("a file that is no task", path.name)
+        if file := _read_file(path, export):
+            yield file
 
 
-def _fields(text: str, place: str) -> Fields:
-    if len(text) > MOST_FRONT_MATTER or len(_NESTING.findall(text)) > MOST_NESTING:
-        raise bad(place, f"its YAML has over {MOST_FRONT_MATTER:,} characters or {MOST_NESTING} brackets")
-    # Backlog.md takes `assignee: @ada`, which YAML does not.
-    text = _PEOPLE.sub(lambda people: _BARE_NAME.sub(r"'\g<0>'", people[0]), text)
+def _read_file(path: Path, export: Export) -> tuple[Fields, str] | None:
     try:
-        values = yaml.load(text, _LOADER) or {}
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise bad(place + line, f"it is not YAML ({error.problem})") from None
-    except (yaml.YAMLError, RecursionError):
-        raise bad(place, "its YAML has a control character, or is nested too deep") from None
-    if isinstance(values, dict):
-        values = {key: value for key, value in values.items() if value not in ("null", "~")}
-    return Fields(values, place)
+        text = read_text(path)
+        if found := FRONT_MATTER.match(text):
+            return read_yaml(found[1], str(path)), text[found.end() :]
+    except BadExport as error:
+        export.skip(error.message.removesuffix("."))
+        return None
+    if re.match(r"\w+-[0-9]", path.name):
+        export.skip(f"{path}, line 1: it has no front matter between two lines of ---")
+    else:
+        export.leave_out("a file that is no task", path.name)
+    return None
 
 
 def _key(id: str, prefix: str) -> str:
@@ -125,14 +111,14 @@ def _position(record: Fields) -> tuple[bool, float, list[int]]:
     return ordinal is None, ordinal or 0, [int(each) for each in re.findall("[0-9]{1,9}", record.text("id"))]
 
 
-def _issue(record: Fields, body: str, state: State | None, statuses: list[str]) -> Issue:
+def _issue(record: Fields, body: str, state: State | None, statuses: list[str]) -> SourceIssue:
     status = record.word("status") or statuses[0]
     # A task is ready there in whatever column, short of the last.
     state = state or ("done" if status in (statuses[-1], "done") else "open")
-    issue = Issue(record.required("id"), record.required("title"), state)
+    id = record.required("id")
+    issue = SourceIssue(id, record.required("title") or id, state)
     issue.labels = record.texts("labels")
     issue.is_epic = record.word("type") == "epic"
-    issue.is_own_work = record.word("type") not in ("", "epic")
     set_priority(issue, record.word("priority"))
     issue.note("status", status if status not in (statuses[0], "done") else "")
     record.keep_as_facts(issue, type="type", assignee="assignee", due="due_date", references="references")

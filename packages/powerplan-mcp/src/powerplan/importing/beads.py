@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from powerplan.importing.fields import Fields, add_comment, add_criteria, bad
-from powerplan.importing.model import Export, Issue, State
+from powerplan.importing.fields import Fields, add_comment, add_criteria
+from powerplan.importing.model import Export, SourceIssue, State
 from powerplan.plan.times import moment
 
 _STATES: dict[str, State] = {
@@ -16,68 +16,74 @@ _STATES: dict[str, State] = {
     "deferred": "deferred",
     "blocked": "deferred",
 }
+_NO_WORK = {
+    "message": "a message",
+    "merge-request": "a merge request",
+    **dict.fromkeys(("agent", "role", "rig"), "a record of an agent, a role or a rig"),
+}
 _TEXTS = {"description": "", "design": "Design", "notes": "Notes", "close_reason": "Closed"}
 _DERIVED = ("dependency_count", "dependent_count", "content_hash")
 
 
-def read_beads(records: Iterable[Fields], now: float) -> Export:
+def read_beads(records: Iterable[Fields], broken_lines: Iterable[str], now: float) -> Export:
     export = Export("beads", "beads", inherits=True, waits_for_missing=False)
-    links: list[tuple[Issue, str, str]] = []
+    for problem in broken_lines:
+        export.skip(problem)
+    links: list[tuple[SourceIssue, str, str]] = []
     open_machinery = set()
-    for id, record in _latest(records, export).items():
+    for (id, _), record in _latest(records, export).items():
         if kind := _no_work(record):
             export.leave_out(kind, id)
             if record.word("status") not in ("closed", "tombstone"):
                 open_machinery.add(id)
             continue
         issue = _issue(record, export, now)
-        export.issues.append(issue)
-        links += [
-            (issue, each.word("type"), each.required("depends_on_id")) for each in record.each("dependencies")
-        ]
-        record.report_unread(export, id, _DERIVED)
+        named = [(each.word("type"), each.required("depends_on_id")) for each in record.each("dependencies")]
+        links += [(issue, kind, other) for kind, other in named if other]
+        record.add_to(export, issue, _DERIVED)
     _link(links, open_machinery)
     return export
 
 
-def _latest(records: Iterable[Fields], export: Export) -> dict[str, Fields]:
-    """A merge by lines can leave two versions of an issue."""
-    latest: dict[str, Fields] = {}
+def _latest(records: Iterable[Fields], export: Export) -> dict[tuple[str, str], Fields]:
+    """By id and time of creation. A merge by lines can leave two versions of an issue."""
+    latest: dict[tuple[str, str], Fields] = {}
     for record in records:
+        key = (record.text("id").strip(), record.text("created_at"))
         if (kind := record.word("_type")) not in ("", "issue"):
             export.leave_out(f"a record of the type {kind}", record.place)
-            continue
-        id = record.required("id")
-        if other := latest.get(id):
-            if other.text("created_at") != record.text("created_at"):
-                raise bad(record.place, f"{id} is also the id of another issue, at {other.place}")
-            older, record = sorted((other, record), key=lambda each: _time(each, "updated_at"))
+        elif not key[0]:
+            export.skip(record.problem("it has no id"))
+        elif other := latest.get(key):
+            older, latest[key] = sorted((other, record), key=lambda each: _time(each, "updated_at"))
             export.leave_out("an older version of an issue", older.place)
-        latest[id] = record
+        else:
+            latest[key] = record
     return latest
 
 
 def _no_work(record: Fields) -> str | None:
     if record.word("status") == "tombstone":
         return "a deleted issue"
-    if record.word("issue_type") == "message":
-        return "a message"
+    if kind := _NO_WORK.get(record.word("issue_type")):
+        return kind
     if record.flag("is_template"):
         return "a template"
     return "an ephemeral record" if record.flag("ephemeral") else None
 
 
-def _issue(record: Fields, export: Export, now: float) -> Issue:
+def _issue(record: Fields, export: Export, now: float) -> SourceIssue:
     status, kind = record.word("status"), record.word("issue_type")
-    issue = Issue(record.required("id"), record.required("title"), _STATES.get(status, "started"))
-    if (priority := record.number("priority")) is not None:
-        if priority not in range(5):
-            raise record.wrong("priority", "whole number from 0 to 4")
-        issue.priority = int(priority)
+    id = record.required("id")
+    issue = SourceIssue(id, record.required("title") or id, _STATES.get(status, "started"))
+    priority = record.number("priority")
+    if priority in range(5):
+        issue.priority = int(priority or 0)
+    elif priority is not None:
+        record.wrong("priority", "whole number from 0 to 4")
     issue.minutes = record.number("estimated_minutes")
     issue.labels = record.texts("labels")
     issue.is_epic = kind in ("epic", "milestone", "molecule")
-    issue.is_own_work = bool(kind) and not issue.is_epic
     # Only a person can tell that what a gate waits for has happened.
     issue.is_for_person = "human" in issue.labels or kind == "gate"
     issue.note("type", kind if kind != "task" else "")
@@ -102,11 +108,11 @@ def _issue(record: Fields, export: Export, now: float) -> Issue:
 def _time(record: Fields, key: str) -> float:
     time = moment(record.text(key)) if record.text(key) else 0
     if time is None:
-        raise record.wrong(key, "time such as 2027-01-31T09:00:00Z")
-    return time
+        record.wrong(key, "time such as 2027-01-31T09:00:00Z")
+    return time or 0
 
 
-def _link(links: list[tuple[Issue, str, str]], open_machinery: set[str]) -> None:
+def _link(links: list[tuple[SourceIssue, str, str]], open_machinery: set[str]) -> None:
     children: dict[str, list[str]] = {}
     for issue, kind, other in links:
         if kind == "parent-child":

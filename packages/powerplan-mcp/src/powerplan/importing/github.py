@@ -6,12 +6,13 @@ import re
 from collections.abc import Sequence
 
 from powerplan.importing.fields import Fields, add_comment, bad, set_priority
-from powerplan.importing.model import Export, Issue
+from powerplan.importing.model import Export, SourceIssue
 
 _FIELDS = (
     "number,url,title,body,state,stateReason,labels,assignees,milestone,comments,issueType,parent,blockedBy"
 )
 _COMMAND = f"Run: gh issue list --state all --limit 100000 --json {_FIELDS}"
+_LACK = "it lacks the number or the state that gh gives an issue"
 _DEFAULT_LIMIT = 30
 _REPOSITORY = re.compile(r"([^/]+/[^/]+)/issues/[0-9]+$")
 _PRIORITY = re.compile(r"(?:priority|prio)\W{1,3}(\w+)|(\w+)\W{1,3}priority|(p[0-4])(?:\W.*)?")
@@ -19,30 +20,37 @@ _DERIVED = ("id", "closed", "subIssuesSummary")
 
 
 def read_github(records: Sequence[Fields], name: str) -> Export:
-    for record in records:
-        if "number" not in record or not ("state" in record or "closed" in record):
-            raise bad(record.place, "it lacks the number or the state that gh gives an issue", _COMMAND)
+    unreadable = [each for each in records if not _has_number_and_state(each)]
+    if len(unreadable) == len(records):
+        raise bad(records[0].place, _LACK, _COMMAND)
+    is_cut_short = len(records) == _DEFAULT_LIMIT
+    records = list(filter(_has_number_and_state, records))
     records = sorted(records, key=lambda record: record.number("number") or 0)
     repositories = sorted({_repository(record) for record in records})
     export = Export(
         "GitHub", "repo", project=repositories[0] if len(repositories) == 1 else "", waits_for_dropped=False
     )
-    issues: dict[str, tuple[Issue, Fields]] = {}
-    ids = set()
+    issues: dict[str, tuple[SourceIssue, Fields]] = {}
+    for record in unreadable:
+        export.skip(record.problem(_LACK))
     for record in records:
         prefix = _repository(record).replace("/", "-") if len(repositories) > 1 else "gh"
         id = f"{prefix}-{record.text('number')}"
-        if _address(record) in issues or id in ids:
-            raise bad(record.place, f"issue {record.text('number')} stands twice")
-        ids.add(id)
-        issues[_address(record)] = _issue(record, id), record
-    export.issues = [issue for issue, _ in issues.values()]
+        if _address(record) in issues:
+            export.leave_out("an issue that stands twice", record.place)
+        else:
+            export.add(issue := _issue(record, id))
+            issues[_address(record)] = issue, record
     _Links({address: issue for address, (issue, _) in issues.items()}, export).add(list(issues.values()))
-    if len(records) == _DEFAULT_LIMIT:
+    if is_cut_short:
         export.leave_out(f"any issue past the {_DEFAULT_LIMIT} that gh lists without --limit", name)
     if not any("blockedBy" in record or "blocking" in record for record in records):
         export.leave_out("any dependencies, since gh was not asked for blockedBy", name)
     return export
+
+
+def _has_number_and_state(record: Fields) -> bool:
+    return "number" in record and ("state" in record or "closed" in record)
 
 
 def _repository(record: Fields) -> str:
@@ -58,12 +66,14 @@ def _address(record: Fields) -> str:
 def _is_closed(record: Fields) -> bool:
     state = record.word("state")
     if state not in ("", "open", "closed", "merged"):
-        raise record.wrong("state", "OPEN or CLOSED")
-    return state != "open" if state else record.flag("closed")
+        record.wrong("state", "OPEN or CLOSED")
+    return state in ("closed", "merged") if state else record.flag("closed")
 
 
-def _issue(record: Fields, id: str) -> Issue:
-    issue = Issue(id, record.required("title"), labels=[each.text("name") for each in record.each("labels")])
+def _issue(record: Fields, id: str) -> SourceIssue:
+    issue = SourceIssue(
+        id, record.required("title") or id, labels=[each.text("name") for each in record.each("labels")]
+    )
     reason = record.word("stateReason")
     if _is_closed(record):
         # An issue that was closed before GitHub had reasons has none.
@@ -88,11 +98,11 @@ def _issue(record: Fields, id: str) -> Issue:
 class _Links:
     """Either end of a link may be the only one that the file has."""
 
-    def __init__(self, issues: dict[str, Issue], export: Export) -> None:
+    def __init__(self, issues: dict[str, SourceIssue], export: Export) -> None:
         self._issues = issues
         self._export = export
 
-    def add(self, pairs: list[tuple[Issue, Fields]]) -> None:
+    def add(self, pairs: list[tuple[SourceIssue, Fields]]) -> None:
         for issue, record in pairs:
             for child in self._known(record, "subIssues"):
                 child.parent = issue.id
@@ -106,9 +116,9 @@ class _Links:
             self._add_blockers(issue, record.inner("blockedBy"))
             if record.inner("milestone").text("description"):
                 self._export.leave_out("the description of its milestone", issue.id)
-            record.report_unread(self._export, issue.id, _DERIVED)
+            record.report(self._export, issue, _DERIVED)
 
-    def _add_blockers(self, issue: Issue, blockers: Fields) -> None:
+    def _add_blockers(self, issue: SourceIssue, blockers: Fields) -> None:
         outside = 0
         for blocker in blockers.each("nodes"):
             if known := self._find(blocker):
@@ -122,10 +132,10 @@ class _Links:
             issue.hold("gh listed only some of what it waits for")
             self._export.leave_out("dependencies that gh did not list", issue.id)
 
-    def _known(self, record: Fields, key: str) -> list[Issue]:
+    def _known(self, record: Fields, key: str) -> list[SourceIssue]:
         return [issue for each in record.inner(key).each("nodes") if (issue := self._find(each))]
 
-    def _find(self, reference: Fields) -> Issue | None:
+    def _find(self, reference: Fields) -> SourceIssue | None:
         if "url" in reference and self._issues and next(iter(self._issues)).isdigit():
             raise bad(reference.place, "a link cannot be followed, since the issues have no url", _COMMAND)
         return self._issues.get(_address(reference))

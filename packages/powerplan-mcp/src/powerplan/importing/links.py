@@ -9,8 +9,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from powerplan.importing.fields import bad
-from powerplan.importing.model import Export, Issue
+from powerplan.importing.model import Export, SourceIssue
 from powerplan.markdown.incremental import MAX_MARKUP
 from powerplan.plan.order.graph import Graph, Link
 
@@ -21,13 +20,13 @@ _MOST_MARKUP = MAX_MARKUP * 2 // 3
 _SIGN_OR_LINE = re.compile(r"[!#-&*+<->@\\^-`|~\n-]")
 
 
-class Links:
-    def __init__(self, export: Export, earlier: Mapping[str, Issue]) -> None:
+class LinkFitting:
+    def __init__(self, export: Export, earlier: Mapping[str, SourceIssue]) -> None:
         """`earlier` has the tasks of the plan that links may name, although the export lacks them."""
         self._export = export
         self._issues = export.issues
         self._by_id = {**earlier, **{issue.id: issue for issue in export.issues}}
-        self._passed_on: dict[Issue, set[str]] = {}
+        self._passed_on: dict[SourceIssue, set[str]] = {}
 
     def fit(self) -> None:
         for issue in self._issues:
@@ -39,28 +38,25 @@ class Links:
         for issue in self._issues:
             if len(list(self._ancestors(issue))) > MOST_LEVELS:
                 self._unnest(issue, f"is nested in itself, or over {MOST_LEVELS} deep")
-        for issue in self._outermost_first():
-            if not issue.is_closed and any(self._would_hold(each, issue) for each in self._ancestors(issue)):
-                self._unnest(issue, "would hold it back")
+        self._unnest_what_would_be_held()
         self._break_cycles_of_nesting()
         self._pass_holds_on()
-        self._free_parents_that_are_work()
         self._hold_bare_epics()
         self._flatten_what_is_too_long()
 
-    def _ancestors(self, issue: Issue) -> Iterator[Issue]:
+    def _ancestors(self, issue: SourceIssue) -> Iterator[SourceIssue]:
         """One more than may be, at most."""
 
-        def upward(each: Issue | None) -> Iterator[Issue]:
+        def upward(each: SourceIssue | None) -> Iterator[SourceIssue]:
             while each and (each := self._by_id.get(each.parent or "")):
                 yield each
 
         return islice(upward(issue), MOST_LEVELS + 1)
 
-    def _outermost_first(self) -> list[Issue]:
+    def _outermost_first(self) -> list[SourceIssue]:
         return sorted(self._issues, key=lambda issue: len(list(self._ancestors(issue))))
 
-    def _fit_needs(self, issue: Issue) -> None:
+    def _fit_needs(self, issue: SourceIssue) -> None:
         kept = []
         for name in dict.fromkeys(issue.needs):
             need = self._by_id.get(name)
@@ -76,17 +72,32 @@ class Links:
                 kept.append(name)
         issue.needs = kept
 
-    def _loosen(self, issue: Issue, need: str, why: str, *, holds: bool) -> None:
+    def _loosen(self, issue: SourceIssue, need: str, why: str, *, holds: bool) -> None:
         self._export.leave_out(f"a need on a task that {why}", issue.id)
         if holds and not issue.is_closed:
             issue.hold(f"it waits for {need}, which {why}")
         else:
             issue.note("once waited for", need)
 
-    def _is_blocked(self, issue: Issue) -> bool:
+    def _is_blocked(self, issue: SourceIssue) -> bool:
         return not issue.is_closed and any(self._by_id[need].state != "done" for need in issue.needs)
 
-    def _would_hold(self, ancestor: Issue, issue: Issue) -> bool:
+    def _unnest_what_would_be_held(self) -> None:
+        """An open parent needs such a child instead, unless the child waits for it."""
+        awaited = []
+        for issue in self._outermost_first():
+            if not issue.is_closed and any(self._would_hold(each, issue) for each in self._ancestors(issue)):
+                awaited.append((self._by_id[issue.parent or ""], issue))
+                self._unnest(issue, "would hold it back")
+        awaited = [(parent, child) for parent, child in awaited if not parent.is_closed]
+        for parent, child in awaited:
+            parent.needs = [*(need for need in parent.needs if need != child.id), child.id]
+        knot_of = {issue: nth for nth, knot in enumerate(self._knots_of_needs()) for issue in knot}
+        for parent, child in awaited:
+            if knot_of.get(parent, -1) == knot_of.get(child):
+                parent.needs.remove(child.id)
+
+    def _would_hold(self, ancestor: SourceIssue, issue: SourceIssue) -> bool:
         """Whether nesting would keep it from agents, although the source does not."""
         if ancestor.state == "dropped" or (ancestor.is_for_person and not issue.is_for_person):
             return True
@@ -98,28 +109,32 @@ class Links:
             self._passed_on[ancestor] = {need.id for need in self._outside_needs(ancestor)}
         return not self._passed_on[ancestor].issubset(issue.needs)
 
-    def _outside_needs(self, issue: Issue) -> Iterator[Issue]:
+    def _outside_needs(self, issue: SourceIssue) -> Iterator[SourceIssue]:
         """The open ones that its subtasks inherit: all but those nested in it."""
         needs = (self._by_id[need] for need in issue.needs if issue.state != "done")
         return (each for each in needs if each.state != "done" and issue not in self._ancestors(each))
 
-    def _unnest(self, issue: Issue, why: str) -> None:
+    def _unnest(self, issue: SourceIssue, why: str) -> None:
         held = (each for each in self._ancestors(issue) if each.state == "deferred" or self._is_blocked(each))
         if self._export.inherits and not issue.is_closed and (cause := next(held, None)):
             issue.hold(f"it waits with {cause.id}")
         self._set_beside(issue, why)
 
-    def _set_beside(self, issue: Issue, why: str) -> None:
+    def _set_beside(self, issue: SourceIssue, why: str) -> None:
         self._export.leave_out(f"nesting under a parent that {why}", issue.id)
         issue.note("part of", issue.parent or "")
         issue.parent = None
 
-    def _break_cycles_of_needs(self) -> None:
+    def _knots_of_needs(self) -> list[list[SourceIssue]]:
         issues = [issue for issue in self._issues if issue.state != "done"]
         nodes = {issue.id: node for node, issue in enumerate(issues)}
-        for knot in _knots([[nodes[need] for need in issue.needs if need in nodes] for issue in issues]):
-            inside = {issues[node].id for node in knot}
-            for issue in (issues[node] for node in sorted(knot)):
+        knots = _knots([[nodes[need] for need in issue.needs if need in nodes] for issue in issues])
+        return [[issues[node] for node in sorted(knot)] for knot in knots]
+
+    def _break_cycles_of_needs(self) -> None:
+        for knot in self._knots_of_needs():
+            inside = {issue.id for issue in knot}
+            for issue in knot:
                 for need in filter(inside.__contains__, issue.needs):
                     self._loosen(issue, need, "is in a cycle with it", holds=True)
                 issue.needs = [need for need in issue.needs if need not in inside]
@@ -153,42 +168,32 @@ class Links:
             if issue.state == "open" and any(each.state == "deferred" for each in self._ancestors(issue)):
                 issue.state = "deferred"
 
-    def _children(self) -> dict[str | None, list[Issue]]:
-        children: dict[str | None, list[Issue]] = {}
+    def _children(self) -> dict[str | None, list[SourceIssue]]:
+        children: dict[str | None, list[SourceIssue]] = {}
         for issue in self._issues:
             children.setdefault(issue.parent, []).append(issue)
         return children
 
-    def _free_parents_that_are_work(self) -> None:
-        """A parent waits for its subtasks. Where the source offers it now, they go beside it."""
-        children = self._children()
-        for issue in self._outermost_first():
-            may_be_ready = issue.is_own_work and issue.state == "open" and not issue.is_for_person
-            if may_be_ready and not any(map(self._is_blocked, (issue, *self._ancestors(issue)))):
-                for child in children.get(issue.id, ()):
-                    if not child.is_closed:
-                        self._set_beside(child, "is ready, and no epic")
-                        child.parent = issue.parent
-
     def _flatten_what_is_too_long(self) -> None:
         """A plan limits the text of one list item. The children go beside it, and it needs them instead."""
+        for issue in (each for each in self._issues if _markup_in(each) > _MOST_MARKUP):
+            self._export.leave_out(f"text with over {_MOST_MARKUP:,} lines and signs of markup", issue.id)
+            issue.texts, issue.criteria = [], []
+            issue.hold("its text is too long for a plan")
         children = self._children()
-        sizes: dict[Issue, int] = {}
+        sizes: dict[SourceIssue, int] = {}
         for issue in reversed(self._outermost_first()):
             sizes[issue] = _markup_in(issue) + sum(sizes[each] for each in children.get(issue.id, ()))
         for issue in self._outermost_first():
             if sizes[issue] <= _MOST_MARKUP:
                 continue
-            if _markup_in(issue) > _MOST_MARKUP:
-                problem = f"its text has over {_MOST_MARKUP:,} lines and signs of markup"
-                raise bad(f"Issue {issue.id}", problem, "Shorten it in the tracker, and export again.")
             inherited = [need.id for need in self._outside_needs(issue)]
-            for child in children[issue.id]:
+            for child in children.get(issue.id, ()):
                 self._set_beside(child, "has too much text under it")
                 if not child.is_closed:
                     child.needs = list(dict.fromkeys(child.needs + inherited))
             if not issue.is_closed:
-                awaited = [child.id for child in children[issue.id] if not child.is_closed]
+                awaited = [child.id for child in children.get(issue.id, ()) if not child.is_closed]
                 issue.needs = list(dict.fromkeys(issue.needs + awaited))
 
     def _hold_bare_epics(self) -> None:
@@ -199,7 +204,7 @@ class Links:
                 issue.state = "started"
 
 
-def _markup_in(issue: Issue) -> int:
+def _markup_in(issue: SourceIssue) -> int:
     """Roughly, as it will be written: each part takes some lines, bullets and fences."""
     parts = [issue.title, *issue.needs, *(each.text for each in issue.criteria)]
     parts += [text for _, text in (*issue.facts, *issue.texts)]

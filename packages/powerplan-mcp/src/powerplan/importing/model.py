@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from itertools import count
 from typing import Literal, NamedTuple
 
 State = Literal["open", "started", "deferred", "done", "dropped"]
@@ -15,7 +16,7 @@ class Criterion(NamedTuple):
 
 
 @dataclass(eq=False)
-class Issue:
+class SourceIssue:
     id: str
     title: str
     state: State = "open"
@@ -25,8 +26,6 @@ class Issue:
     parent: str | None = None
     labels: list[str] = field(default_factory=list)
     is_epic: bool = False
-    is_own_work: bool = False
-    """The source offers it beside its children, and its type says that it is no epic."""
     is_for_person: bool = False
     facts: list[tuple[str, str]] = field(default_factory=list)
     """Short values for which a plan has no marker, each with its name."""
@@ -64,9 +63,35 @@ class Export:
     waits_for_missing: bool = True
     """Whether a need that is not in the file holds a task back."""
     waits_for_dropped: bool = True
-    issues: list[Issue] = field(default_factory=list)
+    issues: list[SourceIssue] = field(default_factory=list)
     left_out: dict[str, list[str]] = field(default_factory=dict)
     """What the plan does not get, with the ids or the places that have it."""
+    twins: dict[str, list[str]] = field(default_factory=dict)
+    """For an id that several issues have in the source, the new ids of all but the first."""
+    unreadable: list[str] = field(default_factory=list)
+    """Where each record is that could not be read, and why."""
+    goal: str = ""
+    background: str = ""
+    """What a document says besides its steps."""
+    _ids: set[str] = field(default_factory=set)
+
+    def add(self, issue: SourceIssue) -> None:
+        """One whose id is taken gets another. What needs that id then waits for both."""
+        if issue.id in self._ids:
+            twins = self.twins.setdefault(issue.id, [])
+            names = (f"{issue.id}-{number}" for number in count(len(twins) + 2))
+            issue.note("id in the source", issue.id)
+            issue.id = next(name for name in names if name not in self._ids)
+            twins.append(issue.id)
+            self.leave_out("an id that another issue has, so this one has a new id", issue.id)
+        self._ids.add(issue.id)
+        self.issues.append(issue)
+
+    def skip(self, problem: str) -> None:
+        """A need that names no issue may now mean this record, so it holds its task back."""
+        self.unreadable.append(problem)
+        self.leave_out("a record that cannot be read", problem)
+        self.waits_for_missing = True
 
     def leave_out(self, what: str, where: str) -> None:
         self.left_out.setdefault(what, []).append(where)

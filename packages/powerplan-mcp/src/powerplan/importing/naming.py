@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import count
 
-from powerplan.importing.model import Export, Issue
+from powerplan.importing.model import Export, SourceIssue
 from powerplan.importing.wording import TITLE_GUARD
 from powerplan.markdown.ids import made_up_id
 from powerplan.plan.model import Plan, Task
@@ -32,7 +32,7 @@ class Naming:
         self._heading = heading_of(export)
         self.present: dict[str, Task] = {}
         """By their ids in the plan, as all that follows."""
-        self.earlier: dict[str, Issue] = {}
+        self.earlier: dict[str, SourceIssue] = {}
         """Imported tasks that the export links to, and no longer has."""
         self.renamed: dict[str, str] = {}
         """From the source's id."""
@@ -72,7 +72,7 @@ class Naming:
         yield from (f"{stem}-{number}" for number in range(2, 10))
         yield from (f"{stem}-{made_up_id('', id, twin)}" for twin in count())
 
-    def _id_for(self, issue: Issue, is_spoken_for: Callable[[str], bool]) -> str:
+    def _id_for(self, issue: SourceIssue, is_spoken_for: Callable[[str], bool]) -> str:
         """The one that it was given before, even if what forced that has gone; else the first free one."""
         free: list[str] = []
         for id in self._candidates(issue.id):
@@ -97,13 +97,13 @@ class Naming:
     def _outside(self, name: str) -> str:
         task = self._find(name)
         if task and task.markers.id == name and self._is_imported(task):
-            self.earlier[name] = Issue(
+            self.earlier[name] = SourceIssue(
                 name, task.words, "done" if task.done else "dropped" if task.item.dropped else "open"
             )
         return name
 
 
-def _has_title(task: Task, issue: Issue) -> bool:
+def _has_title(task: Task, issue: SourceIssue) -> bool:
     """Apart from the signs that keep a title from being read as anything else."""
     ours, theirs = (re.sub(r"\W", "", each.removeprefix(TITLE_GUARD)) for each in (task.words, issue.title))
     return ours == theirs

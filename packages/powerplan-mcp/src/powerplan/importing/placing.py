@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from powerplan.edits import positions
 from powerplan.edits.draft import Draft
-from powerplan.importing.model import Export, Issue
+from powerplan.importing.model import Export, SourceIssue
 from powerplan.importing.naming import heading_of, is_under
 from powerplan.importing.wording import Wording
 from powerplan.plan.model import Plan, Section
@@ -15,13 +15,14 @@ from powerplan.plan.order.outline import Outline
 
 
 class Placing:
-    def __init__(self, draft: Draft, export: Export, new: Sequence[Issue]) -> None:
+    def __init__(self, draft: Draft, export: Export, new: Sequence[SourceIssue]) -> None:
         self._draft = draft
         self._plan = draft.plan
         self._heading = heading_of(export)
+        self._export = export
         self._wording = Wording(draft.plan, export.issues)
         self._ids = {issue.id for issue in new}
-        self._children: dict[str | None, list[Issue]] = {}
+        self._children: dict[str | None, list[SourceIssue]] = {}
         for issue in new:
             self._children.setdefault(issue.parent, []).append(issue)
 
@@ -47,7 +48,8 @@ class Placing:
                 self._add(positions.end_of_section(plan, section), issues, is_parked)
             elif issues:
                 title = self._heading + (" (deferred)" if is_parked else "")
-                blocks += ["", *headings.next(title), *self._lines(issues, is_parked)]
+                opening = [] if blocks else self._wording.opening(self._export)
+                blocks += ["", *headings.next(title), *opening, *self._lines(issues, is_parked)]
         if blocks:
             self._draft.insert_paragraph(positions.end_of_work(plan), blocks[1:], None, None)
 
@@ -60,10 +62,10 @@ class Placing:
                 return section
         return None
 
-    def _add(self, spot: positions.Spot, issues: Sequence[Issue], is_parked: bool) -> None:
+    def _add(self, spot: positions.Spot, issues: Sequence[SourceIssue], is_parked: bool) -> None:
         self._draft.insert(spot.offset, list(self._lines(issues, is_parked, spot.margin)), tasks=None)
 
-    def _lines(self, issues: Sequence[Issue], is_parked: bool, margin: str = "") -> Iterator[str]:
+    def _lines(self, issues: Sequence[SourceIssue], is_parked: bool, margin: str = "") -> Iterator[str]:
         for issue in issues:
             lines = self._wording.lines(issue, is_parked=is_parked)
             yield from (margin + line if line else margin.rstrip() for line in lines)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from powerplan.importing.fields import Fields, add_criteria, bad, set_priority
-from powerplan.importing.model import Export, Issue, State
+from powerplan.importing.fields import Fields, add_criteria, set_priority
+from powerplan.importing.model import Export, SourceIssue, State
 from powerplan.markdown.marker_values import hours
 
 # As its `list --ready` has them.
@@ -41,11 +41,8 @@ def read_task_master(content: Mapping[str, object], name: str) -> Export:
 
 def _read_tag(export: Export, tag: str, content: Fields) -> None:
     prefix = "" if tag == _MAIN_TAG else f"{tag}-"
-    places: dict[str, str] = {}
 
-    def add(record: Fields, id: str, needs: list[str], parent: Issue | None = None) -> Issue:
-        if places.setdefault(id, record.place) != record.place:
-            raise bad(record.place, f"{id} is also the id of {places[id]}")
+    def add(record: Fields, id: str, needs: list[str], parent: SourceIssue | None = None) -> SourceIssue:
         issue = _issue(record, prefix + id)
         issue.needs = [prefix + each for each in needs]
         if record.word("status") not in _STATES:
@@ -53,13 +50,20 @@ def _read_tag(export: Export, tag: str, content: Fields) -> None:
         if parent:
             _put_under(parent, issue)
         issue.labels += [tag] if prefix else []
-        export.issues.append(issue)
-        record.report_unread(export, issue.id, ("parentId", "parentTaskId"))
+        record.add_to(export, issue, ("parentId", "parentTaskId", "subtasks"))
         return issue
 
-    for task in content.each("tasks"):
-        id, subtasks = task.required("id"), task.each("subtasks")
+    def with_ids(records: list[Fields]) -> list[Fields]:
+        for record in (each for each in records if not each.text("id").strip()):
+            export.skip(record.problem("it has no id"))
+        return [each for each in records if each.text("id").strip()]
+
+    for task in with_ids(content.each("tasks")):
+        id = task.required("id")
         parent = add(task, id, task.texts("dependencies"))
+        subtasks = with_ids(task.each("subtasks"))
+        if not subtasks and any(key == "subtasks" for key, _ in task.faults()):
+            export.skip(task.problem("its subtasks cannot be read"))
         own = [each.required("id").removeprefix(f"{id}.") for each in subtasks]
         siblings = set(own)
         for number, subtask in zip(own, subtasks, strict=True):
@@ -70,7 +74,7 @@ def _read_tag(export: Export, tag: str, content: Fields) -> None:
         export.leave_out("a tag's description", tag)
 
 
-def _put_under(parent: Issue, subtask: Issue) -> None:
+def _put_under(parent: SourceIssue, subtask: SourceIssue) -> None:
     """Only the subtasks of a task that is still to be done are offered there."""
     subtask.parent = parent.id
     if parent.state == "dropped" and not subtask.is_closed:
@@ -79,9 +83,10 @@ def _put_under(parent: Issue, subtask: Issue) -> None:
         subtask.hold(f"{parent.id} is not pending")
 
 
-def _issue(record: Fields, id: str) -> Issue:
+def _issue(record: Fields, id: str) -> SourceIssue:
     status = record.word("status")
-    issue = Issue(id, record.required("title"), _STATES.get(status, "started"), labels=record.texts("tags"))
+    title = record.required("title") or id
+    issue = SourceIssue(id, title, _STATES.get(status, "started"), labels=record.texts("tags"))
     issue.note("status", status if status != "pending" and not issue.is_closed else "")
     set_priority(issue, record.word("priority"))
     effort = record.text("effort").strip()

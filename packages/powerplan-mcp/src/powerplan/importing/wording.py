@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from powerplan.edits.notes import note_lines
-from powerplan.importing.model import Issue
+from powerplan.importing.model import Export, SourceIssue
 from powerplan.markdown.ids import is_hashed
 from powerplan.markdown.items import leading_label
 from powerplan.markdown.marker_values import PHASE_WORDS
@@ -31,7 +31,7 @@ _MOST_PARAGRAPHS = 8
 
 
 class Wording:
-    def __init__(self, plan: Plan, issues: Sequence[Issue]) -> None:
+    def __init__(self, plan: Plan, issues: Sequence[SourceIssue]) -> None:
         self._outline = outline = Outline(plan, whole=True)
         self._names = {*plan.ids, *(issue.id for issue in issues)}
         self._names |= {part.name for part in outline.parts if part.number or part.heading.version}
@@ -39,7 +39,7 @@ class Wording:
         self._labels = {item.label for item in plan.entries.items}
         self._labels |= {leading_label(text.strip()) for text in texts}
 
-    def lines(self, issue: Issue, *, is_parked: bool) -> list[str]:
+    def lines(self, issue: SourceIssue, *, is_parked: bool) -> list[str]:
         """Without a margin. `is_parked` says that its heading keeps it from being offered."""
         is_held = issue.state == "started" or (issue.state == "deferred" and not is_parked)
         mark = "x" if issue.state == "done" else "/" if is_held else " "
@@ -59,6 +59,15 @@ class Wording:
         else:
             notes += note_lines(criteria, issue.id)
         return [f"- [{mark}] {title}{markers}", *(f"  {line}" if line else "" for line in notes)]
+
+    def opening(self, export: Export) -> list[str]:
+        """What stands above the tasks. Each brief quotes the goal, so that says where the rest is."""
+        background = _storable(export.background).strip("\n").rstrip()
+        has_more = background.removeprefix("# ") not in ("", export.goal)
+        pointer = "(The background stands under this line of the plan.)" if has_more else ""
+        goal = self._line(f"{export.goal} {pointer}")
+        lines = [f"**Goal:** {goal}", ""] if goal else []
+        return [*lines, *_code_block(background), ""] if has_more else lines
 
     def _title(self, text: str) -> str:
         """A word goes before one that would be read as a subtask, as a phase's row, or as struck out."""
@@ -108,7 +117,7 @@ class Wording:
         return bool(_PROSE.fullmatch(line)) and self._line(line) == line and not signed_in([line])
 
 
-def _markers(issue: Issue, title: str, tags: list[str]) -> dict[str, str]:
+def _markers(issue: SourceIssue, title: str, tags: list[str]) -> dict[str, str]:
     minutes = max(issue.minutes or 0, 0)
     return {
         "id": issue.id,
@@ -123,17 +132,17 @@ def _markers(issue: Issue, title: str, tags: list[str]) -> dict[str, str]:
     }
 
 
-def _is_bare(issue: Issue) -> bool:
+def _is_bare(issue: SourceIssue) -> bool:
     return bool(issue.parent) and is_hashed(issue.id)
 
 
 def _fenced(caption: str, lines: list[str]) -> list[str]:
-    text = "\n".join(lines)
+    return [f"- {caption}:", *(f"  {line}" if line else "" for line in _code_block("\n".join(lines)))]
+
+
+def _code_block(text: str) -> list[str]:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("```+", text))])
-    return [
-        f"- {caption}:",
-        *(f"  {line}" if line else "" for line in (f"{fence}markdown", *_unsigned(text), fence)),
-    ]
+    return [f"{fence}markdown", *_unsigned(text), fence]
 
 
 def _unsigned(text: str) -> Iterator[str]:

@@ -8,7 +8,7 @@ from functools import cache, partial
 from planwork_core.console import run_command
 from planwork_core.errors import InvalidArgument
 from powerplan.merging import CONFLICT_STATUS
-from powerplan.merging.ticks import SharedTicks
+from powerplan.merging.merge import merge_plans
 
 _NO_STRATEGY_OPTIONS = (
     "powerplan: the plan has conflicts. git does not pass -X ours or -X theirs to a merge driver; "
@@ -23,9 +23,7 @@ def _merge_files(arguments: list[str]) -> int:
             "Let git run it: powerplan install-merge-driver.",
         )
     versions = [_read(path) for path in arguments[:3]]
-    base, ours, theirs = SharedTicks(versions).versions()
-    # Two workers mostly differ by ticks alone, for which the parser need not even load.
-    data, has_conflicts = (ours, False) if base == ours == theirs else _merge(versions, int(arguments[3]))
+    data, has_conflicts = _merge(versions, int(arguments[3]))
     _replace(arguments[1], data)
     if has_conflicts:
         print(_NO_STRATEGY_OPTIONS, file=sys.stderr)
@@ -33,8 +31,6 @@ def _merge_files(arguments: list[str]) -> int:
 
 
 def _merge(versions: list[bytes], marker_size: int) -> tuple[bytes, bool]:
-    from powerplan.merging.merge import merge_plans
-
     base, ours, theirs = versions
 
     @cache

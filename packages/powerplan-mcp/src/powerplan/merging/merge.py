@@ -17,10 +17,10 @@ from powerplan.merging.fields import pick
 from powerplan.merging.ordering import Side
 from powerplan.merging.placement import Placement
 from powerplan.merging.render import Piece, Rendering
-from powerplan.merging.ticks import SharedTicks
 from powerplan.plan.archive_format import archive_link, is_archive
 from powerplan.plan.model import Framing, Plan, Task
 from powerplan.plan.order import written
+from powerplan.plan.order.solved import order_of
 from powerplan.plan.parse import parse
 
 _ENDING = re.compile(rb"\r\n|\r|\n")
@@ -74,16 +74,12 @@ def merge_plans(
 
 
 def _merged(versions: Sequence[bytes]) -> tuple[list[_Stretch], Framing]:
-    ticks = SharedTicks(versions)
-    trees = _matched(_parsed(ticks.versions()))
-    while ticks.drop_unsound(trees):
-        trees = _matched(_parsed(ticks.versions(), trees[0].plan))
-    base, ours, theirs = (tree.plan for tree in trees)
-    stretches = _checked(Placement(*trees), ours, theirs)
+    base, ours, theirs = plans = _parsed(versions)
+    stretches = _checked(Placement(*_matched(plans)), ours, theirs)
     if stretches is None:
-        stretches = _all_in_conflict(*_parsed(versions, base))
-    bom = pick(*(tree.plan.framing.bom for tree in trees))
-    return stretches, Framing(bom, pick(*(tree.plan.framing.final_newline for tree in trees)))
+        stretches = _all_in_conflict(base, ours, theirs)
+    bom = pick(*(plan.framing.bom for plan in plans))
+    return stretches, Framing(bom, pick(*(plan.framing.final_newline for plan in plans)))
 
 
 def _count_conflicts(stretches: list[_Stretch]) -> int:
@@ -127,8 +123,8 @@ def _usual_ending(data: bytes) -> bytes | None:
     return counts.most_common(1)[0][0]
 
 
-def _parsed(versions: Sequence[bytes], like: Plan | None = None) -> list[Plan]:
-    base = parse(versions[0], like)
+def _parsed(versions: Sequence[bytes]) -> list[Plan]:
+    base = parse(versions[0])
     return [base, *(parse(data, base) for data in versions[1:])]
 
 
@@ -199,8 +195,6 @@ def _newly_faulty(plan: Plan, sides: Sequence[Plan], placement: Placement) -> It
 
 
 def _knots(plan: Plan) -> list[list[Task]]:
-    from powerplan.plan.order.solved import order_of
-
     return [[plan.entries.at(node) for node in knot if node < len(plan.ids)] for knot in order_of(plan).knots]
 
 

@@ -46,7 +46,7 @@ class Imported(Written, _Summary):
 def import_tasks(
     plan: PlanFile, source: str | os.PathLike[str] | bytes, with_removed: bool = False
 ) -> Imported:
-    """Add the issues of beads, task-master, Backlog.md or GitHub. `source` is a path, or a file's bytes.
+    """Add a tracker's issues, or a document's steps. `source` is a path, or a file's bytes.
 
     `with_removed` also adds those that were imported before and have been removed from the plan.
     """
@@ -88,7 +88,7 @@ def _create(file: PlanFile, export: "Export") -> Imported | None:
 
 def _add(draft: Draft, export: "Export", state: StateFolder | None) -> tuple[_Summary, list[str]]:
     """Gives the ids that it added, too. With `state`, what was removed after an earlier import stays out."""
-    from powerplan.importing.links import Links
+    from powerplan.importing.links import LinkFitting
     from powerplan.importing.naming import Naming
     from powerplan.importing.placing import Placing
 
@@ -97,7 +97,7 @@ def _add(draft: Draft, export: "Export", state: StateFolder | None) -> tuple[_Su
     naming.apply()
     if state:
         leave_out_removed(export, removed_ids(state, naming.ids_in_plan))
-    Links(export, naming.earlier).fit()
+    LinkFitting(export, naming.earlier).fit()
     new = [issue for issue in export.issues if issue.id not in naming.present]
     if new:
         Placing(draft, export, new).insert()

@@ -1,5 +1,5 @@
 """The order of a plan's work, as its author wrote it.
 
 `edges` is the one source of edges. It asks `outline` for the headings, `boxes` for what each box is, and
-`said` and `waves` for what the text says. `Order` in `solved` answers questions about the result.
+`prose_links` and `waves` for what the text says. `Order` in `solved` answers questions about the result.
 """

@@ -11,7 +11,7 @@ from powerplan.plan.order.directives import is_any_order
 from powerplan.plan.order.graph import STRENGTH, WRITTEN, Gate, Graph, Link
 from powerplan.plan.order.implied import Implied, holding
 from powerplan.plan.order.outline import Outline, Part, holds_tasks
-from powerplan.plan.order.said import Said
+from powerplan.plan.order.prose_links import ProseLinks
 from powerplan.plan.order.waves import read_waves
 from powerplan.plan.order.written import is_foreign, needs_of, unreadable
 
@@ -24,7 +24,7 @@ class GraphBuilder:
         self._graph = Graph(len(plan.ids))
         self._ends: dict[Part, int] = {}
         self._implied = Implied(self._graph, outline, boxes, self._end_of)
-        self._said: dict[int | Part, list[Link]] = {}
+        self._in_words: dict[int | Part, list[Link]] = {}
         self._parked_ends: dict[Part, int] = {}
 
     def build(self) -> Graph:
@@ -36,7 +36,7 @@ class GraphBuilder:
                 implied.order_waves(plan, waves)
             else:
                 implied.order_tasks()
-            self._said = Said(plan, self._graph, self._outline, self._boxes, self._end_of).links()
+            self._in_words = ProseLinks(plan, self._graph, self._outline, self._boxes, self._end_of).links()
         self._add_part(self._outline.root, [])
         return self._graph
 
@@ -62,7 +62,7 @@ class GraphBuilder:
         if markers.needs or markers.faults:
             own = self._marker_links(markers, part, part.line)
         else:
-            own = self._implied.of_part.get(part, []) + self._said.get(part, [])
+            own = self._implied.of_part.get(part, []) + self._in_words.get(part, [])
         if own:
             inherited = self._start(self._end_of(part), own + inherited, Gate("start", part))
             if not holds_tasks(part) and not part.aside:
@@ -98,18 +98,18 @@ class GraphBuilder:
         if box.role == "done":
             # Its open subtasks keep their place among the numbered tasks.
             return self._implied.of_box.get(box, []) if box.children else []
-        implied, said = self._implied.of_box.get(box, []), self._said.get(box.position, [])
+        implied, in_words = self._implied.of_box.get(box, []), self._in_words.get(box.position, [])
         if not (markers.needs or markers.faults):
-            return said + implied
+            return in_words + implied
         written = self._marker_links(markers, box.part, box.part.section.line_of(box.position))
         if box.children:
             # It waits for those anyway, and they must not wait for themselves.
             written = [link for link in written if box not in self._boxes.holders(link.target)]
         if not markers.needs:
-            return written + said + implied
-        if not (implied or said) or not needs_of(self._plan, markers):
+            return written + in_words + implied
+        if not (implied or in_words) or not needs_of(self._plan, markers):
             return written
-        return written + said + [link for link in implied if link.source != "numbered"]
+        return written + in_words + [link for link in implied if link.source != "numbered"]
 
     def _start(self, owner: int, links: list[Link], gate: Gate) -> list[Link]:
         """One link of each strength that stands for all these, so that each task under them needs few."""

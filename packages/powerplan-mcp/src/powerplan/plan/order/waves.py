@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import re
 from itertools import islice
 from typing import NamedTuple
 
 from powerplan.markdown.patterns import pattern
 from powerplan.plan.model import Plan
+from powerplan.plan.order.outline import IMPORTED
 
 _START = pattern(rb'"waves"\s*:\s*(?=\[)')
 _LONGEST = 2_000_000
@@ -21,13 +23,16 @@ class Waves(NamedTuple):
 
 
 def read_waves(plan: Plan) -> Waves | None:
-    """The first that stands outside any task. Inside one it is that task's text, such as a sample of data."""
+    """The first list of waves that the plan gives as its own."""
     starts = _START.finditer(plan.blocks.text) if b'"waves"' in plan.blocks.text else ()
-    outside = (found for found in starts if not _is_in_a_task(plan, found.start()))
+    outside = (found for found in starts if not _is_quoted(plan, found.start()))
     return next(filter(None, (_waves_at(plan, found) for found in islice(outside, _MOST_TRIED))), None)
 
 
-def _is_in_a_task(plan: Plan, offset: int) -> bool:
+def _is_quoted(plan: Plan, offset: int) -> bool:
+    """In a task or in an imported document it is only text, such as a sample of data."""
+    if plan.section_at(offset).title.startswith(IMPORTED):
+        return True
     above = plan.tasks_between(0, offset)
     task = plan.entries.at(above[-1]) if above else None
     while task and task.end <= offset:
@@ -36,8 +41,6 @@ def _is_in_a_task(plan: Plan, offset: int) -> bool:
 
 
 def _waves_at(plan: Plan, found: re.Match[bytes]) -> Waves | None:
-    import json
-
     text = plan.blocks.text[found.end() : found.end() + _LONGEST].decode(errors="ignore")
     line = plan.line_number(found.start())
     try:

@@ -17,7 +17,7 @@ _MANY = 50
 """More targets than this share a gate, which keeps the links as few as the words."""
 
 
-class Said:
+class ProseLinks:
     def __init__(
         self, plan: Plan, graph: Graph, outline: Outline, boxes: Boxes, end_of: Callable[[Part], int]
     ) -> None:
@@ -29,8 +29,8 @@ class Said:
         self._mentioned = Mentioned(plan, outline, boxes)
         self._links: dict[int | Part, list[Link]] = {}
         self._namesakes: dict[Mention, int] = {}
-        self._chains: dict[tuple[int, int], list[int]] = {}
-        """From a label, up or down: the gate of one task, of two, and so on."""
+        self._ranges: dict[int, tuple[int, int]] = {}
+        """For the start of a range of labels, the end and the gate of the last range from there."""
 
     def links(self) -> dict[int | Part, list[Link]]:
         """By the position or the heading that waits."""
@@ -85,11 +85,11 @@ class Said:
         labelled = self._mentioned.labelled
         if span := self._mentioned.span(mention) if mention.last else None:
             if not (isinstance(subject, int) and labelled(span[0]) <= subject <= labelled(span[-1])):
-                return self._range_gates(span)
+                return [self._range_gate(span)]
             # Of a range that it is in itself, a task waits for those above it.
             span = span[: bisect_left(span, subject, key=labelled)]
             if len(span) > _MANY and not self._boxes.holders(subject):
-                return self._range_gates(span)
+                return [self._range_gate(span)]
             return [node for index in span for node in self._holding(labelled(index), subject)]
         targets = self._mentioned.all(mention, near)
         if mention.word == "obsidian" and len(targets) > _MANY:
@@ -97,22 +97,18 @@ class Said:
             return [self._namesakes.setdefault(mention, gate)]
         return [node for target in targets for node in self._holding(target, subject)]
 
-    def _range_gates(self, span: range) -> list[int]:
-        """A long range is cut at its roundest index, so that ranges which overlap share their gates."""
-        cut = span.start
-        if cut and len(span) > _MANY:
-            bits = (span[0] ^ span[-1]).bit_length() - 1
-            cut = span[-1] >> bits << bits
-        halves = (range(cut, span.stop), range(cut - 1, span.start - 1, -1))
-        return [self._chain(half) for half in halves if half]
-
-    def _chain(self, indexes: range) -> int:
-        gates = self._chains.setdefault((indexes.start, indexes.step), [])
+    def _range_gate(self, span: range) -> int:
+        """Many tasks name "all up to here", so a range builds on a shorter one with the same start."""
+        stop, gate = self._ranges.get(span.start) or (span.start, None)
+        if gate is not None and stop == span.stop:
+            return gate
+        shorter = [gate] if gate is not None and stop < span.stop else []
         labelled = self._mentioned.labelled
-        for index in indexes[len(gates) :]:
-            members = self._holding(labelled(index), None) + gates[-1:]
-            gates.append(self._group(members, labelled(indexes.start)))
-        return gates[len(indexes) - 1]
+        rest = reversed(range(stop if shorter else span.start, span.stop))
+        members = [node for index in rest for node in self._holding(labelled(index), None)]
+        gate = self._group(members + shorter, labelled(span.start))
+        self._ranges[span.start] = span.stop, gate
+        return gate
 
     def _group(self, nodes: Iterable[int], far_end: int | None = None) -> int:
         return self._graph.gate(Gate("group", far_end=far_end), [Link(node, "member") for node in nodes])

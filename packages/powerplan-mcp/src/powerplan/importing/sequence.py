@@ -1,0 +1,46 @@
+"""What the sources share that list steps in order, where a tracker has issues that stand alone."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from powerplan.importing.fields import Fields
+from powerplan.importing.model import Export, SourceIssue
+from powerplan.markdown.ids import made_up_id
+
+_LONGEST_NAME = 60
+
+
+def project_name(title: str) -> str:
+    """One word for a heading, so that nothing in it is read as a status or a marker."""
+    return "-".join(re.findall(r"[^\W_]+", title.casefold()))[:_LONGEST_NAME].rstrip("-")
+
+
+def id_from(export: Export, title: str) -> str:
+    """For a step that has none. Its number would not do, since every document has a step 1."""
+    return made_up_id(export.project, title)
+
+
+def read_needs(record: Fields) -> list[str] | None:
+    """None if the record does not speak of any."""
+    keys = [key for key in ("dependencies", "dependsOn", "depends_on", "blockedBy") if key in record]
+    return [need for key in keys for need in record.texts(key)] if keys else None
+
+
+def keep_in_order(declared: Mapping[SourceIssue, list[str] | None]) -> None:
+    """A step waits for all above it, unless the source says what it needs, or an earlier one needs it."""
+    # A tool that writes an empty list for every step has said nothing.
+    says_something = any(declared.values())
+    above: list[str] = []
+    wanted_sooner: set[str] = set()
+    for issue, needs in declared.items():
+        if issue.state != "open":
+            issue.needs = needs or []
+            continue
+        if (says_something and needs is not None) or issue.id in wanted_sooner:
+            issue.needs = needs or []
+            above.append(issue.id)
+        else:
+            issue.needs, above = above, [issue.id]
+        wanted_sooner.update(issue.needs)
