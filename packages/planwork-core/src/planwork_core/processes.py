@@ -40,13 +40,14 @@ def run_child(
     on_errors: Reader | None = None,
     meanwhile: Callable[[], object] | None = None,
     contained: bool = False,
+    interrupt: bool = False,
     locks: Sequence[int] = (),
 ) -> Exit:
     """Run a program to its end. A string is for the shell. Raises `Cancelled`.
 
     `on_output` and `on_errors` get each piece as it comes, in another thread, and it is then not kept. If
     they are one function, it gets both streams in their order. `meanwhile` is called ten times a second; if
-    it raises, the child is ended.
+    it raises, the child is ended. With `interrupt`, it is first asked to end as by Ctrl+C.
 
     All that a `contained` child has started ends with it, or with us if we are killed. Any other child
     outlives a kill of ours, so that its work is not left half done, and holds the `locks` until it is done.
@@ -64,14 +65,16 @@ def run_child(
         "stderr": subprocess.STDOUT if on_output and on_output == on_errors else subprocess.PIPE,
         "pass_fds": () if sys.platform == "win32" else locks,
     }
+    readers: list[Thread | None] = []
     with ExitStack() as stack:
+        stack.callback(_finish_reading, readers)
         if contained:
             child = stack.enter_context(tied_child(command, **options))
         else:
             child = subprocess.Popen(command, start_new_session=True, **options)
         _in_thread(_write, child.stdin, feed)
         reader = _in_thread(_read, child.stdout, on_output or output.append)
-        error_reader = _in_thread(_read, child.stderr, on_errors or errors.append)
+        readers += (reader, _in_thread(_read, child.stderr, on_errors or errors.append))
         deadline = time.monotonic() + seconds
         has_ended = False
         try:
@@ -81,11 +84,8 @@ def run_child(
                     meanwhile()
         finally:
             if not has_ended:
-                end_group(child)
+                end_group(child, signal.SIGINT if interrupt else signal.SIGTERM)
                 child.wait()
-    # A daemon that it has started, such as ssh's, may keep a stream open for ever.
-    for thread in filter(None, (reader, error_reader)):
-        thread.join(_GRACE_SECONDS)
     return Exit(child.returncode if has_ended else None, b"".join(output), b"".join(errors))
 
 
@@ -98,6 +98,12 @@ def _wait_briefly(child: subprocess.Popen[bytes], reader: Thread | None, contain
     with suppress(subprocess.TimeoutExpired):
         child.wait(_POLL_SECONDS)
     return child.returncode is not None
+
+
+def _finish_reading(readers: list[Thread | None]) -> None:
+    """A daemon that the child has started, such as ssh's, may keep a stream open for ever."""
+    for reader in filter(None, readers):
+        reader.join(_GRACE_SECONDS)
 
 
 def _stop_if_cancelled(cancelled: Event | None) -> None:
@@ -126,7 +132,7 @@ def _read(pipe: IO[bytes], reader: Reader) -> None:
             reader(piece)
 
 
-def end_group(child: subprocess.Popen[bytes]) -> None:
+def end_group(child: subprocess.Popen[bytes], gently: int = signal.SIGTERM) -> None:
     """End a child that leads a process group: gently first, so that git removes its locks.
 
     Windows has no gentle way, and there it ends the child alone.
@@ -135,7 +141,7 @@ def end_group(child: subprocess.Popen[bytes]) -> None:
         if sys.platform == "win32":
             child.kill()
             return
-        os.killpg(child.pid, signal.SIGTERM)
+        os.killpg(child.pid, gently)
         deadline = time.monotonic() + _GRACE_SECONDS
         while time.monotonic() < deadline:
             time.sleep(0.0005)
