@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from contextlib import suppress
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from powerplan.storage.state_folder import StateFolder
@@ -56,7 +57,10 @@ class RunEvent(NamedTuple):
 
 
 def begin_run_log(folder: StateFolder) -> None:
-    folder.overwrite(LOG_NAME, b"")
+    """Like the other logs, it is for its owner's eyes only."""
+    log = Path(folder.file(LOG_NAME))
+    log.write_bytes(b"")
+    log.chmod(0o600)
 
 
 def append_run_event(folder: StateFolder, event: RunEvent) -> None:
@@ -66,9 +70,14 @@ def append_run_event(folder: StateFolder, event: RunEvent) -> None:
 
 
 def read_run_events(folder: StateFolder) -> list[RunEvent]:
-    """Of the run that is going on, or of the last one. A line that a kill has torn is passed over."""
+    """Of the run that is going on, or of the last one."""
+    return parse_run_events(folder.read(LOG_NAME))
+
+
+def parse_run_events(data: bytes) -> list[RunEvent]:
+    """A line that a kill has torn is passed over."""
     events = []
-    for line in filter(None, folder.read(LOG_NAME).split(b"\n")):
+    for line in filter(None, data.split(b"\n")):
         with suppress(ValueError, TypeError):
             event = RunEvent(**json.loads(line))
             events.append(event._replace(tasks=tuple(event.tasks)))
