@@ -27,6 +27,7 @@ def test(options, rest):
     run("uv", "sync", "-q", "--compile-bytecode")
     _prepare_tests(PYTHON)
     fetching.clients()
+    fetching.gh()
     os.environ["FIREFOX"] = fetching.firefox()
     os.environ["OLDEST_PYTHON"] = fetching.oldest_python()
     if options.jj == "none":

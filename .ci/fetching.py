@@ -58,6 +58,12 @@ def actionlint():
         _from_conda("actionlint", "actionlint=1.7.12", "Install it with `brew install actionlint`.")
 
 
+def gh():
+    """The tests read only its help."""
+    if not shutil.which("gh"):
+        _from_conda("gh", "gh", "Install GitHub's command line, as with `brew install gh`.")
+
+
 def oldest_python():
     """The oldest Python that powerplan supports."""
     find = [shutil.which("uv"), "python", "find", "--no-project", "--system", "3.10"]
