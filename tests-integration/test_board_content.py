@@ -11,6 +11,8 @@ import powerplan
 from harness.browser import cards, in_sight, served
 from harness.programs import git, git_project, run, script
 from plan_testing import SHOP, iteration, plan_file
+from powerplan.board.outlook import outlook
+from powerplan.board.snapshot import glance
 
 pytest_plugins = ["harness.browser"]
 
@@ -326,6 +328,18 @@ def test_the_forecast_is_a_timeline_with_its_critical_path(tmp_path, visit):
     saved.click(".slot:has-text('Paint')")
     saved.reload()
     expect(saved.locator("#details h2")).to_have_text("Paint")
+
+
+def test_the_forecast_takes_iterations_in_the_order_in_which_they_are_handed_out(tmp_path):
+    first = ["- [ ] A [id: a]", "- [ ] B [id: b]", "- [ ] C [id: c] [needs: early]", "- [ ]* D [id: d]"]
+    later = [f"- [ ] Step [id: s{n}] {f'[needs: s{n - 1}]' * bool(n)}" for n in range(6)]
+    later += ["- [ ] Early [id: early]", "- [ ] Taken [id: taken]"]
+    plan = plan_file(tmp_path, iteration(*first, "### v0.2.0 — Later", *later), "ada")
+    powerplan.claim_task(plan, "taken")
+    starts = {slot["id"]: slot["start"] for slot in outlook(glance(plan), "3")["schedule"]}
+    assert starts["taken"] == 0
+    assert max(starts[id] for id in "abc") == 1
+    assert starts["s0"] == 2
 
 
 def test_without_the_planner_the_page_says_what_the_forecast_needs(tmp_path, visit, monkeypatch):

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 from contextlib import closing
+from graphlib import TopologicalSorter
 from http.client import HTTPConnection
 from pathlib import Path
 from threading import Thread
@@ -28,6 +29,7 @@ from powerplan.plan.order.solved import order_of
 from powerplan.plan.parse import parse
 from powerplan.team.reasons import _CLAUSES
 from powerplan.team.standing import Obstacle, Standing
+from powerplan.team.timeline import Workload
 
 
 def request(port, path="/", method="GET", host=None):
@@ -172,6 +174,15 @@ def test_the_thinned_order_has_just_the_paths_that_the_order_has(text):
         assert {each for each in shown if " " not in each} == {
             order.name(each) for each in real if each in order.boxes.at
         }
+
+
+@given(st.one_of(plans(), ordered_plans()))
+def test_turns_make_no_cycle(tmp_path_factory, text):
+    readiness = glance(plan_file(tmp_path_factory.mktemp("plan"), text))
+    sorter = TopologicalSorter()
+    for pair in Workload(readiness, readiness.scope("all"), by_iteration=True).request(1)["prerequisites"]:
+        sorter.add(pair["task"], pair["requires"])
+    sorter.prepare()
 
 
 def test_only_the_projects_plans_can_be_chosen(plan, port):

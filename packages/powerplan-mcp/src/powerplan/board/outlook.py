@@ -5,14 +5,15 @@ from __future__ import annotations
 from typing import Any
 
 from planwork_core.errors import PlanworkError
-from powerplan.board.changes import with_plurals
 from powerplan.team.planner import planner_installed
 from powerplan.team.readiness import Readiness
+from powerplan.team.timeline import Workload
 
 MOST_AGENTS = 50
 
 _NO_COSTS = "No task has a cost, so each takes one round. Add markers such as [cost: 30m] for times."
 _NO_PLANNER = "The forecast needs powerplan’s planner extra, which is not installed."
+_ORDER = "The order of the tasks and of the iterations is what limits the team."
 
 
 def outlook(readiness: Readiness, typed: str = "") -> dict[str, Any]:
@@ -21,19 +22,20 @@ def outlook(readiness: Readiness, typed: str = "") -> dict[str, Any]:
         return {"problem": f"The number of agents must be a whole number from 1 to {MOST_AGENTS}."}
     if not planner_installed():
         return {"problem": _NO_PLANNER}
-    from powerplan.team.forecast import forecast_of
+    from powerplan.team.forecast import forecast_with_notes
 
     at_work = len({claim.agent for claim in readiness.claims.values()})
     agents = int(typed) if typed else min(max(at_work, 1), MOST_AGENTS)
+    work = Workload(readiness, readiness.scope("all"), by_iteration=True)
     try:
-        forecast = forecast_of(readiness, readiness.scope("all"), agents)
+        forecast, notes = forecast_with_notes(readiness, work, agents)
     except PlanworkError as error:
         return {"problem": error.message}
     # Its reasons are worded for agents, and the cards have their own.
     forecast.pop("for_a_person", None)
-    notes = list(map(with_plurals, forecast["notes"]))
-    assumption = notes.pop(0) if "finish_p90" in forecast else None
+    assumption = notes.pop("assumption", None)
+    if "order" in notes and len({box.part.section for box in work.boxes if not box.part.is_phased}) > 1:
+        notes["order"] = _ORDER
     if all(item.markers.cost is None for item in readiness.plan.entries.items):
-        forecast["unit"] = "rounds"
-        notes = [note for note in notes if "have no [cost:]" not in note] + [_NO_COSTS]
-    return {**forecast, "agents": agents, "notes": notes, "assumption": assumption}
+        forecast["unit"], notes["costs"] = "rounds", _NO_COSTS
+    return {**forecast, "agents": agents, "notes": list(notes.values()), "assumption": assumption}

@@ -1,8 +1,7 @@
 """When the open work will be done, from the planner's schedule."""
 
 from collections import deque
-from collections.abc import Iterator
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from planwork_core.tools import Call
 from powerplan.plan.order.ranking import usual_cost
@@ -59,8 +58,17 @@ class Forecast(_ForecastBasics, total=False):
     limited_by_order: bool
 
 
+Notes = dict[Literal["assumption", "order", "agents", "costs", "left out", "rivals"], str]
+"""By what each is about."""
+
+
 def forecast_of(readiness: Readiness, scope: Scope, agents: int | None, call: Call | None = None) -> Forecast:
-    work = Workload(readiness, scope)
+    return forecast_with_notes(readiness, Workload(readiness, scope), agents, call)[0]
+
+
+def forecast_with_notes(
+    readiness: Readiness, work: Workload, agents: int | None, call: Call | None = None
+) -> tuple[Forecast, Notes]:
     unit = "hours" if work.is_in_hours else "cost"
     reply: Forecast = {
         "finish": 0,
@@ -70,16 +78,17 @@ def forecast_of(readiness: Readiness, scope: Scope, agents: int | None, call: Ca
         "critical_path": [],
         "schedule": [],
     }
-    if work.boxes:
-        _add_schedule(reply, readiness, work, agents, call)
-    reply["notes"] += _what_is_left_out(reply, readiness, scope, work)
+    notes = _add_schedule(reply, readiness, work, agents, call) if work.boxes else {}
+    notes |= _what_is_left_out(reply, readiness, work)
+    reply["notes"] = list(notes.values())
     reply["schedule"] = reply.pop("schedule")  # type: ignore[misc]  # The longest part goes last.
-    return reply
+    return reply, notes
 
 
 def _add_schedule(
     reply: Forecast, readiness: Readiness, work: Workload, agents: int | None, call: Call | None
-) -> None:
+) -> Notes:
+    notes: Notes = {}
     ids = readiness.plan.ids
     costs = {ids[box.position]: work.time_left(box) for box in work.boxes}
     request = work.request(agents)
@@ -101,24 +110,27 @@ def _add_schedule(
             reply["finish_p50"], reply["finish_p90"] = map(
                 plain_number, (explanation.finish_p50, explanation.finish_p90)
             )
-            reply["notes"].append(explanation.assumption)
+            notes["assumption"] = explanation.assumption
     chain, total = sum(costs[id] for id in reply["critical_path"]), sum(costs.values())
     if chain >= _MOSTLY * result.finish and (agents is None or total / agents < chain - 1e-6):
         reply["limited_by_order"] = True
-        reply["notes"].append(
-            f"The order as written is what limits the team: {len(reply['critical_path'])} task(s) follow one "
-            "another, so no team finishes before "
+        notes["order"] = (
+            "The order as written is what limits the team: with a chain of "
+            f"{_tasks(len(reply['critical_path']))}, no team finishes before "
             f"{plain_number(chain)}{' hours' if work.is_in_hours else ''}. "
-            "Where they need not, write [needs: ...] or [P]."
+            "Where tasks need not follow one another, write [needs: ...] or [P]."
         )
     if agents and len(work.running) > agents:
-        reply["notes"].append(f"{len(work.running)} agents hold tasks now, so it counts on that many.")
+        notes["agents"] = f"{len(work.running)} agents hold tasks now, so it counts on that many."
     if missing := [ids[box.position] for box in work.boxes if box.item.markers.cost is None]:
         reply["missing_costs"] = missing[:_MOST_LISTED]
         usual = plain_number(readiness.plan.derived(usual_cost))
-        reply["notes"].append(
-            f"{len(missing)} of {len(costs)} tasks have no [cost:]; each counts as {usual}."
-        )
+        notes["costs"] = f"{len(missing)} of {len(costs)} tasks have no [cost:]; each counts as {usual}."
+    return notes
+
+
+def _tasks(count: int) -> str:
+    return "1 task" if count == 1 else f"{count} tasks"
 
 
 def _name_agents(slots: list[Slot], names: dict[str, str]) -> None:
@@ -142,11 +154,12 @@ def _name_agents(slots: list[Slot], names: dict[str, str]) -> None:
         slot["agent"], free_from[agent] = agent, slot["end"]
 
 
-def _what_is_left_out(reply: Forecast, readiness: Readiness, scope: Scope, work: Workload) -> Iterator[str]:
+def _what_is_left_out(reply: Forecast, readiness: Readiness, work: Workload) -> Notes:
+    notes: Notes = {}
     counted = {box.position for box in work.boxes} | work.losers
     boxes = [
         box
-        for box in open_in(readiness, scope)
+        for box in open_in(readiness, work.scope)
         if box.role in ("work", "started") and box.position not in counted
     ]
     tasks = [readiness.plan.entries.at(box.position) for box in boxes]
@@ -163,9 +176,10 @@ def _what_is_left_out(reply: Forecast, readiness: Readiness, scope: Scope, work:
     if stuck:
         reply["for_a_person"] = stuck[:_MOST_LISTED]
     if standings:
-        yield (
-            f"Not counted: {len(stuck)} task(s) that wait for a person, "
+        notes["left out"] = (
+            f"Not counted: {_tasks(len(stuck))} waiting for a person, "
             f"and {len(standings) - len(stuck)} that wait behind those or for work outside this scope."
         )
     if losers := [readiness.plan.ids[each] for each in sorted(work.losers)][:_MOST_LISTED]:
-        yield f"Not counted, as the lesser of two that exclude each other: {', '.join(losers)}."
+        notes["rivals"] = f"Not counted, as the lesser of two that exclude each other: {', '.join(losers)}."
+    return notes

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from powerplan.plan.order.boxes import Box
 from powerplan.team.readiness import Readiness
 
-_MILESTONE = "end of "
+MILESTONE = "end of "
 """No task's id has a space."""
 
 
 def is_milestone(id: str) -> bool:
-    return id.startswith(_MILESTONE)
+    return id.startswith(MILESTONE)
 
 
 class Network:
@@ -48,7 +48,7 @@ class Network:
         box = order.boxes.at.get(node)
         if box and box.role != "container":
             return order.name(node)
-        return f"{_MILESTONE}{order.name(node) if order.is_named(node) else 'group'} #{node}"
+        return f"{MILESTONE}{order.name(node) if order.is_named(node) else 'group'} #{node}"
 
     def prerequisites(self) -> list[dict[str, str]]:
         name = self.name

@@ -11,6 +11,7 @@ from powerplan.plan.order.files import HeldFiles, files_of
 from powerplan.team.network import Network
 from powerplan.team.readiness import Readiness
 from powerplan.team.scope import Scope
+from powerplan.team.turns import in_turns
 
 _DURATION = re.compile(rb"(?i)\[cost ?: ?[0-9.]+ ?[mhd]")
 _LEAST_LEFT = 0.1
@@ -23,9 +24,11 @@ def is_in_hours(plan: Plan) -> bool:
 
 
 class Workload:
-    def __init__(self, readiness: Readiness, scope: Scope) -> None:
+    def __init__(self, readiness: Readiness, scope: Scope, *, by_iteration: bool = False) -> None:
+        """`by_iteration` is the order of plain claims and of a run. Without it, any ready task may start."""
         self._readiness = readiness
-        self._scope = scope
+        self.scope = scope
+        self._by_iteration = by_iteration
         order = readiness.order
         self.is_in_hours = is_in_hours(readiness.plan)
         self._claims = {
@@ -48,9 +51,12 @@ class Workload:
     def request(self, agents: int | None) -> dict[str, Any]:
         name = self._network.name
         costs = {box.position: self.time_left(box) for box in self.boxes}
+        turns = in_turns(self._readiness, self._network, self._claims) if self._by_iteration else {}
+        by_name = dict.fromkeys(turns, 0.0) | {name(node): costs.get(node, 0) for node in self._network.needs}
+        waits = [{"task": task, "requires": need} for task, needs in turns.items() for need in needs]
         return {
-            "tasks": [{"id": name(node), "cost": costs.get(node, 0)} for node in self._network.needs],
-            "prerequisites": self._network.prerequisites(),
+            "tasks": [{"id": id, "cost": cost} for id, cost in by_name.items()],
+            "prerequisites": self._network.prerequisites() + waits,
             "agents": agents and max(agents, len(self.running)),
             "running": [name(position) for position in self.running if costs[position]],
             "resources": self._resources(),
@@ -73,7 +79,7 @@ class Workload:
             return True
         standing = self._readiness.own_standing(box)
         is_free = standing is None or standing.claim is not None
-        return self._scope.offers(box) and is_free and not self._needs_a_person(box)
+        return self.scope.offers(box) and is_free and not self._needs_a_person(box)
 
     def _needs_a_person(self, box: Box) -> bool:
         has_stuck_parent = box.parent and self._readiness.standing(self._task(box)).involves("parent")
