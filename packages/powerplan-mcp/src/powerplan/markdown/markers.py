@@ -96,10 +96,6 @@ class Markers(NamedTuple):
             given["priority"] = f"P{self.priority}"
         return given
 
-    def __reduce__(self) -> str | tuple[Any, ...]:
-        """`NO_MARKERS` is told by identity, which pickling must keep."""
-        return "NO_MARKERS" if self is NO_MARKERS else (Markers, tuple(self))
-
 
 NO_MARKERS = Markers()
 

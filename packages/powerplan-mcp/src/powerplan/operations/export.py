@@ -13,6 +13,7 @@ from powerplan.plan.lookup import find_scope, folded
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.order.files import files_of
 from powerplan.plan.order.listing import edges_of
+from powerplan.plan.order.solved import Order, whole_order
 from powerplan.storage.plan_file import PlanFile
 from powerplan.team.budget import in_exact_units, problem_of
 from powerplan.team.readiness import Readiness
@@ -39,10 +40,11 @@ def export(
     positions, archived = _in_scope(content, version or "all")
     page = page_of(range(len(positions) + len(archived)), offset, limit)
     own = [positions[nth] for nth in page if nth < len(positions)]
-    rows = listed(plan, content, own, partial(_exported, content))
-    if archive := content.archive:
-        later = (archived[nth - len(positions)] for nth in page[len(own) :])
-        rows += ({**_exported(archive.content, task), "archive": archive.name} for task in later)
+    rows = listed(plan, content, own, partial(_exported, content, whole_order(content)))
+    later = [archived[nth - len(positions)] for nth in page[len(own) :]]
+    if later and (archive := content.archive):
+        order = whole_order(archive.content)
+        rows += ({**_exported(archive.content, order, task), "archive": archive.name} for task in later)
     return {"tasks": rows, "total": len(positions) + len(archived)}
 
 
@@ -65,7 +67,7 @@ def _in_archive(content: Plan, version: str) -> list[Task]:
     return []
 
 
-def _exported(plan: Plan, task: Task) -> dict[str, Any]:
+def _exported(plan: Plan, order: Order, task: Task) -> dict[str, Any]:
     row: dict[str, Any] = {
         "id": task.id,
         "line": task.line,
@@ -77,7 +79,7 @@ def _exported(plan: Plan, task: Task) -> dict[str, Any]:
         "parent": task.parent.id if task.parent else None,
         "markers": task.markers.given(),
     }
-    if edges := edges_of(plan, task):
+    if edges := edges_of(plan, order, task):
         row["edges"] = [
             {key: value for key, value in zip(edge._fields[1:], edge[1:], strict=True) if value}
             for edge in edges

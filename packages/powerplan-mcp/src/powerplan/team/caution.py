@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from heapq import heapify, heappop, heappush
 from typing import Literal, NamedTuple
 
@@ -123,13 +123,13 @@ class Caution:
         while free:
             _, node = heappop(free)
             yield node
-            for waiter in order.waiters[node]:
+            for waiter in order.waiters.get(node, ()):
                 missing[waiter] -= 1
                 if not missing[waiter]:
                     heappush(free, turn(waiter))
 
 
-def _unnumbered(siblings: list[Box]) -> Iterator[Box]:
+def _unnumbered(siblings: Sequence[Box]) -> Iterator[Box]:
     """At any depth, the boxes of the lists that no one numbering puts in order."""
     families = {box.cues.family for box in siblings}
     for box in siblings:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from powerplan.markdown.ids import is_hashed
@@ -58,7 +58,10 @@ class Cues(NamedTuple):
     """Of a numbered task: the letters of its label, if any. Each family is a sequence of its own."""
     number: tuple[int, ...]
     parallel: bool
-    mentions: list[Mention]
+    mentions: tuple[Mention, ...]
+
+
+_NO_CUES = Cues(None, (), False, ())
 
 
 class Box:
@@ -71,7 +74,7 @@ class Box:
         self.item = item
         self.part = part
         self.parent = parent
-        self.children: list[Box] = []
+        self.children: Sequence[Box] = ()
         self.role: Role = "work"
         self.optional: bool = item.optional or (parent is not None and parent.optional)
         if item.cues is None:
@@ -161,7 +164,7 @@ class Boxes:
         outermost = self.outermost[part] = []
         by_item: dict[Item | None, Box] = {}
         labelled: dict[str, Box] = {}
-        parents: dict[Box, None] = {}
+        children: dict[Box, list[Box]] = {}
         for position, item in enumerate(self._items[part.first : part.stop], part.first):
             parent = by_item.get(item.parent)
             if item.label and "." in item.label:
@@ -172,14 +175,14 @@ class Boxes:
             if item.label:
                 labelled[item.label] = box
             if parent:
-                parent.children.append(box)
-                parents[parent] = None
+                children.setdefault(parent, []).append(box)
             else:
                 outermost.append(box)
             box.role = self._role(box)
             if self._outline.is_unattended and (part.sign or not part.aside):
                 _read_sign(box)
-        for box in parents:
+        for box, nested in children.items():
+            box.children = nested
             if box.role in LIVE and _is_container(box):
                 box.role = "container"
 
@@ -261,5 +264,6 @@ def _read_cues(item: Item) -> Cues:
         digits = found["worded"] or found["label"] or found["dotted"]
     elif item.ordered:
         family = ""
-    mentions = mentions_on(item)
-    return Cues(family, numeric(digits), "P" in words and bool(_PARALLEL.search(words)), mentions)
+    is_parallel = "P" in words and bool(_PARALLEL.search(words))
+    cues = Cues(family, numeric(digits), is_parallel, tuple(mentions_on(item)))
+    return _NO_CUES if cues == _NO_CUES else cues

@@ -45,7 +45,7 @@ def _bring_forward(graph: Graph, knot: list[int], weak: int) -> bool:
             changed = True
             place = [link for link in graph.links[node] if link.target not in inside and _is_weak(link, weak)]
             if target not in graph.gates:
-                graph.links[target] = graph.links[target] + place
+                graph.links[target] = [*graph.links[target], *place]
     return changed
 
 

@@ -6,10 +6,11 @@ from itertools import groupby
 
 from powerplan.markdown.markers import Markers
 from powerplan.plan.model import Plan
-from powerplan.plan.order.boxes import GIVEN_UP, LIVE, Box, Boxes
+from powerplan.plan.order.boxes import LIVE, Box, Boxes
 from powerplan.plan.order.directives import is_any_order
+from powerplan.plan.order.ends import HeadingEnds, holding
 from powerplan.plan.order.graph import STRENGTH, WRITTEN, Gate, Graph, Link
-from powerplan.plan.order.implied import Implied, holding
+from powerplan.plan.order.implied import Implied
 from powerplan.plan.order.outline import Outline, Part, holds_tasks
 from powerplan.plan.order.prose_links import ProseLinks
 from powerplan.plan.order.waves import read_waves
@@ -22,10 +23,9 @@ class GraphBuilder:
         self._outline = outline
         self._boxes = boxes
         self._graph = Graph(len(plan.ids))
-        self._ends: dict[Part, int] = {}
-        self._implied = Implied(self._graph, outline, boxes, self._end_of)
+        self._ends = HeadingEnds(self._graph, boxes)
+        self._implied = Implied(self._graph, outline, boxes, self._ends)
         self._in_words: dict[int | Part, list[Link]] = {}
-        self._parked_ends: dict[Part, int] = {}
 
     def build(self) -> Graph:
         plan, implied = self._plan, self._implied
@@ -36,26 +36,9 @@ class GraphBuilder:
                 implied.order_waves(plan, waves)
             else:
                 implied.order_tasks()
-            self._in_words = ProseLinks(plan, self._graph, self._outline, self._boxes, self._end_of).links()
+            self._in_words = ProseLinks(plan, self._graph, self._outline, self._boxes, self._ends).links()
         self._add_part(self._outline.root, [])
         return self._graph
-
-    def _end_of(self, part: Part) -> int:
-        """The gate of all the required work under a heading."""
-        if part not in self._ends:
-            members = [node for box in self._boxes.outermost.get(part, ()) for node in holding(box)]
-            members += map(self._end_of, part.children)
-            links = [Link(node, "member") for node in members]
-            self._ends[part] = self._graph.gate(Gate("heading", part), links)
-        return self._ends[part]
-
-    def _parked_end_of(self, part: Part) -> int:
-        """Parked work holds up only a marker that asks for it."""
-        if part not in self._parked_ends:
-            boxes = (box for each in part.walk() for box in self._boxes.outermost.get(each, ()))
-            links = [Link(box.position, "member") for box in boxes if box.role not in ("done", *GIVEN_UP)]
-            self._parked_ends[part] = self._graph.gate(Gate("heading", part), links)
-        return self._parked_ends[part]
 
     def _add_part(self, part: Part, inherited: list[Link]) -> None:
         markers = part.heading.markers
@@ -64,10 +47,11 @@ class GraphBuilder:
         else:
             own = self._implied.of_part.get(part, []) + self._in_words.get(part, [])
         if own:
-            inherited = self._start(self._end_of(part), own + inherited, Gate("start", part))
+            inherited = self._start(self._ends.of(part), own + inherited, Gate("start", part))
             if not holds_tasks(part) and not part.aside:
                 # It is not finished before it could have begun.
-                self._graph.links[self._end_of(part)] += inherited
+                end = self._ends.of(part)
+                self._graph.links[end] = [*self._graph.links[end], *inherited]
         for box in self._boxes.outermost.get(part, ()):
             self._add_box(box, inherited)
         for child in part.children:
@@ -79,7 +63,7 @@ class GraphBuilder:
         if own and box.children:
             links = self._start(box.position, links, Gate("start", name=str(box.position)))
         if box.role in LIVE:
-            self._graph.links[box.position] = links + self._nesting(box)
+            self._graph.links[box.position] = (*links, *self._nesting(box))
         elif box.role != "done":
             self._graph.links[box.position] = [link for link in links if STRENGTH[link.source] == WRITTEN]
         for child in box.children:
@@ -141,9 +125,9 @@ class GraphBuilder:
         """What a marker names that is no task's id, unless that is done."""
         part = self._outline.find(name, near)
         if part and part.aside and part.aside[0] != "closed":
-            return self._parked_end_of(part)
+            return self._ends.of_parked(part)
         if part:
-            return self._end_of(part)
+            return self._ends.of(part)
         if not self._outline.namesakes(name) and self._plan.is_met_elsewhere(name):
             return None
         if not is_foreign(name) and (renamed := self._plan.by_id.get(name)):

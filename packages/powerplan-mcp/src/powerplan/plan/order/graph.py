@@ -46,7 +46,7 @@ class Gate(NamedTuple):
 class Graph:
     def __init__(self, entries: int) -> None:
         self.entries = entries
-        self.links: dict[int, list[Link]] = {}
+        self.links: dict[int, Sequence[Link]] = {}
         """Has every node. A link to anything else holds nothing up."""
         self.gates: dict[int, Gate] = {}
         self.starts: dict[int, list[int]] = {}
@@ -58,22 +58,23 @@ class Graph:
         return node
 
     def sorted(self) -> tuple[list[int], dict[int, list[int]]]:
-        """The nodes that no cycle holds up, each after all that it waits for; and who waits for each."""
+        """The nodes that no cycle holds up, each after all that it waits for; and who waits for a node."""
         links = self.links
-        waiters: dict[int, list[int]] = {node: [] for node in links}
+        waiters: dict[int, list[int]] = {}
         missing = {}
         order = []
         for node, own in links.items():
             count = 0
             for link in own:
-                if link[0] in waiters:
-                    waiters[link[0]].append(node)
+                if link[0] in links:
+                    waiters.setdefault(link[0], []).append(node)
                     count += 1
-            missing[node] = count
-            if not count:
+            if count:
+                missing[node] = count
+            else:
                 order.append(node)
         for node in order:
-            for waiter in waiters[node]:
+            for waiter in waiters.get(node, ()):
                 missing[waiter] -= 1
                 if not missing[waiter]:
                     order.append(waiter)

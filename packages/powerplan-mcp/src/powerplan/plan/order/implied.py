@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 
 from powerplan.plan.model import Plan
 from powerplan.plan.order.boxes import LIVE, Box, Boxes
+from powerplan.plan.order.ends import HeadingEnds, holding
 from powerplan.plan.order.graph import Gate, Graph, Link, Source
 from powerplan.plan.order.outline import Outline, Part
 from powerplan.plan.order.waves import Waves
@@ -39,23 +40,14 @@ class Run:
 _EARLIER = Gate("earlier")
 
 
-def holding(box: Box) -> list[int]:
-    """The nodes that must be finished before whatever follows this box."""
-    if box.optional:
-        return []
-    if box.role in LIVE:
-        return [box.position]
-    return [node for child in box.children for node in holding(child)]
-
-
 class Implied:
     """Gives each box and heading the links that its place implies."""
 
-    def __init__(self, graph: Graph, outline: Outline, boxes: Boxes, end_of: Callable[[Part], int]) -> None:
+    def __init__(self, graph: Graph, outline: Outline, boxes: Boxes, ends: HeadingEnds) -> None:
         self._graph = graph
         self._outline = outline
         self._boxes = boxes
-        self._end_of = end_of
+        self._ends = ends
         self.of_box: dict[Box, list[Link]] = {}
         self.of_part: dict[Part, list[Link]] = {}
 
@@ -64,7 +56,7 @@ class Implied:
             run = Run(self._graph)
             for part in sequence:
                 self.of_part[part] = _links("phase", run.close())
-                run.add([self._end_of(part)])
+                run.add([self._ends.of(part)])
 
     def order_tasks(self) -> None:
         runs: dict[Part, dict[str, Run]] = {}
@@ -83,11 +75,11 @@ class Implied:
             run = runs.setdefault(family, Run(self._graph))
             if run.number:
                 self.of_part[phase] = self.of_part.get(phase, []) + _links("numbered", run.close())
-            run.add([self._end_of(phase)])
+            run.add([self._ends.of(phase)])
             run.is_parallel = False
             run.number = ()
 
-    def _go_past_heading(self, part: Part, boxes: list[Box], runs: dict[str, Run]) -> None:
+    def _go_past_heading(self, part: Part, boxes: Sequence[Box], runs: dict[str, Run]) -> None:
         """A heading ends a run of `[P]`. Outside a phase, numbers that start again are a new list."""
         firsts = {box.cues.family: box.cues.number for box in reversed(boxes)}
         for family, first in firsts.items():
@@ -96,7 +88,7 @@ class Implied:
                 if (run.number or not family) and first <= run.number and not part.scope.number:
                     del runs[family]
 
-    def _order_siblings(self, boxes: list[Box], runs: dict[str, Run], *, in_bundle: bool) -> None:
+    def _order_siblings(self, boxes: Sequence[Box], runs: dict[str, Run], *, in_bundle: bool) -> None:
         for box in boxes:
             family = "" if in_bundle else box.cues.family
             if family is not None and box.role not in ("checklist", "leftover"):
@@ -143,7 +135,7 @@ class Implied:
                 above.add(holding(box))
 
 
-def _work_in(boxes: list[Box]) -> Iterator[Box]:
+def _work_in(boxes: Sequence[Box]) -> Iterator[Box]:
     """Each comes after the subtasks that it waits for, and before its optional ones."""
     for box in boxes:
         yield from _work_in([child for child in box.children if not child.optional])

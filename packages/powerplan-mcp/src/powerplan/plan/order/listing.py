@@ -6,16 +6,15 @@ from collections.abc import Iterator
 
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.order.graph import Link
-from powerplan.plan.order.solved import Order, whole_order
+from powerplan.plan.order.solved import Order
 from powerplan.plan.order.written import Edge, written_edges
 
 _MOST_LISTED = 50
 """Of tasks that run together. More are given by their first and their last."""
 
 
-def edges_of(plan: Plan, task: Task) -> list[Edge]:
-    """Whether or not they are met. What follows from two other edges is left out."""
-    order = plan.derived(whole_order)
+def edges_of(plan: Plan, order: Order, task: Task) -> list[Edge]:
+    """A task's edges in the plan's `whole_order`, met or not. What follows from two others is left out."""
     edges = written_edges(plan, task)
     for link in _spelled_out(order, task.position):
         nodes = _members(order, link.target)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
 from typing import Literal
@@ -20,6 +21,11 @@ IMPORTED = "Imported from "
 
 class Part:
     """A heading, with the entries `first` to `stop` directly under it."""
+
+    __slots__ = (
+        *("aside", "bundle", "children", "first", "heading", "is_phased", "line", "number", "offset"),
+        *("parent", "phase", "scope", "section", "sign", "stop"),
+    )
 
     def __init__(self, heading: Heading, section: Section, offset: int, line: int, first: int) -> None:
         self.heading = heading
@@ -97,7 +103,8 @@ class Part:
 class Outline:
     def __init__(self, plan: Plan, *, whole: bool = False, unattended: bool = False) -> None:
         """Unless `whole`, finished versions are left out, which is most of a long plan."""
-        self._plan = plan
+        # Not the plan itself, which holds its order: that cycle would keep old versions in memory.
+        self._sections = plan.sections
         self.is_unattended = unattended
         top = plan.sections[0]
         self.root = Part(top.heading, top, 0, 1, 0)
@@ -196,8 +203,12 @@ class Outline:
 
     def is_finished_version(self, label: str) -> bool:
         """Such a heading may have been left out."""
-        versions = self._plan.derived(_finished_versions)
-        return label.casefold() in versions
+        return label.casefold() in self._finished_versions
+
+    @cached_property
+    def _finished_versions(self) -> set[str]:
+        versions = (each for each in self._sections if each.kind == "iteration")
+        return {each.chapter.key for each in versions if each.done == each.total}
 
     def sequences(self) -> list[list[Part]]:
         """The numbered headings that follow one another, each run in its order."""
@@ -228,12 +239,6 @@ def holds_tasks(part: Part) -> bool:
 
 def _headings_in(section: Section) -> list[Heading]:
     return [section.heading, *(each.heading for each in section.chapter.subheadings)]
-
-
-def _finished_versions(plan: Plan) -> set[str]:
-    return {
-        each.chapter.key for each in plan.sections if each.kind == "iteration" and each.done == each.total
-    }
 
 
 def _goes_on(earlier: Number | None, later: Number | None) -> bool:

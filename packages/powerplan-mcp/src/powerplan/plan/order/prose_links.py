@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 
 from powerplan.plan.model import Plan
 from powerplan.plan.order.boxes import LIVE, Boxes
+from powerplan.plan.order.ends import HeadingEnds, holding
 from powerplan.plan.order.graph import Gate, Graph, Link
-from powerplan.plan.order.implied import holding
 from powerplan.plan.order.mentions import Mentioned
 from powerplan.plan.order.outline import Outline, Part
 from powerplan.plan.order.words import Mention, mentions_in, statements_in
@@ -18,14 +18,12 @@ _MANY = 50
 
 
 class ProseLinks:
-    def __init__(
-        self, plan: Plan, graph: Graph, outline: Outline, boxes: Boxes, end_of: Callable[[Part], int]
-    ) -> None:
+    def __init__(self, plan: Plan, graph: Graph, outline: Outline, boxes: Boxes, ends: HeadingEnds) -> None:
         self._plan = plan
         self._graph = graph
         self._outline = outline
         self._boxes = boxes
-        self._end_of = end_of
+        self._ends = ends
         self._mentioned = Mentioned(plan, outline, boxes)
         self._links: dict[int | Part, list[Link]] = {}
         self._namesakes: dict[Mention, int] = {}
@@ -66,7 +64,7 @@ class ProseLinks:
             return [task.position]
         return [part] if part.number else []
 
-    def _say(self, subjects: list[int | Part], mentions: list[Mention], near: Part, line: int) -> None:
+    def _say(self, subjects: list[int | Part], mentions: Sequence[Mention], near: Part, line: int) -> None:
         shared = None
         if len(subjects) > 1 and len(mentions) > _MANY:
             shared = [self._group(node for each in mentions for node in self._nodes(each, near, None))]
@@ -119,7 +117,7 @@ class ProseLinks:
         box = boxes.at.get(subject) if isinstance(subject, int) else None
         if isinstance(target, Part):
             around = box.part if box else subject
-            return [] if isinstance(around, Part) and target in around.upward() else [self._end_of(target)]
+            return [] if isinstance(around, Part) and target in around.upward() else [self._ends.of(target)]
         named = boxes.at.get(target)
         if named is None or named is box or (box and named in boxes.holders(box.position)):
             return []

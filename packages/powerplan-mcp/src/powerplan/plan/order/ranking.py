@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from powerplan.plan.model import Plan
 from powerplan.plan.order.boxes import Box
@@ -28,21 +29,25 @@ def has_values(plan: Plan) -> bool:
     return any(item.markers.value is not None for each in chapters for item in each.items)
 
 
+class Scales(NamedTuple):
+    usual_cost: float
+    has_values: bool
+
+
 class Ranking:
     def __init__(
-        self, plan: Plan, boxes: Mapping[int, Box], order: Sequence[int], waiters: Mapping[int, list[int]]
+        self, scales: Scales, boxes: Mapping[int, Box], order: Sequence[int], waiters: Mapping[int, list[int]]
     ) -> None:
         """`order` has each node after those that it waits for."""
         self._boxes = boxes
-        self._usual_cost = plan.derived(usual_cost)
-        self._has_values = plan.derived(has_values)
+        self._usual_cost, self._has_values = scales
         self._chains: dict[int, float] = {}
         self.priorities: dict[int, int] = {}
         """With what each inherits. Empty if the plan gives none."""
         chains = self._chains
         for node in reversed(order):
             longest = 0.0
-            for waiter in waiters[node]:
+            for waiter in waiters.get(node, ()):
                 if chains.get(waiter, 0) > longest:
                     longest = chains[waiter]
             box = boxes.get(node)
@@ -52,7 +57,7 @@ class Ranking:
 
     def _inherit_priorities(self, order: Sequence[int], waiters: Mapping[int, list[int]]) -> None:
         for node in reversed(order):
-            given = [self.priorities[waiter] for waiter in waiters[node] if waiter in self.priorities]
+            given = [self.priorities[waiter] for waiter in waiters.get(node, ()) if waiter in self.priorities]
             box = self._boxes.get(node)
             if box and box.role in ("work", "started", "container"):
                 given.append(_own_priority(box))

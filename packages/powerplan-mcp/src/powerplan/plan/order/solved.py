@@ -11,7 +11,7 @@ from powerplan.plan.order.cycles import break_cycles
 from powerplan.plan.order.edges import GraphBuilder
 from powerplan.plan.order.graph import Link
 from powerplan.plan.order.outline import Outline, Part
-from powerplan.plan.order.ranking import Ranking
+from powerplan.plan.order.ranking import Ranking, Scales, has_values, usual_cost
 from powerplan.plan.order.written import rivals
 
 _LONGEST_CYCLE_SHOWN = 20
@@ -24,6 +24,7 @@ class Order:
         self, plan: Plan, reopened: Container[int], unattended: bool = False, *, whole: bool = False
     ) -> None:
         self._ids, self._entries = plan.ids, plan.entries
+        self._scales = Scales(plan.derived(usual_cost), has_values(plan))
         self.is_unattended = unattended
         self.rivals = plan.derived(rivals)
         self.outline = Outline(plan, whole=whole or bool(reopened), unattended=unattended)
@@ -40,7 +41,10 @@ class Order:
         self.free: list[int] = []
         """The other nodes that wait for nothing."""
         self._settle()
-        self.ranking = Ranking(plan, self.boxes.at, self.sequence, self.waiters)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return Ranking(self._scales, self.boxes.at, self.sequence, self.waiters)
 
     def _settle(self) -> None:
         links, gates, boxes, passed = self.graph.links, self.graph.gates, self.boxes.at, self.passed
@@ -153,7 +157,7 @@ def order_of(plan: Plan, reopened: frozenset[int] = frozenset(), *, unattended: 
 
 
 def whole_order(plan: Plan) -> Order:
-    """As if no task were done yet. For `plan.derived`."""
+    """The order as if no task were done yet."""
     return Order(plan, _Ticked(), whole=True)
 
 
