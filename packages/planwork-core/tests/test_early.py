@@ -70,14 +70,24 @@ def test_the_early_answers_need_no_sdk_and_equal_its_own(requests):
     "requests",
     [
         [("tools/list", {}), handshake("2025-06-18"), ("tools/list", {})],
+        [handshake("2025-06-18"), ("tools/list", {"cursor": "x"}), ("tools/list", {"cursor": 1})],
         [handshake("2099-01-01"), ("tools/call", {"name": "notes"})],
         [handshake("2025-06-18"), modern("tools/list"), ("tools/call", {"name": "notes"})],
         [modern("server/discover"), modern("tools/list", "2099-01-01"), modern("tools/call", name="notes")],
     ],
-    ids=["no handshake", "unknown revision", "mixed eras", "modern"],
+    ids=["no handshake", "cursor", "unknown revision", "mixed eras", "modern"],
 )
 def test_the_sdk_takes_over_without_a_seam(requests):
     assert answers(requests) == answers(requests, SDK_ALONE)
+
+
+@pytest.mark.parametrize(
+    "requests",
+    [[handshake("2025-06-18"), ("tools/list", {"cursor": "x"})], [modern("tools/list", cursor="x")]],
+    ids=["handshake", "modern"],
+)
+def test_a_cursor_that_was_never_given_is_refused(requests):
+    assert answers(requests)[-1]["error"]["code"] == -32602
 
 
 def test_an_idle_server_preloads():

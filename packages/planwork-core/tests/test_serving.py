@@ -70,6 +70,21 @@ def test_a_refusal_is_flagged_and_names_its_cause(client, tool, arguments, said)
     assert reply.data["hint"]
 
 
+@pytest.mark.parametrize(
+    ("tool", "arguments", "hint"),
+    [
+        ("note", {"note": "x"}, "Did you mean 'text'? Call note("),
+        ("note", {"query": "x"}, "Did you mean 'text'? Call note("),
+        ("echo", {"Title": "x"}, "Did you mean 'title'? Call echo("),
+        ("rows", {"many": 3}, "Did you mean 'count'? Call rows("),
+        ("note", {"text": "x", "message": "y"}, "Call note("),
+        ("echo", {"title": "x", "notes": ["y"]}, "Call echo("),
+    ],
+)
+def test_a_wrong_name_is_answered_with_the_right_one_or_with_none(client, tool, arguments, hint):
+    assert client.attempt(tool, **arguments).data["hint"].startswith(hint)
+
+
 def test_an_unknown_tool_is_a_protocol_error(client):
     error = client.response(client.send("tools/call", name="ecko", arguments={}))["error"]
     assert error["code"] == -32602

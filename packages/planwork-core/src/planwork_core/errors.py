@@ -67,9 +67,9 @@ def _folder_to_allow(path: str) -> str:
     return f"{above}.git" if marker else folder
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
+def did_you_mean(word: str, known: Iterable[str], likeness: float = 0.6) -> str:
     """A sentence that offers the nearest known word, ready to go before a hint; empty if none is near."""
     from difflib import get_close_matches
 
-    nearest = get_close_matches(word[:200], list(known), n=1)
+    nearest = get_close_matches(word[:200], list(known), n=1, cutoff=likeness)
     return f"Did you mean {nearest[0]!r}? " if nearest else ""

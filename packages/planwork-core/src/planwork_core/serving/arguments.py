@@ -11,10 +11,22 @@ from pydantic_core import from_json
 from planwork_core.errors import InvalidArgument, did_you_mean
 from planwork_core.paging import check_page
 from planwork_core.serving.listing import input_schema, sent_parameters
-from planwork_core.serving.schemas import Schema
 from planwork_core.tools import Tool
 
 _MOST_FAULTS = 5
+_LIKENESS_OF_A_TYPO = 0.8
+"""Words that are less alike, such as needs and notes, mean different things."""
+
+_SYNONYMS = (
+    ("text", "note", "notes", "message", "reason", "title", "description", "comment", "content", "summary"),
+    ("query", "pattern", "text", "search"),
+    ("task", "id", "task_id", "name"),
+    ("tasks", "ids", "task_ids"),
+    ("version", "iteration", "phase", "section"),
+    ("path", "plan_path", "plan", "project", "cwd"),
+    ("agent", "agent_id", "worker"),
+)
+"""What models call one thing, the likeliest meaning first."""
 
 
 class ArgumentCheck:
@@ -27,6 +39,10 @@ class ArgumentCheck:
 
     def bind(self, sent: dict[str, Any]) -> tuple[dict[str, Any], int]:
         """The function's keyword arguments, and the offset of the page asked for."""
+        for name in sent:
+            if name not in self._schema["properties"]:
+                hint = self._right_name(name, sent) + self._usage()
+                raise InvalidArgument(f"Unknown argument {name[:200]!r}.", hint)
         arguments = {name: self._decoded(name, value) for name, value in sent.items()}
         arguments = {name: value for name, value in arguments.items() if value is not None}
         offset: Any = arguments.pop("offset", 0) if self._tool.paged else 0
@@ -38,13 +54,17 @@ class ArgumentCheck:
         except ValidationError as error:
             raise InvalidArgument(_first_faults(error), self._usage()) from None
 
+    def _right_name(self, wrong: str, sent: dict[str, Any]) -> str:
+        """A sentence that offers one of the arguments that were not sent; empty if none is likely."""
+        free = [name for name in self._schema["properties"] if sent.get(name) is None]
+        synonyms = [name for group in _SYNONYMS if wrong in group for name in group if name in free]
+        missing = [name for name in self._schema.get("required", ()) if name in free]
+        likely = [name for name in synonyms if name in missing] or synonyms or missing
+        typo = did_you_mean(wrong.lower(), free, _LIKENESS_OF_A_TYPO)
+        return typo or (f"Did you mean {likely[0]!r}? " if synonyms or len(missing) == 1 else "")
+
     def _decoded(self, name: str, value: object) -> object:
-        properties: dict[str, Schema] = self._schema["properties"]
-        if name not in properties:
-            raise InvalidArgument(
-                f"Unknown argument {name!r}.", did_you_mean(name, properties) + self._usage()
-            )
-        kind = properties[name].get("type", "string")
+        kind = self._schema["properties"][name].get("type", "string")
         if isinstance(value, str) and kind != "string":
             # Some clients send lists and numbers as JSON text. If it is not that, validation says so.
             with suppress(ValueError):

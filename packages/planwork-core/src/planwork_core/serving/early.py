@@ -30,6 +30,8 @@ class EarlyAnswers:
         method, params = request.get("method"), request.get("params") or {}
         if not isinstance(params, dict) or not isinstance(meta := params.get("_meta", {}), dict):
             return None
+        if params.get("cursor") is not None:
+            return None
         if self._has_shaken_hands:
             return None if f"{_RESERVED}protocolVersion" in meta else self._after_handshake(method)
         if method == "initialize":

@@ -36,7 +36,11 @@ Context = ServerRequestContext[Any]
 def build_server(
     name: str, version: str, instructions: str, listing: list[dict[str, Any]], calls: Calls
 ) -> Server[Any]:
-    async def list_tools(context: Context, params: object) -> types.ListToolsResult:
+    async def list_tools(
+        context: Context, params: types.PaginatedRequestParams | None
+    ) -> types.ListToolsResult:
+        if params and params.cursor:
+            raise MCPError(types.INVALID_PARAMS, "Invalid cursor. The list has one page; ask without one.")
         return types.ListToolsResult.model_validate({"tools": listing})
 
     server = Server(

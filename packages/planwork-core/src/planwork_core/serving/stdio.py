@@ -10,6 +10,7 @@ from typing import Any, cast
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+from planwork_core.serving.batches import BatchSplitter
 from planwork_core.serving.server import Calls
 from planwork_core.serving.wire import END, Wire
 
@@ -20,17 +21,20 @@ class _AsyncFile:
     def __init__(self, wire: Wire, calls: Calls) -> None:
         self._wire = wire
         self._calls = calls
+        self.batches = BatchSplitter(wire.write)
 
     async def __aiter__(self) -> AsyncIterator[str]:
         loop = asyncio.get_running_loop()
         lines: asyncio.Queue[str] = asyncio.Queue()
         self._wire.connect(lambda line: loop.call_soon_threadsafe(lines.put_nowait, line))
         while (line := await lines.get()) != END:
-            yield line
+            for message in self.batches.from_client(line):
+                yield message
         await self._calls.finish()
 
     async def write(self, text: str) -> None:
-        self._wire.write_for_sdk(text)
+        if not self.batches.collect(text):
+            self._wire.write_for_sdk(text)
 
     async def flush(self) -> None:
         """`write` has."""
@@ -43,6 +47,7 @@ def serve_stdio(server: Server[Any], wire: Wire, calls: Calls, preload: Sequence
         async with stdio_server(file, file) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
         preloading.cancel()
+        file.batches.close()
 
     with suppress(KeyboardInterrupt):
         asyncio.run(run())

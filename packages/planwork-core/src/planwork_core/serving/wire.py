@@ -40,7 +40,7 @@ class Wire:
         if self._handshake_is_answered:
             self._handshake_is_answered = False
         else:
-            self._write(text)
+            self.write(text)
 
     def _read(self) -> None:
         try:
@@ -69,7 +69,7 @@ class Wire:
         if result is None:
             return False
         answer = {"jsonrpc": "2.0", "id": message["id"], "result": result}
-        self._write(json.dumps(answer, separators=(",", ":")) + "\n")
+        self.write(json.dumps(answer, separators=(",", ":")) + "\n")
         if message["method"] == "initialize":
             self._handshake_is_answered = True
             self._pass_on(line)
@@ -79,7 +79,7 @@ class Wire:
         with self._lock:
             self._deliver(line)
 
-    def _write(self, text: str) -> None:
+    def write(self, text: str) -> None:
         with suppress(OSError):  # The client has gone; the end of stdin follows.
             self._output.write(text)
             self._output.flush()
