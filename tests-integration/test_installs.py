@@ -1,4 +1,4 @@
-"""Each way to install, outside the workspace, through to the tool's main job."""
+"""Installs beside those of the READMEs, outside the workspace, through to the tool's main job."""
 
 import json
 import os
@@ -23,22 +23,12 @@ def do_main_job(product, project, environment):
         product.main_job(client, project)
 
 
-@pytest.mark.parametrize("form", ["{path}/packages/{name}", "git+{url}#subdirectory=packages/{name}"])
-def test_uvx_from_a_path_and_from_git(product, project, checkout, form):
-    source = form.format(path=checkout, url=checkout.as_uri(), name=product.distribution)
-    with StdioClient(*uvx(source, *product.server), cwd=project) as client:
-        product.main_job(client, project)
-
-
-def test_pip_from_wheels_brings_one_tool_alone(product, project, wheels, tmp_path):
-    environment = tmp_path / "environment"
-    run(PYTHON, "-m", "venv", environment)
-    pip = script("pip", environment)
-    run(pip, "install", "-q", "--no-compile", wheels["planwork-core"], wheels[product.distribution])
-    names = {each["name"] for each in json.loads(run(pip, "list", "--format=json").stdout)}
+def test_a_tool_comes_alone(product, wheels, tmp_path):
+    environment = install(tmp_path / "environment", wheels["planwork-core"], wheels[product.distribution])
+    listing = run("uv", "pip", "list", "--format=json", "-p", environment).stdout
+    names = {each["name"] for each in json.loads(listing)}
     assert names & set(wheels) == {"planwork-core", product.distribution}
     assert ("ortools" in names) == (product.name == "agent-task-planner")
-    do_main_job(product, project, environment)
 
 
 def test_all_three_share_one_environment(project, wheels, tmp_path):

@@ -47,6 +47,6 @@ def test_the_readme_shows_what_the_demo_prints():
 
 
 def test_powerplans_first_steps(tmp_path):
-    printed = shell(blocks("packages/powerplan-mcp/README.md", "sh")[1], tmp_path)
+    printed = shell(blocks("packages/powerplan-mcp/README.md", "sh")[0], tmp_path)
     assert "Next: Write the parser (parser)" in printed
     assert "error" not in printed

@@ -22,9 +22,9 @@ jobs:
           persist-credentials: false
       - uses: ./.github/actions/prepare
       - id: tag
-        name: Check the tag, the version and the changelog
+        name: Check the tag and the changelog, and complete the links
         run: |
-          package=$(python .ci/release.py "$GITHUB_REF_NAME")
+          package=$(python .ci/release.py "$GITHUB_REF_NAME" "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY")
           echo "package=$package" >> "$GITHUB_OUTPUT"
       # A tool takes the core from the index here, so it cannot be released before the core that it needs.
       - name: Build, and test the wheel alone

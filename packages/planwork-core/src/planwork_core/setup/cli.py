@@ -19,7 +19,10 @@ def add_commands(
     skills: bool = False,
     hooks: bool = True,
 ) -> None:
-    """Add the set-up commands for the `PRODUCT` in that module. Each sets `run(args)` and has `--json`."""
+    """Add the set-up commands for the `PRODUCT` in that module. Each sets `run(args)` and has `--json`.
+
+    `install-mcp` passes those of the product's `server_flags` that `args` has on to the server.
+    """
 
     def run(args: Namespace) -> int:
         from planwork_core.setup.run import run as run_setup

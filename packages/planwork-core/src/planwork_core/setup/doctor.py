@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 import os
 import shlex
-import subprocess
 from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 
 from planwork_core.errors import PlanworkError, as_refusal
+from planwork_core.processes import Exit, run_child
 from planwork_core.setup.clients import Client
 from planwork_core.setup.configs import ConfigFile, Data
 from planwork_core.setup.hook_entries import hook_command, installed_commands
@@ -107,14 +107,14 @@ def _greet(product: Product, entry: Data, project: Path) -> None:
     except TypeError:
         raise _Fault("cannot be started: its command, args and env must hold text") from None
     try:
-        server = json.loads(result.stdout.partition("\n")[0])["result"]["serverInfo"]
+        server = json.loads(result.output.partition(b"\n")[0])["result"]["serverInfo"]
         name, version = server["name"], server["version"]
     except (ValueError, LookupError, TypeError):
         raise _Fault(f"did not answer as an MCP server: {_last_words(result)}") from None
     if name != product.name:
         raise _Fault(f"starts another server, {name!r}")
     # The greeting is answered before the SDK loads, so it does not prove that.
-    if result.returncode:
+    if result.status:
         raise _Fault(f"failed after its greeting: {_last_words(result)}")
     _compare_version(product, version)
 
@@ -124,9 +124,9 @@ def _ask_for_version(product: Product, client: Client, command: str, project: Pa
     asking = f"{command.removesuffix('.hook')} --version"
     is_for_git_bash = os.name == "nt" and not client.uses_cmd
     result = _start(shlex.split(asking) if is_for_git_bash else asking, project, "", {})
-    if result.returncode:
+    if result.status:
         raise _Fault(f"cannot be started: {_last_words(result)}")
-    _compare_version(product, result.stdout.strip().rpartition(" ")[2])
+    _compare_version(product, result.output.decode(errors="replace").strip().rpartition(" ")[2])
 
 
 def _compare_version(product: Product, version: str) -> None:
@@ -136,27 +136,19 @@ def _compare_version(product: Product, version: str) -> None:
         raise _Fault(f"starts version {version}, and this is {ours}")
 
 
-def _start(
-    command: str | list[str], project: Path, sent: str, environment: dict[str, str]
-) -> subprocess.CompletedProcess[str]:
-    """With a bare PATH, which is all that some clients give. One string goes to the system's shell."""
+def _start(command: str | list[str], project: Path, sent: str, environment: dict[str, str]) -> Exit:
+    """With a bare PATH, which is all that some clients give."""
+    variables = {**os.environ, "PATH": os.defpath, **environment}
     try:
-        return subprocess.run(
-            command,
-            shell=isinstance(command, str),
-            input=sent,
-            env={**os.environ, "PATH": os.defpath, **environment},
-            cwd=project,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=START_SECONDS,
+        result = run_child(
+            command, cwd=project, env=variables, seconds=START_SECONDS, feed=sent.encode(), contained=True
         )
-    except subprocess.TimeoutExpired:
-        raise _Fault(f"gave no answer in {START_SECONDS} s") from None
     except (OSError, ValueError) as error:
         raise _Fault(f"cannot be started: {error}") from None
+    if result.status is None:
+        raise _Fault(f"gave no answer in {START_SECONDS} s")
+    return result
 
 
-def _last_words(result: subprocess.CompletedProcess[str]) -> str:
-    return result.stderr.strip().rpartition("\n")[2] or "no message"
+def _last_words(result: Exit) -> str:
+    return result.errors.decode(errors="replace").strip().rpartition("\n")[2] or "no message"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import importlib.metadata
 import importlib.util
 import os
 import shutil
@@ -12,16 +11,21 @@ import sys
 import sysconfig
 import venv
 from collections.abc import Callable
+from importlib.metadata import distributions
 from pathlib import Path
 
 import planwork_core
 from planwork_core.files import locked, remove_tree
 from planwork_core.setup.product import Product
 
+_ALL_IN_ONE = "planwork"
+"""The distribution that the repository's own URL installs."""
+
 
 def python_command(product: Product) -> list[str]:
     """What goes before a module's name. Without -I, a project's own `json.py` would be run."""
-    packages = Path(str(importlib.metadata.distribution(product.distribution).locate_file("")))
+    installed = (each for name in (product.distribution, _ALL_IN_ONE) for each in distributions(name=name))
+    packages = Path(str(next(installed).locate_file("")))
     if _is_in_a_cache(packages):
         python = _lasting_copy(product, packages)
     elif packages.is_relative_to(site.getusersitepackages()):

@@ -34,6 +34,8 @@ class Product:
     checks: Callable[[Surroundings], list[Check]]
     setting: str = ""
     """The environment variable that names the project."""
+    server_flags: tuple[str, ...] = ()
+    """The server's options that take one value, without their dashes."""
     variables: tuple[str, ...] = ()
     """Any others of its own that the server reads, or hands to what it runs."""
     programs: tuple[str, ...] = ()

@@ -9,6 +9,9 @@ from planwork_core.setup.configs import ConfigFile, Data
 from planwork_core.setup.launching import search_path
 from planwork_core.setup.product import Product
 
+Flags = dict[str, str]
+"""Such as {"--tools": "worker"}."""
+
 _REMOTE_KEYS = ("type", "url", "httpUrl", "headers")
 _PROXY_VARIABLES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
 _GIT_VARIABLES = (
@@ -27,10 +30,12 @@ _GIT_VARIABLES = (
 """How git finds the user's settings, keys, key ring and network. No tokens."""
 
 
-def server_entry(product: Product, client: Client, python: list[str], present: Data | None = None) -> Data:
-    """The entry that starts this installation. It keeps what the user set in the `present` one."""
+def server_entry(
+    product: Product, client: Client, python: list[str], flags: Flags, present: Data | None = None
+) -> Data:
+    """The entry that starts this installation with `flags`. It keeps what else the user set in `present`."""
     kept = {key: value for key, value in (present or {}).items() if key not in _REMOTE_KEYS}
-    arguments = [*python[1:], *product.server, *(_added_arguments(product, kept) or ())]
+    arguments = [*python[1:], *product.server, *_with_flags(_added_arguments(product, kept) or [], flags)]
     entry = {**client.entry_defaults, **kept, "command": python[0], "args": arguments}
     environment = dict(kept["env"]) if isinstance(kept.get("env"), dict) else {}
     if product.programs:
@@ -43,6 +48,16 @@ def server_entry(product: Product, client: Client, python: list[str], present: D
     if missing := unforwarded_variables(product, client, kept):
         entry[client.forwarding_key] = _forwarded(client, kept) + missing
     return entry
+
+
+def _with_flags(arguments: list[object], flags: Flags) -> list[object]:
+    """Each in place of any earlier use of it, as two words or as one with `=`."""
+    others = [
+        word
+        for before, word in zip([None, *arguments], arguments, strict=False)
+        if str(before) not in flags and str(word).partition("=")[0] not in flags
+    ]
+    return [*others, *(word for flag in flags.items() for word in flag)]
 
 
 def unforwarded_variables(product: Product, client: Client, entry: Data) -> list[str]:
@@ -66,9 +81,9 @@ def registered_entry(product: Product, client: Client, config: ConfigFile, data:
     return config.existing_section(data, client.servers_key, product.name)
 
 
-def register(product: Product, client: Client, config: ConfigFile, python: list[str]) -> bool:
+def register(product: Product, client: Client, config: ConfigFile, python: list[str], flags: Flags) -> bool:
     def add(data: Data) -> None:
-        entry = server_entry(product, client, python, registered_entry(product, client, config, data))
+        entry = server_entry(product, client, python, flags, registered_entry(product, client, config, data))
         config.section(data, client.servers_key)[product.name] = entry
 
     def installed(data: Data) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from planwork_core.console import print_json
 from planwork_core.discovery import Surroundings
+from planwork_core.errors import InvalidArgument
 from planwork_core.setup import hook_entries, registration, skills
 from planwork_core.setup.clients import Client, known_clients
 from planwork_core.setup.configs import ConfigFile, Data
@@ -19,12 +20,17 @@ from planwork_core.setup.product import Check, Product
 
 def run(product: Product, args: Namespace) -> int:
     clients = known_clients(Path.cwd(), Path.home(), os.environ)
+    flags = {f"--{name}": value for name in product.server_flags if (value := getattr(args, name, None))}
+    if flags and args.setup_command in ("install-hooks", "install-skills"):
+        raise InvalidArgument(
+            f"{args.setup_command} cannot pass on {' or '.join(flags)}.", "Give that to install-mcp instead."
+        )
     if args.setup_command == "doctor":
         return _doctor(product, clients, args.json)
     client = clients[args.client]
     verb, _, part = args.setup_command.partition("-")
     if part == "mcp":
-        _server(product, client, verb, args)
+        _server(product, client, verb, flags, args)
     elif part == "hooks":
         _hooks(product, client, verb, args)
     else:
@@ -32,16 +38,16 @@ def run(product: Product, args: Namespace) -> int:
     return 0
 
 
-def _server(product: Product, client: Client, verb: str, args: Namespace) -> None:
+def _server(product: Product, client: Client, verb: str, flags: registration.Flags, args: Namespace) -> None:
     config = client.server_config(args.scope)
     if verb == "uninstall":
         changed = registration.unregister(product, client, config)
     elif args.print:
-        entry = registration.server_entry(product, client, python_command(product))
+        entry = registration.server_entry(product, client, python_command(product), flags)
         _print_entry(config, {client.servers_key: {product.name: entry}}, args.json)
         return
     else:
-        changed = registration.register(product, client, config, python_command(product))
+        changed = registration.register(product, client, config, python_command(product), flags)
     _report(f"the {product.name} server", client, config, verb, changed=changed, as_json=args.json)
 
 

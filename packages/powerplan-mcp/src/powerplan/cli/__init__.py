@@ -33,7 +33,7 @@ def _parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"powerplan {__version__}")
     parser.add_argument("--plan", help=f"the plan file (default: {PLAN_VARIABLE}, else the nearest PLAN.md)")
-    parser.add_argument("--tools", choices=("all", "worker"), default="all", help="which tools to serve")
+    _add_tools_option(parser)
     parser.set_defaults(run=_serve, json=False)
     if len(arguments) % 2 == 0 and set(arguments[::2]) <= {"--plan", "--tools"}:
         return parser
@@ -55,10 +55,19 @@ def _add_other_commands(subparsers: argparse._SubParsersAction[argparse.Argument
     """Those that are not operations. Each sets `run(args)`, and imports its work only when run."""
     from planwork_core.setup import cli as setup
     from powerplan.cli import board, merge_driver, plans, run, status, trackers
+    from powerplan.cli.operations import add_plan_option
 
     for module in (plans, run, status, trackers, board, merge_driver):
         module.add_commands(subparsers)
     setup.add_commands(subparsers, "powerplan.install.product")
+    add_plan_option(subparsers.choices["install-mcp"])
+    _add_tools_option(subparsers.choices["install-mcp"])
+
+
+def _add_tools_option(parser: argparse.ArgumentParser) -> None:
+    from argparse import SUPPRESS
+
+    parser.add_argument("--tools", choices=("all", "worker"), default=SUPPRESS, help="which tools to serve")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -85,4 +94,6 @@ def _serve(args: argparse.Namespace) -> None:
             "Serving MCP on stdin. Press Ctrl-C to stop; powerplan --help lists the commands.",
             file=sys.stderr,
         )
-    run_server(Surroundings.of_process(PLAN_VARIABLE, args.plan), worker=args.tools == "worker")
+    run_server(
+        Surroundings.of_process(PLAN_VARIABLE, args.plan), worker=getattr(args, "tools", None) == "worker"
+    )

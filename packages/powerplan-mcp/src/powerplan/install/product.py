@@ -10,6 +10,7 @@ PRODUCT = Product(
     server=("powerplan",),
     checks=checks,
     setting="POWERPLAN_PLAN",
+    server_flags=("tools", "plan"),
     hooks=SESSION_START,
     extras=("agent_task_planner",),
 )
