@@ -20,7 +20,7 @@ _SETTING = re.compile(rb"(?i)<!--\s*powerplan:")
 
 
 def finished_parts(plan: Plan) -> list[Section]:
-    """Each takes in its subsections. Those of an unfinished phase stay with it."""
+    """The sections that could be archived, each with its subsections. An unfinished phase keeps its own."""
     parts = []
     covered = 0
     for section in plan.sections[1:]:
@@ -39,7 +39,7 @@ def finished_parts(plan: Plan) -> list[Section]:
 
 
 def reasons_to_stay(plan: Plan, parts: Sequence[Section], busy: Iterable[int]) -> dict[Section, str]:
-    """For those that the plan cannot do without. `busy` has the positions that the team is not done with."""
+    """Why the plan cannot do without some of these sections. `busy` has the positions still in work."""
     firsts = [part.first for part in parts]
 
     def part_at(position: int) -> Section | None:
@@ -78,7 +78,7 @@ def _still_wanted(plan: Plan, busy: Iterable[int]) -> Iterator[tuple[int, str]]:
 
 
 def cut(draft: Draft, parts: Sequence[Section], name: str) -> None:
-    """Leave the link above the plan's work, unless it has one."""
+    """Take these sections out, and leave a link to the archive if the plan has none."""
     plan = draft.plan
     spans = _joined_spans(parts)
     if not plan.derived(archive_link):

@@ -53,11 +53,11 @@ class Draft:
             start = end
 
     def note(self, task: Task, text: str) -> None:
-        """One line, after all that is under the task."""
+        """Add a line after all that is under a task."""
         self.insert(task.end, [f"{self.line(task).inner_margin}- {text}"])
 
     def remove(self, task: Task) -> None:
-        """With all that is nested in it."""
+        """Remove a task with all that is nested in it."""
         self._removed[task] = end_with_body(self.plan, task) if is_step(task) else task.end
 
     def add(self, spot: Spot, lines: Sequence[TaskLine]) -> None:
@@ -66,7 +66,7 @@ class Draft:
         )
 
     def move(self, task: Task, spot: Spot) -> None:
-        """With all that is nested in it."""
+        """Move a task with all that is nested in it."""
         plan = self.plan
         self._removed[task] = end_with_body(plan, task)
 
@@ -98,7 +98,7 @@ class Draft:
     def insert_paragraph(
         self, offset: int, lines: Sequence[str], tasks: int | None = 0, headings: int | None = 0
     ) -> None:
-        """With a blank line on each side, unless there is one or the file ends."""
+        """Insert lines with a blank one on each side, unless there is one or the file ends."""
         plan = self.plan
         if offset > 0 and not is_blank_line(plan, plan.line_start(offset - 1)):
             lines = ["", *lines]

@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from planwork_core.errors import did_you_mean
 from powerplan.edits.splice import Outcome
 from powerplan.errors import UnsafeEdit
+from powerplan.plan.archive import Archive
+from powerplan.plan.issues import merge_fix
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.order import written
-
-if TYPE_CHECKING:
-    from powerplan.plan.archive import Archive
+from powerplan.plan.order.solved import order_of
 
 
 def refuse_conflict(plan: Plan) -> None:
-    """Its tasks stand twice, so none can be named or offered."""
+    """Refuse a plan with merge marks: its tasks stand twice, so none can be named or offered."""
     for line in plan.conflict_lines():
-        from powerplan.plan.issues import merge_fix
-
         raise UnsafeEdit(f"Line {line} starts an unresolved merge conflict.", merge_fix(plan))
 
 
@@ -68,7 +65,7 @@ def _guard_ids(gone: list[Task], fresh: list[Task]) -> None:
 
 
 def _guard_archived(outcome: Outcome, archive: Archive) -> None:
-    """What is archived keeps its id or its version."""
+    """Refuse an id or a version that the archive has."""
     had = {task.id for task in outcome.gone}
     for task in outcome.fresh:
         if task.id not in had and archive.clashes_with(outcome.after, task):
@@ -99,9 +96,7 @@ def _guard_dependants(after: Plan, lost: set[str]) -> None:
 
 
 def _guard_order(outcome: Outcome, changed: set[str]) -> None:
-    """`changed` names the tasks and headings that wait for more than they did."""
-    from powerplan.plan.order.solved import order_of
-
+    """Refuse a new cycle. `changed` names the tasks and headings that wait for more than they did."""
     order = order_of(outcome.after)
     if not order.knots:
         return

@@ -19,7 +19,7 @@ _DEEPEST = 20
 
 
 def note_lines(texts: Iterable[str], owner: str) -> list[str]:
-    """Without the task's margin. `owner` tells this task's checklist items from another's."""
+    """The lines for these notes, with no margin. `owner` tells this task's checklist from another's."""
     lines = (line.expandtabs(4).rstrip() for text in texts for line in re.split(r"\r\n|\r|\n", text))
     written: list[str] = []
     indents: list[tuple[int, str]] = []

@@ -40,7 +40,7 @@ def after_task(plan: Plan, task: Task) -> Spot:
 
 
 def inside_task(plan: Plan, task: Task) -> Spot:
-    """After all that is under it, in the style of its last subtask."""
+    """The place for a new subtask: after all that is under the task, in the style of its last one."""
     children = [each for each in plan.nested_in(task) if each.parent is task]
     if children:
         return after_task(plan, children[-1])._replace(offset=task.end)
@@ -48,7 +48,7 @@ def inside_task(plan: Plan, task: Task) -> Spot:
 
 
 def end_of_section(plan: Plan, section: Section) -> Spot:
-    """After the section's last task, whole; with none, after its prose."""
+    """The place after a section's last task; if it has none, after its prose."""
     if section.stop == section.first:
         return Spot(end_of_content(plan, section), bullet=usual_bullet(plan))
     last = plan.entries[section.stop - 1]
@@ -58,26 +58,26 @@ def end_of_section(plan: Plan, section: Section) -> Spot:
 
 
 def end_of_content(plan: Plan, section: Section) -> int:
-    """Above the blank lines and rules that lead up to the next heading."""
+    """Where a section's text ends, above the blank lines and rules before the next heading."""
     return plan.back_over(_BLANK_OR_RULE, section.end, section.body)
 
 
 def end_of_work(plan: Plan) -> int:
-    """Above the backlog if the iterations are too, else at the end."""
+    """Where a new section goes: above the backlog if the iterations are too, else at the end."""
     last_work = max((each.start for each in plan.sections if each.kind in ("iteration", "major")), default=0)
     end = next((each.start for each in plan.backlogs if each.start >= last_work), len(plan.source))
     return plan.above_blank_lines(end)
 
 
 def top_of_text(plan: Plan) -> int:
-    """Under the title, else under any front matter."""
+    """Where the text starts: under the title, else under any front matter."""
     sections = plan.sections
     has_title = len(sections) > 1 and sections[1].heading.level == 1 and not sections[0].total
     return sections[1].body if has_title else plan.blocks.starts[1]
 
 
 def for_iteration(plan: Plan, version: str, major: str | None) -> tuple[int, int]:
-    """The level and offset of its heading: level 3, unless the plan's versions all stand at another."""
+    """The level and offset for a new version's heading: level 3, unless all others stand at another."""
     levels = {each.heading.level for each in plan.iterations if each.kind == "iteration"}
     level = levels.pop() if len(levels) == 1 else 3
     family = major or ".".join(version.split(".")[:2])
@@ -92,7 +92,7 @@ def for_iteration(plan: Plan, version: str, major: str | None) -> tuple[int, int
 
 
 def for_named_iteration(plan: Plan, name: str) -> tuple[int, int]:
-    """The same for "Phase 4": like the last "Phase …" that holds tasks, else like the last iteration."""
+    """The level and offset for "Phase 4": as the last phase with tasks, else as the last iteration."""
     word = name.split()[0].casefold()
     kin = [each for each in plan.sections if word in each.heading.name.casefold().split()[:2]]
     levels = [each.heading.level for each in kin if plan.widened(each).total]
@@ -106,7 +106,7 @@ def is_blank_line(plan: Plan, offset: int) -> bool:
 
 
 def usual_bullet(plan: Plan) -> str:
-    """For a new list."""
+    """The bullet for a new list."""
     bullet = plan.first_line(plan.entries[0]).bullet if plan.entries else "-"
     return f"1{bullet[-1]}" if bullet[0].isdigit() else bullet
 
@@ -117,7 +117,7 @@ def inert(words: str) -> str:
 
 
 def below_description(plan: Plan, section: Section) -> int:
-    """Under a heading and the quote that follows it."""
+    """The offset under a heading and the quote that follows it."""
     tasks = plan.tasks_in(section)
     offset, limit = section.body, plan.line_start(tasks[0].bullet) if tasks else section.end
     while offset < limit and plan.source.startswith(b">", offset):

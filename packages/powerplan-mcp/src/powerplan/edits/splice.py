@@ -20,7 +20,7 @@ class Splice(NamedTuple):
     """The tasks that those are, if they are to keep their ids."""
 
 
-class Hunk(NamedTuple):
+class MadeSplice(NamedTuple):
     """A splice that was made, and what it took out and put in."""
 
     offset: int
@@ -32,7 +32,7 @@ class Hunk(NamedTuple):
 
 
 class Outcome:
-    def __init__(self, before: Plan, after: Plan, hunks: list[Hunk]) -> None:
+    def __init__(self, before: Plan, after: Plan, hunks: list[MadeSplice]) -> None:
         self.before = before
         self.after = after
         self.hunks = hunks
@@ -76,7 +76,7 @@ def try_out(
             raise Misread
         shifted += [old for old, new in zip(splice.keeps, fresh, strict=False) if old.id != new.id]
         if (replaced := before.source[splice.start : splice.end]) != splice.data:
-            hunks.append(Hunk(start, replaced, splice.data, gone, fresh))
+            hunks.append(MadeSplice(start, replaced, splice.data, gone, fresh))
         done, shift = splice.end, end - splice.end
     shifted += _compare_kept(before, after, done, len(before.source), shift)
     return Outcome(before, after, [] if after.data == before.data else hunks), shifted

@@ -7,7 +7,7 @@ from typing import TypedDict
 from zlib import crc32
 
 from powerplan.edits.draft import Draft
-from powerplan.edits.splice import Hunk, Outcome, Splice
+from powerplan.edits.splice import MadeSplice, Outcome, Splice
 from powerplan.errors import Stale
 from powerplan.identity.similarity import is_alike
 from powerplan.plan.model import Plan
@@ -39,7 +39,7 @@ def record(outcome: Outcome) -> list[Patch]:
     return [_patch(outcome.after, hunk) for hunk in outcome.hunks]
 
 
-def _patch(plan: Plan, hunk: Hunk) -> Patch:
+def _patch(plan: Plan, hunk: MadeSplice) -> Patch:
     start = min(hunk.offset, len(plan.source))
     end = start + len(hunk.new)
     distinct = hunk.fresh or plan.sections_between(start, end)

@@ -7,8 +7,10 @@ from itertools import compress, count
 from operator import attrgetter, is_not
 from typing import NamedTuple
 
+from powerplan.identity.matching import match_with_base
 from powerplan.identity.names import name_of
 from powerplan.identity.similarity import ALIKE, are_unrelated, is_alike
+from powerplan.identity.tree import LineTree, untouched_parts
 from powerplan.markdown.items import Item
 from powerplan.plan.model import Plan, Section, Task
 
@@ -23,7 +25,7 @@ _says = attrgetter("mark", "words", "markers", "dropped")
 
 
 class Changes(NamedTuple):
-    """Tasks that are in neither of these are the same in both versions."""
+    """How the tasks of two versions differ. Those that it does not name are the same in both."""
 
     became: dict[Task, Task | None]
     """For each old task that may differ, the new one; None if it is gone."""
@@ -34,7 +36,7 @@ class Changes(NamedTuple):
 
 
 def follow(old: Plan, new: Plan) -> Changes:
-    """Quickest where one was parsed with the other's help."""
+    """Work out what became of each task. It is quickest if one version was parsed with the other's help."""
     if old.data == new.data:
         return Changes({}, [])
     had, has = _own_entries(old, new), _own_entries(new, old)
@@ -82,11 +84,8 @@ def _differing(plan: Plan, entries: Entries, others: Entries) -> list[Task]:
 
 
 def _matched(old: Plan, new: Plan) -> list[tuple[Task, Task]]:
-    from powerplan.identity.matching import match_with_base
-    from powerplan.identity.tree import Tree, untouched_parts
-
     untouched = untouched_parts([old, new])
-    base, side = Tree(old, untouched), Tree(new, untouched)
+    base, side = LineTree(old, untouched), LineTree(new, untouched)
     match_with_base(base, side)
     nodes = [node for node in side.of_kind("task") if not node.is_own]
     pairs = {node.key.task: node.task for node in nodes}

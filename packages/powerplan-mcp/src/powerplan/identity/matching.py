@@ -8,7 +8,7 @@ from itertools import product
 
 from powerplan.identity.names import name_of
 from powerplan.identity.similarity import ALIKE, is_alike, likeness, words_of
-from powerplan.identity.tree import Kind, Node, Tree, outer_sections
+from powerplan.identity.tree import Kind, LineTree, Node, outer_sections
 from powerplan.markdown.ids import is_hashed
 
 Name = Callable[[Node], Hashable]
@@ -20,15 +20,15 @@ _MOST_COMPARED = 8
 """Of each version, for a shared word. This keeps the search for rewordings linear."""
 
 
-def match_with_base(base: Tree, side: Tree) -> None:
+def match_with_base(base: LineTree, side: LineTree) -> None:
     side.root.key, side.top.key, side.end.key = base.root, base.top, base.end
     _match_sections(_Pairing(base, side, "section"))
     _match_tasks(_Pairing(base, side, "task"))
     _match_text(_Pairing(base, side, "text"))
 
 
-def match_additions(ours: Tree, theirs: Tree) -> None:
-    """What both sides added, as after a cherry-pick, is one thing."""
+def match_additions(ours: LineTree, theirs: LineTree) -> None:
+    """Pair what both sides added, as after a cherry-pick."""
 
     def name(node: Node) -> Hashable:
         holder = node.parent.key
@@ -57,7 +57,7 @@ def match_additions(ours: Tree, theirs: Tree) -> None:
             shared.add(node.key)
 
 
-def _part_from_base(ours: Tree, theirs: Tree) -> None:
+def _part_from_base(ours: LineTree, theirs: LineTree) -> None:
     """A task that stands in a removed one's place is no rewording of it if the other side adds it too."""
     for side, other in ((ours, theirs), (theirs, ours)):
         unsure = {node.task.id: node for node in other.of_kind("task") if node.is_own or node.doubtful}
@@ -92,7 +92,7 @@ def _may_share_an_origin(one: Node, other: Node) -> bool:
 class _Pairing:
     """The nodes of one kind that have no counterpart yet."""
 
-    def __init__(self, base: Tree, side: Tree, kind: Kind) -> None:
+    def __init__(self, base: LineTree, side: LineTree, kind: Kind) -> None:
         self.trees = (base, side)
         self.kind = kind
         self.old, self.new = base.of_kind(kind), side.of_kind(kind)
@@ -112,7 +112,7 @@ class _Pairing:
             yield from ((old, new[each]) for each, old in _grouped(self.old, name).items() if each in new)
 
     def join(self, pairs: Iterable[tuple[Node, Node]], *, doubtful: bool = False) -> None:
-        """Of pairs that share a node, the first counts."""
+        """Pair these nodes. Of pairs that share a node, the first counts."""
         taken = set()
         for old, new in list(pairs):
             if old not in taken and new not in taken:
@@ -138,7 +138,7 @@ class _Pairing:
             yield names.get
 
     def alike(self, within: Name, least: float) -> list[tuple[Node, Node]]:
-        """Likeliest first."""
+        """The pairs of nodes that read alike, the likeliest first."""
         scores: dict[tuple[Node, Node], float] = {}
         for old, new in self.groups(within):
             holders: dict[str, tuple[list[Node], list[Node]]] = defaultdict(lambda: ([], []))

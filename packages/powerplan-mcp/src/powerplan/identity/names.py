@@ -10,7 +10,9 @@ from powerplan.plan.model import Task
 
 
 def name_of(task: Task) -> str:
-    """A hashed id says where the task came from. Any other may be given twice, so the words count too."""
+    """A task's name in the record: a hashed id alone, or any other id with its words, since that may
+    come twice.
+    """
     return _name(task.id, task.item.unlabelled)
 
 

@@ -14,12 +14,12 @@ _DIGIT = re.compile(r"\d")
 
 
 def words_of(text: str) -> Set[str]:
-    """In their order, so that ties fall the same way on every run."""
+    """A text's words, in their order, so that ties fall the same way on every run."""
     return dict.fromkeys(_WORD.findall(text.casefold())).keys()
 
 
 def likeness(old: Set[str], new: Set[str]) -> float:
-    """From 0 to 1. Words that were only added or only dropped count half."""
+    """How alike two texts are, from 0 to 1. Words that were only added or only dropped count half."""
     lost, gained = old - new, new - old
     if any(map(_DIGIT.search, lost)) and any(map(_DIGIT.search, gained)):
         return 0  # "Step 3" and "Step 4" are two steps.
@@ -30,7 +30,7 @@ def likeness(old: Set[str], new: Set[str]) -> float:
 
 
 def is_touched_up(old: Set[str], new: Set[str]) -> bool:
-    """Words were only added, only dropped, or one was respelled."""
+    """Whether words were only added, only dropped, or one was respelled."""
     return bool(old & new) and (old <= new or new <= old or likeness(old, new) == 1)
 
 
@@ -49,6 +49,6 @@ def is_alike(one: str, other: str, least: float = ALIKE) -> bool:
 
 
 def are_unrelated(one: str, other: str) -> bool:
-    """They share no more than half of the shorter one's words."""
+    """Whether two texts share no more than half of the shorter one's words."""
     ours, theirs = words_of(one), words_of(other)
     return 2 * len(ours & theirs) <= min(len(ours), len(theirs)) > 0

@@ -72,7 +72,7 @@ class Node:
         return remargined(self.line, self.parent.margin, "")
 
 
-class Tree:
+class LineTree:
     def __init__(self, plan: Plan, untouched: Container[Chapter | Block]) -> None:
         self.plan = plan
         self.root = Node("edge", plan, None, None)
@@ -163,7 +163,7 @@ def untouched_parts(plans: Sequence[Plan]) -> set[Chapter | Block]:
 
 
 def sections_by_place(plan: Plan) -> dict[str, Section]:
-    """Those that have a name of their own."""
+    """The sections whose name no other has, by that name."""
     counts = Counter(each.heading.place for each in plan.sections)
     return {each.heading.place: each for each in plan.sections if counts[each.heading.place] == 1}
 

@@ -70,7 +70,7 @@ def read_backlog(folder: Path, config: Path) -> Export:
 
 
 def named_folder(config: Path) -> str:
-    """The one that a project's `backlog.config.yml` names, if any."""
+    """The folder that a project's `backlog.config.yml` names, if any."""
     return read_yaml(read_text(config), str(config)).text("backlog_directory") if config.is_file() else ""
 
 
@@ -132,7 +132,7 @@ def _issue(record: Fields, body: str, state: State | None, statuses: list[str]) 
 
 
 def _parts(body: str) -> list[tuple[str, str]]:
-    """By their captions. Between a part's two comments, a heading is only text."""
+    """The parts of a body, with their captions. Between a part's two comments, a heading is only text."""
     parts: list[tuple[str, list[str]]] = [("", [])]
     is_inside = False
     for line in body.split("\n"):

@@ -26,7 +26,10 @@ _NESTING = re.compile(r"[\[{]|[-?:] +(?=[-?:] )")
 
 
 def read_yaml(text: str, place: str) -> Fields:
-    """Also takes `assignee: @ada` and `title: Console: skip rows`, which YAML does not."""
+    """Read front matter.
+
+    It also takes `assignee: @ada` and `title: Console: skip rows`, which YAML does not.
+    """
     if len(text) > MOST_CHARACTERS or len(_NESTING.findall(text)) > MOST_NESTING:
         raise bad(place, f"its YAML has over {MOST_CHARACTERS:,} characters or {MOST_NESTING} brackets")
     text = _PEOPLE.sub(lambda people: _BARE_NAME.sub(r"'\g<0>'", people[0]), text)

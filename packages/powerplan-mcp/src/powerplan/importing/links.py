@@ -45,7 +45,7 @@ class LinkFitting:
         self._flatten_what_is_too_long()
 
     def _ancestors(self, issue: SourceIssue) -> Iterator[SourceIssue]:
-        """One more than may be, at most."""
+        """Its parent and those above, up to one more than may be."""
 
         def upward(each: SourceIssue | None) -> Iterator[SourceIssue]:
             while each and (each := self._by_id.get(each.parent or "")):
@@ -110,7 +110,7 @@ class LinkFitting:
         return not self._passed_on[ancestor].issubset(issue.needs)
 
     def _outside_needs(self, issue: SourceIssue) -> Iterator[SourceIssue]:
-        """The open ones that its subtasks inherit: all but those nested in it."""
+        """The open needs that its subtasks inherit: all but those nested in it."""
         needs = (self._by_id[need] for need in issue.needs if issue.state != "done")
         return (each for each in needs if each.state != "done" and issue not in self._ancestors(each))
 
@@ -205,7 +205,7 @@ class LinkFitting:
 
 
 def _markup_in(issue: SourceIssue) -> int:
-    """Roughly, as it will be written: each part takes some lines, bullets and fences."""
+    """Roughly how many lines and signs an issue will have. Each part takes some bullets and fences."""
     parts = [issue.title, *issue.needs, *(each.text for each in issue.criteria)]
     parts += [text for _, text in (*issue.facts, *issue.texts)]
     return 3 * len(parts) + 10 * len(issue.texts) + len(_SIGN_OR_LINE.findall("".join(parts)))

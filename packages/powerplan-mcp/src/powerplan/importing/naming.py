@@ -24,7 +24,10 @@ def is_under(title: str, heading: str) -> bool:
 
 
 class Naming:
-    """A task is an issue if it has its id, and either its title or a place under its tracker's heading."""
+    """Gives each issue its id.
+
+    A task is that issue if it has the id, and its title or its tracker's heading.
+    """
 
     def __init__(self, plan: Plan, export: Export) -> None:
         self._plan = plan
@@ -58,7 +61,7 @@ class Naming:
 
     @property
     def ids_in_plan(self) -> set[str]:
-        """With its archive."""
+        """The ids of the plan and of its archive."""
         archive = self._plan.archive
         return {*self._plan.ids, *(archive.content.ids if archive else ())}
 
@@ -104,6 +107,6 @@ class Naming:
 
 
 def _has_title(task: Task, issue: SourceIssue) -> bool:
-    """Apart from the signs that keep a title from being read as anything else."""
+    """Whether a task has an issue's title, apart from the signs that keep it from being misread."""
     ours, theirs = (re.sub(r"\W", "", each.removeprefix(TITLE_GUARD)) for each in (task.words, issue.title))
     return ours == theirs

@@ -54,7 +54,7 @@ class Placing:
             self._draft.insert_paragraph(positions.end_of_work(plan), blocks[1:], None, None)
 
     def _section(self, is_parked: bool) -> Section | None:
-        """That of an earlier import, unless it has been closed."""
+        """The section of an earlier import, unless it has been closed."""
         for section in reversed(self._plan.sections):
             heading = section.heading
             is_alike = is_under(section.title, self._heading) and bool(heading.aside) == is_parked
@@ -73,7 +73,7 @@ class Placing:
 
 
 class _Headings:
-    """New ones, which stand under no heading that would order or park their tasks."""
+    """Makes new headings, which stand under none that would order or park their tasks."""
 
     def __init__(self, plan: Plan) -> None:
         sections = [*plan.sections, *(plan.archive.content.sections if plan.archive else ())]

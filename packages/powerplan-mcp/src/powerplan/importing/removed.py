@@ -5,19 +5,18 @@ from __future__ import annotations
 import json
 from collections.abc import Container, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
+from powerplan.importing.model import Export
 from powerplan.storage import journal
 from powerplan.storage.state_folder import StateFolder
-
-if TYPE_CHECKING:
-    from powerplan.importing.model import Export
 
 _FILE = "imports.json"
 
 
 def remember_import(folder: StateFolder, ids: list[str]) -> None:
-    """Only under the lock. Each id stays with the last import that added it."""
+    """Store the ids that an import added; only under the lock. Each stays with the last import that
+    added it.
+    """
     if not ids or folder.refusal:
         return
     added = set(ids)

@@ -18,18 +18,20 @@ def project_name(title: str) -> str:
 
 
 def id_from(export: Export, title: str) -> str:
-    """For a step that has none. Its number would not do, since every document has a step 1."""
+    """An id for a step that has none. Its number would not do, since every document has a step 1."""
     return made_up_id(export.project, title)
 
 
 def read_needs(record: Fields) -> list[str] | None:
-    """None if the record does not speak of any."""
+    """The ids that a record needs. None if it does not speak of any."""
     keys = [key for key in ("dependencies", "dependsOn", "depends_on", "blockedBy") if key in record]
     return [need for key in keys for need in record.texts(key)] if keys else None
 
 
 def keep_in_order(declared: Mapping[SourceIssue, list[str] | None]) -> None:
-    """A step waits for all above it, unless the source says what it needs, or an earlier one needs it."""
+    """Make each step wait for all above it, unless the source says what it needs or an earlier one
+    needs it.
+    """
     # A tool that writes an empty list for every step has said nothing.
     says_something = any(declared.values())
     above: list[str] = []

@@ -7,7 +7,9 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from powerplan.importing.backlog_md import named_folder, read_backlog
 from powerplan.importing.beads import read_beads
+from powerplan.importing.documents import read_document
 from powerplan.importing.fields import BadExport, Fields, bad
 from powerplan.importing.github import read_github
 from powerplan.importing.model import Export
@@ -59,15 +61,11 @@ def _read_file(path: Path, now: float) -> Export:
 def _read_text(text: str, name: str, now: float) -> Export:
     if _JSON_START.match(text) or name.endswith((".json", ".jsonl")):
         return _read_json(text, name, now)
-    from powerplan.importing.documents import read_document
-
     return read_document(text, name)
 
 
 def _read_folder(folder: Path, now: float) -> Export:
-    """A tracker's own folder, or the project's."""
-    from powerplan.importing.backlog_md import named_folder, read_backlog
-
+    """Read a tracker's own folder, or find its files in the project's."""
     files = [path for name in _FILES if (path := folder / name).is_file()]
     names = (named_folder(folder / _BACKLOG_CONFIG) or "backlog", ".backlog", ".")
     backlogs = [each for name in names if _is_backlog(each := folder / name)][:1]
@@ -84,7 +82,7 @@ def _read_folder(folder: Path, now: float) -> Export:
 
 
 def _github_files(folder: Path) -> list[Path]:
-    """`gh` writes to its output, so its file may have any name."""
+    """The files that look like the output of `gh`, which may have any name."""
     found = []
     for path in sorted(folder.glob("*.json")):
         with suppress(BadExport, OSError):

@@ -16,7 +16,7 @@ def read_text(path: Path) -> str:
 
 
 def as_text(data: bytes, name: str) -> str:
-    """In UTF-8, or in the UTF-16 that Windows PowerShell's `>` writes."""
+    """Decode UTF-8, or the UTF-16 that Windows PowerShell's `>` writes."""
     if len(data) > MOST_BYTES:
         raise bad(name, f"it is past the limit of {MOST_BYTES // 10**6} MB", "Export only the open issues.")
     try:

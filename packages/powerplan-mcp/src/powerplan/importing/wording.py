@@ -40,7 +40,7 @@ class Wording:
         self._labels |= {leading_label(text.strip()) for text in texts}
 
     def lines(self, issue: SourceIssue, *, is_parked: bool) -> list[str]:
-        """Without a margin. `is_parked` says that its heading keeps it from being offered."""
+        """An issue's lines, with no margin. `is_parked` says that its heading keeps it from being offered."""
         is_held = issue.state == "started" or (issue.state == "deferred" and not is_parked)
         mark = "x" if issue.state == "done" else "/" if is_held else " "
         title = self._title(issue.title)

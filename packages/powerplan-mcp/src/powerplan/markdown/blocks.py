@@ -143,9 +143,9 @@ def _wrapped(data: bytes, start: int, end: int) -> str:
 
 
 def _item_end(data: bytes, start: int, end: int) -> int:
-    """Past the last line of the item that Markdown has from `start` to `end`.
+    """Where an item ends.
 
-    Markdown takes unindented lines below into it. A caption such as `**Tests:**` is not meant so.
+    Markdown takes unindented lines below into it, but a caption such as `**Tests:**` is not meant so.
     """
     end = offset = data.index(b"\n", start + len(data[start:end].rstrip(b" \t\r\n>")) - 1) + 1
     while (offset := data.rfind(b"\n", start, offset - 1) + 1) and data[offset] not in b" \t\r\n>":

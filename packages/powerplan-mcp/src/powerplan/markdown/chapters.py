@@ -74,7 +74,7 @@ class Chapter:
 
 
 def read_chapters(blocks: list[Block], earlier: Sequence[Chapter]) -> list[Chapter]:
-    """An earlier chapter is reused where its blocks, and the one that ends it, are the very same."""
+    """Group blocks under their headings, reusing each earlier chapter whose blocks are the very same."""
     known = {chapter.blocks[0]: chapter for chapter in earlier}
     padded = [*blocks, None]
     chapters: list[Chapter] = []

@@ -6,15 +6,16 @@ from collections.abc import Callable, Sequence
 from copy import copy
 
 from powerplan.markdown.chapters import Chapter
-from powerplan.markdown.ids import chosen_ids, settle_ids
+from powerplan.markdown.ids import chosen_ids
 from powerplan.markdown.items import Item
 from powerplan.markdown.markers import NO_MARKERS, read_markers, split_markers
+from powerplan.markdown.settling import settle_ids
 
 _FIRST_KEYS = ("id", "needs", "excludes", "value", "cost", "chance", "status", "agent")
 
 
 def former_ids(chapters: Sequence[Chapter], text_of: Callable[[int], str]) -> list[str]:
-    """For all entries. `text_of` gives what follows the box of the entry at a position."""
+    """The ids that all entries had then. `text_of` gives what follows the box of the entry at a position."""
     stand_ins = []
     position = 0
     for chapter in chapters:
@@ -35,7 +36,7 @@ def former_ids(chapters: Sequence[Chapter], text_of: Callable[[int], str]) -> li
 
 
 def _as_read_then(item: Item, text: str) -> Item:
-    """Only the first line counted, and only back to the last thing that was no marker."""
+    """The item as it was read then: only its first line, back to the last thing that was no marker."""
     words, trailing = split_markers(text)
     count = len(trailing)
     while count and trailing[count - 1].key in _FIRST_KEYS:

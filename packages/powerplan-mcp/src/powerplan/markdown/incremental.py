@@ -123,6 +123,6 @@ def _window_end(text: bytes, start: int, size: int, tried: int) -> int:
 
 
 def _valid(data: bytes) -> bytes:
-    """Raises `UnicodeDecodeError`. Bytes that are reused have passed here before."""
+    """The bytes, if they are UTF-8. Those that are reused have passed here before."""
     data.decode()
     return data

@@ -31,12 +31,12 @@ def names_in(text: str) -> list[str]:
 
 
 def entries_in(key: str, text: str) -> list[str]:
-    """Of any marker that holds a list."""
+    """The entries of any marker that holds a list."""
     return names_in(text) if key in ("needs", "excludes") else list(_words(text))
 
 
 def amount(text: str) -> float | None:
-    """A whole number stays an `int`."""
+    """A number within the limit. A whole one stays an `int`."""
     return _within_limit(float(text)) if re.fullmatch(_NUMBER, text) else None
 
 

@@ -34,7 +34,7 @@ class TaskLine(NamedTuple):
 
     @classmethod
     def read(cls, line: str, column: int = 0) -> TaskLine:
-        """`line` is without its ending, and has a bullet at `column`."""
+        """Take apart a line that has no ending, and has a bullet at `column`."""
         text = line.rstrip()
         item = ITEM.match(text, column)
         assert item
@@ -47,7 +47,7 @@ class TaskLine(NamedTuple):
         return self._replace(markers=tuple(change_markers(list(self.markers), changes)))
 
     def with_words(self, text: str) -> TaskLine:
-        """In place of all its words, also those among and after its markers."""
+        """The line with this text in place of all its words, also those among and after its markers."""
         if text == self.all_words:
             return self
         words, foreign = split_markers(text)

@@ -8,6 +8,7 @@ from functools import cache, partial
 from planwork_core.console import run_command
 from planwork_core.errors import InvalidArgument
 from powerplan.merging import CONFLICT_STATUS
+from powerplan.merging.from_git import archive_beside, conflict_settings
 from powerplan.merging.merge import merge_plans
 
 _NO_STRATEGY_OPTIONS = (
@@ -35,15 +36,11 @@ def _merge(versions: list[bytes], marker_size: int) -> tuple[bytes, bool]:
 
     @cache
     def read_archive(side: str, name: str) -> bytes | None:
-        from powerplan.merging.from_git import archive_beside
-
         return archive_beside(ours if side == "ours" else theirs, name)
 
     merge = partial(merge_plans, base, ours, theirs, marker_size=marker_size, read_archive=read_archive)
     merged, prefer = merge(), None
     if merged.conflicts:
-        from powerplan.merging.from_git import conflict_settings
-
         prefer, show_base = conflict_settings()
         if prefer or show_base:
             merged = merge(prefer=prefer, show_base=show_base)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator
 
-from powerplan.identity.tree import Node, Tree, outer_sections, sections_by_place
+from powerplan.identity.tree import LineTree, Node, outer_sections, sections_by_place
 from powerplan.plan.archive_format import Contents, archive_link, read_contents
 from powerplan.plan.model import Plan, Section
 from powerplan.plan.order.outline import label_key
@@ -12,7 +12,7 @@ from powerplan.plan.parse import parse
 
 
 def merge_archives(base: bytes, ours: bytes, theirs: bytes) -> bytes:
-    """Each iteration that either side added. One that they archived or edited differently stands twice."""
+    """Keep each iteration that either side added. One that they archived differently stands twice."""
     was, own, other = map(read_contents, (base, ours, theirs))
     old, here, there = ({piece.key for piece in each.pieces} for each in (was, own, other))
     pieces = [piece for piece in own.pieces if piece.key in there or piece.key not in old]
@@ -55,8 +55,8 @@ def _text_under(plan: Plan, section: Section) -> list[bytes]:
     return plan.source[section.start : plan.widened(section).end].rstrip().splitlines()
 
 
-def archived_sections(base: Container[Node], side: Tree, other: Tree) -> list[Node]:
-    """Those of `side` that `other` may have archived: it has an archive, and nothing of them."""
+def archived_sections(base: Container[Node], side: LineTree, other: LineTree) -> list[Node]:
+    """The sections of `side` that `other` may have archived: it has an archive, and lacks them."""
     if not other.plan.derived(archive_link):
         return []
     kept = {node.key for node in other.nodes}
@@ -66,8 +66,8 @@ def archived_sections(base: Container[Node], side: Tree, other: Tree) -> list[No
     ]
 
 
-def can_come_back(side: Tree, sections: list[Node]) -> set[Node]:
-    """The keys of those that were finished, and mean the same without the others."""
+def can_come_back(side: LineTree, sections: list[Node]) -> set[Node]:
+    """The keys of the sections that were finished, and mean the same without the others."""
     gone, outer = {node.section for node in sections}, outer_sections(side.plan)
     whole = (node for node in sections if node.section.total and outer.get(node.section) not in gone)
     finished = (node for node in whole if node.section.is_complete or node.key.section.is_complete)
@@ -75,7 +75,7 @@ def can_come_back(side: Tree, sections: list[Node]) -> set[Node]:
 
 
 def names_in(sections: list[Node]) -> set[str]:
-    """The keys of all that a need may call them and their tasks."""
+    """The keys of all the names by which a need may call these sections and their tasks."""
     headings = [node.section.heading for node in sections]
     names = [each.number.label if each.number else each.name for each in headings]
     names += [each.task.id for node in sections for each in under(node) if each.kind == "task"]
@@ -83,7 +83,7 @@ def names_in(sections: list[Node]) -> set[str]:
 
 
 def under(node: Node) -> Iterator[Node]:
-    """It too."""
+    """A node and all that is under it."""
     yield node
     for child in node.children:
         yield from under(child)

@@ -19,7 +19,10 @@ def pick(base: Value, preferred: Value, other: Value) -> Value:
 
 
 def merged_task(base: Node | None, preferred: Node, other: Node, ours: Node, model: Node) -> TaskLine:
-    """In the bullet and indentation of `model`. `ours` settles what is not worth a conflict."""
+    """Merge a task's line, with the bullet and margin of `model`.
+
+    `ours` settles what is not worth a conflict.
+    """
     one, two, own = preferred.task_line, other.task_line, ours.task_line
     rest = two if ours is preferred else one
     was = base.task_line if base else TaskLine(mark=" " if one.mark or two.mark else None)
@@ -69,7 +72,7 @@ def _was_done_again(base: Node, side: Node) -> bool:
 
 
 def merged_heading(base: Node | None, preferred: Node, other: Node) -> str:
-    """A new title goes with a new status, and "complete" with "no longer current"."""
+    """Merge a heading's title, status and current mark, each by itself."""
     (title, state), (other_title, other_state) = _title_and_state(preferred), _title_and_state(other)
     old_title, old_state = _title_and_state(base) if base else ("", "")
     if not state and other.section.heading.phase == "closed" and other_state != old_state:

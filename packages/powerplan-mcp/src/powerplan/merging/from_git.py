@@ -22,7 +22,7 @@ def conflict_settings() -> tuple[Side | None, bool]:
 
 
 def archive_beside(plan: bytes, name: str) -> bytes | None:
-    """git tells a driver no commit, so this looks for one that has these very bytes."""
+    """The archive from a commit whose plan has these very bytes, since git tells a driver no commit."""
     git = _git()
     if git is None:
         return None

@@ -11,12 +11,12 @@ from typing import NamedTuple
 from planwork_core.diff import common_start
 from powerplan.errors import UnreadablePlan
 from powerplan.identity.matching import match_additions, match_with_base
-from powerplan.identity.tree import Node, Tree, untouched_parts
+from powerplan.identity.tree import LineTree, Node, untouched_parts
 from powerplan.merging.archives import merge_archives, with_edited_iterations
 from powerplan.merging.fields import pick
 from powerplan.merging.ordering import Side
-from powerplan.merging.placement import Placement
-from powerplan.merging.render import Piece, Rendering
+from powerplan.merging.placement import NodePlacement
+from powerplan.merging.render import RenderedNode, Rendering
 from powerplan.plan.archive_format import archive_link, is_archive
 from powerplan.plan.model import Framing, Plan, Task
 from powerplan.plan.order import written
@@ -75,7 +75,7 @@ def merge_plans(
 
 def _merged(versions: Sequence[bytes]) -> tuple[list[_Stretch], Framing]:
     base, ours, theirs = plans = _parsed(versions)
-    stretches = _checked(Placement(*_matched(plans)), ours, theirs)
+    stretches = _checked(NodePlacement(*_matched(plans)), ours, theirs)
     if stretches is None:
         stretches = _all_in_conflict(base, ours, theirs)
     bom = pick(*(plan.framing.bom for plan in plans))
@@ -100,7 +100,7 @@ def _with_edited_iterations(versions: list[bytes], read_archive: ArchiveReader) 
 
 
 def _refuse_conflicted(base: bytes, *sides: bytes) -> None:
-    """Git makes up such a base after a criss-cross merge. Each side would seem to remove the other's task."""
+    """Refuse a base with merge marks, as after a criss-cross merge: each side would seem to remove a task."""
     if len(_CONFLICT.findall(base)) > min(len(_CONFLICT.findall(side)) for side in sides):
         raise UnreadablePlan(
             "The common ancestor holds an unresolved conflict.", "Merge these versions line by line."
@@ -128,16 +128,16 @@ def _parsed(versions: Sequence[bytes]) -> list[Plan]:
     return [base, *(parse(data, base) for data in versions[1:])]
 
 
-def _matched(plans: Sequence[Plan]) -> list[Tree]:
+def _matched(plans: Sequence[Plan]) -> list[LineTree]:
     untouched = untouched_parts(plans)
-    base, ours, theirs = (Tree(plan, untouched) for plan in plans)
+    base, ours, theirs = (LineTree(plan, untouched) for plan in plans)
     match_with_base(base, ours)
     match_with_base(base, theirs)
     match_additions(ours, theirs)
     return [base, ours, theirs]
 
 
-def _checked(placement: Placement, ours: Plan, theirs: Plan) -> list[_Stretch] | None:
+def _checked(placement: NodePlacement, ours: Plan, theirs: Plan) -> list[_Stretch] | None:
     """The merge, after reading it back. None if it has a fault that no conflict would show."""
     rendering = Rendering(placement)
     pieces = rendering.pieces()
@@ -155,11 +155,11 @@ def _checked(placement: Placement, ours: Plan, theirs: Plan) -> list[_Stretch] |
     return list(_stretches(pieces))
 
 
-def _is_clean(pieces: list[Piece]) -> bool:
+def _is_clean(pieces: list[RenderedNode]) -> bool:
     return all(piece.ours == piece.theirs for piece in pieces)
 
 
-def _read_back(plan: Plan, pieces: list[Piece]) -> dict[Task, Node] | None:
+def _read_back(plan: Plan, pieces: list[RenderedNode]) -> dict[Task, Node] | None:
     """The key of each task, if the tasks and their nesting are those that were meant."""
     keys: dict[Task, Node] = {}
     end = 0
@@ -178,7 +178,7 @@ def _read_back(plan: Plan, pieces: list[Piece]) -> dict[Task, Node] | None:
     return keys
 
 
-def _newly_faulty(plan: Plan, sides: Sequence[Plan], placement: Placement) -> Iterator[Task]:
+def _newly_faulty(plan: Plan, sides: Sequence[Plan], placement: NodePlacement) -> Iterator[Task]:
     """Tasks with a repeated id, an unknown reference or a cycle, which neither side had on its own."""
     # Each is looked for in the result first, which mostly has none.
     if doubled := _with_repeated_id(plan):
@@ -203,7 +203,7 @@ def _with_repeated_id(plan: Plan) -> list[Task]:
     return [plan.entries.at(position) for position, (item, id) in pairs if item.markers.id not in (None, id)]
 
 
-def _stretches(pieces: list[Piece]) -> Iterator[_Stretch]:
+def _stretches(pieces: list[RenderedNode]) -> Iterator[_Stretch]:
     for agreed, group in groupby(pieces, key=lambda piece: piece.ours == piece.theirs):
         first, *rest = group
         yield _Stretch(first.lead, first.lead)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container
 from typing import NamedTuple
 
-from powerplan.identity.tree import Node, Tree
+from powerplan.identity.tree import LineTree, Node
 from powerplan.merging.archives import archived_sections, can_come_back, names_in
 from powerplan.merging.fields import substance
 from powerplan.merging.ordering import Side
@@ -24,12 +24,12 @@ class Versions(NamedTuple):
 
     @property
     def is_removed(self) -> bool:
-        """By either side."""
+        """Whether either side has removed it."""
         return self.base is not None and not self.is_on_both_sides
 
 
-class Placement:
-    def __init__(self, base: Tree, ours: Tree, theirs: Tree) -> None:
+class NodePlacement:
+    def __init__(self, base: LineTree, ours: LineTree, theirs: LineTree) -> None:
         self.root = base.root
         found = [{node.key: node for node in tree.nodes} for tree in (base, ours, theirs)]
         self.versions = {
@@ -51,13 +51,13 @@ class Placement:
             self.holders[key] = self._holders_of(key)
 
     def are_met_by(self, rendered: Container[Node]) -> bool:
-        """Tasks that each side has moved into the other hang from nothing, and so are never rendered."""
+        """Whether all that must stay was rendered. Tasks that each side moved into the other are not."""
         return all(key in rendered for key, holders in self.holders.items() if holders and key.kind == "task")
 
     def is_archived(self, edge: written.Edge) -> bool:
         return bool(self.archived) and edge.kind == "needs" and label_key(edge.target) in self.archived
 
-    def _changes(self, base: Tree, side: Tree) -> set[Node]:
+    def _changes(self, base: LineTree, side: LineTree) -> set[Node]:
         """The keys in which this side has work that a removal by the other would discard."""
         tasks = (self.versions[node.key] for node in side.of_kind("task"))
         needed = self._newly_needed(base, side) if any(each.is_removed for each in tasks) else set()
@@ -73,7 +73,7 @@ class Placement:
                 changed |= {node.key, node.parent.key}
         return changed
 
-    def _newly_needed(self, base: Tree, side: Tree) -> set[str]:
+    def _newly_needed(self, base: LineTree, side: LineTree) -> set[str]:
         known = {each.target for each in base.plan.derived(written.references)}
         edges = side.plan.derived(written.references)
         return {each.target for each in edges if not self.is_archived(each)} - known

@@ -9,10 +9,10 @@ from powerplan.identity.tree import Node
 from powerplan.markdown.task_line import remargined
 from powerplan.merging.fields import merged_heading, merged_task, pick
 from powerplan.merging.ordering import Side, merged_order
-from powerplan.merging.placement import Placement
+from powerplan.merging.placement import NodePlacement
 
 
-class Piece(NamedTuple):
+class RenderedNode(NamedTuple):
     """A line of the result, as each side would have it. It is in conflict if they differ."""
 
     key: Node
@@ -24,13 +24,13 @@ class Piece(NamedTuple):
 
 
 class Rendering:
-    def __init__(self, placement: Placement) -> None:
+    def __init__(self, placement: NodePlacement) -> None:
         self._root, self._versions, self._holders = placement.root, placement.versions, placement.holders
         self._disputed: Collection[Node] = ()
-        self._pieces: list[Piece] = []
+        self._pieces: list[RenderedNode] = []
 
-    def pieces(self, disputed: Collection[Node] = ()) -> list[Piece]:
-        """The keys in `disputed` are left as each side has them."""
+    def pieces(self, disputed: Collection[Node] = ()) -> list[RenderedNode]:
+        """The lines of the result. The keys in `disputed` are left as each side has them."""
         self._disputed, self._pieces = disputed, []
         self._add_children(self._root, "", None)
         return self._pieces
@@ -52,7 +52,7 @@ class Rendering:
         our_line = "" if only == "theirs" else lines[0] + ending
         their_line = "" if only == "ours" else lines[1] + ending
         self._pieces.append(
-            Piece(key, holder, self._lead(key), our_line, their_line, was.line + ending if was else "")
+            RenderedNode(key, holder, self._lead(key), our_line, their_line, was.line + ending if was else "")
         )
         if (ours and ours.children) or (theirs and theirs.children):
             self._add_children(key, _margin_under(model, margin), only)

@@ -9,6 +9,7 @@ from powerplan.plan.issue import Issue, issue
 from powerplan.plan.issues import find_issues
 from powerplan.plan.model import Plan
 from powerplan.plan.rows import Progress
+from powerplan.storage.foreign import needs_in_cycles
 from powerplan.storage.plan_file import PlanFile
 
 
@@ -43,8 +44,6 @@ def check_plan(plan: PlanFile) -> Checked:
 
 
 def _cycles_across_plans(file: PlanFile, plan: Plan) -> list[Issue]:
-    from powerplan.storage.foreign import needs_in_cycles
-
     return [
         issue(
             "dependency_cycle",

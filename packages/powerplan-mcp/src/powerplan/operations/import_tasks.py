@@ -3,21 +3,23 @@
 import os
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict
+from typing import TypedDict
 from zlib import crc32
 
 from powerplan.edits.draft import Draft
 from powerplan.edits.guards import guard_links
 from powerplan.errors import PlanNotFound
+from powerplan.importing.links import LinkFitting
+from powerplan.importing.model import Export
+from powerplan.importing.naming import Naming
+from powerplan.importing.placing import Placing
 from powerplan.importing.removed import leave_out_removed, remember_import, removed_ids
+from powerplan.importing.sources import read_source
 from powerplan.operations.results import Written, written
 from powerplan.plan.parse import parse
 from powerplan.storage.editing import Edit, replace_whole, replacing
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.state_folder import StateFolder
-
-if TYPE_CHECKING:
-    from powerplan.importing.model import Export
 
 _NEW_PLAN = b"# Plan\n"
 
@@ -50,8 +52,6 @@ def import_tasks(
 
     `with_removed` also adds those that were imported before and have been removed from the plan.
     """
-    from powerplan.importing.sources import read_source
-
     export = read_source(source if isinstance(source, bytes) else Path(source), plan.clock())
     if not os.path.exists(plan.location) and (created := _create(plan, export)):
         return created
@@ -66,7 +66,7 @@ def import_tasks(
     return {**written(plan, result, f"imported {_described(result.value)}"), **result.value, "created": False}
 
 
-def _create(file: PlanFile, export: "Export") -> Imported | None:
+def _create(file: PlanFile, export: Export) -> Imported | None:
     """In one write, so that one undo takes it back. None if another call has made the plan meanwhile."""
     if not os.path.isdir(file.path.parent):
         raise PlanNotFound(f"There is no folder {file.path.parent}.", "Make it, then import again.")
@@ -86,12 +86,8 @@ def _create(file: PlanFile, export: "Export") -> Imported | None:
     return {**reply, **summary, "created": True}
 
 
-def _add(draft: Draft, export: "Export", state: StateFolder | None) -> tuple[_Summary, list[str]]:
+def _add(draft: Draft, export: Export, state: StateFolder | None) -> tuple[_Summary, list[str]]:
     """Gives the ids that it added, too. With `state`, what was removed after an earlier import stays out."""
-    from powerplan.importing.links import LinkFitting
-    from powerplan.importing.naming import Naming
-    from powerplan.importing.placing import Placing
-
     export = export.copy()  # A change may run twice.
     naming = Naming(draft.plan, export)
     naming.apply()

@@ -13,10 +13,11 @@ from powerplan.errors import UnreadablePlan
 from powerplan.plan.archive_format import is_archive, written_ids
 from powerplan.plan.iteration_names import phases_around
 from powerplan.plan.model import Plan, Section, Task
+from powerplan.plan.order.outline import Outline, label_key
 from powerplan.plan.parse import parse
 
 
-class Index(NamedTuple):
+class ArchiveIndex(NamedTuple):
     """All that most calls need, so that they do not parse the archive."""
 
     tasks: dict[str, str]
@@ -91,7 +92,7 @@ class Archive:
     """One version of the file. Nothing is read until it is asked for."""
 
     def __init__(
-        self, name: str, read: Callable[[], bytes], index: Callable[[], Index], version: object = None
+        self, name: str, read: Callable[[], bytes], index: Callable[[], ArchiveIndex], version: object = None
     ) -> None:
         self.name = name
         self.version = version
@@ -108,17 +109,15 @@ class Archive:
         return parse_archive(self._read())
 
     @cached_property
-    def index(self) -> Index:
+    def index(self) -> ArchiveIndex:
         return self._index()
 
     def is_done(self, name: str) -> bool:
-        """Of a task's id, or of a heading's label."""
+        """Whether the task with this id, or the heading with this label, is here and finished."""
         stamps = self.index.tasks.get(name)
         return "-" not in stamps if stamps else self.has_heading(name)
 
     def has_heading(self, label: str) -> bool:
-        from powerplan.plan.order.outline import label_key
-
         return label_key(label) in self._headings
 
     @cached_property
@@ -132,12 +131,12 @@ class Archive:
         return bool(stamps) and not _Counted(stamps).take(plan, task)
 
     def progress(self, plan: Plan) -> tuple[int, int]:
-        """Of those that are not in the plan too."""
+        """Tasks done, and all tasks, of those that are not in the plan too."""
         both = self._also_in(plan)
         return self.index.done - sum(each.state == "x" for each in both), self.index.total - len(both)
 
     def tasks_beside(self, plan: Plan) -> list[Task]:
-        """Those that `progress` counts: not in the plan too, and the later of two."""
+        """The tasks that `progress` counts: not in the plan too, and the later of two."""
         counted = {stamp for id in self.index.tasks for stamp in self._stamps(id)} - set(self._also_in(plan))
         tasks = {_stamp_of(self.content, task): task for task in self.content.tasks}
         return sorted((task for stamp, task in tasks.items() if stamp in counted), key=attrgetter("position"))
@@ -158,7 +157,7 @@ class Archive:
 
 
 def parse_archive(data: bytes) -> Plan:
-    """With the ids that its tasks had in the plan. They were settled there, so none is settled again."""
+    """Read an archive. Its tasks keep the ids that were settled in the plan."""
     content = parse(data)
     if not is_archive(data):
         raise UnreadablePlan("It is not a file that powerplan archive wrote.", "Rename it, or restore it.")
@@ -171,10 +170,8 @@ def parse_archive(data: bytes) -> Plan:
     return content
 
 
-def index_of(content: Plan) -> Index:
-    """An iteration that came back and was archived again stands twice. The later one counts."""
-    from powerplan.plan.order.outline import Outline
-
+def index_of(content: Plan) -> ArchiveIndex:
+    """Index an archive. Of an iteration that came back and was archived again, the later counts."""
     counted, replaced = _Counted(), []
     for section in content.sections:
         tasks = [task for task in content.tasks_in(section) if task.mark]
@@ -185,7 +182,7 @@ def index_of(content: Plan) -> Index:
         stamps.setdefault(stamp.id, []).append(str(stamp))
     for stamp in replaced:
         stamps.setdefault(stamp.id, [stamp.state])
-    return Index(
+    return ArchiveIndex(
         tasks={id: " ".join(each) for id, each in stamps.items()},
         headings=Outline(content, whole=True).keys,
         places=sorted({stamp.place for stamp in counted.stamps}),
@@ -209,13 +206,15 @@ def _place_of(plan: Plan, section: Section) -> str:
 
 
 def _checksum(plan: Plan, section: Section, text: str) -> str:
-    """With its phase, since each phase may have the same chore under the same subheading."""
+    """A text's checksum with its phase, since each phase may have the same chore under the same
+    subheading.
+    """
     phase = plan.derived(_phase_places).get(section, "")
     return f"{crc32((phase + text).encode()):x}"
 
 
 def is_title(plan: Plan, section: Section) -> bool:
-    """It stays in the plan, even if it is numbered like a phase."""
+    """Whether a section is the plan's title, which stays in the plan even if it is numbered like a phase."""
     return section is plan.sections[1] and section.heading.level == 1 and section.heading.text == plan.title
 
 

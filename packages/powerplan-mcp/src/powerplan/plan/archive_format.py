@@ -30,7 +30,7 @@ class Piece(NamedTuple):
 
     @property
     def key(self) -> bytes:
-        """git may change line endings, and a formatter the blank lines around it."""
+        """What it is compared by: git may change line endings, and a formatter the blank lines around it."""
         return self.data.replace(b"\r\n", b"\n").strip()
 
 
@@ -62,7 +62,7 @@ def read_contents(data: bytes) -> Contents:
 
 
 def written_ids(content: Plan) -> dict[int, str]:
-    """Those that the comments give, by position in the archive as it was parsed."""
+    """The ids that the comments give, by position in the archive as it was parsed."""
     found: dict[int, str] = {}
     for comment in _COMMENT.finditer(content.source):
         if comment[1]:
@@ -80,7 +80,7 @@ def link_line(name: str) -> str:
 
 
 def archive_link(plan: Plan) -> ArchiveLink | None:
-    """For `plan.derived`."""
+    """The line that links the plan to its archive. For `plan.derived`."""
     links = _LINK.finditer(plan.blocks.text) if b".archive.md" in plan.data else ()
     found = next((each for each in links if plan.literal_start(each.start()) is None), None)
     return ArchiveLink(found[1].decode(), found.start()) if found else None

@@ -20,7 +20,7 @@ class ForeignNeed(NamedTuple):
 
 
 def foreign_names(plan: Plan) -> list[str]:
-    """For `plan.derived`. Most plans that have `.md#` only link to a heading."""
+    """The plan's needs in other plans. For `plan.derived`."""
     if not re.search(_FOREIGN_NEED, plan.data):
         return []
     from powerplan.plan.order.written import is_foreign, references

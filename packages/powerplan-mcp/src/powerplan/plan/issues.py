@@ -28,7 +28,7 @@ _FENCE = pattern(rb"[ \t]*(`{3,}|~{3,}|<!--)")
 
 
 def merge_fix(plan: Plan) -> str:
-    """Our driver calls its side "ours", where git names a commit."""
+    """How to resolve the plan's conflict. Our driver calls its side "ours", where git names a commit."""
     return _EDIT_THE_CONFLICT if re.search(rb"(?m)^<{7,} ours\s*$", plan.blocks.text) else _INSTALL_THE_DRIVER
 
 
@@ -94,7 +94,7 @@ def _duplicate_ids(plan: Plan) -> Iterator[Issue]:
 
 
 def _left_open(plan: Plan) -> Iterator[Issue]:
-    """Under a heading that is marked complete, or ticked in an overview."""
+    """Open tasks under a heading that is marked complete, or ticked in an overview."""
     roles = ("closed", "checklist", "leftover")
     boxes = (box for box in order_of(plan).boxes.at.values() if box.role in roles and not box.optional)
     asides = (box.part.aside for box in boxes)
@@ -113,7 +113,10 @@ def _no_work(plan: Plan) -> Iterator[Issue]:
 
 
 def _unknown_boxes(plan: Plan) -> Iterator[Issue]:
-    """Among tasks any letter is meant as a box, but for spec-kit's [P]. Elsewhere it may be a citation."""
+    """Letters in a box.
+
+    Among tasks any is meant as one, but for spec-kit's [P]; elsewhere it may be a citation.
+    """
     for found in _LETTER_BOX.finditer(plan.blocks.text):
         start = found.start(1)
         is_meant = plan.section_at(start).total or found[1] in b"oOvV"

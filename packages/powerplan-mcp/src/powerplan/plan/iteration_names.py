@@ -33,7 +33,7 @@ def phases_around(sections: list[Section]) -> dict[Section, list[Section]]:
 
 
 def _empty_phases(phases: dict[Section, list[Section]]) -> list[Section]:
-    """Those that have no tasks yet. A heading that only repeats a phase's number is prose about it."""
+    """The phases that have no tasks yet. A heading that only repeats a phase's number is prose about it."""
     filled = {phase for section, around in phases.items() if section.total for phase in around}
     taken = {number.key for phase in filled if (number := phase.heading.number)}
     kinds = {(phase.heading.level, number.word) for phase in filled if (number := phase.heading.number)}

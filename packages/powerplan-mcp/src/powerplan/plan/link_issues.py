@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from planwork_core.errors import did_you_mean
 from powerplan.markdown.markers import stranded_marker
 from powerplan.markdown.task_line import DONE_MARKS
+from powerplan.plan.archive_format import archive_link
 from powerplan.plan.issue import Issue, issue
 from powerplan.plan.model import Plan
 from powerplan.plan.notes import notes_of
@@ -73,8 +74,6 @@ def _archive_faults(plan: Plan) -> Iterator[Issue]:
     archive = plan.archive
     if archive is None:
         return
-    from powerplan.plan.archive_format import archive_link
-
     if archive.index.problem and (link := plan.derived(archive_link)):
         message = f"The tasks in {archive.name} do not count. {archive.index.problem}"
         yield issue("bad_archive", plan.line_number(link.offset), message, "Restore it, or delete this line.")

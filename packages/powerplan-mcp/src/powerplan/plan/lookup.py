@@ -93,7 +93,7 @@ def _sections_by_name(plan: Plan) -> dict[str, list[Section]]:
 
 
 def _by_start_of_title(plan: Plan, wanted: str) -> list[Section]:
-    """ "Phase 1" is not a start of "Phase 10", nor "v0.1" of "v0.1.2"; "v1.0.0" is one of "v1.0.0-rc"."""
+    """The sections whose title starts so. "Phase 1" is no start of "Phase 10", nor "v0.1" of "v0.1.2"."""
     whole_words, part_words = {}, {}
     for name, sections in plan.derived(_sections_by_name).items():
         title = name if name.startswith(wanted) else re.sub(r"^\W+", "", name)

@@ -78,7 +78,7 @@ class Plan:
         return plan
 
     def is_met_elsewhere(self, need: str) -> bool:
-        """For a name that is no task or heading here."""
+        """Whether a need that names nothing here is met in another plan, or by work that has moved out."""
         if need in self.foreign:
             return self.foreign[need].state == "done"
         return self.archive is not None and self.archive.is_done(need)
@@ -130,7 +130,7 @@ class Plan:
         return max(work or unfinished, key=lambda each: (each.pending > 0, levels[each.heading.level]))
 
     def _is_no_work(self, section: Section) -> bool:
-        """Whether it is parked, or lists only criteria or the plan's phases."""
+        """Whether a section is parked, or lists only criteria or the plan's phases."""
         if section.heading.aside:
             return True
         if section.kind == "iteration" or section.heading.number or not self.phase_words:
@@ -146,7 +146,7 @@ class Plan:
 
     @cached_property
     def phase_words(self) -> set[str]:
-        """Those that number its headings, such as "phase"."""
+        """The words that number its headings, such as "phase"."""
         return {number.word for each in self.sections if (number := each.heading.number)} - {""}
 
     @cached_property
@@ -180,11 +180,11 @@ class Plan:
         return section.first + bisect_left(section.chapter.bullets, offset - section.start)
 
     def nested_in(self, task: Task) -> list[Task]:
-        """At any depth."""
+        """The entries nested in a task, at any depth."""
         return self.entries[task.position + 1 : self._entries_before(task.end)]
 
     def sections_between(self, start: int, end: int) -> list[Section]:
-        """Those whose heading starts in this range of `source`."""
+        """The sections whose heading starts in this range of `source`."""
         first, stop = (bisect_left(self.sections, offset, lo=1, key=_START) for offset in (start, end))
         return self.sections[first:stop]
 
@@ -230,11 +230,11 @@ class Plan:
         return self.blocks.text.rfind(b"\n", 0, offset) + 1
 
     def line_end(self, offset: int) -> int:
-        """Past the line's ending."""
+        """The offset past the ending of the line that holds `offset`."""
         return self.blocks.text.find(b"\n", offset) + 1 or len(self.source)
 
     def back_over(self, line: re.Pattern[bytes], offset: int, floor: int) -> int:
-        """Above all the lines before `offset` that match."""
+        """Go back from `offset` over all the lines that match, but not past `floor`."""
         while offset > floor and line.fullmatch(
             self.blocks.text, start := self.line_start(offset - 1), offset
         ):

@@ -24,7 +24,7 @@ _CHECKS = pattern(
 
 
 def why_no_work(plan: Plan) -> Issue | None:
-    """None if it has a task for an agent, done or not."""
+    """What keeps a run from finding work in a plan. None if it has a task for an agent, done or not."""
     if plan.archive:
         return None
     if not any(section.total for section in plan.sections):
@@ -59,7 +59,10 @@ def table_instead_of_tasks(plan: Plan) -> Issue | None:
 
 
 def _kind_of(item: Item, part: Part) -> str:
-    """ "work", "check" or "other". What is nested is of one kind with its parent, unless it is marked."""
+    """Whether a box is "work", a "check" or "other".
+
+    What is nested is like its parent, unless it is marked.
+    """
     if item.markers.assignee:
         return "other" if item.markers.assignee.casefold() == PERSON else "work"
     if item.parent and item.parent.mark:

@@ -60,7 +60,10 @@ def own_spans(plan: Plan, task: Task) -> list[tuple[int, int]]:
 
 
 def notes_of(plan: Plan, task: Task, *, with_body: bool = False) -> list[str]:
-    """As indented under the task, and without the outermost bullets. A step's body is not indented at all."""
+    """The lines under a task, without its margin and the outermost bullets.
+
+    `with_body` adds a step's unindented text.
+    """
     spans = own_spans(plan, task)
     lines = [line for span in spans for line in plan.text_between(*span).splitlines() if line.strip(" \t>")]
     notes = []

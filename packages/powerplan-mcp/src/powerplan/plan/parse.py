@@ -7,9 +7,9 @@ from itertools import islice
 
 from powerplan.errors import UnreadablePlan
 from powerplan.markdown.chapters import Chapter, read_chapters
-from powerplan.markdown.ids import settle_ids
 from powerplan.markdown.incremental import Blocks
 from powerplan.markdown.patterns import pattern
+from powerplan.markdown.settling import settle_ids
 from powerplan.plan.iteration_names import name_iterations
 from powerplan.plan.model import Framing, Plan, Section
 
@@ -46,7 +46,7 @@ def parse(data: bytes, earlier: Plan | None = None) -> Plan:
 
 
 def _limit_items(text: bytes) -> None:
-    """Before parsing, which is what would take the time and the memory. The cheapest test comes first."""
+    """Refuse too many items before parsing, which would take the time and the memory."""
     has_the_lines = len(text) > 2 * MAX_ITEMS and text.count(b"\n") > MAX_ITEMS
     if has_the_lines and next(islice(_ITEM_OR_HEADING.finditer(text), MAX_ITEMS, None), None):
         raise UnreadablePlan(

@@ -17,7 +17,7 @@ class _TaskBasics(TypedDict):
 
 
 class TaskRow(_TaskBasics, total=False):
-    """Markers appear only where the task has them; `for` too, which Python cannot name here."""
+    """A task as replies give it. It has only the markers that are set, `for` among them."""
 
     version: str | None
     iteration_title: str | None
@@ -66,7 +66,7 @@ class IterationRow(_IterationBasics, total=False):
 
 
 def task_row(task: Task, *, placed: bool = False) -> TaskRow:
-    """`placed` adds the version in which the index counts."""
+    """The row for a task. `placed` adds the version in which its index counts."""
     section = task.section
     item = task.item
     row: TaskRow = {

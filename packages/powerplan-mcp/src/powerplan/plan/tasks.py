@@ -96,7 +96,7 @@ class Section:
         return not self.pending and (phase == "closed" or (phase is None and self.total > 0))
 
     def line_of(self, position: int) -> int:
-        """Of one of its entries."""
+        """The line of one of its entries."""
         nth = position - self.first
         return self.line + self.chapter.block_lines[nth] + self.chapter.items[nth].line
 
@@ -150,7 +150,7 @@ class Task:
 
     @property
     def index(self) -> int:
-        """From 1 within its section."""
+        """Its place in its section, from 1."""
         return self.position - self.section.first + 1
 
     @property
@@ -159,7 +159,7 @@ class Task:
 
     @property
     def end(self) -> int:
-        """Past the last line that belongs to it, nested tasks included."""
+        """The offset past the last line that belongs to it, nested tasks included."""
         return self.bullet + self.item.size
 
     def __repr__(self) -> str:
@@ -211,7 +211,7 @@ class Entries(Sequence[Task]):
 
 
 class TasksById(Mapping[str, Task]):
-    """Most calls look up an id or two, for which a scan is quicker and smaller than an index."""
+    """Tasks by id. Most calls look up an id or two, for which a scan is quicker and smaller than an index."""
 
     def __init__(self, entries: Entries, ids: list[str], former: Callable[[], list[str]]) -> None:
         self._entries = entries
@@ -228,7 +228,7 @@ class TasksById(Mapping[str, Task]):
         return dict(zip(self._former(), count(), strict=False))
 
     def position(self, id: str) -> int | None:
-        """Of the task that has this id now."""
+        """The position of the task that has this id now."""
         self._scans += 1
         if self._scans > _MOST_SCANS:
             return self._positions.get(id)

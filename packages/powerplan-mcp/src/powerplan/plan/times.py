@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import time
+from datetime import datetime
 
 from planwork_core.errors import InvalidArgument
 from powerplan.markdown.patterns import pattern
@@ -15,9 +16,7 @@ _SECONDS = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
 def moment(text: str) -> float | None:
-    """An ISO date or time. One without a zone is local."""
-    from datetime import datetime
-
+    """Read an ISO date or time as seconds. One without a zone is local."""
     # Python 3.10 reads no Z, no nanoseconds and no offset without a colon.
     plain = re.sub(r"\.[0-9]+", "", text.strip().upper()).replace("Z", "+00:00")
     plain = re.sub(r"(?<=:[0-9]{2})([+-][0-9]{2})([0-9]{2})$", r"\1:\2", plain)
@@ -28,7 +27,7 @@ def moment(text: str) -> float | None:
 
 
 def start_of(since: str, now: float) -> float:
-    """A day has 24 hours here, unlike a day of work in `[cost:]`."""
+    """The moment that `since` names. A day has 24 hours here, unlike a day of work in `[cost:]`."""
     text = since.strip().lower()
     if ago := _AGO.fullmatch(text):
         return max(now - float(ago[1]) * _SECONDS[ago[ago.lastindex or 0]], 0)

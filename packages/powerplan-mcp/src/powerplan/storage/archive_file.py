@@ -16,7 +16,7 @@ from zlib import crc32
 from planwork_core.errors import PlanworkError, as_refusal
 from planwork_core.files import replace_file
 from powerplan.errors import Stale, UnreadablePlan
-from powerplan.plan.archive import Archive, Index, index_of, parse_archive
+from powerplan.plan.archive import Archive, ArchiveIndex, index_of, parse_archive
 from powerplan.plan.archive_format import is_archive, new_head, read_contents
 from powerplan.plan.model import Plan
 from powerplan.storage.files import read_bytes
@@ -48,21 +48,21 @@ def _existing(path: str) -> bytes:
     return data
 
 
-def _index(plan_path: str, path: str) -> Index:
+def _index(plan_path: str, path: str) -> ArchiveIndex:
     try:
         data, folder = _existing(path), StateFolder(Path(plan_path))
         with suppress(ValueError, TypeError, OSError):
             digest, *fields = json.loads(folder.read(_index_name(folder)))
             if digest == _digest(data):
-                return Index(*fields)
+                return ArchiveIndex(*fields)
         index = index_of(parse_archive(data))
     except (PlanworkError, OSError) as error:
-        return Index({}, [], [], problem=as_refusal(error).message)
+        return ArchiveIndex({}, [], [], problem=as_refusal(error).message)
     remember_index(folder, data, index)
     return index
 
 
-def remember_index(folder: StateFolder, data: bytes, index: Index) -> None:
+def remember_index(folder: StateFolder, data: bytes, index: ArchiveIndex) -> None:
     """It only saves time. Outside a repository, a read leaves no new folder beside the plan."""
     with suppress(PlanworkError, OSError):
         if folder.checkout:

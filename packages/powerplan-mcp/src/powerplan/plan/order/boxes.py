@@ -226,7 +226,7 @@ def _read_sign(box: Box) -> None:
 
 
 def is_checklist_item(item: Item) -> bool:
-    """A signature, or an id that a tool only wrote down, is no marker of its own."""
+    """Whether it is nested, with no label or marker of its own. A signature or a hashed id is none."""
     markers = item.markers
     if item.parent is None or item.parent.mark is None or (item.label and not markers.id):
         return False
@@ -238,7 +238,7 @@ def is_checklist_item(item: Item) -> bool:
 
 
 def _is_container(box: Box) -> bool:
-    """With a checklist of its own it is work, since that would go to nobody."""
+    """Whether it only stands for its subtasks. With a checklist it is work, since that would go to nobody."""
     if any(child.role == "checklist" for child in box.children):
         return False
     # "2.0" and "Task 2" also stand for 2.1 and 2.2.

@@ -14,7 +14,7 @@ _CAREFUL_ROUNDS = 4
 
 
 def break_cycles(graph: Graph, stuck: Iterable[int]) -> list[list[int]]:
-    """Gives the knots that are left, since all their links are equally strong or written."""
+    """Drop the weaker links of each cycle. Gives the knots that are left, whose links are equally strong."""
     knots = graph.knots(stuck)
     for weak in (IMPLIED, SAID):
         for _ in range(_CAREFUL_ROUNDS):
@@ -60,7 +60,7 @@ def _is_against_the_grain(graph: Graph, node: int, link: Link) -> bool:
 
 
 def _place(graph: Graph, node: int) -> int:
-    """The position of a task, of the first under a heading, or of the last in a group."""
+    """Where a node stands: at a task, at the first task under a heading, or at the last in a group."""
     while gate := graph.gates.get(node):
         if gate.part:
             return gate.part.first

@@ -113,7 +113,7 @@ class Implied:
                     self.of_box[box] = [*self.of_box[box], Link(parent.position, "numbered")]
 
     def order_waves(self, plan: Plan, waves: Waves) -> None:
-        """In place of `order_tasks`."""
+        """Order the tasks by Kiro's waves, in place of `order_tasks`."""
         run = Run(self._graph)
         positions = [[task.position for task in map(plan.by_id.get, ids) if task] for ids in waves.ids]
         listed = {position for wave in positions for position in wave}
@@ -136,7 +136,7 @@ class Implied:
 
 
 def _work_in(boxes: Sequence[Box]) -> Iterator[Box]:
-    """Each comes after the subtasks that it waits for, and before its optional ones."""
+    """The work among these boxes, each after the subtasks that it waits for and before its optional ones."""
     for box in boxes:
         yield from _work_in([child for child in box.children if not child.optional])
         if box.role in ("work", "started"):

@@ -10,7 +10,7 @@ from powerplan.plan.order.written import is_foreign, needs_of
 
 
 def open_needs(plan: Plan, task: Task, ticked_too: Sequence[Task] = ()) -> list[str]:
-    """The graph is built only for a need that may be met without a tick: a container or a heading."""
+    """The names among a task's needs that are not met, if the tasks in `ticked_too` were done."""
     return [name for name in needs_of(plan, task.markers) if is_open(plan, name, ticked_too)]
 
 

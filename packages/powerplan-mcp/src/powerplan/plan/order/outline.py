@@ -57,7 +57,7 @@ class Part:
 
     @property
     def is_phase(self) -> bool:
-        """`[needs:]` makes one of any heading that is no version."""
+        """Whether it is numbered, or has `[needs:]` and is no version."""
         heading = self.heading
         return self.number is not None or (heading.kind == "other" and bool(heading.markers.needs))
 
@@ -78,7 +78,10 @@ class Part:
             self.aside = ("closed", self)
 
     def read_sign(self) -> None:
-        """What is not meant for now is parked, so that it holds nothing up."""
+        """Read why a run would leave it alone.
+
+        What is not meant for now is parked, so that it holds nothing up.
+        """
         if self.parent is None or (self.aside and not self.parent.sign):
             return
         # The title of the plan names the project, which may well be about approvals.
@@ -177,12 +180,12 @@ class Outline:
 
     @property
     def has_phases(self) -> bool:
-        """That a word numbers."""
+        """Whether a word numbers any heading."""
         return bool(self.words or self._by_shape)
 
     @property
     def keys(self) -> list[str]:
-        """Of the labels that `namesakes` answers to."""
+        """The keys of the labels that `namesakes` answers to."""
         return list(self._named)
 
     def find(self, label: str, near: Part) -> Part | None:
@@ -202,7 +205,7 @@ class Outline:
         return under
 
     def is_finished_version(self, label: str) -> bool:
-        """Such a heading may have been left out."""
+        """Whether this is the label of a finished version, whose heading may have been left out."""
         return label.casefold() in self._finished_versions
 
     @cached_property

@@ -31,7 +31,7 @@ class ProseLinks:
         """For the start of a range of labels, the end and the gate of the last range from there."""
 
     def links(self) -> dict[int | Part, list[Link]]:
-        """By the position or the heading that waits."""
+        """The links, by the position or the heading that waits."""
         has_labels = self._outline.has_phases
         for box in self._boxes.at.values():
             has_labels |= box.item.label is not None
@@ -112,7 +112,7 @@ class ProseLinks:
         return self._graph.gate(Gate("group", far_end=far_end), [Link(node, "member") for node in nodes])
 
     def _holding(self, target: int | Part, subject: int | Part | None) -> list[int]:
-        """Words about what a task is part of, or about itself, are no edge."""
+        """The nodes to wait for. Words about what a task is part of, or about itself, give none."""
         boxes, target = self._boxes, self._worker_of(target)
         box = boxes.at.get(subject) if isinstance(subject, int) else None
         if isinstance(target, Part):

@@ -69,7 +69,7 @@ class Ranking:
         return self._usual_cost if cost is None else cost
 
     def key(self, position: int) -> tuple[bool, int, float, float, int]:
-        """The lowest is the best."""
+        """What ready tasks are sorted by. The lowest is the best."""
         box = self._boxes[position]
         rate = 0.0
         if self._has_values:
@@ -81,7 +81,7 @@ class Ranking:
 
 
 def _own_priority(box: Box | None) -> int:
-    """A subtask without one has its parent's."""
+    """A task's priority before it inherits any. A subtask without one has its parent's."""
     while box and box.item.markers.priority is None:
         box = box.parent
     return USUAL_PRIORITY if box is None else box.item.markers.priority or 0

@@ -18,7 +18,10 @@ _LONGEST_CYCLE_SHOWN = 20
 
 
 class Order:
-    """Holds only what is open, so a long history costs little. Get one from `order_of`."""
+    """What each open box is, and what it waits for.
+
+    It leaves out finished versions. Get one from `order_of`.
+    """
 
     def __init__(
         self, plan: Plan, reopened: Container[int], unattended: bool = False, *, whole: bool = False
@@ -72,13 +75,15 @@ class Order:
 
     @cached_property
     def sections_with_work(self) -> dict[Section, None]:
-        """In the file's order."""
+        """The sections that have required work, in the file's order."""
         boxes = self.boxes.at.values()
         return dict.fromkeys(box.part.section for box in boxes if box.role == "work" and not box.optional)
 
     @cached_property
     def open_boxes(self) -> list[Box]:
-        """In the file's order, without checklists, and without containers whose work is over."""
+        """The open boxes in the file's order, without checklists, and without containers whose work is
+        over.
+        """
         return [
             box
             for position, box in self.boxes.at.items()
@@ -142,14 +147,14 @@ class Order:
         return gate is None or gate.kind in ("heading", "unknown")
 
     def cycle_in(self, knot: list[int], start: int | None = None) -> str:
-        """In words."""
+        """A cycle through a knot, in words."""
         first = min(knot) if start is None else start
         names = [self.name(node) for node in self.graph.cycle_through(first, knot) if self.is_named(node)]
         return " → ".join(names if len(names) <= _LONGEST_CYCLE_SHOWN else [*names[:10], "…", *names[-9:]])
 
 
 def order_of(plan: Plan, reopened: frozenset[int] = frozenset(), *, unattended: bool = False) -> Order:
-    """The tasks at the positions in `reopened` count as open although they are ticked.
+    """The plan's order. The tasks at the positions in `reopened` count as open although they are ticked.
 
     `unattended` is a run's reading: a manual check counts as `[for: human]`, and future work as parked.
     """

@@ -25,7 +25,7 @@ class Edge(NamedTuple):
 
 
 def needs_of(plan: Plan, markers: Markers) -> list[str]:
-    """`[needs: none]` names nothing."""
+    """The names that a task or a heading needs. `[needs: none]` names nothing."""
     names = (each for name in markers.needs for each in _ids_or_label(plan, name))
     return [name for name in names if name.lower() != "none" or name in plan.by_id]
 
@@ -53,7 +53,7 @@ def unreadable(markers: Markers) -> list[MarkerFault]:
 
 
 def references(plan: Plan) -> list[Edge]:
-    """Those of all tasks' and headings' markers."""
+    """The edges of all tasks' and headings' markers."""
     marked = plan.entries.where(lambda item: item.markers.needs or item.markers.excludes)
     return [edge for task in marked for edge in written_edges(plan, task)] + heading_edges(plan)
 
@@ -68,7 +68,7 @@ def heading_edges(plan: Plan) -> list[Edge]:
 
 
 def all_headings(plan: Plan) -> Iterator[tuple[Heading, int]]:
-    """With their lines."""
+    """All headings, with their lines."""
     for section in plan.sections:
         yield section.heading, section.line
         for each in section.chapter.subheadings:
@@ -76,7 +76,7 @@ def all_headings(plan: Plan) -> Iterator[tuple[Heading, int]]:
 
 
 def unknown_references(plan: Plan) -> list[Edge]:
-    """Within this plan and its archive."""
+    """The edges that name nothing in this plan or its archive."""
     missing = [edge for edge in plan.derived(references) if not _is_known(plan, edge)]
     if not missing:
         return []
