@@ -91,6 +91,8 @@ def scale(options):
             first = (time.perf_counter() - start) * 1000
             (read,) = medians(partial(client.call, "show_miniplan"), rounds=5)
             (write,) = medians(toggler(client, version="v0.0.1", task="Step 2:"), rounds=5)
+            for tool in ("check_plan", "next_task", "export", "list_iterations"):
+                client.call(tool)
             figures.append((first, read, write, peak_megabytes(client.process.pid)))
     names = ("First read (ms)", "Read (ms)", "Write (ms)", "Peak memory (MB)")
     targets = (*["about 10 times"] * 3, f"under 250 MB: {verdict(figures[1][3] < 250)}")

@@ -585,6 +585,7 @@ DOCUMENTS = {
     "bare numbers": ("# P\n## Risks\n### 1. Slow\n## Changes\n### 1. A\n### 2. B\n", ["A", "B"]),
     "numbers in phases": ("## Fase 1\n### 1.1 A\n### 1.2 B\n## Fase 2: C\nText.\n", ["A", "B", "C"]),
     "no numbers": ("## Context\nWhy.\n## Changes\n### B\n### A\n### Notes\n## Out of scope\n", ["B", "A"]),
+    "steps under the context": ("## Context\nWhy.\n### Step 1: A\n### Step 2: B\n", ["A", "B"]),
     "one title twice": ("## Phase 1\n### 1. Test\n## Phase 2\n### 1. Test\n", ["Test", "Test"]),
     "todos": (
         "---\nname: Cache\noverview: Faster: much\ntodos:\n"

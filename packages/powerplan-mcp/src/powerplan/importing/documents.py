@@ -94,6 +94,9 @@ def _read_headings(plan: Plan, name: str) -> Export:
 def _steps_in(outline: Outline) -> list[Part]:
     """Headings such as "Step 1"; else those with a bare number; else those under one such as "Changes"."""
     numbered = [step for part in outline.root.children for step in _numbered(part)]
+    if not numbered:  # They may stand straight under "Context".
+        steps = filter(_is_one_piece, outline.parts)
+        numbered = [each for each in steps if sum(map(_is_one_piece, each.upward())) == 1]
     worded = [step for step in numbered if any(each.number and each.number.word for each in step.upward())]
     lists = (
         part for part in outline.parts if part.heading.level > 1 and _STEPS.fullmatch(part.heading.title)
@@ -108,9 +111,12 @@ def _numbered(part: Part) -> Iterator[Part]:
     """The innermost numbered headings. A step or a task is one piece of work, whatever it holds."""
     if not _is_work(part):
         return
-    is_whole = part.number and part.number.word in ("step", "task")
-    inner = [] if is_whole else [step for child in part.children for step in _numbered(child)]
+    inner = [] if _is_one_piece(part) else [step for child in part.children for step in _numbered(child)]
     yield from inner or ([part] if part.number else [])
+
+
+def _is_one_piece(part: Part) -> bool:
+    return part.number is not None and part.number.word in ("step", "task")
 
 
 def _is_work(part: Part) -> bool:

@@ -11,7 +11,7 @@ import yaml
 from powerplan.importing.fields import BadExport, Fields, bad
 
 MOST_CHARACTERS = 100_000
-MOST_NESTING = 200
+MOST_NESTING = 1_000
 
 FRONT_MATTER = re.compile(r"\s*---[ \t]*(\n.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
 
@@ -31,7 +31,7 @@ def read_yaml(text: str, place: str) -> Fields:
     It also takes `assignee: @ada` and `title: Console: skip rows`, which YAML does not.
     """
     if len(text) > MOST_CHARACTERS or len(_NESTING.findall(text)) > MOST_NESTING:
-        raise bad(place, f"its YAML has over {MOST_CHARACTERS:,} characters or {MOST_NESTING} brackets")
+        raise bad(place, f"its YAML has over {MOST_CHARACTERS:,} characters or {MOST_NESTING:,} brackets")
     text = _PEOPLE.sub(lambda people: _BARE_NAME.sub(r"'\g<0>'", people[0]), text)
     with suppress(BadExport):
         return _load(text, place)
