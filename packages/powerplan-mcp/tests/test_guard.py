@@ -112,7 +112,8 @@ def edited(path, old, new):
 
 @pytest.mark.parametrize("path", SUITES)
 def test_a_deleted_test_file(judge, path):
-    assert judge({path: SUITES[path]}, {path: None}) == {path: "is a test file, and is deleted"}
+    reason = 'loses the tests "totals", "rates"' if path in (RS, JAVA) else "is a test file, and is deleted"
+    assert judge({path: SUITES[path]}, {path: None}) == {path: reason}
 
 
 @pytest.mark.parametrize("path", SUITES)
@@ -239,6 +240,11 @@ def test_ordinary_work_on_tests(judge, path, old, new):
 def test_tests_may_be_divided_among_files(judge):
     first, _, second = SUITES[PY].partition("class")
     assert judge({PY: SUITES[PY]}, {PY: first, "tests/test_tax.py": f"class{second}"}) == {}
+
+
+def test_tests_that_share_a_line(judge):
+    line = "it('a', () => a()); it('b', () => b());"
+    assert judge({TS: line}, {TS: line.replace("it('b'", "it.skip('b'")}) == {TS: 'skips the test "b"'}
 
 
 def test_one_of_two_namesakes_is_missed(judge):

@@ -91,6 +91,9 @@ class _Source:
 
     def tests(self, path: str) -> Iterator[FoundTest]:
         tests = self._blocks(self._language.test)
+        for nth, following in enumerate(tests[1:]):  # Several may share a line.
+            tests[nth] = tests[nth]._replace(end=min(tests[nth].end, following.head.start()))
+            tests[nth + 1] = following._replace(top=max(following.top, tests[nth].end))
         others = self._blocks(self._language.block) if tests else []
         skips, shared, skipping_helpers = self._marks_by_block(self._language.skip, tests, others)
         focused, _, _ = self._marks_by_block(self._language.focus, tests, others)

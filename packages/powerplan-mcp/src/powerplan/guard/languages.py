@@ -11,7 +11,8 @@ _TRIPLE_QUOTED = "|".join(rf"{quotes}(?:\\.|[^\\])*?(?:{quotes}|\Z)" for quotes 
 _CHARACTER = r"'(?:\\[^'\n]{1,9}|\\'|[^'\\\n])'"
 _SLASH_COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _TEST_FOLDER = r"(?:^|/)(?:tests?|specs?|__tests__|e2e)/"
-_ARGUMENTS = r"\((?:[^()]|\([^()]*\))*\)"
+_ARGUMENTS = r"\((?:[^()]|" * 4 + r"\([^()]*\)" + r")*\)" * 4
+"""With brackets five deep."""
 
 
 class Language(NamedTuple):
@@ -61,7 +62,7 @@ JAVASCRIPT = Language(
     ),
     block=r"(?<![\w.$])(?:[xf]?describe|x?context|suite|test\.describe)[.(]|\bfunction (?P<helper>\w+)",
     skip=(
-        r"\b(?:it|test|describe|context|suite|this|t|ctx)(?:\.\w+)*"
+        r"\b(?:it|test|describe|context|suite|this|t|ctx)(?:\.\w+){0,3}"
         r"\.(?:skip|skipIf|runIf|todo|fixme|fails|failing)\b|(?<![\w.$])x(?:it|test|describe|context)[.(]"
         r"|[\"'`], *\{[^{}\n]*\b(?:skip|todo) *: *(?!false)\S|^process\.exit\(0?\)"
     ),
@@ -82,7 +83,7 @@ RUST = Language(
     comment=_SLASH_COMMENT,
     string=rf'\br(?P<hashes>#*)".*?(?:"(?P=hashes)|\Z)|"(?:\\.|[^"\\])*"|{_CHARACTER}',
     test=(
-        r"#\[(?:\w+::)*(?:\w*test|test_case)\b[^\]]*\](?:\s*#\[[^\]]*\])*"
+        r"#\[(?:\w+::)*(?:\w*test|test_case)\b[^\]]*\](?:\s*#\[[^\]]*\]){0,200}"
         r"\s*(?:pub\S* )?(?:async )?fn (?P<name>\w+)"
     ),
     block=r"^[ \t]*(?:#\[[^\]\n]*\] *)*(?:pub\S* )?mod \w+",

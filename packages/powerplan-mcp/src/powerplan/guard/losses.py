@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterator
 from itertools import pairwise
 
 from powerplan.guard.difference import Difference
-from powerplan.guard.finding import FoundTest, may_hold_tests, tests_in
+from powerplan.guard.finding import FoundTest, is_test_file, may_hold_tests, tests_in
 
 _MOST_NAMED = 3
 _ALIKE = 0.5
@@ -40,7 +40,7 @@ def lost_tests(difference: Difference) -> Iterator[tuple[str, str]]:
         if harm := _harm(test, successors.get(test)):
             harmed[test.path, harm].append(test.name)
     for (path, harm), names in harmed.items():
-        if harm == "loses" and difference.after(path) is None:
+        if harm == "loses" and difference.after(path) is None and is_test_file(path):
             yield path, "is a test file, and is deleted"
         else:
             yield path, f"{harm} {_listed(names)}"
