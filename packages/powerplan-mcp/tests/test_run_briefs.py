@@ -94,7 +94,7 @@ def test_a_spec_kit_task(tmp_path, saved):
     ] == [
         "Do this task from specs/001-feeds/tasks.md.",
         "Task T001: [US1] Add the model (FR-002–FR-003)\n  keep it small",
-        "Where it stands in the plan:\n  ## Phase 1: Feeds\n"
+        "Its headings, the nearest first:\n  ## Phase 1: Feeds\n"
         "  **Independent Test**: post a feed, then list it",
         "Documents:\n  specs/001-feeds/spec.md\n  specs/001-feeds/plan.md\n  docs/sketch.md\n"
         "  .specify/memory/constitution.md\n  specs/001-feeds/contracts/api.yaml",
@@ -176,6 +176,7 @@ def test_context_is_cut_to_fit_and_every_part_keeps_a_share(tmp_path):
 def test_the_tasks_own_text_and_the_situation_are_never_cut(tmp_path):
     brief = crowded(tmp_path, "".join(f"  - point {n}\n" for n in range(900)))
     assert brief.count("point") == 900
+    assert "spec.md" in brief
     assert "é" * 1200 in brief
 
 

@@ -16,6 +16,8 @@ from powerplan.team.brief import Brief, brief_of
 from powerplan.team.readiness import Readiness
 
 _MOST_BYTES = 5900
+_ROOM_BESIDE_LONG_TASKS = 1200
+"""Tasks that pass the limit by themselves still need their documents."""
 _LONGEST_DIFF = 60_000
 _LONGEST_PREAMBLE = 5000
 _OWN_KEYS = ("notes", "checklist", "subtasks", "files")
@@ -100,6 +102,7 @@ def _composed(
     own = list(_own_texts(tasks, briefs))
     passages = [each for each in _context(readiness, tasks, briefs, "\n".join(own), setting) if each.lines]
     room = _MOST_BYTES - _size("\n\n".join([opening, *own, *closing]))
+    room = room if room > 0 else _ROOM_BESIDE_LONG_TASKS
     return "\n\n".join(filter(None, [opening, *own, *_fitted(passages, room), *closing])) + "\n"
 
 
@@ -124,7 +127,7 @@ def _context(
     goals = (
         f"Goal: {goal}" for each in briefs if (goal := each.get("goal")) and goal not in "\n".join(prose)
     )
-    yield _Passage("Where it stands in the plan:", [*_distinct(goals), *prose])
+    yield _Passage("Its headings, the nearest first:", [*_distinct(goals), *prose])
 
     preamble = plan.text_between(0, plan.line_start(plan.entries.at(0).bullet))[:_LONGEST_PREAMBLE]
     mentions = "\n".join([own, *prose, preamble])
