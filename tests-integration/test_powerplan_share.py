@@ -133,7 +133,7 @@ def test_a_damaged_ref_refuses_claims_until_share_restores_it(remote, damage):
     git(remote, "update-ref", *(("-d", name) if damage == "deleted" else (name, before)))
     for _ in range(2):
         assert "powerplan share" in refusal(NotShared, powerplan.claim_task, ada).hint
-    powerplan.share(ada)
+    powerplan.share(ada, resume=True)
     assert claim(clone(remote, "bo")) == "t1"
 
 
@@ -222,7 +222,7 @@ def test_nonsense_on_the_remote_refuses_claims_and_spoils_nothing_here(remote, c
     assert "something other than" in refusal(NotShared, powerplan.claim_task, first).message
     assert "sent to the team later" in powerplan.complete_task(first, "t1")["warning"]
     git(remote, "update-ref", "-d", record_ref(remote)[0])
-    powerplan.share(first)
+    powerplan.share(first, resume=True)
     assert claim(clone(remote, "bo")) == "t2"
 
 

@@ -317,7 +317,7 @@ def test_a_task_that_was_finished_and_archived_on_a_branch_lands(branches):
     archive(other, "v0.1.2")
     merge(plan, other)
     powerplan.next_task(plan)
-    assert "delta" in [event["task"] for event in plan.look().store.history() if event["kind"] == "landed"]
+    assert "delta" in [event.task for event in plan.store(plan.state()).history() if event.kind == "landed"]
 
 
 def test_a_landing_merges_an_edit_with_what_the_trunk_has_archived(branches):

@@ -110,7 +110,7 @@ def test_losing_the_state_loses_only_claims_and_undo(tmp_path, damage):
 def test_state_from_a_newer_version_is_refused_but_the_plan_can_be_read(tmp_path):
     plan = plan_file(tmp_path, agent="ada")
     powerplan.claim_task(plan)
-    Path(plan.state().file("format")).write_text("3\n")
+    Path(plan.state().file("format")).write_text("4\n")
     for operation in (powerplan.claim_task, powerplan.next_task, powerplan.undo, powerplan.log):
         assert "newer powerplan" in refusal(UnusableState, operation, plan).message
     assert "Alpha" in powerplan.show_miniplan(plan)

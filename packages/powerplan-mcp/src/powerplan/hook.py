@@ -29,7 +29,7 @@ def miniplan_for(event: HookEvent) -> str | None:
 
     # Without the agent: renewing its claims could wait for the lock.
     file = PlanFile(found.path)
-    plan = file.read()
+    plan = file.check_in()
     if plan.current is None:
         return None
     lead = f"The current iteration in {file.location}, which the powerplan tools read and change:"

@@ -44,11 +44,11 @@ def archived_cards(plan: Plan) -> dict[Section, list[Card]]:
 
 def unseen_work(record: RecordView, worktrees: Worktrees) -> dict[str, Event]:
     """By origin, the last that happened to each task that another checkout has added and taken up."""
-    found = {}
+    found: dict[str, Event] = {}
     for origin, entry in record.ledger.entries.items():
-        is_unmerged = entry.outcome and not (entry.is_spent or entry.outcome.get("on_trunk"))
+        is_unmerged = entry.outcome and not (entry.is_on_trunk or entry.outcome.on_trunk)
         event = entry.claim or entry.question or (entry.outcome if is_unmerged else None)
-        if not event or event["kind"] not in _STATES or record.is_here(event) or record.find(origin):
+        if not event or event.kind not in _STATES or record.is_here(event) or record.find(origin):
             continue
         if entry.claim or entry.question or _may_yet_arrive(record, worktrees, event):
             found[origin] = event
@@ -63,8 +63,8 @@ def cards_from_elsewhere(
 
 
 def _may_yet_arrive(record: RecordView, worktrees: Worktrees, outcome: Event) -> bool:
-    archive, checkout, branch = record.plan.archive, record.folder.checkout, outcome["branch"]
-    if archive and outcome["task"] in archive.index.tasks:
+    archive, checkout, branch = record.plan.archive, record.folder.checkout, outcome.branch
+    if archive and outcome.task in archive.index.tasks:
         return False
     if checkout and branch and record.is_in_this_clone(outcome):
         return refs.tip(checkout, refs.BRANCHES + branch) is not None
@@ -72,8 +72,8 @@ def _may_yet_arrive(record: RecordView, worktrees: Worktrees, outcome: Event) ->
 
 
 def _card_of(file: PlanFile, record: RecordView, worktrees: Worktrees, origin: str, event: Event) -> Card:
-    kind, act = event["kind"], worktrees.act(event)
-    card = Card(id=event["task"], text=event.get("words", ""), state=_STATES[kind], group=ELSEWHERE, line=0)
+    kind, act = event.kind, worktrees.act(event)
+    card = Card(id=event.task, text=event.words, state=_STATES[kind], group=ELSEWHERE, line=0)
     if checkout := worktrees.checkout_of(event):
         with suppress(PlanworkError, OSError):
             copy = file.load(record.folder.copy_in(checkout), record.plan, follow_needs=False)

@@ -15,8 +15,8 @@ from powerplan.plan.notes import notes_of
 from powerplan.plan.order.boxes import is_checklist_item
 from powerplan.plan.order.ranking import USUAL_PRIORITY
 from powerplan.plan.order.written import needs_of
-from powerplan.storage.record.events import Event
-from powerplan.storage.record.ledger import Entry
+from powerplan.storage.record.entry import Entry
+from powerplan.storage.record.events import Event, FailedAttempt
 from powerplan.team.brief import all_notes
 from powerplan.team.readiness import Readiness
 from powerplan.team.standing import Obstacle, Standing, State
@@ -128,7 +128,7 @@ class Cards:
         if held_by := [each.task for each in standing.obstacles if each.kind in _HELD_BY]:
             card["held_by"] = held_by
         if standing.claim:
-            card["claim"] = self._worktrees.act(standing.claim.event)
+            card["claim"] = self._worktrees.act(standing.claim)
         elif lapse := self._readiness.survey.lapsed.get(task.position):
             card["lapse"] = self._worktrees.act(lapse)
         if standing.state == "failed":
@@ -156,6 +156,12 @@ class Cards:
 def _attempt_that_failed(entry: Entry) -> Event | None:
     """A run notes its last attempt, with a log, and then fails the task under no name."""
     failure, last = entry.outcome, entry.notes[-1] if entry.notes else None
-    if failure and last and failure["kind"] == "failed" and not failure["agent"] and "log" in last:
-        return last if 0 <= failure["time"] - last["time"] < _SECONDS_TO_GIVE_UP else None
+    if (
+        failure
+        and last
+        and failure.kind == "failed"
+        and not failure.agent
+        and isinstance(last, FailedAttempt)
+    ):
+        return last if 0 <= failure.time - last.time < _SECONDS_TO_GIVE_UP else None
     return None

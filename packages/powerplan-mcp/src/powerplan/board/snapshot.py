@@ -20,9 +20,10 @@ from powerplan.plan.issues import find_issues
 from powerplan.plan.iteration_names import phases_around
 from powerplan.plan.model import Plan, Section
 from powerplan.plan.no_work import table_instead_of_tasks
+from powerplan.storage.outside.losses import missing_in
 from powerplan.storage.plan_file import PlanFile
 from powerplan.team.readiness import Readiness
-from powerplan.team.survey import Survey
+from powerplan.team.reconciling import surveyed
 from powerplan.team.timeline import is_in_hours
 
 _MOST_WARNINGS = 5
@@ -38,9 +39,9 @@ def take_snapshot(file: PlanFile) -> Snapshot:
 def glance(file: PlanFile) -> Readiness:
     """Nothing that it notices is stored: a board also sees the files that an editor has only half saved."""
     file = file.as_agent(None)
-    look = file.look_in(file.state())
-    refuse_conflict(look.plan)
-    return Readiness(Survey(file, look), None)
+    record = file.catch_up(file.state())
+    refuse_conflict(record.plan)
+    return Readiness(surveyed(file, record), None)
 
 
 def needed_plans(file: PlanFile, readiness: Readiness) -> dict[str, Readiness]:
@@ -133,7 +134,7 @@ def _phase_labels(plan: Plan) -> dict[Section, str]:
 
 def _warnings(readiness: Readiness) -> Iterator[str]:
     plan = readiness.plan
-    if missing := len(readiness.survey.look.missing()):
+    if missing := len(missing_in(readiness.record.losses)):
         changes = "1 change is" if missing == 1 else f"{missing} changes are"
         yield f"{changes} missing since the file was saved from an older read. Run powerplan recover."
     if plan.archive and plan.archive.index.problem:

@@ -7,7 +7,7 @@ from pathlib import Path
 from planwork_core.discovery import Checkout
 from planwork_core.git.refs import head_of
 from powerplan.board.shapes import Act
-from powerplan.storage.record.events import Event
+from powerplan.storage.record.events import Claim, Event, Lapse, Settlement
 from powerplan.storage.record.view import RecordView
 
 
@@ -25,26 +25,27 @@ class Worktrees:
         return self._names.get(place) or Path(place).name
 
     def checkout_of(self, event: Event) -> Checkout | None:
-        return self._checkouts.get(event["checkout"]) if self._record.is_in_this_clone(event) else None
+        return self._checkouts.get(event.checkout) if self._record.is_in_this_clone(event) else None
 
     def act(self, event: Event) -> Act:
-        checkout, branch = self.checkout_of(event), event["branch"]
-        if checkout and event["kind"] == "claimed":
+        checkout, branch = self.checkout_of(event), event.branch
+        if checkout and event.kind == "claimed":
             branch = head_of(checkout).branch  # Agents often claim first and branch afterwards.
-        worktree = self.name(str(checkout.root)) if checkout else event["where"]
+        worktree = self.name(str(checkout.root)) if checkout else event.where
         if not self._record.is_in_this_clone(event):
             worktree = f"the clone {worktree}"
         act = Act(
-            agent=event["agent"],
+            agent=event.agent,
             worktree=None if self._record.is_here(event) else worktree,
             branch=branch,
         )
-        if "after" not in event:  # Of an edit by hand, the record knows only when it was noticed.
-            act["since"] = event["time"]
-        if "until" in event:
-            act["until"] = event["until"]
-        if "note" in event:
-            act["text"] = event["note"]
+        if not isinstance(event, Settlement) or event.after is None:
+            # Of an edit by hand, the record knows only when it was noticed.
+            act["since"] = event.time
+        if isinstance(event, Claim | Lapse):
+            act["until"] = event.until
+        if event.note:
+            act["text"] = event.note
         return act
 
     def by_hand(self, place: str, signer: str | None) -> Act:

@@ -9,9 +9,9 @@ from typing import Any
 
 from planwork_core.git.refs import head_of
 from powerplan.errors import UnusableState
-from powerplan.plan.parse import parse
+from powerplan.storage.carrying import rewrite_as_git
 from powerplan.storage.editing import replacing, swap
-from powerplan.storage.outside.seen import Seen, save_seen
+from powerplan.storage.outside.last_version import LastVersion, save_last_version
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.checked_json import checked_bytes, checked_fields
 from powerplan.storage.state_folder import short_hash
@@ -61,17 +61,12 @@ class PlanSwap:
         self.keep()
 
     def _carry(self, before: bytes, after: bytes, remember: Callable[[bytes, bytes], None]) -> None:
-        with replacing(self._file) as (folder, _):
-            look = self._file.look_in(folder)
-            look.save()
-            old = look.plan.data
+        def change(old: bytes) -> bytes:
             new = carried(before, old, after)
             remember(old, new)
-            if new != old:
-                # In this order, a kill in between cannot look like a tick by hand.
-                seen = look.seen._replace(witness=None)
-                save_seen(folder, seen, parse(new, look.plan), look.record.head, look.record.now)
-                swap(self._file, folder, old, new)
+            return new
+
+        rewrite_as_git(self._file, change)
 
 
 def carried(before: bytes, edited: bytes, after: bytes) -> bytes:
@@ -91,7 +86,7 @@ def start_afresh(file: PlanFile, data: bytes | None) -> None:
     with replacing(file) as (folder, old):
         if new := data or old:
             plan = file.session.plans.parse(file.location, new)
-            save_seen(folder, Seen(), plan, head_of(folder.checkout), file.clock())
+            save_last_version(folder, LastVersion(), plan, head_of(folder.checkout), file.clock())
             if new != old:
                 file.path.parent.mkdir(parents=True, exist_ok=True)
                 swap(file, folder, old, new)

@@ -25,9 +25,9 @@ from powerplan.landing.trunk_branch import TrunkBranch
 from powerplan.landing.worktree import Worktree
 from powerplan.plan.model import Task
 from powerplan.storage.editing import Edit
-from powerplan.storage.record.events import Event
+from powerplan.storage.record.events import Claim
 from powerplan.storage.record.view import DEFAULT_MINUTES, RecordView
-from powerplan.team.landed import finish_landed
+from powerplan.team.reconciling import surveyed
 
 _ATTEMPTS = 5
 _REPORT_SECONDS = 2
@@ -49,7 +49,7 @@ class Landing:
         self._file = worktree.file
         self._swap = PlanSwap(worktree.file)
         self._began = self._reported = time.monotonic()
-        self._reservations: list[Event] = []
+        self._reservations: list[Claim] = []
 
     def recover(self) -> list[str]:
         """After a kill. Gives the origins of the tasks that it had landed."""
@@ -128,12 +128,14 @@ class Landing:
 
     def _commit_tick(self, origins: list[str], tick: Tick, message: str | None) -> list[Task]:
         worktree = self._worktree
-        draft = Edit(self._file.look())
+        draft = Edit(self._file.reconciled())
         refuse_conflict(draft.plan)
         tasks = self._find(draft.record, origins)
         tick(draft, tasks)
         outcome = draft.finish()
-        self._reservations = [event for event in draft.record.news if event.get("reserved")]
+        self._reservations = [
+            event for event in draft.record.news if isinstance(event, Claim) and event.reserved
+        ]
         self._announce(origins)
         self._swap.make(outcome.before.data, outcome.after.data, origins=origins, parent=worktree.head)
         if outcome.hunks:
@@ -152,7 +154,8 @@ class Landing:
                 if not task.done or entry.kind == "reopened":
                     if agent and not entry.claim:
                         record.claim(task, agent, DEFAULT_MINUTES * 60)
-                    record.settle("reopened", task, agent, signer=agent or "", **details)
+                    record.settle("reopened", task, agent, signer=agent or "", heads=details.get("heads"))
+                    vars(record.news[-1]).update(details)
 
         self._file.edit("land_task", change)
 
@@ -222,7 +225,7 @@ class Landing:
                 worktree.run("update-ref", "-m", "land_task", "HEAD", facts["merge"], head)
             self._swap.keep()
             return list(facts["origins"])
-        record = self._file.look().record
+        record = self._file.reconciled()
         is_reopened = any(record.ledger.entry(each).kind == "reopened" for each in facts["origins"])
         if facts["old"] == facts["new"] or not is_reopened:
             self._swap.keep()
@@ -240,11 +243,11 @@ class Landing:
 
     def _finish(self, edit: Edit, origins: list[str], merge: str) -> None:
         record = edit.record
-        finish_landed(record, lambda commit: commit == merge)
+        surveyed(self._file, record)
         edit.subjects = [task for each in origins if (task := record.find(each))]
         for event in self._reservations:
-            if step := record.find(event["name"]):
-                record.claim(step, event["agent"] or "", event["seconds"], reserved=True)
+            if step := record.find(event.name):
+                record.claim(step, event.agent or "", event.seconds, reserved=True)
 
     def _meanwhile(self, doing: str) -> None:
         if self._call.cancelled.is_set():
@@ -252,4 +255,4 @@ class Landing:
         if time.monotonic() - self._reported > _REPORT_SECONDS:
             self._reported = time.monotonic()
             self._call.progress(self._reported - self._began, None, doing)
-            self._file.read()  # That renews the claim.
+            self._file.check_in()  # That renews the claim.

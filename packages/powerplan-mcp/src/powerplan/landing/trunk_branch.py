@@ -29,8 +29,8 @@ def trunk_of(worktree: Worktree) -> TrunkBranch:
 
 def shared_remote(worktree: Worktree) -> str | None:
     """The remote that has the team record, if it is shared."""
-    remote = LocalStore(worktree.folder, worktree.file.session.readings).read().summary.remote
-    return remote["name"] if remote else None
+    remote = LocalStore(worktree.folder, worktree.file.session.records).read().summary.sharing
+    return remote.name if remote else None
 
 
 class TrunkBranch:
@@ -74,7 +74,7 @@ class TrunkBranch:
 
     def has_tick(self, record: RecordView, task: Task) -> bool:
         plan = Repository.of(self._worktree.file, record.folder).plan_at(self.tip, record.plan)
-        theirs = record.find(record.origin(task), plan) if plan else None
+        theirs = record.find(record.task_key(task), plan) if plan else None
         return bool(theirs and theirs.done)
 
     def checked_out(self) -> Checkout | None:

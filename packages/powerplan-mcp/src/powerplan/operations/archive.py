@@ -17,6 +17,7 @@ from powerplan.storage.archive_file import read_archive, remember_index, write_a
 from powerplan.storage.editing import Edit
 from powerplan.storage.places import ARCHIVE_SUFFIX
 from powerplan.storage.plan_file import PlanFile
+from powerplan.team.reconciling import surveyed
 from powerplan.team.survey import Survey
 
 
@@ -47,7 +48,7 @@ def archive(
         _refuse_during_a_run(edit)
         name = content.archive.name if content.archive else plan.path.stem + ARCHIVE_SUFFIX
         path = plan.path.with_name(name)
-        parts, kept = _choose(content, Survey(plan, edit.look), version)
+        parts, kept = _choose(content, surveyed(plan, edit.record), version)
         if parts:
             _store(edit, path, parts)
             cut(edit, parts, path.name)

@@ -1,9 +1,7 @@
 """Checking a plan."""
 
-from contextlib import suppress
 from typing import TypedDict
 
-from planwork_core.errors import PlanworkError
 from powerplan.operations.results import missing_changes
 from powerplan.plan.issue import Issue, issue
 from powerplan.plan.issues import find_issues
@@ -26,10 +24,10 @@ class Checked(TypedDict):
 
 def check_plan(plan: PlanFile) -> Checked:
     """Find faults, such as duplicate versions, unknown ids and cycles, each with its line and fix."""
-    content = plan.read()
+    content = plan.check_in()
     issues = [each.copy() for each in content.derived(find_issues)]
     issues += _cycles_across_plans(plan, content) if content.foreign else []
-    issues += _missing_changes(plan)
+    issues += [issue("missing_changes", 1, *missing)] if (missing := missing_changes(plan)) else []
     done, total = content.progress
     return {
         "ok": not issues,
@@ -54,11 +52,3 @@ def _cycles_across_plans(file: PlanFile, plan: Plan) -> list[Issue]:
         )
         for edge in needs_in_cycles(file, plan)
     ]
-
-
-def _missing_changes(plan: PlanFile) -> list[Issue]:
-    with suppress(PlanworkError, OSError):
-        if plan.state().check_format():
-            plan.look()
-    missing = missing_changes(plan)
-    return [issue("missing_changes", 1, *missing)] if missing else []

@@ -7,7 +7,6 @@ from planwork_core.tools import Call
 from powerplan.errors import Claimed, NotReady
 from powerplan.operations.next_task import Solved, behind, solve
 from powerplan.operations.results import Written, written
-from powerplan.operations.share import require_joined
 from powerplan.operations.task_arguments import Selection
 from powerplan.plan.model import Task
 from powerplan.storage.editing import Edit
@@ -17,8 +16,8 @@ from powerplan.team.brief import Brief, brief_of
 from powerplan.team.budget import BudgetPlan, problem_of
 from powerplan.team.readiness import Readiness
 from powerplan.team.reasons import reason_for
+from powerplan.team.reconciling import surveyed
 from powerplan.team.scope import Scope
-from powerplan.team.survey import Survey
 from powerplan.team.waiting import why_none
 
 _EXACT_ATTEMPTS = 3
@@ -108,8 +107,7 @@ def _claim(plan: PlanFile, request: _Request, call: Call | None) -> ClaimResult:
     attempt = 0
 
     def take(edit: Edit) -> tuple[Readiness, Task | str]:
-        require_joined(edit.look)
-        readiness = Readiness(Survey(plan, edit.look), agent)
+        readiness = Readiness(surveyed(plan, edit.record), agent)
         if named:
             chosen: Task | str = _named(plan, edit, readiness, version, named, force)
         else:

@@ -43,11 +43,11 @@ def find_task(
     if state not in (None, *STATES):
         raise InvalidArgument(f"state is {state!r}.", f"Pass one of {', '.join(STATES)}.")
     if state == "archived":
-        return _in_archive(plan.read(), text or "", tag, offset, limit)
+        return _in_archive(plan.check_in(), text or "", tag, offset, limit)
     if state or holder:
         content, found, row = _by_standing(plan, wanted and text, state, holder)
     else:
-        content, row = plan.read(), _match_row
+        content, row = plan.check_in(), _match_row
         found = _by_text(content, wanted and text)
         if _is_archived_id(content, (text or "").strip()):
             return _in_archive(content, text or "", tag, offset, limit)

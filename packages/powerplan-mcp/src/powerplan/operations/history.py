@@ -46,7 +46,7 @@ def log(
     """Who changed what, newest first, in all worktrees."""
     check_page(limit=limit)
     start = start_of(since, plan.clock()) if since else 0
-    plan.read()
+    plan.check_in()
     folder = plan.state()
     recent = (entry for entry in journal.newest_first(folder) if entry["time"] >= start)
     entries = islice(

@@ -13,6 +13,7 @@ from powerplan.plan.model import Task
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.record.events import FailedAttempt
 from powerplan.storage.record.notes import unwritten_notes
 from powerplan.storage.record.view import DEFAULT_MINUTES
 from powerplan.team.actions import finish
@@ -74,7 +75,7 @@ def land_task(
         except (CheckFailed, MergeConflict) as failure:
             _keep_open(plan, trunk, origin, failure)
             raise
-    landed = plan.look().record.find(origin)
+    landed = plan.reconciled().find(origin)
     assert landed
     is_checked = bool(worktree.settings.check)
     unchecked = "" if is_checked else "; nothing was checked, since git config powerplan.check is not set"
@@ -102,9 +103,9 @@ def ticking(file: PlanFile, note: str | None, *, checklist: bool) -> "Tick":
         record = edit.record
         for task in tasks:
             outcome = record.entry(task).outcome
-            if task.done and outcome and outcome["kind"] == "finished" and not record.is_here(outcome):
+            if task.done and outcome and outcome.kind == "finished" and not record.is_here(outcome):
                 raise NotReady(
-                    f"Task {task.id} was finished by {outcome['agent'] or 'somebody else'} meanwhile.",
+                    f"Task {task.id} was finished by {outcome.agent or 'somebody else'} meanwhile.",
                     "Your work is committed here. To land it all the same, call reopen_task first.",
                 )
             for line in unwritten_notes(record, task):
@@ -119,34 +120,34 @@ def _chosen(file: PlanFile, edit: Edit, name: str | None, recovered: list[str]) 
     """The origin of the task to land."""
     record = edit.record
     if name and name.strip():
-        return record.origin(_named(file, edit, name))
+        return record.task_key(_named(file, edit, name))
     if recovered:
         return recovered[0]
     if file.agent is None:
         raise InvalidArgument("Without an agent id, there is no claim to land.", "Pass agent, or task.")
     if len(record.held_by(file.agent)) != 1:
-        from powerplan.team.survey import Survey
+        from powerplan.team.reconciling import surveyed
 
-        Survey(file, edit.look)  # It notices what has landed meanwhile.
+        surveyed(file, edit.record)  # It notices what has landed meanwhile.
     held = record.held_by(file.agent)
     if len(held) > 1:
         raise Ambiguous(f"You hold {', '.join(held)}.", "Pass one as task.")
     if held:
-        return record.origin(edit.plan.by_id[held[0]])
+        return record.task_key(edit.plan.by_id[held[0]])
     # Else the last one that the agent has completed here.
     for origin, entry in reversed(record.ledger.entries.items()):
         event = entry.outcome
-        is_own = event and event["agent"] == file.agent and record.is_here(event)
-        if is_own and entry.kind == "finished" and not entry.is_spent and record.find(origin):
+        is_own = event and event.agent == file.agent and record.is_here(event)
+        if is_own and entry.kind == "finished" and not entry.is_on_trunk and record.find(origin):
             return origin
     raise NotFound(f"{file.agent} holds no claim.", "Call claim_task first, or pass task.")
 
 
 def _named(file: PlanFile, edit: Edit, name: str) -> Task:
     from powerplan.team.reasons import reason_for
-    from powerplan.team.survey import Survey
+    from powerplan.team.reconciling import surveyed
 
-    survey = Survey(file, edit.look)
+    survey = surveyed(file, edit.record)
     (task,) = Selection(file, edit, None, [(name, None)]).tasks
     edit.record.require_free(task, file.agent)
     standing = survey.held.get(task.position)
@@ -164,7 +165,7 @@ def _keep_open(file: PlanFile, trunk: "TrunkBranch", origin: str, failure: NotLa
         if task is None:
             return
         outcome = record.entry(task).outcome
-        is_own_finish = outcome and outcome["kind"] == "finished" and record.is_here(outcome)
+        is_own_finish = outcome and outcome.kind == "finished" and record.is_here(outcome)
         if task.done and is_own_finish and not trunk.has_tick(record, task):
             edit.rewrite(task, edit.line(task)._replace(mark=" "))
             record.settle("reopened", task, file.agent, was_here=True)
@@ -173,7 +174,9 @@ def _keep_open(file: PlanFile, trunk: "TrunkBranch", origin: str, failure: NotLa
         if isinstance(failure, CheckFailed):
             # The output may hold secrets, so only the log's name goes to the team.
             log = Path(str(failure.details["log"])).name
-            record.add("noted", task, file.agent, note=f"{failure.message} Log: {log}", log=log)
+            record.add(
+                FailedAttempt(**record.about(task, file.agent), note=f"{failure.message} Log: {log}", log=log)
+            )
 
     if not any(file.load().conflict_lines()):
         file.edit("land_task", change)

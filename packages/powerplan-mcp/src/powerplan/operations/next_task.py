@@ -91,8 +91,8 @@ def next_task(
         reply["you_hold"] = held
     if warning := " ".join((*(missing_changes(plan) or ()), *behind(readiness))):
         reply["warning"] = warning
-    if remote := readiness.record.remote:
-        reply["as_of"] = f"The team's record as it was {max(plan.clock() - remote['time'], 0):.0f} s ago."
+    if sharing := readiness.record.sharing:
+        reply["as_of"] = f"The team's record as it was {max(plan.clock() - sharing.time, 0):.0f} s ago."
     return reply
 
 

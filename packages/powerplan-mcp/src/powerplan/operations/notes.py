@@ -12,11 +12,12 @@ from powerplan.plan.notes import notes_of, signed_in, signed_line
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.record.events import Note
+from powerplan.team import questions
 from powerplan.team.brief import Brief, brief_of
-from powerplan.team.questions import open_questions
 from powerplan.team.readiness import Readiness
 from powerplan.team.reasons import describe
-from powerplan.team.survey import Survey
+from powerplan.team.reconciling import surveyed
 
 
 class TaskBrief(TypedDict):
@@ -52,28 +53,26 @@ def add_note(
             _answer(plan, edit, noted, note)
         else:
             edit.note(noted, signed_line("note", plan.agent, plan.clock(), note))
-            edit.record.add("noted", noted, plan.agent, note=note)
+            edit.record.add(Note(**edit.record.about(noted, plan.agent), note=note))
         return noted
 
     result = plan.edit("add_note", change)
-    if not answer and result.look.record.entry(result.value).question:
+    if not answer and result.record.entry(result.value).question:
         result.warnings.append("Its question is still open. To answer that, pass answer=true.")
     message = "answered 1 question" if answer else "added 1 note"
     return {**written(plan, result, message), "task": task_row(result.outcome.now(result.value), placed=True)}
 
 
 def _answer(file: PlanFile, edit: Edit, task: Task, text: str) -> None:
-    question = open_questions(Survey(file, edit.look)).get(task.position)
+    question = questions.open_questions(surveyed(file, edit.record)).get(task.position)
     if question is None:
         raise NotReady(f"Task {task.id} has no open question.", "Leave answer out to add a note.")
     asked = edit.record.entry(task).question
     if asked is None:
-        asked = edit.record.add("asked", task, question.agent, note=question.text, of="")
+        asked = questions.ask(edit.record, task, question.agent, question.text)
     if ("asked", question.text) not in [
         (line.verb, line.text) for line in signed_in(notes_of(edit.plan, task))
     ]:
-        edit.note(task, signed_line("asked", question.agent, asked["time"], question.text))
+        edit.note(task, signed_line("asked", question.agent, asked.time, question.text))
     edit.note(task, signed_line("answer", file.agent, file.clock(), text))
-    edit.record.add(
-        "answered", task, file.agent, of=asked["key"], note=text, candidate=asked.get("candidate")
-    )
+    questions.answer(edit.record, task, asked, file.agent, text)

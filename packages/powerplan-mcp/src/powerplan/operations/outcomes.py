@@ -52,14 +52,14 @@ def reopen_task(
     force: bool = False,
 ) -> TasksUpdated:
     """Untick tasks, or let failed ones be tried again. Name them as in complete_task."""
-    from powerplan.team.survey import Survey
+    from powerplan.team.reconciling import surveyed
 
     wanted = selectors(task, index, expect, tasks, indexes)
 
     def change(edit: Edit) -> Selection:
         selection = Selection(plan, edit, version, wanted)
         edit.subjects = selection.tasks
-        survey = None if all(map(is_settled, selection.tasks)) else Survey(plan, edit.look)
+        survey = None if all(map(is_settled, selection.tasks)) else surveyed(plan, edit.record)
         for each in selection.tasks:
             edit.mark(each, cleared_status(each) | plan.agent_marker)
             if each.done or each.mark == "-":
@@ -75,11 +75,11 @@ def _record_reopening(file: PlanFile, edit: Edit, task: Task, survey: "Survey | 
     record, checkout = edit.record, edit.folder.checkout
     outcome = record.entry(task).outcome
     heads = [record.head.commit]
-    if outcome and outcome["branch"] and checkout:
-        heads.append(refs.tip(checkout, refs.BRANCHES + outcome["branch"]))
+    if outcome and outcome.branch and checkout:
+        heads.append(refs.tip(checkout, refs.BRANCHES + outcome.branch))
     signer = None
-    if outcome and outcome["kind"] != "reopened":
-        signer = outcome["agent"] or ""
+    if outcome and outcome.kind != "reopened":
+        signer = outcome.agent or ""
     elif survey and not is_settled(task):
         signer = survey.signer_elsewhere(task)
     record.settle("reopened", task, file.agent, heads=heads, signer=signer, was_here=is_settled(task))

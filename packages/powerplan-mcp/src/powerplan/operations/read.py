@@ -47,7 +47,7 @@ def show_miniplan(
     """One iteration as it is in the file, between its neighbours' headings. Start here."""
     if before < 0 or after < 0:
         raise InvalidArgument("before and after count headings, from 0.", "Pass 0 to leave them out.")
-    content = plan.read()
+    content = plan.check_in()
     holder, target = _find(content, version) if version and version.strip() else (content, content.current)
     if target is None:
         return NO_ITERATION + "\n"
@@ -65,7 +65,7 @@ def show_miniplan(
 
 def show_current_iteration(plan: PlanFile) -> str:
     """The current iteration as a checklist to show the user."""
-    content = plan.read()
+    content = plan.check_in()
     if content.current is None:
         return NO_ITERATION + "\n"
     plan.session.shown.saw_section(plan, content, content.current)
@@ -74,13 +74,13 @@ def show_current_iteration(plan: PlanFile) -> str:
 
 def show_plan(plan: PlanFile) -> str:
     """A few lines of overall progress."""
-    content = plan.read()
+    content = plan.check_in()
     return views.overview(content, plan.location, plan.path.name, team_lines(plan, content))
 
 
 def get_current_iteration(plan: PlanFile) -> CurrentIteration:
     """The current iteration's goal, progress and tasks, with their ids."""
-    content = plan.read()
+    content = plan.check_in()
     if content.current is None:
         return {"current": None, "error": NO_ITERATION}
     row = _with_tasks(plan, content, content.current)
@@ -90,7 +90,7 @@ def get_current_iteration(plan: PlanFile) -> CurrentIteration:
 
 def get_iteration(plan: PlanFile, version: Version) -> IterationRow:
     """One iteration's goal, progress and tasks, with their ids."""
-    content = plan.read()
+    content = plan.check_in()
     holder, section = _find(content, version)
     if content.archive and holder is not content:
         row = _iteration(holder, section)
@@ -104,13 +104,15 @@ def list_iterations(plan: PlanFile, filter: Literal["open", "complete", "all"] =
     if filter not in ("open", "complete", "all"):
         raise InvalidArgument(f"filter is {filter!r}.", "Pass open, complete or all.")
     unwanted = {"open": True, "complete": False}.get(filter)
-    rows = [row.copy() for row in plan.read().derived(_iteration_rows) if row["is_complete"] is not unwanted]
+    rows = [
+        row.copy() for row in plan.check_in().derived(_iteration_rows) if row["is_complete"] is not unwanted
+    ]
     return {"filter": filter, "count": len(rows), "iterations": rows}
 
 
 def get_backlog(plan: PlanFile) -> Backlog:
     """Backlog items. Their ids work in update_task, remove_task and move_task."""
-    content = plan.read()
+    content = plan.check_in()
     backlog: Backlog = {"sections": [], "items": [], "count": 0, "tasks": []}
     for section in content.backlogs:
         plan.session.shown.saw_section(plan, content, section)

@@ -13,7 +13,7 @@ from powerplan.plan.model import Plan
 from powerplan.plan.parse import parse
 from powerplan.storage import journal
 from powerplan.storage.editing import Edit
-from powerplan.storage.outside.losses import Loss
+from powerplan.storage.outside.losses import Loss, missing_in
 from powerplan.storage.plan_file import PlanFile
 
 
@@ -26,15 +26,15 @@ def recover(plan: PlanFile, dismiss: Annotated[bool, "Leave them out for good"] 
     from powerplan.merging.merge import merge_plans
 
     def change(edit: Edit) -> tuple[list[str], list[str]]:
-        changes = [journal.described(entry) for entry in edit.look.missing()]
+        changes = [journal.described(entry) for entry in missing_in(edit.record.losses)]
         data, backups = edit.plan.data, []
-        for loss in [] if dismiss else edit.look.losses.values():
+        for loss in [] if dismiss else edit.record.losses:
             merged = merge_plans(_as_read(loss), data, loss.plan.encode(), prefer="ours")
             data = merged.data
             if merged.conflicts:
                 backups.append(edit.folder.file(journal.back_up(edit.folder, loss.plan.encode())))
         _replace(edit, parse(data, edit.plan))
-        edit.look.dismiss_losses()
+        edit.record.losses = []
         edit.restores, edit.summary = True, "; ".join(changes)
         return changes, backups
 

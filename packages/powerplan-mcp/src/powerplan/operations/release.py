@@ -12,6 +12,7 @@ from powerplan.plan.notes import notes_of, signed_line
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
+from powerplan.team import questions
 from powerplan.team.actions import give_back
 
 
@@ -44,7 +45,7 @@ def release_task(
         give_back(plan, edit, released, note, failed=failed)
         if ask:
             edit.note(released, signed_line("asked", plan.agent, plan.clock(), ask))
-            edit.record.release(released, plan.agent, "asked", ask)
+            questions.ask(edit.record, released, plan.agent, ask)
         if said := ask or note:
             edit.summary = f"{released.words[:100]}: {said}"
         return released

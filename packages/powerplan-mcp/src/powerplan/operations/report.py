@@ -7,15 +7,25 @@ from heapq import merge
 from typing import Literal, NamedTuple, TypedDict
 
 from powerplan.plan.times import in_utc, start_of
-from powerplan.storage.look import Look
 from powerplan.storage.plan_file import PlanFile
-from powerplan.storage.record.events import Event
+from powerplan.storage.record.events import (
+    Claim,
+    Event,
+    FailedAttempt,
+    Failure,
+    Finish,
+    Lapse,
+    Question,
+    Release,
+    Renewal,
+    Reopening,
+    Reply,
+    Spending,
+)
+from powerplan.storage.record.view import RecordView
 from powerplan.team.readiness import Readiness
 
-Kind = Literal["finished", "failed", "asked", "released", "lapsed", "reopened"]
-
-RUN_STOPPED = "The run was stopped."
-"""How `run` starts its note on an attempt that it ended itself."""
+DeedKind = Literal["finished", "failed", "asked", "released", "lapsed", "reopened"]
 
 
 class _DeedRowBasics(TypedDict):
@@ -57,16 +67,27 @@ class AgentReport(Figures):
     """Finished, and taken back since."""
 
 
+class TaskSpending(TypedDict):
+    id: str
+    tokens: int
+    cost_usd: float | None
+    """None where no agent has reported a price."""
+
+
 class Report(Figures):
     since: str
     until: str
     shared_as_of: str | None
     """When a shared record was last fetched."""
+    tokens: int
+    cost_usd: float | None
+    spending: list[TaskSpending]
+    """Of the agents that runs have started, whatever came of it."""
     agents: list[AgentReport]
 
 
 class _Deed(NamedTuple):
-    kind: Kind | None
+    kind: DeedKind
     agent: str | None
     time: float
     row: DeedRow
@@ -76,130 +97,122 @@ def report(plan: PlanFile, since: str = "7d", by: str | None = None) -> Report:
     """What each agent finished, failed and asked, how long it took, and estimates against actual times."""
     now = plan.clock()
     start = start_of(since, now)
-    Readiness.of(plan)  # It records the ticks and landings that no call has noticed yet.
-    look = plan.look()
-    story = _Story(look)
-    for event in _history(plan, look):
-        story.add(event)
+    record = Readiness.of(plan).record  # That stores the ticks that no call has noticed yet.
+    events = _history(plan, record)
+
+    def is_wanted(each: _Deed | Event) -> bool:
+        return each.time >= start and (not by or each.agent == by)
+
+    story = _Story()
+    spent: dict[str, list[Spending]] = {}
+    for event in events:
+        key = record.ledger.task_key(event.name)
+        story.add(key, event)
+        if isinstance(event, Spending) and is_wanted(event):
+            spent.setdefault(key, []).append(event)
     by_agent: dict[str | None, list[_Deed]] = {}
-    for deed in story.deeds:
-        if deed.kind and deed.time >= start and (not by or deed.agent == by):
-            by_agent.setdefault(deed.agent, []).append(deed)
+    for deed in filter(is_wanted, story.deeds):
+        by_agent.setdefault(deed.agent, []).append(deed)
     agents = [_agent_report(agent, deeds) for agent, deeds in by_agent.items()]
     agents.sort(key=lambda each: (-len(each["finished"]), each["agent"] or ""))
-    finished = [row for each in agents for row in each["finished"]]
-    remote = look.record.remote
+    spending = [
+        TaskSpending(
+            id=own[-1].task,
+            tokens=sum(each.tokens for each in own),
+            cost_usd=_total_price(each.cost_usd for each in own),
+        )
+        for own in spent.values()
+    ]
     return {
         "since": in_utc(start),
         "until": in_utc(now),
-        "shared_as_of": in_utc(remote["time"]) if remote else None,
-        **_figures(finished),
+        "shared_as_of": in_utc(record.sharing.time) if record.sharing else None,
+        **_figures(row for each in agents for row in each["finished"]),
+        "tokens": sum(row["tokens"] for row in spending),
+        "cost_usd": _total_price(row["cost_usd"] for row in spending),
+        "spending": spending,
         "agents": agents,
     }
 
 
-def _history(file: PlanFile, look: Look) -> list[Event]:
+def _total_price(prices: Iterable[float | None]) -> float | None:
+    known = [price for price in prices if price is not None]
+    return round(sum(known), 6) if known else None
+
+
+def _history(file: PlanFile, record: RecordView) -> list[Event]:
     """A shared record has others' events; the local log has those from before it, and those not yet sent."""
-    local = look.store.history()
-    if not look.record.remote:
-        return local
+    store = file.store(record.folder)
+    if not record.sharing:
+        return store.history()
     from powerplan.storage.record.remote import RemoteStore
 
-    shared = {event["key"]: event for event in RemoteStore(look.store, file.clock).history()}
-    own = [event for event in local if event["key"] not in shared]
+    shared = {event.key: event for event in RemoteStore(store, file.clock).history()}
+    own = [event for event in store.history() if event.key not in shared]
     # Each keeps its order: a landing's events are dated back, and clocks differ.
-    return list(merge(own, shared.values(), key=lambda event: event["time"]))
+    return list(merge(own, shared.values(), key=lambda event: event.time))
 
 
 class _Story:
     """Events, oldest first, as the deeds that they amount to."""
 
-    def __init__(self, look: Look) -> None:
-        self._origin = look.record.ledger.origin
+    def __init__(self) -> None:
         self.deeds: list[_Deed] = []
-        self._claims: dict[str, Event] = {}
+        self._claims: dict[str, Claim] = {}
         self._words: dict[str, str] = {}
         self._last: dict[str, int] = {}
-        """For each task, where in `deeds` the end of its latest attempt is."""
-        self._questions: dict[str, DeedRow] = {}
+        """For each task, where in `deeds` its finish or the end of its latest attempt is."""
+        self._questions: dict[str | None, DeedRow] = {}
 
-    def add(self, event: Event) -> None:
-        task, kind = self._origin(event["name"]), event["kind"]
-        if "words" in event:
-            self._words[task] = event["words"]
-        if kind == "claimed":
-            self._claimed(task, event)
-        elif kind == "reopened":
-            self._reopened(task, event)
-        elif kind == "answered" and event.get("of") in self._questions:
-            self._questions[event["of"]]["answer"] = event.get("note", "")
-        elif kind == "released" and "log" in event:
-            self._attempt_ended(task, event)
-        elif kind in ("finished", "failed", "asked", "released", "lapsed"):
-            self._ended(task, kind, event)
-
-    def _last_kind(self, task: str) -> Kind | None:
-        return self.deeds[self._last[task]].kind if task in self._last else None
-
-    def _claimed(self, task: str, event: Event) -> None:
-        held = self._claims.get(task)
-        if not held or held["agent"] != event["agent"] or held.get("reserved"):
-            self._claims[task] = event
-        if self._last_kind(task) != "finished":
-            self._last.pop(task, None)
-
-    def _reopened(self, task: str, event: Event) -> None:
-        """A landing also reopens its task, to keep the tick from counting until the check has passed."""
-        if self._last_kind(task) == "finished" and "merge" not in event:
-            at = self._last[task]
-            self.deeds[at] = self.deeds[at]._replace(kind="reopened")
-        elif self._last_kind(task) == "failed":
-            del self._last[task]
-        if task in self._claims and self._claims[task]["time"] == event["time"]:
-            del self._claims[task]  # The landing made that claim, so it says nothing of the work.
-
-    def _attempt_ended(self, task: str, event: Event) -> None:
-        """`run` says why, after the release, question or failure that ended the attempt."""
-        note = event.get("note", "")
-        if self._last_kind(task) in ("asked", "failed") or note.startswith(RUN_STOPPED):
-            return
-        if self._last_kind(task) != "released":
-            self._ended(task, "failed", event)
-        at = self._last[task]
-        self.deeds[at] = self.deeds[at]._replace(kind="failed", row={**self.deeds[at].row, "note": note})
-
-    def _forget_release(self, task: str, question: Event) -> None:
-        """Asking gives the task back, which is no deed of its own."""
-        if self._last_kind(task) == "released" and self.deeds[self._last[task]].time == question["time"]:
-            self.deeds[self._last[task]] = self.deeds[self._last[task]]._replace(kind=None)
-
-    def _ended(self, task: str, kind: Kind, event: Event) -> None:
+    def add(self, task: str, event: Event) -> None:
+        self._words[task] = event.words or self._words.get(task, "")
         claim = self._claims.get(task)
-        is_stale = bool(event.get("of")) and (claim is None or claim["key"] != event["of"])
-        if not is_stale:
+        last = self.deeds[self._last[task]] if task in self._last else None
+        match event:
+            case Claim() if not claim or claim.agent != event.agent or claim.reserved:
+                self._claims[task] = event
+            case Finish() if not (last and last.kind == "finished"):
+                self._tell(task, "finished", event)
+            case FailedAttempt() if event.attempts:
+                self._tell(task, "failed", event)
+            # A run that gives up has told of the attempt already.
+            case Failure() if claim or not (last and last.kind == "failed"):
+                self._tell(task, "failed", event)
+            case Reopening() if last and not event.merge:
+                self.deeds[self._last.pop(task)] = (
+                    last._replace(kind="reopened") if last.kind == "finished" else last
+                )
+            case Question():
+                if last and last is self.deeds[-1] and (last.kind, last.time) == ("released", event.time):
+                    del self.deeds[self._last.pop(task)]  # Asking gives the task back, which is no deed.
+                self._questions[event.key] = self._tell(task, "asked", event)
+            case Reply() if event.of in self._questions:
+                self._questions[event.of]["answer"] = event.note or ""
+            case Lapse() if claim and event.of == claim.key and not claim.reserved:
+                self._tell(task, "lapsed", event)
+            case Release() if event.note or (claim and event.of == claim.key and not claim.reserved):
+                self._tell(task, "released", event)
+        if isinstance(event, Finish) or (claim and event.of == claim.key and not isinstance(event, Renewal)):
             self._claims.pop(task, None)
-        is_repeated = kind in ("finished", "failed") and self._last_kind(task) == kind
-        is_idle = kind in ("released", "lapsed") and (is_stale or bool(claim and claim.get("reserved")))
-        if is_repeated or is_idle:
-            return
-        agent = claim["agent"] if claim and (kind == "lapsed" or not event["agent"]) else event["agent"]
-        row: DeedRow = {"id": event["task"], "text": self._words.get(task, ""), "time": in_utc(event["time"])}
-        if "note" in event:
-            row["note"] = event["note"]
-        if kind == "finished" and claim and claim["agent"] == agent:
-            row["hours"] = round(max(event["time"] - claim["time"], 0) / 3600, 5)
-        if kind == "finished" and "cost" in event:
-            row["cost"] = event["cost"]
-        if kind == "asked":
-            self._questions[event["key"]] = row
-            self._forget_release(task, event)
-        if kind == "finished" or self._last_kind(task) != "finished":
+
+    def _tell(self, task: str, kind: DeedKind, event: Event) -> DeedRow:
+        claim = self._claims.get(task)
+        agent = event.agent or (claim.agent if claim else None)
+        row: DeedRow = {"id": event.task, "text": self._words[task], "time": in_utc(event.time)}
+        if event.note:
+            row["note"] = event.note
+        if isinstance(event, Finish) and claim and claim.agent == agent:
+            row["hours"] = round(max(event.time - claim.time, 0) / 3600, 5)
+        if isinstance(event, Finish) and event.cost is not None:
+            row["cost"] = event.cost
+        if kind == "finished" or task not in self._last or self.deeds[self._last[task]].kind != "finished":
             self._last[task] = len(self.deeds)
-        self.deeds.append(_Deed(kind, agent, event["time"], row))
+        self.deeds.append(_Deed(kind, agent, event.time, row))
+        return row
 
 
 def _agent_report(agent: str | None, deeds: list[_Deed]) -> AgentReport:
-    def rows(kind: Kind) -> list[DeedRow]:
+    def rows(kind: DeedKind) -> list[DeedRow]:
         return [deed.row for deed in deeds if deed.kind == kind]
 
     return {

@@ -85,7 +85,7 @@ class Selection:
             return find_task(plan, name, self._sections)
         except NotFound:
             for id, claim in self._record.claims.items():
-                if name != id and name in (claim.event["task"], id_in(claim.event["name"])):
+                if name != id and name in (claim.task, id_in(claim.name)):
                     raise Stale(
                         f"The task that was claimed as {name} is {id} here: {plan.by_id[id].words[:200]!r}.",
                         f"Nothing was written. If that is the task you mean, pass {id} as task.",

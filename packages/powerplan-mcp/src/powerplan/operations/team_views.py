@@ -23,11 +23,9 @@ def _has_open_business(file: PlanFile) -> bool:
     folder = file.state()
     if not folder.check_format():
         return False
-    entries = file.look().record.ledger.entries.values()
-    outcomes = (each.outcome for each in entries if each.kind == "finished" and not each.is_spent)
-    return any(each.question for each in entries) or any(
-        each and not each.get("on_trunk") for each in outcomes
-    )
+    entries = file.reconciled().ledger.entries.values()
+    outcomes = (each.outcome for each in entries if each.kind == "finished" and not each.is_on_trunk)
+    return any(each.question for each in entries) or any(each and not each.on_trunk for each in outcomes)
 
 
 def _surveyed(file: PlanFile) -> list[str]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from powerplan.plan.model import Plan, Section
 
 if TYPE_CHECKING:
-    from powerplan.storage.record.view import Claim
+    from powerplan.storage.record.events import Claim
 
 
 def miniplan(plan: Plan, target: Section, before: int, after: int) -> str:

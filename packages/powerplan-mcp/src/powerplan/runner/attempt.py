@@ -21,14 +21,13 @@ from powerplan.landing.programs import new_log, run_logged
 from powerplan.landing.protocol import Landing
 from powerplan.landing.worktree import named
 from powerplan.operations.land import ticking
-from powerplan.operations.report import RUN_STOPPED
 from powerplan.runner.desk import Desk
 from powerplan.runner.giving_back import give_up_claims
 from powerplan.runner.options import Options
 from powerplan.runner.prompt import prompt_for
 from powerplan.runner.units import Unit
 from powerplan.storage.places import PLAN_VARIABLE
-from powerplan.storage.record.ledger import Entry
+from powerplan.storage.record.entry import Entry
 from powerplan.team.readiness import Readiness
 
 _RENEWAL_SECONDS = 30
@@ -47,7 +46,7 @@ class Attempt:
     def __init__(self, desk: Desk, readiness: Readiness, unit: Unit, options: Options, stop: Event) -> None:
         self.desk = desk
         self.unit = unit
-        self.origins = [readiness.record.origin(task) for task in unit.tasks]
+        self.origins = [readiness.record.task_key(task) for task in unit.tasks]
         self.number = readiness.record.entry(unit.tasks[0]).attempts + 1
         """Counted across runs and clones."""
         self.log = new_log(desk.worktree.folder, unit.tasks[0].id, "agent")
@@ -77,7 +76,7 @@ class Attempt:
         try:
             return self._work()
         except Cancelled:
-            return Ending("interrupted", RUN_STOPPED)
+            return Ending("interrupted", "The run was stopped.")
         except CheckFailed as failure:
             self._output = Path(str(failure.details["log"]))
             return Ending("failed", failure.message)
@@ -182,13 +181,13 @@ class Attempt:
         return ending if is_question else ending._replace(reason=note)
 
     def _entries(self) -> list[Entry]:
-        ledger = self.desk.file.look().record.ledger
+        ledger = self.desk.file.reconciled().ledger
         return [ledger.entry(origin) for origin in self.origins]
 
     def _renew(self) -> None:
         if time.monotonic() - self._renewed > _RENEWAL_SECONDS:
             self._renewed = time.monotonic()
-            self.desk.file.read()
+            self.desk.file.check_in()
 
     def _progress(self, done: float, total: float | None, message: str | None) -> None:
         self.doing = (message or "landing").lower()
@@ -197,10 +196,10 @@ class Attempt:
 def _agents_verdict(entries: list[Entry], agent: str) -> Ending | None:
     for entry in entries:
         if entry.question:
-            return Ending("asked", entry.question["note"])
+            return Ending("asked", entry.question.note)
         if entry.kind == "failed":
             return Ending("given up", "The agent marked it as failed.")
-        is_still_held = entry.claim is not None and entry.claim["agent"] == agent
+        is_still_held = entry.claim is not None and entry.claim.agent == agent
         if not (is_still_held or entry.lapse or entry.kind == "finished"):
             return Ending("failed", "The agent released it.")
     return None

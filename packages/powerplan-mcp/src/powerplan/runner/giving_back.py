@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from typing import Any
 
 from powerplan.landing.plan_swap import start_afresh
 from powerplan.plan.model import Task
 from powerplan.runner.desk import Desk
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.record.events import FailedAttempt
 from powerplan.storage.record.notes import unwritten_notes
 from powerplan.storage.record.view import RecordView
 from powerplan.team.actions import give_back
-from powerplan.team.survey import Survey
+from powerplan.team.reconciling import surveyed
 
 
-def give_up_claims(desk: Desk, note: str | None, origins: Sequence[str], **details: object) -> None:
+def give_up_claims(desk: Desk, note: str | None, origins: Sequence[str], **details: Any) -> None:
     """Give up all that was claimed or finished at this desk and is not on the trunk.
 
     The first task gets the note, with the details for its event.
@@ -28,13 +30,13 @@ def give_up_claims(desk: Desk, note: str | None, origins: Sequence[str], **detai
 
     def change(edit: Edit) -> None:
         record = edit.record
-        Survey(file, edit.look)  # It notices what has landed.
+        surveyed(file, edit.record)  # It notices what has landed.
         given_up = [
             task for task in _tasks(record, list(record.ledger.entries)) if _give_up(desk, record, task)
         ]
         first = next(chain(_tasks(record, origins), given_up), None)
         if first and note:
-            record.add("released", first, file.agent, of="", note=note, **details)
+            record.add(FailedAttempt(**record.about(first, file.agent), note=note, **details))
 
     file.edit("run", change, force=True)
 
@@ -43,9 +45,9 @@ def _give_up(desk: Desk, record: RecordView, task: Task) -> bool:
     """Whether the desk had it."""
     entry = record.entry(task)
     if entry.outcome and entry.kind == "finished" and record.is_here(entry.outcome):
-        if entry.is_spent or desk.trunk.has_tick(record, task):
+        if entry.is_on_trunk or desk.trunk.has_tick(record, task):
             return False
-        record.settle("reopened", task, desk.agent, signer=entry.outcome["agent"] or "")
+        record.settle("reopened", task, desk.agent, signer=entry.outcome.agent or "")
         return True
     if entry.claim and record.is_here(entry.claim):
         record.release(task, desk.agent)
@@ -58,7 +60,7 @@ def forgive_attempts(file: PlanFile, origins: Sequence[str]) -> None:
 
     def change(edit: Edit) -> None:
         for task in _tasks(edit.record, origins):
-            edit.record.add("noted", task, None, attempts=0)
+            edit.record.add(FailedAttempt(**edit.record.about(task, None), attempts=0))
 
     file.edit("run", change)
 

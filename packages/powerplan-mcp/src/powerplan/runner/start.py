@@ -15,18 +15,18 @@ from powerplan.edits.guards import refuse_conflict
 from powerplan.errors import Claimed, GitProblem
 from powerplan.landing.trunk_branch import TrunkBranch, shared_remote
 from powerplan.landing.worktree import Worktree, literal, named
-from powerplan.operations.share import require_joined
 from powerplan.plan.model import Plan
 from powerplan.runner.options import Options
 from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.record.joining import require_whole_record
 
 
 def open_home(file: PlanFile, options: Options) -> tuple[Worktree, TrunkBranch]:
     """From here on the run has one trunk and one check, whatever becomes of git's config."""
     home = Worktree(file)
-    look = file.look()
-    refuse_conflict(look.plan)
-    require_joined(look)
+    record = file.reconciled()
+    refuse_conflict(record.plan)
+    require_whole_record(record, file.store(record.folder))
     name = home.settings.config.get("powerplan.trunk") or refs.head_of(home.checkout).branch
     if not (name and home.head):
         raise GitProblem(
@@ -41,7 +41,7 @@ def open_home(file: PlanFile, options: Options) -> tuple[Worktree, TrunkBranch]:
         )
     if not home.attempt("check-ignore", "-q", "--", home.plan_path).status:
         raise GitProblem(f"git ignores {home.plan_path}, so no tick could land.", "Track the plan with git.")
-    _require_committed(home, look.plan)
+    _require_committed(home, record.plan)
     for identity in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"):
         home.run("var", identity)
     _pin_config({"powerplan.trunk": name, "powerplan.check": home.settings.check})

@@ -14,7 +14,6 @@ from powerplan.landing.programs import new_log
 from powerplan.landing.protocol import Landing
 from powerplan.landing.trunk_branch import TrunkBranch
 from powerplan.landing.worktree import Worktree
-from powerplan.operations.share import require_joined
 from powerplan.runner.attempt import Attempt
 from powerplan.runner.choosing import Chooser
 from powerplan.runner.desk import Desk, desks_folder
@@ -25,7 +24,7 @@ from powerplan.runner.view import View
 from powerplan.storage.editing import Edit
 from powerplan.storage.record.view import DEFAULT_MINUTES
 from powerplan.team.readiness import Readiness
-from powerplan.team.survey import Survey
+from powerplan.team.reconciling import surveyed
 
 _MOST_FAILURES_IN_A_ROW = 5
 _TICK_SECONDS = 0.5
@@ -113,10 +112,8 @@ class Team:
     def _is_another_clone_busy(self) -> bool:
         if self._trunk.remote is None or self.stop.is_set() or self.chooser.is_at_its_limit:
             return False
-        record = self._home.file.look().record
-        theirs = {
-            id: each.agent for id, each in record.claims.items() if not record.is_in_this_clone(each.event)
-        }
+        record = self._home.file.reconciled()
+        theirs = {id: each.agent for id, each in record.claims.items() if not record.is_in_this_clone(each)}
         self._view.waits_for(theirs)
         return bool(theirs)
 
@@ -127,8 +124,7 @@ class Team:
         desk.refresh()
 
         def take(edit: Edit) -> tuple[Readiness, Unit | None]:
-            require_joined(edit.look)
-            readiness = Readiness(Survey(desk.file, edit.look), name)
+            readiness = Readiness(surveyed(desk.file, edit.record), name)
             unit = self.chooser.best(readiness, [each.unit for each in self._busy.values()])
             edit.subjects = unit.tasks if unit else []
             for task in edit.subjects:

@@ -17,10 +17,11 @@ from powerplan.errors import Stale
 from powerplan.plan.model import Plan, Task
 from powerplan.storage import journal
 from powerplan.storage.files import read_bytes
-from powerplan.storage.look import Look
-from powerplan.storage.outside.seen import Seen, save_seen
+from powerplan.storage.outside.last_version import LastVersion, save_last_version
+from powerplan.storage.reconciling import save
 from powerplan.storage.record.from_edits import guard_claims, record_edit
-from powerplan.storage.record.local import LocalStore
+from powerplan.storage.record.joining import require_whole_record
+from powerplan.storage.record.view import RecordView
 from powerplan.storage.state_folder import StateFolder
 
 if TYPE_CHECKING:
@@ -36,12 +37,11 @@ Value = TypeVar("Value")
 class Edit(Draft):
     """A draft of the plan as it is under the lock, with the record that goes with it."""
 
-    def __init__(self, look: Look) -> None:
-        super().__init__(look.plan)
-        self.look = look
-        self.folder = look.folder
-        self.record = look.record
-        self.claims_before = look.record.claims
+    def __init__(self, record: RecordView) -> None:
+        super().__init__(record.plan)
+        self.folder = record.folder
+        self.record = record
+        self.claims_before = record.claims
         self.subjects: Sequence[Task] = ()
         """The tasks that the journal names. By default, those added."""
         self.summary = ""
@@ -56,10 +56,10 @@ class Edit(Draft):
 class Result(Generic[Value]):
     """An edit that was made, and what its `change` returned."""
 
-    def __init__(self, value: Value, outcome: Outcome, look: Look) -> None:
+    def __init__(self, value: Value, outcome: Outcome, record: RecordView) -> None:
         self.value = value
         self.outcome = outcome
-        self.look = look
+        self.record = record
         self.warnings: list[str] = []
 
 
@@ -68,23 +68,24 @@ class _ChangedMeanwhile(Exception):
 
 
 class Editing:
-    def __init__(self, file: PlanFile, operation: str, *, force: bool = False) -> None:
+    def __init__(self, file: PlanFile, operation: str, *, force: bool, claims: bool) -> None:
         self._file = file
         self._operation = operation
         self._force = force
+        self._claims = claims
         self._folder = file.state()
+        self._record_store = file.store(self._folder)
 
-    def run(self, change: Callable[[Edit], Value], *, claims: bool) -> Result[Value]:
-        store = LocalStore(self._folder, self._file.session.readings)
+    def run(self, change: Callable[[Edit], Value]) -> Result[Value]:
         with self._file.lock(self._folder):
-            needs_remote = claims and store.read().summary.remote
+            needs_remote = self._claims and self._record_store.sharing
             result = None if needs_remote else self._run_offline(change)
         if result is None:
             if self._folder.refusal:
                 raise self._folder.refusal
-            return self._run_online(change, self._remote(store))
-        if result.look.record.remote and not self._folder.refusal:
-            self._send(self._remote(store), result)
+            return self._run_online(change, self._remote())
+        if result.record.sharing and not self._folder.refusal:
+            self._send(self._remote(), result)
         return result
 
     def _run_offline(self, change: Callable[[Edit], Value]) -> Result[Value]:
@@ -103,21 +104,23 @@ class Editing:
 
     def _attempt(self, change: Callable[[Edit], Value], remote: RemoteStore | None) -> Result[Value]:
         file, folder = self._file, self._folder
-        look = file.look_in(folder)
-        refuse_conflict(look.plan)
-        if look.has_news and not folder.refusal:
-            look.save()
-        look.record.news = []
-        edit = Edit(look)
+        record = file.catch_up(folder)
+        refuse_conflict(record.plan)
+        if not folder.refusal:
+            save(record, self._record_store)
+        record.news = []
+        if self._claims:
+            require_whole_record(record, self._record_store)
+        edit = Edit(record)
         value = change(edit)
-        result = Result(value, outcome := edit.finish(), look)
+        result = Result(value, outcome := edit.finish(), record)
         if outcome.hunks and not edit.archive:
             if not edit.restores:
                 self._guard(edit, outcome)
             if not self._force:
-                guard_claims(edit.claims_before, look.record.now, outcome, file.agent)
+                guard_claims(edit.claims_before, record.now, outcome, file.agent)
             result.warnings += self._misplaced(edit, outcome)
-            record_edit(look.record, outcome, file.agent)
+            record_edit(record, outcome, file.agent)
         self._commit(edit, result, remote)
         return result
 
@@ -129,17 +132,18 @@ class Editing:
             guard_foreign_needs(self._file, outcome)
 
     def _commit(self, edit: Edit, result: Result[Value], remote: RemoteStore | None) -> None:
-        file, look, outcome = self._file, edit.look, result.outcome
-        is_news = bool(edit.undoes or (edit.subjects and look.record.news))
+        file, record, outcome = self._file, edit.record, result.outcome
+        is_news = bool(edit.undoes or (edit.subjects and record.news))
+        kinds = sorted({event.kind for event in record.news})
         if not outcome.hunks:
             if is_news and self._folder.refusal:
                 raise self._folder.refusal
-            if remote and look.record.news:
-                if not remote.push(look.record.news):
+            if remote and record.news:
+                if not remote.push(record.news):
                     raise _ChangedMeanwhile
-                look.record.news = []
+                record.news = []
             if not self._folder.refusal:
-                look.save()
+                save(record, self._record_store)
             if not is_news:
                 return
         else:
@@ -147,12 +151,12 @@ class Editing:
             file.session.plans.put(file.location, outcome.after)
             file.session.shown.follow(file, outcome)
         try:
-            self._store(edit, outcome)
+            self._store(edit, outcome, kinds)
         except OSError as error:
             refusal = as_refusal(error)
             result.warnings.append(f"The change is made, but the local state did not record it: {refusal}")
 
-    def _store(self, edit: Edit, outcome: Outcome) -> None:
+    def _store(self, edit: Edit, outcome: Outcome, kinds: list[str]) -> None:
         file, folder = self._file, self._folder
         if folder.refusal:
             raise folder.refusal
@@ -162,13 +166,14 @@ class Editing:
         entry = file.journal_entry(folder, self._operation, summary, named)
         if len(subjects) > len(named):
             entry["count"] = len(subjects)
+        if kinds:
+            entry["kinds"] = kinds
         if edit.undoes:
             entry["undoes"] = edit.undoes
         if edit.archive:
             entry["archive"] = edit.archive
         if outcome.hunks:
-            edit.look.save_edit(outcome)
-            file.session.checked[file.location] = outcome.after
+            save(edit.record, self._record_store, outcome.after)
             journal.add_way_back(folder, entry, outcome)
         journal.append(folder, entry)
         if outcome.hunks:  # Else the text came back by a write that `recover` may yet take back.
@@ -177,19 +182,19 @@ class Editing:
     def _misplaced(self, edit: Edit, outcome: Outcome) -> Iterator[str]:
         for task in outcome.gone if edit.claims_before else ():
             claim = edit.claims_before.get(task.id)
-            if claim and claim.agent == self._file.agent and not edit.record.is_here(claim.event):
-                checkout = self._folder.find_checkout(claim.event["checkout"])
-                is_near = checkout and edit.record.is_in_this_clone(claim.event)
-                place = self._folder.copy_in(checkout) if checkout and is_near else claim.event["where"]
+            if claim and claim.agent == self._file.agent and not edit.record.is_here(claim):
+                checkout = self._folder.find_checkout(claim.checkout)
+                is_near = checkout and edit.record.is_in_this_clone(claim)
+                place = self._folder.copy_in(checkout) if checkout and is_near else claim.where
                 yield (
                     f"You claimed {task.id} in {place}, not in this copy. "
                     "If you meant that one, undo this and pass it as plan_path."
                 )
 
-    def _remote(self, store: LocalStore) -> RemoteStore:
+    def _remote(self) -> RemoteStore:
         from powerplan.storage.record.remote import RemoteStore
 
-        return RemoteStore(store, self._file.clock)
+        return RemoteStore(self._record_store, self._file.clock)
 
     def _send(self, remote: RemoteStore, result: Result[Value]) -> None:
         try:
@@ -221,7 +226,7 @@ def replace_whole(
     with suppress(OSError, PlanworkError):
         journal.append(folder, entry)
         plan = file.session.plans.parse(file.location, new)
-        save_seen(folder, Seen(), plan, head_of(folder.checkout), file.clock())
+        save_last_version(folder, LastVersion(), plan, head_of(folder.checkout), file.clock())
         _follow_with_archive(folder, entry, plan)
 
 

@@ -19,8 +19,8 @@ from powerplan.plan.order.graph import Graph, Link
 from powerplan.plan.order.needs import is_open, open_under
 from powerplan.plan.order.solved import order_of
 from powerplan.plan.order.written import Edge, references
+from powerplan.storage.outside.last_version import LastVersion
 from powerplan.storage.places import project_folders
-from powerplan.storage.record.local import LocalStore
 from powerplan.storage.record.ticks import is_old
 from powerplan.storage.record.view import RecordView
 from powerplan.storage.state_folder import StateFolder
@@ -71,11 +71,12 @@ class _OtherPlan:
         self.path = str(path)
         self._plan = file.load(self.path, follow_needs=False)
         self._record: RecordView | None = None
-        folder = StateFolder(path)
         with suppress(PlanworkError, OSError):
+            folder = StateFolder(path)
             if folder.check_format():
-                reading = LocalStore(folder, file.session.readings).read()
-                self._record = RecordView(self._plan, folder, reading, file.clock())
+                self._record = RecordView(
+                    self._plan, folder, file.store(folder).read(), file.clock(), LastVersion()
+                )
 
     def need(self, target: str) -> ForeignNeed:
         plan = self._plan

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypedDict
 
 from planwork_core.files import link_durably
 from powerplan.markdown.patterns import pattern
-from powerplan.storage.outside.seen import digest_of
+from powerplan.storage.outside.last_version import digest_of
 from powerplan.storage.state_folder import StateFolder
 
 if TYPE_CHECKING:
@@ -56,6 +56,8 @@ class Entry(_EntryBasics, total=False):
     """Whether the plan had one, if the change altered that, as by leaving it empty."""
     backup: str
     """The name of the file that holds the whole plan as it was, instead of patches."""
+    kinds: list[str]
+    """Those of the events that it added to the team record."""
     undoes: str
     archive: str
     """The name of the file that the change moved iterations to."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from threading import Lock
 
+from planwork_core.errors import PlanworkError
 from powerplan.plan.model import Plan
 from powerplan.plan.parse import parse
 
@@ -34,3 +36,11 @@ class ParseCache:
             ):
                 del plans[next(iter(plans))]
             plans[path] = plan
+
+
+def parse_or_none(data: bytes | None, like: Plan) -> Plan | None:
+    """None for a version that is missing, or says nothing reliable."""
+    with suppress(PlanworkError):
+        plan = parse(data, like) if data is not None else None
+        return plan if plan and not any(plan.conflict_lines()) else None
+    return None

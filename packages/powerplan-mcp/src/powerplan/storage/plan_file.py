@@ -13,15 +13,18 @@ from planwork_core.errors import PlanworkError
 from powerplan.errors import PlanNotFound
 from powerplan.plan.model import Plan
 from powerplan.storage.files import read_bytes, real_path
-from powerplan.storage.outside.seen import digest_of, load_seen
+from powerplan.storage.journal import Entry
+from powerplan.storage.outside.last_version import load_last_version
+from powerplan.storage.outside.losses import missing_in
+from powerplan.storage.reconciling import has_news, reconcile, save
+from powerplan.storage.record.events import Claim
+from powerplan.storage.record.local import LocalStore
+from powerplan.storage.record.view import RecordView
 from powerplan.storage.session import Session
 from powerplan.storage.state_folder import FORMAT, StateFolder
 
 if TYPE_CHECKING:
     from powerplan.storage.editing import Edit, Result
-    from powerplan.storage.journal import Entry
-    from powerplan.storage.look import Look
-    from powerplan.storage.record.view import Claim
 
 _READ_WAIT = 0.5
 """How long a read waits for the lock, to store what it has noticed."""
@@ -59,38 +62,25 @@ class PlanFile:
     def state(self) -> StateFolder:
         return StateFolder(self.path)
 
+    def store(self, folder: StateFolder) -> LocalStore:
+        return LocalStore(folder, self.session.records)
+
     def read(self) -> Plan:
-        """The plan as it is now: the same object for as long as the bytes are the same.
+        """The plan as it is now: the same object for as long as the bytes are the same."""
+        return self.load()
 
-        It renews the agent's claims. Reads work without the local state, so trouble with that stops nothing.
+    def check_in(self) -> Plan:
+        """What an operation that only shows the plan does first: renew the agent's claims, and read it.
+
+        That works without the local state too, so trouble with that stops nothing.
         """
-        plan = self.load()
         with suppress(PlanworkError, OSError):
-            if self._needs_a_look(plan):
-                return self.look().plan
-        return plan
-
-    def _needs_a_look(self, plan: Plan) -> bool:
-        session = self.session
-        was_missing = bool(session.missing.get(self.location))
-        if not self.agent and session.checked.get(self.location) is plan and not was_missing:
-            return False
-        session.checked[self.location] = plan
-        folder = self.state()
-        if not folder.exists():
-            return False
-        if self.agent:
-            return True
-        seen = load_seen(folder)
-        if seen.losses or was_missing:
-            absent = session.absent_lines.get(self.location, {})
-            if tuple(absent) != seen.losses or any(line in plan.data for line in absent.values()):
-                return True
-        is_last_change_gone = seen.witness is not None and seen.witness.encode() not in plan.data
-        return is_last_change_gone and seen.digest != plan.derived(digest_of)
+            if self.state().exists():
+                return self.reconciled().plan
+        return self.read()
 
     def load(self, path: str | None = None, like: Plan | None = None, *, follow_needs: bool = True) -> Plan:
-        """This copy or another, without counting as a call by the agent."""
+        """This copy, or any other plan."""
         path = path or self.location
         data = read_bytes(path)
         if data is None:
@@ -115,81 +105,80 @@ class PlanFile:
             foreign = foreign_needs(self, path, names)
         return plan.linked(archive, foreign)
 
-    def look(self, survey: Callable[[Look], object] | None = None) -> Look:
-        """The plan with its record. What it or `survey` notices is stored, if the lock is free."""
-        folder = self.state()
-
-        def take() -> Look:
-            look = self.look_in(folder)
-            if survey:
-                survey(look)
-            return look
-
-        # After an edit from outside there is surely news, and working that out twice would be slow.
-        is_edited = folder.check_format() and load_seen(folder).digest != self.load().derived(digest_of)
-        look = None if is_edited or folder.old_states() else take()
-        # A read starts no local state merely to keep a copy of the plan.
-        if look is None or (look.has_news if folder.check_format() else look.record.news):
-            with suppress(PlanworkError, OSError), self.lock(folder, _READ_WAIT):
-                look = take()
-                if not folder.refusal:
-                    look.save()
-        look = look or take()
-        absent = {name: loss.absent_line(look.plan) for name, loss in look.losses.items()}
-        self.session.absent_lines[self.location] = absent
-        if look.record.remote:
-            from powerplan.storage.record.remote import RemoteStore
-
-            RemoteStore(look.store, self.clock).send_in_background(self.location)
-        return look
-
-    def look_in(self, folder: StateFolder) -> Look:
-        from powerplan.storage.look import Look
-        from powerplan.storage.record.local import LocalStore
-
-        store = LocalStore(folder, self.session.readings)
-        reading, seen = store.read(), load_seen(folder)
+    def observe(self, folder: StateFolder | None = None) -> RecordView:
+        """The plan with its record, as they are stored. It takes no lock and writes nothing."""
+        folder = folder or self.state()
+        # A write changes the plan first, so that is read last.
+        stored, last_version = self.store(folder).read(), load_last_version(folder)
         for old in folder.old_states():
             from powerplan.storage.record.migration import Migration
 
             events = Migration(old, folder, self.load, self.clock()).events(folder.clone)
-            reading = reading._replace(ledger=reading.ledger.after(events))
-        look = Look(self.load(), store, reading, seen, self.clock(), self.agent)
-        self.session.missing[self.location] = look.missing()
-        return look
+            stored = stored._replace(ledger=stored.ledger.after(events))
+        return RecordView(self.load(), folder, stored, self.clock(), last_version)
+
+    def catch_up(self, folder: StateFolder) -> RecordView:
+        """`observe`, with what has happened since and the agent's renewals added to the view."""
+        record = self.observe(folder)
+        reconcile(record, self.agent)
+        record.renew_claims(self.agent)
+        self.session.missing[self.location] = missing_in(record.losses)
+        return record
+
+    def reconciled(self) -> RecordView:
+        """`catch_up`, with its news stored if the lock is free."""
+        return self.with_record(lambda record: record)
+
+    def with_record(self, use: Callable[[RecordView], Value]) -> Value:
+        """The same, also storing what `use` adds to the view. It waits for no writer and no network."""
+        folder = self.state()
+        store = self.store(folder)
+
+        def work_out() -> tuple[RecordView, Value]:
+            record = self.catch_up(folder)
+            return record, use(record)
+
+        # After an edit from outside there is surely news, and working that out twice would be slow.
+        is_edited = folder.check_format() and not load_last_version(folder).is_of(self.load())
+        found = None if is_edited or folder.old_states() else work_out()
+        # A read starts no local state merely to keep a copy of the plan.
+        if found is None or (has_news(found[0]) if folder.check_format() else found[0].news):
+            with suppress(PlanworkError, OSError), self.lock(folder, _READ_WAIT):
+                found = work_out()
+                if not folder.refusal:
+                    save(found[0], store)
+        record, value = found or work_out()
+        if record.sharing:
+            from powerplan.storage.record.remote import RemoteStore
+
+            RemoteStore(store, self.clock).send_in_background(self.location)
+        return value
 
     @contextmanager
     def lock(self, folder: StateFolder, timeout: float = 60) -> Iterator[None]:
         """With the state in today's format, if it can be written."""
         with folder.lock(timeout):
             if (folder.check_format() < FORMAT or folder.old_states()) and not folder.refusal:
-                from powerplan.storage.record.local import LocalStore
                 from powerplan.storage.record.migration import migrate
 
-                migrate(LocalStore(folder, self.session.readings), self.load, self.clock())
+                migrate(self.store(folder), self.load, self.clock())
             yield
 
     def claims(self) -> dict[str, Claim]:
         """The live claims by task id, or none if the local state cannot be used."""
         with suppress(PlanworkError, OSError):
             if self.state().exists():
-                return self.look().record.claims
+                return self.reconciled().claims
         return {}
 
     def claimed_copy(self) -> str | None:
         """The plan in the other checkout where the agent holds a claim, if it holds none in this one."""
-        from powerplan.storage.record.local import LocalStore
-
-        folder = self.state()
         with suppress(PlanworkError, OSError):
-            ledger = LocalStore(folder, self.session.readings).read().ledger
-            claims = (ledger.entries[origin].claim for origin in ledger.active)
-            own = [
-                each
-                for each in claims
-                if each and each["agent"] == self.agent and each["clone"] == folder.clone
-            ]
-            names = {each["checkout"] for each in own if each["until"] > self.clock()}
+            folder = self.state()
+            ledger = self.store(folder).read().ledger
+            claims = filter(None, (ledger.entries[key].claim for key in ledger.active))
+            own = [each for each in claims if (each.agent, each.clone) == (self.agent, folder.clone)]
+            names = {each.checkout for each in own if each.until > self.clock()}
             checkout = folder.find_checkout(names.pop()) if len(names) == 1 else None
             if (
                 checkout
@@ -210,7 +199,7 @@ class PlanFile:
 
         if not os.path.exists(self.location):
             raise self.not_found()
-        return Editing(self, operation, force=force).run(change, claims=claims)
+        return Editing(self, operation, force=force, claims=claims).run(change)
 
     def journal_entry(
         self, folder: StateFolder, operation: str, summary: str, tasks: Sequence[str] = ()

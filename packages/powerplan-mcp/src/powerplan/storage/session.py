@@ -5,15 +5,12 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from powerplan.plan.model import Plan
+from powerplan.storage.journal import Entry
 from powerplan.storage.parse_cache import ParseCache
+from powerplan.storage.record.local import RecordCache
 from powerplan.storage.shown import ShownIndexes
-
-if TYPE_CHECKING:
-    from powerplan.storage.journal import Entry
-    from powerplan.storage.record.local import Reading
 
 
 class Session:
@@ -22,13 +19,9 @@ class Session:
         self.key = os.urandom(6).hex()
         self.plans = ParseCache()
         self.shown = ShownIndexes()
-        self.readings: dict[str, Reading] = {}
-        """Of each team record, by its folder."""
-        self.checked: dict[str, Plan] = {}
-        """For each file, the version that was last checked for missing changes."""
+        self.records: dict[str, RecordCache] = {}
+        """By the state's folder."""
         self.missing: dict[str, list[Entry]] = {}
-        """What that check found."""
-        self.absent_lines: dict[str, dict[str, bytes]] = {}
-        """For each of its losses, a line whose absence shows that nothing needs checking again."""
+        """For each file, the acknowledged changes that it lacked when it was last reconciled."""
         self.surroundings: dict[str, Any] = {}
         """For each file, what `team` knows of the other checkouts and the trunk."""

@@ -7,7 +7,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from hashlib import blake2s
@@ -15,14 +15,17 @@ from pathlib import Path
 
 from planwork_core.discovery import Checkout, find_checkout, other_worktrees
 from planwork_core.files import locked, replace_file, when_free
+from planwork_core.git import Git
 from powerplan.errors import UnusableState
+from powerplan.storage.record.checked_json import checked_bytes, checked_fields
 
-FORMAT = 2
+FORMAT = 3
 WORKSPACE_PREFIX = "powerplan-workspace-"
 
 Stamp = tuple[int, int, int, int]
 """A file's inode, size and times."""
 
+_MOVES = "moved-from.json"
 _SECOND = 10**9
 _REFUSED = (errno.EROFS, errno.EACCES, errno.EPERM)
 
@@ -43,10 +46,40 @@ class StateFolder:
             home = os.path.join(checkout.common_dir, "powerplan")
         else:
             self.inside, home = plan.name, os.path.join(plan.parent, ".powerplan")
-        self.key = short_hash(self.inside)
-        self.path = os.path.join(home, self.key)
+        self.paths = [self.inside]
+        """Where the plan is within its checkout, and then where it was before it was moved."""
         self.refusal: OSError | None = None
         """Why nothing can be stored, if the lock found that out."""
+        self._home = home
+        self._open(self.inside)
+        if checkout and checkout.is_git and not self._format:
+            self._follow_moves(checkout)
+
+    def _open(self, inside: str) -> None:
+        self.key = short_hash(inside)
+        self.path = os.path.join(self._home, self.key)
+        self.read_format()
+
+    def _follow_moves(self, checkout: Checkout) -> None:
+        """A plan that was moved goes on with the state of its old path, which stale checkouts use too."""
+        others = {path.parent.name for path in Path(self._home).glob("*/format")}
+        if not (others and os.path.exists(self.plan)):
+            return
+        former = checked_fields(self.read(_MOVES))
+        if former is None:
+            from powerplan.storage.moves import former_paths
+
+            former = {"paths": former_paths(Git.of(checkout), self.inside)}
+            with suppress(OSError):  # It only saves asking git again.
+                self.create()
+                self.overwrite(_MOVES, checked_bytes(former))
+        for nth, path in enumerate(former["paths"], 1):
+            place = checkout.root / path
+            is_another_plan = place.is_file() and not place.is_symlink()
+            if short_hash(path) in others and not is_another_plan:
+                self.paths += former["paths"][:nth]
+                self._open(path)
+                break
 
     def file(self, name: str) -> str:
         return f"{self.path}{os.sep}{name}"
@@ -70,13 +103,13 @@ class StateFolder:
             Path(self.file(name)), data, staging=self.staging if locked else None, new_mode=self.mode
         )
 
-    def overwrite(self, name: str, data: bytes) -> None:
+    def overwrite(self, name: str, *parts: bytes) -> None:
         """For what can be done without: quick, but neither atomic nor durable."""
         descriptor = os.open(
             self.file(name), os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), self.mode
         )
         with open(descriptor, "wb") as file:
-            file.write(data)
+            file.writelines(parts)
             file.truncate()
 
     def append(self, name: str, lines: list[bytes], limit: int | None = None) -> None:
@@ -104,9 +137,8 @@ class StateFolder:
         """The state quotes the plan, so it is no more open than that is."""
         return os.stat(self.plan).st_mode & 0o666 | 0o600 if os.path.exists(self.plan) else 0o666
 
-    @cached_property
-    def _format(self) -> list[str]:
-        return self.read("format").decode(errors="replace").split()
+    def read_format(self) -> None:
+        self._format = self.read("format").decode(errors="replace").split()
 
     @property
     def clone(self) -> str:
@@ -137,10 +169,10 @@ class StateFolder:
     def exists(self) -> bool:
         return bool(self.check_format() or self.old_states())
 
-    def mark_as_current(self, clone: str) -> None:
+    def mark_as_current(self, clone: str = "") -> None:
         """Only under the lock."""
-        self.write("format", f"{FORMAT} {clone}\n".encode())
-        self.__dict__.pop("_format", None)
+        self.write("format", f"{FORMAT} {clone or os.urandom(6).hex()}\n".encode())
+        self.read_format()
 
     @contextmanager
     def lock(self, timeout: float = 60) -> Iterator[None]:
@@ -161,7 +193,7 @@ class StateFolder:
                 if lock_file.exists():
                     stack.enter_context(locked(lock_file, timeout, create=False))
             if self.check_format() < FORMAT:
-                self.__dict__.pop("_format", None)
+                self.read_format()
             yield
 
     @contextmanager
@@ -178,7 +210,17 @@ class StateFolder:
         self.overwrite(".gitignore", b"*\n")
 
     def copy_in(self, checkout: Checkout) -> str:
-        return os.path.join(checkout.root, *self.inside.split("/"))
+        places = [os.path.join(checkout.root, *path.split("/")) for path in self.paths]
+        return next(filter(os.path.exists, places), places[0]) if places[1:] else places[0]
+
+    def versions(self, revisions: Sequence[str]) -> list[bytes | None]:
+        """The plan as git has it at each, or None."""
+        assert self.checkout
+        files = iter(
+            Git.of(self.checkout).files([f"{each}:{path}" for each in revisions for path in self.paths])
+        )
+        at_each = ([next(files) for _ in self.paths] for _ in revisions)
+        return [next((data for data in found if data is not None), None) for found in at_each]
 
     def other_checkouts(self) -> list[Checkout]:
         """Those that can be seen from here."""

@@ -11,7 +11,7 @@ from powerplan.plan.model import Plan, Task
 from powerplan.plan.notes import signed_line
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
-from powerplan.storage.record.view import Claim
+from powerplan.storage.record.events import Claim
 
 
 def finish(
@@ -103,7 +103,7 @@ def _follow_up(edit: Edit, claims: dict[Task, Claim], agent: str | None, done: s
         for container in finished_containers(edit.plan, task, done):
             tick(edit, container, {})
         if claim.agent == agent and (step := next_step(edit.plan, task, done)):
-            edit.record.claim(step, claim.agent, claim.event["seconds"], reserved=True)
+            edit.record.claim(step, claim.agent, claim.seconds, reserved=True)
 
 
 def open_checklist(plan: Plan, task: Task) -> list[Task]:

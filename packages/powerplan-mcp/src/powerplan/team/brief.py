@@ -14,6 +14,7 @@ from powerplan.plan.notes import notes_of, signed_in
 from powerplan.plan.order.boxes import is_checklist_item
 from powerplan.plan.order.nearby import checklist_of, unlocked_by
 from powerplan.plan.rows import TaskRow, task_row
+from powerplan.storage.record.events import FailedAttempt
 from powerplan.storage.record.notes import unwritten_notes
 from powerplan.team.readiness import Readiness
 from powerplan.team.reasons import lapse_in_words
@@ -130,7 +131,7 @@ def _foundations(readiness: Readiness, task: Task) -> Iterator[Related]:
         closing = [line.text for line in signed_in(notes_of(plan, other)) if line.verb == "done"]
         outcome = readiness.record.entry(other).outcome
         closing = closing or (
-            [outcome["note"]] if outcome and outcome["kind"] == "finished" and "note" in outcome else []
+            [outcome.note] if outcome and outcome.kind == "finished" and outcome.note else []
         )
         if closing:
             yield {"id": other.id, "text": other.words[:100], "notes": [closing[-1][:_LONGEST_QUOTE]]}
@@ -155,7 +156,11 @@ def _attempts_in_task_file(plan: Path, id: str) -> list[str]:
 
 def _last_output(readiness: Readiness, task: Task) -> str:
     """Output stays in this clone's logs. The record has only their names."""
-    logs = [log for event in readiness.record.entry(task).notes if (log := event.get("log"))]
+    logs = [
+        each.log
+        for each in readiness.record.entry(task).notes
+        if isinstance(each, FailedAttempt) and each.log
+    ]
     if not (logs and re.fullmatch(r"[\w.-]+", logs[-1])):
         return ""
     name = f"logs/{logs[-1]}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from powerplan.edits.draft import Draft
 from powerplan.errors import NotReady
@@ -11,12 +11,14 @@ from powerplan.plan.model import Plan, Task
 from powerplan.plan.notes import signed_line
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.record.events import FailedAttempt, Place, Reply, Spending, Submission
 from powerplan.storage.record.notes import unwritten_notes
 from powerplan.storage.record.view import DEFAULT_MINUTES, RecordView
+from powerplan.team import questions
 from powerplan.team.actions import finish, give_back, open_checklist, tick
 from powerplan.team.readiness import Readiness
+from powerplan.team.reconciling import surveyed
 from powerplan.team.steps import finished_containers, next_step
-from powerplan.team.survey import Survey
 
 _LEASE_SECONDS = DEFAULT_MINUTES * 60
 
@@ -42,34 +44,34 @@ class TaskKeys:
         self._record = record
 
     def key(self, task: Task) -> str:
-        return self._record.origin(task)
+        return self._record.task_key(task)
 
     def find(self, key: str, plan: Plan | None = None) -> Task | None:
         return self._record.find(key, plan)
 
     def facts(self, key: str) -> TaskFacts:
         entry = self._record.ledger.entry(key)
-        hold = entry.claim or entry.candidate
-        notes = [event["note"] for event in entry.notes if "note" in event]
+        hold = entry.hold
+        notes = [event.note for event in entry.notes if event.note]
         return TaskFacts(
             outcome="finished"
             if entry.kind == "finished"
             else "failed"
             if entry.kind == "failed"
             else "open",
-            claimed_by=entry.claim["agent"] if entry.claim else None,
-            candidate=entry.candidate["candidate"] if entry.candidate else None,
+            claimed_by=entry.claim.agent if entry.claim else None,
+            candidate=entry.candidate.candidate if entry.candidate else None,
             is_in_this_clone=hold is not None and self._record.is_in_this_clone(hold),
-            question=entry.question["note"] if entry.question else None,
+            question=entry.question.note if entry.question else None,
             last_note=notes[-1] if notes else None,
             failed_attempts=entry.attempts,
         )
 
     def held_in_other_clones(self) -> dict[str, str]:
         """The agents by the ids of their tasks. What waits for a person there is left out."""
-        holds = (entry.claim or entry.candidate for _, entry in self._record.active() if not entry.question)
+        holds = (entry.hold for _, entry in self._record.active() if not entry.question)
         theirs = (hold for hold in holds if hold and not self._record.is_in_this_clone(hold))
-        return {hold["task"]: hold["agent"] or "" for hold in theirs}
+        return {hold.task: hold.agent or "" for hold in theirs}
 
     def ticked(self, plan: Plan, keys: Sequence[str], agent: str) -> Plan:
         """Any version of the plan, with these tasks, their checklists and what they complete ticked."""
@@ -91,7 +93,7 @@ def claim_chosen(file: PlanFile, choose: Callable[[Readiness], Sequence[Task]]) 
     """Claim for the file's agent what `choose` picks, under the lock. It may be called several times."""
 
     def change(edit: Edit) -> None:
-        edit.subjects = choose(Readiness(Survey(file, edit.look), file.agent, unattended=True))
+        edit.subjects = choose(Readiness(surveyed(file, edit.record), file.agent, unattended=True))
         for task in edit.subjects:
             edit.record.claim(task, file.agent or "", _LEASE_SECONDS)
 
@@ -103,9 +105,9 @@ def hold(file: PlanFile, keys: Sequence[str], candidate: str) -> None:
 
     def record_hold(edit: Edit, task: Task) -> None:
         entry = edit.record.entry(task)
-        is_taken = entry.claim["agent"] != file.agent if entry.claim else not entry.lapse
+        is_taken = entry.claim.agent != file.agent if entry.claim else not entry.lapse
         if not is_taken:
-            edit.record.add("queued", task, file.agent, candidate=candidate)
+            edit.record.add(Submission(**edit.record.about(task, file.agent), candidate=candidate))
 
     _for_each(file, keys, record_hold)
 
@@ -114,7 +116,7 @@ def release(file: PlanFile, keys: Sequence[str], candidate: str) -> None:
     """End the agent's claims and the candidate's hold."""
 
     def record_release(edit: Edit, task: Task) -> None:
-        facts = TaskKeys(edit.record).facts(edit.record.origin(task))
+        facts = TaskKeys(edit.record).facts(edit.record.task_key(task))
         if facts.is_in_this_clone and (facts.claimed_by == file.agent or facts.candidate == candidate):
             edit.record.release(task, file.agent)
 
@@ -128,8 +130,8 @@ def record_attempt(
 
     def record_note(edit: Edit, task: Task) -> None:
         attempts = edit.record.entry(task).attempts + 1 if counts else None
-        details = {"candidate": candidate, "note": note, "log": log, "attempts": attempts}
-        edit.record.add("attempted", task, file.agent, **details)
+        basics = edit.record.about(task, file.agent)
+        edit.record.add(FailedAttempt(**basics, candidate=candidate, note=note, log=log, attempts=attempts))
 
     _for_each(file, [key], record_note)
 
@@ -138,7 +140,7 @@ def record_spending(file: PlanFile, key: str, tokens: int, cost_usd: float | Non
     """What one session has added."""
 
     def record_cost(edit: Edit, task: Task) -> None:
-        edit.record.add("spent", task, file.agent, tokens=tokens, cost_usd=cost_usd)
+        edit.record.add(Spending(**edit.record.about(task, file.agent), tokens=tokens, cost_usd=cost_usd))
 
     _for_each(file, [key], record_cost)
 
@@ -147,7 +149,7 @@ def ask(file: PlanFile, key: str, question: str, *, about: str | None = None, in
     """A question `about` a candidate leaves its hold as it is."""
 
     def record_question(edit: Edit, task: Task) -> None:
-        edit.record.add("asked", task, file.agent, of="", note=question, candidate=about)
+        questions.ask(edit.record, task, file.agent, question, candidate=about)
         if in_plan:
             edit.note(task, signed_line("asked", file.agent, file.clock(), question))
 
@@ -157,8 +159,8 @@ def ask(file: PlanFile, key: str, question: str, *, about: str | None = None, in
 def withdraw_question(file: PlanFile, key: str, candidate: str, answer: str) -> None:
     def record_answer(edit: Edit, task: Task) -> None:
         if question := edit.record.entry(task).question:
-            details = {"of": question["key"], "note": answer, "candidate": candidate}
-            edit.record.add("answered", task, file.agent, **details)
+            basics = edit.record.about(task, file.agent)
+            edit.record.add(Reply(**basics, of=question.key, note=answer, candidate=candidate))
 
     _for_each(file, [key], record_answer)
 
@@ -194,24 +196,24 @@ def record_landing(
         for task, agent in tasks.items():
             entry = record.entry(task)
             if entry.kind != "finished":
-                place: dict[str, Any] = {"branch": branch, "checkout": edit.folder.checkout_name}
-                record.settle("finished", task, agent, heads=[parent], time=since, **place)
+                place: Place = {**record.place, "branch": branch}
+                record.settle("finished", task, agent, heads=[parent], time=since, place=place)
             if keep_steps and agent and entry.claim and (step := next_step(edit.plan, task, {task.position})):
-                record.claim(step, agent, entry.claim["seconds"], reserved=True)
+                record.claim(step, agent, entry.claim.seconds, reserved=True)
 
     file.edit("land_task", change, force=True)
 
 
 def drafted_tick(file: PlanFile, key: str, note: str | None, *, checklist: bool) -> bytes:
     """The file's plan as `complete_task` would leave it. It refuses as that does, and writes nothing."""
-    edit = Edit(file.look())
+    edit = Edit(file.reconciled())
     record = edit.record
     task = record.find(key)
     assert task
     entry = record.entry(task)
     if task.done and entry.outcome and entry.kind == "finished" and not record.is_here(entry.outcome):
         raise NotReady(
-            f"Task {task.id} was finished by {entry.outcome['agent'] or 'somebody else'} meanwhile.",
+            f"Task {task.id} was finished by {entry.outcome.agent or 'somebody else'} meanwhile.",
             "Your work is committed here. To land it all the same, call reopen_task first.",
         )
     for line in unwritten_notes(record, task, lasting=edit.plan):

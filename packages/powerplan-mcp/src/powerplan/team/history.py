@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from planwork_core.git import Git
 from planwork_core.git.refs import is_commit
 from powerplan.identity.names import name_of
 from powerplan.markdown.markers import without_markers
@@ -13,7 +14,7 @@ from powerplan.markdown.task_line import DONE_MARKS, ITEM
 from powerplan.plan.model import Task
 from powerplan.storage.outside.watch import only_unticks
 from powerplan.storage.record import ticks
-from powerplan.storage.record.events import Event
+from powerplan.storage.record.events import Claim, Finish, Place, Settlement
 from powerplan.storage.record.ticks import is_settled
 from powerplan.storage.record.view import RecordView
 from powerplan.team.repository import Repository
@@ -54,26 +55,29 @@ class History:
     ) -> None:
         """`tasks` have an outcome in the record. The history of the `known` commits was searched before."""
         record = self._record
-        commits = [each for each in self._commits(tips, known) if each.unsettles] if tasks else []
+        commits = self._commits(tips, known) if tasks else []
         for task in tasks:
             outcome = record.entry(task).outcome
             if outcome and (
                 self._is_unticked_here(task, outcome) or self._is_reverted(task, outcome, commits)
             ):
-                record.settle("reopened", task, None, of=outcome["key"], heads=list(tips), was_here=True)
+                record.settle("reopened", task, None, shown=task, heads=tips, was_here=True)
 
-    def finish_what_was_done_again(self, tasks: list[Task]) -> None:
-        """`tasks` show a tick that the record has overruled, unless a commit has made a new one."""
-        record, head = self._record, self._record.head.commit
+    def finish_what_was_done_again(
+        self, tasks: list[Task], tip: str | None, place: Place | None = None
+    ) -> None:
+        """`tasks` show a tick that the record has overruled, unless a commit up to `tip` made a new one."""
+        record = self._record
         for task in tasks:
             claim, outcome, *_ = record.entry(task)
-            if head is None or outcome is None or outcome["kind"] == "finished":
+            if tip is None or outcome is None or isinstance(outcome, Finish):
                 continue
             if claim and not record.is_here(claim):
                 continue  # Whoever is doing it again will say how it went.
-            known = [*outcome.get("heads", ()), *(claim.get("heads", ()) if claim else ())]
-            if any(self._is_new(tick, outcome, claim) for tick in self._ticks(task, head, known)):
-                record.notice(task, task, claim["agent"] if claim else task.markers.agent, heads=[])
+            known = [*outcome.heads, *(claim.heads if claim else ())]
+            if any(self._is_new(tick, outcome, claim) for tick in self._ticks(task, tip, known)):
+                agent = claim.agent if claim else task.markers.agent
+                record.settle(ticks.kind_shown(task), task, agent, shown=task, heads=[], place=place)
 
     def once_on(self, tip: str, tasks: list[Task]) -> Iterator[Task]:
         """Those of this branch's own tasks that a squash or a cherry-pick has taken there."""
@@ -83,40 +87,43 @@ class History:
             if any((twin := self._at(each.id, task)) and name_of(twin) == name_of(task) for each in found):
                 yield task
 
-    def _is_new(self, tick: Flip, outcome: Event, claim: Event | None) -> bool:
+    def _is_new(self, tick: Flip, outcome: Settlement, claim: Claim | None) -> bool:
         """A squash or a late commit gives an old tick a new date, so its stamp counts too."""
         is_typed = tick.new.done and tick.old is not None and tick.old.markers.agent == tick.new.markers.agent
-        if is_typed and claim and self._was_made_here(tick.commit):
-            suspects = []
-        elif self._record.remote and not is_typed:
-            suspects = outcome.get("overruled", [])  # A tool's new tick would be in the record.
-        else:
-            suspects = outcome.get("unmerged", [])
-        is_later = tick.commit.time >= int((claim or outcome)["time"])
+        suspects = outcome.unmerged
+        if tick.commit.is_revert or (is_typed and claim and self._was_made_here(tick.commit)):
+            suspects = ()
+        elif self._record.sharing and not is_typed:
+            suspects = outcome.overruled or ()  # A tool's new tick would be in the record.
+        is_later = tick.commit.time >= int((claim or outcome).time)
         return is_later and ticks.stamp_shown(tick.new) not in suspects
 
     def _was_made_here(self, commit: Commit) -> bool:
         """In this checkout, and not brought by a merge."""
-        moves = self._repository.git.attempt("log", "-g", f"-{_MOST_COMMITS}", "--format=%H %gs", "HEAD").text
+        git = Git.of(self._record.folder.checkout or self._repository.checkout)
+        moves = git.run("log", "-g", f"-{_MOST_COMMITS}", "--format=%H %gs", "HEAD")
         return re.search(rf"(?m)^{commit.id} (?:commit|[^:\n]*\(pick\))", moves) is not None
 
-    def _is_unticked_here(self, task: Task, outcome: Event) -> bool:
+    def _is_unticked_here(self, task: Task, outcome: Settlement) -> bool:
         """The tick came by a merge, and was taken off by hand before any tool saw it."""
         record = self._record
-        if "overruled" in outcome or is_settled(task) or record.is_here(outcome):
+        if outcome.overruled is not None or is_settled(task) or record.is_here(outcome):
             return False
         committed = self._repository.plan_at(record.head.commit, record.plan)
-        theirs = record.find(record.origin(task), committed) if committed else None
+        theirs = record.find(record.task_key(task), committed) if committed else None
         return bool(committed and theirs and is_settled(theirs) and only_unticks(committed, record.plan))
 
-    def _is_reverted(self, task: Task, outcome: Event, commits: list[Commit]) -> bool:
+    def _is_reverted(self, task: Task, outcome: Settlement, commits: list[Commit]) -> bool:
         for untick in self._flips(commits, task, to=False):
-            if outcome.get("was_erased") and not untick.commit.is_revert:
+            if outcome.was_erased and not untick.commit.is_revert:
                 continue
-            if "overruled" in outcome and not _may_end_a_later_tick(untick, outcome):
+            if outcome.overruled is not None and not _may_end_a_later_tick(untick, outcome):
                 continue
-            earliest = int(outcome["time"]) if "overruled" in outcome else 0
-            earlier = self._ticks(task, f"{untick.commit.id}^", outcome.get("heads", ()))
+            since = self._flips(commits[: commits.index(untick.commit)], task, to=True)
+            if any(tick.commit.time >= untick.commit.time for tick in since):
+                continue  # As by a revert of the revert.
+            earliest = int(outcome.time) if outcome.overruled is not None else 0
+            earlier = self._ticks(task, f"{untick.commit.id}^", outcome.heads)
             if any(tick.commit.time >= earliest for tick in earlier):
                 return True
         return False
@@ -128,7 +135,7 @@ class History:
         """Those that really leave the task settled, or not."""
         record = self._record
         outcome = record.entry(task).outcome
-        signs = {task.id, task.item.unlabelled[:120], (outcome and outcome.get("words")) or task.id}
+        signs = {task.id, task.item.unlabelled[:120], (outcome and outcome.words) or task.id}
         for commit in commits:
             if any(sign in line for line in (commit.settles if to else commit.unsettles) for sign in signs):
                 old, new = (self._at(revision, task) for revision in (f"{commit.id}^", commit.id))
@@ -138,24 +145,24 @@ class History:
 
     def _at(self, revision: str, task: Task) -> Task | None:
         plan = self._repository.plan_at(revision, self._record.plan)
-        return self._record.find(self._record.origin(task), plan) if plan else None
+        return self._record.find(self._record.task_key(task), plan) if plan else None
 
     def _commits(self, tips: Sequence[str], known: Sequence[str]) -> list[Commit]:
         """Those that change the plan, the newest first. A merge that drops a tick may not have meant to."""
         excluded = [f"^{commit}" for commit in known if is_commit(commit)]
-        arguments = (*_LOG, *_FORMAT, *_PATCHES, *tips, *excluded, "--", self._repository.inside)
+        arguments = (*_LOG, *_FORMAT, *_PATCHES, *tips, *excluded, "--", *self._repository.folder.paths)
 
         def read() -> list[Commit]:
-            output = self._repository.git.attempt(*arguments).output.decode(errors="replace")
+            output = self._repository.git.read(*arguments).decode(errors="replace")
             return [_read_commit(text) for text in re.split(r"(?m)^\0", output)[1:]]
 
         return self._repository.remembered(arguments, read)
 
 
-def _may_end_a_later_tick(untick: Flip, outcome: Event) -> bool:
+def _may_end_a_later_tick(untick: Flip, outcome: Settlement) -> bool:
     """Of a task that was done twice, the first tick may have been taken back, or its reopening squashed."""
     old, new = untick.old, untick.new
-    if old is None or ticks.stamp_shown(old) != outcome.get("stamp"):
+    if old is None or ticks.stamp_shown(old) != outcome.stamp:
         return False
     return untick.commit.is_revert or old.markers.agent == new.markers.agent
 
@@ -175,4 +182,6 @@ def _read_commit(text: str) -> Commit:
                 settled[sign].add(text)
     id, time, subject = header.split(" ", 2)
     old, new = settled["-"], settled["+"]
-    return Commit(id, int(time or 0), subject.startswith("Revert"), new - old, old - new, written)
+    return Commit(
+        id, int(time or 0), subject.startswith(("Revert", "Reapply")), new - old, old - new, written
+    )

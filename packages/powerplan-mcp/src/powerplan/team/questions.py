@@ -3,75 +3,117 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.notes import Signed, notes_of, signed_in
-from powerplan.storage.record.events import Event
-from powerplan.storage.record.ledger import Entry
+from powerplan.storage.record.entry import Entry
+from powerplan.storage.record.events import Question, Reply
+from powerplan.storage.record.view import RecordView
 from powerplan.team.survey import Survey
 
 _ASKED = re.compile(rb"- asked \(")
+_NEXT_TASK_OR_HEADING = re.compile(rb"(?m)^[ \t>]*(?:#|(?:[-*+]|[0-9]+[.)])\s+\[.\])")
 
 
-class Question(NamedTuple):
+class OpenQuestion(NamedTuple):
     task: Task
     text: str
     agent: str | None
 
 
-def open_questions(survey: Survey) -> dict[int, Question]:
-    """By the task's position. An answer that was typed into any copy goes into the record."""
-    record, plan = survey.record, survey.plan
+def ask(
+    record: RecordView,
+    task: Task,
+    agent: str | None,
+    text: str,
+    *,
+    of: str = "",
+    candidate: str | None = None,
+) -> Question:
+    """`of` is the key of the hold that it ends."""
+    earlier = [line.text for line in _talk(record.plan, task) if line.verb == "answer"] or ()
+    return record.add(
+        Question(**record.about(task, agent), note=text, of=of, candidate=candidate, earlier_answers=earlier)
+    )
+
+
+def answer(record: RecordView, task: Task, question: Question, agent: str | None, text: str) -> None:
+    record.add(Reply(**record.about(task, agent), of=question.key, note=text, candidate=question.candidate))
+
+
+def note_answers(survey: Survey) -> None:
+    """Those that were typed into any copy."""
+    record = survey.record
+    for key, entry in record.active():
+        if entry.question and (task := record.find(key)):
+            copies = ((survey.plan, task), *survey.twins(task))
+            answers = (_answer_to(entry.question, entry, _talk(*copy)) for copy in copies)
+            if typed := next(filter(None, answers), None):
+                answer(record, task, entry.question, typed.agent, typed.text)
+
+
+def open_questions(survey: Survey) -> dict[int, OpenQuestion]:
+    """By the task's position."""
+    record = survey.record
     found = {
-        task.position: Question(task, asked.text, asked.agent)
-        for task, asked in plan.derived(unanswered_in_file)
+        task.position: OpenQuestion(task, asked.text, asked.agent)
+        for task, asked in survey.plan.derived(unanswered_in_file)
         if not _was_answered(record.entry(task), asked.text)
     }
-    for origin, entry in record.active():
-        task = record.find(origin) if entry.question else None
-        if task and entry.question and not task.item.dropped:
-            copies = (notes_of(plan, task), *survey.other_notes(task))
-            answers = (_answer_to(entry.question, entry, signed_in(notes)) for notes in copies)
-            if answer := next(filter(None, answers), None):
-                about = {"of": entry.question["key"], "candidate": entry.question.get("candidate")}
-                record.add("answered", task, answer.agent, note=answer.text, **about)
-                found.pop(task.position, None)
-            elif not task.done or task.position in survey.reopened:
-                found[task.position] = Question(task, entry.question["note"], entry.question["agent"])
+    for key, entry in record.active():
+        task = record.find(key) if entry.question else None
+        if (
+            task
+            and entry.question
+            and not task.item.dropped
+            and (not task.done or task.position in survey.reopened)
+        ):
+            found[task.position] = OpenQuestion(task, entry.question.note, entry.question.agent)
     return found
 
 
 def unanswered_in_file(plan: Plan) -> list[tuple[Task, Signed]]:
-    found = []
+    found = {}
     starts = (each.start() for each in _ASKED.finditer(plan.blocks.text))
     for position in dict.fromkeys(plan.tasks_between(0, start).stop - 1 for start in starts):
         task = plan.entries.at(position) if position >= 0 else None
         while task:
-            talk = [each for each in signed_in(notes_of(plan, task)) if each.verb in ("asked", "answer")]
-            if talk and talk[-1].verb == "asked" and task.is_open and not task.item.dropped:
-                found.append((task, talk[-1]))
+            talk = _talk(plan, task)
+            verbs = [line.verb for line in talk]
+            is_answered_above = verbs[:1] == ["answer"] and verbs.count("answer") >= verbs.count("asked")
+            if verbs[-1:] == ["asked"] and not is_answered_above and task.is_open and not task.item.dropped:
+                found[task] = talk[-1]
             task = task.parent
-    return list(dict(found).items())
+    return list(found.items())
+
+
+def _talk(plan: Plan, task: Task) -> list[Signed]:
+    """The questions and answers under a task. An answer need not be indented, so it may lie past its end."""
+    lines = notes_of(plan, task)
+    if not any(_ASKED.search(plan.source, each.bullet, each.end) for each in plan.nested_in(task)):
+        following = _NEXT_TASK_OR_HEADING.search(plan.source, task.end)
+        lines += plan.text_between(
+            task.end, following.start() if following else len(plan.source)
+        ).splitlines()
+    return [line for line in signed_in(lines) if line.verb in ("asked", "answer")]
 
 
 def _was_answered(entry: Entry, question: str) -> bool:
-    talk = [
-        (event["kind"], event.get("note")) for event in entry.notes if event["kind"] in ("asked", "answered")
-    ]
-    return ("asked", question) in talk[:-1]
+    talk = [event for event in entry.notes if isinstance(event, Question | Reply)]
+    return any(isinstance(event, Question) and event.note == question for event in talk[:-1])
 
 
-def _answer_to(question: Event, entry: Entry, lines: list[Signed]) -> Signed | None:
-    """The first under the question. In a copy that lacks the question, any that answers no other."""
-    asked = [nth for nth, line in enumerate(lines) if line.verb == "asked" and line.text == question["note"]]
-    earlier = [event.get("note") for event in entry.notes if event["kind"] == "answered"]
-    times_asked = sum(
-        event["kind"] == "asked" and event.get("note") == question["note"] for event in entry.notes
-    )
-    if asked and len(asked) >= times_asked:
-        return next((line for line in lines[asked[-1] :] if line.verb == "answer"), None)
-    talk = [line for line in lines if line.verb in ("asked", "answer")]
-    answers_another = len(talk) > 1 and talk[-2].verb == "asked"
-    is_new = talk and talk[-1].verb == "answer" and talk[-1].text not in earlier and not answers_another
-    return talk[-1] if is_new else None
+def _answer_to(question: Question, entry: Entry, talk: list[Signed]) -> Signed | None:
+    """The first below the question. Else one that is new since it was asked, wherever it stands."""
+    asked = [nth for nth, line in enumerate(talk) if line.verb == "asked" and line.text == question.note]
+    times_asked = sum(isinstance(event, Question) and event.note == question.note for event in entry.notes)
+    below = talk[asked[-1] :] if asked and len(asked) >= times_asked else []
+    if found := next((line for line in below if line.verb == "answer"), None):
+        return found
+    recorded = Counter(event.note for event in entry.notes if isinstance(event, Reply) and event.note)
+    known = recorded | Counter(question.earlier_answers)
+    answers = [line for line in talk if line.verb == "answer"]
+    new = Counter(line.text for line in answers) - known
+    return next((line for line in answers if line.text in new), None)

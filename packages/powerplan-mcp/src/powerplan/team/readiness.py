@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 from powerplan.edits.draft import Draft
 from powerplan.markdown.markers import MarkerFault
-from powerplan.plan.model import Section, Task
+from powerplan.plan.model import Plan, Section, Task
 from powerplan.plan.order.boxes import GIVEN_UP, Box
 from powerplan.plan.order.files import HeldFiles, files_of
 from powerplan.plan.order.graph import STRENGTH, WRITTEN, Link
@@ -15,12 +15,12 @@ from powerplan.plan.order.solved import order_of
 from powerplan.plan.order.written import unreadable
 from powerplan.storage.plan_file import PlanFile
 from powerplan.team.questions import open_questions
+from powerplan.team.reconciling import surveyed
 from powerplan.team.scope import Scope, scope_of
 from powerplan.team.standing import Obstacle, Standing
 from powerplan.team.survey import Survey
 
 _READY, _DONE = Standing("ready"), Standing("done")
-_SAME_WHEN_ASSUMING = ("survey", "record", "claims", "questions", "_agent", "_own_steps")
 _AT_THE_ROOT = (
     "asked",
     "for",
@@ -38,11 +38,20 @@ _AT_THE_ROOT = (
 class Readiness:
     """A view of one moment. Needs count as done only once the tick is in this copy."""
 
-    def __init__(self, survey: Survey, agent: str | None, *, unattended: bool = False) -> None:
+    def __init__(
+        self,
+        survey: Survey,
+        agent: str | None,
+        *,
+        unattended: bool = False,
+        assumed_done: Collection[Task] = (),
+    ) -> None:
+        """It is as if the tasks in `assumed_done` were ticked. Every task keeps its position."""
+        done = {task.position for task in assumed_done}
         self.survey = survey
-        self.plan = survey.plan
+        self.plan = _with_ticks(survey.plan, assumed_done) if done else survey.plan
         self.record = survey.record
-        self.order = order_of(self.plan, survey.reopened, unattended=unattended)
+        self.order = order_of(self.plan, survey.reopened - done, unattended=unattended)
         self.claims = survey.record.claims
         """The live claims, by task id."""
         self._held = dict(survey.held)
@@ -58,29 +67,16 @@ class Readiness:
             if claim.reserved and claim.agent == agent and self._held[position].claim:
                 del self._held[position]
                 self._own_steps.append(position)
+        for position in done:
+            self._held.pop(position, None)
 
     @classmethod
     def of(cls, file: PlanFile, *, unattended: bool = False) -> Readiness:
         """It waits for no writer and no network."""
-        made: list[Readiness] = []
-        file.look(lambda look: made.append(cls(Survey(file, look), file.agent, unattended=unattended)))
-        return made[-1]
+        return cls(file.with_record(partial(surveyed, file)), file.agent, unattended=unattended)
 
     def assuming(self, done: Collection[Task]) -> Readiness:
-        """As it would be if these tasks were ticked. Every task keeps its position."""
-        positions = {task.position for task in done}
-        if not positions:
-            return self
-        draft = Draft(self.plan)
-        for task in done:
-            draft.rewrite(task, draft.line(task)._replace(mark="x"))
-        later = Readiness.__new__(Readiness)
-        vars(later).update({name: vars(self)[name] for name in _SAME_WHEN_ASSUMING})
-        later.plan = draft.finish().after.linked(self.plan.archive, self.plan.foreign)
-        reopened = self.survey.reopened - positions
-        later.order = order_of(later.plan, reopened, unattended=self.order.is_unattended)
-        later._held = {position: each for position, each in self._held.items() if position not in positions}
-        return later
+        return Readiness(self.survey, self._agent, unattended=self.order.is_unattended, assumed_done=done)
 
     def scope(self, version: str | None) -> Scope:
         return scope_of(self.plan, self.order, version)
@@ -145,7 +141,7 @@ class Readiness:
         if self.survey.trunk_name not in (None, record.head.branch):
             for origin, entry in record.ledger.entries.items():
                 is_own = entry.kind == "finished" and entry.outcome and record.is_here(entry.outcome)
-                if is_own and not entry.is_spent and (task := record.find(origin)):
+                if is_own and not entry.is_on_trunk and (task := record.find(origin)):
                     positions.add(task.position)
         return [self.plan.entries.at(position) for position in sorted(positions)]
 
@@ -279,3 +275,10 @@ class Readiness:
                     found |= dict.fromkeys(behind, root)
                     queue += behind
         return found
+
+
+def _with_ticks(plan: Plan, tasks: Collection[Task]) -> Plan:
+    draft = Draft(plan)
+    for task in tasks:
+        draft.rewrite(task, draft.line(task)._replace(mark="x"))
+    return draft.finish().after.linked(plan.archive, plan.foreign)

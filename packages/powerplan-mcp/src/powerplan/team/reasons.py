@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import TypeVar
 
 from powerplan.plan.rows import TaskRow
-from powerplan.storage.record.events import Event
+from powerplan.storage.record.events import Lapse
 from powerplan.team.standing import Obstacle, Standing
 
 _MOST_NAMED = 10
@@ -99,8 +99,8 @@ def clause_for(obstacle: Obstacle, place: Place = str) -> str:
     return _CLAUSES[obstacle.kind].format_map(obstacle._asdict() | {"cause": cause, "where": where, "on": on})
 
 
-def lapse_in_words(lapse: Event, place: str | None) -> str:
+def lapse_in_words(lapse: Lapse, place: str | None) -> str:
     where = f"in {place}" if place else "here"
-    on = f" on the branch {lapse['branch']}" if lapse["branch"] else ""
-    changed = f", having changed {', '.join(lapse['files'])}" if lapse.get("files") else ""
-    return f"{lapse['agent']} had it {where}{on} and let the claim lapse{changed}."
+    on = f" on the branch {lapse.branch}" if lapse.branch else ""
+    changed = f", having changed {', '.join(lapse.files)}" if lapse.files else ""
+    return f"{lapse.agent} had it {where}{on} and let the claim lapse{changed}."

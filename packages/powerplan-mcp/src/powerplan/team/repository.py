@@ -11,10 +11,11 @@ from typing import Any, NamedTuple, TypeVar, cast
 from planwork_core.discovery import Checkout
 from planwork_core.errors import PlanworkError
 from planwork_core.git import Git
-from planwork_core.git.refs import head_of
-from powerplan.plan.model import Plan
-from powerplan.plan.parse import parse
+from planwork_core.git.refs import head_of, is_commit
+from powerplan.markdown.task_line import DONE_MARKS
+from powerplan.plan.model import Plan, Task
 from powerplan.storage.files import read_bytes
+from powerplan.storage.parse_cache import parse_or_none
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.state_folder import Stamp, StateFolder, stamp_of, trusted
 
@@ -36,24 +37,24 @@ class Repository:
         assert folder.checkout
         self.checkout = folder.checkout
         self.git = Git.of(folder.checkout)
-        self.inside = folder.inside
+        self.folder = folder
         self._copies: list[Copy] = []
+        self._settled: dict[str, list[tuple[Copy, Task]]] | None = None
         self._listing: list[Stamp | None] | None = None
         self._remembered: dict[object, Any] = {}
 
     @classmethod
     def of(cls, file: PlanFile, folder: StateFolder) -> Repository:
         known = file.session.surroundings.get(file.location)
-        if known is None or known.checkout != folder.checkout:
+        if known is None or (known.checkout, known.folder.paths) != (folder.checkout, folder.paths):
             known = file.session.surroundings[file.location] = cls(folder)
         return cast("Repository", known)
 
     def copies(self, folder: StateFolder, own: Plan) -> list[Copy]:
-        """The same list for as long as none of them has changed."""
         stamps = [stamp_of(each.path) for each in self._copies]
         listing = self._listing_stamps(folder)
         has_moved = any(
-            stamp is None and not each.checkout.root.is_dir()
+            stamp is None and (len(folder.paths) > 1 or not each.checkout.root.is_dir())
             for each, stamp in zip(self._copies, stamps, strict=True)
         )
         if listing is None or listing != self._listing or has_moved:
@@ -70,7 +71,7 @@ class Repository:
         return stamps if all(trusted(stamp) == stamp for stamp in stamps) else None
 
     def _list_copies(self, folder: StateFolder) -> None:
-        known = {each.path: each for each in self._copies}
+        known, self._settled = {each.path: each for each in self._copies}, None
         paths = ((each, folder.copy_in(each)) for each in folder.other_checkouts())
         self._copies = [known.get(path, Copy(each, path))._replace(checkout=each) for each, path in paths]
 
@@ -80,10 +81,19 @@ class Repository:
             return
         plans = {each.plan.data: each.plan for each in self._copies if each.plan} | {own.data: own}
         fresh = [_reread(copy, stamp, plans, own) for copy, stamp in pairs]
-        if all(new.plan is old.plan for new, old in zip(fresh, self._copies, strict=True)):
-            self._copies[:] = fresh
-        else:
-            self._copies = fresh
+        if any(new.plan is not old.plan for new, old in zip(fresh, self._copies, strict=True)):
+            self._settled = None
+        self._copies = fresh
+
+    def settled_in_copies(self) -> dict[str, list[tuple[Copy, Task]]]:
+        """By id, the tasks that they show as ticked or failed."""
+        if self._settled is None:
+            found: dict[str, list[tuple[Copy, Task]]] = {}
+            for copy in {id(each.plan): each for each in reversed(self._copies)}.values():
+                for task in copy.plan.derived(_settled_tasks) if copy.plan else ():
+                    found.setdefault(task.id, []).append((copy, task))
+            self._settled = found
+        return self._settled
 
     def remembered(self, key: object, compute: Callable[[], Value]) -> Value:
         """For what follows from `key` alone, such as a commit's hash."""
@@ -104,12 +114,12 @@ class Repository:
     def bytes_at(self, commit: str | None) -> bytes | None:
         if commit is None:
             return None
-        return self.remembered(("bytes", commit), lambda: self.git.files([f"{commit}:{self.inside}"])[0])
+        return self.remembered(("bytes", commit), lambda: self.folder.versions([commit])[0])
 
     def plan_at(self, commit: str | None, like: Plan) -> Plan | None:
         if commit is None:
             return None
-        return self.remembered(("plan", commit), lambda: _parsed(self.bytes_at(commit), like))
+        return self.remembered(("plan", commit), lambda: parse_or_none(self.bytes_at(commit), like))
 
     def archive_at(self, commit: str | None, plan: Plan) -> Plan | None:
         """The one that `plan`, the commit's own, links to."""
@@ -119,7 +129,9 @@ class Repository:
         link = plan.derived(archive_link)
         if link is None:
             return None
-        (data,) = self.git.files([f"{commit}:{posixpath.join(posixpath.dirname(self.inside), link[0])}"])
+        (data,) = self.git.files(
+            [f"{commit}:{posixpath.join(posixpath.dirname(self.folder.inside), link[0])}"]
+        )
         with suppress(PlanworkError):
             return parse_archive(data) if data else None
         return None
@@ -130,6 +142,12 @@ class Repository:
             return False
         return self.bytes_at(self.merge_base(head_of(self.checkout).commit, tip)) is not None
 
+    def has_commit(self, commit: str) -> bool:
+        """The record also names those of other clones."""
+        return is_commit(commit) and bool(
+            self.git.ask("rev-parse", "-q", "--verify", f"{commit}^{{commit}}").text
+        )
+
     def merge_base(self, one: str | None, other: str | None) -> str | None:
         if one is None or other is None:
             return None
@@ -137,7 +155,7 @@ class Repository:
             return one
         return self.remembered(
             ("base", one, other),
-            lambda: self.git.attempt("merge-base", "--end-of-options", one, other).text or None,
+            lambda: self.git.ask("merge-base", one, other).text or None,
         )
 
 
@@ -147,15 +165,11 @@ def _reread(copy: Copy, stamp: Stamp | None, plans: dict[bytes, Plan], own: Plan
     lasting, data = trusted(stamp), None
     with suppress(PlanworkError, OSError):
         data = read_bytes(copy.path)
-    plan = plans.get(data or b"") or _parsed(data, copy.plan or own)
+    plan = plans.get(data or b"") or parse_or_none(data, copy.plan or own)
     if plan:
         plans[plan.data] = plan
     return copy._replace(plan=plan, stamp=lasting)
 
 
-def _parsed(data: bytes | None, like: Plan) -> Plan | None:
-    """None for a version that says nothing reliable."""
-    with suppress(PlanworkError):
-        plan = parse(data, like) if data is not None else None
-        return plan if plan and not any(plan.conflict_lines()) else None
-    return None
+def _settled_tasks(plan: Plan) -> list[Task]:
+    return plan.entries.where(lambda item: item.mark in DONE_MARKS or item.markers.status == "failed")

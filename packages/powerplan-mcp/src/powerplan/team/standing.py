@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from powerplan.plan.order.graph import STRENGTH, WRITTEN, Source
-from powerplan.storage.record.view import Claim
+from powerplan.storage.record.events import Claim
 
 State = Literal["ready", "claimed", "waiting", "failed", "done", "dropped", "backlog"]
 """`backlog` is all that is offered only when it is named."""

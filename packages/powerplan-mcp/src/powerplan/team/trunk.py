@@ -15,6 +15,7 @@ from powerplan.plan.order.written import heading_edges, needs_of
 from powerplan.plan.parse import parse
 from powerplan.storage.record.view import RecordView
 from powerplan.storage.state_folder import seen_ref
+from powerplan.team.history import History
 from powerplan.team.repository import Copy, Repository
 from powerplan.team.trunk_name import branch_tip
 
@@ -39,7 +40,7 @@ def trunks(repository: Repository, record: RecordView, copies: list[Copy], name:
     versions = []
     if record.head.branch != name and (tip := branch_tip(repository, name)):
         versions.append((tip, _checked_out(repository, copies, name)))
-    if record.remote and (tip := refs.tip(repository.checkout, seen_ref(record.folder.key, "trunk"))):
+    if record.sharing and (tip := refs.tip(repository.checkout, seen_ref(record.folder.key, "trunk"))):
         versions.append((tip, None))
     own = record.plan
     for tip, uncommitted in versions:
@@ -49,6 +50,17 @@ def trunks(repository: Repository, record: RecordView, copies: list[Copy], name:
         if plan:
             base = repository.merge_base(record.head.commit, tip) if plan.data != own.data else None
             yield Trunk(name, tip, plan, repository.plan_at(base, own))
+
+
+def compared(repository: Repository, record: RecordView, trunk: Trunk) -> Comparison:
+    assert trunk.base
+    comparison = record.plan.derived(Comparison, trunk.base, trunk.plan)
+    # Only the trunk's history shows a task that a squash took there, and that was removed since.
+    own = [task for task in comparison.added_here if task.is_open and task.id not in trunk.plan.by_id]
+    if own and repository.merge_base(record.head.commit, trunk.tip) != trunk.tip:
+        for task in History(repository, record).once_on(trunk.tip, own):
+            comparison.verdicts[task] = Verdict("removed")
+    return comparison
 
 
 def _checked_out(repository: Repository, copies: list[Copy], name: str) -> Plan | None:

@@ -6,11 +6,10 @@ latest changes are gone together.
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice, takewhile
+from pathlib import Path
 from typing import NamedTuple
 
 from powerplan.identity.similarity import is_alike
@@ -33,30 +32,32 @@ class Loss(NamedTuple):
     plan: str
     """As it was with all of them."""
 
-    def absent_line(self, plan: Plan) -> bytes:
-        """One that it wrote and the plan lacks, or none. While that stays away, it is not made good."""
-        lines = (line.encode() for line in +_net(self.entries[:1]))
-        return next((line for line in lines if line not in plan.data), b"")
+    @property
+    def name(self) -> str:
+        return f"missing-{self.entries[0]['key']}.json"
 
     def is_made_good(self, plan: Plan) -> bool:
         net = _net(self.entries)
-        present, then = plan.derived(lines_of), _lines(self.plan)
+        present, then = _lines(plan.source.decode()), _lines(self.plan)
         return all(present[line] >= then[line] for line in +net) and all(
             present[line] <= then[line] for line in -net
         )
 
 
-def lines_of(plan: Plan) -> Counter[str]:
-    return _lines(plan.source.decode())
+def missing_in(losses: list[Loss]) -> list[journal.Entry]:
+    """Their changes, the oldest first."""
+    return [entry for loss in losses for entry in reversed(loss.entries)]
 
 
 def erased_changes(folder: StateFolder, before: Plan, after: Plan, now: float) -> list[journal.Entry]:
     """The latest changes to this copy that `before` has and `after` lacks."""
-    had, has = before.derived(lines_of), after.derived(lines_of)
-    vanished, appeared = had - has, has - had
     recent = list(
         islice(takewhile(lambda each: now - each["time"] < _OLDEST_READ, _own(folder)), _MOST_ENTRIES)
     )
+    if not recent:
+        return []
+    had, has = _lines(before.source.decode()), _lines(after.source.decode())
+    vanished, appeared = had - has, has - had
     net: Counter[str] = Counter()
     best = count = 0
     for nth, entry in enumerate(recent, 1):
@@ -76,19 +77,19 @@ def erased_changes(folder: StateFolder, before: Plan, after: Plan, now: float) -
     return recent[:count]
 
 
-def store_loss(folder: StateFolder, loss: Loss) -> str:
-    name = f"missing-{loss.entries[0]['key']}.json"
-    folder.write(name, checked_bytes(loss._asdict()))
-    return name
+def load_losses(folder: StateFolder, names: tuple[str, ...]) -> list[Loss]:
+    return [Loss(**fields) for name in names if (fields := checked_fields(folder.read(name)))]
 
 
-def load_losses(folder: StateFolder, names: tuple[str, ...]) -> dict[str, Loss]:
-    return {name: Loss(**fields) for name in names if (fields := checked_fields(folder.read(name)))}
-
-
-def forget_loss(folder: StateFolder, name: str) -> None:
-    with suppress(FileNotFoundError):
-        os.unlink(folder.file(name))
+def keep_losses(folder: StateFolder, losses: list[Loss], stored: tuple[str, ...]) -> tuple[str, ...]:
+    """Store these in place of those, and give their names. Only under the lock."""
+    names = tuple(loss.name for loss in losses)
+    for loss in losses:
+        if loss.name not in stored:
+            folder.write(loss.name, checked_bytes(loss._asdict()))
+    for name in set(stored).difference(names):
+        Path(folder.file(name)).unlink(missing_ok=True)
+    return names
 
 
 def _own(folder: StateFolder) -> Iterator[journal.Entry]:

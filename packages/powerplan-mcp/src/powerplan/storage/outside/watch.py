@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from contextlib import suppress
 from functools import cached_property
 
-from planwork_core.errors import PlanworkError
 from planwork_core.git import Git
-from powerplan.identity.following import Changes, follow
+from powerplan.identity.following import follow
 from powerplan.plan.model import Plan, Task
+from powerplan.storage.outside.last_version import last_bytes
 from powerplan.storage.outside.losses import Loss, erased_changes
-from powerplan.storage.outside.seen import Seen, seen_bytes
+from powerplan.storage.parse_cache import parse_or_none
 from powerplan.storage.record import ticks
-from powerplan.storage.record.events import Event
+from powerplan.storage.record.entry import Entry
+from powerplan.storage.record.events import Erasure, Reopening, Settlement
 from powerplan.storage.record.lapses import CLOCK_DIFFERENCE
-from powerplan.storage.record.ledger import Entry
 from powerplan.storage.record.ticks import is_settled
 from powerplan.storage.record.view import RecordView
 
@@ -35,90 +33,104 @@ def same_text(one: bytes | None, other: bytes | None) -> bool:
     return one is not None and other is not None and one.replace(b"\r", b"") == other.replace(b"\r", b"")
 
 
-def take_note(record: RecordView, seen: Seen, parse: Callable[[bytes], Plan]) -> Loss | None:
-    """Add the events that the change since `seen` amounts to."""
-    data = seen_bytes(record.folder, seen)
-    with suppress(PlanworkError):
-        return _Change(record, seen, parse, data).interpret() if data is not None else None
-    return None
+def note_outside_edit(record: RecordView) -> list[Loss]:
+    """Add the events that the change since the last version amounts to, and give what it has erased."""
+    before = _last_plan(record)
+    return _OutsideEdit(record, before).interpret() if before else []
 
 
-class _Change:
-    def __init__(self, record: RecordView, seen: Seen, parse: Callable[[bytes], Plan], before: bytes) -> None:
+def note_ticks_by_hand(record: RecordView) -> None:
+    """The same, for its ticks alone."""
+    if before := _last_plan(record):
+        _OutsideEdit(record, before).record_ticks()
+
+
+def _last_plan(record: RecordView) -> Plan | None:
+    """None if it is today's, or was lost."""
+    data = None if record.last_version.is_of(record.plan) else last_bytes(record.folder, record.last_version)
+    return parse_or_none(data, record.plan)
+
+
+class _OutsideEdit:
+    def __init__(self, record: RecordView, before: Plan) -> None:
         self._record = record
-        self._seen = seen
-        self._parse = parse
-        self._before = parse(before)
+        self._last = record.last_version
+        self._before = before
         self._after = record.plan
         checkout = record.folder.checkout
         self._git = Git.of(checkout) if checkout and checkout.is_git else None
+        self._has_switched = bool(record.head.branch) and self._last.branch not in (None, record.head.branch)
 
-    def interpret(self) -> Loss | None:
+    @cached_property
+    def _pairs(self) -> list[tuple[Task, Task]]:
+        """Another branch's plan is no earlier version of this one. What this branch has committed is."""
+        before = (
+            parse_or_none(self._versions.get("head"), self._after) if self._has_switched else self._before
+        )
+        return list(follow(before, self._after).pairs()) if before else []
+
+    def interpret(self) -> list[Loss]:
         record = self._record
-        if record.head.branch and self._seen.branch not in (None, record.head.branch):
-            # Another branch's plan is no earlier version of this one. What this branch has committed is.
-            committed = self._versions.get("head")
-            self._record_ticks(follow(self._parse(committed), self._after) if committed else Changes({}, []))
-            return None
-        changes = follow(self._before, self._after)
-        record.learn_names(changes)
-        flipped = [(old, new) for old, new in changes.pairs() if is_settled(old) != is_settled(new)]
+        if self._has_switched:
+            self.record_ticks()
+            return []
+        record.rename(self._pairs)
+        flipped = [(old, new) for old, new in self._pairs if is_settled(old) != is_settled(new)]
         if flipped and all(is_settled(old) for old, _ in flipped) and self._is_reopening():
             for old, new in flipped:
                 if self._was_the_latest_tick(old, record.entry(new).outcome):
-                    record.notice(new, new, None)
-            return None
-        self._record_ticks(changes)
+                    record.settle("reopened", new, None, shown=new, was_here=True)
+            return []
+        self.record_ticks()
         entries = erased_changes(record.folder, self._before, self._after, record.now)
         if not entries or (self._is_gits_doing and not self._was_saved_and_committed):
-            return None
+            return []
         erased = {id for entry in entries for id in entry["tasks"]}
         for old, new in flipped:
             if is_settled(old) and new.id in erased and (outcome := record.entry(new).outcome):
-                record.add("erased", new, None, of=outcome["key"])
-        return Loss(entries, self._before.data.decode())
+                record.add(Erasure(**record.about(new, None), of=outcome.key))
+        return [Loss(entries, self._before.data.decode())]
 
-    def _was_the_latest_tick(self, ticked: Task, outcome: Event | None) -> bool:
-        """The task may have been reopened elsewhere and done again since this copy was last seen."""
-        if outcome is None or "overruled" not in outcome:
-            return outcome is None or outcome["kind"] != "reopened"
-        if ticks.stamp_shown(ticked) != outcome.get("stamp"):
-            return False
-        margin = 0 if self._record.is_in_this_clone(outcome) else CLOCK_DIFFERENCE
-        return outcome["stamp"] not in outcome["overruled"] or outcome["time"] + margin <= self._seen.time
-
-    def _record_ticks(self, changes: Changes) -> None:
+    def record_ticks(self) -> None:
         """Any other tick by hand counts for as long as it is in a worktree's file."""
         record = self._record
-        for old, task in changes.pairs():
-            if is_settled(task) and ticks.kind_shown(old) != ticks.kind_shown(task):
-                entry = record.entry(task)
-                is_holders = entry.claim is not None and record.is_here(entry.claim)
-                if self._is_news(old, task, entry) and self._was_typed(by_holder=is_holders):
-                    record.notice(task, task, self._author(task, entry), heads=[self._seen.commit])
+        for old, task in self._pairs:
+            is_ticked = is_settled(task) and ticks.kind_shown(old) != ticks.kind_shown(task)
+            if is_ticked and self._is_news(old, task, record.entry(task)) and self._was_typed:
+                self._record_tick(task)
         # Its holder's tick counts however it came.
-        for origin, entry in record.active():
+        for key, entry in record.active():
             if entry.claim and record.is_here(entry.claim) and not entry.outcome:
-                claimed = record.find(origin)
+                claimed = record.find(key)
                 if claimed and is_settled(claimed):
-                    record.notice(claimed, claimed, entry.claim["agent"], heads=[self._seen.commit])
+                    self._record_tick(claimed)
 
-    def _was_typed(self, *, by_holder: bool) -> bool:
-        """A holder who ticks a reopened task again may give just the bytes that are committed."""
-        return not self._is_gits_doing or (by_holder and not self._was_written_by_git)
+    def _record_tick(self, task: Task) -> None:
+        claim = self._record.entry(task).claim
+        author = claim.agent if claim and self._record.is_here(claim) else task.markers.agent
+        self._record.settle(ticks.kind_shown(task), task, author, shown=task, heads=[self._last.commit])
+
+    def _was_the_latest_tick(self, ticked: Task, outcome: Settlement | None) -> bool:
+        """The task may have been reopened elsewhere and done again since this copy was last seen."""
+        if outcome is None or outcome.overruled is None:
+            return not isinstance(outcome, Reopening)
+        if ticks.stamp_shown(ticked) != outcome.stamp:
+            return False
+        margin = 0 if self._record.is_in_this_clone(outcome) else CLOCK_DIFFERENCE
+        return outcome.stamp not in outcome.overruled or outcome.time + margin <= self._last.time
+
+    @property
+    def _was_typed(self) -> bool:
+        """Ticking a reopened task again may give just the bytes that are committed."""
+        return not (self._is_gits_doing and self._was_written_by_git)
 
     def _is_news(self, old: Task, task: Task, entry: Entry) -> bool:
         if entry.outcome is None:
-            return bool(entry.claim or self._record.remote)
+            return bool(entry.claim or self._record.sharing)
         # Nobody types another's signature or a failure again: a stash has brought them back.
         is_typed = task.done and old.markers.agent == task.markers.agent
-        is_back = not is_typed and ticks.stamp_shown(task) in entry.outcome.get("overruled", ())
+        is_back = not is_typed and ticks.stamp_shown(task) in (entry.outcome.overruled or ())
         return entry.kind not in ("finished", ticks.kind_shown(task)) and not is_back
-
-    def _author(self, task: Task, entry: Entry) -> str | None:
-        return (
-            entry.claim["agent"] if entry.claim and self._record.is_here(entry.claim) else task.markers.agent
-        )
 
     def _is_reopening(self) -> bool:
         if not only_unticks(self._before, self._after):
@@ -128,7 +140,7 @@ class _Change:
         # A tick with no signature leaves no trace when it is taken back, so the bytes may equal git's by
         # chance.
         versions = self._versions
-        if self._record.head.commit == self._seen.commit:
+        if self._record.head.commit == self._last.commit:
             return not (self._was_written_by_git or same_text(versions["stash"], self._before.data))
         return self._was_committed_here
 
@@ -137,8 +149,8 @@ class _Change:
         """All that git has done is one plain commit, which changed the plan."""
         if self._git is None or self._versions["then"] == self._versions["head"]:
             return False
-        last_move = self._git.attempt("log", "-g", "-1", "--format=%P %gs", "HEAD").text
-        return last_move.startswith(f"{self._seen.commit} commit")
+        last_move = self._git.run("log", "-g", "-1", "--ignore-missing", "--format=%P %gs", "HEAD")
+        return last_move.startswith(f"{self._last.commit} commit")
 
     @property
     def _was_saved_and_committed(self) -> bool:
@@ -152,7 +164,7 @@ class _Change:
         if any(same_text(versions.get(name), self._after.data) for name in ("head", "index")):
             return True
         # git took the changes away, and the file was edited afterwards.
-        has_left_head = self._record.head.commit != self._seen.commit
+        has_left_head = self._record.head.commit != self._last.commit
         is_stashed = same_text(versions.get("stash"), self._before.data)
         was_committed = has_left_head and same_text(versions.get("earlier"), self._before.data)
         return (is_stashed or was_committed) and not same_text(versions.get("head"), self._before.data)
@@ -160,15 +172,14 @@ class _Change:
     @cached_property
     def _was_written_by_git(self) -> bool:
         """Or it has seen this very file since: the index has its time and its inode."""
-        return bool(self._git and not self._git.attempt("diff-files", "--name-only", "--", self._path).output)
-
-    @property
-    def _path(self) -> str:
-        return self._record.folder.inside
+        return bool(
+            self._git and not self._git.run("diff-files", "--name-only", "--", self._record.folder.inside)
+        )
 
     @cached_property
     def _versions(self) -> dict[str, bytes | None]:
         revisions = {"head": "HEAD", "index": "", "stash": "refs/stash", "earlier": "ORIG_HEAD"}
-        revisions["then"] = self._seen.commit or "HEAD"
-        names = [f"{revision}:{self._path}" for revision in revisions.values()]
-        return dict(zip(revisions, self._git.files(names), strict=True)) if self._git else {}
+        revisions["then"] = self._last.commit or "HEAD"
+        if self._git is None:
+            return {}
+        return dict(zip(revisions, self._record.folder.versions(list(revisions.values())), strict=True))

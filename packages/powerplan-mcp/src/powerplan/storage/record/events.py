@@ -1,39 +1,55 @@
-"""What the record holds, and reading that from bytes that others may have written."""
+"""What can happen to a task. A field's name is its key in the stored JSON, so it never changes."""
 
-from __future__ import annotations
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypedDict
 
-import json
-import os
-from collections.abc import Iterable
-from contextlib import suppress
-from typing import Any, Literal, TypedDict
+if TYPE_CHECKING:
+    from typing_extensions import dataclass_transform
+else:
 
-Kind = Literal[
-    "claimed",
-    "renewed",
-    "released",
-    "lapsed",
-    "finished",
-    "failed",
-    "reopened",
-    "landed",
-    "erased",
-    "removed",
-    "asked",
-    "answered",
-    "noted",
-    "renamed",
-    "queued",
-    "attempted",
-    "spent",
-]
+    def dataclass_transform(**_):  # Python 3.11 has it, and it only informs type checkers.
+        return lambda cls: cls
 
 
-class _EventBasics(TypedDict):
+OutcomeKind = Literal["finished", "failed", "reopened"]
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True)
+class _Fields:
+    """Like a dataclass, but it keeps the fields of later versions, and adds nothing to a command's start."""
+
+    def __init__(self, /, **fields: object) -> None:
+        vars(self).update(fields)
+
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other) and vars(self) == vars(other)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({vars(self)})"
+
+
+class Place(TypedDict):
+    clone: str
+    checkout: str
+    where: str
+    branch: str | None
+
+
+class Basics(Place):
     key: str
-    kind: Kind
     name: str
-    """The task's origin: the name under which the record first knew it."""
+    task: str
+    time: float
+    agent: Any
+    words: str
+    is_new: bool
+
+
+class Event(_Fields):
+    kind: ClassVar[str]
+    key: str
+    name: str
+    """The task's key: the name under which the record first knew it."""
     task: str
     """Its id where this happened."""
     time: float
@@ -44,102 +60,137 @@ class _EventBasics(TypedDict):
     where: str
     """The name of that checkout's folder, for people."""
     branch: str | None
+    words: str = ""
+    is_new: bool = False
+    """The task was added in that checkout, and is not on the trunk."""
+    note: str | None = None
+    of: str | None = None
+    """The key of the event that it ends or changes. If that is over already, it does nothing."""
+    candidate: str | None = None
+    """The work that it is about, by its name in that clone's queue."""
 
 
-class Event(_EventBasics, total=False):
-    words: str
-    note: str
+class Claim(Event):
+    kind = "claimed"
+    agent: str
     seconds: float
     until: float
-    reserved: bool
-    """A claim that only keeps the next step of a task for whoever did the last."""
-    is_new: bool
-    """The task was added in that checkout, and is not on the trunk."""
-    heads: list[str]
-    """Commits that were made before it happened."""
-    of: str
-    """The key of the claim or the outcome that it ends. If that is over already, it does nothing."""
-    after: str
-    """The same for a tick that was only noticed: the key of the outcome before it, or empty."""
-    files: list[str]
-    stamp: str
-    """Of a finish or a failure: what the file shows of it. See `ticks`."""
-    overruled: list[str]
-    """The stamps of the task's earlier ticks. Only its first outcome lacks this."""
-    unmerged: list[str]
-    """Those of them that a merge may yet bring."""
-    was_erased: bool
-    """A write from an older read took the tick out, so a commit of that is no reopening."""
-    on_trunk: bool
-    alias: str
-    cost: float
-    log: str
-    """The name of a file in this clone's logs."""
-    attempts: int
-    """How many attempts of runs have failed at it by now."""
+    reserved: bool = False
+    """It only keeps the next step of a task for whoever did the last."""
+    heads: Sequence[str] = ()
+    """The commit that was checked out."""
+
+    @property
+    def since(self) -> float:
+        return self.time
+
+
+class Renewal(Event):
+    kind = "renewed"
+    until: float
+
+
+class Release(Event):
+    kind = "released"
+
+
+class Lapse(Event):
+    kind = "lapsed"
+    until: float
+    files: Sequence[str] = ()
+
+
+class Submission(Event):
+    """Work for the task waits to land. That takes the claim's place, with no lease."""
+
+    kind = "queued"
     candidate: str
-    """The work that it is about, by its name in that clone's queue."""
+
+
+class FailedAttempt(Event):
+    """Work for the task did not land."""
+
+    kind = "attempted"
+    log: str | None = None
+    """The name of a file in that clone's logs."""
+    attempts: int | None = None
+    """How many have failed by now. None if this one does not count."""
+
+
+class Spending(Event):
+    kind = "spent"
     tokens: int
-    cost_usd: float
-    merge: str
-    """On a reopening: the task is finished once this commit is on the trunk."""
+    cost_usd: float | None = None
 
 
-_TEXT, _NUMBER, _FLAG, _TEXTS = (str,), (int, float), (bool,), (list,)
-_TEXT_OR_NONE = (str, type(None))
-_BASICS: dict[str, tuple[type, ...]] = {
-    **dict.fromkeys(("key", "kind", "name", "task", "clone", "checkout", "where"), _TEXT),
-    **dict.fromkeys(("agent", "branch"), _TEXT_OR_NONE),
-    "time": _NUMBER,
-}
-_TYPES = _BASICS | {
-    **dict.fromkeys(("words", "note", "of", "after", "stamp", "alias", "log", "merge", "candidate"), _TEXT),
-    **dict.fromkeys(("seconds", "until", "cost", "attempts", "tokens", "cost_usd"), _NUMBER),
-    **dict.fromkeys(("reserved", "is_new", "on_trunk", "was_erased"), _FLAG),
-    **dict.fromkeys(("heads", "files", "overruled", "unmerged"), _TEXTS),
-}
-_NEEDED = {
-    "claimed": {*_BASICS, "seconds", "until"},
-    "renewed": {*_BASICS, "until"},
-    "lapsed": {*_BASICS, "until"},
-    "renamed": {*_BASICS, "alias"},
-}
-_LARGEST_NUMBER = 1e11
-"""As a time, it is still a date."""
+class Settlement(Event):
+    """A task's outcome. `ticks` says how its fields tell an old tick from a new one."""
+
+    kind: ClassVar[OutcomeKind]
+    heads: Sequence[str] = ()
+    """Commits that were made before it."""
+    stamp: str | None = None
+    """What the file shows of a finish or a failure."""
+    overruled: Sequence[str] | None = None
+    """The stamps of the task's earlier ticks. None for its first outcome."""
+    unmerged: Sequence[str] = ()
+    """Those of them that a merge may yet bring."""
+    after: str | None = None
+    """Of a tick that was only noticed: the key of the outcome before it, or empty. Like `of`."""
+    was_erased: bool = False
+    """A write from an older read took the tick out, so a commit of that is no reopening."""
+    on_trunk: bool = False
+    """It was made in the trunk's own checkout, so there is nothing to merge."""
+    cost: float | None = None
 
 
-def is_event(value: Any) -> bool:
-    """Kinds and fields that only a later version knows are let through."""
-    if type(value) is not dict or not value.keys() >= _NEEDED.get(str(value.get("kind")), _BASICS.keys()):
-        return False
-    for key, field in value.items():
-        types = _TYPES.get(key)
-        if types and type(field) not in types:
-            return False
-        if types is _TEXTS and not all(type(each) is str for each in field):
-            return False
-        if types is _NUMBER and key != "cost" and not abs(field) < _LARGEST_NUMBER:
-            return False
-    return True
+class Finish(Settlement):
+    kind = "finished"
 
 
-def parse_events(data: bytes) -> list[Event]:
-    """A line that a kill has torn is passed over."""
-    events = []
-    for line in filter(None, data.split(b"\n")):
-        with suppress(ValueError, RecursionError):
-            if is_event(event := json.loads(line)):
-                events.append(event)
-    return events
+class Failure(Settlement):
+    kind = "failed"
 
 
-def as_lines(events: Iterable[Event]) -> list[bytes]:
-    return [compact(event) for event in events]
+class Reopening(Settlement):
+    kind = "reopened"
+    merge: str | None = None
+    """Left by a landing of version 0.2. The task is finished if this commit is on the trunk."""
 
 
-def compact(value: object) -> bytes:
-    return json.dumps(value, separators=(",", ":")).encode()
+class Arrival(Event):
+    """A finish's tick has reached the trunk."""
+
+    kind = "landed"
 
 
-def new_key() -> str:
-    return os.urandom(6).hex()
+class Erasure(Event):
+    kind = "erased"
+
+
+class Removal(Event):
+    kind = "removed"
+
+
+class Question(Event):
+    kind = "asked"
+    note: str
+    earlier_answers: Sequence[str] = ()
+    """Those that stood under the task when it was asked."""
+
+
+class Reply(Event):
+    kind = "answered"
+
+
+class Note(Event):
+    kind = "noted"
+
+
+class Renaming(Event):
+    kind = "renamed"
+    alias: str
+
+
+def place_of(event: Event) -> Place:
+    return Place(clone=event.clone, checkout=event.checkout, where=event.where, branch=event.branch)

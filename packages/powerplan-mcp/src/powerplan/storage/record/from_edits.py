@@ -6,8 +6,9 @@ from collections.abc import Mapping
 
 from powerplan.edits.splice import Outcome
 from powerplan.plan.model import Task
+from powerplan.storage.record.events import Claim, Removal, Settlement
 from powerplan.storage.record.ticks import is_settled, kind_shown
-from powerplan.storage.record.view import Claim, RecordView
+from powerplan.storage.record.view import RecordView, require_own
 
 
 def guard_claims(claims: Mapping[str, Claim], now: float, outcome: Outcome, agent: str | None) -> None:
@@ -15,21 +16,21 @@ def guard_claims(claims: Mapping[str, Claim], now: float, outcome: Outcome, agen
     for old in outcome.gone:
         new = outcome.now(old)
         if old.id in claims and (new is old or _substance(new) != _substance(old)):
-            claims[old.id].admit(old, agent, now)
+            require_own(claims[old.id], old, agent, now)
 
 
 def record_edit(record: RecordView, outcome: Outcome, agent: str | None) -> None:
     """For all that the operation has not recorded itself."""
-    told = {event["name"] for event in record.news if event["kind"] in ("finished", "failed", "reopened")}
+    told = {event.name for event in record.news if isinstance(event, Settlement)}
     pairs = [(old, outcome.now(old)) for old in outcome.gone]
-    steps = [(old, new, record.entry(old)) for old, new in pairs if record.origin(old) not in told]
+    steps = [(old, new, record.entry(old)) for old, new in pairs if record.task_key(old) not in told]
     for old, new, entry in steps:
         if new is old or (new.mark is None and old.mark):
-            if entry.claim or entry.outcome or entry.question or entry.candidate:
-                record.add("removed", old, agent)
+            if entry.hold or entry.outcome or entry.question:
+                record.add(Removal(**record.about(old, agent)))
         elif (old.done, old.failed) != (new.done, new.failed):
             record.settle(kind_shown(new), old, agent, was_here=not is_settled(new))
-        elif new.item.dropped and (entry.claim or entry.candidate):
+        elif new.item.dropped and entry.hold:
             record.release(old, agent)
     record.rename([(old, new) for old, new in pairs if new is not old])
     kept = {new for _, new in pairs}
@@ -40,7 +41,7 @@ def record_edit(record: RecordView, outcome: Outcome, agent: str | None) -> None
 
 def _record_addition(record: RecordView, task: Task, agent: str | None) -> None:
     """A chore that comes round again has the id that it had last time."""
-    entry = record.ledger.entries.get(record.origin(task))
+    entry = record.ledger.entries.get(record.task_key(task))
     if entry is None or entry.outcome is None:
         return
     if entry.kind == "reopened" and is_settled(task):
@@ -48,7 +49,7 @@ def _record_addition(record: RecordView, task: Task, agent: str | None) -> None:
     elif (
         entry.kind != "reopened"
         and not is_settled(task)
-        and (entry.is_spent or record.is_here(entry.outcome))
+        and (entry.is_on_trunk or record.is_here(entry.outcome))
     ):
         record.settle("reopened", task, agent)
 

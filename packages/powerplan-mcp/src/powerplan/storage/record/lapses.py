@@ -6,10 +6,10 @@ import os
 from contextlib import suppress
 
 from planwork_core.discovery import Checkout
+from planwork_core.errors import GitProblem
 from planwork_core.git import Git
-from powerplan.storage.outside.seen import has_seen
-from powerplan.storage.record.events import Event
-from powerplan.storage.record.ledger import events_in
+from powerplan.storage.outside.last_version import has_last_version
+from powerplan.storage.record.events import Basics, Claim, Lapse, place_of
 from powerplan.storage.record.view import RecordView
 
 CLOCK_DIFFERENCE = 600
@@ -17,50 +17,50 @@ CLOCK_DIFFERENCE = 600
 _MOST_FILES = 20
 
 
-def end_lapsed_claims(record: RecordView) -> None:
-    for origin, entry in record.active():
+def end_lapsed_claims(record: RecordView, caller: str | None) -> None:
+    for _, entry in record.active():
         claim = entry.claim
         if claim is None:
             continue
         if not record.is_in_this_clone(claim):
-            margin = CLOCK_DIFFERENCE if claim["seconds"] >= 60 else claim["seconds"] / 2
-            if record.now > claim["until"] + margin:
-                _lapse(record, origin, claim, [])
+            margin = CLOCK_DIFFERENCE if claim.seconds >= 60 else claim.seconds / 2
+            if record.now > claim.until + margin:
+                _lapse(record, claim, [])
         # A copy of a whole clone has its name, but never had the worktrees that were added since.
-        elif record.folder.was_removed(claim["checkout"]) and has_seen(record.folder, claim["checkout"]):
-            _lapse(record, origin, claim, [])
-        elif record.now >= claim["until"]:
-            _lapse_if_idle(record, origin, claim)
+        elif record.folder.was_removed(claim.checkout) and has_last_version(record.folder, claim.checkout):
+            _lapse(record, claim, [])
+        elif record.now >= claim.until:
+            _lapse_if_idle(record, claim, caller)
 
 
-def _lapse_if_idle(record: RecordView, origin: str, claim: Event) -> None:
-    checkout = record.folder.find_checkout(claim["checkout"])
-    files = _changed_files(checkout, claim, record.folder.inside) if checkout else []
-    if checkout and files and not _has_company(record, claim):
-        until = _last_change(checkout, files) + claim["seconds"]
+def _lapse_if_idle(record: RecordView, claim: Claim, caller: str | None) -> None:
+    checkout = record.folder.find_checkout(claim.checkout)
+    # Everyone changes the plan, so that says nothing.
+    files = [name for name in _changed_files(checkout, claim) if name not in record.folder.paths]
+    if checkout and files and not _has_company(record, claim, caller):
+        until = _last_change(checkout, files) + claim.seconds
         if until > record.now:
-            record.extend(origin, claim, until)
+            record.extend(claim, until)
             return
-    _lapse(record, origin, claim, files)
+    _lapse(record, claim, files)
 
 
-def _lapse(record: RecordView, origin: str, claim: Event, files: list[str]) -> None:
-    place = {key: claim.get(key) for key in ("clone", "checkout", "where", "branch", "until")}
-    record.add_for(
-        "lapsed", origin, claim["task"], claim["agent"], of=claim["key"], files=files[:_MOST_FILES], **place
-    )
+def _lapse(record: RecordView, claim: Claim, files: list[str]) -> None:
+    basics: Basics = {**record.about_key(claim.name, claim.task, claim.agent), **place_of(claim)}
+    record.add(Lapse(**basics, of=claim.key, until=claim.until, files=files[:_MOST_FILES]))
 
 
-def _changed_files(checkout: Checkout, claim: Event, plan: str) -> list[str]:
-    """Since the claim, committed or not. Everyone changes the plan, so that says nothing."""
-    if not checkout.is_git:
+def _changed_files(checkout: Checkout | None, claim: Claim) -> list[str]:
+    """Since the claim, committed or not."""
+    if not (checkout and checkout.is_git):
         return []
-    git = Git.of(checkout)
-    since = (claim.get("heads") or ["HEAD"])[0]
-    tracked = git.attempt("diff-index", "--name-only", "-z", "--end-of-options", since, "--").output
-    new = git.attempt("ls-files", "-z", "--others", "--exclude-standard").output
-    names = dict.fromkeys(os.fsdecode(name) for name in (tracked + new).split(b"\0") if name)
-    return [name for name in names if name != plan and not name.endswith("/")]
+    git, names = Git.of(checkout), []
+    # Where git cannot tell, as in another user's worktree, the claim's own time decides.
+    with suppress(GitProblem):
+        names += git.fields("ls-files", "-z", "--others", "--exclude-standard")
+        since = claim.heads[0] if claim.heads else "HEAD"
+        names = git.fields("diff-index", "--name-only", "-z", "--end-of-options", since, "--") + names
+    return [name for name in dict.fromkeys(names) if not name.endswith("/")]
 
 
 def _last_change(checkout: Checkout, files: list[str]) -> float:
@@ -71,14 +71,14 @@ def _last_change(checkout: Checkout, files: list[str]) -> float:
     return max(times)
 
 
-def _has_company(record: RecordView, claim: Event) -> bool:
+def _has_company(record: RecordView, claim: Claim, caller: str | None) -> bool:
     """Whether the changes in that checkout may be another agent's."""
-    if record.caller not in (None, claim["agent"]) and record.is_here(claim):
+    if caller not in (None, claim.agent) and record.is_here(claim):
         return True
     return any(
-        event["agent"] not in (None, claim["agent"])
-        and (event["clone"], event["checkout"]) == (claim["clone"], claim["checkout"])
-        and (event is entry.claim or event["time"] > claim["time"])
+        event.agent not in (None, claim.agent)
+        and (event.clone, event.checkout) == (claim.clone, claim.checkout)
+        and (event is entry.claim or event.time > claim.time)
         for entry in record.ledger.entries.values()
-        for event in events_in(entry)
+        for event in entry.events()
     )

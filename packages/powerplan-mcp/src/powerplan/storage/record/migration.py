@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -12,18 +13,20 @@ from typing import Any
 
 from planwork_core.errors import PlanworkError
 from planwork_core.git import Git
-from planwork_core.git.refs import BRANCHES
+from planwork_core.git.refs import BRANCHES, head_of
 from powerplan.identity.names import name_of
 from powerplan.identity.similarity import ALIKE, is_alike
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.parse import parse
 from powerplan.storage import journal
-from powerplan.storage.outside.seen import Seen, load_seen, save_seen
-from powerplan.storage.record.events import Event, as_lines, is_event, new_key
-from powerplan.storage.record.local import LOG, LocalStore
+from powerplan.storage.outside.last_version import load_last_version, save_last_version
+from powerplan.storage.record.event_json import as_lines, changed, is_sound
+from powerplan.storage.record.events import Basics, Claim, Event, Place
+from powerplan.storage.record.ledger import Ledger
+from powerplan.storage.record.local import LOG, LocalStore, RecordCache, Summary
 from powerplan.storage.record.moving_in import move_in
-from powerplan.storage.record.ticks import is_settled
-from powerplan.storage.record.view import RecordView, empty_reading
+from powerplan.storage.record.ticks import is_settled, kind_shown
+from powerplan.storage.record.view import RecordView
 from powerplan.storage.state_folder import StateFolder
 
 OLD_FILES = ("claims.json", "reopened", "renamed")
@@ -43,7 +46,8 @@ class Migration:
         """By the path of each copy of the plan."""
         for path in (folder.plan, *(folder.copy_in(each) for each in folder.other_checkouts())):
             with suppress(PlanworkError, OSError):
-                self._views[path] = RecordView(load(path), StateFolder(Path(path)), empty_reading(), now)
+                place, nothing = StateFolder(Path(path)), RecordCache(Ledger(), Summary(Ledger()))
+                self._views[path] = RecordView(load(path), place, nothing, now, load_last_version(place))
 
     def events(self, clone: str) -> list[Event]:
         self._earlier_ids()
@@ -51,16 +55,14 @@ class Migration:
         self._unmerged_outcomes(reopened)
         self._claims()
         order = {"renamed": 0, "claimed": 2}
-        news: list[Event] = [
-            {**event, "clone": clone} for view in self._views.values() for event in view.news
-        ]
-        return sorted(filter(is_event, news), key=lambda event: order.get(event["kind"], 1))
+        news = [changed(event, clone=clone) for view in self._views.values() for event in view.news]
+        return sorted(filter(is_sound, news), key=lambda event: order.get(event.kind, 1))
 
     def keep_copies(self) -> None:
         """So that an edit by hand from now on can be followed."""
         for view in self._views.values():
-            if load_seen(view.folder).digest is None:
-                save_seen(view.folder, Seen(), view.plan, view.head, self._now)
+            if view.last_version.digest is None:
+                save_last_version(view.folder, view.last_version, view.plan, view.head, self._now)
 
     def bring_journal(self) -> None:
         """From a folder beside the plan, so that `undo` still reaches those changes."""
@@ -118,20 +120,29 @@ class Migration:
             places = [(view.head.branch, view.plan), *(() if is_settled(task) else self._unmerged_branches)]
             for branch, plan in places:
                 if (shown := plan.by_id.get(id)) and is_settled(shown) and name_of(shown) == name_of(task):
-                    view.notice(task, shown, entry["agent"], heads=[], time=entry["time"], branch=branch)
+                    place: Place = {**view.place, "branch": branch}
+                    view.settle(
+                        kind_shown(shown),
+                        task,
+                        entry["agent"],
+                        shown=shown,
+                        heads=[],
+                        time=entry["time"],
+                        place=place,
+                    )
                     break
 
     @cached_property
     def _unmerged_branches(self) -> list[tuple[str, Plan]]:
         """Their plans may hold ticks that no worktree has checked out any more."""
         checkout = self._folder.checkout
-        if not (checkout and checkout.is_git):
+        if not (checkout and head_of(checkout).commit):
             return []
         main = next((view for view in self._views.values() if not view.folder.checkout_name), None)
         unmerged = f"--no-merged={(main and main.head.commit) or 'HEAD'}"
         listing = ("--sort=-committerdate", f"--count={_MOST_BRANCHES}", "--format=%(refname)", BRANCHES)
-        names = Git.of(checkout).attempt("for-each-ref", unmerged, *listing).text.split()
-        versions = Git.of(checkout).files([f"{name}:{self._folder.inside}" for name in names])
+        names = Git.of(checkout).run("for-each-ref", unmerged, *listing).split()
+        versions = self._folder.versions(names)
         plans = []
         for name, data in zip(names, versions, strict=True):
             with suppress(PlanworkError):
@@ -150,8 +161,8 @@ class Migration:
         view = self._views.get(stored["copy"]) or self._views.get(self._folder.plan)
         task = _claimed_task(view.plan, stored) if view else None
         if view and task:
-            times = {"time": stored["since"], "until": stored["until"], "seconds": stored["seconds"]}
-            view.add("claimed", task, stored["agent"], **times)
+            basics: Basics = {**view.about(task, stored["agent"]), "time": stored["since"]}
+            view.add(Claim(**basics, until=stored["until"], seconds=stored["seconds"]))
             earlier = self._everywhere(stored["trace"]["id"])
             view.rename(
                 [(old, task) for _, old in earlier if old.item.unlabelled == stored["trace"]["words"]]
@@ -181,10 +192,10 @@ def migrate(store: LocalStore, load: Callable[[str], Plan], now: float) -> None:
     folder = store.folder
     if not folder.check_format():
         move_in(folder)
-    if not folder.check_format():
-        folder.mark_as_current(new_key())
+    if folder.check_format() != 1:  # Format 3 only adds kinds of events to format 2.
+        folder.mark_as_current(folder.clone)
     for old in folder.old_states():
-        clone = folder.clone or new_key()
+        clone = folder.clone or os.urandom(6).hex()
         migration = Migration(old, folder, load, now)
         if old is folder:
             folder.write(LOG, b"".join(line + b"\n" for line in as_lines(migration.events(clone))))

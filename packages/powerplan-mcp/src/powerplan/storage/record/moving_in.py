@@ -7,7 +7,7 @@ from pathlib import Path
 
 from planwork_core.files import locked, remove_tree
 from planwork_core.git import Git
-from powerplan.storage.state_folder import FORMAT, StateFolder
+from powerplan.storage.state_folder import StateFolder
 
 _LEFT_BEHIND = ("format", "lock", "staged")
 _LOCK_SECONDS = 60
@@ -24,7 +24,7 @@ def move_in(folder: StateFolder) -> None:
             if file.is_file() and file.name not in _LEFT_BEHIND:
                 folder.write(file.name, file.read_bytes())
         folder.write("format", old.read("format"))
-    folder.__dict__.pop("_format", None)
+    folder.read_format()
     remove_tree(place, ignore_errors=True)
     with suppress(OSError):  # Other plans may have theirs in it.
         place.parent.rmdir()
@@ -38,7 +38,7 @@ def _state_beside_plan(folder: StateFolder) -> StateFolder | None:
         old = StateFolder(Path(folder.copy_in(checkout)), beside_plan=True)
         if not checkout.is_git:
             # Format 1 kept a state in each jj workspace, and `migration` joins those.
-            is_ours = old.check_format() == FORMAT
+            is_ours = old.check_format() > 1
         else:
             # One that came with the repository was written by somebody else.
             is_ours = bool(old.check_format()) and not Git.of(checkout).run("ls-files", "--", old.path)

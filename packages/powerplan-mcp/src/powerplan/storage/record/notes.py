@@ -6,16 +6,26 @@ from collections.abc import Iterator
 
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.notes import Verb, notes_of, signed_in, signed_line
+from powerplan.storage.record.events import (
+    Event,
+    FailedAttempt,
+    Failure,
+    Finish,
+    Note,
+    Question,
+    Release,
+    Reply,
+)
 from powerplan.storage.record.view import RecordView
 
-_VERBS: dict[str, Verb] = {
-    "released": "tried",
-    "failed": "tried",
-    "finished": "done",
-    "asked": "asked",
-    "answered": "answer",
-    "noted": "note",
-    "attempted": "tried",
+_VERBS: dict[type[Event], Verb] = {
+    Release: "tried",
+    Failure: "tried",
+    FailedAttempt: "tried",
+    Finish: "done",
+    Question: "asked",
+    Reply: "answer",
+    Note: "note",
 }
 
 
@@ -26,7 +36,7 @@ def unwritten_notes(record: RecordView, task: Task, *, lasting: Plan | None = No
     """
     known = {(line.verb, line.text) for line in signed_in(notes_of(lasting or record.plan, task))}
     for event in record.entry(task).notes:
-        verb = None if lasting and "candidate" in event else _VERBS.get(event["kind"])
-        if verb and "note" in event and (verb, event["note"]) not in known:
-            known.add((verb, event["note"]))
-            yield signed_line(verb, event["agent"], event["time"], event["note"])
+        verb = None if lasting and event.candidate else _VERBS.get(type(event))
+        if verb and event.note and (verb, event.note) not in known:
+            known.add((verb, event.note))
+            yield signed_line(verb, event.agent, event.time, event.note)

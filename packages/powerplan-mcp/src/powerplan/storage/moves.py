@@ -1,0 +1,49 @@
+"""Where a plan lay before it was moved, so that its record goes with it."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from planwork_core.git import Git
+
+_MOST_MOVES = 10
+_LAST_APPEARANCE = (
+    "log",
+    "-1",
+    "--follow",
+    "--diff-filter=ACR",
+    "--name-status",
+    "-z",
+    "--no-show-signature",
+)
+
+
+def former_paths(git: Git, path: str) -> list[str]:
+    """Within the checkout, the latest first."""
+    if not git.ask("rev-parse", "-q", "--verify", "HEAD").text:
+        return []
+    found, revision = _moved_since_the_last_commit(git, path), "HEAD"
+    while len(found) < _MOST_MOVES:
+        match git.fields(*_LAST_APPEARANCE, "--format=%H", revision, "--", found[-1] if found else path):
+            case [commit, status, source, _] if status.strip().startswith("R"):
+                found.append(source)
+                revision = f"{commit}^"
+            case _:
+                break
+    return found
+
+
+def _moved_since_the_last_commit(git: Git, path: str) -> list[str]:
+    """git pairs no file with one that is untracked, so its rule is applied here: half of the lines stay."""
+    gone = git.fields("diff-index", "--name-only", "-z", "--no-renames", "--diff-filter=D", "HEAD")
+    gone = [name for name in gone if os.path.splitext(name)[1] == os.path.splitext(path)[1]]
+    own, *versions = git.files([f"HEAD:{name}" for name in (path, *gone)]) if gone else [None]
+    lines = set(Path(git.folder, path).read_bytes().splitlines()) if own is None else set()
+
+    def share_kept(data: bytes | None) -> float:
+        earlier = set((data or b"").splitlines())
+        return len(lines & earlier) / max(len(lines), len(earlier), 1)
+
+    share, source = max(zip(map(share_kept, versions), gone, strict=True), default=(0, ""))
+    return [source] if share >= 0.5 else []

@@ -1,0 +1,174 @@
+"""Bringing the record up to date with other checkouts, the trunk and git's history."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from planwork_core.git import refs
+from powerplan.identity.following import follow
+from powerplan.identity.names import name_of
+from powerplan.plan.model import Plan, Task
+from powerplan.storage.outside.last_version import load_last_version
+from powerplan.storage.outside.watch import note_ticks_by_hand
+from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.record import ticks
+from powerplan.storage.record.events import Arrival, Event, Finish, Place, Reopening, Settlement, place_of
+from powerplan.storage.record.ticks import is_settled
+from powerplan.storage.record.view import RecordView
+from powerplan.storage.state_folder import StateFolder
+from powerplan.team.history import History
+from powerplan.team.questions import note_answers
+from powerplan.team.repository import Repository
+from powerplan.team.survey import Survey, all_ids, open_ids
+
+
+def surveyed(file: PlanFile, record: RecordView) -> Survey:
+    """The plan's surroundings, with what they show added to the view."""
+    survey = Survey(file, record)
+    reconcile_surroundings(survey)
+    return survey
+
+
+def reconcile_surroundings(survey: Survey) -> list[Event]:
+    """Stores nothing. Each step builds on what those before it have added."""
+    if repository := survey.repository:
+        _learn_names(survey, repository)
+        _note_landings_of_version_0_2(survey, repository)
+        _note_committed_ticks(survey, repository)
+        _search_history(survey, repository)
+        _note_new_ticks_elsewhere(survey, repository)
+        _note_arrivals(survey, repository)
+    note_answers(survey)
+    return survey.record.news
+
+
+def _learn_names(survey: Survey, repository: Repository) -> None:
+    """A task may have been reworded where no call saw it. The version that both copies come from tells."""
+    record, plan = survey.record, survey.plan
+    for _, comparison in survey.comparisons:
+        record.own_tasks = comparison.added_here
+        record.rename(list(comparison.ours.pairs()))
+        record.rename(list(comparison.theirs.pairs()))
+
+    def follow_since_parting(commit: str | None, *versions: Plan) -> None:
+        if earlier := repository.plan_at(repository.merge_base(record.head.commit, commit), plan):
+            for version in versions:
+                record.rename(list(follow(earlier, version).pairs()))
+
+    events = (each.claim or each.outcome for each in record.ledger.entries.values() if not each.is_on_trunk)
+    new = [event for event in events if event and event.time > record.last_version.traced]
+    strangers = [
+        event for event in new if event.task not in plan.derived(all_ids) and not record.is_here(event)
+    ]
+    for commit in filter(
+        repository.has_commit, {commit for event in strangers for commit in event.heads[:1]}
+    ):
+        follow_since_parting(commit, plan)
+    if strangers:
+        record.last_version = record.last_version._replace(traced=max(event.time for event in new))
+    settled = (each for pairs in repository.settled_in_copies().values() for each in pairs)
+    for copy in {copy.path: copy for copy, task in settled if _is_strange(task, plan)}.values():
+        if copy.plan:
+            follow_since_parting(refs.head_of(copy.checkout).commit, copy.plan, plan)
+
+
+def _is_strange(theirs: Task, plan: Plan) -> bool:
+    if theirs.id in plan.derived(open_ids):
+        return name_of(plan.by_id[theirs.id]) != name_of(theirs)
+    return theirs.id not in plan.derived(all_ids)
+
+
+def _note_landings_of_version_0_2(survey: Survey, repository: Repository) -> None:
+    """One that was killed just after it had moved the trunk has left its task reopened."""
+    record = survey.record
+    for key, entry in record.active():
+        left = entry.outcome
+        if isinstance(left, Reopening) and left.merge and repository.has_commit(left.merge):
+            tips = (survey.trunk_tip, *(each.tip for each in survey.trunks))
+            task = record.find(key)
+            if task and any(repository.merge_base(left.merge, tip) == left.merge for tip in tips):
+                record.settle("finished", task, left.agent, heads=[], place=place_of(left), time=left.time)
+
+
+def _note_committed_ticks(survey: Survey, repository: Repository) -> None:
+    """From then on a tick by hand counts whatever its worktree has checked out."""
+    record = survey.record
+    for task, (copy, theirs) in survey.ticks_elsewhere().items():
+        if any(task in comparison.verdicts for _, comparison in survey.comparisons):
+            continue
+        head = refs.head_of(copy.checkout)
+        committed = repository.plan_at(head.commit, survey.plan)
+        twin = committed.by_id.get(theirs.id) if committed else None
+        if twin and is_settled(twin) and name_of(twin) == name_of(theirs):
+            checkout, where = copy.checkout.name, copy.checkout.root.name
+            place = Place(clone=record.folder.clone, checkout=checkout, where=where, branch=head.branch)
+            record.settle(ticks.kind_shown(twin), task, twin.markers.agent, shown=twin, heads=[], place=place)
+            record.last_version = record.last_version._replace(scanned=(), is_scan_current=False)
+
+
+def _search_history(survey: Survey, repository: Repository) -> None:
+    """For commits that have taken a tick back, or made a new one."""
+    record, version = survey.record, survey.record.last_version
+    tips = tuple(dict.fromkeys(filter(None, (record.head.commit, *(each.tip for each in survey.trunks)))))
+    if not tips or (version.is_scan_current and version.scanned == tips):
+        return
+    open_somewhere = survey.plan.derived(open_ids).union(
+        *(each.plan.derived(open_ids) for each in survey.trunks)
+    )
+    unticked = [
+        task for task, entry in survey.entries(open_somewhere) if entry.kind in ("finished", "failed")
+    ]
+    old_ticks = survey.old_ticks()
+    history = History(repository, record)
+    history.finish_what_was_done_again(old_ticks, record.head.commit)
+    for trunk in survey.trunks:
+        ticked = _reopened_but_ticked(record, trunk.plan)
+        history.finish_what_was_done_again(ticked, trunk.tip, {**record.place, "branch": trunk.name})
+    history.reopen_what_was_taken_back(unticked, tips, version.scanned)
+    if unticked or old_ticks:
+        record.last_version = version._replace(scanned=tips, is_scan_current=True)
+
+
+def _note_new_ticks_elsewhere(survey: Survey, repository: Repository) -> None:
+    """Only a checkout's own past tells a reopened task's new tick from its old one, so each is asked."""
+    record = survey.record
+    if not any(entry.kind == "reopened" for _, entry in record.active()):
+        return
+    for copy in survey.copies:
+        if copy.plan and (ticked := _reopened_but_ticked(record, copy.plan)):
+            keys, folder = set(map(record.task_key, ticked)), StateFolder(Path(copy.path))
+            there = record.seen_from(copy.plan, folder, load_last_version(folder))
+            note_ticks_by_hand(there)
+            History(repository, there).finish_what_was_done_again(ticked, there.head.commit)
+            for event in there.news:
+                if isinstance(event, Settlement) and event.name in keys:
+                    record.add(event)
+
+
+def _reopened_but_ticked(record: RecordView, plan: Plan) -> list[Task]:
+    tasks = (record.find(key, plan) for key, entry in record.active() if entry.kind == "reopened")
+    return [task for task in tasks if task and is_settled(task)]
+
+
+def _note_arrivals(survey: Survey, repository: Repository) -> None:
+    record, tip = survey.record, survey.trunk_tip
+    if record.sharing:  # Then only what has reached the remote's trunk has landed for everyone.
+        tip = survey.trunks[-1].tip if survey.trunks and survey.trunks[-1].tip != tip else None
+    if tip in (None, record.last_version.landed):
+        return
+    entries = record.ledger.entries.items()
+    awaited = {
+        key: each.outcome
+        for key, each in entries
+        if isinstance(each.outcome, Finish) and not each.is_on_trunk
+    }
+    if trunk := repository.plan_at(tip, survey.plan) if awaited else None:
+        record.last_version = record.last_version._replace(landed=tip)
+        # All are found first, since each event that is added makes a new ledger for the next look-up.
+        found = {key: record.find(key, trunk) for key in awaited}
+        if archive := None if all(found.values()) else repository.archive_at(tip, trunk):
+            found = {key: task or record.find(key, archive) for key, task in found.items()}
+        for key, task in found.items():
+            finish = awaited[key]
+            if task and task.done and not ticks.is_old(task, finish):
+                record.add(Arrival(**record.about_key(key, task.id, finish.agent), of=finish.key))
