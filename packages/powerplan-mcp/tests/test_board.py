@@ -118,6 +118,15 @@ def test_faults_that_would_mislead_are_named(tmp_path):
         take_snapshot(plan_file(tmp_path, iteration(cycle, "<<<<<<< ours")))
 
 
+def test_a_damaged_record_is_named(plan):
+    powerplan.claim_task(plan.as_agent("ada"), "Alpha")
+    assert take_snapshot(plan)["warnings"] == []
+    log = Path(plan.state().file("record.jsonl"))
+    log.write_bytes(log.read_bytes().replace(b"{", b"?"))
+    (warning,) = take_snapshot(powerplan.PlanFile(plan.path))["warnings"]
+    assert "cannot be read" in warning
+
+
 def test_a_file_that_is_half_saved_leaves_no_trace_in_the_record(plan, port):
     powerplan.claim_task(plan.as_agent("ada"), "Alpha")
     powerplan.complete_task(plan.as_agent("ada"), "Beta")

@@ -24,7 +24,7 @@ from powerplan.team.waiting import question_rows
 
 _SECONDS_TO_GIVE_UP = 60
 _HELD_BY = ("parent", "rival", "file")
-_PASSING = (*_HELD_BY, "need", "after", "nested", "root", "claimed", "begun", "checklist")
+_PASSING = (*_HELD_BY, "need", "after", "nested", "root", "claimed", "begun", "checklist", "queued")
 """The obstacles that are no fault of the task itself."""
 
 
@@ -82,6 +82,8 @@ class Cards:
             asked = readiness.record.entry(task).question
             act = self._worktrees.act(asked) if asked else Act(agent=row["by"], text=row["question"])
             cards[task.position].update({"question": act, "blocks": row["blocks"]})
+            if asked and asked.candidate:
+                cards[task.position]["held"] = True
         finished = (at for at, held in readiness.survey.held.items() if held.is_finished_elsewhere)
         for task in dict.fromkeys((*readiness.unmerged(), *map(plan.entries.at, finished))):
             cards[task.position]["unmerged"] = self._outcome(task, "finished")
@@ -91,8 +93,11 @@ class Cards:
         readiness = self._readiness
         standing = readiness.standing(task)
         card = plain_card(readiness.plan, task, standing.state)
-        if standing.state != "done" or readiness.record.entry(task).notes:
+        notes = readiness.record.entry(task).notes
+        if standing.state != "done" or notes:
             self._add_notes_from_elsewhere(card, task)
+        if attempts := [self._worktrees.act(each) for each in notes if isinstance(each, FailedAttempt)]:
+            card["attempts"] = attempts
         if rivals := readiness.order.rivals.get(task.position):
             card["rivals"] = [readiness.plan.ids[position] for position in rivals]
         if standing.state != "done":
@@ -129,6 +134,10 @@ class Cards:
             card["held_by"] = held_by
         if standing.claim:
             card["claim"] = self._worktrees.act(standing.claim)
+        elif (
+            work := self._readiness.record.entry(task).candidate
+        ) and task.position not in self._readiness.questions:
+            card["state"], card["queued"] = "claimed", self._worktrees.act(work)
         elif lapse := self._readiness.survey.lapsed.get(task.position):
             card["lapse"] = self._worktrees.act(lapse)
         if standing.state == "failed":

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Iterable
 from itertools import islice
 
 from powerplan.board.as_written import without_emphasis
@@ -35,12 +35,10 @@ _VERBS = {
     "start_iteration": "started",
 }
 _SENTENCES = {"recover": "put back changes that were overwritten", "share": "shared the team record"}
-_OUTCOMES = {"[status: failed]": "failed", "- answer (": "answered", "- asked (": "asked about"}
-"""What a change wrote says more than the name of its operation."""
+_OUTCOMES = {"failed": "failed", "answered": "answered", "asked": "asked about"}
+"""What a change told the record says more than the name of these operations."""
 _WITH_OUTCOMES = ("release_task", "run", "add_note")
 _OWN_SUMMARY = ("import", "archive", "close_iteration")
-_UNDONE = re.compile(r"(\w+) \((.*?)\)?", re.DOTALL)
-_COUNTED = re.compile(r"([0-9]+) task\(s\)")
 
 
 def recent_changes(folder: StateFolder) -> list[Change]:
@@ -50,34 +48,23 @@ def recent_changes(folder: StateFolder) -> list[Change]:
             time=entry["time"],
             agent=entry["agent"],
             operation=entry["operation"],
-            summary=without_emphasis(_worded(entry)),
+            summary=without_emphasis(_worded(entry, journal.newest_first(folder))),
             tasks=entry["tasks"],
         )
         for entry in islice(journal.newest_first(folder), _MOST_CHANGES)
     ]
 
 
-def with_plurals(text: str) -> str:
-    return _COUNTED.sub(lambda found: f"{found[1]} task{'' if found[1] == '1' else 's'}", text)
-
-
-def _worded(entry: journal.Entry) -> str:
+def _worded(entry: journal.Entry, all_entries: Iterable[journal.Entry]) -> str:
     operation, summary = entry["operation"], entry["summary"]
     if operation in _SENTENCES:
         return _SENTENCES[operation]
-    if operation == "undo" and (undone := _UNDONE.fullmatch(summary)):
-        earlier: journal.Entry = {**entry, "operation": undone[1], "summary": undone[2], "patches": []}
-        return f"took back a change: {_worded(earlier)}"
-    verb = _outcome(entry) or _VERBS.get(operation, "changed")
+    if "undoes" in entry:
+        undone = next((each for each in all_entries if each["key"] == entry["undoes"]), None)
+        return f"took back a change: {_worded(undone, all_entries)}" if undone else "took back a change"
+    kinds = entry.get("kinds", ()) if operation in _WITH_OUTCOMES else ()
+    verb = next((verb for kind, verb in _OUTCOMES.items() if kind in kinds), _VERBS.get(operation, "changed"))
     count = entry.get("count", len(entry["tasks"]))
-    if operation in _OWN_SUMMARY:
-        return f"{verb} {with_plurals(summary)}"
-    if count not in (0, 1):
+    if count not in (0, 1) and operation not in _OWN_SUMMARY:
         return f"{verb} {count:,} tasks: {summary}"
     return f"{verb} {summary.lstrip('# ') or 'the plan'}"
-
-
-def _outcome(entry: journal.Entry) -> str | None:
-    patches = entry.get("patches", []) if entry["operation"] in _WITH_OUTCOMES else []
-    old, new = "".join(each["old"] for each in patches), "".join(each["new"] for each in patches)
-    return next((verb for sign, verb in _OUTCOMES.items() if new.count(sign) > old.count(sign)), None)

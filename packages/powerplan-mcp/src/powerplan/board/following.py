@@ -10,10 +10,12 @@ from planwork_core.errors import PlanworkError, as_refusal
 from planwork_core.git.refs import head_of
 from powerplan.board.beyond import unseen_work
 from powerplan.board.outlook import outlook
+from powerplan.board.run import add_outputs, run_news
 from powerplan.board.shapes import Snapshot
 from powerplan.board.snapshot import glance, needed_plans, snapshot_of
 from powerplan.board.worktrees import Worktrees
 from powerplan.errors import UnreadablePlan
+from powerplan.progress.watching import RunWatcher
 from powerplan.storage import journal
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.local import LOG, SUMMARY
@@ -33,12 +35,14 @@ class Follower:
         self._readiness: Readiness | None = None
         self._snapshot: Snapshot | None = None
         self._revision = ""
+        self._run = RunWatcher()
 
     def news(self, known: str = "") -> dict[str, Any]:
-        """The last good snapshot unless `known` is its revision, and what keeps a newer from being read."""
+        """The run, the last good snapshot unless `known` is its revision, and why no newer can be read."""
         news: dict[str, Any] = {}
         with self._lock:
             try:
+                news |= run_news(self._file, self._run, with_output=True)
                 self._refresh()
             except (PlanworkError, OSError) as error:
                 news["problem"] = as_refusal(error).message.replace(f"{self._file.path.parent}{os.sep}", "")
@@ -67,7 +71,9 @@ class Follower:
         needed = needed_plans(self._file, readiness).values()
         situation = files, [_situation_of(each) for each in (readiness, *needed)]
         if situation != self._situation:
-            self._snapshot, self._revision = snapshot_of(self._file, readiness), os.urandom(6).hex()
+            self._snapshot = snapshot_of(self._file, readiness)
+            add_outputs(self._snapshot, readiness.record.folder)
+            self._revision = os.urandom(6).hex()
         self._files, self._situation, self._readiness = files, situation, readiness
 
     def _watched(self) -> object:

@@ -13,7 +13,9 @@ from string import Template
 from planwork_core.errors import InvalidArgument
 from planwork_core.files import replace_file
 from powerplan.board.outlook import MOST_AGENTS, outlook
+from powerplan.board.run import run_news
 from powerplan.board.snapshot import glance, snapshot_of
+from powerplan.progress.watching import RunWatcher
 from powerplan.storage.files import MARKDOWN_SUFFIXES
 from powerplan.storage.plan_file import PlanFile
 
@@ -31,9 +33,9 @@ _SCRIPTS = (
         "chain",
         "graph",
     ),
-    *("header", "attention", "columns", "sidebar", "details", "timeline", "focus", "board"),
+    *("header", "attention", "columns", "sidebar", "run", "details", "timeline", "focus", "board"),
 )
-_STYLES = ("frame", "tasks", "graph")
+_STYLES = ("frame", "tasks", "graph", "run")
 
 
 def write_board(file: PlanFile, output: Path) -> None:
@@ -41,7 +43,7 @@ def write_board(file: PlanFile, output: Path) -> None:
     if output.is_dir() or output.resolve().name.lower().endswith(MARKDOWN_SUFFIXES):
         raise InvalidArgument(f"{output} is a folder or a Markdown file.", "Name a file such as board.html.")
     readiness = glance(file)
-    news = {"snapshot": snapshot_of(file, readiness)}
+    news = {"snapshot": snapshot_of(file, readiness), **run_news(file, RunWatcher(), with_output=False)}
     page = render_page({"live": False, "plan": "", "news": news, "forecast": outlook(readiness)})
     output.parent.mkdir(parents=True, exist_ok=True)
     replace_file(output, page.encode())

@@ -36,6 +36,10 @@ class Act(TypedDict, total=False):
     """None for the board's own."""
     branch: str | None
     text: str
+    log: str
+    """Of an attempt in this clone, the name of its log."""
+    output: str
+    """The end of that log. Only the live page gets it."""
 
 
 class _CardBasics(TypedDict):
@@ -80,7 +84,15 @@ class Card(_CardBasics, total=False):
     failure: Act
     question: Act
     unmerged: Act
+    queued: Act
+    """Its work is finished, and waits to land."""
+    held: bool
+    """Its question is a gate's, which holds its work for a person."""
+    attempts: list[Act]
+    """Those that did not land, oldest first."""
     for_person: bool
+    commands: list[tuple[str, str]]
+    """What a person can do about it, and how."""
 
 
 class Junction(TypedDict):

@@ -11,6 +11,7 @@ from powerplan.board.as_written import whole_goal, without_emphasis
 from powerplan.board.beyond import ELSEWHERE, archived_cards, archived_group_id, cards_from_elsewhere
 from powerplan.board.cards import Cards, group_id
 from powerplan.board.changes import recent_changes
+from powerplan.board.commands import commands_for
 from powerplan.board.links import Links
 from powerplan.board.other_plans import OtherPlans
 from powerplan.board.shapes import Group, Snapshot
@@ -61,6 +62,9 @@ def snapshot_of(file: PlanFile, readiness: Readiness) -> Snapshot:
     worktrees, links = Worktrees(record), Links(readiness.order)
     needed = needed_plans(file, readiness)
     cards = Cards(readiness, worktrees, links, needed).all()
+    for card in cards:
+        if card["state"] != "done" and (commands := commands_for(card, record.folder.inside)):
+            card["commands"] = commands
     others = OtherPlans(readiness, needed)
     borrowed, junctions = others.link(cards)
     groups = [*_archived_groups(plan), *_groups(plan), *others.groups()]
@@ -137,6 +141,8 @@ def _warnings(readiness: Readiness) -> Iterator[str]:
     if missing := len(missing_in(readiness.record.losses)):
         changes = "1 change is" if missing == 1 else f"{missing} changes are"
         yield f"{changes} missing since the file was saved from an older read. Run powerplan recover."
+    if damage := readiness.record.damage:
+        yield f"{damage} Claims, questions or finished work may be missing from this page."
     if plan.archive and plan.archive.index.problem:
         yield f"{plan.archive.name} cannot be read: {plan.archive.index.problem}"
     if table := table_instead_of_tasks(plan):

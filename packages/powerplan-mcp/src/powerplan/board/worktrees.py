@@ -7,7 +7,7 @@ from pathlib import Path
 from planwork_core.discovery import Checkout
 from planwork_core.git.refs import head_of
 from powerplan.board.shapes import Act
-from powerplan.storage.record.events import Claim, Event, Lapse, Settlement
+from powerplan.storage.record.events import Claim, Event, FailedAttempt, Lapse, Settlement
 from powerplan.storage.record.view import RecordView
 
 
@@ -46,6 +46,8 @@ class Worktrees:
             act["until"] = event.until
         if event.note:
             act["text"] = event.note
+        if isinstance(event, FailedAttempt) and event.log and self._record.is_in_this_clone(event):
+            act["log"] = Path(event.log).name
         return act
 
     def by_hand(self, place: str, signer: str | None) -> Act:

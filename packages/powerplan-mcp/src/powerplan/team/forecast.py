@@ -164,7 +164,7 @@ def _what_is_left_out(reply: Forecast, readiness: Readiness, work: Workload) -> 
     ]
     tasks = [readiness.plan.entries.at(box.position) for box in boxes]
     standings = [(task, readiness.standing(task)) for task in tasks]
-    standings = [pair for pair in standings if not pair[1].awaits_merge]
+    standings = [pair for pair in standings if not (pair[1].awaits_merge or pair[1].involves("queued"))]
     stuck = [
         Held(id=task.id, reason=reason_for(standing) or "")
         for task, standing in standings

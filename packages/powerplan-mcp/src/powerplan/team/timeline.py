@@ -89,9 +89,9 @@ class Workload:
         return self._readiness.plan.entries.at(box.position)
 
     def _is_over(self, box: Box) -> bool:
-        """It takes no more time: it only has to be merged, or its rival will close it."""
+        """It takes no more time: it only has to land or be merged, or its rival will close it."""
         held = self._readiness.survey.held.get(box.position)
-        return box.position in self.losers or bool(held and held.awaits_merge)
+        return box.position in self.losers or bool(held and (held.awaits_merge or held.involves("queued")))
 
     def _lesser_rivals(self) -> set[int]:
         order = self._readiness.order

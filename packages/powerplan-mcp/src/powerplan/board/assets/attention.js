@@ -1,7 +1,7 @@
-// What waits for a person: questions, their own tasks, and work to merge.
+// What waits for a person: held work, questions, their own tasks, and work to merge.
 
 function renderAttention(plan, plans, view) {
-  const questions = plan.having("question").toSorted((one, other) => (other.blocks ?? 0) - (one.blocks ?? 0));
+  const questions = plan.having("question").filter((task) => !task.held).sort((one, other) => (other.blocks ?? 0) - (one.blocks ?? 0));
   const inOtherPlans = plans.filter(({ path }) => path !== view.plan).flatMap(({ path, questions }) => questions.map((each) => ({ ...each, path })));
   const isHeldUp = (task) => plan.links.before(task.id).some((id) => plan.node(id).state !== "done");
   const forPeople = plan.having("for_person").toSorted((one, other) => isHeldUp(one) - isHeldUp(other));
@@ -12,6 +12,7 @@ function renderAttention(plan, plans, view) {
       task.blocks > 0 && remark(`Holds up ${counted(task.blocks, "other task")}`),
     );
   const lists = [
+    ["held", "Held for you", plan.having("held"), (task) => [drawQuestion(task), drawCommands({ commands: task.commands.slice(0, 2) })]],
     ["questions", "Questions", [...questions, ...inOtherPlans], (row) => (row.path ? drawOtherQuestion(row) : drawQuestion(row))],
     ["people", "For a person", forPeople, (task) => taskLink(task, remark(isHeldUp(task) ? task.reason : "Can be done now"))],
     ["unmerged", "Finished, not merged", plan.having("unmerged"), (task) => taskLink(task, remark(finisherOf(task, plan)))],

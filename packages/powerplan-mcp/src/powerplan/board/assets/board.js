@@ -2,15 +2,16 @@
 
 const start = JSON.parse(byId("data").textContent);
 const view = { ...viewInAddress(start.plan), finished: false, unfolded: false, zoom: null, limits: {} };
-const known = { plan: indexed(NO_SNAPSHOT), revision: "", problem: "", forecast: start.forecast, plans: [], titles: new Map() };
+const known = { plan: indexed(NO_SNAPSHOT), revision: "", problem: "", run: null, forecast: start.forecast, plans: [], titles: new Map() };
 let findOpener = () => null;
 
 const minute = () => Math.floor(Date.now() / 60_000);
 
 function render() {
-  const { plan, forecast } = known;
+  const { plan, run, forecast } = known;
   // A group that is gone for a moment, while an editor saves, is still chosen when it is back.
   const shown = { ...view, group: plan.groups.has(view.group) ? view.group : "", task: plan.isLoaded ? view.task : "" };
+  Object.assign(shown, { work: workByTask(plan, run), costs: new Map(Object.entries(run?.costs ?? {})) });
   const task = plan.tasks.get(view.task);
   const chain = task && chainOf(plan, task, view.finished);
   const isSearching = Boolean(view.search.trim());
@@ -24,6 +25,7 @@ function render() {
     show("found", isSearching && renderResults(plan, search(plan, view.search, shown.group), shown));
     if (!isSearching) {
       renderAttention(plan, known.plans, shown);
+      renderRun(plan, run, shown);
       renderScope(plan, forecast, shown, plan.isLoaded && shown.group !== view.group && view.group);
       renderColumns(plan, shown);
       const timeline = [plan, forecast, shown.group, view.agents, view.limits.path];
@@ -42,7 +44,7 @@ function change(changes) {
   const focused = document.activeElement;
   const wasInDock = byId("dock").contains(focused);
   if (view.task && differs("task") && !(before.task && wasInDock)) findOpener = bookmarkOf(focused);
-  if (differs("plan") && start.live) Object.assign(known, { plan: indexed(NO_SNAPSHOT), revision: "", problem: "", forecast: null });
+  if (differs("plan") && start.live) Object.assign(known, { plan: indexed(NO_SNAPSHOT), revision: "", problem: "", run: null, forecast: null });
   if (differs("plan", "group", "search")) view.limits = {};
   if (differs("plan", "group", "task")) Object.assign(view, { zoom: null, unfolded: false });
   render();
@@ -56,11 +58,12 @@ function change(changes) {
 
 const cardOf = (id) => buttonsIn(byId("work")).find((card) => card.dataset.task === id);
 
-function receiveNews({ snapshot, revision, problem = "" }) {
-  const [isFirst, isPauseNews] = [!known.plan.isLoaded, problem !== known.problem];
-  known.problem = problem;
+function receiveNews({ snapshot, revision, problem = "", run = problem ? known.run : null }) {
+  const isFirst = !known.plan.isLoaded;
+  const isOtherNews = problem !== known.problem || JSON.stringify(run) !== JSON.stringify(known.run);
+  Object.assign(known, { problem, run });
   if (snapshot) Object.assign(known, { plan: indexed(snapshot, start.live), revision });
-  if (snapshot || isPauseNews) render();
+  if (snapshot || isOtherNews) render();
   if (snapshot && isFirst) {
     revealIteration();
     revealSelection();

@@ -83,9 +83,10 @@ function drawGroupResult(group) {
 function drawCard(plan, task, view) {
   const isResult = Boolean(view.search.trim());
   const why = (isResult && matchingNote(task, view.search)) || reasonOf(task, plan);
-  const agent = task.claim?.agent ?? (task.state === "done" && task.agent);
+  const agent = (task.claim ?? task.queued)?.agent ?? (task.state === "done" && task.agent);
   const group = plan.groups.get(task.group);
   const priority = task.state !== "done" && (task.urgency ?? task.priority);
+  const stage = view.work.get(task.id)?.stage;
   const checklist = plan.checklistOf(task);
   const ticked = checklist.filter((each) => each.state === "done").length;
   return html(
@@ -97,12 +98,14 @@ function drawCard(plan, task, view) {
     html(
       "span",
       { class: "facts" },
+      stage && stage !== "failed" && stageBadge(stage),
       priority && html("b", { class: `badge ${priority}` }, priority),
       task.name && !task.text.slice(0, task.name.length + 3).includes(task.name) && html("code", {}, task.name),
       (isResult || task.group !== view.group) && html("span", { class: "place" }, groupName(group)),
       group.kind === "archived" && html("span", {}, "archived"),
       task.optional && html("span", {}, "optional"),
       checklist.length > 0 && html("span", { class: "ticked" }, `${ticked} of ${checklist.length} ticked`),
+      task.attempts && task.state !== "done" && html("span", { class: "tries" }, counted(task.attempts.length, "earlier attempt")),
       agent && agentTag(agent),
     ),
   );

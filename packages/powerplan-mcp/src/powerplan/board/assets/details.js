@@ -21,7 +21,8 @@ const drawHeading = (text) => html("h2", { id: "details-title", tabindex: -1, di
 
 function drawDetails(plan, chain, view) {
   const { task } = chain;
-  const reason = reasonOf(task, plan);
+  const work = view.work.get(task.id);
+  const reason = reasonOf(task, plan) || work?.activity;
   const list = (name, title, rows, draw = taskLink) =>
     rows.length > 0 && html("div", { class: name, "data-list": name }, html("h3", {}, title), someOf(name, rows, view, draw));
   const homeOf = (each) => each.id_there && each.group !== task.group && remark(`In ${each.group}`);
@@ -32,16 +33,18 @@ function drawDetails(plan, chain, view) {
   const subtasks = plan.having("parent").filter((each) => each.parent === task.id && each.owner !== task.id);
   const unlocked = reach(plan.links.after(task.id), (id) => (plan.tasks.has(id) ? [] : plan.links.after(id)));
   return [
-    html("p", { class: `state ${task.state}` }, stateIcon(task.state), STATES[task.state]),
+    html("p", { class: `state ${task.state}` }, stateIcon(task.state), STATES[task.state], work && work.stage !== "failed" && stageBadge(work.stage)),
     drawHeading(titleOf(task)),
     reason && html("p", { class: `reason ${task.state}`, dir: "auto" }, reason),
-    task.question && quiet("To answer, type a line that starts with “answer:” under the task in the plan."),
+    task.commands && html("div", { class: "moves" }, drawCommands(task)),
+    task.question && !task.held && quiet("Or type a line that starts with “answer:” under the task in the plan."),
+    drawAttempts(plan, task),
     task.id_there && view.plan && html("button", { class: "finish", "data-plan": task.group, "data-task": task.id_there }, `Open ${task.group}`),
     list("roots", chain.stuck.length > 1 ? "Root causes" : "Root cause", chain.stuck, withReason),
     !chain.stuck.length && list("first", "Has to finish first", chain.first.slice(0, MOST_ROOTS), withReason),
     task.notes && html("div", { class: "written" }, html("h3", {}, "Notes"), html("p", { class: "notes", dir: "auto" }, task.notes.join("\n"))),
     list("checklist", "Checklist", checklist),
-    drawFacts(plan, task),
+    drawFacts(plan, task, view),
     list("needs", "Needs", task.needs ?? [], (id) => (plan.tasks.has(id) ? taskLink(plan.tasks.get(id), homeOf(plan.tasks.get(id))) : html("p", {}, plan.node(id)?.text ?? id))),
     list("after", "Comes after", implied, (each) => drawAwaited(plan, ...each)),
     list("subtasks", "Subtasks", subtasks),
@@ -59,7 +62,7 @@ function drawAwaited(plan, id, source) {
   return html("p", {}, node.is_heading ? node.text : `${counted(count, "task")} above it`, why);
 }
 
-function drawFacts(plan, task) {
+function drawFacts(plan, task, view) {
   const { claim, failure, question } = task;
   const group = plan.groups.get(task.group);
   const ago = (act) => act?.since && [timeFrom(act.since, plan), " ago"];
@@ -75,6 +78,7 @@ function drawFacts(plan, task) {
     Priority: inherited || task.priority,
     Value: task.value !== undefined && number(task.value),
     Cost: task.cost !== undefined && (plan.in_hours ? duration(task.cost, { unit: "hours" }) : number(task.cost)),
+    "Spent in this run": money(view.costs.get(task.id)),
     Chance: task.chance?.toLocaleString("en", { style: "percent" }),
     Tags: task.tags?.join(", "),
     Files: task.files?.join(", "),

@@ -44,10 +44,12 @@ function failureOf({ failure }, plan) {
 /** Why a task stands where it does, in a sentence. */
 function reasonOf(task, plan) {
   if (task.failure) return failureOf(task, plan);
+  if (task.held) return task.question.text;
   if (task.question) return askedBy(task.question);
   if (task.lapse && task.state === "ready") {
     return [task.lapse.agent, "let the claim lapse", placeOf(task.lapse, plan)].join(" ").trim();
   }
+  if (task.attempts && task.state === "ready") return `The last attempt did not land: ${task.attempts.at(-1).text}`;
   return task.claim ? "" : task.reason;
 }
 
