@@ -19,7 +19,7 @@ def project_name(title: str) -> str:
 
 def id_from(export: Export, title: str) -> str:
     """An id for a step that has none. Its number would not do, since every document has a step 1."""
-    return made_up_id(export.project, title)
+    return made_up_id(export.project, ascii(title))
 
 
 def read_needs(record: Fields) -> list[str] | None:

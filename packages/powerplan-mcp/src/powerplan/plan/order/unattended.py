@@ -94,7 +94,8 @@ def sign_on_heading(title: str) -> Sign | None:
 
 @lru_cache(maxsize=4096)
 def sign_on_task(words: str) -> Sign | None:
-    return _first_sign(list(_TASKS), [_TASK.match(each) for each in _clauses(_LABELS.sub("", words))])
+    clauses = _clauses(_LABELS.sub("", words[:_LONGEST_READ]))
+    return _first_sign(list(_TASKS), [_TASK.match(each) for each in clauses])
 
 
 def _clauses(text: str) -> list[str]:
