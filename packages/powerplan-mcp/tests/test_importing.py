@@ -643,6 +643,12 @@ def test_the_steps_of_two_documents_are_told_apart(new):
     assert imported(new, b"# Plan\n## Step 1: B\n")["added"] == 1
 
 
+def test_a_step_that_was_ticked_in_its_document_is_not_imported_again(new):
+    imported(new, "## Step\xa01: Café\n".encode())
+    assert imported(new, "## Step 1: Cafe\u0301 ✅\n".encode())["added"] == 0
+    assert new.read().tasks[0].words == "Café"
+
+
 def test_a_file_can_be_imported_into_itself(tmp_path):
     plan = plan_file(tmp_path, PLAN_MODE.replace(" (DONE) [needs: x]", "").replace("- [ ] ", "- "))
     imported(plan, plan.path)

@@ -141,8 +141,8 @@ def _issue(export: Export, step: Part, body: str) -> SourceIssue:
 
 
 def _without_label(step: Part) -> str:
-    title = (step.heading.lead + step.heading.title).replace("**", "")
-    rest = title.partition(step.number.label)[2] if step.number else title
+    title = (step.heading.lead + step.heading.title).replace("**", "").replace("\xa0", " ")
+    rest = title.partition(step.number.label.replace("\xa0", " "))[2] if step.number else title
     return re.sub(r"^[\s.:)\]—–-]+", "", rest) or title
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Mapping
 
 from powerplan.importing.fields import Fields
@@ -14,12 +15,17 @@ _LONGEST_NAME = 60
 
 def project_name(title: str) -> str:
     """One word for a heading, so that nothing in it is read as a status or a marker."""
-    return "-".join(re.findall(r"[^\W_]+", title.casefold()))[:_LONGEST_NAME].rstrip("-")
+    return "-".join(_words_in(title.casefold()))[:_LONGEST_NAME].rstrip("-")
 
 
 def id_from(export: Export, title: str) -> str:
     """An id for a step that has none. Its number would not do, since every document has a step 1."""
-    return made_up_id(export.project, ascii(title))
+    return made_up_id(export.project, " ".join(_words_in(title)))
+
+
+def _words_in(title: str) -> list[str]:
+    """Without signs, so that a step keeps its id when it gets a ✅."""
+    return re.findall(r"[^\W_]+", unicodedata.normalize("NFC", title))
 
 
 def read_needs(record: Fields) -> list[str] | None:
