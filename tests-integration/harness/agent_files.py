@@ -38,7 +38,8 @@ def share(stores, text, file="STATUS.md"):
     write(stores[0], text, file)
     sync_all(*stores)
     for store in stores:
-        taskman.restore(store, file, store.head())
+        store.reload()["arrivals"].pop(file, None)
+        store.save()
 
 
 def at_origin(store, file="STATUS.md"):

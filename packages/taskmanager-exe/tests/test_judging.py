@@ -6,13 +6,14 @@ from itertools import pairwise
 import pytest
 
 from stale_cases import APPENDS, EDITS, OVERWRITES, text
+from taskman.merge.matching import gist
 from taskman.merge.outline import Outline
 from taskman.store.starter_files import STARTERS
 from taskman.syncing.stale.judge import Evidence, judge
 from taskman.syncing.stale.mending import mend
 from taskman.syncing.stale.steps import Step
 
-EVIDENCE = Evidence(template=STARTERS["tasks/_template.md"].encode().splitlines())
+EVIDENCE = Evidence(template={gist(line).words for line in STARTERS["tasks/_template.md"].encode().splitlines()})
 
 
 def lines(case):

@@ -23,6 +23,8 @@ class HookEvent(NamedTuple):
     """Where the agent is now. Unlike `CLAUDE_PROJECT_DIR`, it follows the agent into a worktree."""
     tool_input: dict[str, object]
     """After a tool: an editing tool has `file_path`, and a shell has `command`."""
+    session: str = ""
+    """Tells one conversation, or one sub-agent of it, from another."""
 
 
 def fitted(text: str, note: str = "") -> str:
@@ -56,4 +58,5 @@ def _read_event() -> HookEvent:
         name=sent.get("hook_event_name", "SessionStart"),
         cwd=Path(sent.get("cwd") or os.getcwd()),
         tool_input=sent.get("tool_input") or {},
+        session=" ".join(str(sent[key]) for key in ("session_id", "agent_id") if sent.get(key)),
     )

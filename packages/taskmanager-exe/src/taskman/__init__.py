@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from taskman.brief.resume import Brief as Brief
     from taskman.brief.resume import resume as resume
     from taskman.errors import Conflict as Conflict
+    from taskman.errors import CredentialFound as CredentialFound
     from taskman.errors import CutShort as CutShort
     from taskman.errors import MissingProgram as MissingProgram
     from taskman.errors import NoStore as NoStore
@@ -39,6 +40,8 @@ if TYPE_CHECKING:
     from taskman.history.search import Found as Found
     from taskman.history.search import Hit as Hit
     from taskman.history.search import history_search as history_search
+    from taskman.remembering import Remembered as Remembered
+    from taskman.remembering import remember as remember
     from taskman.store.clone import Store as Store
     from taskman.store.snapshots import Snapshot as Snapshot
     from taskman.store.snapshots import snapshot as snapshot
@@ -64,6 +67,7 @@ _EXPORTS = {
     "taskman.brief.resume": ["Brief", "resume"],
     "taskman.errors": [
         "Conflict",
+        "CredentialFound",
         "CutShort",
         "MissingProgram",
         "NoStore",
@@ -77,6 +81,7 @@ _EXPORTS = {
     "taskman.history.file": ["Content", "Diff", "Restored", "history_batch", "history_diffs", "restore"],
     "taskman.history.recall": ["Passage", "Recalled", "recall"],
     "taskman.history.search": ["Found", "Hit", "history_search"],
+    "taskman.remembering": ["Remembered", "remember"],
     "taskman.store.clone": ["Store"],
     "taskman.store.snapshots": ["Snapshot", "snapshot"],
     "taskman.syncing.checkpoint": ["Checkpoint", "describe"],

@@ -56,6 +56,14 @@ OnStale = Literal["keep", "meant"]
 """The answers to a `StaleOverwrite`."""
 
 
+class CredentialFound(FilesInDoubt):
+    """Files hold what looks like a credential."""
+
+
+OnSecret = Literal["meant"]
+"""The answer to `CredentialFound`."""
+
+
 class NotFound(PlanworkError):
     """No such revision, file or worktree."""
 

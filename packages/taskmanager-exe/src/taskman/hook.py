@@ -25,8 +25,7 @@ def handle(event: HookEvent) -> str | None:
     if event.name == "PostToolUse":
         for root in _edited_stores(event):
             if (store := _open(root)).is_set_up:
-                taskman.snapshot(store)
-                _record_edits(store, event)
+                _record(store, event)
         return None
     found = _nearest_store(event.cwd)
     if found is None or not (store := _open(found.path)).is_set_up:
@@ -37,16 +36,17 @@ def handle(event: HookEvent) -> str | None:
     return views.brief(taskman.resume(store))
 
 
-def _record_edits(store: taskman.Store, event: HookEvent) -> None:
-    """Only an edit that names the old text is evidence. A whole file can be written from memory."""
-    from taskman.store import hook_edits
+def _record(store: taskman.Store, event: HookEvent) -> None:
+    """Take a snapshot. Only an edit that names the old text is evidence of having seen it."""
+    from taskman.store.authorship import Authorship, Replacement
+    from taskman.store.snapshots import present_commit
 
-    edits = []
+    replacements = []
     for path, old, new, everywhere in _replacements(event.tool_input):
         if (file := (event.cwd / path).resolve()).is_relative_to(store.root):
-            edits.append(hook_edits.HookEdit(file.relative_to(store.root).as_posix(), old, new, everywhere))
-    if edits:
-        hook_edits.record(store, edits)
+            replacements.append(Replacement(file.relative_to(store.root).as_posix(), old, new, everywhere))
+    writer = f"session {event.session}" if event.session and not store.agent else store.author.name
+    present_commit(store, Authorship(writer, replacements))
 
 
 def _replacements(tool_input: dict[str, Any]) -> Iterator[tuple[str, str, str, bool]]:

@@ -8,7 +8,7 @@ from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Parameter, Tool
 from taskman import views
 from taskman.dispatch import Answer, Request
-from taskman.errors import OnRewound, OnStale
+from taskman.errors import OnRewound, OnSecret, OnStale
 
 Text = str | None
 File = Annotated[str, "Such as STATUS.md"]
@@ -27,11 +27,25 @@ def sync(
     reason: Reason,
     stale: Annotated[OnStale | None, "If you undid others' changes: keep them, or it is meant"] = None,
     rewound: Annotated[OnRewound | None, "Only if sync asks for it"] = None,
+    secret: OnSecret | None = None,
     keep_both: bool = False,
 ) -> Answer:
     """Checkpoint .agent-files/, merge others' work in and push. On a conflict, edit the named files and
     sync again."""
-    return request.write(partial(taskman.sync, keep_both=keep_both), views.synced, reason, stale, rewound)
+    return request.write(
+        partial(taskman.sync, keep_both=keep_both), views.synced, reason, stale, rewound, secret
+    )
+
+
+def remember(
+    request: Request,
+    text: Annotated[str, "Empty to remove"] = "",
+    file: Annotated[Text, "Default MEDIUMTERM_MEM.md"] = None,
+    section: Text = None,
+    replaces: Annotated[Text, "The whole old line"] = None,
+) -> Answer:
+    """Add, replace or remove one line, safely beside other agents. Then sync."""
+    return request.write(taskman.remember, views.remembered, text, file, section, replaces)
 
 
 def describe(request: Request, reason: Reason) -> Answer:
@@ -140,6 +154,7 @@ _WHO_AND_WHERE = (AGENT, *_WHERE)
 OPERATIONS = (
     Tool(resume, shared=_WHO_AND_WHERE),
     Tool(sync, shared=_WHO_AND_WHERE),
+    Tool(remember, shared=_WHO_AND_WHERE),
     Tool(describe, shared=_WHO_AND_WHERE),
     Tool(snapshot, shared=_WHO_AND_WHERE),
     Tool(restore, shared=_WHERE),

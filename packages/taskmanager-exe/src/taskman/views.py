@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from taskman.history.file import Content, Diff, Restored
     from taskman.history.recall import Recalled
     from taskman.history.search import Found
+    from taskman.remembering import Remembered
     from taskman.store.snapshots import Snapshot
     from taskman.syncing.checkpoint import Checkpoint
     from taskman.syncing.protocol import Synced
@@ -57,15 +58,15 @@ def _others_lines(result: Synced) -> list[str]:
     if result.clashes:
         lines.append(f"kept both sides of a clash in: {_some(result.clashes)}")
     if result.restored:
-        lines.append(f"brought back: {_some(result.restored)}")
+        lines.append(f'brought back: {_some(result.restored)} (to delete one, sync with stale="meant")')
     if result.kept:
         lines += listing(result.kept, "put back lines that an overwrite of {} had dropped:")
         if result.others_here:
             lines.append(
                 f"This folder is shared with {_some(result.others_here)}, so your own lines count too."
             )
-        lines.append("Read the file again. To remove one of these after all, delete just that and sync.")
-    return lines + listing(result.removed, "you removed from {}:")
+        lines.append("Read the file again. To remove one of these after all, name it in remember's replaces.")
+    return lines + listing(result.removed, "removed from {}:")
 
 
 def _files(new: list[str], held: list[str]) -> list[str]:
@@ -75,6 +76,16 @@ def _files(new: list[str], held: list[str]) -> list[str]:
             f"held back as secret or ignored: {_some(held)} (!NAME in .agent-files/.gitignore shares one)"
         )
     return lines
+
+
+def remembered(result: Remembered) -> str:
+    place = result.file + (f", under {_short(result.heading)}" if result.heading else "")
+    if result.added == result.removed:
+        return f"already in {place}"
+    signed = (
+        f"  {sign}{_short(line)}" for sign, line in (("-", result.removed), ("+", result.added)) if line
+    )
+    return "\n".join([f"{place} (sync shares it):", *signed])
 
 
 def snapshot(result: Snapshot) -> str:

@@ -17,6 +17,7 @@ _BARE = {
     "history_search": ("pattern", "file", "limit"),
     "history_diffs": ("file", "start", "end"),
     "history_batch": ("file", "start", "end"),
+    "remember": ("text",),
     "resume": ("task",),
     "wt": ("name",),
 }
@@ -35,7 +36,7 @@ def bare_parameters(tool: Tool) -> Sequence[str]:
 
 def takes_a_sentence(tool: Tool) -> bool:
     """Then it needs no quotes, as in `taskman recall failing cookies`."""
-    return tool.takes("reason") or tool.takes("query")
+    return any(map(tool.takes, ("reason", "query", "text")))
 
 
 def plain_arguments(tool: Tool, words: list[str]) -> dict[str, Any] | None:

@@ -12,8 +12,8 @@ from taskman.merge.lines import is_binary
 from taskman.merge.matching import match
 from taskman.store import atomic_swap
 from taskman.store.clone import Store
+from taskman.store.exact_writes import write_exactly
 from taskman.store.journal import writing
-from taskman.store.snapshots import snapshot
 from taskman.syncing.stale.notices import signed
 from taskman.vcs.log import Revision, log
 
@@ -80,10 +80,7 @@ def restore(store: Store, file: str, rev: str) -> Restored:
     with writing(store) as journal:
         version = _version_at(store, name, rev)
         current = atomic_swap.read(store.root / name)
-        previous = snapshot(store).rev
-        for remembered in (store.state["arrivals"], store.state["rescues"]):
-            remembered.pop(name, None)
-        journal.apply({name: (current, version)})
+        previous = write_exactly(store, journal, name, current, version)
     lines = text_lines(current)
     removed = signed("-", (lines[at] for at in match(lines, text_lines(version)).dropped))
     return Restored(name, rev, version != current, previous, removed)

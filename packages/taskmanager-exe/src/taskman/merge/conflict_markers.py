@@ -14,6 +14,8 @@ _ANY = rb"(?m)^(?:<{7}|>{7}|={7}[ \t\r]*$)"
 
 def has_leftover_marker(text: bytes) -> bool:
     """One of ours, or a part of a conflict of jj's. So notes may quote a conflict from the project's code."""
+    if not any(sign * 7 in text for sign in (b"<", b">", b"%")):
+        return False
     signs = re.findall(_JJS, text)
     is_half_removed = bool(signs) and not signs.count(b"<") == signs.count(b">") > 0
     return is_half_removed or bool(re.search(_OURS, text))
@@ -31,7 +33,7 @@ def only_side(marked: bytes, *, ours: bool) -> bytes:
 
 def without_markers(marked: bytes) -> bytes:
     """The text with both sides of each conflict, also of one that is half resolved."""
-    text = re.sub(_CONFLICT, rb"\1\2", marked)
+    text = re.sub(_CONFLICT, rb"\1\2", marked) if OPENING in marked else marked
     if has_leftover_marker(text):
         return re.sub(rb"(?:%b|%b.*|^%b\r?$)\n?" % (_OURS[4:], _JJS[4:], SEPARATOR), b"", text, flags=re.M)
     return text

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from os.path import basename
+import zlib
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from taskman.merge.lines import clash_whole, is_binary, lines_of, merge_text
-from taskman.vcs.git import REGULAR, SYMLINK, Change, Entry, Git
+from taskman.vcs.git import REGULAR, SYMLINK, Entry, Git
 
 BESIDE = ".conflict"
 """Ends the name of the other side's copy of a file that cannot hold markers."""
@@ -40,6 +40,15 @@ def is_structured(path: str) -> bool:
     return path.lower().endswith(_STRUCTURED)
 
 
+def is_markdown(path: str) -> bool:
+    return path.lower().endswith((".md", ".markdown"))
+
+
+def name_of_copy(path: str, version: Version) -> str:
+    """For a side that is kept beside the file. It depends on the content, so that two copies never clash."""
+    return f"{path}{BESIDE}-{zlib.crc32(version.data):08x}"
+
+
 def text_lines(version: Version | None) -> list[bytes]:
     return lines_of(version.data) if version and version.is_text else []
 
@@ -70,10 +79,3 @@ def combine(base: Version | None, ours: Version | None, theirs: Version | None) 
         return Combined(ours, Version(clash_whole(ours.data, theirs.data), mode))
     merged = merge_text(base.data if base else b"", ours.data, theirs.data)
     return Combined(Version(merged.favouring_ours, mode), Version(merged.marked, mode))
-
-
-def moves(changes: Mapping[str, Change]) -> dict[str, str]:
-    """For each new file, the deleted one of the same name in another folder."""
-    deleted = {basename(path): path for path, change in changes.items() if change.before and not change.after}
-    new = (path for path, change in changes.items() if change.after and not change.before)
-    return {path: deleted.pop(basename(path)) for path in new if basename(path) in deleted}

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from taskman.merge.diff import edits
 from taskman.merge.outline import LIST_MARKER
 
-_BOX = re.compile(rb"\[(.)\](?:\s+|$)")
+BOX = re.compile(rb"\[(.)\](?:\s+|$)")
 _OPEN = b" "
 _LONGER_LINES_TRIED = 20
 
@@ -43,7 +43,7 @@ class Matching(NamedTuple):
 def gist(line: bytes) -> Gist:
     marker = LIST_MARKER.match(line)
     text = line[marker.end() :] if marker else line
-    box = _BOX.match(text)
+    box = BOX.match(text)
     words = b" ".join(text[box.end() if box else 0 :].replace(b"~~", b"").replace(b"\xc2\xa0", b" ").split())
     return Gist(words, box[1].lower() if box else None)
 
@@ -62,7 +62,7 @@ def match(old: Sequence[bytes], new: Sequence[bytes], *, exactly: bool = False) 
     dropped = [at for hunk in hunks for at in hunk.old if old[at].strip()]
     fresh = [at for hunk in hunks for at in hunk.new if new[at].strip()]
     if dropped and fresh:
-        pool = Pool((at, new[at]) for at in fresh)
+        pool = LinePool((at, new[at]) for at in fresh)
         for take in (pool.take_same,) if exactly else (pool.take_same, pool.take_grown):
             for at in dropped:
                 places[at] = take(old[at])
@@ -72,7 +72,7 @@ def match(old: Sequence[bytes], new: Sequence[bytes], *, exactly: bool = False) 
     return Matching(places, hunks, dropped, fresh)
 
 
-class Pool:
+class LinePool:
     """Numbered lines, each of which can stand for one other."""
 
     def __init__(self, lines: Iterable[tuple[int, bytes]]) -> None:

@@ -45,6 +45,10 @@ class Outline:
         while (at := self.parents[at]) != TOP:
             yield at
 
+    def heading_over(self, at: int) -> str:
+        """The title of the nearest heading or label that the line stands under."""
+        return next((title_of(self.lines[up]) for up in self.ancestors(at) if self.ranks[up] <= LABEL), "")
+
     def end_of(self, at: int, rank: int) -> int:
         """From `at` on, the position after all that would stand under a line of this rank."""
         end = at
@@ -65,6 +69,10 @@ def rank_of(line: bytes) -> int:
     if _LABEL.match(line) and not LIST_MARKER.match(line):
         return LABEL
     return TEXT + len(line[: len(line) - len(text)].expandtabs(4))
+
+
+def title_of(heading: bytes) -> str:
+    return heading.decode(errors="replace").strip().strip("#*_:\uff1a \t")
 
 
 def is_flat(line: bytes) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,8 +25,13 @@ class Captured(NamedTuple):
     """New files that look secret, or that the user's git ignores."""
 
 
+def capturing(store: Store) -> AbstractContextManager[None]:
+    """The lock that orders all recordings of the files."""
+    return store.lock(store.private / "snapshot.lock")
+
+
 def capture(store: Store, head: str | None) -> Captured:
-    with store.lock(store.private / "snapshot.lock"):
+    with capturing(store):
         return capture_under_lock(store, head)
 
 

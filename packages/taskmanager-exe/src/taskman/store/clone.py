@@ -99,6 +99,10 @@ class Store:
         self._state = read_state(self.state_file)
         return self._state
 
+    def roll_back(self) -> None:
+        """Forget the changes to the state that were not saved."""
+        self.state.update(read_state(self.state_file))
+
     def save(self, state: State | None = None) -> None:
         self._state = state or self.state
         write_state(self.state_file, self._state)
@@ -110,8 +114,12 @@ class Store:
 
     @property
     def author(self) -> Author:
+        return self.author_called(self.agent)
+
+    def author_called(self, agent: str | None) -> Author:
+        """An agent without a name is called after its folder."""
         # git allows no other names in a commit.
-        printable = "".join(filter(str.isprintable, self.agent or self.root.parent.name))
+        printable = "".join(filter(str.isprintable, agent or self.root.parent.name))
         name = printable.replace("<", "").replace(">", "").strip(" .,:;\"\\'") or "agent"
         address = f"{name.replace(' ', '-')}@{self.state['clone']}.invalid"  # This is what jj shows.
         return Author(name, address)

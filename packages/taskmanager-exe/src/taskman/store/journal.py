@@ -18,7 +18,7 @@ from taskman.merge.files import BESIDE, Combined, Version, combine
 from taskman.paths import TRACKING
 from taskman.store import atomic_swap
 from taskman.store.clone import Store
-from taskman.store.state import Arrival, Displaced, Swap, remember
+from taskman.store.state import Arrival, Displaced, Swap, note_arrival
 from taskman.store.visits import note_visit
 from taskman.vcs.refs import clear_abandoned_locks
 
@@ -189,7 +189,7 @@ class Journal:
     def _stage_late_write(self, path: str, expected: Version | None, found: Version | None) -> None:
         if expected and found and found.is_text:
             before, after = (self._store.git.write_blob(version.data) for version in (expected, found))
-            remember(self._state["rescues"], path, Arrival(before, after))
+            note_arrival(self._state["rescues"], path, Arrival(before, after))
         current = atomic_swap.read_settled(self._store.root / path)
         # As "theirs" the late lines come first, which keeps one writer's lines in order.
         combined = combine(expected, current, found)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from taskman.paths import SNAPSHOTS
-from taskman.store.capture import capture_under_lock
+from taskman.store.authorship import Authorship
+from taskman.store.capture import capture_under_lock, capturing
 from taskman.store.clone import Store
 from taskman.store.fingerprint import fingerprint_of, read_memo, write_memo
-from taskman.vcs.git import Author
+from taskman.store.spare_copy import keep_spare_copy
 
 
 class Snapshot(NamedTuple):
@@ -19,36 +20,35 @@ class Snapshot(NamedTuple):
 
 
 def snapshot(store: Store) -> Snapshot:
-    """Keep the present version of every file, unnamed and in this clone only."""
+    """Keep the present version of every file, unnamed and unshared."""
     commit, recorded = present_commit(store)
     return Snapshot(commit[:12], recorded)
 
 
-def present_commit(store: Store) -> tuple[str, bool]:
+def present_commit(store: Store, authorship: Authorship | None = None) -> tuple[str, bool]:
     """A commit of the files as they are, and whether it is new. Starts no program if none was touched."""
-    author, memo_file = store.author, store.private / "last-snapshot"
-    with store.lock(store.private / "snapshot.lock"):
+    authorship, memo_file = authorship or Authorship(store.author.name), store.private / "last-snapshot"
+    with capturing(store):
         head, files = store.head(), fingerprint_of(store)
         fingerprint = files and f"{head} {files}"
         memo = read_memo(memo_file)
         if memo.object_id and memo.fingerprint == fingerprint:
             return memo.object_id, False
-        commit, recorded = _record(store, head, author)
+        commit, recorded = _record(store, head, authorship)
         write_memo(memo_file, commit, fingerprint)
     return commit, recorded
 
 
-def _record(store: Store, head: str | None, author: Author) -> tuple[str, bool]:
+def _record(store: Store, head: str | None, authorship: Authorship) -> tuple[str, bool]:
     git = store.git
-    tree = capture_under_lock(store, head).tree
-    if head and tree == git.tree_of(head):
-        return head, False
-    chain = git.ref(SNAPSHOTS)
-    if chain and tree == git.tree_of(chain):
-        latest = git.parents_of(chain)[0]
-        if git.parents_of(latest) == [head]:
-            return latest, False
-    commit = git.write_commit(tree, [head], "", author)
+    tree, chain = capture_under_lock(store, head).tree, git.ref(SNAPSHOTS)
+    latest = git.parents_of(chain)[0] if chain else None
+    last_version = latest if latest and git.parents_of(latest) == [head] else head
+    if last_version and tree == git.tree_of(last_version):
+        return last_version, False
+    commit = git.write_commit(tree, [head], "", store.author)
     # One ref holds them all through a chain of merges, since every ref slows git and jj down.
-    git.set_ref(SNAPSHOTS, git.write_commit(tree, [commit, chain or head], "", author))
+    link = git.write_commit(tree, [commit, chain or head], authorship.as_message(), store.author)
+    git.set_ref(SNAPSHOTS, link)
+    keep_spare_copy(store, SNAPSHOTS)
     return commit, True

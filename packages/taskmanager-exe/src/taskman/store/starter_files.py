@@ -1,6 +1,14 @@
 """The files of a new store."""
 
+from collections.abc import Collection
+from pathlib import Path
+
+from taskman.merge.files import text_lines
+from taskman.merge.matching import gist
+from taskman.store import atomic_swap
+
 TEMPLATE = "tasks/_template.md"
+LASTING_MEMORY, RECENT_MEMORY = "LONGTERM_MEM.md", "MEDIUMTERM_MEM.md"
 
 STARTERS = {
     "STATUS.md": """\
@@ -9,13 +17,13 @@ STARTERS = {
 <!-- The index of the work: one line a task, with who has it and the next step. Keep it short. -->
 
 """,
-    "LONGTERM_MEM.md": """\
+    LASTING_MEMORY: """\
 # Long-term memory
 
 <!-- What stays true for months: architecture, conventions, and decisions with their reasons. -->
 
 """,
-    "MEDIUMTERM_MEM.md": """\
+    RECENT_MEMORY: """\
 # Medium-term memory
 
 <!-- Recent lessons and traps, one line each. Move what lasts to LONGTERM_MEM.md. -->
@@ -41,3 +49,13 @@ Status: planned
 """,
     "tasks/_archive/.gitkeep": "",
 }
+
+
+def template_words(root: Path) -> set[bytes]:
+    """The words of each line that a new file or task begins with, also by the store's own template."""
+    ours = (line for text in STARTERS.values() for line in text.encode().splitlines())
+    return {gist(line).words for line in (*ours, *text_lines(atomic_swap.read(root / TEMPLATE)))}
+
+
+def is_boilerplate(line: bytes, template: Collection[bytes]) -> bool:
+    return not line.strip() or gist(line).words in template

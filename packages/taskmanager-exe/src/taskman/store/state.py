@@ -14,7 +14,9 @@ from taskman.vcs.git import Change
 
 FORMAT_VERSION = 2
 REMEMBERED_ARRIVALS = 50
-_SINCE_FORMAT_2 = ("contested", "untold", "shown", "visits")
+UNKNOWN = "unknown"
+"""Stands for `vetted_snapshots` where nobody noted it. The snapshots so far then count as checked."""
+_ADDED_LATER = ("contested", "untold", "shown", "visits", "vetted_snapshots", "asked")
 
 
 class Swap(NamedTuple):
@@ -41,9 +43,9 @@ class Arrival(NamedTuple):
     before: str | None
     after: str | None
     raced: bool = False
-    """It was merged with a write that landed meanwhile, whose writer has not seen it."""
+    """A write can have its lines without having read the file: taskman merged them in, or was told them."""
     by: str | None = None
-    """The agent who made it here. None for what taskman brought."""
+    """The agent or session that made it here. None for what taskman brought."""
 
 
 class Untold(TypedDict):
@@ -52,7 +54,7 @@ class Untold(TypedDict):
     kept: dict[str, list[str]]
     removed: dict[str, list[str]]
     restored: dict[str, str]
-    """Deleted files that were put back, each with its blob."""
+    """Its keys are the deleted files that were put back."""
     new: list[str]
 
 
@@ -61,6 +63,8 @@ class State(TypedDict):
     clone: str
     project: str
     vetted: str | None
+    vetted_snapshots: str
+    asked: str | None
     conflicts: dict[str, int]
     arrivals: dict[str, list[Arrival]]
     rescues: dict[str, list[Arrival]]
@@ -80,6 +84,8 @@ def new_state() -> State:
         clone=os.urandom(4).hex(),
         project="..",
         vetted=None,
+        vetted_snapshots=UNKNOWN,
+        asked=None,
         conflicts={},
         arrivals={},
         rescues={},
@@ -98,7 +104,7 @@ def nothing_untold() -> Untold:
     return Untold(kept={}, removed={}, restored={}, new=[])
 
 
-def remember(arrivals: dict[str, list[Arrival]], path: str, arrival: Arrival) -> None:
+def note_arrival(arrivals: dict[str, list[Arrival]], path: str, arrival: Arrival) -> None:
     """One agent's changes in a row become one, and so do the oldest. None is forgotten."""
     changes = arrivals.setdefault(path, [])
     if changes and arrival.by and (changes[-1].by, changes[-1].after) == (arrival.by, arrival.before):
@@ -134,7 +140,7 @@ def read_state(path: Path) -> State:
                 "Use the newer taskman that wrote it.",
             )
         blank: dict[str, Any] = dict(new_state())
-        stored = {field: blank[field] for field in _SINCE_FORMAT_2} | stored | {"version": FORMAT_VERSION}
+        stored = {field: blank[field] for field in _ADDED_LATER} | stored | {"version": FORMAT_VERSION}
         for field, value in blank.items():
             if not isinstance(stored[field], str | None if value is None else type(value)):
                 raise TypeError(field)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from planwork_core.errors import InvalidArgument
 from taskman.errors import Conflict, ProgramFailed
-from taskman.paths import FOLDED
+from taskman.paths import FOLDED, SNAPSHOTS
 from taskman.store import atomic_swap
-from taskman.store.capture import Captured, capture
+from taskman.store.capture import Captured, capture_under_lock, capturing
 from taskman.store.clone import Store
 from taskman.store.journal import writing
 from taskman.store.spare_copy import keep_spare_copy
@@ -42,6 +42,8 @@ class Recorded(NamedTuple):
     parent: str | None
     """The new commit's only one. None if there is no new commit."""
     changes: dict[str, Change]
+    snapshots: str
+    """The chain of the snapshots that came before. Empty if there are none."""
 
 
 def describe(store: Store, reason: str) -> Checkpoint:
@@ -74,24 +76,29 @@ def checkpoint(store: Store, reason: str) -> Recorded:
     head = store.head()
     may_hold_markers = jj_was_used or store.state["conflicts"]
     parents, folded = footing(store, head) if head and may_hold_markers else Footing([head], {})
-    (tree, held), changes = _settled_files(store, parents[0])
-    _require_utf8_names(path for path, change in changes.items() if change.after)
-    store.git.objects(likely_blobs(store.state, changes))
-    conflicts.require_resolved(store, changes)
-    if not (changes or folded or working_copy.stale or working_copy.description):
-        return Recorded(Checkpoint(None, reason, [], [], held), head, None, {})
-    message = "\n\n".join(dict.fromkeys(filter(None, (reason, working_copy.description, *folded.values()))))
-    if not changes:  # The trees may still differ by a repository inside the store.
-        tree = store.git.tree_of(parents[0])
-    commit = store.git.write_commit(tree, parents, message, store.author)
-    if head and folded:
-        set_aside(store, head)
-    store.move_head(commit)
+    notes = (working_copy.description, *folded.values())
+    is_due = bool(folded or working_copy.stale or working_copy.description)
+    # No snapshot may come between reading the files and moving HEAD, or it would seem the older version.
+    with capturing(store):
+        snapshots = store.git.ref(SNAPSHOTS) or ""
+        (tree, held), changes = _settled_files(store, parents[0])
+        _require_utf8_names(path for path, change in changes.items() if change.after)
+        store.git.objects(likely_blobs(store.state, changes))
+        conflicts.require_resolved(store, changes)
+        if not changes and not is_due:
+            return Recorded(Checkpoint(None, reason, [], [], held), head, None, {}, snapshots)
+        if not changes:  # The trees may still differ by a repository inside the store.
+            tree = store.git.tree_of(parents[0])
+        message = "\n\n".join(dict.fromkeys(filter(None, (reason, *notes))))
+        commit = store.git.write_commit(tree, parents, message, store.author)
+        if head and folded:
+            set_aside(store, head)
+        store.move_head(commit)
     let_jj_follow(store, commit)
     store.git.pack_if_due()
     new = [path for path, change in changes.items() if not change.before]
     named = Checkpoint(change_id(commit), reason, list(changes), new, held)
-    return Recorded(named, commit, None if folded else head, changes)
+    return Recorded(named, commit, None if folded else head, changes, snapshots)
 
 
 def set_aside(store: Store, head: str) -> None:
@@ -125,7 +132,7 @@ def _require_utf8_names(paths: Iterable[str]) -> None:
 def _settled_files(store: Store, head: str | None) -> tuple[Captured, dict[str, Change]]:
     """The files on disk, read again if one was caught between being emptied and being written."""
     for _ in range(_CAPTURE_ATTEMPTS):
-        captured = capture(store, head)
+        captured = capture_under_lock(store, head)
         changes = {
             path: change
             for path, change in store.git.changes(store.git.tree_of(head), captured.tree).items()

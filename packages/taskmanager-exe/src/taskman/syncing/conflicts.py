@@ -34,7 +34,6 @@ def require_resolved(store: Store, changes: Mapping[str, Change]) -> None:
             if surplus or has_leftover_marker(version.data):
                 unresolved.add(path)
     if unresolved:
-        snapshot(store)
         raise conflict_in(store, unresolved)
     if open_conflicts:
         open_conflicts.clear()
@@ -52,8 +51,9 @@ def showing_conflicts(store: Store, room: int = SHOWN_BYTES) -> Iterator[None]:
     try:
         yield
     except Conflict:
-        mark_shown(store, _their_sides(store, store.state["conflicts"]), "conflict", room)
+        mark_shown(store, _their_sides(store, store.state["conflicts"]), room)
         store.save()
+        snapshot(store)  # No checkpoint holds what was written meanwhile.
         raise
 
 

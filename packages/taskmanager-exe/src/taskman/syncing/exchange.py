@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import time
 
-from taskman.errors import OnRewound, OriginProblem, Rewound
+from taskman.errors import OnRewound, OnSecret, OriginProblem, Rewound
 from taskman.paths import LAST_SYNCED, TRACKING
 from taskman.store.clone import Store
 from taskman.store.journal import Journal
 from taskman.store.origin import Origin
 from taskman.syncing.checkpoint import Recorded, let_jj_follow, reasons_between, set_aside
 from taskman.syncing.conflicts import stop_at_conflicts
+from taskman.syncing.credentials import history_would_leak, withheld
 from taskman.syncing.pull import pull, replant
 
 _PUSH_ATTEMPTS = 100
@@ -43,19 +44,21 @@ class Exchange:
         store.note_origin(tip)
         stop_at_conflicts(store)
 
-    def push(self) -> bool:
+    def push(self, secret: OnSecret | None) -> bool:
         """Whether there was anything to push."""
         attempt = 0
         while self._head and self._head != self._tip:
+            would_leak = history_would_leak(self._store, self._tip, self._head, is_meant=secret == "meant")
             try:
-                self._origin.push(self._head)
+                (self._push_only_the_result if would_leak else self._origin.push)(self._head)
                 return True
             except OriginProblem:
                 # Another clone may have been quicker. A pause of random length lets the racers spread out.
                 attempt += 1
                 time.sleep(os.urandom(1)[0] / 255 * min(0.03 * attempt, 0.5))
                 tried, self._tip = self._tip, self._origin.fetch()
-                if self._tip == tried and self._origin.may_refuse and self._push_only_the_result(self._head):
+                if self._tip == tried and self._origin.may_refuse and self._history_has_more(self._head):
+                    self._push_only_the_result(self._head)
                     return True
                 if self._tip == tried or attempt == _PUSH_ATTEMPTS:
                     raise
@@ -81,21 +84,23 @@ class Exchange:
                 return seen
         return None
 
-    def _push_only_the_result(self, head: str) -> bool:
+    def _history_has_more(self, head: str) -> bool:
         """What the origin refuses, such as a large file, may by now be only in unpushed history."""
-        store, git, tip = self._store, self._store.git, self._tip
-        unpushed = f"{tip}..{head}" if tip else head
+        git, unpushed = self._store.git, f"{self._tip}..{head}" if self._tip else head
         rows = git.run("log", "--format=", "--numstat", "--no-renames", unpushed, "--").split(b"\n")
         only_adds = all(row.split(b"\t")[1] == b"0" for row in rows if row)
-        if only_adds or git.ask("rev-list", "--count", unpushed) == "1":
-            return False
-        commit = git.write_commit(git.tree_of(head), [tip], reasons_between(store, tip, head), store.author)
+        return not only_adds and git.ask("rev-list", "--count", unpushed) != "1"
+
+    def _push_only_the_result(self, head: str) -> None:
+        """One commit takes the place of all unpushed ones, with their reasons."""
+        store, git, tip = self._store, self._store.git, self._tip
+        reasons = withheld(reasons_between(store, tip, head).encode()).decode()
+        commit = git.write_commit(git.tree_of(head), [tip], reasons, store.author)
         self._origin.push(commit)
         set_aside(store, head)
         store.state["vetted"] = commit
         self._journal.apply({}, commit)
         let_jj_follow(store, commit)
-        return True
 
     def _rewound(self) -> Rewound:
         follow = (

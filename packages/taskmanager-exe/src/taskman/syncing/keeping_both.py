@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Iterable
 
 from taskman.merge.conflict_markers import only_side, without_markers
-from taskman.merge.files import BESIDE, Version, is_structured
+from taskman.merge.files import BESIDE, Version, is_structured, name_of_copy
 from taskman.store import atomic_swap
 from taskman.store.clone import Store
 from taskman.store.journal import Journal
@@ -29,8 +28,3 @@ def keep_both_sides(store: Store, journal: Journal, paths: Iterable[str]) -> Non
             edits[name_of_copy(path, other)] = (None, other)
         store.state["conflicts"].pop(path, None)
     journal.apply(edits)
-
-
-def name_of_copy(path: str, version: Version) -> str:
-    """Named after its content, so that two copies never clash in turn."""
-    return f"{path}{BESIDE}-{zlib.crc32(version.data):08x}"

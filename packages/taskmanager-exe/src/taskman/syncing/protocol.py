@@ -6,16 +6,18 @@ from contextlib import suppress
 from typing import Any, NamedTuple, get_args
 
 from planwork_core.errors import InvalidArgument
-from taskman.errors import Conflict, OnRewound, OnStale, StaleOverwrite
-from taskman.store import hook_edits
+from taskman.errors import CredentialFound, FilesInDoubt, OnRewound, OnSecret, OnStale, StaleOverwrite
+from taskman.paths import SNAPSHOTS
+from taskman.store.authorship import Authorship
 from taskman.store.clone import Store
 from taskman.store.journal import Journal, writing
 from taskman.store.origin import origin_of
+from taskman.store.snapshots import present_commit
 from taskman.store.spare_copy import keep_spare_copy
-from taskman.store.state import read_state
 from taskman.store.visits import others_present
 from taskman.syncing.checkpoint import Checkpoint, Recorded, checkpoint, valid_reason
 from taskman.syncing.conflicts import showing_conflicts, stop_at_conflicts
+from taskman.syncing.credentials import withhold_in_files
 from taskman.syncing.exchange import Exchange
 from taskman.syncing.keeping_both import keep_both_sides
 from taskman.syncing.stale.notices import BRIEF_BYTES, SHOWN_BYTES, Undone, as_undone, take_untold
@@ -30,7 +32,7 @@ class Synced(NamedTuple):
     kept: list[Undone]
     """Others' lines that an overwrite had dropped, and that are back."""
     removed: list[Undone]
-    """Lines that the writer had not written here, and knowingly removed."""
+    """Every line that went, whoever had written it."""
     pulled: list[str]
     """The files that the origin changed."""
     pushed: bool
@@ -49,20 +51,23 @@ def sync(
     reason: str,
     stale: OnStale | None = None,
     rewound: OnRewound | None = None,
+    secret: OnSecret | None = None,
     *,
     keep_both: bool = False,
     push: bool = True,
 ) -> Synced:
     """Record the files, merge others' work in and publish ours.
 
-    `stale` answers a `StaleOverwrite`, and `rewound` a `Rewound`. With `keep_both`, no clash stops the sync.
+    `stale` answers a `StaleOverwrite`, `rewound` a `Rewound`, and `secret` a `CredentialFound`. With
+    `keep_both`, no file stops the sync.
     Without `push`, the next sync tells again what this one kept or removed.
     """
     reason = valid_reason(reason)
     _require_choice("stale", stale, OnStale)
     _require_choice("rewound", rewound, OnRewound)
+    _require_choice("secret", secret, OnSecret)
     with writing(store) as journal, showing_conflicts(store, SHOWN_BYTES if push else BRIEF_BYTES):
-        attempt = _Attempt(store, journal, reason, stale, rewound, push)
+        attempt = _Sync(store, journal, _Wishes(reason, stale, rewound, secret, push))
         try:
             attempt.run_until_settled() if keep_both else attempt.run()
         finally:
@@ -82,65 +87,70 @@ def sync(
     )
 
 
-class _Attempt:
-    """One sync under the clone's lock, which can be run again once what stopped it is settled."""
+class _Wishes(NamedTuple):
+    reason: str
+    stale: OnStale | None
+    rewound: OnRewound | None
+    secret: OnSecret | None
+    push: bool
 
-    def __init__(
-        self,
-        store: Store,
-        journal: Journal,
-        reason: str,
-        stale: OnStale | None,
-        rewound: OnRewound | None,
-        push: bool,
-    ) -> None:
-        self._store, self._journal, self._reason = store, journal, reason
-        self._stale, self._rewound, self._push = stale, rewound, push
-        self.checkpoint = Checkpoint(None, reason, [], [], [])
+
+class _Sync:
+    """One sync under the clone's lock. It can be run again once what stopped it is settled."""
+
+    def __init__(self, store: Store, journal: Journal, wishes: _Wishes) -> None:
+        self._store, self._journal, self._wishes = store, journal, wishes
+        self.checkpoint = Checkpoint(None, wishes.reason, [], [], [])
         self.pulled: set[str] = set()
         self.clashes: set[str] = set()
         self.pushed = False
 
     def run(self) -> None:
-        store = self._store
-        recorded = _record(store, self._journal, self._reason, self._stale)
+        store, wishes = self._store, self._wishes
+        recorded = checkpoint(store, wishes.reason)
         if not self.checkpoint.rev:
             self.checkpoint = recorded.checkpoint
-        with suppress(OSError):  # The project may have become a repository since `init`.
-            Project(store.root.parent, store.runner).hide()
-        origin = origin_of(store)
-        with origin.turn():
-            exchange = Exchange(store, self._journal, origin, recorded, self.pulled)
-            exchange.pull(self._rewound)
-            self.pushed = self._push and exchange.push()
+        try:
+            vetted = self._vetted(recorded)
+            with suppress(OSError):  # The project may have become a repository since `init`.
+                Project(store.root.parent, store.runner).hide()
+            origin = origin_of(store)
+            with origin.turn():
+                exchange = Exchange(store, self._journal, origin, vetted, self.pulled)
+                exchange.pull(wishes.rewound)
+                self.pushed = wishes.push and exchange.push(wishes.secret)
+        finally:
+            # A snapshot that was taken meanwhile stands on an old HEAD, where no check would find it.
+            if (store.git.ref(SNAPSHOTS) or "") != recorded.snapshots and store.head() != recorded.head:
+                present_commit(store, Authorship(None))
 
     def run_until_settled(self) -> None:
         for _ in range(_SETTLING_ROUNDS):
             try:
                 return self.run()
-            except StaleOverwrite as refusal:
+            except FilesInDoubt as refusal:
                 self.clashes.update(refusal.files)
-                self._stale = "keep"
-                self._store.state.update(read_state(self._store.state_file))
-            except Conflict as refusal:
-                self.clashes.update(refusal.files)
-                keep_both_sides(self._store, self._journal, refusal.files)
+                self._settle(refusal)
         return self.run()
 
+    def _settle(self, refusal: FilesInDoubt) -> None:
+        match refusal:
+            case StaleOverwrite():
+                self._wishes = self._wishes._replace(stale="keep")
+            case CredentialFound():
+                withhold_in_files(self._store, self._journal, refusal.files)
+            case _:
+                keep_both_sides(self._store, self._journal, refusal.files)
 
-def _record(store: Store, journal: Journal, reason: str, stale: OnStale | None) -> Recorded:
-    edits = hook_edits.recorded(store)  # First, so that the checkpoint has the result of each.
-    recorded = checkpoint(store, reason)
-    state, head = store.state, recorded.head
-    if head and (head != state["vetted"] or state["rescues"] or state["contested"]):
-        from taskman.syncing.stale.decide import vet  # A sync that only pulls starts sooner without it.
+    def _vetted(self, recorded: Recorded) -> Recorded:
+        store, state, head = self._store, self._store.state, recorded.head
+        has_news = (head, recorded.snapshots) != (state["vetted"], state["vetted_snapshots"])
+        if head and (has_news or state["rescues"] or state["contested"]):
+            from taskman.syncing.stale.decide import vet  # A sync that only pulls starts sooner without it.
 
-        all_edits = [edit for each in edits.values() for edit in each]
-        head = vet(store, journal, head, recorded, stale, all_edits)
-    for file in edits:
-        file.unlink(missing_ok=True)
-    stop_at_conflicts(store)
-    return recorded._replace(head=head)
+            head = vet(store, self._journal, head, recorded, self._wishes.stale)
+        stop_at_conflicts(store)
+        return recorded._replace(head=head)
 
 
 def _require_choice(name: str, given: str | None, kind: Any) -> None:

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from taskman.errors import OriginProblem
 from taskman.merge.conflict_markers import MARKERS
-from taskman.merge.files import BESIDE, Combined, Version, combine, load, moves, save
+from taskman.merge.files import BESIDE, Combined, Version, combine, load, save
 from taskman.merge.lines import lines_of, shared_text, text_of
 from taskman.store.clone import Store, is_agent_file
 from taskman.store.journal import Journal
+from taskman.store.renames import renames
 from taskman.store.starter_files import STARTERS
-from taskman.store.state import Arrival, remember
+from taskman.store.state import Arrival, note_arrival
 from taskman.syncing.checkpoint import let_jj_follow, reasons_between, set_aside
 from taskman.vcs.git import Change, Entry
 
@@ -118,13 +119,15 @@ def _refuse_escapes(paths: Iterable[str]) -> None:
 
 def _remember(store: Store, changes: Mapping[str, Change]) -> None:
     arrivals = store.state["arrivals"]
-    moved = {path: (changes[old].before, arrivals.get(old, [])) for path, old in moves(changes).items()}
+    moved = {
+        path: (changes[old].before, arrivals.get(old, [])) for path, old in renames(store, changes).items()
+    }
     for path, (before, after) in changes.items():
         if path in moved:  # Its lines keep their writers.
             before, arrivals[path] = moved[path]
         elif not after:
             arrivals.pop(path, None)
-        remember(arrivals, path, Arrival(before and before.blob, after and after.blob))
+        note_arrival(arrivals, path, Arrival(before and before.blob, after and after.blob))
 
 
 def _remember_both_sides(store: Store, path: str, clash: _Clash) -> None:
@@ -139,5 +142,5 @@ def _remember_both_sides(store: Store, path: str, clash: _Clash) -> None:
     both = [line for line in lines_of(shown.data) if line not in MARKERS]
     without_theirs = [line for line in both if line in older]
     before, after = (store.git.write_blob(text_of(lines, b"")) for lines in (without_theirs, both))
-    remember(arrivals, path, Arrival(before, after, raced=True))
+    note_arrival(arrivals, path, Arrival(before, after, raced=True))
     store.state["contested"].append(path)

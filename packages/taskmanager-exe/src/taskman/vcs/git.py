@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -218,6 +219,22 @@ class Git:
             rows = zip(fields[:-1:2], fields[1::2], strict=True)
             self._last_changes = {pair: {os.fsdecode(path): parse_change(summary) for summary, path in rows}}
         return dict(self._last_changes[pair])
+
+    def changes_along(self, commits: Sequence[str]) -> list[dict[str, Change]]:
+        """What differs from each commit to the next, by one process."""
+        pairs = _one_a_line(f"{new} {old}" for old, new in pairwise(commits))
+        fields = iter(
+            self.run("diff-tree", "--stdin", "--always", "-r", "-z", "--no-renames", feed=pairs).split(b"\0")[
+                :-1
+            ]
+        )
+        steps: list[dict[str, Change]] = []
+        for field in fields:
+            if field.startswith(b":"):
+                steps[-1][os.fsdecode(next(fields))] = parse_change(field)
+            else:
+                steps.append({})
+        return steps
 
     def files(self, commit: str) -> dict[str, Entry]:
         return {path: change.after for path, change in self.changes(None, commit).items() if change.after}

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from planwork_core.files import remove_tree
 from planwork_core.secret_files import as_gitignore
-from taskman.paths import TRACKING, relative_path
+from taskman.paths import SNAPSHOTS, TRACKING, relative_path
 from taskman.store.clone import Store
-from taskman.store.state import new_state
+from taskman.store.state import UNKNOWN, new_state
 from taskman.vcs.git import Git
 from taskman.vcs.loose_objects import write_loose
 from taskman.vcs.refs import clear_abandoned_locks
@@ -49,6 +49,8 @@ def make_clone(store: Store, main: Store, url: str, *, is_new_origin: bool) -> N
         is_empty = os.listdir(store.root) == [".git"]
         _make_jj(store, main)
         state = store.reload() if store.is_set_up else new_state()
+        if state["vetted_snapshots"] == UNKNOWN:
+            state["vetted_snapshots"] = git.ref(SNAPSHOTS) or ""
         state["project"] = relative_path(main.root.parent, store.root)
         if is_empty:
             state["jj_operation"] = store.jj.operation()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from planwork_core.errors import PlanworkError, did_you_mean
 from planwork_core.files import remove_tree
 from taskman.errors import NotFound, WorktreeProblem
-from taskman.paths import CLONE, JJ_REFS, OWN_REFS, REMOVED, TRACKING, WORKTREES
+from taskman.paths import CLONE, JJ_REFS, OWN_REFS, REMOVED, SNAPSHOTS, TRACKING, WORKTREES
 from taskman.store.capture import in_work_tree
 from taskman.store.clone import Store
 from taskman.store.journal import writing
@@ -133,7 +133,8 @@ def _dissolve(clone: Store, main: Store) -> None:
             link = git.write_commit(git.tree_of(head), [head, *tips], "", clone.author)
             main.git.take(link, git, [main.git.ref(TRACKING)])
             main.git.set_ref(f"{REMOVED}/{link}", link)
-        main.git.set_ref(spare_ref(clone), None)
+        for ref in ("HEAD", SNAPSHOTS):
+            main.git.set_ref(spare_ref(clone, ref), None)
     remove_tree(clone.root, ignore_errors=True)
 
 

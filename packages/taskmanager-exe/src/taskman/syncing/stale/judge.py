@@ -1,16 +1,17 @@
-"""Which of others' lines a writer has evidently seen. docs/taskman.md states the rule."""
+"""Which of others' lines a writer has evidently seen. docs/taskman-store.md states the rule."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
 from taskman.merge.lines import Lines
-from taskman.merge.matching import Pool, gist, match
+from taskman.merge.matching import LinePool, gist, match
 from taskman.merge.outline import TEXT, TOP, Outline, is_flat, rank_of
+from taskman.store.starter_files import is_boilerplate
 from taskman.syncing.stale.steps import Step, recurring_words, trace
 
 _FIELD = re.compile(rb"[^:<>]{1,40}:(?= |\*|$)")
@@ -23,25 +24,23 @@ class Evidence(NamedTuple):
 
     seen: Collection[bytes] = ()
     """Stripped lines that a hook saw the writer edit or type, or that a conflict showed it."""
-    put_back: Collection[bytes] = ()
-    """Stripped lines that it had dropped before, and was shown."""
-    elsewhere: Pool | None = None
-    """What it added to any file."""
-    template: Lines = ()
-    """The lines that every task begins with."""
-    is_shared: bool = False
-    """Others work in this clone, so the loss of the writer's own line may be their doing, and is named."""
+    elsewhere: LinePool | None = None
+    """What was added to any file."""
+    template: Collection[bytes] = ()
+    """The words of the lines that files and tasks begin with."""
 
 
 class Verdict(NamedTuple):
-    unseen: list[int]
+    unseen: Sequence[int] = ()
     """Lines of the known text that must come back."""
-    removed: list[int]
-    """Lines of the known text that were knowingly removed, and that the reply must name."""
-    outdated: dict[int, int]
+    removed: Sequence[int] = ()
+    """The other lines of the known text that went. The reply must name them."""
+    outdated: Mapping[int, int] = {}
     """Lines of the written text, each with the unseen line that is the same one, ticked or extended."""
-    revived: dict[int, int | None]
+    revived: Mapping[int, int | None] = {}
     """Lines of the written text that others had removed, maybe unseen, each with what took its place."""
+    drops_most: bool = False
+    """Most of what others had in the file went. Then none of it counts as seen, unless it was named."""
 
 
 def judge(known: Lines, written: Lines, steps: Iterable[Step], evidence: Evidence) -> Verdict:
@@ -55,33 +54,49 @@ class _Trial:
         self._matching = match(known, written)
         self._hunk_of = {at: hunk for hunk in self._matching.hunks for at in hunk.old}
         self._dropped, self._fresh = set(self._matching.dropped), set(self._matching.fresh)
-        self._template = {gist(line).words for line in evidence.template}
+        self._template = evidence.template
         self._fields = {field[0] for words in self._template if (field := _FIELD.match(words))}
         self._recurring: set[bytes] = set()
         # Of what others brought, from the newest step back to the one at hand:
         self._kept = self._lost = self._steps_kept = 0
         self._theirs: list[int] = []
         self._unseen: set[int] = set()
-        self._removed: set[int] = set()
         self._revived: set[int] = set()
 
     def run(self, steps: Iterable[Step]) -> Verdict:
-        undated = set(self._dropped)
-        if undated:
+        own: set[int] = set()
+        if self._dropped:
             steps = list(steps)
             self._recurring = recurring_words(steps)
         for step, added, removed in trace(self._known, steps):
-            undated.difference_update(added)
-            if step.by_others:
+            if step.is_own:
+                own.update(added)
+            if step.is_guarded:
                 self._weigh(step, added, removed)
-            elif self._evidence.is_shared:
-                self._removed.update(at for at in added if at in self._dropped and not self._lives_on(at))
-            if not undated and self._kept:
+            if self._kept and not self._dropped:
                 break
-        # These were there when the clone was made.
-        self._removed.update(at for at in undated if not self._lives_on(at))
         outdated = self._outdated()
-        return Verdict(sorted(self._unseen), sorted(self._removed), outdated, self._successors())
+        gone = {at for at in self._dropped if not self._lives_on(at)}
+        drops_most = self._drops_most(gone - own, own)
+        return Verdict(
+            sorted(self._unseen), sorted(gone - self._unseen), outdated, self._successors(), drops_most
+        )
+
+    def _drops_most(self, gone: set[int], own: set[int]) -> bool:
+        """Lines that are older than this clone count as others' too."""
+        lost = {
+            at
+            for at in gone
+            if not is_boilerplate(self._known[at], self._template) and not self._was_seen(at)
+        }
+        if not lost or (len(lost) == 1 and lost <= self._unseen):  # That one comes back anyway.
+            return False
+        theirs = sum(
+            at not in own and not is_boilerplate(line, self._template) for at, line in enumerate(self._known)
+        )
+        if 2 * len(lost) > theirs:
+            self._unseen |= lost
+        return 2 * len(lost) > theirs
 
     def _weigh(self, step: Step, added: list[int], removed: list[int]) -> None:
         has_read_later_steps = (
@@ -91,14 +106,16 @@ class _Trial:
         gone = [at for at in added if at in self._dropped and not self._lives_on(at)]
         doubtful = [at for at in gone if not self._was_seen(at)]
         witnesses = 0 if step.raced else self._witnesses(step, filter(self._stayed, added))
-        self._kept += witnesses
-        self._steps_kept += bool(witnesses)
+        kept = self._kept + witnesses
+        if not step.is_own:  # A writer knows its own lines without having read the file.
+            self._kept = kept
+            self._steps_kept += bool(witnesses)
         self._lost += len(doubtful)
-        if not self._kept:
+        if not kept:
             self._revived.update(self._written_again(step, removed))
         if doubtful and not has_read_later_steps:
             # Beside new lines of the writer's, one equal line may be chance.
-            enough = self._kept >= max(self._lost, 2 if self._adds_near(added) else 1)
+            enough = kept >= max(self._lost, 2 if self._adds_near(added) else 1)
             unseen = {at for at in doubtful if not enough or self._is_replaced(at)}
             self._unseen |= unseen
             # A block comes back whole, also with its lines that stand elsewhere too.
@@ -106,19 +123,9 @@ class _Trial:
             for block in _blocks(unseen | strays):
                 if not unseen.isdisjoint(block):
                     self._unseen.update(block)
-        self._removed.update(at for at in gone if at not in self._unseen)
 
     def _was_seen(self, at: int) -> bool:
-        """An agent that drops a line again while it adds to that section may still write from memory."""
-        line = self._known[at].strip()
-        if line in self._evidence.seen:
-            return True
-        if line not in self._evidence.put_back:
-            return False
-        # The section is that of its nearest parent that was not dropped with it.
-        while self._outline.parents[at] in self._dropped:
-            at = self._outline.parents[at]
-        return self._outline.parent_line(at) not in self._grown_parents
+        return self._known[at].strip() in self._evidence.seen
 
     def _witnesses(self, step: Step, kept: Iterable[int]) -> int:
         """How many of these lines the writer can only have from that step."""
@@ -186,7 +193,7 @@ class _Trial:
         """Takes from the revived lines those that others had only ticked or extended."""
         places = self._matching.places
         replaced = [at for at in self._theirs if at in self._dropped or places[at] in self._revived]
-        newer = Pool((at, self._known[at]) for at in replaced)
+        newer = LinePool((at, self._known[at]) for at in replaced)
         outdated = {}
         for at in sorted(self._revived):
             successor = newer.take_grown(self._written[at])
@@ -196,7 +203,6 @@ class _Trial:
             if not self._was_seen(successor):
                 outdated[at] = successor
                 self._unseen.add(successor)
-                self._removed.discard(successor)
         self._unseen.update(at for at in replaced if places[at] in self._revived)
         return outdated
 
@@ -226,11 +232,6 @@ class _Trial:
     @cached_property
     def _written_outline(self) -> Outline:
         return Outline(self._written)
-
-    @cached_property
-    def _grown_parents(self) -> set[bytes]:
-        new = (at for at in self._fresh if self._written[at].strip() not in self._evidence.put_back)
-        return {self._written_outline.parent_line(at) for at in new}
 
     @cached_property
     def _written_lines(self) -> set[bytes]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from taskman.store.clone import Store
 from taskman.store.state import Untold, nothing_untold
@@ -12,14 +12,11 @@ LINE_CHARACTERS = 200
 SHOWN_BYTES = 3500
 BRIEF_BYTES = 100
 """As much of a conflict's lines as the brief is sure to show."""
-_REMEMBERED_LINES = 500
-
-How = Literal["put back", "conflict", "file"]
-"""How something was shown. A whole file that was brought back is remembered by its blob."""
+_IN_A_CONFLICT = "conflict"
 
 
 class Undone(NamedTuple):
-    """Changes to others' lines in one file."""
+    """Lines of one file that a reply names."""
 
     file: str
     lines: list[str]
@@ -51,22 +48,26 @@ def listing(undone: Iterable[Undone], title: str, room: int = SHOWN_BYTES) -> li
                 *(f"  {line[:LINE_CHARACTERS]}" for line in each.lines[:count]),
             ]
         unlisted += len(each.lines) - count
-    return [*lines, f"  and {unlisted} more lines"] if unlisted else lines
+    return [*lines, f"  and {unlisted} more lines (history_diffs shows them)"] if unlisted else lines
 
 
-def mark_shown(store: Store, undone: Iterable[Undone], how: How, room: int = SHOWN_BYTES) -> None:
-    """The caller saves the state."""
+def mark_shown(store: Store, undone: Iterable[Undone], room: int) -> None:
+    """Note the other side's lines that a conflict has shown to the caller, who saves the state."""
     for each, count in excerpts(undone, room):
-        _remember(store, each.file, how, [line[1:].strip() for line in each.lines[:count]])
+        shown = store.state["shown"].setdefault(each.file, [])
+        rows = ([store.author.name, _IN_A_CONFLICT, line[1:].strip()] for line in each.lines[:count])
+        shown += [row for row in rows if row not in shown]
+
+
+def shown_to(store: Store, agent: str, path: str) -> set[bytes]:
+    rows = store.state["shown"].get(path, ())
+    return {line.encode() for *who_and_how, line in rows if who_and_how == [agent, _IN_A_CONFLICT]}
 
 
 def take_untold(store: Store) -> Untold:
     """For a reply that is about to be given."""
     untold = store.state["untold"]
     if any(untold.values()):
-        mark_shown(store, as_undone(untold["kept"]), "put back")
-        for path, blob in untold["restored"].items():
-            _remember(store, path, "file", [blob])
         store.state["untold"] = nothing_untold()
         store.save()
     return untold
@@ -74,27 +75,3 @@ def take_untold(store: Store) -> Untold:
 
 def as_undone(lines_by_file: dict[str, list[str]]) -> list[Undone]:
     return [Undone(file, lines) for file, lines in lines_by_file.items()]
-
-
-def shown_to(store: Store, agent: str, path: str, how: How) -> set[bytes]:
-    return {
-        line.encode()
-        for *who_and_how, line in store.state["shown"].get(path, ())
-        if who_and_how == [agent, how]
-    }
-
-
-def forget_shown(store: Store, agent: str, path: str, removed: Collection[bytes]) -> None:
-    """So that the same words are guarded again if someone writes them anew."""
-    if shown := store.state["shown"].pop(path, None):
-        used = {line.strip().decode(errors="replace") for line in removed}
-        if left := [
-            [reader, how, line] for reader, how, line in shown if reader != agent or line not in used
-        ]:
-            store.state["shown"][path] = left
-
-
-def _remember(store: Store, path: str, how: How, lines: list[str]) -> None:
-    shown = store.state["shown"]
-    if new := [[store.author.name, how, line] for line in lines]:
-        shown[path] = [*(each for each in shown.get(path, ()) if each not in new), *new][-_REMEMBERED_LINES:]

@@ -15,7 +15,9 @@ class Step(NamedTuple):
 
     before: Lines
     after: Lines
-    by_others: bool = True
+    is_own: bool = False
+    is_guarded: bool = True
+    """Its lines may go only if the writer has seen them."""
     raced: bool = False
     """taskman merged it into a write that had missed it, so its lines say nothing about the writer."""
 
@@ -38,7 +40,9 @@ def trace(known: Lines, steps: Iterable[Step]) -> Iterator[tuple[Step, list[int]
     in_known: Sequence[int | None] = range(len(known))
     for recorded in steps:
         # What no step accounts for was written in this clone.
-        unrecorded = [Step(recorded.after, lines, by_others=False)] if recorded.after != lines else []
+        unrecorded = (
+            [Step(recorded.after, lines, is_own=True, is_guarded=False)] if recorded.after != lines else []
+        )
         for step in (*unrecorded, recorded):
             matching = match(step.before, step.after, exactly=True)
             yield step, [at for new in matching.fresh if (at := in_known[new]) is not None], matching.dropped

@@ -1,72 +1,150 @@
-"""What each agent has written in this clone since the last check."""
+"""What was written in this clone since the last check, version by version. Snapshots are versions too."""
 
 from __future__ import annotations
 
-from itertools import groupby, pairwise
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from taskman.paths import TRACKING
+from taskman.store.authorship import Authorship
 from taskman.store.clone import Store
-from taskman.store.state import Arrival, last_arrival, remember
+from taskman.store.renames import renames
+from taskman.store.state import UNKNOWN, Arrival, last_arrival, note_arrival
 from taskman.syncing.checkpoint import Recorded
 from taskman.vcs.git import REGULAR, Change, Entry
 from taskman.vcs.log import Logged, log
 
 
 class Write(NamedTuple):
-    """The sum of one agent's checkpoints in a row."""
+    """One change to one file."""
 
+    path: str
+    """Where the file is now."""
+    change: Change
     agent: str
-    commit: str
-    changes: dict[str, Change]
+    """Who recorded it."""
+    authorship: Authorship
 
 
-def unchecked_writes(store: Store, head: str, recorded: Recorded) -> list[Write]:
+class Unchecked(NamedTuple):
+    writes: list[Write]
     """Oldest first."""
-    if recorded.parent and recorded.parent == store.state["vetted"]:
-        writes = [Write(store.author.name, head, dict(recorded.changes))]
+    changes: dict[str, Change]
+    """What they add up to. A renamed file is under its new path."""
+
+
+class _Recording(NamedTuple):
+    """A checkpoint or a snapshot."""
+
+    commit: str
+    agent: str
+    authorship: Authorship
+
+
+def unchecked_writes(store: Store, head: str, recorded: Recorded) -> Unchecked:
+    git, state = store.git, store.state
+    by_caller = _Recording(head, store.author.name, Authorship(store.author.name))
+    has_snapshots = state["vetted_snapshots"] not in (recorded.snapshots, UNKNOWN)
+    if recorded.parent and recorded.parent == state["vetted"] and not has_snapshots:
+        changes, steps = dict(recorded.changes), [(by_caller, recorded.changes)]
+    elif since := _last_checked(store, head):
+        recordings = [
+            *_recordings(store, since, head, recorded.snapshots if has_snapshots else ""),
+            by_caller,
+        ]
+        each_change = git.changes_along([since, *(each.commit for each in recordings)])
+        changes, steps = git.changes(since, head), list(zip(recordings, each_change, strict=True))
     else:
-        writes = _from_history(store, head)
-    if writes:
-        _start_from_both_sides(store, writes[0])
-    return writes
+        return Unchecked([], {})
+    new_paths = _follow_renames(store, changes)
+    latest = {path: changes[path].before for path in new_paths.values()}
+    if contested := state["contested"]:
+        # A conflict is resolved from a text that has the other side's lines too, which no commit holds.
+        files = git.files(head)
+        latest |= {
+            path: Entry(REGULAR, both) for path in contested if (both := last_arrival(state, path).after)
+        }
+        steps.append((by_caller, {path: Change(files.get(path), files.get(path)) for path in contested}))
+        contested.clear()
+    writes = []
+    for (_, agent, authorship), step in steps:
+        for recorded_path, (before, after) in step.items():
+            path = new_paths.get(recorded_path, recorded_path)
+            change = Change(latest.get(path, before), after)
+            if change.before != after and (after or path == recorded_path):
+                writes.append(Write(path, change, agent, _about(authorship, recorded_path, path)))
+                latest[path] = after
+    return Unchecked(writes, changes)
 
 
-def _from_history(store: Store, head: str) -> list[Write]:
+def _about(authorship: Authorship, recorded_path: str, path: str) -> Authorship:
+    """Only what concerns this file."""
+    replacements = [each for each in authorship.replacements if each.file == recorded_path]
+    return Authorship(
+        authorship.writer, replacements, path if authorship.exact_file == recorded_path else None
+    )
+
+
+def _follow_renames(store: Store, changes: dict[str, Change]) -> dict[str, str]:
+    """Make one change of each deletion and addition that belong together. Gives the old paths' new ones."""
+    arrivals, found = store.state["arrivals"], renames(store, changes)
+    for path, old_path in found.items():
+        before = changes.pop(old_path).before
+        changes[path] = Change(before, changes[path].after)
+        arrivals[path] = arrivals.pop(old_path, [])
+        arrivals[old_path] = [Arrival(before and before.blob, None, by=store.author.name)]
+    return {old_path: path for path, old_path in found.items()}
+
+
+def _last_checked(store: Store, head: str) -> str | None:
     git = store.git
     vetted, tracking = git.resolve(store.state["vetted"] or TRACKING, TRACKING)
     accepted = [commit for commit in (vetted, tracking) if commit]
     since = git.ask("merge-base", head, *accepted) if accepted else None
-    if not since:
-        return []
-    if vetted and since != vetted:
+    if since and vetted and since != vetted:
         _note_pull_by_hand(store, vetted, since)
-    commits = list(log(git, "--first-parent", "--reverse", f"{since}..{head}", "--"))
-    if not commits or commits[0].parents != [since] or any(len(each.parents) > 1 for each in commits):
-        return [Write(store.author.name, head, git.changes(since, head))]
+    return since
 
-    def writer(commit: Logged) -> str:
-        return commit.revision.agent if store.is_own_address(commit.email) else store.author.name
 
-    ends = [(agent, list(run)[-1].commit) for agent, run in groupby(commits, writer)]
-    return [
-        Write(agent, end, git.changes(start, end))
-        for (_, start), (agent, end) in pairwise([("", since), *ends])
-    ]
+def _recordings(store: Store, since: str, head: str, chain: str) -> Iterator[_Recording]:
+    """In the order in which they were made. Each snapshot follows the checkpoint that it stands on."""
+    tips, checked = (
+        filter(None, (head, chain)),
+        filter(None, (since, chain and store.state["vetted_snapshots"])),
+    )
+    commits = {
+        each.commit: each for each in log(store.git, "--ignore-missing", *tips, "--not", *checked, "--")
+    }
+    snapshots: dict[str, list[_Recording]] = defaultdict(list)
+    for link in _line_of(commits, chain, parent=-1):
+        if (taken := commits.get(link.parents[0])) and taken.parents and len(link.parents) == 2:
+            message = link.revision.reason
+            authorship = Authorship.from_message(message) if message else Authorship(taken.revision.agent)
+            snapshots[taken.parents[0]].append(_Recording(taken.commit, taken.revision.agent, authorship))
+    checkpoints = _line_of(commits, head, parent=0)
+    if checkpoints and (
+        checkpoints[0].parents != [since] or any(len(each.parents) > 1 for each in checkpoints)
+    ):
+        return  # Plain git or jj has merged or rewritten them, so only their sum can be judged.
+    yield from snapshots[since]
+    for each in checkpoints:
+        agent = each.revision.agent if store.is_own_address(each.email) else store.author.name
+        yield _Recording(each.commit, agent, Authorship(agent))
+        yield from snapshots[each.commit]
+
+
+def _line_of(commits: dict[str, Logged], tip: str | None, parent: int) -> list[Logged]:
+    """Those that lead to `tip` through that one of each commit's parents, oldest first."""
+    line = []
+    while tip in commits and commits[tip].parents:
+        line.append(commits[tip])
+        tip = commits[tip].parents[parent]
+    return line[::-1]
 
 
 def _note_pull_by_hand(store: Store, vetted: str, since: str) -> None:
     """Plain git or jj has moved the files to a commit of the origin's."""
     if not all(store.is_own_address(each.email) for each in log(store.git, f"{vetted}..{since}", "--")):
         for path, (before, after) in store.git.changes(vetted, since).items():
-            remember(store.state["arrivals"], path, Arrival(before and before.blob, after and after.blob))
-
-
-def _start_from_both_sides(store: Store, write: Write) -> None:
-    """A conflict was resolved from a text that had the other side's lines too, which no commit holds."""
-    if contested := store.state["contested"]:
-        files = store.git.files(write.commit)
-        for path in contested:
-            if both := last_arrival(store.state, path).after:
-                write.changes[path] = Change(Entry(REGULAR, both), files.get(path))
-        contested.clear()
+            note_arrival(store.state["arrivals"], path, Arrival(before and before.blob, after and after.blob))

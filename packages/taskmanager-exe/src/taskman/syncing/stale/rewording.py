@@ -1,0 +1,42 @@
+"""Whether a line may be another one in new words. This guess only ever makes a sync stop and ask."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from taskman.merge.matching import gist
+
+_SHARED_PART = 0.4
+_MOST_PAIRS = 100_000
+"""So large a rewrite is asked about anyway."""
+_SUBJECT = re.compile(r"\W*(?:([^:：|=]{1,40}?)\W*[:：|=]|(\w{4,}))")  # noqa: RUF001
+
+
+class _Wording(NamedTuple):
+    subject: str | None
+    """Its label, as in `Status:`, or else its first word."""
+    trigrams: set[str]
+
+
+def any_look_alike(some: Sequence[bytes], others: Sequence[bytes]) -> bool:
+    if len(some) * len(others) > _MOST_PAIRS:
+        return True
+    wordings = [_wording(line) for line in others]
+    return any(_are_alike(one, other) for one in map(_wording, some) for other in wordings)
+
+
+def _wording(line: bytes) -> _Wording:
+    text = gist(line).words.decode(errors="replace").casefold()
+    subject = _SUBJECT.match(text)
+    return _Wording(
+        subject and (subject[1] or subject[2]), {text[at : at + 3] for at in range(len(text) - 2)}
+    )
+
+
+def _are_alike(one: _Wording, other: _Wording) -> bool:
+    if one.subject and one.subject == other.subject:
+        return True
+    shorter = min(len(one.trigrams), len(other.trigrams))
+    return len(one.trigrams & other.trigrams) >= _SHARED_PART * shorter > 0
