@@ -12,7 +12,7 @@ import pytest
 import taskman
 from harness.agent_files import append, assert_all_have, cli, clones, write
 from harness.programs import git, git_project, script
-from taskman.vcs.process import Runner
+from planwork_core import processes
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stalls are shell scripts, and the kills signals")
 
@@ -86,19 +86,19 @@ def test_a_cancelled_push_leaves_no_lock(tmp_path):
 
 @pytest.mark.parametrize("origin", [None, "../team.git"])
 def test_init_stopped_before_any_of_its_programs(tmp_path, monkeypatch, origin):
-    start = Runner._started
+    start = processes.run_child
     for last in range(0, 200, int(os.environ.get("INIT_STEP", 7))):
         steps = iter(range(last))
 
-        def counted(*arguments, steps=steps):
+        def counted(*arguments, steps=steps, **options):
             if next(steps, None) is None:
                 raise KeyboardInterrupt
-            return start(*arguments)
+            return start(*arguments, **options)
 
         project = git_project(tmp_path / str(last) / "project")
         git(project.parent, "init", "-q", "--bare", "team.git")
         with monkeypatch.context() as patch:
-            patch.setattr(Runner, "_started", counted)
+            patch.setattr(processes, "run_child", counted)
             try:
                 taskman.init(project, origin)
                 return

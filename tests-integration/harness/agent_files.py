@@ -36,7 +36,8 @@ def sync_all(*stores):
 def share(stores, text, file="STATUS.md"):
     """Give every clone this text, as if it had always had it."""
     write(stores[0], text, file)
-    sync_all(*stores)
+    taskman.sync(stores[0], "share", "meant")
+    sync_all(*stores[1:])
     for store in stores:
         store.reload()["arrivals"].pop(file, None)
         store.save()

@@ -85,10 +85,10 @@ OVERWRITES = {
         "## B;- b;## A;- a;- lesson;",
     ),
     "its section removed": (
-        "## A;- a;## B;- b;",
-        "## A;- a;## B;- b;- lesson;",
-        "## A;- a;",
-        "## A;- a;## B;- lesson;",
+        "## A;- a;- c;## B;- b;",
+        "## A;- a;- c;## B;- b;- lesson;",
+        "## A;- a;- c;",
+        "## A;- a;- c;## B;- lesson;",
     ),
     "its heading renamed": ("## A;- a;", "## A;- a;- lesson;", "## Z;- a;", "## Z;- a;- lesson;"),
     "a second copy": (
@@ -103,9 +103,9 @@ OVERWRITES = {
         "## A;- mine;- tests pass;## B;",
         "## A;- mine;- tests pass;## B;- lesson;- tests pass;",
     ),
-    "all rewritten": ("# S;- old;", "# S;- old;- lesson;", "# S;- new;", "# S;- lesson;- new;"),
-    "after a blank line": ("# S;;- a;", "# S;;- a;- lesson;", "# S;;- b;", "# S;;- lesson;- b;"),
-    "emptied": ("- old;", "- old;- lesson;", "", "- lesson;"),
+    "all rewritten": ("# S;- old;", "# S;- old;- lesson;", "# S;- new;", "# S;- old;- lesson;- new;"),
+    "after a blank line": ("# S;;- a;", "# S;;- a;- lesson;", "# S;;- b;", "# S;;- a;- lesson;- b;"),
+    "emptied": ("- old;", "- old;- lesson;", "", "- old;- lesson;"),
     "one name for two tasks": (
         "",
         "# TASK: x;Status: begun;## Attempts;- (bo) cookies;",

@@ -1,4 +1,4 @@
-"""What taskman reads and writes in git's own files, without starting git, is what git means by them."""
+"""taskman's repositories are plain git, and plain git may tidy them."""
 
 import os
 
@@ -7,7 +7,6 @@ import pytest
 import taskman
 from harness.agent_files import append, assert_all_have, at_origin, clones, read, sync_all, write
 from harness.programs import git
-from taskman.vcs.refs import commits_under
 
 
 @pytest.mark.parametrize("folder", ["plain", "<é 語>", "..."])
@@ -30,30 +29,11 @@ def test_work_goes_on_after_git_gc(pair):
     first = taskman.snapshot(ada)
     for folder in (ada.root, bob.root, ada.project / ".agent-files.git"):
         git(folder, "gc", "--quiet")
-    listed = git(ada.root, "for-each-ref", "--format=%(objectname)", "refs/taskman").split()
-    assert commits_under(ada.git.git_dir, "refs/taskman") == listed
     write(ada, read(ada))
     assert taskman.snapshot(ada) == (first.rev, False)
     assert taskman.history_search(ada, "zebra").hits
     append(bob, "- a yak")
     assert_all_have(pair, ["- a zebra", "- a yak"])
-
-
-def test_a_new_clone_outlives_the_origin_whose_objects_it_links(store):
-    append(store, "- a zebra")
-    sync_all(store)
-    clone = taskman.add_worktree(store, "late").path / ".agent-files"
-    (store.project / ".agent-files.git").rename(store.project / "gone")
-    assert git(clone, "fsck", "--no-dangling") == ""
-    assert "zebra" in git(clone, "show", "HEAD:STATUS.md")
-
-
-def test_a_new_clone_where_links_cannot_be_made(store, monkeypatch):
-    def refuse(*paths):
-        raise PermissionError
-
-    monkeypatch.setattr(os, "link", refuse)
-    assert (taskman.add_worktree(store, "late").path / ".agent-files/STATUS.md").exists()
 
 
 def test_edits_of_one_size_in_quick_succession_are_all_seen(store):

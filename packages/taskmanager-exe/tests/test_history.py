@@ -5,11 +5,11 @@ import pytest
 
 import taskman
 from harness.agent_files import append, cli, clones, jj, read, sync_all, write
+from planwork_core import processes
 from planwork_core.errors import InvalidArgument
 from taskman.errors import NotFound
 from taskman.store import atomic_swap
 from taskman.store.fingerprint import fingerprint_of
-from taskman.vcs.process import Runner
 
 VERSIONS = ["Use Redis for ÉTÉ\n", "Use Redis for ÉTÉ\nport (6379)\n", "port (6379)\n"]
 
@@ -194,8 +194,10 @@ def test_a_deleted_file_with_an_odd_name_comes_back_and_spreads(pair):
 
 
 def test_the_number_of_processes_does_not_grow_with_history(store, monkeypatch):
-    started, start = [], Runner._started
-    monkeypatch.setattr(Runner, "_started", lambda *arguments: started.append(1) or start(*arguments))
+    started, start = [], processes.run_child
+    monkeypatch.setattr(
+        processes, "run_child", lambda *command, **rest: started.append(1) or start(*command, **rest)
+    )
 
     def count():
         started.clear()

@@ -5,12 +5,12 @@ import pytest
 
 import taskman
 from harness.agent_files import append, read, sync_all, write
-from harness.programs import run
+from harness.programs import git, run
 from planwork_core.files import locked
 
 
-def hook(folder, name, **tool_input):
-    event = {"hook_event_name": name, "cwd": str(folder), "tool_input": tool_input}
+def hook(folder, name, session="one", **tool_input):
+    event = {"hook_event_name": name, "cwd": str(folder), "session_id": session, "tool_input": tool_input}
     result = run(sys.executable, "-m", "taskman.hook", stdin=json.dumps(event), env={"LC_ALL": "C"})
     assert result.stderr == ""
     return result.stdout
@@ -74,5 +74,40 @@ def test_an_edit_that_the_hook_saw_may_reword_anothers_line(pair, tool_input, le
     sync_all(bob, ada)
     write(ada, "- port 90\n")
     hook(ada.root, "PostToolUse", **tool_input)
-    assert bool(taskman.sync(ada, "edit").removed) != bool(left)
+    assert bool(taskman.sync(ada, "edit", "keep").removed) != bool(left)
     assert read(ada) == f"{left}- port 90\n"
+
+
+def test_sessions_tell_apart_agents_without_names(store):
+    memory = read(store)
+    append(store, "- token refresh races")
+    hook(store.root, "PostToolUse", "one", file_path="STATUS.md")
+    write(store, f"{memory}- the cache ignores the locale\n")
+    hook(store.root, "PostToolUse", "two", file_path="STATUS.md")
+    assert taskman.sync(store, "share").kept == [("STATUS.md", ["+- token refresh races"])]
+
+
+def test_one_sessions_edit_is_no_evidence_for_another(store):
+    memory = read(store)
+    append(store, "- token refresh races")
+    hook(
+        store.root,
+        "PostToolUse",
+        "one",
+        file_path="STATUS.md",
+        old_string="-->",
+        new_string="- token refresh races",
+    )
+    write(store, memory)
+    hook(store.root, "PostToolUse", "two", file_path="STATUS.md")
+    assert taskman.sync(store, "share").kept == [("STATUS.md", ["+- token refresh races"])]
+
+
+def test_snapshots_outlive_git_worktree_remove(pair):
+    main, worker = pair
+    append(worker, "- a zebra")
+    hook(worker.root, "PostToolUse", file_path="STATUS.md")
+    git(main.project, "worktree", "remove", worker.root.parent)
+    (hit,) = taskman.history_search(main, "zebra").hits
+    taskman.restore(main, "STATUS.md", hit.revision.rev)
+    assert "- a zebra" in read(main)

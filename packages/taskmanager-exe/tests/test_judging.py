@@ -13,7 +13,9 @@ from taskman.syncing.stale.judge import Evidence, judge
 from taskman.syncing.stale.mending import mend
 from taskman.syncing.stale.steps import Step
 
-EVIDENCE = Evidence(template={gist(line).words for line in STARTERS["tasks/_template.md"].encode().splitlines()})
+EVIDENCE = Evidence(
+    template={gist(line).words for line in STARTERS["tasks/_template.md"].encode().splitlines()}
+)
 
 
 def lines(case):

@@ -60,7 +60,7 @@ def test_an_edit_of_what_another_deleted(pair):
     ada, bob = pair
     share(pair, "- one\n", "notes.md")
     (bob.root / "notes.md").unlink()
-    sync_all(bob)
+    taskman.sync(bob, "tidy", "meant")
     append(ada, "- two", "notes.md")
     assert keep_both(ada)["clashes"] == ["notes.md"]
     assert at_origin(ada, "notes.md") == "- one\n- two\n"

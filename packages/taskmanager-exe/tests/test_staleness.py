@@ -1,14 +1,15 @@
 """Stale overwrites must not spread, and ordinary edits of others' lines must."""
 
-import random
+import json
 import shutil
 
 import pytest
 
 import taskman
-from harness.agent_files import append, assert_all_have, at_origin, cli, clones, read, share, sync_all, write
+from harness.agent_files import append, assert_all_have, at_origin, cli, read, share, sync_all, write
 from taskman.errors import Conflict, StaleOverwrite
 from taskman.store import state
+from taskman.store.origin import OwnOrigin
 from taskman.store.visits import PRESENT_SECONDS
 
 TASK, ARCHIVED = "tasks/TASK_login.md", "tasks/_archive/TASK_login.md"
@@ -34,7 +35,7 @@ def test_lines_of_several_pulls_are_kept(pair):
         sync_all(ada)
     write(ada, memory + "- from memory\n")
     taskman.describe(ada, "a checkpoint does not hide it")
-    (kept,) = taskman.sync(ada, "stale").kept
+    (kept,) = taskman.sync(ada, "stale", "keep").kept
     assert kept == ("STATUS.md", ["+- redis needs TLS", "+- the VPN drops at noon"])
     assert_all_have(
         pair, ["- redis needs TLS", "- the VPN drops at noon", *memory.splitlines()[-2:], "- from memory"]
@@ -52,37 +53,133 @@ def test_a_second_overwrite_from_the_same_memory(pair):
     assert_all_have(pair, ["- redis needs TLS", "- one", "- two"])
 
 
-@pytest.mark.parametrize("mine", ["", "- payments: ada\n"])
-def test_removing_a_line_again_after_being_shown_it(pair, mine):
+def test_dropping_a_line_twice_is_no_proof_of_having_read_it(pair):
     ada, _ = pair
-    text = bring(pair, "- payments: bob") + mine
-    write(ada, text)
-    assert "had dropped:\n  +- payments: bob\n" in cli(ada.root, "sync", "first").stdout
+    memory = bring(pair, "- payments: bob")
+    for _ in range(2):
+        write(ada, memory)
+        assert "had dropped:\n  +- payments: bob\n" in cli(ada.root, "sync", "why").stdout
     assert "- payments: bob" in at_origin(ada)
-    write(ada, text)
-    assert "you removed from STATUS.md:\n  -- payments: bob\n" in cli(ada.root, "sync", "again").stdout
-    assert at_origin(ada) == text
 
 
-def test_a_line_counts_as_shown_only_once_a_reply_had_it(pair):
+def test_what_resume_put_back_is_told_by_the_next_sync(pair):
     ada, _ = pair
-    memory = bring(pair, "- redis needs TLS")
-    for _ in range(2):
-        write(ada, memory)
-        assert "Put back" in cli(ada.root, "resume").stdout
-    assert taskman.sync(ada, "told").kept
-    write(ada, memory)
-    taskman.resume(ada)
-    assert taskman.sync(ada, "told").removed == [("STATUS.md", ["-- redis needs TLS"])]
+    write(ada, bring(pair, "- redis needs TLS"))
+    assert "Put back" in cli(ada.root, "resume").stdout
+    assert taskman.sync(ada, "told").kept == [("STATUS.md", ["+- redis needs TLS"])]
 
 
-def test_lines_that_did_not_fit_in_the_reply_were_not_shown(pair):
+def test_a_refusal_of_many_lines_is_short(pair):
     ada, _ = pair
-    memory = bring(pair, "\n".join(f"- lesson {number} {'.' * 90}" for number in range(100)))
-    for _ in range(2):
-        write(ada, memory)
-        assert len(cli(ada.root, "sync", "why").stdout.encode()) < 9000
+    write(ada, bring(pair, "\n".join(f"- lesson {number} {'.' * 90}" for number in range(100))))
+    assert len(cli(ada.root, "sync", "why", check=False).stderr.encode()) < 5000
     assert "lesson 99" in at_origin(ada)
+
+
+@pytest.mark.parametrize(
+    ("file", "theirs", "yours"),
+    [
+        ("notes.md", "Status: in_progress", "Status: complete"),
+        ("notes.md", "- refunds wait for the bank", "- refunds shipped on Monday"),
+        ("notes.md", "| pay | bo |", "| pay | ada |"),
+        ("notes.md", "- 決済は作業中です", "- 決済は作業完了です"),
+        ("notes.txt", "redis needs TLS", "login is next"),
+    ],
+)
+@pytest.mark.parametrize("answer", ["keep", "meant"])
+def test_two_versions_of_a_line_are_never_pushed_unasked(pair, file, theirs, yours, answer):
+    ada, _ = pair
+    share(pair, "# Notes\n", file)
+    write(ada, f"{bring(pair, theirs, file)}{yours}\n", file)
+    with pytest.raises(StaleOverwrite) as refusal:
+        sync_all(ada)
+    assert f"In {file}:\n  theirs: {theirs}\n  yours:  {yours}\n" in refusal.value.message
+    taskman.sync(ada, "decided", answer)
+    assert at_origin(ada, file).splitlines()[1:] == ([theirs, yours] if answer == "keep" else [yours])
+
+
+def test_keeping_theirs_leaves_a_json_file_valid(pair):
+    ada, bob = pair
+    write(bob, '{\n  "pay": "doing"\n}\n', "state.json")
+    sync_all(bob, ada)
+    write(ada, '{\n  "pay": "done"\n}\n', "state.json")
+    (copy,) = taskman.sync(ada, "decided", "keep").new
+    assert json.loads(at_origin(ada, "state.json")) == {"pay": "doing"}
+    assert json.loads(at_origin(ada, copy)) == {"pay": "done"}
+
+
+@pytest.mark.parametrize("old", [["- money is in cents"], ["- lesson one", "- lesson two"]])
+def test_a_write_that_drops_most_of_a_file_stops_also_in_a_new_worktree(store, old):
+    append(store, "\n".join(old))
+    sync_all(store)
+    ada = taskman.Store(taskman.add_worktree(store, "ada").path / ".agent-files")
+    write(ada, "- lesson three\n")
+    with pytest.raises(StaleOverwrite, match=old[0]):
+        sync_all(ada)
+    taskman.sync(ada, "decided", "keep")
+    assert_all_have([ada, store], [*old, "- lesson three"])
+
+
+@pytest.mark.parametrize(
+    "records", [taskman.sync, taskman.describe, lambda store, _: taskman.snapshot(store)]
+)
+def test_every_recorded_line_that_goes_is_named(store, records):
+    memory = read(store)
+    append(store, "- export: blocked on legal")
+    records(store, "one session")
+    write(store, memory)
+    assert taskman.sync(store, "another").removed == [("STATUS.md", ["-- export: blocked on legal"])]
+
+
+@pytest.mark.parametrize("renamer", [0, 1])
+def test_a_lines_history_follows_a_rename(pair, renamer):
+    ada, _ = pair
+    renamed = "tasks/TASK_sso.md"
+    share(pair, TASK_TEXT, TASK)
+    memory = bring(pair, "- still broken on EUR", TASK)
+    write(pair[renamer], read(pair[renamer], TASK), renamed)
+    taskman.snapshot(pair[renamer])
+    (pair[renamer].root / TASK).unlink()
+    sync_all(pair[renamer], ada)
+    write(ada, memory, renamed)
+    assert taskman.sync(ada, "stale").kept == [(renamed, ["+- still broken on EUR"])]
+
+
+def test_two_tasks_from_the_template_are_no_rename(store):
+    template = read(store, "tasks/_template.md")
+    write(store, f"{template}- tried cookies\n", TASK)
+    sync_all(store)
+    (store.root / TASK).unlink()
+    write(store, f"{template}- tried a queue\n", "tasks/TASK_pay.md")
+    assert taskman.sync(store, "next").new == ["tasks/TASK_pay.md"]
+
+
+def test_one_agents_answer_is_not_anothers(store):
+    ada, bob, cy = (taskman.Store(store.root, name) for name in ("ada", "bob", "cy"))
+    memory = read(ada)
+    append(cy, "- refunds are blocked")
+    sync_all(cy)
+    write(bob, memory + "- login is next\n")
+    taskman.describe(bob, "stale")
+    assert taskman.sync(ada, "mine", "meant").kept == [("STATUS.md", ["+- refunds are blocked"])]
+
+
+def test_a_snapshot_that_is_taken_during_a_pull_counts(pair, monkeypatch):
+    ada, bob = pair
+    memory, fetch = read(ada), OwnOrigin.fetch
+    append(bob, "- news", "LONGTERM_MEM.md")
+    sync_all(bob)
+
+    def write_then_fetch(origin):
+        append(ada, "- refunds are blocked")
+        taskman.snapshot(taskman.Store(ada.root, "cy"))
+        return fetch(origin)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(OwnOrigin, "fetch", write_then_fetch)
+        sync_all(ada)
+    write(ada, memory)
+    assert_all_have(pair, ["- refunds are blocked"])
 
 
 def test_own_lines_and_those_older_than_the_clone_can_be_reworded(store):
@@ -94,7 +191,7 @@ def test_own_lines_and_those_older_than_the_clone_can_be_reworded(store):
     bring([ada, store], "- news")
     write(ada, "- old: ada\n- own: done\n- news\n")
     synced = taskman.sync(ada, "edit")
-    assert (synced.kept, synced.removed) == ([], [("STATUS.md", ["-- old: bob"])])
+    assert (synced.kept, synced.removed) == ([], [("STATUS.md", ["-- old: bob", "-- own: begun"])])
 
 
 @pytest.mark.parametrize("records", [taskman.sync, taskman.describe])
@@ -123,17 +220,15 @@ def test_an_overwrite_that_its_victim_records(store, records):
     assert at_origin(store) == memory + "- refunds\n- captcha\n"
 
 
-def test_in_a_shared_clone_ones_own_line_goes_at_the_second_try(store):
+def test_in_a_shared_clone_ones_own_line_is_guarded_too(store):
     ada, bob = (taskman.Store(store.root, name) for name in ("ada", "bob"))
     taskman.resume(ada)
     start = read(bob)
     append(bob, "- refunds are next")
     sync_all(bob)
-    write(bob, start + "- refunds work\n")
-    reply = cli(store.root, "sync", "reword", "--agent", "bob").stdout
+    write(bob, start)
+    reply = cli(store.root, "sync", "tidy", "--agent", "bob").stdout
     assert "+- refunds are next\nThis folder is shared with ada" in reply
-    write(bob, start + "- refunds work\n")
-    assert taskman.sync(bob, "again").removed == [("STATUS.md", ["-- refunds are next"])]
 
 
 def test_once_the_other_agent_has_left_a_rewording_passes_and_is_named(store):
@@ -163,6 +258,7 @@ def test_a_line_is_guarded_after_more_pulls_than_are_remembered(pair, monkeypatc
     monkeypatch.setattr(state, "REMEMBERED_ARRIVALS", 2)
     memories = [bring(pair, f"- news {number}") for number in range(4)]
     write(pair[0], memories[0] + "- mine\n")
+    taskman.sync(pair[0], "decided", "keep")
     assert_all_have(pair, ["- mine", *(f"- news {number}" for number in range(4))])
 
 
@@ -204,14 +300,16 @@ def test_a_task_archived_from_memory_keeps_the_late_line(pair):
     )
 
 
-def test_a_file_deleted_unseen_comes_back_once(pair):
+@pytest.mark.parametrize("answer", ["keep", "meant"])
+def test_deleting_a_file_of_others_lines_is_asked_about(pair, answer):
     ada, _ = pair
     share(pair, TASK_TEXT, TASK)
     bring(pair, "- still open\n" * 1000, TASK)
-    for restored in ([TASK], []):
-        (ada.root / TASK).unlink()
-        assert taskman.sync(ada, "tidy").restored == restored
-        assert bool(at_origin(ada, TASK)) == (ada.root / TASK).exists() == bool(restored)
+    (ada.root / TASK).unlink()
+    with pytest.raises(StaleOverwrite, match="still open"):
+        sync_all(ada)
+    assert taskman.sync(ada, "tidy", answer).restored == ([TASK] if answer == "keep" else [])
+    assert bool(at_origin(ada, TASK)) == (ada.root / TASK).exists() == (answer == "keep")
 
 
 @pytest.mark.parametrize("answer", ["keep", "meant"])
@@ -262,10 +360,9 @@ def test_an_undone_tick_comes_back_in_place(pair):
     share(pair, "- [ ] ship\n")
     write(bob, "- [x] ship\n")
     sync_all(bob, ada)
-    for box in "x ":
-        write(ada, "- [ ] ship\n- mine\n")
-        sync_all(ada)
-        assert at_origin(ada) == f"- [{box}] ship\n- mine\n"
+    write(ada, "- [ ] ship\n- mine\n")
+    sync_all(ada)
+    assert at_origin(ada) == "- [x] ship\n- mine\n"
 
 
 @pytest.mark.parametrize(("answer", "owner"), [("keep", "bob"), ("meant", "nobody")])
@@ -276,7 +373,7 @@ def test_an_undone_rewording_stops_the_sync_until_answered(pair, answer, owner):
     sync_all(bob, ada)
     write(ada, "owner: nobody\n- mine\n")
     for _ in range(2):
-        with pytest.raises(StaleOverwrite, match=r"-owner: nobody\n  \+owner: bob"):
+        with pytest.raises(StaleOverwrite, match="theirs: owner: bob\n  yours:  owner: nobody"):
             taskman.sync(ada, "stale")
     assert not taskman.sync(bob, "look").pulled
     taskman.sync(ada, "decided", answer)
@@ -353,20 +450,3 @@ def test_older_lines_of_others_can_be_removed(pair):
     write(ada, read(ada).replace("- first news\n", ""))
     sync_all(ada, bob)
     assert "first" not in read(bob)
-
-
-@pytest.mark.parametrize("pattern", ["- {} is broken in {} ({})", "- [ ] fix the {} {} {}"])
-def test_agents_that_keep_writing_from_memory(tmp_path, pattern):
-    stores, chance, lines = clones(tmp_path, 3), random.Random(1), []
-    memories = {store: read(store) for store in stores}
-    for step in range(60):
-        store, action = chance.choice(stores), chance.choice(["read", "write", "write", "sync", "sync"])
-        if action == "read":
-            memories[store] = read(store)
-        elif action == "write":
-            lines.append(pattern.format(*chance.choices(["cache", "parser", "login", "queue"], k=2), step))
-            memories[store] += f"{lines[-1]}\n"
-            write(store, memories[store])
-        else:
-            sync_all(store)
-    assert_all_have(stores, lines)

@@ -13,7 +13,7 @@ from taskman.brief.task_files import prose
 from taskman.errors import Conflict, OriginProblem
 from taskman.store import journal
 from taskman.store.origin import OwnOrigin
-from taskman.vcs.git import REGULAR, Entry
+from taskman.vcs.repository import REGULAR, Entry
 
 
 def published(store):

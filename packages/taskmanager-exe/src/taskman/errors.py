@@ -21,7 +21,7 @@ class ProgramFailed(PlanworkError):
 
 
 class CutShort(ProgramFailed):
-    """jj or git ran out of time, or the call was cancelled."""
+    """jj or git ran out of time."""
 
 
 class OriginProblem(PlanworkError):

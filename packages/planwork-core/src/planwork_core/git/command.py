@@ -8,7 +8,7 @@ from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from planwork_core.errors import GitProblem
+from planwork_core.errors import GitProblem, PlanworkError
 
 if TYPE_CHECKING:
     from threading import Event
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from planwork_core.discovery import Checkout
 
 TIMED_OUT = 124
+MISSING = 127
 
-_MISSING = 127
 # Inside a hook these name the repository of whatever called us.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 _QUIET = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1"}
@@ -39,8 +39,11 @@ class Answer(NamedTuple):
 
     def checked(self, command: str, answers: Sequence[int] = (0,)) -> Answer:
         if self.status not in answers:
-            raise GitProblem(f"git {command} failed: {self.words}", "Fix that and try again.")
+            raise self.problem(command)
         return self
+
+    def problem(self, command: str) -> GitProblem:
+        return GitProblem(f"git {command} failed: {self.words}", "Fix that and try again.")
 
 
 def clean_environment() -> dict[str, str]:
@@ -56,9 +59,11 @@ class Git:
         config: Sequence[str] = (),
         seconds: float = 60,
         cancelled: Event | None = None,
+        inherited: Mapping[str, str] | None = None,
     ) -> None:
-        """`config` holds `NAME=VALUE` settings, and `env` adds to our environment."""
+        """`config` holds `NAME=VALUE` settings. `env` adds to our environment, or to `inherited` if given."""
         self.folder = folder
+        self.inherited = inherited
         self.env = dict(env or {})
         self.config = tuple(config)
         self.seconds = seconds
@@ -92,7 +97,7 @@ class Git:
             status, output, errors = run_child(
                 ["git", *(word for each in self.config for word in ("-c", each)), *arguments],
                 cwd=self.folder,
-                env={**clean_environment(), **_QUIET, **self.env, **(env or {})},
+                env={**(self.inherited or clean_environment()), **_QUIET, **self.env, **(env or {})},
                 feed=feed,
                 seconds=seconds,
                 cancelled=self.cancelled,
@@ -101,13 +106,13 @@ class Git:
         except FileNotFoundError:
             if not self.folder.is_dir():
                 raise
-            return Answer(_MISSING, b"", "git is not on the PATH")
+            return Answer(MISSING, b"", "git is not on the PATH")
         if status is None:
             return Answer(TIMED_OUT, b"", f"git gave no answer in {seconds:g} s")
         return Answer(status, output, os.fsdecode(errors).strip())
 
     def read(self, *arguments: str, feed: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
-        return self.attempt(*arguments, feed=feed, env=env).checked(arguments[0]).output
+        return self._checked(arguments[0], self.attempt(*arguments, feed=feed, env=env), 0).output
 
     def run(self, *arguments: str, feed: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         return os.fsdecode(self.read(*arguments, feed=feed, env=env)).strip()
@@ -118,7 +123,16 @@ class Git:
 
     def ask(self, *arguments: str, feed: bytes = b"") -> Answer:
         """For a command whose status 1 means no."""
-        return self.attempt(*arguments, feed=feed).checked(arguments[0], (0, 1))
+        return self._checked(arguments[0], self.attempt(*arguments, feed=feed), 0, 1)
+
+    def failure(self, command: str, answer: Answer) -> PlanworkError:
+        """What a failed command raises. A tool with errors of its own overrides this."""
+        return answer.problem(command)
+
+    def _checked(self, command: str, answer: Answer, *statuses: int) -> Answer:
+        if answer.status not in statuses:
+            raise self.failure(command, answer)
+        return answer
 
     def setting(self, name: str) -> str:
         return self.ask("config", "--get", name).text
@@ -126,8 +140,8 @@ class Git:
     def is_ancestor(self, commit: str, of: str) -> bool:
         return commit == of or self.ask("merge-base", "--is-ancestor", commit, of).status == 0
 
-    def files(self, names: Sequence[str]) -> list[bytes | None]:
-        """The contents of each `REVISION:PATH`, or None where there is none."""
+    def files(self, names: Sequence[str], kinds: Sequence[bytes] = (b"blob",)) -> list[bytes | None]:
+        """The contents of each `REVISION:PATH`, or None where there is no object of those kinds."""
         output = self.read("cat-file", "--batch", feed=os.fsencode("".join(f"{name}\n" for name in names)))
         found: list[bytes | None] = []
         at = 0
@@ -136,6 +150,6 @@ class Git:
             fields = output[at:end].split(b" ")
             has_size = len(fields) == 3 and fields[2].isdigit()
             size = int(fields[2]) if has_size else -1
-            found.append(output[end + 1 : end + 1 + size] if has_size and fields[1] == b"blob" else None)
+            found.append(output[end + 1 : end + 1 + size] if has_size and fields[1] in kinds else None)
             at = end + size + 2
         return found

@@ -122,10 +122,11 @@ def _others(store: Store) -> list[str]:
         return each.email != me.email if store.agent else not store.is_own_address(each.email)
 
     head = store.head()
-    options = ("--name-status", "--min-parents=1", "--no-merges", f"--max-count={_RECENT_COMMITS}")
+    options = ("--min-parents=1", "--no-merges", f"--max-count={_RECENT_COMMITS}")
     recent = log(store.git, *options, head, "--") if head else ()
+    commits = [each.commit for each in islice(filter(is_others, recent), _OTHERS_CHANGES)]
     lines = []
-    for each in islice(filter(is_others, recent), _OTHERS_CHANGES):
+    for each in log(store.git, "--name-status", "--no-walk=unsorted", *commits, "--") if commits else ():
         rev, time, agent, reason = each.revision
         day_and_minute = time[5:16].replace("T", " ")
         rows = each.changes.decode(errors="replace").split("\n")[:_FILES_OF_A_CHANGE]

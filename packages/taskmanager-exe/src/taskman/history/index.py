@@ -5,8 +5,9 @@ from __future__ import annotations
 import codecs
 import json
 import sqlite3
+import zlib
 from collections.abc import Callable, Collection, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, TypeVar
 
 from planwork_core.errors import FileProblem
@@ -15,7 +16,6 @@ from taskman.store.clone import Store
 from taskman.store.origin import origin_of
 from taskman.store.snapshots import present_commit
 from taskman.vcs.log import Logged, log
-from taskman.vcs.refs import commits_under
 
 Result = TypeVar("Result")
 
@@ -97,10 +97,10 @@ class Index:
         named = [*self._known, *self.ahead]
         old_named, old_unnamed = self.mark("named", []), self.mark("unnamed", [])
         # jj may keep thousands of refs. They change only with its operation.
-        refs = [self._store.jj.operation(), *commits_under(self.git.git_dir, OWN_REFS)]
+        refs = [self._store.jj.operation(), self._checksum_of_own_refs()]
         if named == old_named and refs == self.mark("refs"):
             return
-        unnamed = commits_under(self.git.git_dir, OWN_REFS, JJ_REFS)
+        unnamed = self.git.run("for-each-ref", "--format=%(objectname)", OWN_REFS, JJ_REFS).decode().split()
         self.db.execute("BEGIN")
         if not set(named) <= set(old_named):
             self._add(named, old_named, named=True)
@@ -110,6 +110,14 @@ class Index:
         self.set_mark("unnamed", unnamed)
         self.set_mark("refs", refs)
         self.db.execute("COMMIT")
+
+    def _checksum_of_own_refs(self) -> int:
+        """Tells that none has changed, so that a repeated search starts no program."""
+        checksum = 0
+        for file in (self.git.git_dir / "packed-refs", *sorted((self.git.git_dir / OWN_REFS).rglob("*"))):
+            with suppress(OSError):
+                checksum = zlib.crc32(file.read_bytes(), checksum)
+        return checksum
 
     def _add(self, tips: Collection[str], old_tips: Collection[str], *, named: bool) -> None:
         walk = "".join([*(f"{tip}\n" for tip in tips), *(f"^{tip}\n" for tip in old_tips)]).encode()

@@ -10,12 +10,12 @@ from taskman.errors import MissingProgram, NotFound, ProgramFailed
 from taskman.paths import OWN_REFS, TRACKING
 from taskman.store.clone import Store
 from taskman.store.snapshots import present_commit
-from taskman.vcs.git import quoted
 from taskman.vcs.log import log
+from taskman.vcs.repository import quoted
 
 _ROOT_COMMIT = "0" * 40
 _PLAIN = re.compile(
-    r"(?:(?P<commit>[0-9a-f]{7,40})|(?P<change>[k-z]{8,32})|@|(?P<root>root\(\)))(?P<steps>-*)"
+    r"(?:(?P<commit>[0-9a-f]{7,64})|(?P<change>[k-z]{8,32})|@|(?P<root>root\(\)))(?P<steps>-*)"
 )
 _REVISION_HINT = (
     "Give an id from history_search or `jj log`, or a jj revset: @ is now, @- the last checkpoint, "

@@ -14,8 +14,7 @@ from taskman.store.clone import Store
 from taskman.store.origin import origin_of
 from taskman.syncing.conflicts import conflict_in
 from taskman.vcs import jj
-from taskman.vcs.git import sealed_environment
-from taskman.vcs.process import HOW_TO_INSTALL, Runner
+from taskman.vcs.programs import HOW_TO_INSTALL, Programs
 
 OLDEST_GIT = (2, 32)
 _PATIENCE = 20.0
@@ -23,10 +22,10 @@ _PATIENCE = 20.0
 
 def checks(surroundings: Surroundings) -> list[Check]:
     """The store is checked only if the programs are there, and the origin only if the store is."""
-    runner = Runner(time_limit=_PATIENCE)
+    programs = Programs(time_limit=_PATIENCE)
     results = [
-        _check("jj", lambda: _jj_version(runner, surroundings)),
-        _check("git", lambda: _git_version(runner, surroundings)),
+        _check("jj", lambda: _jj_version(programs, surroundings)),
+        _check("git", lambda: _git_version(programs, surroundings)),
     ]
     if not all(result.ok for result in results):
         return results
@@ -47,15 +46,15 @@ def _check(name: str, probe: Callable[[], str]) -> Check:
         return Check(name, False, refusal.message, refusal.hint)
 
 
-def _jj_version(runner: Runner, surroundings: Surroundings) -> str:
+def _jj_version(programs: Programs, surroundings: Surroundings) -> str:
     try:
-        return jj.version(runner, surroundings.cwd)
+        return jj.version(programs, surroundings.cwd)
     except MissingProgram as missing:
         return f"not used, and only needed for revsets: {missing.message}"
 
 
-def _git_version(runner: Runner, surroundings: Surroundings) -> str:
-    answer = runner.run(("git", "--version"), surroundings.cwd, sealed_environment()).decode().strip()
+def _git_version(programs: Programs, surroundings: Surroundings) -> str:
+    answer = programs.sealed_git(surroundings.cwd).run("--version")
     if tuple(map(int, re.findall(r"\d+", answer)[:2])) < OLDEST_GIT:
         raise MissingProgram(f"{answer} is too old.", HOW_TO_INSTALL["git"])
     return answer.removeprefix("git version ")

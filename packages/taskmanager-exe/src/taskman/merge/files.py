@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from taskman.merge.lines import clash_whole, is_binary, lines_of, merge_text
-from taskman.vcs.git import REGULAR, SYMLINK, Entry, Git
+from taskman.vcs.repository import REGULAR, SYMLINK, Entry, Repository
 
 BESIDE = ".conflict"
 """Ends the name of the other side's copy of a file that cannot hold markers."""
@@ -53,14 +53,14 @@ def text_lines(version: Version | None) -> list[bytes]:
     return lines_of(version.data) if version and version.is_text else []
 
 
-def load(git: Git, entries: Iterable[Entry | None]) -> dict[Entry | None, Version | None]:
+def load(git: Repository, entries: Iterable[Entry | None]) -> dict[Entry | None, Version | None]:
     """The version of each entry, read by one process."""
     present = {entry for entry in entries if entry}
     blobs = git.objects(entry.blob for entry in present)
     return {None: None, **{entry: Version(blobs[entry.blob], entry.mode) for entry in present}}
 
 
-def save(git: Git, version: Version | None) -> Entry | None:
+def save(git: Repository, version: Version | None) -> Entry | None:
     return Entry(version.mode, git.write_blob(version.data)) if version else None
 
 

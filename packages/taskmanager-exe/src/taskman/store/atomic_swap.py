@@ -16,7 +16,7 @@ from pathlib import Path
 from planwork_core.files import flush_to_disk, when_free
 from taskman.merge.files import Version
 from taskman.paths import PASSING_PREFIX
-from taskman.vcs.git import EXECUTABLE, REGULAR, SYMLINK
+from taskman.vcs.repository import EXECUTABLE, REGULAR, SYMLINK
 
 _REFILL_SECONDS = 0.25
 

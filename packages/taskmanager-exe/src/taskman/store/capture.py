@@ -12,7 +12,6 @@ from taskman.errors import CutShort, ProgramFailed
 from taskman.paths import PASSING_PREFIX
 from taskman.store.clone import Store
 from taskman.store.fingerprint import files_on_disk, fingerprint_of, read_memo, write_memo
-from taskman.vcs.git import EMPTY_TREE, user_environment
 
 _READ_ATTEMPTS = 20
 _NEVER_HELD = (".md", ".markdown", ".gitkeep", ".gitignore")
@@ -38,7 +37,7 @@ def capture(store: Store, head: str | None) -> Captured:
 def capture_under_lock(store: Store, head: str | None) -> Captured:
     """Starts no program if the files are still as they were when they last gave the tree of `head`."""
     if not head and not any(files_on_disk(store.root)):
-        return Captured(EMPTY_TREE, [])
+        return Captured(store.git.empty_tree, [])
     head_tree, fingerprint = store.git.tree_of(head), fingerprint_of(store)
     memo_file = store.private / "last-capture"
     memo = read_memo(memo_file)
@@ -76,7 +75,7 @@ def _fill_index(store: Store, tree: str, *, has_tree: bool) -> list[str]:
             lock.unlink(missing_ok=True)
 
 
-def in_work_tree(store: Store, *arguments: str, feed: bytes | None = None) -> bytes:
+def in_work_tree(store: Store, *arguments: str, feed: bytes = b"") -> bytes:
     env = {"GIT_INDEX_FILE": str(store.private / "index"), "GIT_WORK_TREE": str(store.root)}
     return store.git.run(*arguments, env=env, feed=feed)
 
@@ -122,8 +121,7 @@ def _secret_patterns(store: Store) -> Path:
 def _users_ignore_files(store: Store) -> list[Path]:
     """The global one and the project's."""
     project = store.root.parent
-    command = ("git", "config", "--path", "core.excludesFile")
-    named = os.fsdecode(store.runner.run(command, project, user_environment(), answers=(0, 1, 128))).strip()
+    named = store.programs.users_git(project).attempt("config", "--path", "core.excludesFile").text
     settings = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"))
     files = (project / named if named else settings / "git" / "ignore", project / ".gitignore")
     return [file for file in files if file.is_file()]

@@ -16,8 +16,8 @@ from taskman.errors import NoStore, NotFound
 from taskman.paths import CLONE, LAST_SYNCED, PROJECT_VARIABLE, TRACKING
 from taskman.store.state import State, read_state, write_state
 from taskman.vcs import jj
-from taskman.vcs.git import Author, Git
-from taskman.vcs.process import TIME_LIMIT, Runner
+from taskman.vcs.programs import TIME_LIMIT, Programs
+from taskman.vcs.repository import Author, Repository
 
 
 class Store:
@@ -42,9 +42,9 @@ class Store:
         """What a front must pass on about how this store was found."""
         self.private = self.root / ".git" / "taskman"
         self.state_file = self.private / "state.json"
-        self.runner = Runner(cancelled, patience, step_aside)
-        self.git = Git(self.root / ".git", self.root, self.runner)
-        self.jj = jj.Jj(self.root, self.runner)
+        self.programs = Programs(cancelled, patience, step_aside)
+        self.git = Repository(self.root / ".git", self.root, self.programs)
+        self.jj = jj.Jj(self.root, self.programs)
         self._state: State | None = None
 
     @classmethod
@@ -76,10 +76,10 @@ class Store:
 
     def sibling(self, root: Path, patience: float = TIME_LIMIT) -> Store:
         """Another clone, for the same call."""
-        patience = min(patience, self.runner.time_limit)
-        runner = self.runner
+        patience = min(patience, self.programs.time_limit)
+        programs = self.programs
         return Store(
-            root, self.agent, cancelled=runner.cancelled, patience=patience, step_aside=runner.step_aside
+            root, self.agent, cancelled=programs.cancelled, patience=patience, step_aside=programs.step_aside
         )
 
     @property
@@ -132,13 +132,12 @@ class Store:
         return self.git.ref("HEAD")
 
     def move_head(self, commit: str) -> None:
-        self.git.set_ref("HEAD", commit)
+        self.git.set_refs({"HEAD": commit})
         self.git.reset_index(commit)
 
     def note_origin(self, tip: str | None) -> None:
-        for ref in (TRACKING, LAST_SYNCED):
-            if self.git.ref(ref) != tip:
-                self.git.set_ref(ref, tip)
+        if any(self.git.ref(ref) != tip for ref in (TRACKING, LAST_SYNCED)):
+            self.git.set_refs({TRACKING: tip, LAST_SYNCED: tip})
 
     def relative(self, file: str) -> str:
         """A file's name inside the store, however it was typed. Empty for the store itself."""
@@ -173,10 +172,10 @@ class Store:
                 descriptor = stack.enter_context(locked(file, 0))
             except LockTimeout:
                 if may_queue:
-                    self.runner.step_aside()
-                descriptor = stack.enter_context(locked(file, self.runner.time_limit))
-            self.runner.held_locks.append(descriptor)
-            stack.callback(self.runner.held_locks.remove, descriptor)
+                    self.programs.step_aside()
+                descriptor = stack.enter_context(locked(file, self.programs.time_limit))
+            self.programs.held_locks.append(descriptor)
+            stack.callback(self.programs.held_locks.remove, descriptor)
             yield
 
 

@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from planwork_core.git.refs import is_commit
 from taskman.store.clone import Store
-from taskman.vcs.loose_objects import is_object_id
 
 
 class Memo(NamedTuple):
@@ -23,7 +23,7 @@ class Memo(NamedTuple):
 def read_memo(file: Path) -> Memo:
     with suppress(FileNotFoundError):
         object_id, _, fingerprint = file.read_text(encoding="ascii", errors="replace").partition(" ")
-        if is_object_id(object_id):
+        if is_commit(object_id):
             return Memo(object_id, fingerprint)
     return Memo()
 

@@ -20,7 +20,7 @@ from taskman.store import atomic_swap
 from taskman.store.clone import Store
 from taskman.store.state import Arrival, Displaced, Swap, note_arrival
 from taskman.store.visits import note_visit
-from taskman.vcs.refs import clear_abandoned_locks
+from taskman.vcs.lock_files import clear_abandoned_locks
 
 _KEEP_SECONDS = 10
 _KEEP_SECONDS_IF_UNSURE = 3600

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import errno
 import os
-import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
+from planwork_core.git.remotes import QUIET_FETCH, without_login
 from taskman.errors import CutShort, OriginProblem, ProgramFailed
 from taskman.paths import BRANCH, INCOMING, ORIGIN, TRACKING
 from taskman.store.clone import Store
-from taskman.vcs.git import Git
-from taskman.vcs.refs import clear_abandoned_locks
+from taskman.vcs.lock_files import clear_abandoned_locks
+from taskman.vcs.repository import SHA1, SHA256, Repository
 
 _REMOTE_LOCK_SECONDS = 10.0
 """Longer than for our own repositories, since a remote's hooks may run under its locks."""
@@ -27,7 +27,7 @@ class OwnOrigin:
     def __init__(self, store: Store, url: str) -> None:
         self._store = store
         self.folder = (store.root / url).resolve()
-        self._git = Git(self.folder, store.root, store.runner)
+        self._git = Repository(self.folder, store.root, store.programs)
         self._tip: str | None = None
         self._is_read_only = False
 
@@ -51,7 +51,7 @@ class OwnOrigin:
                 self._is_read_only = True  # As in a sandbox. Fetching needs no lock.
             yield
 
-    def peek(self) -> tuple[Git, str | None]:
+    def peek(self) -> tuple[Repository, str | None]:
         """A view of the clone that can read the origin's commits too, and the newest. Takes no lock."""
         if not self._exists():
             return self._store.git, None
@@ -61,9 +61,7 @@ class OwnOrigin:
         """The origin's newest commit, now in the clone. None if it has none."""
         git = self._store.git
         self._tip, seen = self._git.ref(BRANCH), git.ref(TRACKING)
-        if self._tip and not seen and not self._is_read_only:  # Under the lock, no clone repacks it.
-            git.take_all(self._tip, self._git)
-        elif self._tip and self._tip != seen:
+        if self._tip and self._tip != seen:
             git.take(self._tip, self._git, [seen])
         return self._tip
 
@@ -102,21 +100,20 @@ class RemoteOrigin:
         self.url = url
 
     def __str__(self) -> str:
-        return _without_logins(self.url)
+        return without_login(self.url)
 
     def turn(self) -> AbstractContextManager[None]:
         return nullcontext()
 
-    def peek(self) -> tuple[Git, None]:
+    def peek(self) -> tuple[Repository, None]:
         """A remote can only be read by fetching."""
         return self._git, None
 
     def fetch(self) -> str | None:
         self._tip = None
         clear_abandoned_locks(self._git.git_dir, INCOMING)
-        options = ("--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
         try:
-            self._git.run_as_user("fetch", "--quiet", *options, "--", self.url, f"+{BRANCH}:{INCOMING}")
+            self._git.run_as_user(*QUIET_FETCH, "--", self.url, f"+{BRANCH}:{INCOMING}")
         except ProgramFailed as failure:
             if not isinstance(failure, CutShort) and self._lacks_branch():
                 return None
@@ -134,6 +131,15 @@ class RemoteOrigin:
             raise self._problem("push", failure) from None
         self._store.note_origin(commit)
 
+    def object_format(self) -> str:
+        """An empty remote tells that only in git's protocol, of which git can write a trace."""
+        trace = self._git.git_dir / "packets"
+        try:
+            self._git.run_as_user("ls-remote", "--", self.url, BRANCH, env={"GIT_TRACE_PACKET": str(trace)})
+        except ProgramFailed as failure:
+            raise self._problem("fetch", failure) from None
+        return SHA256 if trace.exists() and b"object-format=sha256" in trace.read_bytes() else SHA1
+
     def _clear_abandoned_locks(self) -> None:
         """A remote on this machine is written by our own child, which may have been killed."""
         folder = Path(self.url.removeprefix("file://"))
@@ -150,18 +156,13 @@ class RemoteOrigin:
     def _problem(self, verb: str, failure: ProgramFailed) -> OriginProblem:
         refused = " If it refuses a file or a line, delete that and sync again." if verb == "push" else ""
         return OriginProblem(
-            f"The {verb} failed at {self}: {_without_logins(str(failure.details['said']))}.",
+            f"The {verb} failed at {self}: {without_login(str(failure.details['said']))}.",
             "Your work is safe in this clone, and not yet shared. Check the connection and that "
             f"plain git can use the origin without a prompt, then try again.{refused}",
         )
 
 
 Origin = OwnOrigin | RemoteOrigin
-
-
-def _without_logins(text: str) -> str:
-    """A URL may hold a password or a token."""
-    return re.sub(r"(?<=://)[^/]*@", "", text)
 
 
 def origin_of(store: Store, url: str | None = None) -> Origin:

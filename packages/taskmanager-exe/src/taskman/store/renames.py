@@ -9,7 +9,7 @@ from os.path import basename
 from taskman.merge.files import Version, load, text_lines
 from taskman.store.clone import Store
 from taskman.store.starter_files import is_boilerplate, template_words
-from taskman.vcs.git import Change
+from taskman.vcs.repository import Change
 
 _MOST_HOLDERS = 20
 """A line that more files have says nothing about any of them."""

@@ -49,6 +49,6 @@ def _record(store: Store, head: str | None, authorship: Authorship) -> tuple[str
     commit = git.write_commit(tree, [head], "", store.author)
     # One ref holds them all through a chain of merges, since every ref slows git and jj down.
     link = git.write_commit(tree, [commit, chain or head], authorship.as_message(), store.author)
-    git.set_ref(SNAPSHOTS, link)
+    git.set_refs({SNAPSHOTS: link})
     keep_spare_copy(store, SNAPSHOTS)
     return commit, True

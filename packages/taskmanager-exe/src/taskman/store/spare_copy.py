@@ -20,7 +20,7 @@ def keep_spare_copy(store: Store, ref: str = "HEAD") -> None:
         commit, spare = store.git.ref(ref), spare_ref(store, ref)
         if commit and commit not in (store.git.ref(TRACKING), copied := main.git.ref(spare)):
             main.git.take(commit, store.git, [main.head(), copied])
-            main.git.set_ref(spare, commit)
+            main.git.set_refs({spare: commit})
 
 
 def spare_ref(store: Store, ref: str = "HEAD") -> str:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict, cast
 
 from planwork_core.files import replace_file, when_free
 from taskman.errors import NoStore
-from taskman.vcs.git import Change
+from taskman.vcs.repository import Change
 
 FORMAT_VERSION = 2
 REMEMBERED_ARRIVALS = 50
@@ -105,15 +106,16 @@ def nothing_untold() -> Untold:
 
 
 def note_arrival(arrivals: dict[str, list[Arrival]], path: str, arrival: Arrival) -> None:
-    """One agent's changes in a row become one, and so do the oldest. None is forgotten."""
-    changes = arrivals.setdefault(path, [])
-    if changes and arrival.by and (changes[-1].by, changes[-1].after) == (arrival.by, arrival.before):
-        arrival = arrival._replace(before=changes.pop().before)
-    changes.append(arrival)
+    """Only a deletion ends the list. Beyond the limit two old ones are joined, if possible one writer's."""
+    changes = arrivals[path] = [*arrivals.get(path, []), arrival] if arrival.after else [arrival]
     if len(changes) > REMEMBERED_ARRIVALS:
-        first, second = changes[:2]
-        by = first.by if first.by == second.by else None
-        changes[:2] = [Arrival(first.before, second.after, first.raced or second.raced, by)]
+        older = pairwise(changes[: REMEMBERED_ARRIVALS // 2 + 1])
+        at = next((at for at, (one, other) in enumerate(older) if one.by == other.by), 0)
+        first, second = changes[at : at + 2]
+        # Someone may have read the file between the two, so the first one's lines prove nothing now.
+        changes[at : at + 2] = [
+            Arrival(first.before, second.after, True, first.by if first.by == second.by else None)
+        ]
 
 
 def last_arrival(state: State, path: str) -> Arrival:

@@ -17,9 +17,9 @@ from taskman.store.spare_copy import keep_spare_copy
 from taskman.store.state import likely_blobs
 from taskman.syncing import conflicts
 from taskman.syncing.marked_commits import Footing, footing
-from taskman.vcs.git import EMPTY_BLOB, Change
 from taskman.vcs.jj import WorkingCopy, change_id
 from taskman.vcs.log import log
+from taskman.vcs.repository import Change
 
 MAX_REASON_CHARACTERS = 100_000
 _CAPTURE_ATTEMPTS = 10
@@ -83,7 +83,6 @@ def checkpoint(store: Store, reason: str) -> Recorded:
         snapshots = store.git.ref(SNAPSHOTS) or ""
         (tree, held), changes = _settled_files(store, parents[0])
         _require_utf8_names(path for path, change in changes.items() if change.after)
-        store.git.objects(likely_blobs(store.state, changes))
         conflicts.require_resolved(store, changes)
         if not changes and not is_due:
             return Recorded(Checkpoint(None, reason, [], [], held), head, None, {}, snapshots)
@@ -103,7 +102,7 @@ def checkpoint(store: Store, reason: str) -> Recorded:
 
 def set_aside(store: Store, head: str) -> None:
     """Before another commit takes the place of these. Search still finds what they held."""
-    store.git.set_ref(f"{FOLDED}/{head}", head)
+    store.git.set_refs({f"{FOLDED}/{head}": head})
 
 
 def reasons_between(store: Store, base: str | None, head: str) -> str:
@@ -138,8 +137,9 @@ def _settled_files(store: Store, head: str | None) -> tuple[Captured, dict[str, 
             for path, change in store.git.changes(store.git.tree_of(head), captured.tree).items()
             if any(change)
         }
+        contents = store.git.objects(likely_blobs(store.state, changes))
         emptied = (
-            path for path, (before, after) in changes.items() if before and after and after.blob == EMPTY_BLOB
+            path for path, (before, after) in changes.items() if before and after and not contents[after.blob]
         )
         if not any(atomic_swap.wait_for_refill(store.root / path) for path in emptied):
             break

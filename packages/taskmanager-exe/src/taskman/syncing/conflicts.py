@@ -14,7 +14,7 @@ from taskman.store import atomic_swap
 from taskman.store.clone import Store
 from taskman.store.snapshots import snapshot
 from taskman.syncing.stale.notices import SHOWN_BYTES, Undone, listing, mark_shown, signed
-from taskman.vcs.git import Change
+from taskman.vcs.repository import Change
 
 
 def require_resolved(store: Store, changes: Mapping[str, Change]) -> None:

@@ -113,7 +113,7 @@ class _Sync:
         try:
             vetted = self._vetted(recorded)
             with suppress(OSError):  # The project may have become a repository since `init`.
-                Project(store.root.parent, store.runner).hide()
+                Project(store.root.parent, store.programs).hide()
             origin = origin_of(store)
             with origin.turn():
                 exchange = Exchange(store, self._journal, origin, vetted, self.pulled)

@@ -16,7 +16,7 @@ from taskman.store.renames import renames
 from taskman.store.starter_files import STARTERS
 from taskman.store.state import Arrival, note_arrival
 from taskman.syncing.checkpoint import let_jj_follow, reasons_between, set_aside
-from taskman.vcs.git import Change, Entry
+from taskman.vcs.repository import Change, Entry
 
 
 class Pulled(NamedTuple):
@@ -125,8 +125,6 @@ def _remember(store: Store, changes: Mapping[str, Change]) -> None:
     for path, (before, after) in changes.items():
         if path in moved:  # Its lines keep their writers.
             before, arrivals[path] = moved[path]
-        elif not after:
-            arrivals.pop(path, None)
         note_arrival(arrivals, path, Arrival(before and before.blob, after and after.blob))
 
 

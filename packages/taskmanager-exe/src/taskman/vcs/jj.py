@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from taskman.errors import CutShort, MissingProgram, NoStore, ProgramFailed
-from taskman.vcs.git import sealed_environment
-from taskman.vcs.process import HOW_TO_INSTALL, Runner
+from taskman.vcs.programs import HOW_TO_INSTALL, Programs
 
 OLDEST_VERSION = (0, 37)
 
@@ -44,9 +43,9 @@ class WorkingCopy(NamedTuple):
 class Jj:
     """The jj workspace at `root`."""
 
-    def __init__(self, root: Path, runner: Runner) -> None:
+    def __init__(self, root: Path, programs: Programs) -> None:
         self._root = root
-        self._runner = runner
+        self._programs = programs
 
     def is_installed(self) -> bool:
         try:
@@ -75,7 +74,7 @@ class Jj:
                 return
         from shutil import which
 
-        version(self._runner, self._root)
+        version(self._programs, self._root)
         with suppress(OSError):
             memo.write_bytes(os.fsencode(_identity(which("jj") or "")))
 
@@ -83,8 +82,7 @@ class Jj:
         self._run("git", "init", "--git-repo=.")
 
     def _run(self, *arguments: str) -> str:
-        env = {**sealed_environment(), "JJ_CONFIG": "", "JJ_USER": "taskman", "JJ_EMAIL": "taskman@localhost"}
-        return self._runner.run(("jj", *arguments, *_OPTIONS), self._root, env).decode(errors="replace")
+        return self._programs.jj(self._root, *arguments, *_OPTIONS)
 
     def log(self, revset: str, template: str, *options: str) -> str:
         return self.run("log", "--no-graph", f"--revisions={revset}", f"--template={template}", *options)
@@ -128,10 +126,9 @@ def change_id(commit: str) -> str:
     return f"{mirrored:012x}".translate(_REVERSE_HEX)
 
 
-def version(runner: Runner, cwd: Path) -> str:
+def version(programs: Programs, cwd: Path) -> str:
     """The version of the jj on PATH, which must be new enough."""
-    answer = runner.run(("jj", "--version"), cwd, {**sealed_environment(), "JJ_CONFIG": ""})
-    number = re.search(r"(\d+)\.(\d+)\.\d+", answer.decode(errors="replace"))
+    number = re.search(r"(\d+)\.(\d+)\.\d+", programs.jj(cwd, "--version"))
     if number is None:
         raise MissingProgram("The jj on PATH is not Jujutsu: it gives no version.", HOW_TO_INSTALL["jj"])
     if (int(number[1]), int(number[2])) < OLDEST_VERSION:

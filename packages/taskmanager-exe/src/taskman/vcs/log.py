@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from taskman.vcs.git import Git
 from taskman.vcs.jj import change_id
+from taskman.vcs.repository import Repository
 
 _NEXT_COMMIT = b"\ncommit "
 _LOG = ("log", "--pretty=raw", "--no-renames", "--no-abbrev", "--no-ext-diff", "--no-textconv", "--no-color")
@@ -31,20 +31,9 @@ class Logged(NamedTuple):
     """What git printed after the message."""
 
 
-def log(git: Git, *arguments: str, feed: bytes | None = None) -> Iterator[Logged]:
-    """`git log` as it comes, so that a reader may stop early."""
-    unread = bytearray()
-    for chunk in git.stream(*_LOG, *arguments, feed=feed):
-        searched = max(len(unread) - len(_NEXT_COMMIT), 0)
-        unread += chunk
-        if (end := unread.rfind(_NEXT_COMMIT, searched)) > 0:
-            yield from _parse_all(bytes(unread[:end]))
-            del unread[:end]
-    yield from _parse_all(bytes(unread))
-
-
-def _parse_all(output: bytes) -> Iterator[Logged]:
-    return map(_parse, (b"\n" + output.lstrip(b"\n")).split(_NEXT_COMMIT)[1:])
+def log(git: Repository, *arguments: str, feed: bytes = b"") -> Iterator[Logged]:
+    output = b"\n" + git.run(*_LOG, *arguments, feed=feed)
+    return map(_parse, output.split(_NEXT_COMMIT)[1:])
 
 
 def _parse(record: bytes) -> Logged:
@@ -52,11 +41,12 @@ def _parse(record: bytes) -> Logged:
     # A message is indented, also in its blank lines.
     message, _, changes = rest.partition(b"\n\n") if rest.startswith(b" ") else (b"", b"", rest)
     commit, *lines = header.decode(errors="replace").split("\n")
+    commit = commit.partition(" ")[0]  # A merge may go on with the parent that it is compared to.
     fields = dict(line.partition(" ")[::2] for line in lines)
     name, _, address = fields["author"].partition("<")
     when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(int(fields["committer"].split()[-2])))
     reason = message.decode(errors="replace").replace("\n    ", "\n").strip()
-    rev = fields.get("change-id", "")[:12] or change_id(commit[:40])
+    rev = fields.get("change-id", "")[:12] or change_id(commit)
     revision = Revision(rev, when, name.strip(), reason)
     parents = [line.removeprefix("parent ") for line in lines if line.startswith("parent ")]
-    return Logged(commit[:40], parents, address.partition(">")[0], revision, changes.strip(b"\n"))
+    return Logged(commit, parents, address.partition(">")[0], revision, changes.strip(b"\n"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -11,8 +12,7 @@ from typing import NamedTuple
 from planwork_core.discovery import Checkout, find_checkout
 from taskman.errors import ProgramFailed, WorktreeProblem
 from taskman.paths import CLONE, ORIGIN, WORKTREES, relative_path
-from taskman.vcs.git import user_environment
-from taskman.vcs.process import Runner
+from taskman.vcs.programs import Programs
 
 _MAIN_POINTER = "taskman-project"
 _PLANS = (":(glob,icase)**/PLAN.md", ":(glob)**/tasks.md")
@@ -29,24 +29,25 @@ class Registered(NamedTuple):
 
 
 class Project:
-    def __init__(self, folder: Path, runner: Runner) -> None:
+    def __init__(self, folder: Path, programs: Programs) -> None:
         self.folder = folder
-        self.runner = runner
+        self.programs = programs
 
     def sibling(self, folder: Path) -> Project:
-        return Project(folder, self.runner)
+        return Project(folder, self.programs)
 
     def checkout(self) -> Checkout | None:
         """None too below a stray `.git` folder, which git itself passes over."""
         found = find_checkout(self.folder)
         return found if found and (found.git_dir / "HEAD").exists() else None
 
-    def git(self, *arguments: str, hint: str = "") -> str:
+    def git(self, *arguments: str, hint: str = "", locks: Sequence[int] = ()) -> str:
+        git = self.programs.users_git(self.folder)
+        git.locks = locks
         try:
-            output = self.runner.run(("git", *arguments), self.folder, user_environment(), may_daemonise=True)
+            return os.fsdecode(git.read(*arguments))
         except ProgramFailed as failure:
             raise WorktreeProblem(f"In {self.folder}, {failure.message}", hint or failure.hint) from None
-        return os.fsdecode(output)
 
     def worktrees(self) -> list[Registered]:
         """The main checkout comes first."""
@@ -86,7 +87,7 @@ class Project:
 
     def uncommitted_plans(self) -> tuple[str, ...]:
         options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames")
-        rows = self.git("--no-optional-locks", "status", *options, "--", *_PLANS).split("\0")
+        rows = self.git("status", *options, "--", *_PLANS).split("\0")
         return tuple(row[3:] for row in rows if row)
 
     def submodules(self) -> list[Path]:

@@ -12,8 +12,8 @@ from planwork_core.discovery import find_checkout
 from planwork_core.files import locked, remove_tree
 from taskman.paths import relative_path
 from taskman.store.clone import Store
+from taskman.vcs.lock_files import clear_abandoned_locks
 from taskman.vcs.project_repo import Project
-from taskman.vcs.refs import clear_abandoned_locks
 
 
 def add_git_worktree(main: Store, project: Project, path: Path, name: str) -> str:
@@ -21,16 +21,15 @@ def add_git_worktree(main: Store, project: Project, path: Path, name: str) -> st
     branch = re.sub(r"[\s~^:?*\[\\]+|\.{2,}|@\{|/\.|\.lock\b", "-", name).strip("-.") or "worktree"
     known = project.git("for-each-ref", f"refs/heads/{branch}", f"refs/remotes/*/{branch}")
     where = ("--", str(path), branch) if known else ("-b", branch, "--", str(path))
-    main.runner.step_aside()
+    main.programs.step_aside()
     mark = _mark(main, path)
     # git inherits this lock, so that the next try can wait for a git that has outlived us.
     try:
         with locked(mark) as descriptor:
             os.write(descriptor, os.fsencode(branch))
-            project.runner.handed_locks = [descriptor]
-            project.git("worktree", "add", "--quiet", *where, hint="Try again, or run `taskman wt-prune`.")
+            hint = "Try again, or run `taskman wt-prune`."
+            project.git("worktree", "add", "--quiet", *where, hint=hint, locks=[descriptor])
     finally:
-        project.runner.handed_locks = []
         if _is_checked_out(path) or not path.exists():
             mark.unlink(missing_ok=True)
     return branch
@@ -45,7 +44,7 @@ def clear_unfinished(main: Store, project: Project, path: Path) -> None:
     mark, repository = _mark(main, path), find_checkout(project.folder)
     if not mark.exists() or not repository:
         return
-    with locked(mark, main.runner.time_limit):
+    with locked(mark, main.programs.time_limit):
         is_checked_out = _is_checked_out(path)
     if not is_checked_out:
         branch = os.fsdecode(mark.read_bytes())

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from planwork_core.files import remove_tree
 from planwork_core.secret_files import as_gitignore
-from taskman.paths import SNAPSHOTS, TRACKING, relative_path
+from taskman.paths import BRANCH, SNAPSHOTS, TRACKING, relative_path
 from taskman.store.clone import Store
 from taskman.store.state import UNKNOWN, new_state
-from taskman.vcs.git import Git
-from taskman.vcs.loose_objects import write_loose
-from taskman.vcs.refs import clear_abandoned_locks
+from taskman.vcs.lock_files import clear_abandoned_locks
+from taskman.vcs.repository import SHA1, Repository
 from taskman.worktrees.adopt import MAKING_JJ, leave_shared_repository
+from taskman.worktrees.places import UNLISTED
 
 _GIT_FILES = {
     # For plain jj and git.
@@ -25,20 +26,22 @@ _GIT_FILES = {
 }
 
 
-def make_clone(store: Store, main: Store, url: str, *, is_new_origin: bool) -> None:
+def make_clone(store: Store, main: Store, url: str, object_format: str, *, is_new_origin: bool) -> None:
     """Each step may be repeated, so running this again finishes what a kill interrupted.
 
     `main` is the project's first clone, which may be this one. A new origin is not expected to have what the
     old one had.
     """
     inherited = leave_shared_repository(store)
+    if store.head() and store.git.object_format != object_format:
+        _convert(store, object_format)
     store.private.mkdir(parents=True, exist_ok=True)
     with store.lock(store.private / "write.lock"):
         git = store.git
         clear_abandoned_locks(git.git_dir, "HEAD", "config", "packed-refs", TRACKING)
-        git.run("init", "--quiet", "--template=")
+        git.run("init", "--quiet", "--template=", f"--object-format={object_format}")
         # jj 0.37 commits the empty tree without storing it, and `git fsck` then calls it missing.
-        write_loose(git.git_dir / "objects", "tree", b"")
+        git.run("mktree")
         for name, line in _GIT_FILES.items():
             add_line(git.git_dir / name, line)
         git.set_setting("remote.origin.url", url)
@@ -60,10 +63,33 @@ def make_clone(store: Store, main: Store, url: str, *, is_new_origin: bool) -> N
             store.note_origin(None)
 
 
+def _convert(store: Store, object_format: str) -> None:
+    """Write the clone anew with the other kind of ids. Clones that shared commits come to share them again.
+
+    The old repository stays inside the new one, with the snapshots.
+    """
+    old, new = store.git, Repository(store.private / "converted", store.root, store.programs)
+    remove_tree(new.git_dir, ignore_errors=True)
+    new.run("init", "--quiet", "--template=", "--bare", f"--object-format={object_format}")
+    new.set_setting("core.bare", "false")
+    old.set_refs({BRANCH: store.head()})
+    new.run("fast-import", "--quiet", feed=old.run("fast-export", "--reencode=yes", BRANCH))
+    new.set_refs({"HEAD": new.ref(BRANCH)})
+    new.run("read-tree", "HEAD")
+    remove_tree(store.root / ".jj", ignore_errors=True)
+    aside = store.root.with_name(f"{store.root.name}-{os.urandom(3).hex()}")
+    old.git_dir.rename(aside)
+    (aside / new.git_dir.relative_to(old.git_dir)).rename(old.git_dir)
+    store.private.mkdir()
+    with suppress(FileNotFoundError):
+        (aside / store.private.name / UNLISTED).rename(store.private / UNLISTED)
+    aside.rename(store.private / "before-conversion")
+
+
 def make_origin(store: Store, folder: Path) -> None:
-    git = Git(folder, folder.parent, store.runner)
+    git = Repository(folder, folder.parent, store.programs)
     clear_abandoned_locks(git.git_dir, "HEAD", "config")
-    git.run("init", "--quiet", "--bare", "--template=")
+    git.run("init", "--quiet", "--bare", "--template=", f"--object-format={store.git.object_format}")
     # `git clean -fdx` spares only folders that look like a checkout.
     add_line(folder / ".git", "gitdir: .\n")
 
@@ -73,7 +99,7 @@ def _make_jj(store: Store, main: Store) -> None:
     if unfinished.exists():
         remove_tree(store.root / ".jj", ignore_errors=True)
     # The main clone remembers the answer, which saves starting jj.
-    if not (store.root / ".jj").exists() and main.jj.is_installed():
+    if not (store.root / ".jj").exists() and store.git.object_format == SHA1 and main.jj.is_installed():
         unfinished.touch()
         store.jj.create()
     unfinished.unlink(missing_ok=True)

@@ -16,7 +16,7 @@ from taskman.merge.files import Version
 from taskman.paths import CLONE, ORIGIN, TRACKING
 from taskman.store.clone import Store
 from taskman.store.journal import writing
-from taskman.store.origin import configured_url, is_projects_own, origin_of
+from taskman.store.origin import RemoteOrigin, configured_url, is_projects_own, origin_of
 from taskman.store.starter_files import STARTERS
 from taskman.syncing.protocol import sync
 from taskman.vcs.project_repo import Project
@@ -71,13 +71,15 @@ def _init_project(store: Store, url: str | None) -> Initialised:
     folder, existed, was_set_up = store.root.parent, store.root.exists(), store.is_set_up
     require_adoptable(store)
     old_url = _working_url(store)
+    object_format = store.git.object_format
     if url and url != old_url:
-        _require_store_remote(store, url)
+        if url != _OWN_ORIGIN:
+            object_format = _format_of_store_remote(store, url)
         if was_set_up and old_url:
             with suppress(OriginProblem):  # An origin that has gone is one reason to name another.
                 sync(store, "Before changing the origin", push=False)
     url = url or old_url or _OWN_ORIGIN
-    exclude = Project(folder, store.runner).hide()
+    exclude = Project(folder, store.programs).hide()
     unfinished = store.private / "unfinished-init"
     is_new_origin = url != old_url or unfinished.exists()
     is_complete = was_set_up and not is_new_origin and store.git.ref(TRACKING)
@@ -91,7 +93,7 @@ def _init_project(store: Store, url: str | None) -> Initialised:
             rebuilding.touch()
     if url == _OWN_ORIGIN:
         make_origin(store, folder / ORIGIN)
-    make_clone(store, store, url, is_new_origin=is_new_origin)
+    make_clone(store, store, url, object_format, is_new_origin=is_new_origin)
     if is_complete:
         outcome = "unchanged"
     elif _fill(store):
@@ -149,15 +151,16 @@ def _usable_url(folder: Path, origin: str) -> str:
     return str(local) if local.exists() else origin
 
 
-def _require_store_remote(store: Store, url: str) -> None:
+def _format_of_store_remote(store: Store, url: str) -> str:
     """Tried in a scratch repository, so that a wrong URL changes nothing and nobody's code is merged in."""
-    if url == _OWN_ORIGIN:
-        return
     scratch = store.sibling(Path(mkdtemp()))
     try:
         scratch.git.run("init", "--quiet", "--template=")
-        remote = origin_of(scratch, url)
+        remote = RemoteOrigin(scratch, url)
         try:
+            if (object_format := remote.object_format()) != scratch.git.object_format:
+                remove_tree(scratch.git.git_dir)
+                scratch.git.run("init", "--quiet", "--template=", f"--object-format={object_format}")
             tip = remote.fetch()
         except OriginProblem as problem:
             hint = "Nothing was changed. Check that the repository exists and that `git ls-remote` reads it."
@@ -171,3 +174,4 @@ def _require_store_remote(store: Store, url: str) -> None:
             f"The main branch of {remote} holds other files than agent files. Nothing was changed.",
             "Give an empty repository, or the one that your team uses for its agent files.",
         )
+    return object_format

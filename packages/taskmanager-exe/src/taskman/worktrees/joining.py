@@ -25,7 +25,7 @@ def project_store_of(clone: Store) -> Store | None:
     """The store of the project that the checkout around `clone` belongs to, unless that is `clone`."""
     folder = clone.root.parent
     is_own_project = clone.is_set_up and clone.project == folder
-    for root in _candidates(Project(folder, clone.runner), upward=not is_own_project):
+    for root in _candidates(Project(folder, clone.programs), upward=not is_own_project):
         if root.is_dir() and root != clone.root:
             found = clone.sibling(root)
             found = main_store(found) if found.is_set_up else found
@@ -61,9 +61,9 @@ def attach(clone: Store, main: Store, *, is_new_origin: bool = False) -> None:
     origin, folder, project = origin_of(main), clone.root.parent, main.root.parent
     url = relative_path(origin.folder, clone.root) if isinstance(origin, OwnOrigin) else origin.url
     is_new_origin = is_new_origin or (clone.is_set_up and configured_url(clone) != url)
-    make_clone(clone, main, url, is_new_origin=is_new_origin)
+    make_clone(clone, main, url, main.git.object_format, is_new_origin=is_new_origin)
     own, projects = find_checkout(folder), find_checkout(project)
     if own and projects and not (own.is_git and own.common_dir == projects.common_dir):
         add_line(main.private / UNLISTED, f"{relative_path(folder, main.root)}\n")
     nested = [folder] if folder.is_relative_to(project / WORKTREES) else []
-    Project(project, main.runner).hide(*nested)
+    Project(project, main.programs).hide(*nested)

@@ -31,7 +31,7 @@ def checkouts_of(main: Store) -> list[Registered]:
 
 
 def main_project(main: Store) -> Project:
-    return Project(main.root.parent, main.runner)
+    return Project(main.root.parent, main.programs)
 
 
 def name_of(main: Store, path: Path) -> str:

@@ -15,8 +15,8 @@ from taskman.store.clone import Store
 from taskman.store.journal import writing
 from taskman.store.spare_copy import spare_ref
 from taskman.syncing.protocol import Synced, sync
-from taskman.vcs.git import EMPTY_TREE, REPOSITORY
 from taskman.vcs.project_repo import Project, Registered
+from taskman.vcs.repository import REPOSITORY
 from taskman.worktrees.checking_out import move, shelf_for
 from taskman.worktrees.listing import is_published
 from taskman.worktrees.places import checkouts_of, main_project, main_store, name_of
@@ -66,7 +66,7 @@ def _remove_around_clones(project: Project, path: Path, shelves: dict[Path, Path
     options = ["--force"] if force else []
     try:
         project.git("worktree", "remove", *options, "--", str(path), hint="Nothing was removed.")
-    except WorktreeProblem:
+    except PlanworkError:
         for root, shelf in shelves.items():
             move(shelf, root)
         raise
@@ -128,13 +128,12 @@ def _dissolve(clone: Store, main: Store) -> None:
         options = ("--no-merged=HEAD", "--format=%(objectname) %(tree)")
         rows = map(str.split, git.run("for-each-ref", *options, OWN_REFS, JJ_REFS).decode().splitlines())
         # jj begins every repository with an empty commit.
-        tips = [tip for tip, tree in rows if tree != EMPTY_TREE or git.parents_of(tip)]
+        tips = [tip for tip, tree in rows if tree != git.empty_tree or git.parents_of(tip)]
         if tips:
             link = git.write_commit(git.tree_of(head), [head, *tips], "", clone.author)
             main.git.take(link, git, [main.git.ref(TRACKING)])
-            main.git.set_ref(f"{REMOVED}/{link}", link)
-        for ref in ("HEAD", SNAPSHOTS):
-            main.git.set_ref(spare_ref(clone, ref), None)
+            main.git.set_refs({f"{REMOVED}/{link}": link})
+        main.git.set_refs({spare_ref(clone): None, spare_ref(clone, SNAPSHOTS): None})
     remove_tree(clone.root, ignore_errors=True)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 from taskman.merge.conflict_markers import without_markers
@@ -15,17 +16,16 @@ from taskman.store.authorship import lines_named
 from taskman.store.clone import Store
 from taskman.store.renames import own_lines
 from taskman.store.starter_files import template_words
-from taskman.store.state import blobs_of, last_arrival, likely_blobs
+from taskman.store.state import Arrival, blobs_of, last_arrival, likely_blobs, note_arrival
 from taskman.store.visits import others_present
 from taskman.syncing.stale.judge import Evidence, Verdict, judge
 from taskman.syncing.stale.notices import shown_to
 from taskman.syncing.stale.steps import Step
 from taskman.syncing.stale.writes import Unchecked, Write
-from taskman.vcs.git import Entry
+from taskman.vcs.repository import Entry
 
 
 class Finding(NamedTuple):
-    path: str
     known: Version | None
     written: Version | None
     verdict: Verdict
@@ -47,42 +47,52 @@ class Inquiry:
         self._store, self._changes = store, unchecked.changes
         self._arrivals = store.state["arrivals"]
         self._template = template_words(store.root)
-        self._owed: dict[str, set[bytes]] = {}
-        """The lines that earlier writes dropped unseen. To write one again undoes nobody's work."""
         self._blobs: dict[str, bytes] = {}
+        self._ids: dict[bytes, str] = {}
         written = (entry.blob for write in unchecked.writes for entry in write.change if entry)
         self._read([*written, *likely_blobs(store.state, unchecked.changes)])
 
-    def finding(self, write: Write) -> Finding:
-        """Asked oldest first, each after the earlier ones have joined the state's arrivals."""
-        known, written = map(self.version, write.change)
+    def finding(self, write: Write, known: Version | None) -> Finding:
+        """Asked oldest first, each after the earlier ones have been noted as arrivals."""
+        written = self.version(write.change.after)
         if not known:
-            return Finding(write.path, known, written, Verdict(), self._written_again(write, written))
+            return Finding(known, written, Verdict(), self._written_again(write, written))
         known_lines, written_lines = guarded_lines(known), guarded_lines(written)
-        owed = self._owed.setdefault(write.path, set())
-        seen = owed | shown_to(self._store, write.agent, write.path)
+        seen = shown_to(self._store, write.agent, write.path)
         if replacements := write.authorship.replacements:
-            seen |= lines_named(replacements, known_lines, written_lines)
+            seen |= lines_named(replacements, guarded_lines(self.version(write.change.before)), written_lines)
         elsewhere = self._added if self._changes.keys() - {write.path} else None
-        verdict = judge(
-            known_lines, written_lines, self._steps(write), Evidence(seen, elsewhere, self._template)
-        )
-        owed.update(known_lines[at].strip() for at in verdict.unseen)
-        owed.update(written_lines[at].strip() for at in verdict.outdated)
-        return Finding(write.path, known, written, verdict)
+        evidence = Evidence(seen, elsewhere, self._template)
+        return Finding(known, written, judge(known_lines, written_lines, self._steps(write), evidence))
 
     def version(self, entry: Entry | None) -> Version | None:
         return entry and Version(self._blobs[entry.blob], entry.mode)
+
+    def note_arrival(self, path: str, old: Version | None, new: Version | None, writer: str | None) -> None:
+        """Remember whose lines the file now has."""
+        before, after = (version and self._blob_of(version.data) for version in (old, new))
+        if before != after:
+            note_arrival(self._arrivals, path, Arrival(before, after, raced=writer is None, by=writer))
+
+    def _blob_of(self, data: bytes) -> str:
+        if data not in self._ids:
+            self._ids[data] = self._store.git.write_blob(data)
+        return self._ids[data]
 
     def _steps(self, write: Write) -> Iterator[Step]:
         arrivals, writer = self._arrivals.get(write.path, []), write.authorship.writer
         # The agent who recorded the write need not have made it, so its own lines are guarded too.
         may_be_anyones = bool(others_present(self._store, write.agent))
-        for before, after, raced, by in reversed(arrivals):
-            if any(blob and blob not in self._blobs for blob in (before, after)):
-                self._read(blobs_of(arrivals))
-            is_own = writer is not None and by == writer
-            yield Step(self._lines(before), self._lines(after), is_own, may_be_anyones or not is_own, raced)
+        for is_own, run in groupby(reversed(arrivals), lambda each: writer is not None and each.by == writer):
+            changes = list(run)
+            if is_own and not may_be_anyones:
+                changes = [changes[0]._replace(before=changes[-1].before)]
+            for before, after, raced, _ in changes:
+                if any(blob and blob not in self._blobs for blob in (before, after)):
+                    self._read([*filter(None, (before, after)), *(() if is_own else blobs_of(arrivals))])
+                yield Step(
+                    self._lines(before), self._lines(after), is_own, may_be_anyones or not is_own, raced
+                )
 
     def _written_again(self, write: Write, written: Version | None) -> Version | None:
         """The file that others deleted, if this has most of its lines and so is not a new one."""
@@ -109,8 +119,9 @@ class Inquiry:
 
     def _read(self, blobs: Iterable[str]) -> None:
         wanted = set(blobs).difference(self._blobs)
-        # `git gc` may have pruned an old one.
-        self._blobs |= dict.fromkeys(wanted, b"") | self._store.git.objects(wanted)
+        found = self._store.git.objects(wanted)
+        self._blobs |= dict.fromkeys(wanted, b"") | found  # `git gc` may have pruned an old one.
+        self._ids |= {data: blob for blob, data in found.items()}
 
     def _lines(self, blob: str | None) -> Lines:
         return guarded_lines(Version(self._blobs[blob])) if blob else []

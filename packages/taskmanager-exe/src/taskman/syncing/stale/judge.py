@@ -12,6 +12,7 @@ from taskman.merge.lines import Lines
 from taskman.merge.matching import LinePool, gist, match
 from taskman.merge.outline import TEXT, TOP, Outline, is_flat, rank_of
 from taskman.store.starter_files import is_boilerplate
+from taskman.syncing.stale.rewording import reworded
 from taskman.syncing.stale.steps import Step, recurring_words, trace
 
 _FIELD = re.compile(rb"[^:<>]{1,40}:(?= |\*|$)")
@@ -77,26 +78,30 @@ class _Trial:
                 break
         outdated = self._outdated()
         gone = {at for at in self._dropped if not self._lives_on(at)}
-        drops_most = self._drops_most(gone - own, own)
+        drops_most = self._drops_most(gone, own)
         return Verdict(
             sorted(self._unseen), sorted(gone - self._unseen), outdated, self._successors(), drops_most
         )
 
     def _drops_most(self, gone: set[int], own: set[int]) -> bool:
-        """Lines that are older than this clone count as others' too."""
-        lost = {
-            at
-            for at in gone
-            if not is_boilerplate(self._known[at], self._template) and not self._was_seen(at)
-        }
-        if not lost or (len(lost) == 1 and lost <= self._unseen):  # That one comes back anyway.
+        """Of others' lines, to which those that are older than this clone belong. Headings do not count."""
+        lost = {at for at in gone - own if self._is_note(at) and not self._was_seen(at)}
+        if len(lost) == 1 and lost <= self._unseen:  # That one comes back anyway.
             return False
-        theirs = sum(
-            at not in own and not is_boilerplate(line, self._template) for at, line in enumerate(self._known)
+        count = len(lost) and sum(self._is_note(at) for at in range(len(self._known)) if at not in own)
+        is_edit = len(self._known) == 1 or any(
+            line in self._written_lines for line in self._known if line.strip()
         )
-        if 2 * len(lost) > theirs:
+        if 2 * len(lost) > count and is_edit:  # A seen line that is only reworded has not gone.
+            seen = sorted(lost - self._unseen)
+            fresh = [self._written[at] for at in self._matching.fresh]
+            lost.difference_update(seen[at] for at in reworded([self._known[at] for at in seen], fresh))
+        if 2 * len(lost) > count:
             self._unseen |= lost
-        return 2 * len(lost) > theirs
+        return 2 * len(lost) > count
+
+    def _is_note(self, at: int) -> bool:
+        return rank_of(self._known[at]) >= TEXT and not is_boilerplate(self._known[at], self._template)
 
     def _weigh(self, step: Step, added: list[int], removed: list[int]) -> None:
         has_read_later_steps = (

@@ -1,9 +1,10 @@
-"""Putting others' lines back, in a commit of their own and in the files."""
+"""Putting others' lines back, write by write, and then in a commit of their own and in the files."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
+from taskman.merge.conflict_markers import without_markers
 from taskman.merge.files import (
     Combined,
     Version,
@@ -26,134 +27,139 @@ from taskman.syncing.stale.mending import mend
 from taskman.syncing.stale.notices import Undone, signed
 from taskman.syncing.stale.rewording import any_look_alike
 from taskman.syncing.stale.writes import Write
-from taskman.vcs.git import Entry
 
 
-class Repairs:
-    """The files of HEAD that need mending. Not those on disk, which the same writer may overwrite again."""
+class FileRepair:
+    """One file through its unchecked writes. Each is judged as if a sync had mended the one before."""
 
-    def __init__(self, store: Store, head: str) -> None:
-        self._store, self._head, self._untold = store, head, store.state["untold"]
-        self._entries: Mapping[str, Entry] | None = None
-        self._written: dict[str, Version | None] = {}
-        self._mended: dict[str, Combined] = {}
-        self._sides: dict[str, list[str]] = {}
-        self.is_doubtful = False
-        """Whether any repair needs the writer's consent."""
+    def __init__(self, path: str, start: Version | None) -> None:
+        self.path = path
+        self.written = self.mended = start
+        self.copies: dict[str | None, Version] = {}
+        """Each writer's own version, of a file that cannot hold both sides."""
+        self.deleted: Version | None = None
+        """The file as others deleted it, if it has been written again."""
+        self._yours: list[bytes] = []
+        self._needs_consent = False
 
-    def mend(self, finding: Finding, *, is_wipe: bool) -> None:
-        """Asked newest first, so that a file is back before the lines that went from it earlier."""
-        path, known, written, verdict, deleted = finding
+    def accept(self, written: Version | None) -> None:
+        """Take a write as meant. What earlier ones dropped stays back."""
+        merged = combine(self.written, written, self.mended).shown
+        if merged and merged != written:
+            merged = merged._replace(data=without_markers(merged.data))
+        self.written, self.mended = written, merged
+
+    def mend(self, finding: Finding, writer: str | None, *, is_wipe: bool) -> None:
+        known, written, verdict, deleted = finding
+        self.written, self.deleted = written, written and (deleted or self.deleted)
+        self.copies.pop(writer, None)
         was_wiped = is_wipe and not (written and written.data.strip())
-        if deleted and self.present(path):
-            self._mended[path] = combine(deleted, self.present(path), None)
-            self._show(path, [b"(the file was deleted or archived)"], [], is_doubtful=True)
         if not known or not (was_wiped or verdict.unseen or verdict.revived):
+            self.mended, self._yours, self._needs_consent = written, [], False
             return
-        present, known_lines = self.present(path), guarded_lines(known)
-        if not present or was_wiped:
-            self._mended[path] = Combined(known, known)
-            self._untold["restored"][path] = ""
-            theirs = [known_lines[at] for at in verdict.unseen]
-            self._tell_kept(path, [], theirs)
-            self._show(path, theirs, [], is_doubtful=was_wiped or verdict.drops_most)
-            return
-        target = guarded_lines(present)
-        places = match(guarded_lines(written), target, exactly=True).places
-        swaps = {**verdict.outdated, **verdict.revived}
-        in_target = {place: successor for at, successor in swaps.items() if (place := places[at]) is not None}
-        lines = mend(known_lines, verdict.unseen, target, in_target)
-        if lines == target:
-            return
-        going, theirs = _difference(target, lines)
-        yours = [target[at] for at in match(known_lines, target).fresh]
-        is_text = present.is_text and known.is_text
-        is_plain = is_text and is_markdown(path) and not verdict.revived and not verdict.drops_most
-        self._show(path, theirs, [*going, *yours], is_doubtful=not is_plain or any_look_alike(theirs, yours))
-        if is_text and not is_structured(path):
-            self._replace(path, present, lines)
+        known_lines, lines = guarded_lines(known), guarded_lines(written)
+        self._yours += [lines[at] for at in match(known_lines, lines).fresh]
+        self._needs_consent = was_wiped or verdict.drops_most or bool(verdict.revived)
+        if not written or was_wiped:
+            self.mended = known
+        elif written.is_text and known.is_text and not is_structured(self.path):
+            mended = mend(known_lines, verdict.unseen, lines, {**verdict.outdated, **verdict.revived})
+            self.mended = written._replace(data=text_of(mended, written.data))
+            self._needs_consent |= not is_markdown(self.path)
         else:
-            self._mended |= {
-                path: Combined(known, known),
-                name_of_copy(path, present): Combined(present, present),
-            }
-            self._untold["new"].append(name_of_copy(path, present))
-            self._tell_kept(path, *_difference(target, known_lines))
+            self.mended, self.copies[writer] = known, written
 
-    def redo_late_writes(self, writes: Sequence[Write]) -> None:
-        """A program that rewrites a file in a loop can undo our merge of its own last write."""
-        for path, rescues in self._store.state["rescues"].items():
-            blobs = self._store.git.objects(blobs_of(rescues))
-            named = [each for write in writes if write.path == path for each in write.authorship.replacements]
-            for rescue in rescues:
-                present = self.present(path)
-                if not present or not present.is_text:
-                    break
-                before, after = (
-                    lines_of(blobs.get(blob or "", b"")) for blob in (rescue.before, rescue.after)
-                )
-                target = lines_of(present.data)
-                if set(after).difference(before).issubset(target):
-                    continue
-                seen = lines_named(named, after, target)
-                late = [at for at in match(before, after).fresh if after[at].strip() not in seen]
-                self._replace(path, present, mend(after, late, target, {}))
+    def is_doubtful(self) -> bool:
+        """Whether the repair may not be what the writer wants."""
+        if self.deleted or self.copies:
+            return True
+        if self.mended == self.written:
+            return False
+        mended = guarded_lines(self.mended)
+        theirs = [mended[at] for at in match(guarded_lines(self.written), mended).fresh]
+        return self._needs_consent or any_look_alike(theirs, self._your_lines())
 
-    def sides(self) -> list[Undone]:
-        """For each file that needs mending, the others' lines and the writer's."""
-        return [Undone(path, list(dict.fromkeys(lines))) for path, lines in sorted(self._sides.items())]
+    def both_sides(self) -> Undone:
+        going, theirs = _difference(guarded_lines(self.written), guarded_lines(self.mended))
+        if self.deleted:
+            theirs = [b"(the file was deleted or archived)"]
+        yours = dict.fromkeys([*going, *self._your_lines()])
+        return Undone(self.path, signed("theirs: ", theirs) + signed("yours:  ", yours))
 
-    def commit(self, journal: Journal) -> str:
-        store, state = self._store, self._store.state
-        if not self._mended:
-            state["vetted"] = self._head
-            store.save()
-            return self._head
-        entries: dict[str, Entry | None] = {}
-        for path, repair in self._mended.items():
-            entries[path] = entry = save(store.git, repair.recorded)
-            blob = entry.blob if entry else None
-            last = last_arrival(state, path)
-            if last.after != blob:
-                note_arrival(state["arrivals"], path, Arrival(last.after, blob, raced=True))
-            if not repair.clean:
-                journal.note_conflict(path, repair)
-        tree = store.git.write_tree(self._head, entries)
-        commit = store.git.write_commit(
-            tree, [self._head], "Keep lines that an overwrite dropped", store.author
-        )
-        state["vetted"] = commit
-        journal.apply(
-            {path: (self._in_head(path), each.shown) for path, each in self._mended.items()}, commit
-        )
-        let_jj_follow(store, commit)
-        return commit
+    def outcome(self) -> dict[str, Combined]:
+        """The files that must change."""
+        files = {name_of_copy(self.path, copy): Combined(copy, copy) for copy in self.copies.values()}
+        if self.deleted:
+            files[self.path] = combine(self.deleted, self.mended, None)
+        elif self.mended != self.written:
+            files[self.path] = Combined(self.mended, self.mended)
+        return files
 
-    def present(self, path: str) -> Version | None:
-        """The file with the repairs so far."""
-        return self._mended[path].recorded if path in self._mended else self._in_head(path)
+    def _your_lines(self) -> list[bytes]:
+        """What the overwrites put in and is still there."""
+        present = set(guarded_lines(self.written))
+        return [line for line in self._yours if line in present]
 
-    def _in_head(self, path: str) -> Version | None:
-        if self._entries is None:
-            self._entries = self._store.git.files(self._head)
-        if path not in self._written:
-            entry = self._entries.get(path)
-            self._written[path] = load(self._store.git, [entry])[entry]
-        return self._written[path]
 
-    def _replace(self, path: str, present: Version, lines: list[bytes]) -> None:
-        if lines != (old := lines_of(present.data)):
-            mended = present._replace(data=text_of(lines, present.data))
-            self._mended[path] = Combined(mended, mended)
-            self._tell_kept(path, *_difference(old, lines))
+def redo_late_writes(
+    store: Store, head: str, repairs: dict[str, FileRepair], writes: Sequence[Write]
+) -> None:
+    """A program that rewrites a file in a loop can undo our merge of its own last write."""
+    for path, rescues in store.state["rescues"].items():
+        if path not in repairs:
+            entry = store.git.files(head).get(path)
+            repairs[path] = FileRepair(path, load(store.git, [entry])[entry])
+        repair, blobs = repairs[path], store.git.objects(blobs_of(rescues))
+        named = [each for write in writes if write.path == path for each in write.authorship.replacements]
+        for rescue in rescues:
+            if not (present := repair.mended) or not present.is_text:
+                break
+            before, after = (lines_of(blobs.get(blob or "", b"")) for blob in (rescue.before, rescue.after))
+            target = lines_of(present.data)
+            if set(after).difference(before).issubset(target):
+                continue
+            seen = lines_named(named, after, target)
+            late = [at for at in match(before, after).fresh if after[at].strip() not in seen]
+            if (lines := mend(after, late, target, {})) != target:
+                repair.mended = present._replace(data=text_of(lines, present.data))
 
-    def _show(self, path: str, theirs: Lines, yours: Lines, *, is_doubtful: bool) -> None:
-        self._sides.setdefault(path, []).extend(signed("theirs: ", theirs) + signed("yours:  ", yours))
-        self.is_doubtful |= is_doubtful
 
-    def _tell_kept(self, path: str, gone: Iterable[bytes], back: Iterable[bytes]) -> None:
+def commit_repairs(store: Store, journal: Journal, head: str, repairs: Mapping[str, FileRepair]) -> str:
+    """Gives the new HEAD, and saves the state."""
+    state = store.state
+    files = {path: combined for repair in repairs.values() for path, combined in repair.outcome().items()}
+    written = {path: repairs[path].written if path in repairs else None for path in files}
+    entries = {path: save(store.git, combined.recorded) for path, combined in files.items()}
+    for path, combined in files.items():
+        _tell(store, path, written[path], combined.recorded, is_copy=path not in repairs)
+        entry, last = entries[path], last_arrival(state, path).after
+        if (blob := entry and entry.blob) != last:
+            note_arrival(state["arrivals"], path, Arrival(last, blob, raced=True))
+        if not combined.clean:
+            journal.note_conflict(path, combined)
+    if not files:
+        state["vetted"] = head
+        store.save()
+        return head
+    tree = store.git.write_tree(head, entries)
+    state["vetted"] = commit = store.git.write_commit(
+        tree, [head], "Keep lines that an overwrite dropped", store.author
+    )
+    journal.apply({path: (written[path], combined.shown) for path, combined in files.items()}, commit)
+    let_jj_follow(store, commit)
+    return commit
+
+
+def _tell(store: Store, path: str, written: Version | None, mended: Version | None, *, is_copy: bool) -> None:
+    untold = store.state["untold"]
+    if is_copy:
+        untold["new"].append(path)
+    elif not written:
+        untold["restored"][path] = ""
+    else:
+        gone, back = _difference(guarded_lines(written), guarded_lines(mended))
         if lines := signed("-", gone) + signed("+", back):
-            self._untold["kept"].setdefault(path, []).extend(lines)
+            untold["kept"].setdefault(path, []).extend(lines)
 
 
 def _difference(old: Lines, new: Lines) -> tuple[list[bytes], list[bytes]]:

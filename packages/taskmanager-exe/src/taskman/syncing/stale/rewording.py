@@ -1,4 +1,4 @@
-"""Whether a line may be another one in new words. This guess only ever makes a sync stop and ask."""
+"""Whether a line may be another one in new words. This guess only decides when a sync stops to ask."""
 
 from __future__ import annotations
 
@@ -20,11 +20,19 @@ class _Wording(NamedTuple):
     trigrams: set[str]
 
 
-def any_look_alike(some: Sequence[bytes], others: Sequence[bytes]) -> bool:
-    if len(some) * len(others) > _MOST_PAIRS:
-        return True
-    wordings = [_wording(line) for line in others]
-    return any(_are_alike(one, other) for one in map(_wording, some) for other in wordings)
+def any_look_alike(old: Sequence[bytes], new: Sequence[bytes]) -> bool:
+    return len(old) * len(new) > _MOST_PAIRS or bool(reworded(old, new))
+
+
+def reworded(old: Sequence[bytes], new: Sequence[bytes]) -> list[int]:
+    """The old lines that look like a new one. Each new line stands for one."""
+    found = []
+    left = [_wording(line) for line in new] if len(old) * len(new) <= _MOST_PAIRS else []
+    for at, one in enumerate(map(_wording, old)):
+        if other := next((other for other in left if _are_alike(one, other)), None):
+            left.remove(other)
+            found.append(at)
+    return found
 
 
 def _wording(line: bytes) -> _Wording:

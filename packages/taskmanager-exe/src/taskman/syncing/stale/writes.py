@@ -12,8 +12,8 @@ from taskman.store.clone import Store
 from taskman.store.renames import renames
 from taskman.store.state import UNKNOWN, Arrival, last_arrival, note_arrival
 from taskman.syncing.checkpoint import Recorded
-from taskman.vcs.git import REGULAR, Change, Entry
 from taskman.vcs.log import Logged, log
+from taskman.vcs.repository import REGULAR, Change, Entry
 
 
 class Write(NamedTuple):

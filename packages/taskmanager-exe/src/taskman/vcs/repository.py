@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 import os
-import time
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from taskman.vcs import refs
-from taskman.vcs.loose_objects import has_about, link_objects, read_loose, write_loose
-from taskman.vcs.process import Runner
+from planwork_core.discovery import Checkout
+from planwork_core.git import refs
+from taskman.vcs.lock_files import clear_abandoned_locks
+from taskman.vcs.programs import SETTINGS, Programs
 
-SETTINGS = os.path.join(os.path.dirname(__file__), "gitconfig")
-EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
-EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+SHA1, SHA256 = "sha1", "sha256"
+EMPTY_TREES = {
+    SHA1: "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+    SHA256: "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+}
 REGULAR, EXECUTABLE, SYMLINK, REPOSITORY = "100644", "100755", "120000", "160000"
 
-# How the user reaches a remote. Any other GIT_ variable may be about another repository.
-_ACCESS_VARIABLES = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_PROXY", "GIT_HTTP", "GIT_ALLOW", "GIT_CONFIG_")
-_REMOVAL = ("0", "0" * 40)
 _FEW_OBJECTS = 100
 _MANY_OBJECTS = 1000
 
@@ -52,35 +52,15 @@ class _Index(NamedTuple):
     """In nanoseconds. git reads again the files that are no older than this."""
 
 
-def _without_git_variables() -> dict[str, str]:
-    kept = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith(("GIT_", "JJ_")) or name == "GIT_EXEC_PATH"
-    }
-    return {**kept, "LANGUAGE": "en", "GIT_TERMINAL_PROMPT": "0"}
-
-
-def sealed_environment() -> dict[str, str]:
-    """For work on this machine, where none of the user's git settings may count."""
-    return {**_without_git_variables(), "GIT_CONFIG_GLOBAL": SETTINGS, "GIT_CONFIG_NOSYSTEM": "1"}
-
-
-def user_environment() -> dict[str, str]:
-    """For remotes and for the project's own repository, which need the user's credentials and settings."""
-    access = {name: value for name, value in os.environ.items() if name.startswith(_ACCESS_VARIABLES)}
-    return {**_without_git_variables(), **access}
-
-
-class Git:
+class Repository:
     """One repository, at `git_dir`."""
 
-    def __init__(self, git_dir: Path, cwd: Path, runner: Runner) -> None:
+    def __init__(self, git_dir: Path, cwd: Path, programs: Programs) -> None:
         self.git_dir = git_dir
         self._objects = git_dir / "objects"
-        self._cwd = cwd
-        self._runner = runner
-        self._env = {**sealed_environment(), "GIT_DIR": str(git_dir), "GIT_LITERAL_PATHSPECS": "1"}
+        self._programs = programs
+        self._git = programs.sealed_git(cwd, {"GIT_DIR": str(git_dir)})
+        self._checkout = Checkout(cwd, git_dir, git_dir)
         self._read: dict[str, bytes] | None = None
         self._trees: dict[str, str] = {}
         self._last_index: _Index | None = None
@@ -95,35 +75,40 @@ class Git:
         finally:
             self._read = None
 
-    def borrowing_from(self, other: Git) -> Git:
+    def borrowing_from(self, other: Repository) -> Repository:
         """This repository, with the objects of another one on this machine readable as well."""
-        view = Git(self.git_dir, self._cwd, self._runner)
-        view._env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = quoted(str(other._objects))
+        view = Repository(self.git_dir, self._git.folder, self._programs)
+        view._git.env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = quoted(str(other._objects))
         return view
 
-    def run(
-        self,
-        *arguments: str,
-        feed: bytes | None = None,
-        env: Mapping[str, str] | None = None,
-        answers: Sequence[int] = (0,),
-    ) -> bytes:
-        everything = {**self._env, **(env or {})}
-        return self._runner.run(("git", *arguments), self._cwd, everything, feed=feed, answers=answers)
+    @property
+    def object_format(self) -> str:
+        with suppress(FileNotFoundError):
+            if b"objectformat = sha256" in (self.git_dir / "config").read_bytes().lower():
+                return SHA256
+        return SHA1
+
+    @property
+    def empty_tree(self) -> str:
+        return EMPTY_TREES[self.object_format]
+
+    def run(self, *arguments: str, feed: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        return self._git.read(*arguments, feed=feed, env=env)
 
     def ask(self, *arguments: str) -> str | None:
         """A one-line answer, or None where git says no by exiting with 1."""
-        return os.fsdecode(self.run(*arguments, answers=(0, 1))).rstrip("\r\n") or None
+        return self._git.ask(*arguments).text or None
 
-    def stream(self, *arguments: str, feed: bytes | None = None) -> Iterator[bytes]:
-        return self._runner.stream(("git", *arguments), self._cwd, {**self._env, "GIT_FLUSH": "0"}, feed)
-
-    def run_as_user(self, *arguments: str) -> bytes:
-        """For reaching a remote."""
-        self._runner.step_aside()
-        command = ("git", "-c", f"include.path={SETTINGS}", *arguments)
-        env = {**user_environment(), "GIT_DIR": str(self.git_dir)}
-        return self._runner.run(command, self._cwd, env, may_daemonise=True)
+    def run_as_user(self, *arguments: str, env: Mapping[str, str] | None = None) -> bytes:
+        """For reaching a remote, with the user's credentials but without the user's hooks."""
+        self._programs.step_aside()
+        git = self._programs.users_git(self._git.folder, {"GIT_DIR": str(self.git_dir)})
+        hooks = git.ask("config", "--name-only", "--get-regexp", r"^hook\..*\.event$").text.splitlines()
+        git.config = (
+            f"include.path={SETTINGS}",
+            *(f"{key.removesuffix('event')}enabled=false" for key in hooks),
+        )
+        return git.read(*arguments, env=env)
 
     def resolve(self, *names: str) -> list[str | None]:
         """The object that each name stands for, or None."""
@@ -131,18 +116,20 @@ class Git:
         return [None if " " in line else line for line in found.decode(errors="replace").splitlines()]
 
     def ref(self, name: str) -> str | None:
-        return refs.read_ref(self.git_dir, name)
+        return refs.tip(self._checkout, name)
 
-    def set_ref(self, name: str, commit: str | None) -> None:
-        if commit:
-            refs.write_ref(self.git_dir, name, commit)
-        elif self.ref(name):
-            self.run("update-ref", "-d", name)
+    def set_refs(self, commits: Mapping[str, str | None]) -> None:
+        """None deletes a ref. HEAD is detached by this."""
+        clear_abandoned_locks(self.git_dir, *commits)
+        steps = (
+            f"update {name} {commit}" if commit else f"delete {name}" for name, commit in commits.items()
+        )
+        self.run("update-ref", "--no-deref", "--stdin", feed=_one_a_line(steps))
 
     def tree_of(self, commit: str | None) -> str:
         if commit and commit not in self._trees:
             self._trees[commit] = self.objects([commit])[commit].split(maxsplit=2)[1].decode()
-        return self._trees[commit] if commit else EMPTY_TREE
+        return self._trees[commit] if commit else self.empty_tree
 
     def parents_of(self, commit: str) -> list[str]:
         header = self.objects([commit])[commit].partition(b"\n\n")[0].decode(errors="replace")
@@ -171,7 +158,7 @@ class Git:
     def _memo_of(self, setting: str) -> Path:
         return self.git_dir / "taskman" / f"setting-{setting}"
 
-    def take(self, commit: str, source: Git, known: Iterable[str | None]) -> None:
+    def take(self, commit: str, source: Repository, known: Iterable[str | None]) -> None:
         """Copy a commit's history from a repository on this machine, less that of commits that are here.
 
         `git fetch` would do the same with three times the processes.
@@ -181,36 +168,22 @@ class Git:
         is_small = int.from_bytes(pack[8:12]) < _FEW_OBJECTS
         self.run(*(("unpack-objects", "-q") if is_small else ("index-pack", "--stdin")), feed=pack)
 
-    def take_all(self, commit: str, source: Git) -> None:
-        """As `take`, into a new repository. Hard links cost the same however long the history is."""
-        source.pack_if_due(_FEW_OBJECTS)
-        try:
-            link_objects(source._objects, self._objects)
-        except OSError:  # Another mount, or a file system without them.
-            self.take(commit, source, [])
-
     def objects(self, names: Iterable[str]) -> dict[str, bytes]:
-        """The contents of those objects that exist."""
+        """The contents of those blobs and commits that exist."""
         asked = list(dict.fromkeys(names))
         contents = {} if self._read is None else self._read
-        for name in asked:
-            if name not in contents and (loose := read_loose(self._objects, name)) is not None:
-                contents[name] = loose
-        wanted = [name for name in asked if name not in contents]
-        output = self.run("cat-file", "--batch", feed=_one_a_line(wanted)) if wanted else b""
-        position = 0
-        for name in wanted:
-            start = output.index(b"\n", position) + 1
-            size = output[position:start].split()[-1]
-            position = start
-            if size.isdigit():
-                contents[name] = output[start : start + int(size)]
-                position += int(size) + 1
+        for name in filter(refs.is_commit, set(asked).difference(contents)):
+            # A new object has a file of its own, and reading that takes a fraction of starting git.
+            with suppress(OSError, zlib.error), open(f"{self._objects}/{name[:2]}/{name[2:]}", "rb") as file:
+                contents[name] = zlib.decompress(file.read()).partition(b"\0")[2]
+        if wanted := [name for name in asked if name not in contents]:
+            found = zip(wanted, self._git.files(wanted, (b"blob", b"commit")), strict=True)
+            contents.update((name, data) for name, data in found if data is not None)
         return {name: contents[name] for name in asked if name in contents}
 
     def changes(self, old: str | None, new: str) -> dict[str, Change]:
         """The files that differ between two commits or trees, given by their ids."""
-        old = old or EMPTY_TREE
+        old = old or self.empty_tree
         pair = self._trees.get(old, old), self._trees.get(new, new)
         if pair[0] == pair[1]:
             return {}
@@ -243,13 +216,14 @@ class Git:
         return bool(self.run("rev-list", "--full-history", "--max-count=1", *tips, "--", path))
 
     def write_blob(self, data: bytes) -> str:
-        return write_loose(self._objects, "blob", data)
+        return self._git.run("hash-object", "-w", "--stdin", feed=data)
 
     def write_tree(self, start: str, entries: Mapping[str, Entry | None]) -> str:
         """The tree of the commit `start` with these files replaced or removed."""
         index = self._scratch_index(start)
         removals_first = sorted(entries.items(), key=lambda item: item[1] is not None)
-        rows = "".join(f"{' '.join(entry or _REMOVAL)}\t{path}\0" for path, entry in removals_first)
+        removal = ("0", "0" * len(start))
+        rows = "".join(f"{' '.join(entry or removal)}\t{path}\0" for path, entry in removals_first)
         env = {"GIT_INDEX_FILE": str(index)}
         self.run("update-index", "-z", "--index-info", feed=os.fsencode(rows), env=env)
         return self.tree_from(index)
@@ -278,26 +252,20 @@ class Git:
         return index
 
     def write_commit(self, tree: str, parents: Iterable[str | None], message: str, author: Author) -> str:
-        """`tree` and `parents` are full ids."""
-        signature = f"{author.name} <{author.email}> {int(time.time())} {time.strftime('%z')}"
-        lines = [
-            f"tree {tree}",
-            *(f"parent {parent}" for parent in dict.fromkeys(parents) if parent),
-            f"author {signature}",
-            f"committer {signature}",
-            "",
-        ]
-        if message:
-            lines.append(message)
-        text = "".join(f"{line}\n" for line in lines)
-        commit = write_loose(self._objects, "commit", text.encode(errors="replace"))
+        """`tree` is a full id."""
+        options = (word for parent in dict.fromkeys(parents) if parent for word in ("-p", parent))
+        env = {f"GIT_{role}_NAME": author.name for role in ("AUTHOR", "COMMITTER")}
+        env |= {f"GIT_{role}_EMAIL": author.email for role in ("AUTHOR", "COMMITTER")}
+        text = f"{message}\n".encode(errors="replace") if message else b""
+        commit = self._git.run("commit-tree", *options, tree, feed=text, env=env)
         self._trees[commit] = tree
         return commit
 
-    def pack_if_due(self, loose_objects: int = _MANY_OBJECTS) -> None:
-        """Unlike `git gc`, this deletes nothing and locks no refs."""
-        if has_about(self._objects, loose_objects):
-            self.run("repack", "-d", "-q", "--geometric=2", "--no-write-bitmap-index", answers=range(256))
+    def pack_if_due(self) -> None:
+        """Unlike `git gc`, this deletes nothing and locks no refs. One of the 256 folders stands for all."""
+        sample = self._objects / "00"
+        if sample.is_dir() and 256 * len(os.listdir(sample)) >= _MANY_OBJECTS:
+            self._git.attempt("repack", "-d", "-q", "--geometric=2", "--no-write-bitmap-index")
 
 
 def parse_change(summary: bytes) -> Change:
