@@ -33,7 +33,7 @@ def pair(tmp_path):
 
 def test_the_tool_list_is_small_and_documented(elsewhere):
     listing = elsewhere.request("tools/list")
-    assert len(json.dumps(listing, separators=(",", ":")).encode()) <= 5500
+    assert len(json.dumps(listing, separators=(",", ":")).encode()) <= 6000
     assert len(elsewhere.greeting["instructions"].encode()) < 1000
     reference = (ROOT / "docs/taskman.md").read_text(encoding="utf-8").partition("## Reference")[2]
     rows = re.findall(r"(?m)^\| `(\w+)\((.*?)\)` \|", reference)

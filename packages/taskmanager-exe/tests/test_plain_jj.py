@@ -74,7 +74,7 @@ def clash(pair):
     taskman.describe(ada, "claim")
 
 
-def assert_resolving_publishes_no_marker(pair):
+def assert_resolving_publishes_no_marker(pair, stale=None):
     ada, bob = pair
     with pytest.raises(Conflict):
         sync_all(ada)
@@ -106,7 +106,7 @@ def test_a_merge_made_with_jj_publishes_no_marker(pair, removed):
     jj(ada, "new", "@-", "main@origin")
     write(ada, re.sub(removed, "", read(ada)))
     jj(ada, "commit", "-m", "by hand")
-    assert_resolving_publishes_no_marker(pair)
+    assert_resolving_publishes_no_marker(pair, "meant")
 
 
 @pytest.mark.parametrize("steps", [1, 2, 3, 4])

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from taskman.errors import Conflict as Conflict
     from taskman.errors import CredentialFound as CredentialFound
     from taskman.errors import CutShort as CutShort
+    from taskman.errors import FilesInDoubt as FilesInDoubt
     from taskman.errors import MissingProgram as MissingProgram
     from taskman.errors import NoStore as NoStore
     from taskman.errors import NotFound as NotFound
@@ -69,6 +70,7 @@ _EXPORTS = {
         "Conflict",
         "CredentialFound",
         "CutShort",
+        "FilesInDoubt",
         "MissingProgram",
         "NoStore",
         "NotFound",

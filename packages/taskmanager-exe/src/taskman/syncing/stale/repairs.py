@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from taskman.merge.conflict_markers import without_markers
 from taskman.merge.files import (
     Combined,
     Version,
@@ -44,10 +43,21 @@ class FileRepair:
 
     def accept(self, written: Version | None) -> None:
         """Take a write as meant. What earlier ones dropped stays back."""
-        merged = combine(self.written, written, self.mended).shown
-        if merged and merged != written:
-            merged = merged._replace(data=without_markers(merged.data))
-        self.written, self.mended = written, merged
+        earlier, mended = guarded_lines(self.written), guarded_lines(self.mended)
+        if self.mended in (written, self.written):
+            self.mended = written
+            self.copies = {writer: copy for writer, copy in self.copies.items() if copy != self.written}
+        elif written and self.copies:
+            self.copies[None] = written
+        elif written:
+            repair, lines = match(earlier, mended, exactly=True), guarded_lines(written)
+            revived = {earlier[at] for at in repair.dropped}
+            swaps = {at: None for at, line in enumerate(lines) if line in revived}
+            if (whole := mend(mended, repair.fresh, lines, swaps)) != lines:
+                self.mended = written._replace(data=text_of(whole, written.data))
+            else:
+                self.mended = written
+        self.written = written
 
     def mend(self, finding: Finding, writer: str | None, *, is_wipe: bool) -> None:
         known, written, verdict, deleted = finding

@@ -117,12 +117,15 @@ def _recordings(store: Store, since: str, head: str, chain: str) -> Iterator[_Re
         each.commit: each for each in log(store.git, "--ignore-missing", *tips, "--not", *checked, "--")
     }
     snapshots: dict[str, list[_Recording]] = defaultdict(list)
-    for link in _line_of(commits, chain, parent=-1):
-        if (taken := commits.get(link.parents[0])) and taken.parents and len(link.parents) == 2:
-            message = link.revision.reason
-            authorship = Authorship.from_message(message) if message else Authorship(taken.revision.agent)
-            snapshots[taken.parents[0]].append(_Recording(taken.commit, taken.revision.agent, authorship))
-    checkpoints = _line_of(commits, head, parent=0)
+    while (link := commits.get(chain)) and (taken := commits.get(link.parents[0])) and taken.parents:
+        message = link.revision.reason
+        authorship = Authorship.from_message(message) if message else Authorship(taken.revision.agent)
+        snapshots[taken.parents[0]].insert(0, _Recording(taken.commit, taken.revision.agent, authorship))
+        chain = link.parents[-1] if link.parents[-1] != taken.parents[0] else ""
+    checkpoints: list[Logged] = []
+    while (checkpoint := commits.get(head)) and checkpoint.parents:
+        checkpoints.insert(0, checkpoint)
+        head = checkpoint.parents[0]
     if checkpoints and (
         checkpoints[0].parents != [since] or any(len(each.parents) > 1 for each in checkpoints)
     ):
@@ -132,15 +135,6 @@ def _recordings(store: Store, since: str, head: str, chain: str) -> Iterator[_Re
         agent = each.revision.agent if store.is_own_address(each.email) else store.author.name
         yield _Recording(each.commit, agent, Authorship(agent))
         yield from snapshots[each.commit]
-
-
-def _line_of(commits: dict[str, Logged], tip: str | None, parent: int) -> list[Logged]:
-    """Those that lead to `tip` through that one of each commit's parents, oldest first."""
-    line = []
-    while tip in commits and commits[tip].parents:
-        line.append(commits[tip])
-        tip = commits[tip].parents[parent]
-    return line[::-1]
 
 
 def _note_pull_by_hand(store: Store, vetted: str, since: str) -> None:
