@@ -79,6 +79,7 @@ def assert_resolving_publishes_no_marker(pair, stale=None):
     with pytest.raises(Conflict):
         sync_all(ada)
     write(ada, "owner: both\n")
+    taskman.sync(ada, "resolved", stale)
     assert_all_have(pair, ["owner: both"])
     published = git(bob.root, "log", "--patch", "--diff-merges=first-parent", "origin/main")
     assert not re.search("<<<<<<<|=======|>>>>>>>|jjconflict", published)
