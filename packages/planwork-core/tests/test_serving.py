@@ -49,13 +49,18 @@ def test_lists_may_come_as_json_text_but_text_stays_text(client, title):
     assert reply.text == f'{{"title":"{title}","names":["a"],"changes":[{{"text":"b"}}],"count":1}}'
 
 
+@pytest.mark.parametrize("text", ["a, b", "12", "[ ] a box"])
+def test_one_text_counts_as_a_list_of_it(client, text):
+    assert client.call("echo", title="x", names=text).data["names"] == [text]
+
+
 @pytest.mark.parametrize(
     ("tool", "arguments", "said"),
     [
         ("echo", {"title": "x", "cuont": 1}, "Did you mean 'count'?"),
         ("echo", {}, "title: Field required"),
         ("echo", {"title": "x", "count": True}, "not a number"),
-        ("echo", {"title": "x", "names": "a"}, "names: Input should be a valid list"),
+        ("echo", {"title": "x", "names": '["a", "b'}, "names: Input should be a valid list"),
         ("echo", {"title": "x", "changes": [{"text": "a", "txet": "b"}]}, "changes.0.txet"),
         ("rows", {"count": 1, "offset": -1}, "offset"),
         ("fail", {"how": "refusal"}, '"hint":"Try yes.","near":["yes"]'),

@@ -227,6 +227,7 @@ def test_the_text_views(tmp_path):
     assert powerplan.show_current_iteration(plan).splitlines() == [
         *("CURRENT ITERATION", "=" * 17, "v0.1.0 - Work", "-" * 24, "complete: False  progress: [1/2]"),
         *("goal: ship", "", "- [x] A", "  - [~] B [agent: bo]", "", "ids by index: 1=a 2=b"),
+        *("", "No task is claimed. [agent:] only says who last changed a task."),
     ]
     assert powerplan.show_plan(plan).splitlines()[:8] == [
         *(

@@ -225,7 +225,7 @@ def test_an_agent_that_has_lost_its_context_learns_what_it_holds(tmp_path):
     ada = plan_file(tmp_path, text, agent="ada")
     assert "you_hold" not in powerplan.claim_task(ada)
     assert powerplan.show_miniplan(ada) == f"{text}\nClaimed by ada: Alpha (a)\n"
-    assert powerplan.show_miniplan(ada.as_agent("bo")) == text
+    assert powerplan.show_miniplan(ada.as_agent("bo")) == powerplan.show_miniplan(ada)
     assert powerplan.show_current_iteration(ada.as_agent(None)).endswith("Claimed by ada: Alpha (a)\n")
     assert powerplan.next_task(ada)["you_hold"] == powerplan.claim_task(ada)["you_hold"] == ["a"]
 

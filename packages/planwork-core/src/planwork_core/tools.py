@@ -5,7 +5,7 @@ Imports neither the SDK, pydantic nor `inspect`: each takes longer than a short 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Union, get_args, get_origin
 
@@ -81,6 +81,8 @@ class Tool(NamedTuple):
     """A pydantic model's schema, to list instead of the signature. The `Runner` then checks the arguments."""
     shared: tuple[Parameter, ...] = ()
     """Arguments such as the agent, from which the product's `Runner` makes the function's first argument."""
+    instead: Mapping[str, str] | None = None
+    """For arguments that models guess and it lacks, a sentence on what to do instead."""
 
     @property
     def name(self) -> str:

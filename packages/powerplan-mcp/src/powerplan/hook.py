@@ -33,7 +33,7 @@ def miniplan_for(event: HookEvent) -> str | None:
     if plan.current is None:
         return None
     lead = f"The current iteration in {file.location}, which the powerplan tools read and change:"
-    claimed = holders(plan, file.claims()).strip()
+    claimed = holders(plan, file.claims(), plan.current).strip()
     text = "\n".join(
         filter(
             None, (found.notice, claimed, *team_lines(file, plan), lead, miniplan(plan, plan.current, 1, 1))

@@ -12,7 +12,7 @@ from typing import Any
 
 import taskman
 from planwork_core.agents import AGENT_VARIABLE
-from planwork_core.discovery import Found, Surroundings, find_upward
+from planwork_core.discovery import Location, Surroundings, find_upward
 from planwork_core.hooks import HookEvent, run_hook
 from taskman.paths import CLONE, PROJECT_VARIABLE
 from taskman.utf8 import restart_in_utf8_mode_if_needed
@@ -71,7 +71,7 @@ def _open(root: Path) -> taskman.Store:
     return taskman.Store(root, os.environ.get(AGENT_VARIABLE), patience=PATIENCE)
 
 
-def _nearest_store(folder: Path) -> Found | None:
+def _nearest_store(folder: Path) -> Location | None:
     surroundings = Surroundings.of_process(PROJECT_VARIABLE)._replace(cwd=folder)
     named = surroundings.named(None)
     return find_upward(CLONE, named) if named else surroundings.search(CLONE)

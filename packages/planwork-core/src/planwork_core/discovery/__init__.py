@@ -2,12 +2,12 @@
 
 from planwork_core.discovery.checkouts import Checkout, find_checkout, other_worktrees
 from planwork_core.discovery.surroundings import WORKSPACE_VARIABLE, Surroundings
-from planwork_core.discovery.upward import Found, find_upward
+from planwork_core.discovery.upward import Location, find_upward
 
 __all__ = [
     "WORKSPACE_VARIABLE",
     "Checkout",
-    "Found",
+    "Location",
     "Surroundings",
     "find_checkout",
     "find_upward",

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from planwork_core.agents import AGENT_VARIABLE
 from planwork_core.discovery.checkouts import find_checkout
-from planwork_core.discovery.upward import Found, find_upward, is_home_or_above
+from planwork_core.discovery.upward import Location, find_upward, is_home_or_above
 from planwork_core.errors import InvalidArgument
 
 WORKSPACE_VARIABLE = "PLANWORK_WORKSPACE"
@@ -59,7 +59,7 @@ class Surroundings(NamedTuple):
                 return self._absolute(os.path.expanduser(path))
         return None
 
-    def search(self, name: str) -> Found | None:
+    def search(self, name: str) -> Location | None:
         """The nearest `name` upward from the working directory, else from the client's folders."""
         projects = self._client_folders()
         started_nowhere = bool(projects) and is_home_or_above(self.cwd)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 
-class Found(NamedTuple):
+class Location(NamedTuple):
     path: Path
     left_worktree: Path | None = None
     """The git worktree that the walk left to reach `path`. Fronts must pass `notice` on."""
@@ -20,7 +20,7 @@ class Found(NamedTuple):
         return f"The worktree {self.left_worktree} has no {self.path.name}; this is {self.path}, outside it."
 
 
-def find_upward(name: str, start: Path) -> Found | None:
+def find_upward(name: str, start: Path) -> Location | None:
     """The nearest file or folder called `name` in `start` or above it.
 
     What lies in the home folder does not count for a repository below it.
@@ -32,11 +32,11 @@ def find_upward(name: str, start: Path) -> Found | None:
             passed.append(folder)
             continue
         if path in passed:
-            return Found(Path(path))  # The walk began inside it, so its own repository was not left.
+            return Location(Path(path))  # The walk began inside it, so its own repository was not left.
         if any(map(_is_top_of_a_checkout, passed)) and is_home_or_above(folder):
             return None
         worktrees = (Path(each) for each in passed if os.path.isfile(os.path.join(each, ".git")))
-        return Found(Path(path), next(worktrees, None))
+        return Location(Path(path), next(worktrees, None))
     return None
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +15,7 @@ from planwork_core.serving.listing import input_schema, sent_parameters
 from planwork_core.tools import Tool
 
 _MOST_FAULTS = 5
+_MEANT_AS_JSON = re.compile(r"""\s*(?:\[\s*["'{\d]|(?:\[\s*\]|null)?\s*$)""")
 _LIKENESS_OF_A_TYPO = 0.8
 """Words that are less alike, such as needs and notes, mean different things."""
 
@@ -22,9 +24,12 @@ _SYNONYMS = (
     ("query", "pattern", "text", "search"),
     ("task", "id", "task_id", "name"),
     ("tasks", "ids", "task_ids"),
-    ("version", "iteration", "phase", "section"),
+    ("needs", "depends_on", "dependencies", "requires", "blocked_by", "prerequisites"),
+    ("version", "iteration", "phase", "section", "to"),
+    ("state", "filter", "status"),
     ("path", "plan_path", "plan", "project", "cwd"),
     ("agent", "agent_id", "worker"),
+    ("text", "task"),
 )
 """What models call one thing, the likeliest meaning first."""
 
@@ -55,16 +60,22 @@ class ArgumentCheck:
             raise InvalidArgument(_first_faults(error), self._usage()) from None
 
     def _right_name(self, wrong: str, sent: dict[str, Any]) -> str:
-        """A sentence that offers one of the arguments that were not sent; empty if none is likely."""
+        """A sentence that offers the argument that was meant; empty if none is likely."""
+        if advice := (self._tool.instead or {}).get(wrong):
+            return f"{advice} "
         free = [name for name in self._schema["properties"] if sent.get(name) is None]
         synonyms = [name for group in _SYNONYMS if wrong in group for name in group if name in free]
         missing = [name for name in self._schema.get("required", ()) if name in free]
         likely = [name for name in synonyms if name in missing] or synonyms or missing
-        typo = did_you_mean(wrong.lower(), free, _LIKENESS_OF_A_TYPO)
+        typo = did_you_mean(wrong.lower(), self._schema["properties"], _LIKENESS_OF_A_TYPO)
         return typo or (f"Did you mean {likely[0]!r}? " if synonyms or len(missing) == 1 else "")
 
     def _decoded(self, name: str, value: object) -> object:
-        kind = self._schema["properties"][name].get("type", "string")
+        schema = self._schema["properties"][name]
+        kind = schema.get("type", "string")
+        takes_texts = schema.get("items", {}).get("type") == "string"
+        if takes_texts and isinstance(value, str) and not _MEANT_AS_JSON.match(value):
+            return [value]
         if isinstance(value, str) and kind != "string":
             # Some clients send lists and numbers as JSON text. If it is not that, validation says so.
             with suppress(ValueError):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 import sys
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
@@ -43,6 +44,8 @@ _BARE = {
     "set_iteration_goal": ["version", "goal"],
     "share": ["remote"],
     "add_task": ["version", "text"],
+    "add_tasks": ["version", "tasks"],
+    "get_iteration": ["version"],
     "find_task": ["text"],
 }
 
@@ -92,8 +95,9 @@ def _run(tool: Tool, arguments: dict[str, Any], args: argparse.Namespace) -> int
     if tool.takes("text") and "index" in arguments and "task" not in args and "text" not in arguments:
         # The index names the task, so a bare word is the text.
         arguments["text"] = arguments.pop("task", None)
-    if "parent" in arguments and "text" not in arguments and "version" not in args:
-        arguments["text"] = arguments.pop("version", None)  # Likewise, the parent says where.
+    is_one_word = tool.name == "add_task" and "text" not in arguments and "version" not in args
+    if is_one_word and not re.fullmatch(r"v?[0-9.]*", arguments.get("version", "")):
+        arguments["text"] = arguments.pop("version")  # It goes under the parent, or in the current iteration.
     surroundings = Surroundings.of_process(PLAN_VARIABLE, args.plan)
     session = Session()
     session.shown = shown = StoredIndexes()

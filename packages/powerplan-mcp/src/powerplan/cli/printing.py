@@ -82,6 +82,12 @@ def _details(row: TaskRow) -> str:
     return _joined(row.get("status"), _figures(row), *links)
 
 
+def _standing(row: TaskRow) -> str | None:
+    if row.get("state") == "archived":
+        return "archived"
+    return row.get("reason") or (f"claimed by {row['holder']}" if "holder" in row else None)
+
+
 def _joined(*remarks: str | None) -> str:
     return "; ".join(remark for remark in remarks if remark)
 
@@ -96,7 +102,7 @@ def _tasks(rows: Sequence[TaskRow], *, boxes: bool = True) -> list[str]:
             row["index"],
             row["id"],
             "  " * depths[row["id"]] + (f"{_box(row)} " if boxes else "") + _words(row),
-            _joined(_details(row), row.get("reason"), "archived" if row.get("state") == "archived" else None),
+            _joined(_details(row), _standing(row)),
         )
         for row in rows
     )

@@ -10,6 +10,14 @@ _READS = {"read_only": True, "paged": True}
 _WRITES: dict[str, Any] = {}
 _REPLACES = {"destructive": True}
 
+_MARKERS = ("needs", "excludes", "priority", "cost", "value", "chance", "for", "tags", "files")
+_INSTEAD = {
+    **{key: f"End the task's text with the marker [{key}: …]." for key in _MARKERS},
+    **dict.fromkeys(("depends_on", "dependencies"), "End the task's text with the marker [needs: …]."),
+    **dict.fromkeys(("status", "done"), "claim_task, complete_task and reopen_task change a task's state."),
+}
+_ADDS = {"instead": _INSTEAD | {"id": "End the task's text with the marker [id: …]."}}
+
 _TOOLS: dict[str, tuple[str, dict[str, Any]]] = {
     "show_miniplan": ("read", _READS),
     "show_current_iteration": ("read", _READS),
@@ -25,17 +33,17 @@ _TOOLS: dict[str, tuple[str, dict[str, Any]]] = {
     "forecast": ("forecast", _READS | {"repeatable": False}),
     "claim_task": ("claims", _WRITES),
     "release_task": ("release", _WRITES),
-    "add_task": ("add", _WRITES),
-    "add_tasks": ("add", _WRITES),
+    "add_task": ("add", _ADDS),
+    "add_tasks": ("add", _ADDS),
     "add_note": ("notes", _WRITES),
     "complete_task": ("outcomes", _WRITES),
     "land_task": ("land", {"open_world": True}),
     "reopen_task": ("outcomes", _WRITES),
-    "update_task": ("tasks", _REPLACES),
+    "update_task": ("tasks", _REPLACES | {"instead": _INSTEAD}),
     "remove_task": ("tasks", _REPLACES),
     "move_task": ("move", _WRITES),
     "defer_task": ("move", _WRITES),
-    "add_to_backlog": ("move", _WRITES),
+    "add_to_backlog": ("move", _ADDS),
     "create_plan": ("create_plan", _REPLACES),
     "create_major": ("iterations", _WRITES),
     "create_iteration": ("iterations", _WRITES),

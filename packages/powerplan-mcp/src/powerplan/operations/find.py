@@ -5,7 +5,7 @@ from typing import Literal, TypedDict, get_args
 
 from planwork_core.errors import InvalidArgument
 from planwork_core.paging import page_of
-from powerplan.operations.results import listed
+from powerplan.operations.results import listed, name_holders
 from powerplan.plan.lookup import containing, folded, noting
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.rows import TaskRow, task_row
@@ -58,7 +58,7 @@ def find_task(
     return {
         "query": text or "",
         "count": len(tasks),
-        "matches": listed(plan, content, page_of(tasks, offset, limit), row),
+        "matches": name_holders(plan, listed(plan, content, page_of(tasks, offset, limit), row)),
         "backlog": listed(plan, content, page_of(plain, offset, limit), _match_row),
         "total": max(len(tasks), len(plain)),
     }

@@ -14,6 +14,15 @@ from powerplan.storage import journal
 from powerplan.storage.editing import Edit, replace_whole, replacing
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.state_folder import StateFolder
+from powerplan.team.actions import give_back
+
+_OPPOSITES = {
+    "claim_task": "release_task",
+    "release_task": "claim_task",
+    "complete_task": "reopen_task",
+    "reopen_task": "complete_task",
+}
+"""Calls that may change the record alone. `undo` must not reach past one to an earlier edit."""
 
 
 class _LogRowBasics(TypedDict):
@@ -56,10 +65,14 @@ def log(
 
 
 def undo(plan: PlanFile, force: bool = False) -> Written:
-    """Take back your last change, keeping others'. Call it again to go further back."""
+    """Take back your last edit or claim, keeping others'. Call it again to go further back."""
 
     def change(edit: Edit) -> str:
         entry = _last_change(plan, edit.folder)
+        edit.undoes, edit.summary = entry["key"], journal.described(entry)
+        edit.subjects = [edit.plan.by_id[id] for id in entry["tasks"] if id in edit.plan.by_id]
+        if "digest" not in entry:
+            return _take_back_event(plan, edit, entry["operation"])
         edit.restores = crc32(edit.plan.data) == entry["digest"]
         patches = entry.get("patches")
         if patches is None and not edit.restores:
@@ -71,8 +84,6 @@ def undo(plan: PlanFile, force: bool = False) -> Written:
             take_back(edit, patches, untouched=edit.restores)
         if edit.restores and "final_newline" in entry:
             edit.framing = edit.framing._replace(final_newline=entry["final_newline"])
-        edit.undoes, edit.summary = entry["key"], journal.described(entry)
-        edit.subjects = [edit.plan.by_id[id] for id in entry["tasks"] if id in edit.plan.by_id]
         return (
             f"{edit.summary} was taken back already; nothing changed" if is_over else f"undid {edit.summary}"
         )
@@ -82,6 +93,16 @@ def undo(plan: PlanFile, force: bool = False) -> Written:
     except _WholeFile:
         return _restore(plan)
     return written(plan, result, result.value)
+
+
+def _take_back_event(file: PlanFile, edit: Edit, operation: str) -> str:
+    """Only a claim can be. Each of the others has conditions, which its own tool checks."""
+    if operation != "claim_task":
+        return f"{edit.summary} was no edit, so nothing changed; {_OPPOSITES[operation]} reverses it"
+    held = [task for task in edit.subjects if task.id in edit.record.held_by(file.agent)]
+    for task in held:
+        give_back(file, edit, task, None, failed=False)
+    return f"undid {edit.summary}" if held else f"{edit.summary} has ended already; nothing changed"
 
 
 def _restore(file: PlanFile) -> Written:
@@ -119,7 +140,7 @@ def _last_change(file: PlanFile, folder: StateFolder) -> journal.Entry:
     for entry in journal.newest_first(folder):
         if "undoes" in entry:
             undone.add(entry["undoes"])
-        elif "digest" in entry and entry["agent"] == file.agent and journal.is_from(entry, folder):
+        elif _is_a_step(entry) and entry["agent"] == file.agent and journal.is_from(entry, folder):
             is_own = file.agent is not None or entry["session"] == file.session.key
             session_has_changes |= is_own
             if entry["key"] in undone:
@@ -133,6 +154,10 @@ def _last_change(file: PlanFile, folder: StateFolder) -> journal.Entry:
         f"There is no change {f'by {file.agent}' if file.agent else 'without an agent'} left to undo.",
         "Pass the agent that made it; log shows who changed what.",
     )
+
+
+def _is_a_step(entry: journal.Entry) -> bool:
+    return "digest" in entry or entry["operation"] in _OPPOSITES
 
 
 def _log_row(folder: StateFolder, entry: journal.Entry) -> LogRow:

@@ -6,7 +6,7 @@ from typing import Annotated
 from planwork_core.errors import InvalidArgument
 from powerplan.edits import positions
 from powerplan.errors import Ambiguous, NotReady, UnsafeEdit
-from powerplan.markdown.headings import ACTIVE_STATUSES
+from powerplan.markdown.headings import ACTIVE_STATUSES, Heading, read_heading
 from powerplan.markdown.marker_values import names_in
 from powerplan.markdown.patterns import pattern
 from powerplan.operations import text_arguments
@@ -20,6 +20,8 @@ from powerplan.storage.plan_file import PlanFile
 
 _MAJOR = pattern(r"[0-9]{1,9}\.[0-9]{1,9}")
 _ITERATION = pattern(r"[0-9]{1,9}(?:\.[0-9]{1,9}){2,5}[a-z]?(?:-[0-9a-z]+(?:\.[0-9a-z]+)*)?")
+_SEPARATORS = " *:.)—–-"
+_KEPT_BY_A_RENAME = ("kind", "version", "number", "phase", "marked_current", "marker_source", "aside")
 _ENDED_BY_A_START = (*ACTIVE_STATUSES, "NEXT")
 
 
@@ -83,20 +85,22 @@ def set_iteration_goal(
     version: str,
     goal: str | None = None,
     needs: Annotated[list[str] | None, "Phases or tasks to wait for, not the phase before; or none"] = None,
+    title: str | None = None,
 ) -> PlanUpdated:
-    """Set an iteration's goal, or what it needs."""
-    if goal is None and needs is None:
-        raise InvalidArgument("There is nothing to set.", "Pass goal, needs or both.")
+    """Set an iteration's goal or what it needs, or rename it with title."""
+    if goal is None and needs is None and title is None:
+        raise InvalidArgument("There is nothing to set.", "Pass goal, needs or title.")
+    title = None if title is None else text_arguments.one_line("title", title)
     goal = None if goal is None else text_arguments.one_line("goal", " ".join(goal.split()))
     names = None if needs is None else text_arguments.marker_value("needs", needs)
 
     def change(edit: Edit) -> None:
         section = find_section(edit.plan, version)
-        if names is not None:
-            _set_needs(edit, section, names)
+        if names is not None or title:
+            _set_heading(edit, section, title, names)
         if goal is not None:
             _set_goal(edit, section, goal)
-        edit.summary = f"{section.version}: {goal or f'needs {names}'}"
+        edit.summary = f"{section.version}: {title or goal or f'needs {names}'}"
 
     return plan_updated(plan, plan.edit("set_iteration_goal", change))
 
@@ -109,15 +113,38 @@ def _set_goal(edit: Edit, section: Section, goal: str) -> None:
         edit.insert(positions.below_description(edit.plan, section), [f"**Goal:** {goal}"])
 
 
-def _set_needs(edit: Edit, section: Section, names: str) -> None:
+def _set_heading(edit: Edit, section: Section, title: str | None, names: str | None) -> None:
     heading = section.heading
     if not heading.level:
         raise InvalidArgument(
-            f"{section.id!r} has no heading to write that on.", "Put [needs:] on its tasks."
+            f"{section.id!r} has no heading to write that on.",
+            "Add one by hand, or put [needs:] on its tasks.",
         )
-    bare = heading.text.replace(heading.marker_source, "").strip()
-    edit.replace_text(*section.heading_span, f"{bare} [needs: {names}]" if names else bare)
-    edit.also_referred = set(names_in(names))
+    text = _renamed(heading, title) if title else heading.text
+    if names is not None:
+        bare = text.replace(heading.marker_source, "").strip()
+        text = f"{bare} [needs: {names}]" if names else bare
+        edit.also_referred = set(names_in(names))
+    edit.replace_text(*section.heading_span, text)
+
+
+def _renamed(heading: Heading, title: str) -> str:
+    """Its version or number stays, and so do its status and markers."""
+    old = (heading.lead + heading.bare_title).rstrip("* ")
+    ending = heading.text.replace(heading.marker_source, "").strip()[len(old) :] + heading.marker_source
+    lead = "*" * (len(old) - len(old.lstrip("*")))
+    if name := heading.number.label if heading.number else heading.lead.rstrip(_SEPARATORS):
+        label = re.compile(rf"\W*{re.escape(name)}(?:[{_SEPARATORS}]+|$)")
+        lead = found[0] if (found := label.match(old)) else name
+        lead += "" if lead.endswith(" ") else ": "
+        title = title[repeated.end() :] if (repeated := label.match(title)) else title
+    new = read_heading(heading.level, f"{lead}{title}{ending}")
+    if any(getattr(new, part) != getattr(heading, part) for part in _KEPT_BY_A_RENAME):
+        raise UnsafeEdit(
+            f"{new.text[:200]!r} would change the heading's number, status or needs, or set it aside.",
+            "Pass another title; start_iteration and close_iteration set the status.",
+        )
+    return new.text
 
 
 def start_iteration(plan: PlanFile, version: str) -> PlanUpdated:
@@ -174,7 +201,7 @@ def _left_open(plan: Plan, section: Section) -> list[Task]:
     return [
         task
         for task, box in boxes
-        if not (box.optional or box.role in GIVEN_UP or task.position in order.passed)
+        if not (box.optional or box.role in (*GIVEN_UP, "placeholder") or task.position in order.passed)
     ]
 
 

@@ -6,7 +6,7 @@ from planwork_core.errors import InvalidArgument
 from powerplan.edits import positions
 from powerplan.edits.positions import Spot
 from powerplan.operations import text_arguments
-from powerplan.operations.add import new_line
+from powerplan.operations.add import drop_placeholder, new_line
 from powerplan.operations.results import TasksUpdated, Written, tasks_updated, written
 from powerplan.operations.task_arguments import Selection, TaskName, batch, selectors
 from powerplan.plan.lookup import find_section, find_sections, find_task
@@ -100,6 +100,8 @@ def move_task(
         if moved.mark is None and (section.kind != "backlog" or spot.margin):
             edit.rewrite(moved, edit.line(moved)._replace(mark=" "))
         edit.move(moved, spot)
+        if moved.section is not section:
+            drop_placeholder(edit, section)
         edit.subjects, edit.summary = [moved], f"{moved.words[:100]} → {section.version}"
         return moved
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from planwork_core.git import refs
 from powerplan.operations import text_arguments
 from powerplan.operations.results import TasksUpdated, tasks_updated
-from powerplan.operations.task_arguments import Selection, TaskName, selectors
+from powerplan.operations.task_arguments import Selection, TaskName, held_task, selectors
 from powerplan.plan.model import Task
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
@@ -28,12 +28,13 @@ def complete_task(
     note: Annotated[str | None, "For those who build on it"] = None,
     checklist: Annotated[bool, "Tick that too"] = False,
 ) -> TasksUpdated:
-    """Tick tasks. Name them by task, tasks, or version with index or indexes. Ends any claim."""
+    """Tick tasks: your claim, or those named by task, tasks, or version with index or indexes."""
     note = text_arguments.joined("note", note)
-    wanted = selectors(task, index, expect, tasks, indexes)
+    is_named = (task, index, expect, tasks, indexes) != (None,) * 5
+    wanted = selectors(task, index, expect, tasks, indexes) if is_named else None
 
     def change(edit: Edit) -> Selection:
-        selection = Selection(plan, edit, version, wanted)
+        selection = Selection(plan, edit, version, wanted or [held_task(plan, edit)])
         edit.subjects = selection.tasks
         finish(plan, edit, selection.tasks, note, checklist=checklist, force=force)
         return selection

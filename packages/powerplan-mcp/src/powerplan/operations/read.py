@@ -6,6 +6,7 @@ from typing import Annotated, Literal, TypedDict
 from planwork_core.errors import InvalidArgument
 from powerplan.errors import NotFound, UnreadablePlan
 from powerplan.operations import views
+from powerplan.operations.results import name_holders
 from powerplan.operations.team_views import team_lines
 from powerplan.plan.lookup import NO_ITERATION, find_section
 from powerplan.plan.model import Plan, Section
@@ -58,9 +59,7 @@ def show_miniplan(
             f"From {content.archive.name}:\n{without_comments(holder.text_between(target.start, target.end))}"
         )
     plan.session.shown.saw_section(plan, content, target)
-    claims = plan.claims() if plan.agent else {}
-    own = {id: claim for id, claim in claims.items() if claim.agent == plan.agent}
-    return views.miniplan(content, target, before, after) + views.holders(content, own)
+    return views.miniplan(content, target, before, after) + views.holders(content, plan.claims(), target)
 
 
 def show_current_iteration(plan: PlanFile) -> str:
@@ -69,7 +68,8 @@ def show_current_iteration(plan: PlanFile) -> str:
     if content.current is None:
         return NO_ITERATION + "\n"
     plan.session.shown.saw_section(plan, content, content.current)
-    return views.iteration_view(content, content.current) + views.holders(content, plan.claims())
+    holders = views.holders(content, plan.claims(), content.current)
+    return views.iteration_view(content, content.current) + holders
 
 
 def show_plan(plan: PlanFile) -> str:
@@ -88,7 +88,7 @@ def get_current_iteration(plan: PlanFile) -> CurrentIteration:
     return {"current": row}
 
 
-def get_iteration(plan: PlanFile, version: Version) -> IterationRow:
+def get_iteration(plan: PlanFile, version: Version = "current") -> IterationRow:
     """One iteration's goal, progress and tasks, with their ids."""
     content = plan.check_in()
     holder, section = _find(content, version)
@@ -138,7 +138,9 @@ def _find(plan: Plan, version: str) -> tuple[Plan, Section]:
 
 def _with_tasks(file: PlanFile, plan: Plan, section: Section) -> IterationRow:
     file.session.shown.saw_section(file, plan, section)
-    return _iteration(plan, section)
+    row = _iteration(plan, section)
+    name_holders(file, row["tasks"])
+    return row
 
 
 def _iteration(plan: Plan, section: Section) -> IterationRow:

@@ -6,7 +6,7 @@ from planwork_core.errors import InvalidArgument
 from powerplan.errors import NotReady
 from powerplan.operations import text_arguments
 from powerplan.operations.results import Written, written
-from powerplan.operations.task_arguments import Selection
+from powerplan.operations.task_arguments import Selection, TaskName, held_task
 from powerplan.plan.model import Task
 from powerplan.plan.notes import notes_of, signed_line
 from powerplan.plan.rows import TaskRow, task_row
@@ -22,7 +22,7 @@ class Released(Written):
 
 def release_task(
     plan: PlanFile,
-    task: str,
+    task: TaskName = None,
     note: Annotated[str | None, "What you tried"] = None,
     failed: Annotated[bool, "Blocks it until reopen_task"] = False,
     force: bool = False,
@@ -34,7 +34,8 @@ def release_task(
         raise InvalidArgument("A task that waits for an answer has not failed.", "Pass ask or failed.")
 
     def change(edit: Edit) -> Task:
-        (released,) = edit.subjects = Selection(plan, edit, None, [(task, None)]).tasks
+        wanted = held_task(plan, edit) if task is None else (task, None)
+        (released,) = edit.subjects = Selection(plan, edit, None, [wanted]).tasks
         if not force:
             edit.record.require_free(released, plan.agent)
         if (failed or ask) and not released.is_open and edit.record.entry(released).kind != "reopened":

@@ -45,6 +45,15 @@ def listed(file: PlanFile, plan: Plan, positions: Sequence[int], row: Callable[[
     return [row(task) for task in tasks]
 
 
+def name_holders(file: PlanFile, rows: list[TaskRow]) -> list[TaskRow]:
+    """Claims are not in the plan, and the agent in a task's text is only who changed it last."""
+    if claims := file.claims():
+        for row in rows:
+            if claim := claims.get(row["id"]):
+                row["holder"] = claim.agent
+    return rows
+
+
 def missing_changes(file: PlanFile) -> tuple[str, str] | None:
     """A message and its fix, if the last look at this copy found that changes were erased."""
     missing = file.session.missing.get(file.location)

@@ -45,6 +45,17 @@ def selectors(
     return [(each, None) for each in names]
 
 
+def held_task(file: PlanFile, edit: Edit) -> Selector:
+    """For a call that names no task: the one that its agent holds."""
+    held = edit.record.held_by(file.agent)
+    if len(held) > 1:
+        raise Ambiguous(f"You hold {', '.join(held)}.", "Pass one as task.")
+    if not held:
+        cause = f"{file.agent} holds no task." if file.agent else "The call names no task and no agent."
+        raise InvalidArgument(cause, "Pass task (id or text).")
+    return held[0], None
+
+
 def batch(name: str, entries: Sequence[Entry], most: int = MAX_BATCH) -> Sequence[Entry]:
     if isinstance(entries, str) or not entries:
         raise InvalidArgument(f"{name} must be a list with at least one entry.", 'Pass it as ["one", "two"].')

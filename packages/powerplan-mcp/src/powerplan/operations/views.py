@@ -26,7 +26,7 @@ def miniplan(plan: Plan, target: Section, before: int, after: int) -> str:
     return "".join(parts)
 
 
-def holders(plan: Plan, claims: Mapping[str, Claim]) -> str:
+def holders(plan: Plan, claims: Mapping[str, Claim], shown: Section) -> str:
     """What follows a view, since claims are not in the file."""
     tasks = ((plan.by_id.get(id), claim) for id, claim in claims.items())
     lines = [
@@ -34,6 +34,9 @@ def holders(plan: Plan, claims: Mapping[str, Claim]) -> str:
         for task, claim in tasks
         if task
     ]
+    if any(task.markers.agent and task.is_open and task.id not in claims for task in plan.tasks_in(shown)):
+        nobody = "No other task" if lines else "No task"
+        lines.append(f"{nobody} is claimed. [agent:] only says who last changed a task.")
     return "\n".join(["", *lines, ""]) if lines else ""
 
 

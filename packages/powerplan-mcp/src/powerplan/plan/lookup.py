@@ -36,6 +36,12 @@ def find_sections(plan: Plan, version: str) -> list[Section]:
         found = plan.backlogs[:1]
     if not found and wanted:
         found = _by_start_of_title(plan, wanted)
+    if not found and wanted == "current":
+        if plan.current is None:
+            raise NotFound("There is no current iteration.", NO_ITERATION)
+        found = [plan.current]
+    if not found and wanted == "backlog":
+        raise NotFound("The plan has no backlog.", "add_to_backlog and defer_task start one.")
     if not found:
         known = [section.id for section in plan.iterations]
         within = [name for name in known if folded(name).startswith((f"{wanted}.", f"v{wanted}."))]

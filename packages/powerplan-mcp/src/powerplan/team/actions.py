@@ -29,7 +29,7 @@ def finish(
         if not force:
             record.require_free(task, file.agent)
             require_needs(edit, task, tasks)
-            if task in claims and not checklist:
+            if not checklist and (task in claims or not task.done):
                 _require_checklist(
                     task, [each for each in items if each not in tasks and not each.item.optional]
                 )

@@ -40,7 +40,7 @@ _CLAUSES = {
     "closed": "is open in {task}, which is marked complete; claim it by name",
     "criteria": "is a criterion (heading at line {line}), not work",
     "overview": "is an overview row, not work",
-    "placeholder": "is the placeholder of a new plan: add the tasks, then complete it",
+    "placeholder": "is the placeholder of a new plan: add_task replaces it",
     "bad marker": "{detail}",
     "rival": "excluded by {task} ({cause})",
     "parent": "is part of {task} ({cause})",
