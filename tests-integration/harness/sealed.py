@@ -11,7 +11,11 @@ from harness.programs import ROOT
 os.environ.setdefault("UV_CACHE_DIR", str(ROOT / ".tools" / "uv-cache"))
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize="TEST_SEED" not in os.environ,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 

@@ -6,11 +6,14 @@ model knows which tick a checkout has without asking powerplan.
 
 import random
 import re
+import sys
 from collections import Counter
 from dataclasses import dataclass, field
 
-from harness.team_seats import TOKEN, Seat, Team
+import powerplan
+from harness.team_seats import BROKEN, TOKEN, Seat, Team
 from planwork_core.errors import PlanworkError
+from powerplan import CheckFailed
 
 _WAYS_ON = re.compile(r"claimed by|reopen_task|this copy is behind|^needs ")
 _ITERATIONS = ("v0.1.0", "v0.2.0")
@@ -20,17 +23,21 @@ _NEEDS = {4: 0, 7: 3}
 _WEIGHTS = {
     "claim": 28,
     "finish": 24,
-    "fail": 4,
+    "fail": 8,
     "release": 4,
     "reopen": 8,
     "untick": 4,
     "kill": 6,
-    "lapse": 1,
+    "lapse": 6,
+    "undo": 8,
+    "tick_again": 8,
+    "land": 14,
+    "move_plan": 4,
     "add": 6,
     "move": 4,
     "reword": 2,
     "remove": 2,
-    "audit": 16,
+    "audit": 10,
     "commit": 6,
     "switch": 6,
     "stash": 6,
@@ -64,6 +71,8 @@ class Task:
     state: str = "open"
     """Or `claimed`, `finished`, `failed` or `removed`."""
     holder: Seat | None = field(default=None, repr=False)
+    open_in: Seat | None = field(default=None, repr=False)
+    """Where a tool has reopened it, if nothing has happened since."""
     attempts: int = 0
     """How often it has been finished or has failed."""
     is_tick_known: bool = False
@@ -86,6 +95,7 @@ class Model:
         lists = ["".join(f"- [ ] {self._new_task()}\n" for _ in range(5)) for _ in _ITERATIONS]
         self.team = Team(root, self.rng, _START.format(*lists), shared)
         self.lead = self.team.lead
+        self.essential_moves = ("finish", "fail", "lapse", "undo", "killed", "move", "land", "move_plan")
         self.witnesses = set()
         """The seats that may know what their clone has not told the others."""
 
@@ -137,14 +147,89 @@ class Model:
             seat.call("complete_task", task.token, force=True, signed=way != "unsigned")
         self._become(task, "finished", seat)
         task.is_tick_known = task.attempts == 1 and way == "tool"
-        if self.rng.random() < 0.6:
-            self.commit(seat)
+        self._commit_or_lose(seat)
 
     def fail(self, _):
         task = self._held()
-        task.holder.call("release_task", task.token, failed=True, note="It broke")
+        seat = task.holder
+        seat.call("release_task", task.token, failed=True, note="It broke")
         self._become(task, "failed")
         task.is_tick_known = task.attempts == 1
+        self._commit_or_lose(seat)
+
+    def _commit_or_lose(self, seat):
+        """Once the mark is in no file, only the record can know of it."""
+        way = self.rng.random()
+        if way < 0.5:
+            self.commit(seat)
+        elif way < 0.8:
+            self.discard(seat)
+            self.audit(self.rng.choice(self.team.seats))
+
+    def undo(self, _):
+        """Of a finish or a failure that has just been made."""
+        task = self._held()
+        seat = task.holder
+        require(seat.boxes()[task.token].state == "open")
+        if self.rng.random() < 0.6:
+            seat.call("complete_task", task.token, force=True)
+        else:
+            seat.call("release_task", task.token, failed=True)
+        seat.call("undo")
+        task.attempts, task.is_tick_known = task.attempts + 1, False
+        self._reopened(task)
+        task.open_in = seat
+        self.audit(self.rng.choice(self.team.seats))
+
+    def tick_again(self, _):
+        """By hand, with no claim, where it was reopened. The next call comes from another checkout."""
+        task = self.rng.choice(require([each for each in self.tasks.values() if each.open_in]))
+        seat = task.open_in
+        require(seat in self.team.seats and not task.may_be_held)
+        require(
+            all(
+                (box := boxes.get(task.token)) and box.state == "open"
+                for boxes in (seat.boxes(), seat.boxes("HEAD"))
+            )
+        )
+        other = self.rng.choice(
+            require([each for each in self.team.seats if each.clone == seat.clone and each is not seat])
+        )
+        require(not other.has_missed_a_move)
+        self._spread_news(seat)
+        seat.call("next_task")
+        seat.mark_by_hand(task.token, "x")
+        self._become(task, "finished", seat)
+        if self.rng.random() < 0.5:
+            self.commit(seat)
+        other.call("next_task")
+        self.witnesses.add(other)
+        self.audit(other)
+
+    def land(self, _):
+        """If the check fails, nothing has happened."""
+        task = self._held()
+        seat, lead = task.holder, self.lead
+        require(seat.clone == "lead" and seat is not lead and task.need is None)
+        self.commit(lead)
+        self.catch_up(seat)
+        box = seat.boxes().get(task.token)
+        require(box and box.state == "open" and not seat.git("rev-list", "HEAD..main"))
+        work = seat.folder / f"{task.token}.{task.attempts + 1}"
+        work.write_text(BROKEN if self.rng.random() < 0.3 else work.name)
+        before = lead.boxes()
+        try:
+            seat.call("land_task", task.token, message="Work")
+        except CheckFailed:
+            assert lead.boxes() == before
+            work.unlink()
+            self.commit(seat)
+        else:
+            self._become(task, "finished", seat)
+            task.is_tick_known = False
+            assert self._has_tick(lead, task)
+            self.team.push()
+        self.audit(self.rng.choice(self.team.seats))
 
     def release(self, _):
         task = self._held()
@@ -157,6 +242,7 @@ class Model:
         task.is_tick_known &= seat.boxes()[task.token].state == "open"
         seat.call("reopen_task", task.token, force=task.may_be_open, signed=self.rng.random() < 0.7)
         self._reopened(task)
+        task.open_in = seat
 
     def untick(self, seat):
         task = self._pick(seat, "finished")
@@ -200,10 +286,16 @@ class Model:
             self._become(task, "finished", seat)
             task.is_tick_known = False
 
-    def lapse(self, _):
+    def lapse(self, seat):
+        """Of every claim, but for those of one agent, who goes on calling."""
+        require(any(task.holder for task in self.tasks.values()))
         self._spread_news()
-        self.team.now += 2 * 3600
-        self._end_claims(self.team.seats)
+        for _ in range(5):
+            seat.call("show_plan")
+            seat.call("share", send=True)
+            self.team.now += 20 * 60
+        self._end_claims([each for each in self.team.seats if each is not seat])
+        self.audit(self.rng.choice(self.team.seats))
 
     def add(self, seat):
         seat.call("add_task", self.rng.choice(_ITERATIONS), self._new_task(seat is self.lead))
@@ -320,12 +412,41 @@ class Model:
             self.discard(lead)
             raise DoesNotApply
         self.commit(lead, "Revert")
+        if task.attempts == 1 and self.rng.random() < 0.4:
+            self._revert_the_revert()
+            return
         for token, box in lead.boxes().items():
             each = self.tasks[token]
             is_failure = each.state == before[token].state == "failed"
             if box.state == "open" and (each in ticked or is_failure):
                 self._taken_back(each)
         self.witnesses.add(lead)
+
+    def _revert_the_revert(self):
+        """With or without a call in between."""
+        lead = self.lead
+        if self.rng.random() < 0.5:
+            lead.call("next_task")
+        self.team.now += 2
+        lead.git("revert", "--no-edit", "HEAD")
+        self.team.push()
+        self.witnesses.add(lead)
+        self.audit(self.rng.choice(self.team.seats))
+
+    def move_plan(self, _):
+        """All but one of the others merge the move soon."""
+        lead, paths = self.lead, self.team.paths
+        require(len(paths) < 3)
+        self.commit(lead)
+        lead.git("mv", lead.plan, f"moved-{len(paths)}.md")
+        paths.append(f"moved-{len(paths)}.md")
+        lead.commit("Move the plan")
+        self.team.push()
+        for seat in self.team.seats:
+            powerplan.install_driver(seat.folder / paths[-1], [sys.executable, "-m"])
+        self.audit(lead)
+        for seat in self.rng.sample(self.team.seats[1:], 2):
+            self.catch_up(seat)
 
     def move_worktree(self, seat):
         require(seat.clone == "lead" and seat is not self.lead)
@@ -364,7 +485,7 @@ class Model:
             elif box.state != "finished":
                 assert task in ready, f"{token} is open in {seat.agent}'s file, and no reply names it"
             is_free = need is None or (need.attempts == 1 and self._has_tick(seat, need))
-            if task.state == "open" and is_free and not task.may_be_held:
+            if task.state == "open" and is_free and not (task.may_be_held or seat.has_missed_a_move):
                 assert task in ready, f"{task} is not offered to {seat.agent}: {reasons.get(token, box)}"
             self.counts["judged"] += 1
             self.counts["judged in doubt"] += task.may_be_held if task.state == "open" else task.may_be_open
@@ -387,7 +508,7 @@ class Model:
         self.witnesses.clear()
 
     def _become(self, task, state, seat=None):
-        task.state, task.may_be_open = state, False
+        task.state, task.may_be_open, task.open_in = state, False, None
         task.holder = seat if state == "claimed" else None
         if state in _SETTLED:
             task.attempts, task.may_be_held = task.attempts + 1, False

@@ -8,11 +8,13 @@ import sys
 import time
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import powerplan
 
 TOKEN = re.compile(r"\bn\d{3}\b")
 """Each task's text has one, by which a test knows it in any copy without asking powerplan."""
+BROKEN = "this-fails-the-check"
 _BOX = re.compile(r"(?m)^- \[(.)\] (.*)$")
 _SIGNATURE = re.compile(r"\[agent: (\w+)\]")
 _CLOCK_DIFFERENCES = {"bo": -170, "cy": 200}
@@ -36,7 +38,12 @@ class Seat:
 
     @property
     def plan(self):
-        return self.folder / self.team.plan
+        """Where this checkout has it."""
+        return next(filter(Path.exists, (self.folder / each for each in reversed(self.team.paths))))
+
+    @property
+    def has_missed_a_move(self):
+        return self.plan != self.folder / self.team.paths[-1]
 
     def call(self, operation, *arguments, signed=True, **keywords):
         """Half of the calls remember nothing, as on the command line."""
@@ -44,7 +51,12 @@ class Seat:
         self.team.log.append(f"  {self.agent}: {operation} {arguments} {keywords} {signed=} {is_fresh=}")
         session = powerplan.Session(self.now) if is_fresh else self.session
         plan = powerplan.PlanFile(self.plan, self.agent if signed else None, session)
-        return getattr(powerplan, operation)(plan, *arguments, **keywords)
+        with patch.dict(os.environ, self._identity()):
+            return getattr(powerplan, operation)(plan, *arguments, **keywords)
+
+    def _identity(self):
+        person = {"NAME": self.agent, "EMAIL": "test@example.invalid", "DATE": f"{int(self.now())} +0000"}
+        return {f"GIT_{role}_{key}": person[key] for role in ("AUTHOR", "COMMITTER") for key in person}
 
     def call_and_kill(self, operation, nth, **arguments):
         """Whether the kill came before the call's end."""
@@ -58,12 +70,10 @@ class Seat:
 
     def attempt(self, *arguments):
         self.team.log.append(f"  {self.agent}: git {' '.join(map(str, arguments))}")
-        person = {"NAME": self.agent, "EMAIL": "test@example.invalid", "DATE": f"{int(self.now())} +0000"}
-        identity = {f"GIT_{role}_{key}": person[key] for role in ("AUTHOR", "COMMITTER") for key in person}
         return subprocess.run(
             ["git", "-c", "maintenance.auto=false", *arguments],
             cwd=self.folder,
-            env=os.environ | identity | {"GIT_EDITOR": "true"},
+            env=os.environ | self._identity() | {"GIT_EDITOR": "true"},
             capture_output=True,
             text=True,
         )
@@ -79,7 +89,8 @@ class Seat:
 
     def boxes(self, revision=None):
         """By token, as the file or a commit shows them."""
-        text = self.git("show", f"{revision}:{self.team.plan}") if revision else self.plan.read_text("utf-8")
+        inside = self.plan.relative_to(self.folder).as_posix()
+        text = self.git("show", f"{revision}:{inside}") if revision else self.plan.read_text("utf-8")
         return {
             TOKEN.search(rest)[0]: Box(
                 "finished" if mark == "x" else "failed" if "failed]" in rest else "open",
@@ -102,16 +113,18 @@ class Team:
 
     def __init__(self, root, rng, text, shared):
         self.root, self.rng, self.shared = root, rng, shared
-        self.plan = rng.choice(("PLAN.md", "my specs/001/tasks.md"))
+        self.paths = [rng.choice(("PLAN.md", "my specs/001/tasks.md"))]
+        """Each that the plan has had."""
         self.autocrlf = rng.choice(("false", "true"))
         self.now = time.time() + 24 * 3600  # No file's time then looks like work under a claim.
         self.log = []
         self.remote = root / "remote.git"
         self.lead = lead = Seat(self, "lead", root / "lead", "lead")
-        lead.plan.parent.mkdir(parents=True)
-        lead.plan.write_bytes(text.encode())
+        (lead.folder / self.paths[0]).parent.mkdir(parents=True)
+        (lead.folder / self.paths[0]).write_bytes(text.encode())
         lead.git("init", "-q", "-b", "main")
         lead.git("config", "core.autocrlf", self.autocrlf)
+        lead.git("config", "powerplan.check", f"git grep -q --untracked {BROKEN} && exit 1 || exit 0")
         lead.commit()
         powerplan.install_driver(lead.plan, [sys.executable, "-m"])
         if shared:

@@ -20,7 +20,7 @@ from powerplan.plan.issues import find_issues
 
 seeded = settings(
     max_examples=int(os.environ.get("POWERPLAN_EXAMPLES", "100")),
-    derandomize=True,
+    derandomize="TEST_SEED" not in os.environ,
     deadline=None,
     database=None,
 )

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
 
     from powerplan.operations.import_tasks import Imported
-    from powerplan.operations.report import DeedRow, Figures, Report
+    from powerplan.operations.report import DeedRow, Figures, Report, TaskSpending
 
 _MOST_PLACES = 3
 _MOST_ROWS = 10
@@ -109,11 +109,15 @@ def _report_lines(result: Report) -> Iterator[str]:
     agents = result["agents"]
     if result["shared_as_of"]:
         yield f"The team's record as it was at {result['shared_as_of']}."
-    if not agents:
+    if not (agents or result["spending"]):
         yield f"The record has nothing since {result['since']}."
         return
     yield f"Since {result['since']}: {sum(len(each['finished']) for each in agents)} finished."
     yield from _figure_lines(result)
+    if result["spending"]:
+        yield f"  Runs have spent {_spent(result)}."
+        dearest = sorted(result["spending"], key=lambda row: (-(row["cost_usd"] or 0), -row["tokens"]))
+        yield from (f"    {row['id']}: {_spent(row)}" for row in dearest[:_MOST_ROWS])
     for each in agents:
         deeds: dict[str, list[DeedRow]] = {kind: rows for kind in _DEEDS if (rows := each[kind])}  # type: ignore[literal-required]
         counts = ", ".join(f"{len(rows)} {kind}" for kind, rows in deeds.items())
@@ -124,6 +128,10 @@ def _report_lines(result: Report) -> Iterator[str]:
             if len(rows) > _MOST_ROWS:
                 yield f"  {kind:8}  {len(rows) - _MOST_ROWS} earlier ones, which --json lists"
             yield from (f"  {kind:8}  {_deed(row)}" for row in rows[-_MOST_ROWS:])
+
+
+def _spent(row: Report | TaskSpending) -> str:
+    return f"{row['tokens']:,} tokens" + ("" if row["cost_usd"] is None else f" and ${row['cost_usd']:.2f}")
 
 
 def _figure_lines(figures: Figures) -> Iterator[str]:

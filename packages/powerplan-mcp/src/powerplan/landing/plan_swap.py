@@ -10,10 +10,10 @@ from typing import Any
 from planwork_core.git.refs import head_of
 from powerplan.errors import UnusableState
 from powerplan.storage.carrying import rewrite_as_git
+from powerplan.storage.checked_json import checked_bytes, checked_fields
 from powerplan.storage.editing import replacing, swap
 from powerplan.storage.outside.last_version import LastVersion, save_last_version
 from powerplan.storage.plan_file import PlanFile
-from powerplan.storage.record.checked_json import checked_bytes, checked_fields
 from powerplan.storage.state_folder import short_hash
 
 

@@ -15,7 +15,7 @@ from powerplan.storage.moves import former_paths
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.joining import HOW_TO_RESUME, sharing_comment
 from powerplan.storage.record.ledger import Ledger
-from powerplan.storage.record.local import LocalStore, Sharing, Summary
+from powerplan.storage.record.local import LedgerSummary, LocalStore, Sharing
 from powerplan.storage.record.remote import RemoteStore
 from powerplan.storage.record.view import RecordView
 from powerplan.storage.state_folder import short_hash
@@ -110,7 +110,9 @@ def _join(file: PlanFile, store: LocalStore, wanted: Sharing, *, is_announced: b
                 if not tip or (ledger.entries, ledger.keys, sharing) != (theirs.entries, theirs.keys, found):
                     tip = remote.upload(sharing, ledger, stored.recent if last else ())
                 if tip:
-                    store.save(Summary(ledger, stored.end, sharing._replace(tip=tip, time=file.clock())))
+                    store.save(
+                        LedgerSummary(ledger, stored.end, sharing._replace(tip=tip, time=file.clock()))
+                    )
                     store.choose(sharing)
                     break
     return sharing
@@ -140,6 +142,6 @@ def _leave(file: PlanFile, store: LocalStore) -> str:
             unsent = f"; what was not sent yet stays here ({error.message})"
     with remote.turn(), file.lock(store.folder):
         stored = store.read()
-        store.save(Summary(stored.ledger, stored.end))
+        store.save(LedgerSummary(stored.ledger, stored.end))
         store.choose(None)
     return f"the team record is in this clone only{unsent}"

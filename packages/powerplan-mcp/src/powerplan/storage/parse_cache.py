@@ -42,5 +42,5 @@ def parse_or_none(data: bytes | None, like: Plan) -> Plan | None:
     """None for a version that is missing, or says nothing reliable."""
     with suppress(PlanworkError):
         plan = parse(data, like) if data is not None else None
-        return plan if plan and not any(plan.conflict_lines()) else None
+        return plan if plan and (plan is like or not any(plan.conflict_lines())) else None
     return None

@@ -17,7 +17,7 @@ from planwork_core.discovery import Checkout, find_checkout, other_worktrees
 from planwork_core.files import locked, replace_file, when_free
 from planwork_core.git import Git
 from powerplan.errors import UnusableState
-from powerplan.storage.record.checked_json import checked_bytes, checked_fields
+from powerplan.storage.checked_json import checked_bytes, checked_fields
 
 FORMAT = 3
 WORKSPACE_PREFIX = "powerplan-workspace-"

@@ -11,7 +11,7 @@ from powerplan.plan.model import Plan, Task
 from powerplan.plan.notes import signed_line
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
-from powerplan.storage.record.events import FailedAttempt, Place, Reply, Spending, Submission
+from powerplan.storage.record.events import FailedAttempt, Reply, Spending, Submission, Whereabouts
 from powerplan.storage.record.notes import unwritten_notes
 from powerplan.storage.record.view import DEFAULT_MINUTES, RecordView
 from powerplan.team import questions
@@ -196,7 +196,7 @@ def record_landing(
         for task, agent in tasks.items():
             entry = record.entry(task)
             if entry.kind != "finished":
-                place: Place = {**record.place, "branch": branch}
+                place: Whereabouts = {**record.place, "branch": branch}
                 record.settle("finished", task, agent, heads=[parent], time=since, place=place)
             if keep_steps and agent and entry.claim and (step := next_step(edit.plan, task, {task.position})):
                 record.claim(step, agent, entry.claim.seconds, reserved=True)

@@ -14,7 +14,7 @@ from powerplan.markdown.task_line import DONE_MARKS, ITEM
 from powerplan.plan.model import Task
 from powerplan.storage.outside.watch import only_unticks
 from powerplan.storage.record import ticks
-from powerplan.storage.record.events import Claim, Finish, Place, Settlement
+from powerplan.storage.record.events import Claim, Finish, Settlement, Whereabouts
 from powerplan.storage.record.ticks import is_settled
 from powerplan.storage.record.view import RecordView
 from powerplan.team.repository import Repository
@@ -64,7 +64,7 @@ class History:
                 record.settle("reopened", task, None, shown=task, heads=tips, was_here=True)
 
     def finish_what_was_done_again(
-        self, tasks: list[Task], tip: str | None, place: Place | None = None
+        self, tasks: list[Task], tip: str | None, place: Whereabouts | None = None
     ) -> None:
         """`tasks` show a tick that the record has overruled, unless a commit up to `tip` made a new one."""
         record = self._record

@@ -17,7 +17,7 @@ _ASKED = re.compile(rb"- asked \(")
 _NEXT_TASK_OR_HEADING = re.compile(rb"(?m)^[ \t>]*(?:#|(?:[-*+]|[0-9]+[.)])\s+\[.\])")
 
 
-class OpenQuestion(NamedTuple):
+class Unanswered(NamedTuple):
     task: Task
     text: str
     agent: str | None
@@ -54,11 +54,11 @@ def note_answers(survey: Survey) -> None:
                 answer(record, task, entry.question, typed.agent, typed.text)
 
 
-def open_questions(survey: Survey) -> dict[int, OpenQuestion]:
+def open_questions(survey: Survey) -> dict[int, Unanswered]:
     """By the task's position."""
     record = survey.record
     found = {
-        task.position: OpenQuestion(task, asked.text, asked.agent)
+        task.position: Unanswered(task, asked.text, asked.agent)
         for task, asked in survey.plan.derived(unanswered_in_file)
         if not _was_answered(record.entry(task), asked.text)
     }
@@ -70,7 +70,7 @@ def open_questions(survey: Survey) -> dict[int, OpenQuestion]:
             and not task.item.dropped
             and (not task.done or task.position in survey.reopened)
         ):
-            found[task.position] = OpenQuestion(task, entry.question.note, entry.question.agent)
+            found[task.position] = Unanswered(task, entry.question.note, entry.question.agent)
     return found
 
 

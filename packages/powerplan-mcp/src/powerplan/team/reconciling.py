@@ -12,14 +12,22 @@ from powerplan.storage.outside.last_version import load_last_version
 from powerplan.storage.outside.watch import note_ticks_by_hand
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record import ticks
-from powerplan.storage.record.events import Arrival, Event, Finish, Place, Reopening, Settlement, place_of
+from powerplan.storage.record.events import (
+    Event,
+    Finish,
+    Reopening,
+    Settlement,
+    TrunkArrival,
+    Whereabouts,
+    place_of,
+)
 from powerplan.storage.record.ticks import is_settled
 from powerplan.storage.record.view import RecordView
 from powerplan.storage.state_folder import StateFolder
 from powerplan.team.history import History
 from powerplan.team.questions import note_answers
 from powerplan.team.repository import Repository
-from powerplan.team.survey import Survey, all_ids, open_ids
+from powerplan.team.survey import Survey, all_ids, open_ids, settled_ids
 
 
 def surveyed(file: PlanFile, record: RecordView) -> Survey:
@@ -66,16 +74,17 @@ def _learn_names(survey: Survey, repository: Repository) -> None:
         follow_since_parting(commit, plan)
     if strangers:
         record.last_version = record.last_version._replace(traced=max(event.time for event in new))
-    settled = (each for pairs in repository.settled_in_copies().values() for each in pairs)
-    for copy in {copy.path: copy for copy, task in settled if _is_strange(task, plan)}.values():
-        if copy.plan:
+    for copy in survey.distinct_copies:
+        if copy.plan and _has_strange_ticks(copy.plan, plan):
             follow_since_parting(refs.head_of(copy.checkout).commit, copy.plan, plan)
 
 
-def _is_strange(theirs: Task, plan: Plan) -> bool:
-    if theirs.id in plan.derived(open_ids):
-        return name_of(plan.by_id[theirs.id]) != name_of(theirs)
-    return theirs.id not in plan.derived(all_ids)
+def _has_strange_ticks(other: Plan, own: Plan) -> bool:
+    """On tasks that this copy lacks, or has in other words."""
+    settled = other.derived(settled_ids)
+    open_here = settled & own.derived(open_ids)
+    is_reworded = any(name_of(own.by_id[id]) != name_of(other.by_id[id]) for id in open_here)
+    return is_reworded or not settled <= own.derived(all_ids)
 
 
 def _note_landings_of_version_0_2(survey: Survey, repository: Repository) -> None:
@@ -101,7 +110,7 @@ def _note_committed_ticks(survey: Survey, repository: Repository) -> None:
         twin = committed.by_id.get(theirs.id) if committed else None
         if twin and is_settled(twin) and name_of(twin) == name_of(theirs):
             checkout, where = copy.checkout.name, copy.checkout.root.name
-            place = Place(clone=record.folder.clone, checkout=checkout, where=where, branch=head.branch)
+            place = Whereabouts(clone=record.folder.clone, checkout=checkout, where=where, branch=head.branch)
             record.settle(ticks.kind_shown(twin), task, twin.markers.agent, shown=twin, heads=[], place=place)
             record.last_version = record.last_version._replace(scanned=(), is_scan_current=False)
 
@@ -171,4 +180,4 @@ def _note_arrivals(survey: Survey, repository: Repository) -> None:
         for key, task in found.items():
             finish = awaited[key]
             if task and task.done and not ticks.is_old(task, finish):
-                record.add(Arrival(**record.about_key(key, task.id, finish.agent), of=finish.key))
+                record.add(TrunkArrival(**record.about_key(key, task.id, finish.agent), of=finish.key))

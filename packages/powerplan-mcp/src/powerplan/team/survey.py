@@ -46,6 +46,13 @@ class Survey:
             ]
 
     @cached_property
+    def distinct_copies(self) -> list[Copy]:
+        """One for each version that differs from this copy."""
+        return list(
+            {id(each.plan): each for each in reversed(self.copies) if each.plan is not self.plan}.values()
+        )
+
+    @cached_property
     def reopened(self) -> frozenset[int]:
         """The positions of the tasks whose tick or failure here no longer counts."""
         return frozenset(task.position for task in self.old_ticks())
@@ -87,14 +94,14 @@ class Survey:
         """The open tasks that another checkout has ticked by hand, of which the record knows no outcome."""
         record = self.record
         found: dict[Task, tuple[Copy, Task]] = {}
-        if self.repository and self.copies:
-            settled = self.repository.settled_in_copies()
-            renamed = {id_in(name) for pair in record.ledger.keys.items() for name in pair}
-            for id in settled.keys() & (self.plan.derived(open_ids) | renamed):
-                for copy, theirs in settled[id]:
-                    task = record.find(name_of(theirs))
-                    if task and task.is_open and not record.entry(task).outcome:
-                        found.setdefault(task, (copy, theirs))
+        renamed = {id_in(name) for pair in record.ledger.keys.items() for name in pair} if self.copies else ()
+        for copy in self.distinct_copies:
+            settled = copy.plan.derived(settled_ids) if copy.plan else set()
+            for id in (settled & self.plan.derived(open_ids)) | settled.intersection(renamed):
+                theirs = copy.plan and copy.plan.by_id.get(id)
+                task = record.find(name_of(theirs)) if theirs else None
+                if theirs and task and task.is_open and not record.entry(task).outcome:
+                    found.setdefault(task, (copy, theirs))
         return found
 
     def signer_elsewhere(self, task: Task) -> str | None:
@@ -112,8 +119,7 @@ class Survey:
 
     def twins(self, task: Task) -> Iterator[tuple[Plan, Task]]:
         """The task in each other copy that differs from this one."""
-        distinct = {id(each.plan): each.plan for each in self.copies if each.plan is not self.plan}
-        for plan in distinct.values():
+        for _, _, plan in self.distinct_copies:
             if plan and (twin := self.record.find(self.record.task_key(task), plan)):
                 yield plan, twin
 
@@ -191,3 +197,8 @@ def open_ids(plan: Plan) -> set[str]:
     sections = (each for each in plan.sections if each.done < each.total)
     pairs = (zip(plan.ids[each.first : each.stop], each.chapter.items, strict=True) for each in sections)
     return {id for section in pairs for id, item in section if item.mark and item.mark not in DONE_MARKS}
+
+
+def settled_ids(plan: Plan) -> set[str]:
+    items = zip(plan.ids, plan.entries.items, strict=True)
+    return {id for id, item in items if item.mark in DONE_MARKS or item.markers.status == "failed"}

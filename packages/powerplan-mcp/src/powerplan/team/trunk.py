@@ -39,7 +39,8 @@ def trunks(repository: Repository, record: RecordView, copies: list[Copy], name:
     """The local one unless this is it, and the remote's if the record is shared."""
     versions = []
     if record.head.branch != name and (tip := branch_tip(repository, name)):
-        versions.append((tip, _checked_out(repository, copies, name)))
+        checked_out = (each.plan for each in copies if refs.head_of(each.checkout).branch == name)
+        versions.append((tip, next(checked_out, None)))
     if record.sharing and (tip := refs.tip(repository.checkout, seen_ref(record.folder.key, "trunk"))):
         versions.append((tip, None))
     own = record.plan
@@ -61,20 +62,6 @@ def compared(repository: Repository, record: RecordView, trunk: Trunk) -> Compar
         for task in History(repository, record).once_on(trunk.tip, own):
             comparison.verdicts[task] = Verdict("removed")
     return comparison
-
-
-def _checked_out(repository: Repository, copies: list[Copy], name: str) -> Plan | None:
-    """The main checkout is the usual place, so the others are searched only now and then."""
-
-    def has_it(copy: Copy) -> bool:
-        return refs.head_of(copy.checkout).branch == name
-
-    for copy in copies:
-        if not copy.checkout.name and has_it(copy):
-            return copy.plan
-    key = ("checked out", name, len(copies), branch_tip(repository, name))
-    path = repository.remembered(key, lambda: next((each.path for each in copies if has_it(each)), None))
-    return next((each.plan for each in copies if each.path == path and has_it(each)), None)
 
 
 class Comparison:

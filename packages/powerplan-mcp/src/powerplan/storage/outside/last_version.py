@@ -7,7 +7,7 @@ from zlib import crc32
 
 from planwork_core.git.refs import Head
 from powerplan.plan.model import Plan
-from powerplan.storage.record.checked_json import checked_bytes, checked_fields
+from powerplan.storage.checked_json import checked_bytes, checked_fields
 from powerplan.storage.state_folder import StateFolder, short_hash
 
 _LONGEST_HEADER = 4096

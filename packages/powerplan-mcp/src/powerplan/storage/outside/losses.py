@@ -16,7 +16,7 @@ from powerplan.identity.similarity import is_alike
 from powerplan.markdown.markers import without_markers
 from powerplan.plan.model import Plan
 from powerplan.storage import journal
-from powerplan.storage.record.checked_json import checked_bytes, checked_fields
+from powerplan.storage.checked_json import checked_bytes, checked_fields
 from powerplan.storage.state_folder import StateFolder
 
 MOST_LOSSES = 10

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from powerplan.storage.record.event_json import changed
 from powerplan.storage.record.events import (
-    Arrival,
     Claim,
     Erasure,
     Event,
@@ -25,6 +24,7 @@ from powerplan.storage.record.events import (
     Reply,
     Settlement,
     Submission,
+    TrunkArrival,
 )
 
 _MOST_NOTES = 10
@@ -80,7 +80,7 @@ def entry_after(entry: Entry, event: Event) -> Entry:
     match event:
         case Claim() | Renewal() | Lapse() | Release() | Submission():
             return _after_change_of_hold(entry, event)
-        case Settlement() | Arrival() | Erasure():
+        case Settlement() | TrunkArrival() | Erasure():
             return _after_change_of_outcome(entry, event)
         case FailedAttempt() if event.attempts is not None:
             return _with_note(entry._replace(attempts=event.attempts), event)
@@ -126,7 +126,7 @@ def _after_change_of_outcome(entry: Entry, event: Event) -> Entry:
             )
         case Reopening() if _is_about(event, outcome):
             return entry._replace(outcome=event, is_on_trunk=False, candidate=None)
-        case Arrival() if outcome and _is_about(event, outcome):
+        case TrunkArrival() if outcome and _is_about(event, outcome):
             return entry._replace(is_on_trunk=True)
         case Erasure() if outcome and _is_about(event, outcome):
             return entry._replace(outcome=changed(outcome, was_erased=True))

@@ -28,14 +28,14 @@ class _Fields:
         return f"{type(self).__name__}({vars(self)})"
 
 
-class Place(TypedDict):
+class Whereabouts(TypedDict):
     clone: str
     checkout: str
     where: str
     branch: str | None
 
 
-class Basics(Place):
+class Basics(Whereabouts):
     key: str
     name: str
     task: str
@@ -158,7 +158,7 @@ class Reopening(Settlement):
     """Left by a landing of version 0.2. The task is finished if this commit is on the trunk."""
 
 
-class Arrival(Event):
+class TrunkArrival(Event):
     """A finish's tick has reached the trunk."""
 
     kind = "landed"
@@ -192,5 +192,5 @@ class Renaming(Event):
     alias: str
 
 
-def place_of(event: Event) -> Place:
-    return Place(clone=event.clone, checkout=event.checkout, where=event.where, branch=event.branch)
+def place_of(event: Event) -> Whereabouts:
+    return Whereabouts(clone=event.clone, checkout=event.checkout, where=event.where, branch=event.branch)

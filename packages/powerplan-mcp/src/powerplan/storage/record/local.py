@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from powerplan.storage.record.checked_json import checked_bytes, checked_fields
+from powerplan.storage.checked_json import checked_bytes, checked_fields
 from powerplan.storage.record.event_json import as_lines, compact, parse_events
 from powerplan.storage.record.events import Event
 from powerplan.storage.record.ledger import Ledger
@@ -37,7 +37,7 @@ class Sharing(NamedTuple):
     """It was restored, and may lack the claims of clones that have not joined again."""
 
 
-class Summary(NamedTuple):
+class LedgerSummary(NamedTuple):
     ledger: Ledger
     offset: int = 0
     """It has the log's events up to here."""
@@ -47,7 +47,7 @@ class Summary(NamedTuple):
 
 class RecordCache(NamedTuple):
     ledger: Ledger
-    summary: Summary
+    summary: LedgerSummary
     recent: tuple[Event, ...] = ()
     """The events after the summary."""
     end: int = 0
@@ -98,9 +98,9 @@ class LocalStore:
             and known.end - known.summary.offset > _BYTES_BETWEEN_SUMMARIES
         ):
             known = self.read()
-            self.save(Summary(known.ledger.pruned(), known.end))
+            self.save(LedgerSummary(known.ledger.pruned(), known.end))
 
-    def save(self, summary: Summary) -> None:
+    def save(self, summary: LedgerSummary) -> None:
         sharing = summary.sharing and summary.sharing._asdict()
         fields = {"offset": summary.offset, "remote": sharing, **summary.ledger.as_json()}
         self.folder.write(SUMMARY, checked_bytes(fields), locked=False)
@@ -115,16 +115,16 @@ class LocalStore:
     def has_chosen_to_work_apart(self) -> bool:
         return self.folder.read(_CHOICE) == compact(None)
 
-    def _summary(self) -> Summary:
+    def _summary(self) -> LedgerSummary:
         """A damaged one is made again from the log, or by `share`."""
         if stored := checked_fields(self.folder.read(SUMMARY)):
             known = {
                 name: value for name, value in (stored["remote"] or {}).items() if name in Sharing._fields
             }
             sharing = Sharing(**{"sent": stored.get("sent"), **known}) if known else None
-            return Summary(Ledger.from_json(stored), stored["offset"], sharing)
+            return LedgerSummary(Ledger.from_json(stored), stored["offset"], sharing)
         with suppress(ValueError, TypeError, KeyError, RecursionError):
             chosen = json.loads(self.folder.read(_CHOICE))
             sharing = Sharing(str(chosen["name"]), str(chosen["ref"]), broken="is damaged in this clone")
-            return Summary(Ledger(), 0, sharing)
-        return Summary(Ledger())
+            return LedgerSummary(Ledger(), 0, sharing)
+        return LedgerSummary(Ledger())

@@ -21,9 +21,9 @@ from powerplan.plan.parse import parse
 from powerplan.storage import journal
 from powerplan.storage.outside.last_version import load_last_version, save_last_version
 from powerplan.storage.record.event_json import as_lines, changed, is_sound
-from powerplan.storage.record.events import Basics, Claim, Event, Place
+from powerplan.storage.record.events import Basics, Claim, Event, Whereabouts
 from powerplan.storage.record.ledger import Ledger
-from powerplan.storage.record.local import LOG, LocalStore, RecordCache, Summary
+from powerplan.storage.record.local import LOG, LedgerSummary, LocalStore, RecordCache
 from powerplan.storage.record.moving_in import move_in
 from powerplan.storage.record.ticks import is_settled, kind_shown
 from powerplan.storage.record.view import RecordView
@@ -46,7 +46,7 @@ class Migration:
         """By the path of each copy of the plan."""
         for path in (folder.plan, *(folder.copy_in(each) for each in folder.other_checkouts())):
             with suppress(PlanworkError, OSError):
-                place, nothing = StateFolder(Path(path)), RecordCache(Ledger(), Summary(Ledger()))
+                place, nothing = StateFolder(Path(path)), RecordCache(Ledger(), LedgerSummary(Ledger()))
                 self._views[path] = RecordView(load(path), place, nothing, now, load_last_version(place))
 
     def events(self, clone: str) -> list[Event]:
@@ -120,7 +120,7 @@ class Migration:
             places = [(view.head.branch, view.plan), *(() if is_settled(task) else self._unmerged_branches)]
             for branch, plan in places:
                 if (shown := plan.by_id.get(id)) and is_settled(shown) and name_of(shown) == name_of(task):
-                    place: Place = {**view.place, "branch": branch}
+                    place: Whereabouts = {**view.place, "branch": branch}
                     view.settle(
                         kind_shown(shown),
                         task,

@@ -25,7 +25,7 @@ from powerplan.errors import NotShared
 from powerplan.storage.record.event_json import as_lines, compact, parse_events
 from powerplan.storage.record.events import Claim, Event, Renewal
 from powerplan.storage.record.ledger import Ledger
-from powerplan.storage.record.local import LOG, LocalStore, Sharing, Summary
+from powerplan.storage.record.local import LOG, LedgerSummary, LocalStore, Sharing
 from powerplan.storage.state_folder import seen_ref
 
 FORMAT = 2
@@ -121,7 +121,7 @@ class RemoteStore:
                     ledger, sharing = self.read_at(tip, sharing)
                     offset = self._past_sent(sharing, offset)
                 sharing = sharing._replace(time=self._clock())
-            self._local.save(Summary(ledger, offset, sharing))
+            self._local.save(LedgerSummary(ledger, offset, sharing))
         if sharing.broken:
             raise NotShared(
                 f"The team record {sharing.ref} on {without_login(sharing.name)} {sharing.broken}, "
@@ -141,7 +141,7 @@ class RemoteStore:
         ledger = stored.ledger.after(events).pruned()
         tip = self.upload(sharing, ledger, (*stored.recent, *events))
         if tip:
-            self._local.save(Summary(ledger, stored.end, sharing._replace(tip=tip, time=self._clock())))
+            self._local.save(LedgerSummary(ledger, stored.end, sharing._replace(tip=tip, time=self._clock())))
         return tip is not None
 
     def upload(self, sharing: Sharing, ledger: Ledger, events: Sequence[Event]) -> str | None:

@@ -23,11 +23,11 @@ from powerplan.storage.record.events import (
     Failure,
     Finish,
     OutcomeKind,
-    Place,
     Release,
     Renaming,
     Renewal,
     Reopening,
+    Whereabouts,
 )
 from powerplan.storage.record.ledger import Ledger
 from powerplan.storage.record.local import RecordCache
@@ -85,9 +85,9 @@ class RecordView:
         return refs.head_of(self.folder.checkout)
 
     @property
-    def place(self) -> Place:
+    def place(self) -> Whereabouts:
         folder = self.folder
-        return Place(
+        return Whereabouts(
             clone=folder.clone, checkout=folder.checkout_name, where=folder.where, branch=self.head.branch
         )
 
@@ -215,7 +215,7 @@ class RecordView:
         *,
         note: str | None = None,
         heads: Sequence[str | None] | None = None,
-        place: Place | None = None,
+        place: Whereabouts | None = None,
         time: float | None = None,
         shown: Task | None = None,
         was_here: bool = False,
