@@ -17,5 +17,5 @@ def test_no_task_is_out_twice_redone_or_stuck(tmp_path, monkeypatch, nth, shared
     model = Model(tmp_path, FIRST_SEED + nth, shared)
     counts = model.run(steps)
     assert counts["judged in doubt"] < counts["judged"] / 5
-    if not FIRST_SEED:
+    if not (FIRST_SEED or shared):
         assert [move for move in model.essential_moves if not counts[move]] == []

@@ -123,6 +123,85 @@ def test_a_tick_that_is_made_anew_ends_a_reopening(team):
     assert lead.ready() == ["docs", "ship"]
 
 
+@pytest.mark.parametrize("committed", [True, False])
+@pytest.mark.parametrize("way", ["reopen_task", "undo", "by hand", "after a failure", "from afar too"])
+def test_a_tick_by_hand_after_a_reopening_counts_in_every_checkout(team, way, committed):
+    lead, ada, bo = team
+    powerplan.release_task(ada.plan, "api", failed=True) if "failure" in way else ada.finish("api", False)
+    if way == "from afar too":
+        powerplan.reopen_task(lead.plan, "api")
+    if way == "by hand":
+        ada.edit("[x] Api", "[ ] Api")
+    else:
+        powerplan.undo(ada.plan) if way == "undo" else powerplan.reopen_task(ada.plan, "api")
+    assert "api" in ada.ready()
+    ada.edit("[ ] Api", "[x] Api")
+    if committed:
+        ada.git("commit", "-qam", "Done after all")
+    assert bo.ready() == ["docs"]
+
+
+@pytest.mark.parametrize("trunk_is_checked_out", [True, False])
+@pytest.mark.parametrize("noticed", [True, False])
+def test_reverting_a_revert_finishes_the_task_again(team, noticed, trunk_is_checked_out):
+    lead, ada, bo = team
+    ada.finish("api")
+    lead.git("merge", "-q", "--no-ff", "--no-edit", "ada")
+    lead.git("revert", "--no-edit", "-m1", "HEAD")
+    if noticed:
+        assert "api" in bo.ready()
+    lead.git("revert", "--no-edit", "HEAD")
+    if not trunk_is_checked_out:
+        lead.git("switch", "-qc", "elsewhere", "bo")
+    assert bo.ready() == ["docs"]
+    assert ada.ready() == ["docs", "ship"]
+
+
+@pytest.mark.parametrize("way", ["committed", "staged", "plain mv", "twice", "in a worktree"])
+def test_a_moved_plan_keeps_its_record(team, way):
+    lead, ada, bo = team
+    mover = bo if way == "in a worktree" else lead
+    powerplan.claim_task(ada.plan, "api")
+    ada.finish("docs")
+    path = "PLAN.md"
+    for new in ("between.md", "roadmap.md") if way == "twice" else ("roadmap.md",):
+        (mover.folder / path).rename(mover.folder / new) if way == "plain mv" else mover.git("mv", path, new)
+        path = new
+        if way not in ("staged", "plain mv"):
+            mover.git("commit", "-qm", "Move")
+    moved = powerplan.PlanFile(mover.folder / path, "cy")
+    assert powerplan.claim_task(moved)["task"] is None
+    powerplan.release_task(ada.plan, "api")
+    assert powerplan.claim_task(moved)["task"]["id"] == "api"
+
+
+@pytest.mark.parametrize("way", ["copied", "another in its place"])
+def test_a_plan_that_only_looks_moved_has_its_own_record(team, way):
+    lead, ada, _ = team
+    powerplan.claim_task(ada.plan, "api")
+    text = PLAN
+    if way == "another in its place":
+        lead.git("rm", "-q", "PLAN.md")
+        text = "# Next\n\n## Work\n- [ ] Api [id: api]\n- [ ] Wholly different work\n"
+    (lead.folder / "other.md").write_text(text, "utf-8")
+    other = powerplan.PlanFile(lead.folder / "other.md")
+    assert "api" in ids(powerplan.next_task(other)["ready"])
+
+
+def test_reading_and_observing_write_nothing(team):
+    clock = Clock()
+    ada = Tree(team[1].folder, "ada", clock)
+    powerplan.claim_task(ada.plan, "api")
+    ada.edit("[ ] Api", "[x] Api")
+    clock.now += 600
+    state = Path(ada.plan.state().path)
+    before = {path: path.read_bytes() for path in state.iterdir()}
+    ada.plan.read()
+    assert ada.plan.observe().news == []
+    assert [event.kind for event in ada.plan.catch_up(ada.plan.state()).news] == ["finished"]
+    assert {path: path.read_bytes() for path in state.iterdir()} == before
+
+
 def test_a_committed_tick_by_hand_outlasts_a_switch(team):
     _, ada, bo = team
     ada.edit("[ ] Api", "[x] Api")

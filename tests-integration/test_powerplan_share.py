@@ -137,6 +137,36 @@ def test_a_damaged_ref_refuses_claims_until_share_restores_it(remote, damage):
     assert claim(clone(remote, "bo")) == "t1"
 
 
+@pytest.mark.parametrize("restorer", ["ada", "a new clone"])
+@pytest.mark.parametrize("damage", ["deleted", "rewound"])
+def test_a_restored_record_grants_nothing_until_every_clone_has_joined(remote, damage, restorer):
+    ada = clone(remote, "ada")
+    name, before = record_ref(remote)
+    claim(ada)
+    bo = clone(remote, "bo")
+    assert claim(bo) == "t1"
+    git(remote, "update-ref", *(("-d", name) if damage == "deleted" else (name, before)))
+    if restorer == "a new clone":
+        clone(remote, "cy")
+    assert "--resume" in powerplan.share(ada)["message"]
+    assert "--resume" in refusal(NotShared, powerplan.claim_task, ada).hint
+    powerplan.share(bo, resume=True)
+    assert claim(ada) == "t2"
+
+
+def test_clones_from_before_and_after_a_move_of_the_plan_share_one_record(remote):
+    ada = clone(remote, "ada")
+    claim(ada)
+    git(ada.path.parent, "mv", "PLAN.md", "roadmap.md")
+    git(ada.path.parent, "commit", "-qm", "Move")
+    git(ada.path.parent, "push", "-q")
+    git(remote.parent, "clone", "-q", remote, "bo")
+    bo = powerplan.PlanFile(remote.parent / "bo" / "roadmap.md", "bo")
+    powerplan.share(bo)
+    assert claim(bo) == "t1"
+    assert claim(powerplan.PlanFile(ada.path.with_name("roadmap.md"), "ada")) == "t2"
+
+
 def test_a_replan_on_the_remotes_trunk_counts_before_it_is_pulled(remote):
     lead, ada = clone(remote, "lead"), clone(remote, "ada")
     powerplan.remove_task(lead, "t0")

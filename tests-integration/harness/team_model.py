@@ -336,7 +336,8 @@ class Model:
         """The plan alone cannot tell an old tick or untick from a new one once a new commit carries it."""
         was = old.state if old else "open"
         if new.state != "open" and new.state != was and task.state != "finished":
-            task.may_be_held |= not task.is_tick_known
+            looks_typed = old and new == old._replace(state="finished")
+            task.may_be_held |= bool(looks_typed) or not task.is_tick_known
         elif new.state == "open" != was and task.attempts > 1 and task.state in _SETTLED:
             task.may_be_open |= subject == "Revert" or old.signer == new.signer
 

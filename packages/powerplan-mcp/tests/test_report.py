@@ -4,6 +4,7 @@ import pytest
 
 import powerplan
 from plan_testing import Clock, ids, iteration, plan_file, refusal
+from powerplan.team import candidates
 
 HOUR = 3600
 PLAN = iteration(*(f"- [ ] Do {id} [id: {id}] [cost: 2h]" for id in "abcdef"))
@@ -79,3 +80,19 @@ def test_since_and_by(team):
     assert logged(since="7d") == logged(since="2027-01-20T00:00:00Z") == [["b"]]
     assert logged(by="ada", limit=1) == [["a"]]
     refusal(powerplan.InvalidArgument, powerplan.log, ada, since="lately")
+
+
+def test_a_runs_failed_attempts_and_what_each_task_has_cost(team):
+    ada, bo, _ = team
+    a, b = map(ada.observe().task_key, ada.read().tasks[:2])
+    for tokens, price in ((100, 0.25), (50, 0.5)):
+        candidates.record_spending(ada, a, tokens, price)
+    candidates.record_spending(bo, b, 7, None)
+    candidates.record_attempt(ada, a, "first", "The check failed.", log=None, counts=True)
+    candidates.record_attempt(ada, a, "second", "The run was stopped.", log=None, counts=False)
+    result = powerplan.report(ada)
+    assert [row["note"] for row in result["agents"][0]["failed"]] == ["The check failed."]
+    assert [tuple(row.values()) for row in result["spending"]] == [("a", 150, 0.75), ("b", 7, None)]
+    assert result["tokens"] == 157
+    assert result["cost_usd"] == 0.75
+    assert powerplan.report(ada, by="bo")["cost_usd"] is None

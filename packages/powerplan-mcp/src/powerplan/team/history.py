@@ -91,7 +91,7 @@ class History:
         """A squash or a late commit gives an old tick a new date, so its stamp counts too."""
         is_typed = tick.new.done and tick.old is not None and tick.old.markers.agent == tick.new.markers.agent
         suspects = outcome.unmerged
-        if tick.commit.is_revert or (is_typed and claim and self._was_made_here(tick.commit)):
+        if tick.commit.is_revert or (is_typed and self._was_made_here(tick.commit)):
             suspects = ()
         elif self._record.sharing and not is_typed:
             suspects = outcome.overruled or ()  # A tool's new tick would be in the record.
@@ -119,9 +119,9 @@ class History:
                 continue
             if outcome.overruled is not None and not _may_end_a_later_tick(untick, outcome):
                 continue
-            since = self._flips(commits[: commits.index(untick.commit)], task, to=True)
-            if any(tick.commit.time >= untick.commit.time for tick in since):
-                continue  # As by a revert of the revert.
+            id, merge_base = untick.commit.id, self._repository.merge_base
+            if any(merge_base(id, tick.commit.id) == id for tick in self._flips(commits, task, to=True)):
+                continue  # It was ticked again since, as by a revert of the revert.
             earliest = int(outcome.time) if outcome.overruled is not None else 0
             earlier = self._ticks(task, f"{untick.commit.id}^", outcome.heads)
             if any(tick.commit.time >= earliest for tick in earlier):

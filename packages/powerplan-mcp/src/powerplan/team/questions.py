@@ -81,10 +81,13 @@ def unanswered_in_file(plan: Plan) -> list[tuple[Task, Signed]]:
         task = plan.entries.at(position) if position >= 0 else None
         while task:
             talk = _talk(plan, task)
-            verbs = [line.verb for line in talk]
-            is_answered_above = verbs[:1] == ["answer"] and verbs.count("answer") >= verbs.count("asked")
-            if verbs[-1:] == ["asked"] and not is_answered_above and task.is_open and not task.item.dropped:
-                found[task] = talk[-1]
+            asked = [line for line in talk if line.verb == "asked"]
+            # Each needs an answer of its own, and a second answer to an earlier one is none.
+            is_answered = len(talk) >= 2 * len(asked) and not (
+                asked and talk[0].verb == talk[-1].verb == "asked"
+            )
+            if not is_answered and task.is_open and not task.item.dropped:
+                found[task] = asked[-1]
             task = task.parent
     return list(found.items())
 
@@ -110,8 +113,9 @@ def _answer_to(question: Question, entry: Entry, talk: list[Signed]) -> Signed |
     asked = [nth for nth, line in enumerate(talk) if line.verb == "asked" and line.text == question.note]
     times_asked = sum(isinstance(event, Question) and event.note == question.note for event in entry.notes)
     below = talk[asked[-1] :] if asked and len(asked) >= times_asked else []
-    if found := next((line for line in below if line.verb == "answer"), None):
-        return found
+    for line in below:
+        if line.verb == "answer" and line.text not in question.earlier_answers:
+            return line
     recorded = Counter(event.note for event in entry.notes if isinstance(event, Reply) and event.note)
     known = recorded | Counter(question.earlier_answers)
     answers = [line for line in talk if line.verb == "answer"]
