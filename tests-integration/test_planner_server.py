@@ -43,6 +43,24 @@ def test_the_selecting_tools_do_their_jobs(server):
     )
 
 
+def test_a_loop_with_a_fallback_a_retry_and_a_second_budget(server):
+    tasks = [
+        {"id": "cache", "utility": 0, "cost": 1, "success_probability": 0.6},
+        {"id": "api", "utility": 0, "cost": 2, "success_probability": 0.7, "max_attempts": 2},
+        {"id": "report", "utility": 10, "cost": 1},
+    ]
+    rules = {
+        "tasks": tasks,
+        "alternatives": [["cache", "api"]],
+        "prerequisites": [{"task": "report", "requires_any": ["cache", "api"]}],
+        "other_budgets": [{"id": "calls", "capacity": 2, "tasks": ["api"]}],
+    }
+    assert server.call("plan_next_action", **rules, budget=6).data["action"] == "cache"
+    retry = server.call("plan_next_action", **rules, remaining_budget=3, failed=["cache", "api"]).data
+    assert retry["execution_order"] == ["api", "report"]
+    assert retry["other_budgets"] == [{"id": "calls", "used": 1, "capacity": 2}]
+
+
 def test_a_schedule_has_decimals_milestones_and_titles(server):
     tasks = [{"id": "a", "cost": 0.1, "title": "Café"}, {"id": "b", "cost": 0.2}, {"id": "done", "cost": 0}]
     needs = [{"task": "b", "requires": "a"}, {"task": "done", "requires": "b"}]
@@ -67,7 +85,7 @@ def test_any_text_survives_an_ascii_locale(server):
 def test_the_listing_is_small_flat_and_read_only(server):
     tools = server.tools()
     listing = json.dumps({"tools": tools}, separators=(",", ":"))
-    assert len(listing.encode()) <= 8_000
+    assert len(listing.encode()) <= 9_000
     assert not any(word in listing for word in ("$ref", "prefixItems", "anyOf", '"title":"'))
     assert all(tool["annotations"]["readOnlyHint"] for tool in tools)
     assert len(server.greeting["instructions"].encode()) < 1_000

@@ -102,14 +102,22 @@ def uncertain_problem(size, seed, structure="mixed", numbers="small", share=0.4)
     return request | {"remaining_budget": int(share * sum(task["cost"] for task in request["tasks"]))}
 
 
-def textbook_model(model, request):
-    """A Boolean for each task, a row for the budget, and one for each conflict and prerequisite."""
-    taken = {task["id"]: model.new_bool_var(task["id"]) for task in request["tasks"]}
-    model.add(sum(task["cost"] * taken[task["id"]] for task in request["tasks"]) <= request["budget"])
-    for first, second in request.get("conflicts", ()):
-        model.add(taken[first] + taken[second] <= 1)
+def textbook_rows(request):
+    """Each budget and each rule as ({id: coefficient}, at most). Options must form no ring."""
+    yield {task["id"]: task["cost"] for task in request["tasks"]}, request["budget"]
+    for other in request.get("other_budgets", ()):
+        yield dict(zip(other["tasks"], other["amounts"], strict=True)), other["capacity"]
+    for group in [*request.get("conflicts", ()), *request.get("alternatives", ())]:
+        yield dict.fromkeys(group, 1), 1
     for each in request.get("prerequisites", ()):
-        model.add(taken[each["task"]] <= taken[each["requires"]])
+        yield {each["task"]: 1} | dict.fromkeys(each.get("requires_any") or [each["requires"]], -1), 0
+
+
+def textbook_model(model, request):
+    """A Boolean for each task, and those rows."""
+    taken = {task["id"]: model.new_bool_var(task["id"]) for task in request["tasks"]}
+    for terms, most in textbook_rows(request):
+        model.add(sum(coefficient * taken[name] for name, coefficient in terms.items()) <= most)
     model.maximize(sum(task["utility"] * taken[task["id"]] for task in request["tasks"]))
     return model, taken
 

@@ -16,7 +16,9 @@ def layered(rng, size, width):
     return [
         (task, need)
         for task in range(width, size)
-        for need in rng.sample(range((task // width - 1) * width, task // width * width), rng.randint(1, 3))
+        for need in rng.sample(
+            range((task // width - 1) * width, task // width * width), min(rng.randint(1, 3), width)
+        )
     ]
 
 

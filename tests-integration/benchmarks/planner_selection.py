@@ -2,7 +2,7 @@
 
 import json
 import time
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from typing import NamedTuple
 
 from agent_task_planner.planner import PlanRequest, select_tasks
@@ -76,10 +76,13 @@ def _race(name, sent, seconds):
 
 
 def timed(solve):
-    start = time.perf_counter()
-    result = solve()
-    milliseconds = (time.perf_counter() - start) * 1000
-    return medians(solve, rounds=5)[0] if milliseconds < REPEAT_BELOW_MS else milliseconds, result
+    """Processor time, since every contender has one worker, and the result."""
+    times = []
+    while len(times) < 5 and sum(times) < REPEAT_BELOW_MS:
+        start = time.process_time()
+        result = solve()
+        times.append((time.process_time() - start) * 1000)
+    return median(times), result
 
 
 def _report(title, groups, target, seconds):

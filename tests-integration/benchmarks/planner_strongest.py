@@ -8,9 +8,10 @@ from agent_task_planner import PlanRequest, select_tasks
 from benchmarks.measuring import print_table
 from benchmarks.planner_families import FAMILIES, deep_value, family_problem, layers_of_width
 from benchmarks.planner_selection import SEED, timed
-from benchmarks.planner_solvers import SOLVERS
+from benchmarks.planner_solvers import KNAPSACKS, OPEN, SOLVERS
 
 SECONDS = 2
+SHIPPED = [*OPEN, *KNAPSACKS]
 DEEP = ("layers", "value in the last layer", "value in late layers", "deep tree")
 
 
@@ -21,8 +22,11 @@ class Race(NamedTuple):
     """The whole limit, for one that gave no proof."""
     peer_proved: bool
 
+    def speed_up(self, among):
+        return min(self.peer_ms[name] for name in among if name in self.peer_ms) / self.our_ms
 
-def _race(sent, names):
+
+def contest(sent, names):
     request = PlanRequest.model_validate(sent | {"time_limit_seconds": SECONDS})
     our_ms, plan = timed(lambda: select_tasks(request))
     peer_ms, peer_proved = {}, False
@@ -37,16 +41,14 @@ def _race(sent, names):
 
 def _report(title, groups, names):
     def speed_up(races, among):
-        return geometric_mean(
-            min(race.peer_ms[name] for name in among if name in race.peer_ms) / race.our_ms for race in races
-        )
+        return geometric_mean(race.speed_up(among) for race in races)
 
     rows = [
         (
             group,
             geometric_mean(race.our_ms for race in races),
             *[speed_up(races, [name]) for name in names],
-            *([speed_up(races, SOLVERS)] if len(names) > 1 else []),
+            *([speed_up(races, SHIPPED)] if len(names) > 1 else []),
             f"{sum(race.we_proved for race in races)} of {len(races)}",
             sum(race.peer_proved for race in races),
         )
@@ -61,7 +63,7 @@ def _report(title, groups, names):
 def families(options):
     groups = {
         family: [
-            _race(family_problem(family, size, seed), SOLVERS)
+            contest(family_problem(family, size, seed), SHIPPED)
             for size in (50, 150, 500, 2000)
             for seed in (SEED, SEED + 1)
         ]
@@ -71,7 +73,7 @@ def families(options):
     if options.data:
         public = []
         for path in sorted((options.data / "selection").glob("*.json")):
-            public.append(_race(json.loads(path.read_bytes())["request"], SOLVERS))
+            public.append(contest(json.loads(path.read_bytes())["request"], SHIPPED))
             groups.setdefault(f"{path.stem[:3]}…", []).append(public[-1])
         groups["all public"] = public
         everything += public
@@ -85,7 +87,7 @@ def deep(options):
     seeds = range(SEED + 2, SEED + 5)
     groups = {
         f"{size:,} tasks": [
-            _race(family_problem(family, size, seed), ["CP-SAT"]) for family in DEEP for seed in seeds
+            contest(family_problem(family, size, seed), ["CP-SAT"]) for family in DEEP for seed in seeds
         ]
         for size in (60, 150, 400, 800, 1500)
     }

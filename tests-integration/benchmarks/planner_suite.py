@@ -3,6 +3,7 @@
 from benchmarks import (
     planner_interfaces,
     planner_policies,
+    planner_rules,
     planner_scheduling,
     planner_selection,
     planner_strongest,
@@ -13,6 +14,7 @@ PARTS = {
     "medium selections": planner_selection.medium,
     "public selections": planner_selection.public,
     "strongest solvers": planner_strongest.families,
+    "more rules": planner_rules.more_rules,
     "deep graphs": planner_strongest.deep,
     "huge graphs": planner_strongest.huge,
     "generated schedules": planner_scheduling.generated,

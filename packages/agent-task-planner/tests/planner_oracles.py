@@ -54,6 +54,46 @@ def requests(draw, most=9, chances=False):
     )
 
 
+@st.composite
+def with_more_rules(draw, plain):
+    """Adds other budgets, options that may form rings, alternatives and retries."""
+    request = draw(plain)
+    ids = [task["id"] for task in request["tasks"]]
+    some = st.lists(st.sampled_from(ids), min_size=1, max_size=3)
+    request["prerequisites"] = request["prerequisites"][:: draw(st.sampled_from([1, 2, 9]))] + [
+        {"task": draw(st.sampled_from(ids)), "requires_any": options}
+        for options in draw(st.lists(some, max_size=draw(st.sampled_from([0, 2, len(ids) + 2]))))
+    ]
+    request["alternatives"] = draw(st.lists(some, max_size=2))
+    request["other_budgets"] = []
+    for name in ("tokens", "money")[: draw(st.integers(0, 2))]:
+        amounts = draw(st.lists(draw(st.sampled_from(SCALES)), min_size=len(ids), max_size=len(ids)))
+        capacity = min(sum(amounts) * draw(st.sampled_from([5, 3, 7, 12])) // 10, 2**53)
+        request["other_budgets"].append({"id": name, "capacity": capacity, "tasks": ids, "amounts": amounts})
+    for task in request["tasks"]:
+        task["max_attempts"] = draw(st.sampled_from([1, 1, 1, 2, 3]))
+    return request
+
+
+def any_requests(most=9, chances=False):
+    return st.one_of(requests(most, chances), with_more_rules(requests(most, chances)))
+
+
+def can_start(request, name, done):
+    return all(
+        not done.isdisjoint(each.get("requires_any") or [each["requires"]])
+        for each in request["prerequisites"]
+        if each["task"] == name
+    )
+
+
+def fits_other_budgets(request, attempts):
+    return all(
+        sum(other["amounts"][other["tasks"].index(name)] for name in attempts) <= other["capacity"]
+        for other in request.get("other_budgets", ())
+    )
+
+
 def feasible_plans(request):
     """Each as (utility, cost, ids)."""
     for size in range(len(request["tasks"]) + 1):
@@ -63,9 +103,18 @@ def feasible_plans(request):
             if (
                 cost <= request["budget"]
                 and not any(ids.issuperset(pair) for pair in request["conflicts"])
-                and all(each["requires"] in ids for each in request["prerequisites"] if each["task"] in ids)
+                and all(len(ids.intersection(group)) < 2 for group in request.get("alternatives", ()))
+                and fits_other_budgets(request, ids)
+                and _has_an_order(request, ids)
             ):
                 yield sum(task["utility"] for task in tasks), cost, ids
+
+
+def _has_an_order(request, ids):
+    done = set()
+    while ready := {name for name in ids - done if can_start(request, name, done)}:
+        done |= ready
+    return done == ids
 
 
 def best_figures(request):
@@ -76,23 +125,30 @@ def best_figures(request):
 
 def action_values(request):
     """The expected utility of attempting each task now and acting best from then on. None is stopping."""
-    needs = {task["id"]: set() for task in request["tasks"]}
-    for each in request["prerequisites"]:
-        needs[each["task"]].add(each["requires"])
+    earlier = [*request.get("succeeded", ()), *request.get("failed", ()), *request.get("running", ())]
+    running = set(request.get("running", ()))
+
+    def is_open(task, succeeded, attempts):
+        name, tried = task["id"], [*earlier, *attempts]
+        groups = [group for group in request.get("alternatives", ()) if name in group]
+        return (
+            name not in {*succeeded, *running, *request.get("cancelled", ())}
+            and tried.count(name) < task.get("max_attempts", 1)
+            and not any(name in pair and {name, *tried}.issuperset(pair) for pair in request["conflicts"])
+            and all((succeeded | running).isdisjoint(group) for group in groups)
+            and can_start(request, name, succeeded)
+            and fits_other_budgets(request, [*attempts, name])
+        )
 
     @cache
-    def values(succeeded, attempted, budget):
+    def values(succeeded, attempts, budget):
         found = {None: 0.0}
         for task in request["tasks"]:
-            name, chance = task["id"], task.get("success_probability", 1)
-            tried, left = attempted | {name}, budget - task["cost"]
-            clash = any(name in pair and tried.issuperset(pair) for pair in request["conflicts"])
-            gone = name in attempted or name in request.get("cancelled", ())
-            if left >= 0 and needs[name] <= succeeded and not clash and not gone:
+            name, chance, left = task["id"], task.get("success_probability", 1), budget - task["cost"]
+            if left >= 0 and is_open(task, succeeded, attempts):
+                tried = tuple(sorted([*attempts, name]))
                 won = task["utility"] + max(values(succeeded | {name}, tried, left).values())
                 found[name] = chance * won + (1 - chance) * max(values(succeeded, tried, left).values())
         return found
 
-    succeeded = frozenset(request.get("succeeded", ()))
-    attempted = succeeded.union(request.get("failed", ()), request.get("running", ()))
-    return values(succeeded, attempted, request["remaining_budget"])
+    return values(frozenset(request.get("succeeded", ())), (), request["remaining_budget"])

@@ -13,29 +13,26 @@ from agent_task_planner.feasibility import violations
 from agent_task_planner.planner import PlanRequest
 from agent_task_planner.problem import Best
 from agent_task_planner.selection import portfolio, solve
-from agent_task_planner.selection.bounds import dominance
 from agent_task_planner.selection.bounds.cliques import conflict_cliques
-from agent_task_planner.selection.bounds.dominance import without_dominated
 from agent_task_planner.selection.bounds.reduced_costs import Cores
 from agent_task_planner.selection.bounds.relaxation import Relaxation
-from agent_task_planner.selection.engines import block_search, cpsat, knapsack, pareto
+from agent_task_planner.selection.engines import block_search, cpsat, knapsack, sweep
 from agent_task_planner.selection.engines.branch_and_bound import branch_and_bound
+from agent_task_planner.selection.engines.decision_diagram import build_diagram
 from agent_task_planner.selection.engines.greedy import greedy_plan
 from agent_task_planner.selection.engines.knapsack import solve_knapsack
 from agent_task_planner.selection.engines.local_search import local_search
 from agent_task_planner.selection.engines.message_passing import pass_messages
-from agent_task_planner.selection.engines.pareto import pareto_search
 from benchmarks.planner_families import FAMILIES, deep_value, family_problem
 from benchmarks.planner_problems import plain_cp_sat, selection_problem
-from planner_oracles import best_figures, feasible_plans, request_of, requests
+from benchmarks.planner_rules import KINDS, rules_problem
+from planner_oracles import any_requests, best_figures, feasible_plans, request_of, requests
 
 ENGINES = {
     "branching": lambda best: branch_and_bound(best, Clock(60), inf),
-    "pareto": lambda best: pareto_search(best, 0, Clock(60), 1000, 10**6),
-    "pareto with a price": lambda best: pareto_search(best, 0.7, Clock(60), 1000, 10**6),
-    "pareto without tables": lambda best: patched(
-        pareto, "suits_tables", lambda *_: False, ENGINES["pareto with a price"], best
-    ),
+    "sweep": lambda best: swept(best, 0, 10**6),
+    "sweep with prices": lambda best: swept(best, 0.7, 10**6),
+    "sweep from both ends": lambda best: patched(sweep, "_FEW_STATES", 1, swept, best, 0.7, 10**6),
     "lean CP-SAT": lambda best: cpsat.cp_sat(best, Clock(60), cpsat.LEAN, inf),
     "presolved CP-SAT": lambda best: cpsat.cp_sat(best, Clock(60), cpsat.PRESOLVED, inf),
 }
@@ -47,6 +44,23 @@ def patched(module, name, value, function, *arguments):
         return function(*arguments)
 
 
+def swept(best, price, states):
+    prices = [price] * len(best.problem.allowances)
+    sweep.sweep(best, build_diagram(best.problem, prices, 1000), prices, Clock(60), states)
+
+
+@st.composite
+def without_rings(draw, most=9):
+    """An engine alone does not put options in order."""
+    sent = draw(any_requests(most))
+    sent["prerequisites"] = [
+        each
+        for each in sent["prerequisites"]
+        if all(int(option[1:]) < int(each["task"][1:]) for option in each.get("requires_any", ()))
+    ]
+    return sent
+
+
 def prepared(sent):
     request = PlanRequest.model_validate(sent)
     return request, request.graph.problem(request.budget)
@@ -54,7 +68,7 @@ def prepared(sent):
 
 @pytest.mark.parametrize("engine", ENGINES)
 @settings(max_examples=150)
-@given(requests(), st.booleans())
+@given(without_rings(), st.booleans())
 def test_an_engine_proves_the_cheapest_best_plan(engine, sent, from_greedy):
     request, problem = prepared(sent)
     best = Best(problem)
@@ -77,22 +91,27 @@ def test_large_numbers_that_nearly_tie_do_not_mislead_cp_sat(engine):
     assert (best.utility, best.cost) == (5 * large + 1, 2**52)
 
 
-@settings(max_examples=200)
-@given(requests(), st.integers(0, 20))
-def test_pareto_sweeps_that_stop_short_offer_a_feasible_plan_and_claim_no_more(sent, states):
+@settings(max_examples=300)
+@given(without_rings(), st.integers(1, 8), st.sampled_from([1, 200]))
+def test_a_narrow_sweep_offers_a_feasible_plan_and_a_true_bound(sent, states, few):
     request, problem = prepared(sent)
     best = Best(problem)
-    patched(pareto, "suits_tables", lambda *_: False, pareto_search, best, 0, Clock(60), 1000, states)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sweep, "_FEW_STATES", few)
+        patch.setattr(sweep, "_STEPS_A_LAYER", 0)
+        patch.setattr(sweep, "_LAYERS_AT_FULL_WIDTH", 2)
+        swept(best, 0.3, states)
     assert not violations(request, request.graph.names(best.plan), request.budget)
+    assert best.bound >= best_figures(sent)[0]
     assert not best.settled or (best.utility, best.cost) == best_figures(sent)
 
 
-def test_pareto_sweeps_that_stop_short_still_fill_a_budget_exactly():
+def test_a_sweep_that_stops_short_still_fills_a_budget_exactly():
     costs = Random(0).sample(range(10**5, 10**6), 100)
     budget = sum(costs) // 2
     _, problem = prepared(request_of(budget, *((f"t{cost}", cost, cost) for cost in costs)))
     best = Best(problem)
-    pareto_search(best, 1, Clock(60), 1, 100_000)
+    swept(best, 1, 1_000)
     assert best.utility == budget
 
 
@@ -129,6 +148,14 @@ def test_backlog_shapes_agree_with_plain_cp_sat(family):
     assert best.cost == 0 or plain_cp_sat(sent | {"budget": best.cost - 1}, 300)[0] < best.utility
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_shapes_with_more_rules_agree_with_plain_cp_sat(kind):
+    sent = rules_problem(kind, 32 if "five" in kind else 80, seed=9)
+    best = solve.solve(prepared(sent)[1], Clock(300))
+    assert (best.utility, best.settled) == plain_cp_sat(sent, 300)
+    assert plain_cp_sat(sent | {"budget": best.cost - 1}, 300)[0] < best.utility
+
+
 @given(requests())
 def test_cliques_hold_all_conflicts_and_no_others(sent):
     _, problem = prepared(sent)
@@ -139,7 +166,7 @@ def test_cliques_hold_all_conflicts_and_no_others(sent):
 
 
 def test_a_loose_tangle_of_conflicts_goes_to_cp_sat_before_long_branching(monkeypatch):
-    def briefly(best, clock, nodes):
+    def briefly(best, clock, nodes, prices=None):
         assert nodes < 1_000
         branch_and_bound(best, clock, nodes)
 
@@ -159,14 +186,14 @@ def test_one_short_turn_of_cp_sat_proves_an_assignment():
     assert (best.utility, best.cost, best.settled) == (10, 10, True)
 
 
-@given(requests())
+@given(any_requests())
 def test_the_greedy_plan_is_feasible(sent):
     request, problem = prepared(sent)
     assert not violations(request, request.graph.names(greedy_plan(problem)), request.budget)
 
 
 @settings(max_examples=300)
-@given(requests())
+@given(without_rings())
 def test_the_complete_core_holds_every_plan_that_beats_the_best_so_far(sent):
     request, problem = prepared(sent)
     relaxation = Relaxation(problem, conflict_cliques(problem, most=1000), Clock(60))
@@ -194,7 +221,7 @@ def test_the_path_of_large_problems_is_exact(sent):
     assert (best.utility, best.cost, best.bound) == (*best_figures(sent), best.utility)
 
 
-@given(requests())
+@given(without_rings())
 def test_local_search_keeps_the_plan_feasible(sent):
     request, problem = prepared(sent)
     best = Best(problem)
@@ -223,7 +250,7 @@ def test_value_behind_shared_prerequisites_is_found_without_a_long_search(confli
     assert best.utility >= 9_500
 
 
-@given(requests())
+@given(any_requests())
 def test_message_passing_keeps_the_plan_feasible(sent):
     request, problem = prepared(sent)
     best = Best(problem)
@@ -250,9 +277,9 @@ def test_local_search_improves_on_greedy():
 
 
 @settings(max_examples=200)
-@given(requests())
-def test_dropping_unviable_and_dominated_tasks_keeps_the_optimum(sent):
-    best = Best(patched(dominance, "_PLENTY", 0, without_dominated, prepared(sent)[1].viable()).problem)
+@given(without_rings())
+def test_dropping_unviable_tasks_keeps_the_optimum(sent):
+    best = Best(prepared(sent)[1].viable().problem)
     ENGINES["branching"](best)
     assert (best.utility, best.cost) == best_figures(sent)
 

@@ -2,12 +2,20 @@
 
 import pytest
 
-from agent_task_planner.planner import CheckRequest, InvalidRequest, NextActionRequest, PlanRequest
+from agent_task_planner.planner import (
+    CheckRequest,
+    InvalidRequest,
+    NextActionRequest,
+    PlanRequest,
+    ScheduleRequest,
+)
 from agent_task_planner.schema.limits import MAX_TASKS
 from planner_oracles import as_next, request_of
 
 TASKS = ("fetch", 5, 4), ("verify", 3, 3), ("report", 1, 1)
 GOOD = request_of(9, *TASKS)
+ONE = {"id": "a", "utility": 1, "cost": 1}
+TOKENS = {"id": "tokens", "capacity": 5, "tasks": ["fetch"]}
 
 
 def refusal(sent, model=PlanRequest):
@@ -54,6 +62,24 @@ def refusal(sent, model=PlanRequest):
             ["cycle", ": verify -> report -> verify."],
         ),
         (GOOD | {"prerequisites": [["verify", "fetch"]]}, ["prerequisites[0]", '"requires"']),
+        (GOOD | {"prerequisites": [{"task": "verify"}]}, ["one of requires and requires_any"]),
+        (GOOD | {"prerequisites": [{"task": "verify", "requires_any": []}]}, ["of 'verify', must have one"]),
+        (
+            GOOD | {"prerequisites": [{"task": "verify", "requires": ["fetch"]}]},
+            ["[0].requires is", "requires_any"],
+        ),
+        (
+            GOOD | {"prerequisites": [{"task": "verify", "requires_any": ["fech"]}]},
+            ["'fech' in prerequisites"],
+        ),
+        (GOOD | {"alternatives": [["fetch", "verfy"]]}, ["'verfy' in alternatives", "mean 'verify'"]),
+        (GOOD | {"alternatives": ["fetch", "verify"]}, ["alternatives[0]", "groups of ids"]),
+        (GOOD | {"alternatives": [["fetch"] * 1500]}, ["1,000,000 pairs of alternatives"]),
+        (GOOD | {"other_budgets": [TOKENS, TOKENS]}, ["Duplicate id 'tokens'"]),
+        (GOOD | {"other_budgets": [TOKENS | {"amounts": [1, 2]}]}, ["'tokens' has 1 tasks but 2 amounts"]),
+        (GOOD | {"other_budgets": {"tokens": 5}}, ["other_budgets is", '"capacity": 900']),
+        (GOOD | {"tasks": [ONE | {"max_attempts": 0}]}, ["max_attempts is 0", "whole number from 1"]),
+        (GOOD | {"tasks": [ONE | {"retries": 2}]}, ["retries is not", "mean 'max_attempts'"]),
         (GOOD | {"conflict": []}, ["conflict is not a known field", "mean 'conflicts'"]),
         (GOOD | {"tasks": [{"id": "a", "utilty": 1, "cost": 1}]}, ["Task 'a'", "mean 'utility'"]),
         (GOOD | {"time_limit_seconds": 10**6}, ["time_limit_seconds", "3600"]),
@@ -86,6 +112,14 @@ def test_the_next_action_takes_a_budget_only_where_that_is_what_remains():
     assert "the whole or what is left" in refusal(GOOD | {"failed": ["fetch"]}, NextActionRequest)
     assert "both budget and remaining_budget" in refusal(GOOD | {"remaining_budget": 9}, NextActionRequest)
     assert "remaining_budget is missing" in refusal({"tasks": []}, NextActionRequest)
+
+
+def test_a_schedule_refuses_the_rules_that_it_cannot_take():
+    work = {"tasks": GOOD["tasks"]}
+    choice = {"task": "verify", "requires_any": ["fetch", "report"]}
+    assert "cannot take requires_any" in refusal(work | {"prerequisites": [choice]}, ScheduleRequest)
+    assert "with plan_tasks first" in refusal(work | {"other_budgets": [TOKENS]}, ScheduleRequest)
+    assert "with plan_tasks first" in refusal(work | {"alternatives": [["fetch", "verify"]]}, ScheduleRequest)
 
 
 def test_the_limit_on_tasks():

@@ -126,7 +126,7 @@ def test_the_utility_stays_proved_if_only_the_tie_break_is_cut_short(monkeypatch
         cpsat.cp_sat(best, clock, cpsat.LEAN, 10)
         return best
 
-    monkeypatch.setattr(planner, "solve_with", solve_until_the_tie_break)
+    monkeypatch.setattr(planner, "best_plan", solve_until_the_tie_break)
     result = planned(request_of(5, ("dear", 4, 5), ("cheap", 4, 3)))
     assert (result.optimal, result.upper_bound) == (True, 4)
     assert "a cheaper plan may match it" in result.notes[0]
@@ -151,7 +151,7 @@ def test_an_infeasible_plan_never_leaves(monkeypatch):
         best.offer(problem.tasks)
         return best
 
-    monkeypatch.setattr(planner, "solve_with", take_all)
+    monkeypatch.setattr(planner, "best_plan", take_all)
     with pytest.raises(RuntimeError, match="over the budget"):
         planned(request_of(1, ("a", 1, 2)))
 

@@ -22,8 +22,8 @@ def plan_tasks(request: library.PlanRequest, call: Call) -> library.PlanResult:
 def plan_next_action(request: library.NextActionRequest, call: Call) -> library.NextActionResult:
     """Choose the one task to attempt now, given what has happened so far and each task's chance. Send all
     tasks, finished ones too. An attempt spends its cost and rules out its conflicts; only success gives
-    utility and unlocks dependants. Returns action (an id, or null with the reason), expected_utility still to
-    gain, optimal (proved best), and the plan if the action succeeds."""
+    utility and unlocks dependants. Weighs retries and fallbacks. Returns action (an id, or null with the
+    reason), expected_utility still to gain, optimal (proved best), and the plan if the action succeeds."""
     return library.plan_next_action(request, cancelled=call.cancelled, progress=call.progress)
 
 
@@ -35,7 +35,7 @@ def plan_schedule(request: library.ScheduleRequest, call: Call) -> library.Sched
 
 
 def check_plan(request: library.CheckRequest) -> library.CheckResult:
-    """Check a plan of your own against the budget, conflicts and prerequisites. Returns feasible, all
+    """Check a plan of your own against the budgets and all rules. Returns feasible, all
     violations and the totals."""
     return library.check_plan(request)
 

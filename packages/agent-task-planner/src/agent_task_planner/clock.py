@@ -23,6 +23,15 @@ class Cancelled(PlanworkError):
     """The caller set the `cancelled` event."""
 
 
+class TooLarge(Exception):
+    """An exact search ran out of time or of its allowance."""
+
+    @classmethod
+    def unless_in_time(cls, clock: Clock) -> None:
+        if clock.expired():
+            raise cls
+
+
 class Clock:
     def __init__(
         self, seconds: float, cancelled: Event | None = None, progress: Progress | None = None

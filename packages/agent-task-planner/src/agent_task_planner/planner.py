@@ -7,31 +7,31 @@ Bad input raises `InvalidRequest` when the request is built. Setting the `cancel
 from __future__ import annotations
 
 from collections.abc import Sequence
-from fractions import Fraction
 from threading import Event
 from typing import Any
 
 from agent_task_planner.clock import Cancelled, Clock, Progress
 from agent_task_planner.explain import notes
 from agent_task_planner.explain.left_out import Explainer
-from agent_task_planner.explain.required import require_room
+from agent_task_planner.explain.required import no_options_fit, require_room
 from agent_task_planner.feasibility import violations
 from agent_task_planner.replan.advice import advise
 from agent_task_planner.replan.obstacles import self_defeating
-from agent_task_planner.replan.odds import Odds
-from agent_task_planner.replan.situation import situation_of
+from agent_task_planner.replan.situation import situation_of, with_required_that_fit
 from agent_task_planner.scheduler import plan_schedule
 from agent_task_planner.schema.errors import CannotFit, InvalidRequest
-from agent_task_planner.schema.numbers import as_number, exact, exact_sum
+from agent_task_planner.schema.numbers import as_number, exact_sum
 from agent_task_planner.schema.requests import (
     CheckRequest,
     NextActionRequest,
     PlanRequest,
     Prerequisite,
-    Request,
+    Resource,
+    SelectionRequest,
     Task,
 )
 from agent_task_planner.schema.results import (
+    BudgetUse,
     CheckResult,
     NextActionResult,
     PlanResult,
@@ -39,8 +39,8 @@ from agent_task_planner.schema.results import (
     Title,
     Violation,
 )
-from agent_task_planner.schema.schedule_request import Resource, ScheduleRequest, TimedTask
-from agent_task_planner.selection.solve import solve_with
+from agent_task_planner.schema.schedule_request import ScheduleRequest, TimedTask
+from agent_task_planner.selection.plans import best_plan
 
 __all__ = [
     "Cancelled",
@@ -74,14 +74,15 @@ def select_tasks(
     problem = graph.problem(request.budget)
     required = graph.numbers(request.required)
     if required:
-        require_room(graph, problem.closure(required), request.budget)
+        require_room(request, problem.closure(required), request.budget)
     stopped = self_defeating(problem)
-    best = solve_with(problem, required, clock)
-    assert best, "the required tasks fit"
+    best = best_plan(problem, required, clock)
+    if best is None:
+        raise no_options_fit(clock)
     remarks = notes.on_plan(request, stopped, best)
     explanation = None
     if request.explain:
-        explainer = Explainer(request, exact(request.budget), best, graph.ids, clock, required)
+        explainer = Explainer(request, request.budget, best, graph.ids, clock, required)
         explanation = explainer.explain(stopped)
         remarks += notes.on_explanation(clock)
     order = graph.names(best.plan)
@@ -102,22 +103,26 @@ def plan_next_action(
     clock = Clock(request.time_limit_seconds, cancelled, progress)
     graph, budget = request.graph, request.left_to_spend
     situation = situation_of(request)
-    if situation.promised:
-        require_room(graph, situation.promised, budget)
-    odds = Odds(situation.problem, situation.chance)
-    advice = advise(odds, situation.required, clock, thorough=request.explain)
+    if situation.promised and request.attempted and request.has_second_chances:
+        situation = with_required_that_fit(situation, graph, clock)
+    elif situation.promised:
+        require_room(request, situation.promised, budget)
+    advice = advise(situation.odds, situation.required, clock, thorough=request.explain)
+    if advice is None:
+        raise no_options_fit(clock)
     remarks = notes.on_advice(request, situation, advice, clock)
     explanation = None
     if request.explain:
         explainer = Explainer(
             request=request,
-            budget=exact(budget) - Fraction(situation.reserved, graph.cost_unit.parts),
+            budget=budget,
             best=advice.best,
             ids=situation.ids,
             clock=clock,
             required=situation.required,
             committed=advice.committed,
             scale=advice.scale,
+            reserved=set(graph.names(situation.waiting)),
         )
         explanation = explainer.explain(situation.stopped)
         remarks += notes.on_explanation(clock)
@@ -146,16 +151,21 @@ def _require_feasible(found: list[Violation]) -> None:
         raise RuntimeError(f"An engine returned a plan that is not feasible. {found[0].message}")
 
 
-def _describe(request: Request, order: list[str]) -> dict[str, Any]:
+def _describe(request: SelectionRequest, order: list[str]) -> dict[str, Any]:
     chosen = set(order)
     selected = [task.id for task in request.tasks if task.id in chosen]
     return {"selected": selected, "execution_order": order, **_totals(request, order)}
 
 
-def _totals(request: Request, ids: Sequence[str]) -> dict[str, Any]:
+def _totals(request: SelectionRequest, ids: Sequence[str]) -> dict[str, Any]:
     graph = request.graph
     tasks = [graph.tasks[task] for task in graph.numbers(ids)]
+    uses = [
+        BudgetUse(id=other.id, used=as_number(other.used_by(set(ids))), capacity=other.capacity)
+        for other in request.other_budgets
+    ]
     return {
+        "other_budgets": uses or None,
         "total_utility": as_number(exact_sum([task.utility for task in tasks])),
         "total_cost": as_number(exact_sum([task.cost for task in tasks])),
         "titles": [Title(id=task.id, title=task.title) for task in tasks if task.title] or None,

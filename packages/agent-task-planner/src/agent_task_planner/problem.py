@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from heapq import heapify, heappop, heappush
 from operator import truediv
 from typing import NamedTuple
 
@@ -13,8 +15,25 @@ _FLOATS_TELL_APART = 2**51
 """While utility times cost stays below this, unequal ratios are unequal floats."""
 
 
+class Allowance(NamedTuple):
+    """A budget, and what each task takes of it."""
+
+    amounts: list[int]
+    capacity: int
+
+    def used_by(self, plan: Iterable[int]) -> int:
+        return sum(map(self.amounts.__getitem__, plan))
+
+
+class AnyOf(NamedTuple):
+    """The task can run once any one of the options has succeeded."""
+
+    task: int
+    options: list[int]
+
+
 class Problem(NamedTuple):
-    """Tasks are numbered from 0, each after its prerequisites, so a sorted plan is an order of execution."""
+    """Tasks are numbered from 0, each after its prerequisites. The options of `any_of` may lie anywhere."""
 
     utility: list[int]
     cost: list[int]
@@ -22,6 +41,8 @@ class Problem(NamedTuple):
     prerequisites: list[Pair]
     """(task, required), sorted: one pass carries a fact to all dependants, a backward pass to all needs."""
     conflicts: list[Pair]
+    other_budgets: Sequence[Allowance] = ()
+    any_of: Sequence[AnyOf] = ()
 
     @property
     def tasks(self) -> range:
@@ -30,12 +51,30 @@ class Problem(NamedTuple):
     @property
     def takes_all(self) -> bool:
         """Whether all tasks together make a plan."""
-        return not self.conflicts and sum(self.cost) <= self.budget
+        return not self.conflicts and self.affords(self.tasks)
+
+    @property
+    def allowances(self) -> list[Allowance]:
+        return [Allowance(self.cost, self.budget), *self.other_budgets]
+
+    @property
+    def needs(self) -> list[AnyOf]:
+        """With each prerequisite as a choice of one."""
+        return [*[AnyOf(task, [required]) for task, required in self.prerequisites], *self.any_of]
 
     @property
     def fits_64_bits(self) -> bool:
         """As CP-SAT and numpy need. Only amounts with a great many decimals do not."""
-        return max(sum(self.utility), sum(self.cost), self.budget) < 2**62
+        return max(sum(self.utility), *[max(sum(amounts), most) for amounts, most in self.allowances]) < 2**62
+
+    def affords(self, plan: Sequence[int]) -> bool:
+        return all(each.used_by(plan) <= each.capacity for each in self.allowances)
+
+    def after_paying(self, tasks: Sequence[int]) -> Problem:
+        first, *others = [
+            Allowance(each.amounts, max(each.capacity - each.used_by(tasks), 0)) for each in self.allowances
+        ]
+        return self._replace(budget=first.capacity, other_budgets=others)
 
     def utility_of(self, plan: Iterable[int]) -> int:
         return sum(map(self.utility.__getitem__, plan))
@@ -65,6 +104,43 @@ class Problem(NamedTuple):
                 members.add(required)
         return members
 
+    def runnable(self, tasks: Iterable[int]) -> list[int]:
+        """In an order of execution, those of `tasks` whose needs are met among them."""
+        members = set(tasks)
+        if not self.any_of:
+            for task, required in self.prerequisites:
+                if required not in members:
+                    members.discard(task)
+            return sorted(members)
+        needs = self.needs
+        unmet = {place: task for place, (task, _) in enumerate(needs) if task in members}
+        missing, met_by = Counter(unmet.values()), defaultdict(list)
+        for place in unmet:
+            for option in needs[place][1]:
+                met_by[option].append(place)
+        # A task with a choice goes as late as it can, so that most of its options come before it.
+        choosers = {task for task, _ in self.any_of}
+        ready = [(False, task) for task in members if task not in missing]
+        heapify(ready)
+        order = []
+        while ready:
+            order.append(done := heappop(ready)[1])
+            for task in [unmet.pop(place) for place in met_by[done] if place in unmet]:
+                missing[task] -= 1
+                if not missing[task]:
+                    heappush(ready, (task in choosers, task))
+        return order
+
+    def pinned(self, tasks: Iterable[int], merit: Callable[[int], float]) -> Part:
+        """The problem over `tasks`, with the best option of each choice as a plain prerequisite."""
+        order = self.runnable(tasks)
+        part = self.only(order, self.budget)
+        links = set(part.prerequisites)
+        for task, options in part.any_of:
+            earlier = [option for option in options if option < task]
+            links.add((task, max(earlier, key=lambda option: merit(order[option]))))
+        return Part(part._replace(prerequisites=sorted(links), any_of=()), order, [])
+
     def reach(self, own: list[int]) -> tuple[list[int], list[int], list[int]]:
         """Given each task's bit: its needs, its dependants, and what it and its needs rule out."""
         dependants = own.copy()
@@ -88,9 +164,12 @@ class Problem(NamedTuple):
         return joined
 
     def without_waste(self, plan: Iterable[int]) -> list[int]:
-        """The tasks of `plan` that have utility or lead to one that has, sorted."""
+        """The tasks of `plan` that have utility, are needed by one that has, or are an option; sorted."""
         members = set(plan)
         useful = set(filter(self.utility.__getitem__, members))
+        for task, options in self.any_of:
+            if task in members:
+                useful.update(members.intersection(options))
         return sorted(self.closure(useful) if len(useful) < len(members) else useful)
 
     def viable(self) -> Part:
@@ -104,7 +183,7 @@ class Problem(NamedTuple):
                 bans = self.with_needs(self.of_rivals(own))
                 tasks = [task for task in tasks if not needs[task] & bans[task]]
         all_fit = len(tasks) == len(self.cost) and max(self.cost, default=0) <= self.budget
-        if all_fit and not self.conflicts and 0 not in self.utility:
+        if all_fit and not (self.conflicts or self.other_budgets or self.any_of) and 0 not in self.utility:
             return Part(self, list(tasks), [])
         part = self.narrowed((), tasks)
         assert part, "the empty plan is always feasible"
@@ -135,7 +214,10 @@ class Problem(NamedTuple):
             yield task
 
     def narrowed(self, taken: Iterable[int], free: Iterable[int]) -> Part | None:
-        """What is left to decide once `taken` is in and all but `free` is out. None if that cannot be."""
+        """What is left to decide once `taken` is in and all but `free` is out. None if that cannot be.
+
+        A taken task with none of its options taken stays free, so that the empty plan is feasible.
+        """
         state = bytearray(len(self.cost))
         for task in free:
             state[task] = _FREE
@@ -144,20 +226,22 @@ class Problem(NamedTuple):
         if not self._follow_taken(state):
             return None
         taken = [task for task, each in enumerate(state) if each == _TAKEN]
-        room = self.budget - self.cost_of(taken)
-        if room < 0:
+        if not self.affords(taken):
             return None
-        cost = self.cost
-        open_tasks = {task for task, each in enumerate(state) if each == _FREE and cost[task] <= room}
-        for task, required in self.prerequisites:
-            if required not in open_tasks and state[required] != _TAKEN:
-                open_tasks.discard(task)
-        kept = [task for task in self.without_waste(open_tasks) if task in open_tasks]
-        return Part(self.only(kept, room), kept, taken)
+        if self.any_of:
+            taken = self.runnable(taken)
+        done, rest = set(taken), self.after_paying(taken)
+        fitting = [task for task, each in enumerate(state) if each != _OUT and task not in done]
+        for amounts, room in rest.allowances:
+            fitting = [task for task in fitting if amounts[task] <= room]
+        open_tasks = set(self.runnable(taken + fitting)) - done
+        rest = rest._replace(any_of=[each for each in self.any_of if done.isdisjoint(each.options)])
+        kept = [task for task in rest.without_waste(open_tasks) if task in open_tasks]
+        return Part(rest.only(kept, rest.budget), kept, taken)
 
     def only(self, kept: list[int], budget: int) -> Problem:
-        """The problem over the sorted tasks `kept`, without the constraints that mention any other."""
-        if len(kept) == len(self.cost):
+        """The problem over `kept`, in that order, without the constraints and options that name any other."""
+        if len(kept) == len(self.cost) and not self.any_of:
             return self._replace(budget=budget)
         number = [-1] * len(self.cost)
         for place, task in enumerate(kept):
@@ -170,8 +254,14 @@ class Problem(NamedTuple):
             ]
             for pairs in (self.prerequisites, self.conflicts)
         )
+        others = [Allowance([amounts[task] for task in kept], most) for amounts, most in self.other_budgets]
+        any_of = [
+            AnyOf(number[task], [number[option] for option in options if number[option] >= 0])
+            for task, options in self.any_of
+            if number[task] >= 0
+        ]
         utility, cost = [self.utility[task] for task in kept], [self.cost[task] for task in kept]
-        return Problem(utility, cost, budget, prerequisites, conflicts)
+        return Problem(utility, cost, budget, sorted(prerequisites), conflicts, others, any_of)
 
     def _follow_taken(self, state: bytearray) -> bool:
         """Take what the taken tasks require and drop what they conflict with. False on a contradiction."""

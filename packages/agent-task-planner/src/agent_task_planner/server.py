@@ -12,13 +12,15 @@ from planwork_core.tools import Call, Tool
 INSTRUCTIONS = """\
 Chooses what to do within a budget, and proves it best. Give each task a utility and a cost, in any unit, \
 such as hours or tokens. Use plan_tasks to pick a set once. If tasks can fail, or as outcomes come in, use \
-plan_next_action: attempt its action, add the id to succeeded or failed, take its cost off remaining_budget, \
-and call again until action is null. Use plan_schedule for who does what when. Send all tasks each time."""
+plan_next_action: attempt its action, add the id to succeeded or failed, take its cost off remaining_budget \
+and its amounts off other_budgets, and call again until action is null. List an id in failed once for each \
+failure; max_attempts allows retries. For "try a, else b", put both in alternatives, and let what follows \
+have requires_any. Use plan_schedule for who does what when. Send all tasks each time."""
 
 
 _SLOW_IMPORTS = (
     "agent_task_planner.planner",
-    "agent_task_planner.selection.engines.pareto",
+    "agent_task_planner.selection.engines.sweep",
     "agent_task_planner.selection.engines.block_search",
     "agent_task_planner.selection.engines.message_passing",
     "agent_task_planner.selection.engines.knapsack",

@@ -30,7 +30,8 @@ def view(result: object, request: Any) -> str:
 @view.register
 def _plan_view(result: PlanResult, request: PlanRequest) -> str:
     proof = "proved optimal" if result.optimal else f"not proved optimal; at most {result.upper_bound}"
-    summary = f"Utility {result.total_utility} ({proof}), cost {result.total_cost} of {request.budget}."
+    spent = f"cost {result.total_cost} of {request.budget}{_others(result)}"
+    summary = f"Utility {result.total_utility} ({proof}), {spent}."
     table = _table(request, result.execution_order, with_chance=False) or "No task is selected."
     return "\n\n".join([table, summary, *_remarks(result)])
 
@@ -46,7 +47,7 @@ def _next_action_view(result: NextActionResult, request: NextActionRequest) -> s
             f"Next: {label(result.action)}. {result.reason}",
             _table(request, result.execution_order, with_chance=with_chance),
             f"Expected utility {round(result.expected_utility, 4):.16g} ({proof}), "
-            f"planned cost {result.total_cost} of {request.left_to_spend}.",
+            f"planned cost {result.total_cost} of {request.left_to_spend}{_others(result)}.",
             *_remarks(result),
         ]
     )
@@ -55,7 +56,7 @@ def _next_action_view(result: NextActionResult, request: NextActionRequest) -> s
 @view.register
 def _check_view(result: CheckResult, request: Request) -> str:
     verdict = "Feasible" if result.feasible else "Not feasible"
-    summary = f"{verdict}: utility {result.total_utility}, cost {result.total_cost}."
+    summary = f"{verdict}: utility {result.total_utility}, cost {result.total_cost}{_others(result)}."
     return "\n".join([summary, *(f"- {violation.message}" for violation in result.violations)])
 
 
@@ -106,6 +107,12 @@ def _table(request: Request, order: list[str], *, with_chance: bool) -> str:
     return aligned(rows)
 
 
+def _others(result: PlanResult | NextActionResult | CheckResult) -> str:
+    return "".join(
+        f", {label(each.id)} {each.used} of {each.capacity}" for each in result.other_budgets or ()
+    )
+
+
 def _notes(notes: list[str] | None) -> list[str]:
     return ["\n".join(f"Note: {note}" for note in notes)] if notes else []
 
@@ -122,7 +129,7 @@ def _remarks(result: PlanResult | NextActionResult) -> list[str]:
 
 def _more_budget(explanation: Explanation) -> str:
     sentences = [explanation.more_budget]
-    if step := explanation.next_budget:
+    if (step := explanation.next_budget) and not explanation.next_other_budgets:
         if step.add:
             sentences.append(f"Add {', '.join(map(label, step.add))}.")
         if step.drop:

@@ -74,21 +74,25 @@ def _lost_required(request: Request, situation: Situation) -> list[str]:
 
 
 def why_act(situation: Situation, advice: Advice) -> str:
-    if not advice.committed:
+    if situation.odds.gambles.isdisjoint(advice.committed):
         return "It is the first step of the plan."
     [gamble] = advice.committed
+    is_needed = any(gamble in each.options for each in situation.odds.problem.needs)
     if advice.order[0] == gamble:
-        return "It may fail and others need it, so try it before spending the rest."
-    return f"It leads to {situation.ids[gamble]!r}, which may fail and which others need."
+        why = "others need it" if is_needed else "has a fallback or a retry"
+        return f"It may fail and {why}, so try it before spending the rest."
+    why = "which others need" if is_needed else "has a fallback or a retry"
+    return f"It leads to {situation.ids[gamble]!r}, which may fail and {why}."
 
 
 def why_stop(request: NextActionRequest, situation: Situation, advice: Advice) -> str:
     if not advice.best.optimal:
         return _out_of_time("no useful task was found yet")
-    if situation.reserved:
+    if any(request.graph.cost[task] for task in situation.waiting):
         return "The rest of the budget is kept for required tasks that wait for a running one."
-    if any(situation.problem.utility):
-        return f"Nothing worth doing fits the remaining budget of {request.left_to_spend}."
+    if any(situation.odds.problem.utility):
+        others = " and the other budgets" if request.other_budgets else ""
+        return f"Nothing worth doing fits the remaining budget of {request.left_to_spend}{others}."
     if request.running:
         return "Nothing is worth starting until a running task ends."
     if situation.ids:

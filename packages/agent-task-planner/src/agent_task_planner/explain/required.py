@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from agent_task_planner.clock import Clock
 from agent_task_planner.schema.errors import CannotFit
 from agent_task_planner.schema.graph import TaskGraph
 from agent_task_planner.schema.numbers import Number, Unit, as_number, exact, exact_sum
+from agent_task_planner.schema.requests import SelectionRequest
 
 _MOST_NAMED = 10
 
@@ -25,7 +27,8 @@ def require_no_conflict(graph: TaskGraph, promised: Collection[int], kind: str =
             )
 
 
-def require_room(graph: TaskGraph, promised: Collection[int], budget: Number) -> None:
+def require_room(request: SelectionRequest, promised: Collection[int], budget: Number) -> None:
+    graph = request.graph
     require_no_conflict(graph, promised)
     cost = exact_sum([graph.tasks[task].cost for task in promised])
     if cost > exact(budget):
@@ -36,6 +39,26 @@ def require_room(graph: TaskGraph, promised: Collection[int], budget: Number) ->
             f"Raise the budget to {as_number(cost)}, or require less. The dearest: {', '.join(dearest)}.",
             needed=as_number(cost),
         )
+    for other in request.other_budgets:
+        if (used := other.used_by(set(graph.names(promised)))) > exact(other.capacity):
+            raise CannotFit(
+                f"The required tasks and their prerequisites use {as_number(used)} of {other.id!r}, "
+                f"whose capacity is {other.capacity}.",
+                f"Raise that capacity to {as_number(used)}, or require less.",
+                needed=as_number(used),
+            )
+
+
+def no_options_fit(clock: Clock) -> CannotFit:
+    """For required tasks that fit with their plain prerequisites."""
+    if clock.cut_short:
+        return CannotFit(
+            "No plan with all the required tasks was found in time.", "Raise time_limit_seconds."
+        )
+    return CannotFit(
+        "The required tasks cannot all run: no choice among requires_any keeps to all the rules.",
+        "Raise a budget, add an option, or require less.",
+    )
 
 
 def out_of_reach(unit: Unit, deadline: Number | None, bound: int, found: int | None = None) -> CannotFit:

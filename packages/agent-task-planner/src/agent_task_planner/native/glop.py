@@ -20,7 +20,7 @@ _PARAMETERS = (
 _INSTANT_SIZE = 2_000
 """Variables and rows. A model this small takes milliseconds, so it is not worth a thread."""
 
-Row = tuple[Iterable[tuple[int, float]], float]
+Inequality = tuple[Iterable[tuple[int, float]], float]
 """The (variable, coefficient) of each term, and the most that they may add up to."""
 
 
@@ -30,7 +30,7 @@ class Solution(NamedTuple):
     """Of each row."""
 
 
-def maximize(objective: list[float], rows: Iterable[Row], clock: Clock) -> Solution | None:
+def maximize(objective: list[float], rows: Iterable[Inequality], clock: Clock) -> Solution | None:
     """None if it takes too long, as on a chain of many thousands of variables."""
     model: Any = glop.ModelBuilderHelper()
     model.set_maximize(True)

@@ -4,32 +4,38 @@ from __future__ import annotations
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.replan.odds import Choice, Odds
-from agent_task_planner.selection.solve import solve, solve_with
+from agent_task_planner.selection.plans import best_plan
 
 _TASKS_TO_SOLVE = 4_000
 """Tasks times gambles tried. One choice matters less as the problem grows, and costs more to weigh."""
 
 
-def look_ahead(odds: Odds, clock: Clock) -> Choice:
+def look_ahead(odds: Odds, required: list[int], clock: Clock) -> Choice:
     scale = odds.scale
-    fixed = odds.as_fixed_plan(scale)
-    base = solve(fixed, clock, thorough=False)
+    base = best_plan(odds.as_fixed_plan(scale), required, clock, thorough=False)
+    if base is None:
+        return Choice(None, 0, proved=False)
     planned = set(base.plan)
     candidates = _by_stake(odds, planned)
     # A planned gamble goes first at no loss, since the fixed plan can still follow it.
     safe = next((gamble for gamble in candidates if gamble in planned), None)
     choice = Choice(safe, odds.expected_utility(base.plan), proved=False)
     # After the only gamble there is nothing to adapt to, so one step is the whole search.
-    proved = len(odds.gambles) == 1 and base.optimal
-    for gamble in candidates[: max(_TASKS_TO_SOLVE // len(fixed.cost), 1)]:
+    one_step = sum([odds.attempts[each] for each in odds.gambles]) == 1
+    proved = one_step and base.optimal and not (odds.problem.any_of or required)
+    for gamble in candidates[: max(_TASKS_TO_SOLVE // len(odds.chance), 1)]:
         if clock.expired():
             return choice
-        value = 0.0
-        for outcome, chance in ((1, odds.chance[gamble]), (0, 1 - odds.chance[gamble])):
-            known = odds.given(gamble, outcome)
-            after = solve_with(known.as_fixed_plan(scale), [gamble], clock, thorough=False)
-            value += chance * known.expected_utility(after.plan) if after else 0
-            proved &= after is None or after.optimal
+        value, needs = 0.0, odds.problem.closure([gamble]) - {gamble}
+        for known, forced, chance in (
+            (odds.after_success(gamble), [gamble], odds.chance[gamble]),
+            (odds.after_failure(gamble), list(needs), 1 - odds.chance[gamble]),
+        ):
+            after = best_plan(known.as_fixed_plan(scale), forced + required, clock, thorough=False)
+            if after is None:
+                break
+            value += chance * known.expected_utility(after.plan)
+            proved &= after.optimal
         if value > choice.expected_utility * (1 + 1e-12):
             choice = Choice(gamble, value, proved=False)
     return choice._replace(proved=proved)

@@ -13,6 +13,11 @@ class Cause(Enum):
     CANCELLED = auto()
     RUNNING = auto()
     RIVAL_ATTEMPTED = auto()
+    ALTERNATIVE_SUCCEEDED = auto()
+    ALTERNATIVE_RUNNING = auto()
+    ALTERNATIVE_CHOSEN = auto()
+    NO_OPTION = auto()
+    NO_ROOM = auto()
     RIVAL_REQUIRED = auto()
     RIVAL_CHOSEN = auto()
     TOO_DEAR = auto()
@@ -20,6 +25,7 @@ class Cause(Enum):
     OWN_RIVAL = auto()
     NEEDS_ITS_RIVAL = auto()
     NEEDS_TWO_RIVALS = auto()
+    NEVER_AN_OPTION = auto()
 
 
 class Obstacle(NamedTuple):
@@ -30,15 +36,20 @@ class Obstacle(NamedTuple):
     """Those that stand in the way."""
 
 
-def spread(obstacles: dict[int, Obstacle], problem: Problem) -> None:
+def spread(obstacles: dict[int, Obstacle], problem: Problem, if_no_option: Cause = Cause.NO_OPTION) -> None:
     """Pass each obstacle on to the dependants that have none of their own."""
+    if problem.any_of:
+        runnable = set(problem.runnable([task for task in problem.tasks if task not in obstacles]))
+        for task, options in problem.any_of:
+            if runnable.isdisjoint(options):
+                obstacles.setdefault(task, Obstacle(if_no_option, task, options or [task]))
     for task, required in problem.prerequisites:
         if required in obstacles:
             obstacles.setdefault(task, obstacles[required])
 
 
 def self_defeating(problem: Problem) -> dict[int, Obstacle]:
-    """The tasks that no plan can hold, because a conflict lies within themselves and their prerequisites."""
+    """The tasks that no plan can hold, because of a conflict among their needs or a ring of options."""
     if problem.conflicts and problem.prerequisites:
         clashes = _inner_conflicts(problem)
     else:
@@ -52,8 +63,8 @@ def self_defeating(problem: Problem) -> dict[int, Obstacle]:
         else:
             cause = Cause.NEEDS_TWO_RIVALS
         obstacles[task] = Obstacle(cause, task, [first, second])
-    if obstacles:
-        spread(obstacles, problem)
+    if obstacles or problem.any_of:
+        spread(obstacles, problem, Cause.NEVER_AN_OPTION)
     return obstacles
 
 

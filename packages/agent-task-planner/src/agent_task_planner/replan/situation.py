@@ -5,22 +5,25 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from agent_task_planner.clock import Clock
 from agent_task_planner.problem import Problem
 from agent_task_planner.replan.obstacles import Cause, Obstacle, self_defeating, spread
+from agent_task_planner.replan.odds import Odds
 from agent_task_planner.schema.graph import TaskGraph
 from agent_task_planner.schema.requests import NextActionRequest
+from agent_task_planner.selection.plans import best_effort
 
 _BLOCKING = {"failed": Cause.FAILED, "cancelled": Cause.CANCELLED, "running": Cause.RUNNING}
+_PASSING = (Cause.RUNNING, Cause.ALTERNATIVE_RUNNING)
 
 
 class Situation(NamedTuple):
-    problem: Problem
+    odds: Odds
     """Over the live tasks only."""
     ids: list[str]
-    chance: list[float]
     required: list[int]
-    reserved: int
-    """Kept back from the budget for required tasks that wait for a running one."""
+    waiting: set[int]
+    """The required tasks that wait for a running one. What they cost is kept back from the budgets."""
     stopped: dict[int, Obstacle]
     """By number in the request's graph. Tasks with an outcome are in neither this nor the problem."""
     promised: set[int]
@@ -33,62 +36,91 @@ def situation_of(request: NextActionRequest) -> Situation:
     graph = request.graph
     outcome = {graph.number[task_id]: name for name, ids in request.outcomes.items() for task_id in ids}
     chance = [1.0 if task.success_probability is None else task.success_probability for task in graph.tasks]
+    succeeded = set(graph.numbers(request.succeeded))
     whole = graph.problem(request.left_to_spend)._replace(
         prerequisites=[
-            (task, required)
-            for task, required in graph.prerequisites
-            if task not in outcome and outcome.get(required) != "succeeded"
-        ]
+            pair for pair in graph.prerequisites if pair[0] not in outcome and pair[1] not in succeeded
+        ],
+        any_of=[
+            each for each in graph.any_of if each.task not in outcome and succeeded.isdisjoint(each.options)
+        ],
     )
-    obstacles = {task: Obstacle(Cause.NO_CHANCE, task, []) for task in whole.tasks if not chance[task]}
-    obstacles |= _left_by_outcomes(graph, outcome)
-    required = {task for task in graph.numbers(request.required) if outcome.get(task) != "succeeded"}
+    never = self_defeating(whole)
+    obstacles = {task: each for task, each in never.items() if each.cause is Cause.NEVER_AN_OPTION}
+    obstacles |= {task: Obstacle(Cause.NO_CHANCE, task, []) for task in whole.tasks if not chance[task]}
+    obstacles |= _left_by_outcomes(graph, outcome, set(graph.numbers(request.attempted)))
+    required = set(graph.numbers(request.required)) - succeeded
     lost = _lost(required, obstacles, whole)
     wanted = required.difference(lost, outcome)
     promised = whole.closure(wanted).difference(outcome)
     spread(obstacles, whole)
-    obstacles = self_defeating(whole) | obstacles
+    obstacles = never | obstacles
     waiting = promised.intersection(obstacles)
-    if waiting:
-        _keep_clear(waiting, obstacles, whole)
-        wanted |= whole.closure(waiting)
+    _keep_clear(waiting, obstacles, whole)
+    wanted |= whole.closure(waiting)
     live = [task for task in whole.tasks if task not in obstacles and task not in outcome]
-    reserved = whole.cost_of(waiting)
     return Situation(
-        problem=whole.only(live, whole.budget - reserved),
+        odds=Odds(whole.after_paying(list(waiting)), chance, request.attempts_left, graph.rivals).only(live),
         ids=graph.names(live),
-        chance=[chance[task] for task in live],
         required=[place for place, task in enumerate(live) if task in wanted],
-        reserved=reserved,
+        waiting=waiting,
         stopped={task: obstacle for task, obstacle in obstacles.items() if task not in outcome},
         promised=promised,
         lost=lost,
     )
 
 
+def with_required_that_fit(situation: Situation, graph: TaskGraph, clock: Clock) -> Situation:
+    """Retries and fallbacks may have spent what the required tasks need. As many are kept as can be."""
+    problem = situation.odds.problem
+    fitting = set(
+        best_effort(problem._replace(utility=[0] * len(problem.cost)), situation.required, clock).plan
+    )
+    lost = graph.numbers([situation.ids[task] for task in situation.required if task not in fitting])
+    return situation._replace(
+        required=[task for task in situation.required if task in fitting],
+        lost=situation.lost | {task: Obstacle(Cause.NO_ROOM, task, []) for task in lost},
+    )
+
+
 def _lost(required: set[int], obstacles: dict[int, Obstacle], problem: Problem) -> dict[int, Obstacle]:
     if not required:
         return {}
-    lasting = {task: each for task, each in obstacles.items() if each.cause is not Cause.RUNNING}
+    lasting = {task: each for task, each in obstacles.items() if each.cause not in _PASSING}
     spread(lasting, problem)
     return {task: lasting[task] for task in sorted(required) if task in lasting}
 
 
 def _keep_clear(waiting: set[int], obstacles: dict[int, Obstacle], problem: Problem) -> None:
     """Nothing may rule out a required task while it waits for a running one."""
-    for pair in problem.conflicts:
+    for pair in problem.conflicts if waiting else ():
         for task, rival in (pair, pair[::-1]):
             if rival in waiting:
                 obstacles.setdefault(task, Obstacle(Cause.RIVAL_REQUIRED, task, [rival]))
     spread(obstacles, problem)
 
 
-def _left_by_outcomes(graph: TaskGraph, outcome: Mapping[int, str]) -> dict[int, Obstacle]:
+def _left_by_outcomes(
+    graph: TaskGraph, outcome: Mapping[int, str], attempted: set[int]
+) -> dict[int, Obstacle]:
     obstacles = {}
-    for pair in graph.conflicts:
-        for task, rival in (pair, pair[::-1]):
-            if task not in outcome and outcome.get(rival, "cancelled") != "cancelled":
-                obstacles[task] = Obstacle(Cause.RIVAL_ATTEMPTED, task, [rival])
+    for pairs, others, cause in (
+        (
+            graph.conflicts,
+            {task for task in outcome if outcome[task] == "running"},
+            Cause.ALTERNATIVE_RUNNING,
+        ),
+        (
+            graph.conflicts,
+            {task for task in outcome if outcome[task] == "succeeded"},
+            Cause.ALTERNATIVE_SUCCEEDED,
+        ),
+        (graph.rivals, attempted, Cause.RIVAL_ATTEMPTED),
+    ):
+        for pair in pairs if others else ():
+            for task, other in (pair, pair[::-1]):
+                if task not in outcome and other in others:
+                    obstacles[task] = Obstacle(cause, task, [other])
     for task, name in outcome.items():
         if name in _BLOCKING:
             obstacles[task] = Obstacle(_BLOCKING[name], task, [task])

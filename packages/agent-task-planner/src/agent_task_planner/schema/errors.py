@@ -11,10 +11,14 @@ from planwork_core.errors import InvalidArgument, did_you_mean
 if TYPE_CHECKING:
     from pydantic import BaseModel, ValidationError
 
-_FORMS = {
+FORMS = {
     "tasks": 'Write tasks as [{"id": "a", "utility": 5, "cost": 2}].',
     "conflicts": 'Write conflicts as pairs, [["a", "b"]]; list every pair of a larger group.',
-    "prerequisites": 'Write prerequisites as [{"task": "b", "requires": "a"}], one entry for each.',
+    "prerequisites": 'Write prerequisites as [{"task": "b", "requires": "a"}], one entry for each. '
+    'If any one of several will do, write {"task": "c", "requires_any": ["a", "b"]}.',
+    "alternatives": 'Write alternatives as groups of ids, [["a", "b", "c"]].',
+    "other_budgets": 'Write them as [{"id": "tokens", "capacity": 900, "tasks": ["a"], "amounts": [200]}].',
+    "max_attempts": "Give a whole number from 1, which counts the first attempt too.",
     "resources": 'Write resources as [{"id": "db", "capacity": 1, "tasks": ["a", "b"]}].',
     "agents": "Give a whole number from 1, or leave it out for no limit.",
     "success_probability": "Give a number from 0 to 1, such as 0.8 for 80%.",
@@ -32,6 +36,10 @@ _OTHER_NAMES = {
     "utility": ("value", "benefit", "reward", "score", "priority"),
     "cost": ("duration", "estimate", "effort", "time", "hours", "tokens"),
     "success_probability": ("chance", "p"),
+    "max_attempts": ("retries", "max_retries", "tries"),
+    "requires_any": ("any_of", "one_of", "requires_one_of"),
+    "other_budgets": ("resources", "limits"),
+    "alternatives": ("fallbacks",),
     "title": ("name", "description", "label"),
     "prerequisites": ("prerequisites", "requires", "needs", "depends_on", "dependencies", "deps", "after"),
     "agents": ("workers", "team", "team_size"),
@@ -61,7 +69,7 @@ def refusal_of(error: ValidationError, sent: Any, model: type[BaseModel]) -> Inv
         owner = model if len(path) == 1 else get_args(model.model_fields[str(path[0])].annotation)[0]
         hint = f"{_what_was_meant(field, owner, model)}The fields are {_fields(owner)}."
         return InvalidRequest(f"{place} is not a known field.", hint)
-    form = _FORMS.get(field) or _FORMS.get(str(path[0])) or f"The fields are {_fields(model)}."
+    form = FORMS.get(field) or FORMS.get(str(path[0])) or f"The fields are {_fields(model)}."
     if fault["type"] == "missing":
         return InvalidRequest(f"{place} is missing.", form)
     if fault["type"] == "too_long" and len(path) == 1:
@@ -83,6 +91,8 @@ def _what_was_meant(field: str, owner: type[BaseModel], request: type[BaseModel]
         return 'List them beside "tasks", as "prerequisites": [{"task": "b", "requires": "a"}]. '
     if "deadline" in fields and field in ("succeeded", "failed", "cancelled"):
         return "Leave such tasks out of a schedule, with the prerequisites that name them. "
+    if "deadline" in fields and field in ("other_budgets", "alternatives"):
+        return "A schedule cannot take this. Choose the tasks with plan_tasks first, and schedule those. "
     meant = [name for name in fields if field in _OTHER_NAMES.get(name, ())]
     meant = meant or [name for name in fields if field in name]
     return f"Did you mean {meant[0]!r}? " if len(meant) == 1 else did_you_mean(field, fields)

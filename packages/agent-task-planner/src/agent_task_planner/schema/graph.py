@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import combinations
+from math import comb
 from typing import Protocol
 from unicodedata import normalize
 
-from agent_task_planner.problem import Pair, Problem
+from agent_task_planner.problem import Allowance, AnyOf, Pair, Problem
 from agent_task_planner.schema.errors import InvalidRequest
-from agent_task_planner.schema.limits import MAX_TOTAL
+from agent_task_planner.schema.limits import MAX_CONSTRAINTS, MAX_TOTAL
 from agent_task_planner.schema.numbers import Number, Unit
 from planwork_core.errors import did_you_mean
 
@@ -26,6 +28,8 @@ class Priced(Protocol):
     def cost(self) -> Number: ...
     @property
     def success_probability(self) -> float | None: ...
+    @property
+    def max_attempts(self) -> int: ...
     @property
     def title(self) -> str | None: ...
 
@@ -46,13 +50,40 @@ class TaskGraph:
         if any(required >= task for task, required in self.prerequisites):
             self._put_prerequisites_first()
         either_way = [(a, b) if a < b else (b, a) for a, b in conflicts]
-        self.conflicts = self._pairs(either_way, "conflicts")
+        self.rivals = self.conflicts = self._pairs(either_way, "conflicts")
+        """In a plan, alternatives exclude each other, so they join `conflicts`. They never join `rivals`."""
+        self.any_of: list[AnyOf] = []
+        self.other_budgets: list[Allowance] = []
+        self.other_units: list[Unit] = []
         self.utility_unit, self.utility = _counted([task.utility for task in self.tasks], "utility")
         self.cost_unit, self.cost = _counted([task.cost for task in self.tasks], "cost")
 
+    def add_choices(self, choices: list[tuple[str, Sequence[str]]]) -> None:
+        require_within_limit(sum([len(options) for _, options in choices]), "ids in requires_any")
+        for task_id, options in choices:
+            self.require_known([task_id, *options], "prerequisites")
+            task = self.number[task_id]
+            self.any_of.append(AnyOf(task, sorted({*self.numbers(options)} - {task})))
+
+    def add_alternatives(self, groups: Sequence[Sequence[str]]) -> None:
+        require_within_limit(sum([comb(len(group), 2) for group in groups]), "pairs of alternatives")
+        pairs = set[Pair]()
+        for group in groups:
+            self.require_known(group, "alternatives")
+            pairs.update(combinations(sorted(set(self.numbers(group))), 2))
+        if pairs:
+            self.conflicts = sorted(pairs.union(self.rivals))
+
+    def add_budget(self, name: str, uses: dict[str, Number], capacity: Number) -> None:
+        unit, amounts = _counted([uses.get(task_id, 0) for task_id in self.ids], f"use of {name!r}")
+        self.other_budgets.append(Allowance(amounts, unit.within(capacity)))
+        self.other_units.append(unit)
+
     def problem(self, budget: Number) -> Problem:
         room = self.cost_unit.within(budget)
-        return Problem(self.utility, self.cost, room, self.prerequisites, self.conflicts)
+        return Problem(
+            self.utility, self.cost, room, self.prerequisites, self.conflicts, self.other_budgets, self.any_of
+        )
 
     def numbers(self, ids: Iterable[str]) -> list[int]:
         return [self.number[task_id] for task_id in ids]
@@ -124,6 +155,13 @@ class TaskGraph:
         return InvalidRequest(
             f"The prerequisites form a cycle, in which each task requires the next: {' -> '.join(ids)}.",
             "None of these could ever start. Remove one of the prerequisites.",
+        )
+
+
+def require_within_limit(count: int, what: str) -> None:
+    if count > MAX_CONSTRAINTS:
+        raise InvalidRequest(
+            f"There are more than the limit of {MAX_CONSTRAINTS:,} {what}.", "Split the problem."
         )
 
 

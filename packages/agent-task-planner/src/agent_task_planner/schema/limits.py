@@ -2,7 +2,9 @@
 
 MAX_TASKS = 25_000
 MAX_CONSTRAINTS = 1_000_000
-"""Of conflicts, of prerequisites, and of the tasks that all resources list."""
+"""Of conflicts, prerequisites, options, pairs of alternatives and failures, and of what resources list."""
+MAX_OTHER_BUDGETS = 200
+MAX_ATTEMPTS = 1_000
 MAX_RESOURCES = 25_000
 MAX_ID_LENGTH = 1_000
 MAX_TITLE_LENGTH = 10_000

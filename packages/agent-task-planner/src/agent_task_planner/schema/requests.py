@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Container, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
 
@@ -18,9 +19,9 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from agent_task_planner.schema import limits
-from agent_task_planner.schema.errors import InvalidRequest, refusal_of
+from agent_task_planner.schema.errors import FORMS, InvalidRequest, refusal_of
 from agent_task_planner.schema.graph import TaskGraph
-from agent_task_planner.schema.numbers import Amount, Number
+from agent_task_planner.schema.numbers import Amount, Exact, Number, exact_sum
 
 T = TypeVar("T")
 
@@ -43,6 +44,11 @@ Probability = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False), BeforeVal
 Seconds = Annotated[
     float, Field(ge=0, le=limits.MAX_SECONDS, allow_inf_nan=False), BeforeValidator(not_boolean)
 ]
+Attempts = Annotated[
+    int,
+    Field(ge=1, le=limits.MAX_ATTEMPTS),
+    BeforeValidator(lambda sent: 1 if sent is None else not_boolean(sent)),
+]
 Ids = Annotated[Many[str], Field(max_length=limits.MAX_TASKS, fail_fast=True)]
 
 
@@ -55,12 +61,47 @@ class Task(Value):
     utility: Amount
     cost: Amount
     success_probability: Probability | None = None
+    max_attempts: Attempts = 1
     title: str | None = Field(default=None, max_length=limits.MAX_TITLE_LENGTH)
 
 
 class Prerequisite(Value):
     task: str
-    requires: str
+    requires: str | None = None
+    requires_any: Ids | None = None
+
+    @property
+    def options(self) -> Sequence[str]:
+        return self.requires_any or () if self.requires is None else (self.requires,)
+
+
+class Resource(Value):
+    """What some tasks take a share of: in a schedule while they run, and as another budget for good."""
+
+    id: str = Field(min_length=1, max_length=limits.MAX_ID_LENGTH)
+    capacity: Amount
+    tasks: Ids
+    amounts: Many[Amount] | None = None
+
+    @property
+    def uses(self) -> dict[str, Amount]:
+        if self.amounts is None:
+            return dict.fromkeys(self.tasks, 1)
+        return dict(zip(self.tasks, self.amounts, strict=True))
+
+    def used_by(self, ids: Container[str]) -> Exact:
+        return exact_sum([amount for task_id, amount in self.uses.items() if task_id in ids])
+
+    def check(self, graph: TaskGraph, kind: str) -> None:
+        name = f"{kind} {self.id!r}"
+        graph.require_known(self.tasks, name)
+        if self.amounts is not None:
+            if len(self.amounts) != len(self.tasks):
+                raise InvalidRequest(
+                    f"The {name} has {len(self.tasks)} tasks but {len(self.amounts)} amounts.",
+                    "Give one amount for each task, in the same order, or leave amounts out.",
+                )
+            graph.require_distinct(self.tasks, f"{name}: tasks")
 
 
 class Request(Value):
@@ -69,7 +110,7 @@ class Request(Value):
     tasks: Many[Task] = Field(
         max_length=limits.MAX_TASKS,
         fail_fast=True,
-        description="utility and cost are numbers from 0; success_probability is 0 to 1, default 1",
+        description="utility, cost: from 0. success_probability (0 to 1) and max_attempts default to 1",
     )
     conflicts: Many[IdPair] = Field(
         default=(),
@@ -81,16 +122,22 @@ class Request(Value):
         default=(),
         max_length=limits.MAX_CONSTRAINTS,
         fail_fast=True,
-        description="task can run only after requires has succeeded",
+        description="task runs only after requires, or any one of requires_any, has succeeded",
     )
 
     required: Ids = Field(default=(), description="Ids that the plan must include")
 
     @cached_property
     def graph(self) -> TaskGraph:
-        return TaskGraph(
-            self.tasks, [(each.task, each.requires) for each in self.prerequisites], self.conflicts
-        )
+        links = [(each.task, each.requires) for each in self.prerequisites if each.requires is not None]
+        graph = TaskGraph(self.tasks, links, self.conflicts)
+        for place, each in enumerate(self.prerequisites):
+            if (each.requires is None) != bool(each.requires_any):
+                raise InvalidRequest(
+                    f"prerequisites[{place}], of {each.task!r}, must have one of requires and requires_any.",
+                    FORMS["prerequisites"],
+                )
+        return graph
 
     @model_validator(mode="wrap")
     @classmethod
@@ -114,6 +161,33 @@ class Request(Value):
         return self.model_validate({**fields, **(update or {})})
 
 
+class SelectionRequest(Request):
+    """The further rules of the operations that spend a budget."""
+
+    other_budgets: Many[Resource] = Field(
+        default=(),
+        max_length=limits.MAX_OTHER_BUDGETS,
+        fail_fast=True,
+        description="More limits, such as tokens. amounts: one a task, default 1",
+    )
+    alternatives: Many[Ids] = Field(
+        default=(),
+        max_length=limits.MAX_CONSTRAINTS,
+        fail_fast=True,
+        description="Groups of ids with one aim: a success rules out the rest, a failure does not",
+    )
+
+    def _check_ids(self, graph: TaskGraph) -> None:
+        graph.add_choices(
+            [(each.task, each.requires_any) for each in self.prerequisites if each.requires_any]
+        )
+        graph.add_alternatives(self.alternatives)
+        graph.require_distinct([other.id for other in self.other_budgets], "other_budgets")
+        for other in self.other_budgets:
+            other.check(graph, "other budget")
+            graph.add_budget(other.id, other.uses, other.capacity)
+
+
 class SolveRequest(Request):
     time_limit_seconds: Seconds = Field(
         default=limits.DEFAULT_SECONDS,
@@ -124,18 +198,21 @@ class SolveRequest(Request):
     )
 
 
-class PlanRequest(SolveRequest):
+class PlanRequest(SolveRequest, SelectionRequest):
     budget: Amount = Field(description="The most that the costs may add up to")
 
 
-class NextActionRequest(SolveRequest):
+class NextActionRequest(SolveRequest, SelectionRequest):
     remaining_budget: Amount | None = Field(
-        default=None, description="What is left now; finished tasks are not charged again"
+        default=None, description="What is left now, as is each capacity in other_budgets"
     )
     budget: Amount | None = Field(default=None, description="Instead, before any attempt")
     succeeded: Ids = ()
-    failed: Ids = Field(
-        default=(), description="Attempted in vain: blocks dependants and rules out conflicts"
+    failed: Many[str] = Field(
+        max_length=limits.MAX_CONSTRAINTS,
+        fail_fast=True,
+        default=(),
+        description="An id for each failed attempt; the last blocks dependants",
     )
     cancelled: Ids = Field(default=(), description="Never attempted: blocks dependants only")
     running: Ids = Field(default=(), description="Under way elsewhere: rules out conflicts; dependants wait")
@@ -149,11 +226,31 @@ class NextActionRequest(SolveRequest):
         return [*self.succeeded, *self.failed, *self.running]
 
     @property
-    def outcomes(self) -> dict[str, Many[str]]:
-        return {name: getattr(self, name) for name in ("succeeded", "failed", "cancelled", "running")}
+    def has_second_chances(self) -> bool:
+        """Whether a failure can make a task dearer, instead of ending it."""
+        return bool(self.graph.any_of) or any(task.max_attempts > 1 for task in self.tasks)
+
+    @cached_property
+    def attempts_left(self) -> list[int]:
+        """By number in the graph."""
+        failures = Counter(self.failed)
+        return [task.max_attempts - failures.get(task.id, 0) for task in self.graph.tasks]
+
+    @property
+    def outcomes(self) -> dict[str, Sequence[str]]:
+        """A task that may be tried again has not failed yet."""
+        failed = [task_id for task_id in self.failed if self.attempts_left[self.graph.number[task_id]] < 1]
+        return {
+            "succeeded": self.succeeded,
+            "failed": failed,
+            "cancelled": self.cancelled,
+            "running": self.running,
+        }
 
     def _check_ids(self, graph: TaskGraph) -> None:
+        super()._check_ids(graph)
         self._check_budget()
+        graph.require_known(self.failed, "failed")
         listed_in: dict[str, str] = {}
         for outcome, ids in self.outcomes.items():
             graph.require_known(ids, outcome)
@@ -161,7 +258,7 @@ class NextActionRequest(SolveRequest):
                 if listed_in.setdefault(task_id, outcome) != outcome:
                     raise InvalidRequest(
                         f"Task {task_id!r} is in both {listed_in[task_id]} and {outcome}.",
-                        "List it only under its latest outcome.",
+                        "List it only under its latest outcome, or raise its max_attempts if it was retried.",
                     )
 
     def _check_budget(self) -> None:
@@ -174,10 +271,11 @@ class NextActionRequest(SolveRequest):
             raise InvalidRequest("After an attempt, budget could mean the whole or what is left.", hint)
 
 
-class CheckRequest(Request):
+class CheckRequest(SelectionRequest):
     budget: Amount
     selected: Ids = Field(description="The ids in the plan, in any order")
 
     def _check_ids(self, graph: TaskGraph) -> None:
+        super()._check_ids(graph)
         graph.require_known(self.selected, "selected")
         graph.require_distinct(self.selected, "selected")

@@ -21,6 +21,12 @@ class Title(BaseModel):
     title: str
 
 
+class BudgetUse(BaseModel):
+    id: str
+    used: Number
+    capacity: Number
+
+
 class LeftOut(BaseModel):
     task: str
     title: Omissible[str] = None
@@ -35,6 +41,8 @@ class LeftOut(BaseModel):
 class BudgetStep(BaseModel):
     """The least increase of the budget that raises the utility, and how the plan then changes."""
 
+    id: Omissible[str] = None
+    """If it is one of the other budgets."""
     extra_budget: Number
     utility_gained: Number
     add: list[str]
@@ -45,6 +53,8 @@ class Explanation(BaseModel):
     left_out: list[LeftOut]
     more_budget: str
     next_budget: Omissible[BudgetStep] = None
+    next_other_budgets: Omissible[list[BudgetStep]] = None
+    """Of those that bind: more of that one alone would buy something."""
 
 
 class PlanResult(BaseModel):
@@ -53,6 +63,7 @@ class PlanResult(BaseModel):
     execution_order: list[str]
     total_utility: Number
     total_cost: Number
+    other_budgets: Omissible[list[BudgetUse]] = None
     optimal: bool
     """Proved: no plan has more utility."""
     upper_bound: Number
@@ -73,13 +84,14 @@ class NextActionResult(BaseModel):
     execution_order: list[str]
     total_utility: Number
     total_cost: Number
+    other_budgets: Omissible[list[BudgetUse]] = None
     titles: Omissible[list[Title]] = None
     notes: Omissible[list[str]] = None
     explanation: Omissible[Explanation] = None
 
 
 class Violation(BaseModel):
-    kind: Literal["budget", "conflict", "prerequisite", "required"]
+    kind: Literal["budget", "conflict", "alternative", "prerequisite", "required"]
     tasks: list[str]
     message: str
 
@@ -89,6 +101,7 @@ class CheckResult(BaseModel):
     violations: list[Violation]
     total_utility: Number
     total_cost: Number
+    other_budgets: Omissible[list[BudgetUse]] = None
     titles: Omissible[list[Title]] = None
 
 

@@ -4,13 +4,30 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, WithJsonSchema
+from pydantic.json_schema import SkipJsonSchema
 
 from agent_task_planner.schema import limits
 from agent_task_planner.schema.errors import InvalidRequest
-from agent_task_planner.schema.graph import TaskGraph
+from agent_task_planner.schema.graph import TaskGraph, require_within_limit
 from agent_task_planner.schema.numbers import Amount, as_number, exact, exact_sum
-from agent_task_planner.schema.requests import Ids, Many, SolveRequest, Task, Value, not_boolean
+from agent_task_planner.schema.requests import (
+    Attempts,
+    Ids,
+    Many,
+    Prerequisite,
+    Resource,
+    SolveRequest,
+    Task,
+    not_boolean,
+)
+
+_PLAIN_PREREQUISITE = {
+    "type": "object",
+    "required": ["task", "requires"],
+    "properties": {"task": {"type": "string"}, "requires": {"type": "string"}},
+}
+"""A schedule refuses `requires_any`, so its tool does not offer it."""
 
 TeamSize = Annotated[int, Field(ge=1), BeforeValidator(not_boolean)]
 
@@ -19,21 +36,7 @@ class TimedTask(Task):
     """Its cost is the time that it takes. Its utility matters only with a deadline."""
 
     utility: Amount = 1
-
-
-class Resource(Value):
-    """Something that tasks hold while they run, such as a file, a test database or a rate limit."""
-
-    id: str = Field(min_length=1, max_length=limits.MAX_ID_LENGTH)
-    capacity: Amount
-    tasks: Ids
-    amounts: Many[Amount] | None = None
-
-    @property
-    def uses(self) -> dict[str, Amount]:
-        if self.amounts is None:
-            return dict.fromkeys(self.tasks, 1)
-        return dict(zip(self.tasks, self.amounts, strict=True))
+    max_attempts: SkipJsonSchema[Attempts] = 1
 
 
 class ScheduleRequest(SolveRequest):
@@ -41,6 +44,9 @@ class ScheduleRequest(SolveRequest):
         max_length=limits.MAX_TASKS,
         fail_fast=True,
         description="cost is the time taken; 0 is a milestone, which needs no agent. utility defaults to 1",
+    )
+    prerequisites: Many[Annotated[Prerequisite, WithJsonSchema(_PLAIN_PREREQUISITE)]] = Field(
+        default=(), max_length=limits.MAX_CONSTRAINTS, fail_fast=True
     )
     explain: bool = Field(default=False, description="Also the finish by team size, and if estimates are off")
     agents: TeamSize | None = Field(default=None, description="Default: no limit")
@@ -58,16 +64,17 @@ class ScheduleRequest(SolveRequest):
     def _check_ids(self, graph: TaskGraph) -> None:
         graph.require_known(self.running, "running")
         graph.require_distinct(self.running, "running")
+        if choice := next((each for each in self.prerequisites if each.requires_any), None):
+            raise InvalidRequest(
+                f"A schedule cannot take requires_any, which {choice.task!r} has.",
+                "Choose the option yourself or with plan_tasks, and give that one as requires.",
+            )
         if self.conflicts and self.deadline is None:
             raise InvalidRequest(
                 "conflicts leave tasks out, but without a deadline every task is scheduled.",
                 "Give a deadline; or, if the tasks just cannot run at once, a resource of capacity 1.",
             )
-        if sum([len(resource.tasks) for resource in self.resources]) > limits.MAX_CONSTRAINTS:
-            raise InvalidRequest(
-                f"The resources list more than the limit of {limits.MAX_CONSTRAINTS:,} tasks in all.",
-                "Split the problem.",
-            )
+        require_within_limit(sum([len(each.tasks) for each in self.resources]), "tasks in resources")
         graph.require_distinct([resource.id for resource in self.resources], "resources")
         busy = {task_id for task_id in self.running if graph.cost[graph.number[task_id]]}
         if self.agents is not None and len(busy) > self.agents:
@@ -81,14 +88,7 @@ class ScheduleRequest(SolveRequest):
 
 def _check_resource(resource: Resource, graph: TaskGraph, busy: set[str]) -> None:
     name = f"resource {resource.id!r}"
-    graph.require_known(resource.tasks, name)
-    if resource.amounts is not None:
-        if len(resource.amounts) != len(resource.tasks):
-            raise InvalidRequest(
-                f"The {name} has {len(resource.tasks)} tasks but {len(resource.amounts)} amounts.",
-                "Give one amount for each task, in the same order, or leave amounts out.",
-            )
-        graph.require_distinct(resource.tasks, f"{name}: tasks")
+    resource.check(graph, "resource")
     uses = resource.uses
     for task_id, amount in uses.items():
         if amount > resource.capacity:

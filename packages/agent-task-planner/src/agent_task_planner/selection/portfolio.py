@@ -14,6 +14,7 @@ from agent_task_planner.clock import Clock
 from agent_task_planner.problem import Best, Problem
 from agent_task_planner.selection.bounds.cliques import few_cliques
 from agent_task_planner.selection.engines.branch_and_bound import branch_and_bound
+from agent_task_planner.selection.engines.decision_diagram import build_diagram
 from agent_task_planner.selection.engines.greedy import greedy_plan
 from agent_task_planner.selection.engines.local_search import local_search
 
@@ -26,20 +27,17 @@ _DENSE_SHARE_OF_PAIRS = 0.2
 
 # The first turns, which cost less than starting CP-SAT. A visit is one task looked at in one node.
 _MOST_TASKS_TO_BRANCH_FIRST = 2_000
-_FIRST_NODES = 750
+_FIRST_NODES = 400
 _FIRST_VISITS = 15_000
 _FIRST_VISITS_IF_TANGLED = 2_000_000
 _FIRST_NODES_A_CONFLICT = 2
 _FIRST_NODES_A_DENSE_CONFLICT = 20
 _NARROW_DIAGRAM = 64
-_FIRST_STATES = 100_000
-_FIRST_STATES_A_TASK = 1_000
+_FIRST_STATES = 5_000
 
 # Graphs of prerequisites; tuned on layered graphs, trees and the public next-release problems.
 _TASKS_A_RARE_CONFLICT = 10
-_SLIM_DIAGRAM = 16
 _FIRST_BLOCK_NODES = 20
-_SECOND_BLOCK_NODES = 100
 _TOO_FEW_FOR_MESSAGES = 300
 _STEPS = 300
 _STEP_GROWTH = 3
@@ -55,15 +53,17 @@ _MOVES = 500
 _MOST_MOVES_IF_TANGLED = 3_000
 _PAIRS_A_MOVE = 10
 
-# One long sweep, for near-ties among large numbers; tuned on Jooken's knapsacks.
+# Long sweeps, for near-ties among large numbers and for many budgets; tuned on public knapsacks.
 _WIDE_DIAGRAM = 256
-_MOST_STATES = 30_000_000
+_STATES = 60_000
+_MOST_STEPS = 50_000_000
+"""States times tasks, which bounds the memory."""
 
 
-def run_engines(best: Best, cost_price: float, clock: Clock, thorough: bool) -> None:
+def run_engines(best: Best, prices: list[float], clock: Clock, thorough: bool) -> None:
     """Until `best` is settled or time is up. Unless `thorough`, only as long as it is cheap."""
     if best.problem.fits_64_bits:
-        turns = _turns(best, cost_price, clock, thorough)
+        turns = _turns(best, prices, clock, thorough)
     else:
         turns = _turns_in_python(best, clock, thorough)
     while not best.settled and not clock.expired() and (turn := next(turns, None)):
@@ -106,41 +106,43 @@ def _first_nodes(problem: Problem, tangled: bool, dense: bool) -> float:
     return min(_FIRST_NODES, _FIRST_VISITS / size)
 
 
-def _turns(best: Best, cost_price: float, clock: Clock, thorough: bool) -> Iterator[Turn]:
+def _turns(best: Best, prices: list[float], clock: Clock, thorough: bool) -> Iterator[Turn]:
     """A generator, so that numpy and OR-Tools are imported only when their turn comes."""
     problem, size = best.problem, len(best.problem.cost)
     tangled, dense = _shape_of_conflicts(problem)
     if nodes := _first_nodes(problem, tangled, dense):
-        yield partial(branch_and_bound, best, clock, nodes)
+        yield partial(branch_and_bound, best, clock, nodes, prices)
 
+    from agent_task_planner.selection.bounds.cuts import suits_cuts
     from agent_task_planner.selection.engines.message_passing import pass_messages
-    from agent_task_planner.selection.engines.pareto import pareto_search
 
-    sweep = partial(
-        pareto_search, best, cost_price, clock, states=_FIRST_STATES + _FIRST_STATES_A_TASK * size
-    )
     blocks = None
-    if problem.prerequisites and len(problem.conflicts) * _TASKS_A_RARE_CONFLICT <= size:
-        from agent_task_planner.selection.bounds.cuts import suits_cuts
+    if len(problem.conflicts) * _TASKS_A_RARE_CONFLICT <= size and suits_cuts(problem):
         from agent_task_planner.selection.engines.block_search import BlockSearch
 
-        if suits_cuts(problem):
-            yield partial(sweep, width=_SLIM_DIAGRAM)
-            blocks = BlockSearch(best, clock)
-            yield partial(blocks.run, _FIRST_BLOCK_NODES)
-    yield partial(sweep, width=_NARROW_DIAGRAM)
+        blocks = BlockSearch(best, clock)
+        yield partial(blocks.run, _FIRST_BLOCK_NODES)
+    yield from _sweep(best, prices, clock, _NARROW_DIAGRAM, _FIRST_STATES)
     if blocks:
-        yield partial(blocks.run, _SECOND_BLOCK_NODES)
+        yield partial(blocks.run, _GROWTH * _FIRST_BLOCK_NODES)
     for turn in count() if thorough else ():
         if size > _TOO_FEW_FOR_MESSAGES and (problem.prerequisites or problem.conflicts):
             yield partial(pass_messages, best, clock, _STEPS * _STEP_GROWTH**turn)
         if blocks:
             yield partial(blocks.run, _BLOCK_NODES * _GROWTH**turn)
-        wide_sweep = partial(sweep, width=_WIDE_DIAGRAM, states=_MOST_STATES) if turn == 0 else None
-        yield from _round(best, clock, _GROWTH**turn, wide_sweep)
+        if (states := _STATES * _GROWTH**turn) * size <= _MOST_STEPS:
+            yield from _sweep(best, prices, clock, _WIDE_DIAGRAM, states)
+        yield from _round(best, clock, _GROWTH**turn)
 
 
-def _round(best: Best, clock: Clock, effort: int, wide_sweep: Turn | None) -> Iterator[Turn]:
+def _sweep(best: Best, prices: list[float], clock: Clock, width: int, states: int) -> Iterator[Turn]:
+    from agent_task_planner.selection.engines.sweep import sweep
+
+    if layers := build_diagram(best.problem, prices, width):
+        yield partial(sweep, best, layers, prices, clock, states)
+
+
+def _round(best: Best, clock: Clock, effort: int) -> Iterator[Turn]:
     from agent_task_planner.selection.engines.cpsat import LEAN, PRESOLVED, cp_sat
 
     def improve(moves: int) -> None:
@@ -156,7 +158,5 @@ def _round(best: Best, clock: Clock, effort: int, wide_sweep: Turn | None) -> It
     yield partial(cp_sat, best, clock, LEAN, _LEAN_SECONDS * effort)
     if tangled and not dense:
         yield partial(branch_and_bound, best, clock, _VISITS_IF_TANGLED * effort / size)
-    if wide_sweep:
-        yield wide_sweep
     yield partial(cp_sat, best, clock, PRESOLVED, _PRESOLVED_SECONDS * effort)
     yield partial(improve, moves=_MOVES)

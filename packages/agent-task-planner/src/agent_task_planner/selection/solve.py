@@ -7,7 +7,7 @@ from math import gcd
 from agent_task_planner.clock import Clock
 from agent_task_planner.problem import Best, Problem
 from agent_task_planner.selection.bounds.cliques import conflict_cliques
-from agent_task_planner.selection.bounds.dominance import without_dominated
+from agent_task_planner.selection.bounds.one_budget import summed
 from agent_task_planner.selection.bounds.reduced_costs import Core, Cores
 from agent_task_planner.selection.bounds.relaxation import Relaxation, goes_by_cuts
 from agent_task_planner.selection.engines.branch_and_bound import branch_and_bound
@@ -23,8 +23,8 @@ _PLAIN_NODES = 120
 _SMALL_IF_DEEP = 70
 _DEEP_NODES = 300
 """A deep graph has few plans, so the same holds for more tasks; tuned on layered graphs."""
-_FIRST_WIDTH = 10
-_WIDENING = 2.5
+_FIRST_WIDTH = 7
+_WIDENING = 4
 """The first core's tasks on each side, and their growth; tuned on generated shapes of 50 to 1,000 tasks."""
 _HUGE_BLOCK = 500
 _FAR_SHORT = 0.99
@@ -41,7 +41,7 @@ def solve(problem: Problem, clock: Clock, *, thorough: bool = True) -> Best:
     """The best plan found in time. Unless `thorough`, stop early on a hard problem."""
     best = Best(problem)
     size = len(problem.cost)
-    plain = not (problem.prerequisites or problem.conflicts)
+    plain = not (problem.prerequisites or problem.conflicts or problem.other_budgets or problem.any_of)
     if size <= _SMALL:
         branch_and_bound(best, clock, nodes=_PLAIN_NODES if plain else _SMALL_NODES)
     elif size <= _SMALL_IF_DEEP and len(problem.prerequisites) >= size:
@@ -52,7 +52,7 @@ def solve(problem: Problem, clock: Clock, *, thorough: bool = True) -> Best:
         solve_knapsack(best)
     if best.settled:
         return best
-    part = without_dominated(problem.viable())
+    part = problem.viable()
     reduced, utility_unit = _in_largest_units(part.problem)
     inner = Best(reduced)
     clock.status = lambda: (
@@ -65,21 +65,6 @@ def solve(problem: Problem, clock: Clock, *, thorough: bool = True) -> Best:
     return best
 
 
-def solve_with(problem: Problem, forced: list[int], clock: Clock, *, thorough: bool = True) -> Best | None:
-    """The best plan that includes `forced`, even if they are useless. None if there is no such plan."""
-    if not forced:
-        return solve(problem, clock, thorough=thorough)
-    part = problem.narrowed(forced, problem.tasks)
-    if part is None:
-        return None
-    inner = solve(part.problem, clock, thorough=thorough)
-    plan = sorted(part.whole_plan(inner.plan))
-    best = Best(problem, problem.utility_of(plan), problem.cost_of(plan))
-    best.plan, best.settled = plan, inner.settled
-    best.cap(best.utility + inner.bound - inner.utility)
-    return best
-
-
 def _in_largest_units(problem: Problem) -> tuple[Problem, int]:
     """Bounds round down to a whole unit, so larger units prove more."""
     utility_unit, cost_unit = gcd(*problem.utility) or 1, gcd(*problem.cost) or 1
@@ -87,6 +72,7 @@ def _in_largest_units(problem: Problem) -> tuple[Problem, int]:
         utility=problem.utility if utility_unit == 1 else [each // utility_unit for each in problem.utility],
         cost=problem.cost if cost_unit == 1 else [each // cost_unit for each in problem.cost],
         budget=min(problem.budget, sum(problem.cost)) // cost_unit,
+        other_budgets=[each for each in problem.other_budgets if sum(each.amounts) > each.capacity],
     )
     return reduced, utility_unit
 
@@ -100,14 +86,16 @@ def _search(best: Best, clock: Clock, thorough: bool) -> None:
         return
     # Without cliques, the relaxation knows only the budget. For a few tasks that is not worth improving.
     cliques = None
-    if size > _SMALL and not clock.expired():
+    if (size > _SMALL or problem.other_budgets) and not clock.expired():
         cliques = conflict_cliques(problem, most=_MOST_CLIQUES_A_TASK * size)
     slow = cliques is not None and _simplex_may_be_slow(problem, cliques)
     if slow:
-        if goes_by_cuts(problem, []):
-            Relaxation(problem, [], clock).cap(best)
+        rough = Best(summed(problem)._replace(any_of=()))
+        if goes_by_cuts(rough.problem, []) or not problem.prerequisites:
+            Relaxation(rough.problem, [], clock).cap(rough)
+            best.cap(rough.bound)
         _pass_messages(best, clock)
-    relaxed = problem._replace(prerequisites=[]) if cliques is None else problem
+    relaxed = problem._replace(prerequisites=[], any_of=()) if cliques is None else problem
     relaxation = Relaxation(relaxed, cliques or [], clock)
     relaxation.cap(best)
     guided = cliques is not None and relaxation.knows_constraints
@@ -116,7 +104,7 @@ def _search(best: Best, clock: Clock, thorough: bool) -> None:
     if huge_block and not slow:
         _pass_messages(best, clock)
     if not guided:
-        run_engines(best, relaxation.utility_per_cost, clock, thorough)
+        run_engines(best, relaxation.budget_prices, clock, thorough)
     elif not best.settled:
         _widen_cores(best, relaxation, clock, thorough)
 
@@ -146,13 +134,13 @@ def _widen_cores(best: Best, relaxation: Relaxation, clock: Clock, thorough: boo
             counted.cap(best)
             rankings.append(Cores(counted))
             continue
-        _search_core(best, core, cores.relaxation.utility_per_cost, clock, thorough)
+        _search_core(best, core, cores.relaxation.budget_prices, clock, thorough)
         if core.complete:
             return
-        width = int(_WIDENING * width)
+        width *= _WIDENING
 
 
-def _search_core(best: Best, core: Core, cost_price: float, clock: Clock, thorough: bool) -> None:
+def _search_core(best: Best, core: Core, prices: list[float], clock: Clock, thorough: bool) -> None:
     part = best.problem.narrowed(core.taken, core.free)
     if part is None:
         if core.complete:
@@ -162,7 +150,7 @@ def _search_core(best: Best, core: Core, cost_price: float, clock: Clock, thorou
     utility, cost = best.problem.utility_of(part.taken), best.problem.cost_of(part.taken)
     inner = Best(part.problem, best.utility - utility, best.cost - cost)
     inner.cap(best.bound - utility, best.least_cost - cost)
-    run_engines(inner, cost_price, clock, thorough and core.complete)
+    run_engines(inner, prices, clock, thorough and core.complete)
     best.offer(part.whole_plan(inner.plan))
     if core.complete:
         best.cap(utility + inner.bound)

@@ -10,12 +10,11 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from agent_task_planner.clock import Clock
+from agent_task_planner.clock import Clock, TooLarge
 from agent_task_planner.problem import bits
 from agent_task_planner.replan.exact.masks import TaskMasks, subset_sums
-from agent_task_planner.replan.exact.terminal_values import Floats, TooLarge
 from agent_task_planner.replan.odds import Openings
-from agent_task_planner.selection.engines.pareto_arrays import Integers
+from agent_task_planner.selection.engines.pareto_arrays import Floats, Integers
 
 MOST_TASKS = 24
 _MOST_CELLS = 2**24

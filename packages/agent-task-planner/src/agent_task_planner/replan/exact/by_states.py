@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agent_task_planner.clock import Clock
+from agent_task_planner.clock import Clock, TooLarge
 from agent_task_planner.problem import bits
 from agent_task_planner.replan.exact.masks import TaskMasks
-from agent_task_planner.replan.exact.terminal_values import Floats, TooLarge, finishing_values
+from agent_task_planner.replan.exact.terminal_values import finishing_values
 from agent_task_planner.replan.odds import Openings
-from agent_task_planner.selection.engines.pareto_arrays import Integers
+from agent_task_planner.selection.engines.pareto_arrays import Floats, Integers
 
 _MOVES_A_SECOND = 2_000_000
 """Sorting a round's outcomes cannot be interrupted, so it is not begun without time for it."""

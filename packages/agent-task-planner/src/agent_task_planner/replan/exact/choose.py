@@ -5,11 +5,10 @@ from __future__ import annotations
 from contextlib import suppress
 from functools import partial
 
-from agent_task_planner.clock import Clock
+from agent_task_planner.clock import Clock, TooLarge
 from agent_task_planner.replan.exact import by_grid
 from agent_task_planner.replan.exact.by_states import listed_openings
 from agent_task_planner.replan.exact.masks import TaskMasks
-from agent_task_planner.replan.exact.terminal_values import TooLarge
 from agent_task_planner.replan.odds import Choice, Odds
 
 _WIDE = 10

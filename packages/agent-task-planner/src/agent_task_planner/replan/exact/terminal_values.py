@@ -5,21 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from agent_task_planner.clock import Clock
+from agent_task_planner.clock import Clock, TooLarge
 from agent_task_planner.problem import bits
 from agent_task_planner.replan.exact.masks import TaskMasks
-from agent_task_planner.selection.engines.pareto_arrays import Integers, entries_of, undominated
-
-Floats = NDArray[np.float64]
-
-
-class TooLarge(Exception):
-    """The exact search ran out of time or of its allowance."""
-
-    @classmethod
-    def unless_in_time(cls, clock: Clock) -> None:
-        if clock.expired():
-            raise cls
+from agent_task_planner.selection.engines.pareto_arrays import Floats, Integers, entries_of, undominated
 
 
 def finishing_values(masks: TaskMasks, safe: Integers, budget: Integers, clock: Clock, most: int) -> Floats:

@@ -8,7 +8,7 @@ from agent_task_planner.scheduling.bounds import narrow_start
 from agent_task_planner.scheduling.deadline.search import Search
 from agent_task_planner.scheduling.deadline.shortlist import Shortlist
 from agent_task_planner.scheduling.project import Project
-from agent_task_planner.selection.solve import solve_with
+from agent_task_planner.selection.plans import best_plan
 
 _SELECTION_SHARE = 0.5
 """Of the time limit, so that a huge selection leaves time to schedule it."""
@@ -45,7 +45,7 @@ def _team_time(project: Project, deadline: int) -> int:
 
 def _search(best: Shortlist, clock: Clock) -> None:
     search = Search(best, clock)
-    selection = solve_with(
+    selection = best_plan(
         best.problem, best.promised, clock.share(_SELECTION_SHARE, clock.stage), thorough=False
     )
     assert selection, "the promised tasks are in time"

@@ -12,7 +12,7 @@ from agent_task_planner.scheduling.deadline.shortlist import Shortlist
 from agent_task_planner.scheduling.deadline.swapping import Swapping
 from agent_task_planner.scheduling.placing import place
 from agent_task_planner.scheduling.solve import Effort, earliest_finish
-from agent_task_planner.selection.solve import solve_with
+from agent_task_planner.selection.plans import best_plan
 
 # Tuned on generated projects of 20 to 500 tasks, and on PSPLIB, with time for about half of the work.
 _GROWTH = 2
@@ -50,7 +50,7 @@ class Search:
         burdens = [round(burden * random.uniform(1 - _NOISE, 1 + _NOISE)) for burden in best.burdens]
         budget = round(sum([burdens[task] for task in best.starts]) * random.uniform(*_LOAD))
         problem = best.problem._replace(cost=burdens, budget=budget)
-        if selection := solve_with(problem, best.promised, self._clock, thorough=False):
+        if selection := best_plan(problem, best.promised, self._clock, thorough=False):
             self.fit(selection.plan, moves, Effort.QUICK)
 
     def _outside_a_window(self) -> dict[int, int]:

@@ -66,6 +66,7 @@ def columns(pairs: list[Pair]) -> tuple[Integers, Integers]:
 def suits_cuts(problem: Problem) -> bool:
     return (
         bool(problem.prerequisites)
+        and not (problem.other_budgets or problem.any_of)
         and sum(problem.utility) * sum(problem.cost) < MOST_WEIGHT
         and problem.fits_64_bits
     )
@@ -90,10 +91,12 @@ def split(network: Network, room: int) -> Split:
 
 def fractional_by_cuts(problem: Problem) -> Fractional:
     if sum(problem.cost) <= problem.budget:
-        return Fractional([1.0] * len(problem.cost), 0, [0.0] * len(problem.prerequisites), [], by_cuts=True)
+        return Fractional(
+            [1.0] * len(problem.cost), [0], [0.0] * len(problem.prerequisites), [], by_cuts=True
+        )
     network = Network.of(problem)
     taken, block, utility, cost, room = split(network, problem.budget)
     shares = np.zeros(len(problem.cost))
     shares[taken], shares[block.numbers] = 1, room / cost
     flows = Cut(network.weights(utility, cost), network.tasks, network.needs).flows()
-    return Fractional(shares.tolist(), utility / cost, (flows / cost).tolist(), [], by_cuts=True)
+    return Fractional(shares.tolist(), [utility / cost], (flows / cost).tolist(), [], by_cuts=True)

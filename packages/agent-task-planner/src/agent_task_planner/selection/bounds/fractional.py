@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from agent_task_planner.problem import Problem
@@ -11,19 +12,26 @@ class Fractional(NamedTuple):
     """A solution that may take parts of tasks, and the price of each constraint in utility."""
 
     shares: list[float]
-    cost_price: float
+    row_prices: list[float]
+    """The budget's comes first."""
     prerequisite_prices: list[float]
     clique_prices: list[float]
-    count_price: float = 0
     by_cuts: bool = False
     """Found by minimum cuts, which do not see the conflicts."""
 
 
-class Count(NamedTuple):
-    """Every better plan has at most `limit` tasks if `sign` is 1, and at least that many if it is -1."""
+class Row(NamedTuple):
+    """The amounts of those of `tasks` that a plan takes add up to at most `limit`."""
 
-    sign: int
+    tasks: Sequence[int]
+    amounts: list[int]
     limit: int
+
+
+def rows_of(problem: Problem) -> list[Row]:
+    """The budgets in their order, and then the choices."""
+    budgets = [Row(problem.tasks, *each) for each in problem.allowances]
+    return budgets + [Row([task, *options], [1, *[-1] * len(options)], 0) for task, options in problem.any_of]
 
 
 def fill_by_ratio(problem: Problem) -> Fractional:
@@ -34,7 +42,7 @@ def fill_by_ratio(problem: Problem) -> Fractional:
         cost = problem.cost[task]
         if cost > room:
             shares[task] = room / cost
-            return Fractional(shares, problem.utility[task] / cost, [], [])
+            return Fractional(shares, [problem.utility[task] / cost], [], [])
         shares[task] = 1
         room -= cost
-    return Fractional(shares, 0, [], [])
+    return Fractional(shares, [0], [], [])

@@ -11,7 +11,7 @@ from itertools import accumulate
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.problem import Best, Problem
-from agent_task_planner.selection.bounds.fractional import Count, Fractional, fill_by_ratio
+from agent_task_planner.selection.bounds.fractional import Fractional, Row, fill_by_ratio, rows_of
 
 _ONE = 1 << 80
 """One unit of utility, in the fixed-point numbers that prices, margins and shortfalls are given in."""
@@ -22,11 +22,10 @@ _TASKS_A_RARE_CLIQUE = 50
 
 
 class Relaxation:
-    def __init__(
-        self, problem: Problem, cliques: list[list[int]], clock: Clock, count: Count | None = None
-    ) -> None:
-        fractional = None if clock.expired() else _with_constraints(problem, cliques, count, clock)
-        self.knows_constraints = fractional is not None or not (cliques or problem.prerequisites)
+    def __init__(self, problem: Problem, cliques: list[list[int]], clock: Clock, *extra_rows: Row) -> None:
+        rows = [*rows_of(problem), *extra_rows]
+        fractional = None if clock.expired() else _with_constraints(problem, cliques, rows, clock)
+        self.knows_constraints = fractional is not None or not (cliques or problem.prerequisites or rows[1:])
         if fractional is None:
             problem, cliques = problem._replace(prerequisites=[]), []
             fractional = fill_by_ratio(problem)
@@ -34,16 +33,18 @@ class Relaxation:
             cliques = []
         self.problem, self.cliques = problem, cliques
         self.shares = fractional.shares
-        self.utility_per_cost = max(fractional.cost_price, 0)
-        self._cost_price, count_price = _fixed_point([fractional.cost_price, fractional.count_price])
+        row_prices = [max(price, 0) for price in fractional.row_prices]
+        row_prices += [0] * (len(rows) - len(row_prices))
+        self.budget_prices = row_prices[: len(problem.allowances)]
+        """The utility of one unit of each budget."""
+        priced_rows = list(zip(rows, _fixed_point(row_prices), strict=True))
+        self._cost_price = priced_rows[0][1]
         self.prerequisite_prices = _fixed_point(fractional.prerequisite_prices)
         self.clique_prices = _fixed_point(fractional.clique_prices)
-        task_price, tasks_paid_for = (count.sign * count_price, count.limit) if count else (0, 0)
-        self.margins = self._margins(task_price)
+        self.margins = self._margins(priced_rows[1:])
         """Each task's utility, less the price of all that it uses."""
         self._bound = (
-            self._cost_price * problem.budget
-            + task_price * tasks_paid_for
+            sum([price * row.limit for row, price in priced_rows])
             + sum(self.clique_prices)
             + sum([margin for margin in self.margins if margin > 0])
         )
@@ -67,20 +68,23 @@ class Relaxation:
         count = self._broken_count(best)
         return Relaxation(self.problem, self.cliques, clock, count) if count else None
 
-    def _broken_count(self, best: Best) -> Count | None:
+    def _broken_count(self, best: Best) -> Row | None:
         problem, count = self.problem, sum(self.shares)
-        most = bisect_right(list(accumulate(sorted(problem.cost))), problem.budget)
+        most = min([bisect_right(list(accumulate(sorted(cost))), room) for cost, room in problem.allowances])
         if count > most + TOLERANCE:
-            return Count(1, most)
+            return Row(problem.tasks, [1] * len(problem.cost), most)
         least = bisect_left([0, *accumulate(sorted(problem.utility, reverse=True))], best.utility)
-        return Count(-1, least) if count < least - TOLERANCE else None
+        return Row(problem.tasks, [-1] * len(problem.cost), -least) if count < least - TOLERANCE else None
 
-    def _margins(self, task_price: int) -> list[int]:
+    def _margins(self, priced_rows: list[tuple[Row, int]]) -> list[int]:
         problem, cost_price = self.problem, self._cost_price
         margins = [
-            utility * _ONE - cost_price * cost - task_price
+            utility * _ONE - cost_price * cost
             for utility, cost in zip(problem.utility, problem.cost, strict=True)
         ]
+        for row, price in priced_rows:
+            for task, amount in zip(row.tasks, row.amounts, strict=True) if price else ():
+                margins[task] -= price * amount
         for (task, required), price in zip(problem.prerequisites, self.prerequisite_prices, strict=True):
             margins[task] -= price
             margins[required] += price
@@ -102,17 +106,17 @@ def goes_by_cuts(problem: Problem, cliques: list[list[int]]) -> bool:
 
 
 def _with_constraints(
-    problem: Problem, cliques: list[list[int]], count: Count | None, clock: Clock
+    problem: Problem, cliques: list[list[int]], rows: list[Row], clock: Clock
 ) -> Fractional | None:
     """None if there are none, or they take too long. Each solver is imported only if it is needed."""
-    if not count and goes_by_cuts(problem, cliques):
+    if len(rows) == 1 and goes_by_cuts(problem, cliques):
         from agent_task_planner.selection.bounds.cuts import fractional_by_cuts
 
         return fractional_by_cuts(problem)
-    if cliques or problem.prerequisites or count:
+    if cliques or problem.prerequisites or len(rows) > 1:
         from agent_task_planner.selection.bounds.linear_program import solve_fractional
 
-        return solve_fractional(problem, cliques, count, clock)
+        return solve_fractional(problem, cliques, rows, clock)
     return None
 
 

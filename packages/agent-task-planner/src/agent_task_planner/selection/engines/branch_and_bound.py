@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from typing import NamedTuple
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.problem import Best, Problem, bits
+from agent_task_planner.selection.bounds.one_budget import for_branching, score
 
 _TASKS_BETWEEN_CHECKS = 2_000
 """A node takes time in step with the tasks that are free, and the clock is read as often."""
@@ -20,10 +22,16 @@ class Found(NamedTuple):
     finished: bool
 
 
-def branch_and_bound(best: Best, clock: Clock, nodes: float) -> None:
-    tree = Tree(best.problem)
-    ideal = best.bound, best.least_cost
-    found = tree.search(tree.runnable, best.problem.budget, best.utility, best.cost, clock, nodes, ideal)
+def branch_and_bound(best: Best, clock: Clock, nodes: float, prices: list[float] | None = None) -> None:
+    """With several budgets, a good guess at the utility of a unit of each prunes more."""
+    tree = Tree(best.problem, prices)
+    if best.problem.other_budgets:
+        found = tree.search(
+            tree.runnable, tree.budget, score(best.problem, best.utility, best.cost), 0, clock, nodes
+        )
+    else:
+        ideal = best.bound, best.least_cost
+        found = tree.search(tree.runnable, tree.budget, best.utility, best.cost, clock, nodes, ideal)
     if found.chosen is not None:
         best.offer(tree.tasks_in(found.chosen))
     if found.finished:
@@ -33,19 +41,23 @@ def branch_and_bound(best: Best, clock: Clock, nodes: float) -> None:
 class Tree:
     """A problem laid out for searching. A task is a bit, and a higher bit has more utility per cost."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, prices: list[float] | None = None) -> None:
+        problem, self.guards = for_branching(problem, prices) if problem.other_budgets else (problem, 0)
+        self.budget = problem.budget
         self.task_at = order = problem.by_ratio()[::-1]
         self.bit = [1 << position for position in problem.tasks]
         self.utility = [problem.utility[task] for task in order]
         self.cost = [problem.cost[task] for task in order]
         self.runnable = (1 << len(order)) - 1
-        useless = self.utility.count(0)
+        useless = bisect_right(self.utility, False, key=lambda utility: utility > 0)
         self.useful = self.runnable >> useless << useless
         self.needs = self.dependants = self.bit
         """Direct or not, and with the task itself."""
         self.bans = [0] * len(order)
         """What can no longer run once the task and its needs are taken."""
-        if problem.prerequisites or problem.conflicts:
+        self._any_of: list[tuple[int, int]] = []
+        self._choosers = 0
+        if problem.prerequisites or problem.conflicts or problem.any_of:
             self._add_constraints(problem)
         self._many_conflicts = len(problem.conflicts) > len(order)
 
@@ -59,6 +71,9 @@ class Tree:
         self.dependants = [dependants[task] for task in order]
         self.bans = [bans[task] for task in order]
         self.runnable = sum([bit for bit, banned in zip(own, bans, strict=True) if not bit & banned])
+        for task, options in problem.any_of:
+            self._any_of.append((own[task], sum([own[option] for option in options])))
+            self._choosers |= own[task]
 
     def tasks_in(self, mask: int) -> list[int]:
         return [self.task_at[position] for position in bits(mask)]
@@ -72,50 +87,68 @@ class Tree:
         clock: Clock,
         limit: float,
         ideal: tuple[int, int] | None = None,
+        chosen: int = 0,
     ) -> Found:
         """The best plan among `free` with more utility than `to_beat`, or as much for less than `at_cost`.
 
-        Prerequisites outside `free` count as met. It stops after `limit` nodes, or at the utility and cost
-        `ideal`, which nothing beats.
+        It adds to `chosen`, which is paid for and holds any prerequisites outside `free`. It stops after
+        `limit` nodes, or at the utility and cost `ideal`, which nothing beats.
         """
         utility, cost, bit, useful = self.utility, self.cost, self.bit, self.useful
         needs, dependants, bans = self.needs, self.dependants, self.bans
+        guards, choosers = self.guards, self._choosers
         size = free.bit_count()
         by_cliques = self._many_conflicts and size <= _MOST_FOR_CLIQUES
         promising = self._clique_bound if by_cliques else self._ratio_bound
         between_checks = _TASKS_BETWEEN_CHECKS // (size + 1) + 1
         best, best_room = None, budget - at_cost
-        stack = [(free, 0, budget, 0)]
-        nodes = 0
+        stack = [(free, 0, budget, chosen)]
+        nodes = options = 0
         while stack:
             nodes += 1
             if nodes > limit or (not nodes % between_checks and clock.expired()):
                 break
             free, gained, room, chosen = stack.pop()
-            if gained >= to_beat and (gained > to_beat or room > best_room):
+            if choosers:
+                free, options = self._follow_choices(free, chosen)
+            if gained >= to_beat and (gained > to_beat or room > best_room) and not options:
                 best, to_beat, best_room = chosen, gained, room
                 if (gained, budget - room) == ideal:
                     return Found(best, gained, True)
             free = promising(free, room, to_beat - gained, best_room)
             # Taking the best task alone leaves the bound as it is, so go on until more than that happens.
-            while candidates := free & useful:
+            while candidates := free & (options or useful):
                 task = candidates.bit_length() - 1
                 stack.append((free & ~dependants[task], gained, room, chosen))
                 added = needs[task] & free
                 chosen |= added
                 free ^= added
-                alone = added == bit[task] and not bans[task] & free
+                alone = added == bit[task] and not (bans[task] & free or added & choosers or options)
                 while added:
                     each = added.bit_length() - 1
                     added ^= bit[each]
                     gained += utility[each]
                     room -= cost[each]
-                if room < 0:
+                if room < 0 or room & guards != guards:
                     break
                 if not alone or candidates == bit[task]:
                     stack.append((free & ~bans[task], gained, room, chosen))
                     break
         return Found(best, to_beat, not stack)
+
+    def _follow_choices(self, free: int, chosen: int) -> tuple[int, int]:
+        """The free tasks that still have options, and the options of a chosen task that waits for one."""
+        waited_for = 0
+        for task, options in self._any_of:
+            if options & chosen:
+                continue
+            if task & chosen:
+                waited_for = options & free
+                if not waited_for:
+                    return 0, task
+            elif task & free and not options & free:
+                free &= ~self.dependants[task.bit_length() - 1]
+        return free, waited_for
 
     def _ratio_bound(self, free: int, room: int, missing: int, best_room: int) -> int:
         """The tasks still worth trying: none, unless fractions of them in `room` could beat the best."""

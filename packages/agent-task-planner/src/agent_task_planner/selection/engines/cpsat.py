@@ -21,7 +21,8 @@ _MOST_TO_PRESOLVE = 2**28
 def cp_sat(best: Best, clock: Clock, style: str, effort: float) -> None:
     """`effort` is in CP-SAT's deterministic seconds."""
     problem = best.problem
-    if max(sum(problem.utility), sum(problem.cost)) > _MOST_TO_PRESOLVE and style == PRESOLVED:
+    largest = max(sum(problem.utility), *[sum(each.amounts) for each in problem.allowances])
+    if largest > _MOST_TO_PRESOLVE and style == PRESOLVED:
         style += " cp_model_presolve:false"
     loss = [-utility for utility in problem.utility]
     if not best.optimal:
@@ -47,13 +48,18 @@ def _model(
 ) -> str:
     """The least sum of `objective` within the range `wanted`, while the sum of `limited` keeps to `limit`."""
     tasks = list(problem.tasks)
-    lowest = min(limit, sum([amount for amount in limited if amount < 0]))
     return (
         "variables{domain:[0,1]}" * len(tasks)
         + f"objective{{vars:{tasks} coeffs:{objective} domain:{list(wanted)}}}"
-        + f"constraints{{linear{{vars:{tasks} coeffs:{limited} domain:[{lowest},{limit}]}}}}"
+        + _row(tasks, limited, limit)
+        + "".join([_row(tasks, *each) for each in problem.other_budgets])
         + rules(problem)
     )
+
+
+def _row(tasks: list[int], amounts: list[int], limit: int) -> str:
+    lowest = min(limit, sum([amount for amount in amounts if amount < 0]))
+    return f"constraints{{linear{{vars:{tasks} coeffs:{amounts} domain:[{lowest},{limit}]}}}}"
 
 
 def rules(problem: Problem) -> str:
@@ -62,4 +68,5 @@ def rules(problem: Problem) -> str:
     implied = problem.prerequisites + [(a, ~b) for a, b in problem.conflicts if a == b or not groups]
     rows = [f"enforcement_literal:{a} bool_and{{literals:{b}}}" for a, b in implied]
     rows += [f"at_most_one{{literals:{group}}}" for group in groups]
+    rows += [f"bool_or{{literals:{[~task, *options]}}}" for task, options in problem.any_of]
     return "".join([f"constraints{{{row}}}" for row in rows])

@@ -5,11 +5,17 @@ from __future__ import annotations
 from collections import defaultdict
 
 from agent_task_planner.problem import Problem
+from agent_task_planner.selection.bounds.one_budget import packed, summed
 
 
 def greedy_plan(problem: Problem, shares: list[float] | None = None) -> list[int]:
     """Take what fits: by its share in a fractional plan, then by utility per cost, needs included."""
-    urgency = ratios_with_needs(problem)
+    if problem.any_of:
+        part = problem.pinned(
+            problem.tasks, shares.__getitem__ if shares else lambda task: -problem.cost[task]
+        )
+        return part.whole_plan(greedy_plan(part.problem, shares and [shares[task] for task in part.tasks]))
+    urgency = ratios_with_needs(summed(problem))
     if shares:
         urgency = [1_000 * share + ratio / (1 + ratio) for share, ratio in zip(shares, urgency, strict=True)]
     needs, rivals = defaultdict(list), defaultdict(list)
@@ -22,10 +28,14 @@ def greedy_plan(problem: Problem, shares: list[float] | None = None) -> list[int
         rivals[second].append(first)
     taken: set[int] = set()
     banned = {first for first, second in problem.conflicts if first == second}
-    cost, room = problem.cost, problem.budget
+    cost, room, guards = packed(problem.allowances)
     # The sort is stable, so a prerequisite comes before its dependants.
     for task in sorted(problem.tasks, key=urgency.__getitem__, reverse=True):
-        if cost[task] <= room and task not in banned and taken.issuperset(needs.get(task, ())):
+        if (
+            (room - cost[task]) & guards == guards
+            and task not in banned
+            and taken.issuperset(needs.get(task, ()))
+        ):
             taken.add(task)
             if task in rivals:
                 banned.update(rivals[task])

@@ -14,7 +14,7 @@ _NODES_TO_REFILL = 40
 
 def local_search(best: Best, start: list[int], clock: Clock, moves: int) -> None:
     """Seeded, so the same problem always gives the same plan."""
-    tree, budget = Tree(best.problem), best.problem.budget
+    tree = Tree(best.problem)
     position = {task: place for place, task in enumerate(tree.task_at)}
     plan = [position[task] for task in start]
     chosen = sum(tree.bit[task] for task in plan)
@@ -30,20 +30,20 @@ def local_search(best: Best, start: list[int], clock: Clock, moves: int) -> None
             kept &= ~tree.dependants[task]
         kept |= tree.needs[newcomer]
         members = list(bits(kept))
-        closed, utility, room = kept, 0, budget
+        closed, utility, room = kept, 0, tree.budget
         for task in members:
             closed |= tree.bans[task]
             utility += tree.utility[task]
             room -= tree.cost[task]
-        if room < 0:
+        if room < 0 or room & tree.guards != tree.guards:
             continue
         # Going slightly downhill is what gets it out of a local optimum.
         tolerable = record - record // (2 * len(members) + 2)
         found = tree.search(
-            tree.runnable & ~closed, room, tolerable - utility, room + 1, clock, _NODES_TO_REFILL
+            tree.runnable & ~closed, room, tolerable - utility, room + 1, clock, _NODES_TO_REFILL, chosen=kept
         )
         if found.chosen is not None:
-            chosen, plan = kept | found.chosen, [*members, *bits(found.chosen)]
-            record = max(record, utility + found.utility)
-            if utility + found.utility >= best.utility:
+            chosen, plan = found.chosen, [*members, *bits(found.chosen ^ kept)]
+            if utility + found.utility >= record:
+                record = utility + found.utility
                 best.offer(tree.tasks_in(chosen))

@@ -9,14 +9,13 @@ opinion until all agree.
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.problem import Best, Problem
 from agent_task_planner.selection.bounds.cuts import columns
+from agent_task_planner.selection.bounds.one_budget import summed
 from agent_task_planner.selection.engines.greedy import greedy_plan
-
-Floats = NDArray[np.float64]
+from agent_task_planner.selection.engines.pareto_arrays import Floats
 
 # Tuned on layered graphs of 2,000 to 25,000 tasks.
 _DAMPING = 0.3
@@ -28,7 +27,7 @@ _NEARLY_FREE = 1e-9
 
 
 def pass_messages(best: Best, clock: Clock, steps: int) -> None:
-    beliefs = _Beliefs(best.problem)
+    beliefs = _Beliefs(summed(best.problem))
     for step in range(1, steps + 1):
         beliefs.update(clinging=_LAST_CLINGING * step / steps)
         out_of_time = clock.expired()

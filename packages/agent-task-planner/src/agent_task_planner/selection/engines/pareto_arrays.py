@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
 
 
 def entries_of(nodes: Integers, wanted: Integers) -> tuple[Integers, Integers]:
