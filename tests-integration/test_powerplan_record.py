@@ -614,3 +614,17 @@ def test_what_the_first_line_of_a_plan_sets_aside_is_offered_only_by_name(tmp_pa
     plan = plan_file(tmp_path, "## Deferred\n- [ ] Later [id: later]\n\n## Work\n- [ ] Now [id: now]\n")
     assert ids(powerplan.next_task(plan, "all")["ready"]) == ["now"]
     assert ids(powerplan.next_task(plan, "Deferred")["ready"]) == ["later"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no groups' bits")
+@pytest.mark.parametrize("shared", ["group", "umask"])
+def test_the_state_is_as_open_to_the_group_as_the_git_folder_is(tmp_path, shared):
+    umask = os.umask(0o022)
+    try:
+        git(tmp_path, "init", "-q", f"--shared={shared}")
+        plan = plan_file(tmp_path, PLAN, "ada")
+        powerplan.complete_task(plan, powerplan.claim_task(plan)["task"]["id"])
+    finally:
+        os.umask(umask)
+    home = tmp_path / ".git" / "powerplan"
+    assert {bool(path.stat().st_mode & 0o020) for path in (home, *home.rglob("*"))} == {shared == "group"}

@@ -7,13 +7,14 @@ from harness.products import PYTHON
 from harness.programs import ROOT, git, run
 
 RELEASE = "fcac3abc3c20e603c6f3af632db4c4d4b015cc9b"
+RELEASE_0_2 = "cd582dfa28a1c0f6e16dbe5dd518d04a12498644"
 RELEASED_VERSION = "0.1.0"
 
 
-def released_source(folder):
+def released_source(folder, commit=RELEASE):
     """The release's files, from git's history. A shallow clone needs `git fetch --unshallow` first."""
     archive = folder / "release.zip"
-    git(ROOT, "-c", "safe.directory=*", "archive", "-o", archive, RELEASE, "pyproject.toml", "packages")
+    git(ROOT, "-c", "safe.directory=*", "archive", "-o", archive, commit, "pyproject.toml", "packages")
     with ZipFile(archive) as files:
         files.extractall(folder)
     return folder

@@ -18,6 +18,7 @@ from planwork_core.files import locked, replace_file, when_free
 from planwork_core.git import Git
 from powerplan.errors import UnusableState
 from powerplan.storage.checked_json import checked_bytes, checked_fields
+from powerplan.storage.group_access import locked_for_group, make_folder, open_to_group
 
 FORMAT = 3
 WORKSPACE_PREFIX = "powerplan-workspace-"
@@ -102,6 +103,7 @@ class StateFolder:
         replace_file(
             Path(self.file(name)), data, staging=self.staging if locked else None, new_mode=self.mode
         )
+        open_to_group(self.file(name))
 
     def overwrite(self, name: str, *parts: bytes) -> None:
         """For what can be done without: quick, but neither atomic nor durable."""
@@ -111,6 +113,7 @@ class StateFolder:
         with open(descriptor, "wb") as file:
             file.writelines(parts)
             file.truncate()
+        open_to_group(self.file(name))
 
     def append(self, name: str, lines: list[bytes], limit: int | None = None) -> None:
         """Only under the lock. Past `limit` bytes the older half goes.
@@ -124,6 +127,7 @@ class StateFolder:
             if file.write(data) != len(data):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), self.file(name))
             size = file.tell()
+        open_to_group(self.file(name))
         if limit and size > limit:
             recent = self.read(name)[-limit // 2 :]
             self.write(name, recent[recent.find(b"\n") :])
@@ -185,7 +189,7 @@ class StateFolder:
             try:
                 if not self._format:
                     self.create()
-                stack.enter_context(locked(lock_file, timeout))
+                stack.enter_context(locked_for_group(lock_file, timeout))
             except OSError as error:
                 if error.errno not in _REFUSED:
                     raise
@@ -205,7 +209,7 @@ class StateFolder:
             yield
 
     def create(self) -> None:
-        os.makedirs(self.path, exist_ok=True)
+        make_folder(Path(self.path))
         # The folder ignores itself, in case it lies in a repository later.
         self.overwrite(".gitignore", b"*\n")
 

@@ -17,8 +17,8 @@ _CLAUSES = {
     "queued": "worked on by {detail}, and waits to land: powerplan run goes on with it, or reopen_task",
     "failed": "failed{where}, until reopen_task",
     "begun": "is the next step of what {detail} has begun",
-    "unmerged": "finished{where}{on}, not merged here yet: "
-    "merge it (complete_task if that brings no tick), or reopen_task",
+    "unmerged": "finished{where}{on}, not merged here yet. "
+    "Merge it (complete_task if that brings no tick), or call reopen_task to have it done again",
     "branch gone": "finished{where}{on}, which has gone: complete_task if its work is here, else reopen_task",
     "put away": "finished here, but the tick is no longer in the file: bring it back, or reopen_task",
     "erased": "finished, but a write of the whole file erased the tick: recover, or reopen_task",

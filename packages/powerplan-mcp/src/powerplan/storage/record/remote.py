@@ -18,10 +18,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from planwork_core.errors import PlanworkError
-from planwork_core.files import locked
 from planwork_core.git import TIMED_OUT, Git, clean_environment, refs
 from planwork_core.git.remotes import QUIET_FETCH, without_login
 from powerplan.errors import NotShared
+from powerplan.storage.group_access import locked_for_group
 from powerplan.storage.record.event_json import as_lines, compact, parse_events
 from powerplan.storage.record.events import Claim, Event, Renewal
 from powerplan.storage.record.ledger import Ledger
@@ -55,7 +55,7 @@ class RemoteStore:
     @contextmanager
     def turn(self) -> Iterator[None]:
         """One exchange at a time in a clone. Edits of the plan do not wait for it."""
-        with locked(Path(self._folder.file("send.lock")), _CONTENTION_SECONDS + _NETWORK_SECONDS):
+        with locked_for_group(Path(self._folder.file("send.lock")), _CONTENTION_SECONDS + _NETWORK_SECONDS):
             # A git that was killed leaves these, and only a turn changes those refs.
             for stale in (self._checkout.common_dir / seen_ref(self._folder.key, "")).glob("*.lock"):
                 stale.unlink(missing_ok=True)
@@ -177,7 +177,7 @@ class RemoteStore:
         with suppress(OSError):
             pause = min([_FRESH_SECONDS / 2, *(each.seconds / 4 for each in self._renewed_claims())])
             if not os.path.exists(stamp) or time.time() - os.stat(stamp).st_mtime > pause:
-                Path(stamp).touch()
+                self._folder.overwrite("tried", b"\n")
                 subprocess.Popen(
                     [sys.executable, "-m", "powerplan", "share", "--send", "--plan", plan],
                     cwd=self._folder.path,
