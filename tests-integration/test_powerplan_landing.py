@@ -5,8 +5,8 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -16,7 +16,6 @@ from harness.programs import git, run, script
 from harness.stdio import StdioClient
 from plan_testing import ids, iteration, text_of
 from planwork_core.tools import Call
-from powerplan.landing.plan_swap import PlanSwap
 
 PLAN = iteration("- [ ] Api [id: api]", "- [ ] Docs [id: docs]", "- [ ] Ship [id: ship] [needs: api]")
 CHECK = python_command("import os; print('TOKEN' + '-123'); exit(os.path.exists('broken'))")
@@ -259,11 +258,12 @@ def test_a_kill_at_any_git_command_leaves_all_consistent(tmp_path):
         command = (script("powerplan"), "land-task", "--agent", "ada", "--message", "work")
         status = run(*command, cwd=ada.folder, env=env, check=False).returncode
         has_landed = len(first_parents(main)) == 2
+        powerplan.claim_task(powerplan.PlanFile(main, "cy"), "typed")
         assert state(main, "api") == ("done" if has_landed else "claimed"), nth
         assert state(main, "ship") == ("ready" if has_landed else "waiting"), nth
         ada.land(task="api")
         assert len(first_parents(main)) == 2
-        assert [state(main, each) for each in ("api", "docs", "typed")] == ["done", "done", "ready"]
+        assert [state(main, each) for each in ("api", "docs", "typed")] == ["done", "done", "claimed"]
         assert git(main, "status", "--porcelain") == " M PLAN.md\n"
         assert git(ada.folder, "status", "--porcelain") == ""
         if status != -signal.SIGKILL:
@@ -315,9 +315,9 @@ def test_a_wait_ends_when_nothing_can_become_ready_and_dirty_work_is_left_alone(
     ada.land()
     powerplan.release_task(ada.plan, "api", failed=True)
     (bo.folder / "draft").write_text("mine\n")
-    began = time.monotonic()
-    reply = powerplan.claim_task(bo.plan, wait=600, update=True)
-    assert (reply["task"], time.monotonic() - began < 600) == (None, True)
+    call = Call(threading.Event(), lambda *_: None, lambda: pytest.fail("It began to wait."))
+    reply = powerplan.claim_task(bo.plan, wait=600, update=True, call=call)
+    assert reply["task"] is None
     assert "uncommitted work (draft)" in reply["warning"]
     assert not (bo.folder / "docs").exists()
 
@@ -349,9 +349,8 @@ def test_a_landing_says_that_the_trunk_has_deleted_the_plan(main):
 def test_damaged_notes_of_a_landing_are_named_and_the_work_is_kept(main):
     ada = Worker(main, "ada")
     ada.do("api")
-    PlanSwap(ada.plan).make(PLAN.encode(), PLAN.encode(), origins=["api"])
-    (notes,) = (main / ".git").glob("powerplan/*/swap-*")
-    notes.write_bytes(notes.read_bytes().replace(b"origins", b"origami"))
+    notes = Path(ada.plan.state().file("landing.json"))
+    notes.write_bytes(b'["main", "0a1b')
     with pytest.raises(powerplan.UnusableState, match=notes.name):
         ada.land()
     notes.unlink()

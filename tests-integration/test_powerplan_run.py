@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import powerplan
-from harness.landing import first_parents, project, python_command
+from harness.landing import first_parents, landed_ids, project, python_command
 from harness.programs import git, run, script
 from harness.real_clients import claude, run_scripted
 from plan_testing import iteration
@@ -80,33 +80,34 @@ def is_alive(pid):
     return run("ps", "-o", "stat=", "-p", pid, check=False).stdout.strip()[:1] not in ("", "Z")
 
 
-def test_each_way_to_fail_is_a_note_for_the_next_attempt_and_leaks_nothing(tmp_path):
-    faults = {
-        "crash": "write=junk write=.env crash",
-        "false": "work write=broken",
-        "lie": "work write=broken complete commit",
-        "idle": "",
-        "slow": "write=junk sleep=60",
-        "quit": "write=junk release",
+def test_each_way_to_fail_is_told_to_the_next_attempt_and_leaks_nothing(tmp_path):
+    acts = {
+        "crash": ["write=junk write=.env crash", "need=junk need=.env remove=junk work"],
+        "false": ["work write=broken", "need=false.txt remove=broken"],
+        "lie": ["work write=broken complete commit", "need=lie.txt remove=broken"],
+        "idle": ["", "shun=.env work"],
+        "slow": ["write=draft sleep=600", "need=draft work"],
+        "quit": ["write=junk release", "shun=junk work"],
     }
-    acts = {id: [fault, "shun=junk shun=.env shun=broken work"] for id, fault in faults.items()}
-    team = Run(tmp_path, tasks(*faults), **acts)
-    assert team("--timeout", "3")["landed"] == list(faults)
+    team = Run(tmp_path, tasks(*acts), **acts)
+    assert sorted(team("--timeout", "8", "--any-order")["landed"]) == sorted(acts)
     expected = ["(exit 1)", "check failed", "check failed", "changed nothing", "timed out", "too hard"]
-    for id, words in zip(faults, expected, strict=True):
+    for id, words in zip(acts, expected, strict=True):
         assert words in team.prompts(id)[1]
-    kept = re.search(r"refs/powerplan/\S*\w", team.prompts("crash")[1])[0]
-    assert git(team.main, "ls-tree", "--name-only", kept).split() == ["PLAN.md", "junk"]
     assert "TOKEN-123" in team.prompts("crash")[1]
-    text = team.plan.path.read_text()
-    assert ("Left out: .env" in text, "TOKEN-123" in text, text.count("[x]")) == (True, False, 6)
+    assert "TOKEN-123" not in git(team.main, "log", "-p", "--all")
+    assert ".env" not in git(team.main, "ls-files")
+    assert [each.read_text() for each in (team.main / ".git").glob("powerplan/*/kept/*/files/.env")] == [
+        "crash\n"
+    ]
+    assert git(team.main, "for-each-ref", "refs/powerplan") == ""
     assert git(team.main, "status", "--porcelain", "--ignored") == ""
     assert len(git(team.main, "worktree", "list").splitlines()) == 1
 
 
 def test_a_failure_and_a_question_hold_their_dependants_and_the_rest_goes_on(tmp_path):
     plan = tasks("bad", "ask", "fine") + "- [ ] After [id: after] [needs: ask]\n  - [ ] It works\n"
-    team = Run(tmp_path, plan, bad=["crash"], ask=["ask", "work"])
+    team = Run(tmp_path, plan, bad=["write=junk append=more crash", "write=other crash"], ask=["ask", "work"])
     assert team("--agents", "2")["landed"] == ["fine"]
     assert [team.ids(each) for each in ("failed", "for_a_person", "left")] == [["bad"], ["ask"], ["after"]]
     assert len(team.prompts("bad")) == 2
@@ -129,7 +130,7 @@ def test_an_agent_may_commit_complete_or_land_by_itself(tmp_path):
     }
     team = Run(tmp_path, tasks(*acts), **acts)
     assert team()["success"]
-    assert [line.split()[1] for line in first_parents(team.main)] == list(acts)
+    assert landed_ids(team.main) == list(acts)
     assert ".env" not in git(team.main, "log", "--name-only", "main")
 
 
@@ -140,7 +141,9 @@ def test_it_lands_where_it_was_started_with_a_plan_that_was_never_committed(tmp_
     team.plan.path.parent.mkdir()
     team.plan.path.write_text("# Tasks\n\n- [ ] T001 [P] One\n- [ ] T002 [P] Two\n- [ ] T003 Three\n")
     assert team("--agents", "2")["success"]
-    assert (len(first_parents(team.main, "feature")), first_parents(team.main)) == (3, [])
+    assert first_parents(team.main, "feature")[0] == "chore: add the plan"
+    assert sorted(landed_ids(team.main, "feature")) == ["T001", "T002", "T003"]
+    assert first_parents(team.main) == []
     assert team.plan.path.read_text().count("T00") == 3
     assert git(team.main, "status", "--porcelain") == ""
 
@@ -188,27 +191,32 @@ def test_a_heading_can_be_one_attempt_and_a_dry_run_says_so(tmp_path, plan, opti
     foreseen = team("--dry-run", *options)["landings"]
     assert ([len(each["tasks"]) for each in foreseen], first_parents(team.main)) == (sizes, [])
     assert team("--agents", "3", *options)["landed"] == [id for each in foreseen for id in each["tasks"]]
-    assert len(first_parents(team.main)) == len(list(team.notes.glob("*.prompt"))) == len(sizes)
+    assert len(list(team.notes.glob("*.prompt"))) == len(sizes)
+    assert len(git(team.main, "rev-list", "--no-merges", "main").split()) == len(sizes) + 1
 
 
-def test_five_failures_in_a_row_stop_the_run_and_leave_the_tasks_open(tmp_path):
+def test_an_agent_that_fails_at_once_three_times_stops_the_run_and_no_task_is_blamed(tmp_path):
     team = Run(tmp_path, tasks(*"abcdefgh"), **{"*": ["crash"]})
-    assert "no landing between" in team("--agents", "2")["stopped"]
-    assert (team.ids("failed"), len(team.ids("left")), team.prompts("h")) == ([], 8, [])
-    team.script()
-    assert team("--agents", "2")["success"]
+    assert "Three sessions in a row" in team("--any-order")["stopped"]
+    assert "TOKEN-123" in team.summary["output"]
+    assert team.ids("left") == list("abcdefgh")
+    assert [len(team.prompts(id)) for id in "abcd"] == [1, 1, 1, 0]
+    team.script(**{"*": ["crash", "work write=broken", "remove=broken"]}, **{id: ["work"] for id in "defgh"})
+    assert team("--any-order")["success"]
 
 
-def test_failures_that_stopped_a_run_do_not_count_against_their_tasks(tmp_path):
-    team = Run(tmp_path, tasks(*"abcde"), **{"*": ["crash"]})
-    assert "no landing between" in team()["stopped"]
-    team.script(**{id: ["crash"] * (len(team.prompts(id)) + (id in "ae")) + ["work"] for id in "abcde"})
-    assert team()["success"]
+def test_a_failure_without_a_change_counts_once_another_tasks_agent_has_succeeded(tmp_path):
+    team = Run(tmp_path, tasks(*"abcd"), a=["crash"])
+    assert team("--any-order")["landed"] == list("bcd")
+    assert team.ids("failed") == ["a"]
+    assert len(team.prompts("a")) == 2
 
 
 @on_posix
 def test_attempts_count_across_runs_until_the_task_is_reopened(tmp_path):
-    team = Run(tmp_path, tasks("a"), a=["crash", "sleep=600", "crash", "crash", "work"])
+    team = Run(
+        tmp_path, tasks("a"), a=["write=broken", "sleep=600", "", "write=broken", "remove=broken work"]
+    )
     with team.start() as runner:
         team.sleeper("a")
         runner.send_signal(signal.SIGINT)
@@ -218,17 +226,22 @@ def test_attempts_count_across_runs_until_the_task_is_reopened(tmp_path):
     assert team()["success"]
 
 
-def test_uncommitted_edits_of_the_plan_land_in_a_commit_of_their_own(tmp_path):
+def test_of_the_persons_uncommitted_edits_only_the_lines_of_landed_tasks_land(tmp_path):
     team = Run(tmp_path, tasks("a"), a=["work commit"])
     powerplan.add_to_backlog(team.plan, "An idea")
-    assert "uncommitted edits of PLAN.md" in run(*team.command(), cwd=team.main).stdout
-    found = git(team.main, "log", "-SAn idea", "--format=%s", "--name-only").split("\n")
-    assert list(filter(None, found)) == ["chore: update the plan", "PLAN.md"]
+    powerplan.create_iteration(team.plan, "v0.2.0", "Next", goal="More.")
+    powerplan.add_tasks(team.plan, "v0.2.0", ["Do b [id: b]\n  With care.", "Sign [for: human]"])
+    assert team()["landed"] == ["a", "b"]
+    committed = git(team.main, "show", "main:PLAN.md")
+    for wanted in ("v0.2.0 — Next", "More.", "[x] Do b", "With care."):
+        assert wanted in committed
+    added = [line for line in git(team.main, "diff").splitlines()[4:] if line[0] in "+-" and line[1:]]
+    assert [line for line in added if line[1] != "#"] == ["+- [ ] Sign [for: human]", "+- An idea"]
 
 
 def test_the_summary_names_the_next_move_and_not_all_that_waits_behind_it(tmp_path):
     plan = "# Tasks\n" + "".join(f"- [ ] T00{n} {'[P] ' * (n < 3)}Do it\n" for n in range(1, 7))
-    team = Run(tmp_path, plan, T001=["ask"], T002=["crash"])
+    team = Run(tmp_path, plan, T001=["ask"], T002=[""])
     output = run(*team.command(), cwd=team.main, check=False).stdout
     assert output[output.index("Landed") : output.index("Logs:")].splitlines() == [
         "Landed 0 task(s) on main.",
@@ -278,7 +291,7 @@ def test_workers_get_agent_files(tmp_path):
 @on_posix
 @pytest.mark.parametrize("number", ["SIGINT", "SIGKILL"])
 def test_the_agents_end_with_the_runner_and_their_work_is_kept(tmp_path, number):
-    team = Run(tmp_path, tasks("a"), a=["write=draft sleep=600", "shun=draft work"])
+    team = Run(tmp_path, tasks("a"), a=["write=draft sleep=600", "need=draft work"])
     with team.start() as runner:
         agent = team.sleeper("a")
         assert git(team.main, "status", "--porcelain") == ""
@@ -288,8 +301,7 @@ def test_the_agents_end_with_the_runner_and_their_work_is_kept(tmp_path, number)
     if number == "SIGINT":
         assert (runner.returncode, team.plan.claims()) == (130, {})
     assert team()["landed"] == ["a"]
-    kept = re.search(r"refs/powerplan/\S*\w", team.prompts("a")[1])[0]
-    assert git(team.main, "show", f"{kept}:draft") == "a\n"
+    assert git(team.main, "show", "main:draft") == "a\n"
 
 
 @on_posix
@@ -301,7 +313,7 @@ def test_a_hundred_tasks_land_once_each_through_faults_and_kills(tmp_path):
     for n in range(100):
         needs = [f"t{each}" for each in chance.sample(range(n), min(n, chance.randrange(3)))]
         lines.append(f"- [ ] Do {n} [id: t{n}]" + (f" [needs: {', '.join(needs)}]" if needs else ""))
-        good = " ".join(("shun=broken", *(f"need={each}.txt" for each in needs), "work"))
+        good = " ".join(("remove=broken", "resolve=log", *(f"need={each}.txt" for each in needs), "work"))
         acts[f"t{n}"] = (
             [chance.choice(faults), good]
             if n % 4 == 0
@@ -311,14 +323,14 @@ def test_a_hundred_tasks_land_once_each_through_faults_and_kills(tmp_path):
     git(team.main, "config", "powerplan.check", "test ! -e broken")
     options = ("--agents", "4", "--attempts", "3")
     for _ in range(10):
-        goal = min(len(first_parents(team.main)) + chance.randrange(1, 8), 100)
+        goal = min(len(landed_ids(team.main)) + chance.randrange(1, 8), 100)
         with team.start(*options) as runner:
-            until(lambda goal=goal: runner.poll() is not None or len(first_parents(team.main)) >= goal)
+            until(lambda goal=goal: runner.poll() is not None or len(landed_ids(team.main)) >= goal)
             time.sleep(chance.random() / 4)
             if runner.poll() is None:
                 os.killpg(runner.pid, signal.SIGKILL)
     assert team(*options)["success"], team.summary
-    assert sorted(line.split()[1] for line in first_parents(team.main)) == sorted(acts)
+    assert sorted(landed_ids(team.main)) == sorted(acts)
     assert all((team.main / f"{id}.txt").read_text() == f"{id}\n" for id in acts)
     assert git(team.main, "log", "--first-parent", "--format=%h", "--", "broken") == ""
     assert team.plan.path.read_text().count("[x]") == 100
@@ -343,7 +355,7 @@ def test_two_clones_that_push_work_through_one_plan(tmp_path):
     with subprocess.Popen(command, cwd=other) as theirs:
         team()
     assert (team.summary["success"], theirs.returncode) == (True, 0)
-    assert sorted(line.split()[1] for line in first_parents(remote)[1:]) == list(acts)
+    assert sorted(landed_ids(remote)) == list(acts)
     assert len(list(team.notes.glob("*.prompt"))) == 9
 
 
@@ -357,7 +369,7 @@ def test_the_real_claude_works_through_a_few_tasks(tmp_path):
     }
     run_scripted(scripts, script("powerplan"), "run", "--agents", "2", "--", *claude("Write"), cwd=main)
     assert git(main, "ls-files").split() == ["PLAN.md", "cards.py", "play.py", "rules.py"]
-    assert len(first_parents(main)) == 3
+    assert sorted(landed_ids(main)) == ["cards", "play", "rules"]
 
 
 def test_the_manuals_command_lets_the_real_claude_ask_a_question(tmp_path):

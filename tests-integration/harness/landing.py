@@ -27,3 +27,9 @@ def project(folder, plan, check=None, name="PLAN.md"):
 def first_parents(folder, branch="main"):
     """The subjects of all but the first commit, the oldest first."""
     return git(folder, "log", "--first-parent", "--reverse", "--format=%s", branch).splitlines()[1:]
+
+
+def landed_ids(folder, branch="main"):
+    """Of the tasks that the branch's merge commits name, the oldest first."""
+    trailers = "--format=%(trailers:key=Task,valueonly)"
+    return git(folder, "log", "--first-parent", "--reverse", trailers, branch).split()

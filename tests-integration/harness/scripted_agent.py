@@ -26,11 +26,15 @@ for act in acts[min(attempt, len(acts) - 1)].split():
     verb, _, value = act.partition("=")
     if verb == "work":
         for each in os.environ["POWERPLAN_TASKS"].split():
-            with open(f"{each}.txt", "a") as file:
-                print(each, file=file)
+            Path(f"{each}.txt").write_text(f"{each}\n")
+    elif verb == "remove":
+        Path(value).unlink(missing_ok=True)
+    elif verb == "resolve" and Path(value).exists():
+        lines = Path(value).read_text().splitlines(keepends=True)
+        Path(value).write_text("".join(line for line in lines if not line.startswith(("<<<", "===", ">>>"))))
     elif verb == "write":
         Path(value).write_text(f"{task}\n")
-    elif verb == "append":
+    elif verb == "append" and not (Path(value).exists() and task in Path(value).read_text().split()):
         with open(value, "a") as file:
             print(task, file=file)
     elif verb == "need" and not Path(value).exists():

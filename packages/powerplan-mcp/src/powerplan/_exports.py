@@ -2,6 +2,7 @@
 
 from planwork_core.errors import FileProblem, InvalidArgument, PlanworkError
 from planwork_core.files import LockTimeout
+from powerplan.agents.agent import choose_agent
 from powerplan.board.page import write_board
 from powerplan.board.server import BoardServer
 from powerplan.board.snapshot import take_snapshot
@@ -11,6 +12,7 @@ from powerplan.errors import (
     CheckFailed,
     Claimed,
     GitProblem,
+    Held,
     MergeConflict,
     NotFound,
     NotLanded,
@@ -73,6 +75,10 @@ from powerplan.operations.tasks import (
 )
 from powerplan.plan.model import Plan, Section, Task
 from powerplan.plan.parse import parse
+from powerplan.progress.events import RunEvent
+from powerplan.runner.entry import DryRun, dry_run, run
+from powerplan.runner.options import RunOptions
+from powerplan.runner.summary import RunSummary
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.session import Session
 from powerplan.team.readiness import Readiness
@@ -85,8 +91,10 @@ __all__ = [
     "Cancelled",
     "CheckFailed",
     "Claimed",
+    "DryRun",
     "FileProblem",
     "GitProblem",
+    "Held",
     "InvalidArgument",
     "LockTimeout",
     "MergeConflict",
@@ -103,6 +111,9 @@ __all__ = [
     "PlannerMissing",
     "PlanworkError",
     "Readiness",
+    "RunEvent",
+    "RunOptions",
+    "RunSummary",
     "Section",
     "Session",
     "Stale",
@@ -122,6 +133,7 @@ __all__ = [
     "archive",
     "check_plan",
     "check_plans",
+    "choose_agent",
     "claim_task",
     "close_iteration",
     "complete_task",
@@ -129,6 +141,7 @@ __all__ = [
     "create_major",
     "create_plan",
     "defer_task",
+    "dry_run",
     "export",
     "find_task",
     "forecast",
@@ -151,6 +164,7 @@ __all__ = [
     "remove_task",
     "reopen_task",
     "report",
+    "run",
     "set_iteration_goal",
     "share",
     "show_current_iteration",

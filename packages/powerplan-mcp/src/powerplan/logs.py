@@ -9,10 +9,12 @@ from collections import deque
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
+from zlib import crc32
 
 LONGEST_LOG = 20_000_000
 _MOST_LOGS = 500
 _LONGEST_END = 2000
+_LONGEST_WORDS = 800
 
 
 def new_log(folder: Path, task: str, kind: str) -> Path:
@@ -33,6 +35,20 @@ def end_of(log: Path) -> str:
         file.seek(max(log.stat().st_size - _LONGEST_END, 0))
         return file.read().decode(errors="replace").strip()
     return ""
+
+
+def keep_last_words(folder: Path, task: str, text: str) -> None:
+    with suppress(OSError):
+        _words_file(folder, task).write_bytes(text.strip()[-_LONGEST_WORDS:].encode(errors="replace"))
+
+
+def last_words(folder: Path, task: str) -> str:
+    """What the last agent of a run said as it ended."""
+    return end_of(_words_file(folder, task))
+
+
+def _words_file(folder: Path, task: str) -> Path:
+    return folder / f"{plain_name(task)}-{crc32(task.encode()):08x}.said"
 
 
 class LogWriter:

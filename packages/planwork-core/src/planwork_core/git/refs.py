@@ -38,6 +38,11 @@ def tip(checkout: Checkout, ref: str) -> str | None:
     return found if is_commit(found) else None
 
 
+def has_own(checkout: Checkout, ref: str) -> bool:
+    """For a ref of one worktree, such as CHERRY_PICK_HEAD, which a reftable keeps in no file."""
+    return bool(_link(checkout, ref, str(checkout.git_dir)))
+
+
 def is_commit(text: str) -> bool:
     return _COMMIT.fullmatch(text) is not None
 

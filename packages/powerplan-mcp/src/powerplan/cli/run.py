@@ -1,16 +1,18 @@
-"""`powerplan run`. Only its parser loads until it is run."""
+"""`powerplan run`, `diff` and `approve`. Only their parsers load until one is run."""
 
 from __future__ import annotations
 
 import sys
 from argparse import ArgumentTypeError
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from planwork_core.console import print_json
 from planwork_core.discovery import Surroundings
+from powerplan.cli.agent_options import add_agent_options, agent_from, seconds
 from powerplan.cli.operations import add_plan_option
 from powerplan.cli.printing import printable
-from powerplan.markdown.marker_values import amount, hours
+from powerplan.markdown.marker_values import amount
 from powerplan.storage.locate import locate
 from powerplan.storage.places import PLAN_VARIABLE
 from powerplan.storage.plan_file import PlanFile
@@ -18,40 +20,76 @@ from powerplan.storage.plan_file import PlanFile
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace, _SubParsersAction
 
-    from powerplan.landing.trunk_branch import TrunkBranch
-    from powerplan.landing.worktree import Worktree
-    from powerplan.runner.options import Options
+    from powerplan.runner.options import RunOptions
 
 _MOST_AGENTS = 64
+_MOST_CHECKS = 16
 
 
 def add_commands(subparsers: _SubParsersAction[ArgumentParser]) -> None:
     summary = "have a team of agents work through the plan: each task checked, then merged"
     parser = subparsers.add_parser("run", help=summary, description=summary)
+    add_agent_options(parser)
+    _add_run_options(parser)
+    add_plan_option(parser)
+    parser.set_defaults(run=_run)
+    for name, summary, command in (
+        ("diff", "show the work on a task that has not landed", _diff),
+        ("approve", "let in the work on a task that is held", _approve),
+    ):
+        parser = subparsers.add_parser(name, help=summary, description=summary)
+        parser.add_argument("task")
+        add_plan_option(parser)
+        parser.set_defaults(run=command)
+
+
+def _add_run_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "words",
-        nargs="*",
-        metavar="-- COMMAND",
-        help="an agent that reads its task on stdin, such as claude -p",
-    )
     add("--agents", type=_count, default=1, metavar="N", help="how many work at once (default: 1)")
-    add("--attempts", type=_count, default=2, metavar="N", help="before a task has failed (default: 2)")
-    add(
-        "--timeout",
-        type=_seconds,
-        default=3600,
-        help="for one attempt: seconds, or such as 20m (default: 1h)",
+    checking = parser.add_mutually_exclusive_group()
+    checking.add_argument(
+        "--check",
+        type=_command,
+        metavar="COMMAND",
+        help="what work must pass (default: git config powerplan.check)",
     )
+    checking.add_argument("--no-check", action="store_const", const="", dest="check", help="land without one")
+    add("--setup", metavar="COMMAND", help="installs a workspace's dependencies (default: by lock file)")
+    add(
+        "--start-red", action="store_true", help="for a new project: gather work until the check first passes"
+    )
+    add("--checks", type=_count, default=1, metavar="N", help="how many checks may run at once (default: 1)")
+    add(
+        "--ahead",
+        type=_whole,
+        default=4,
+        metavar="N",
+        help="the unchecked tasks that one may stand on (default: 4)",
+    )
+    add("--attempts", type=_count, default=2, metavar="N", help="before a task has failed (default: 2)")
+    add("--timeout", type=seconds, default=3600, metavar="TIME", help="for one session (default: 1h)")
+    add("--review", action="store_true", help="have a fresh session review each task")
+    add("--approve", action="store_true", help="hold each task until you approve it")
+    add("--branch", metavar="NAME", help="land on this branch, and leave your checkout alone")
+    add("--pr", action="store_true", help="push that branch, and keep a draft pull request for it")
     add("--max-tasks", type=_count, metavar="N", help="begin no more than these; a heading counts as one")
+    add("--max-cost", type=_dollars, metavar="USD", help="start no session once so much is spent")
     add("--budget", help="the [cost:] that all attempts together may spend")
     add("--version", help="only this version or heading")
     add("--by", choices=("task", "phase"), default="task", help="what one attempt does (default: task)")
-    add("--no-check", action="store_true", help="land without git config powerplan.check")
-    add("--dry-run", action="store_true", help="list the landings, and change nothing")
+    add(
+        "--any-order",
+        action="store_true",
+        help="the tasks of a list that says nothing of order may go at once",
+    )
+    add("--dry-run", action="store_true", help="say what it would do, and change nothing")
     add("--json", action="store_true", help="print the summary as JSON")
-    add_plan_option(parser)
-    parser.set_defaults(run=_run)
+
+
+def _whole(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is no whole number")
+    return int(text)
 
 
 def _count(text: str) -> int:
@@ -60,80 +98,107 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _seconds(text: str) -> float:
-    seconds = amount(text.removesuffix("s")) or (hours(text) or 0) * 3600
-    if not seconds:
-        raise ArgumentTypeError(f"{text!r} is no time: pass seconds, or such as 20m")
-    return seconds
+def _dollars(text: str) -> float:
+    if not (dollars := amount(text.removeprefix("$"))):
+        raise ArgumentTypeError(f"{text!r} is no amount above 0: pass dollars, such as 12.50")
+    return dollars
 
 
-def _run(args: Namespace) -> int:
-    from powerplan.operations import text_arguments
-    from powerplan.runner.options import Options
-    from powerplan.runner.start import found_command, open_home
+def _command(text: str) -> str:
+    if not text.strip():
+        raise ArgumentTypeError("it is empty; to land without a check, pass --no-check")
+    return text
 
-    options = Options(
-        command=[] if args.dry_run and not args.words else found_command(args.words),
-        agents=min(args.agents, _MOST_AGENTS),
-        attempts=args.attempts,
-        timeout=args.timeout,
-        max_tasks=args.max_tasks,
-        budget=None if args.budget is None else text_arguments.budget(args.budget),
-        version=args.version,
-        by_phase=args.by == "phase",
-        no_check=args.no_check or args.dry_run,
-    )
+
+def _plan(args: Namespace) -> PlanFile:
     found = locate(Surroundings.of_process(PLAN_VARIABLE, args.plan))
     if found.notice:
         print(f"note: {found.notice}", file=sys.stderr)
-    home, trunk = open_home(PlanFile(found.path), options)
-    return (_dry_run if args.dry_run else _real_run)(home, trunk, options, args.json)
+    return PlanFile(found.path)
 
 
-def _dry_run(home: Worktree, trunk: TrunkBranch, options: Options, as_json: bool) -> int:
-    from powerplan.runner.choosing import Chooser
-    from powerplan.runner.wording import clipped
+def _run(args: Namespace) -> int:
+    from dataclasses import fields
 
-    units = Chooser(options).foresee(home.file)
-    if as_json:
-        rows = [{"title": unit.title, "tasks": [task.id for task in unit.tasks]} for unit in units]
-        print_json({"success": True, "trunk": trunk.name, "landings": rows})
-    else:
-        print(f"{len(units)} landing(s) on {trunk.name}, by {options.agents} agent(s):")
-        for unit in units:
-            print(printable(f"  {unit.name}  {clipped(unit.title, 90)}"))
+    from powerplan.operations import text_arguments
+    from powerplan.runner.options import RunOptions
+
+    given: dict[str, Any] = vars(args) | {
+        "agents": min(args.agents, _MOST_AGENTS),
+        "checks": min(args.checks, _MOST_CHECKS),
+        "budget": None if args.budget is None else text_arguments.budget(args.budget),
+        "by_phase": args.by == "phase",
+    }
+    options = RunOptions(**{each.name: given[each.name] for each in fields(RunOptions)})
+    return (_dry_run if args.dry_run else _real_run)(args, options)
+
+
+def _dry_run(args: Namespace, options: RunOptions) -> int:
+    from powerplan.runner.entry import dry_run
+    from powerplan.runner.summary import clipped
+
+    if args.words or args.preset:
+        agent_from(args)
+    foreseen = dry_run(_plan(args), options)
+    if args.json:
+        print_json(foreseen)
+        return 0
+    lines = [*foreseen["notices"]]
+    lines.append(
+        f"{len(foreseen['landings'])} landing(s) on {foreseen['trunk']}, by {options.agents} agent(s):"
+    )
+    for landing in foreseen["landings"]:
+        name = " to ".join(dict.fromkeys((landing["tasks"][0], landing["tasks"][-1])))
+        lines.append(f"  {name}  {clipped(landing['title'], 90)}")
+        if landing["reason"]:
+            lines.append(f"    together: {landing['reason']}")
+    print(printable("\n".join(lines)))
     return 0
 
 
-def _real_run(home: Worktree, trunk: TrunkBranch, options: Options, as_json: bool) -> int:
+def _real_run(args: Namespace, options: RunOptions) -> int:
     import signal
+    from contextlib import closing
+    from threading import Event
 
-    from powerplan.runner.start import notices, only_run
-    from powerplan.runner.summary import summary_lines, summary_of
-    from powerplan.runner.team import Team
-    from powerplan.runner.view import View
-    from powerplan.team.readiness import Readiness
+    from powerplan.progress.terminal import Terminal
+    from powerplan.runner.entry import run
+    from powerplan.runner.summary import summary_lines
 
-    view = View(sys.stderr if as_json else sys.stdout, printable)
-    team = Team(home, trunk, options, view)
+    agent, plan, cancelled = agent_from(args), _plan(args), Event()
     signals: list[int] = []
 
     def interrupt(number: int, frame: object) -> None:
         signals.append(number)
-        team.halt("Interrupted. The same command goes on from here.")
+        cancelled.set()
 
-    with only_run(home):
-        signal.signal(signal.SIGINT, interrupt)
-        signal.signal(signal.SIGTERM, interrupt)
-        if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As by nohup.
-            signal.signal(signal.SIGHUP, interrupt)
-        for notice in notices(home, trunk):
-            view.say(notice)
-        team.work()
-    readiness = Readiness.of(trunk.plan_file() or home.file)
-    summary = summary_of(readiness, team.chooser.scope(readiness), trunk.name, team.landed, team.why_stopped)
-    if as_json:
+    signal.signal(signal.SIGINT, interrupt)
+    signal.signal(signal.SIGTERM, interrupt)
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As by nohup.
+        signal.signal(signal.SIGHUP, interrupt)
+    with closing(Terminal(sys.stderr if args.json else sys.stdout, printable)) as terminal:
+        summary = run(
+            plan, agent, options, watcher=terminal.show, meanwhile=terminal.refresh, cancelled=cancelled
+        )
+    if args.json:
         print_json(summary)
     else:
         print(printable("\n".join(summary_lines(summary))))
     return 128 + signals[0] if signals else int(not summary["success"])
+
+
+def _diff(args: Namespace) -> None:
+    from powerplan.runner.approval import diff
+
+    patch = diff(_plan(args), args.task)
+    # In a terminal, what an agent wrote must not move the cursor and hide a line.
+    sys.stdout.buffer.write(
+        printable(patch.decode(errors="replace")).encode() if sys.stdout.isatty() else patch
+    )
+
+
+def _approve(args: Namespace) -> None:
+    from powerplan.runner.approval import approve, refuse_agents
+
+    refuse_agents(Path.cwd())
+    print(approve(_plan(args), args.task))

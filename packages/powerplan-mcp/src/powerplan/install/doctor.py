@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from planwork_core.discovery import Surroundings, other_worktrees
+from planwork_core.discovery import Surroundings
 from planwork_core.errors import PlanworkError, as_refusal
 from planwork_core.setup.product import Check
 from powerplan.errors import Ambiguous, PlanNotFound
@@ -13,6 +13,8 @@ from powerplan.operations.check import check_plan
 from powerplan.storage.locate import locate
 from powerplan.storage.plan_file import PlanFile
 from powerplan.team.planner import INSTALL_HINT, planner_installed
+from powerplan.workspaces.preview import preparation
+from powerplan.workspaces.project import Project
 
 
 def checks(surroundings: Surroundings) -> list[Check]:
@@ -31,7 +33,7 @@ def _project(surroundings: Surroundings) -> list[Check]:
         return [Check("plan", True, f"none yet in {surroundings.cwd} or above it", start)]
     except Ambiguous as several:
         return [Check("plan", True, several.message, several.hint)]
-    return [_plan(file), _state(file), *_merge_driver(file)]
+    return [_plan(file), _state(file), *_merge_driver(file), *_run(file)]
 
 
 def _plan(file: PlanFile) -> Check:
@@ -70,7 +72,20 @@ def _merge_driver(file: PlanFile) -> list[Check]:
         return [Check("merge driver", True, "git merges this plan task by task")]
     detail = "this repository has several worktrees, and git merges their plans line by line"
     fix = f"Run `powerplan install-merge-driver --plan {folder.inside}`."
-    return [Check("merge driver", False, detail, fix)] if other_worktrees(folder.checkout) else []
+    return [Check("merge driver", False, detail, fix)] if folder.other_checkouts() else []
+
+
+def _run(file: PlanFile) -> list[Check]:
+    """What a run would copy, set up and check. Not running one is no fault."""
+    checkout = file.state().checkout
+    if not (checkout and checkout.is_git):
+        return []
+    try:
+        said = dict(preparation(Project(file)))
+    except PlanworkError as error:
+        return [_failed("git", error)]
+    said.setdefault("check", "none yet; a run needs --check, or git config powerplan.check")
+    return [Check(f"a run's {name}", True, text) for name, text in said.items()]
 
 
 def _planner() -> Check:

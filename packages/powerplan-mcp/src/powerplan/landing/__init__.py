@@ -1,1 +1,1 @@
-"""Bringing a worker's branch onto the trunk: merged, ticked and checked, or not at all."""
+"""From finished work to the trunk: the queue, the clean check, and moving branches with their checkouts."""

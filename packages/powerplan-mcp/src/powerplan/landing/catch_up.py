@@ -7,9 +7,12 @@ from contextlib import suppress
 
 from planwork_core.files import replace_file
 from powerplan.errors import UnreadablePlan
-from powerplan.landing.worktree import Worktree, conflict, literal
+from powerplan.landing.commits import checked_out_bytes
+from powerplan.landing.worktree import Worktree, conflict
+from powerplan.merging.merge import merge_plans
+from powerplan.storage.places import ARCHIVE_SUFFIX
+from powerplan.workspaces.project import literal
 
-_OPTIONS = ("-q", "--no-autostash", "--no-overwrite-ignore")
 _FLAG = "POWERPLAN_MERGING"
 """In the git folder while a merge is ours, and nobody has been asked to resolve it."""
 
@@ -21,7 +24,7 @@ def catch_up(worktree: Worktree, tip: str, trunk: str, *, keep_conflicts: bool =
     if base == tip:
         return
     if base == head:
-        worktree.run("merge", *_OPTIONS, "--ff-only", tip)
+        worktree.merge("--ff-only", tip).checked("merge")
         return
     flag = worktree.checkout.git_dir / _FLAG
     flag.touch()
@@ -48,9 +51,7 @@ def abort_own_merge(worktree: Worktree) -> None:
 
 def _merge(worktree: Worktree, base: str, head: str, tip: str, trunk: str) -> list[str]:
     """Without committing. Gives the paths that are left in conflict."""
-    result = worktree.attempt(
-        "merge", *_OPTIONS, "--no-ff", "--no-commit", "-m", f"Merge branch '{trunk}'", tip
-    )
+    result = worktree.merge("--no-ff", "--no-commit", "-m", f"Merge branch '{trunk}'", tip)
     if not worktree.is_merging:
         result.checked("merge")
     unmerged = worktree.changes().unmerged if result.status else []
@@ -67,8 +68,6 @@ def _other_plans(worktree: Worktree, unmerged: list[str]) -> list[str]:
     others = [path for path in unmerged if path != worktree.plan_path and path.lower().endswith(".md")]
     if not others:
         return []
-    from powerplan.storage.places import ARCHIVE_SUFFIX
-
     fields = worktree.run("check-attr", "-z", "merge", "--", *others).split("\0")
     drivers = zip(fields[::3], fields[2::3], strict=False)
     return [path for path, driver in drivers if driver == "powerplan" or path.endswith(ARCHIVE_SUFFIX)]
@@ -76,19 +75,17 @@ def _other_plans(worktree: Worktree, unmerged: list[str]) -> list[str]:
 
 def _merge_plan(worktree: Worktree, path: str, commits: tuple[str, str, str]) -> bool | None:
     """Whether it came out clean. None where git's own result stands."""
-    base, ours, theirs = worktree.git.files([f"{commit}:{path}" for commit in commits])
+    base, ours, theirs = (checked_out_bytes(worktree.git, f"{commit}:{path}", path) for commit in commits)
     if ours is None or theirs is None or len({base, ours, theirs}) < 3:
         return None
-    from powerplan.merging.merge import merge_plans
 
     def read_archive(side: str, name: str) -> bytes | None:
         commit = commits[1 if side == "ours" else 2]
-        return worktree.git.files([f"{commit}:{posixpath.join(posixpath.dirname(path), name)}"])[0]
+        archive = posixpath.join(posixpath.dirname(path), name)
+        return checked_out_bytes(worktree.git, f"{commit}:{archive}", archive)
 
     with suppress(UnreadablePlan):
         merged = merge_plans(base or b"", ours, theirs, read_archive=read_archive)
-        file = worktree.checkout.root / path
-        is_converted = b"\r" not in ours and b"\r\n" in file.read_bytes()  # As by core.autocrlf.
-        replace_file(file, merged.data.replace(b"\n", b"\r\n") if is_converted else merged.data)
+        replace_file(worktree.checkout.root / path, merged.data)
         return not merged.conflicts
     return None

@@ -2,170 +2,174 @@
 
 from __future__ import annotations
 
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from threading import Event
+from typing import NamedTuple
+
 from planwork_core.discovery import Checkout
 from planwork_core.git import refs
 from planwork_core.git.remotes import QUIET_FETCH, without_login
-from powerplan.errors import GitProblem, TrunkBlocked
-from powerplan.landing.plan_swap import PlanSwap, carried
-from powerplan.landing.worktree import Worktree, literal
-from powerplan.plan.model import Task
-from powerplan.storage.plan_file import PlanFile
-from powerplan.storage.record.local import LocalStore
-from powerplan.storage.record.view import RecordView
+from powerplan.errors import GitProblem, TrunkBlocked, UnreadablePlan
+from powerplan.landing.checkouts import follow_branch
+from powerplan.landing.commits import Commits
+from powerplan.merging.merge import merge_plans
 from powerplan.team.repository import Repository
 from powerplan.team.trunk_name import branch_tip, trunk_name
+from powerplan.workspaces.project import Project, listed
 
 _FETCHED = "refs/powerplan/remote-trunk"
 
 
-def trunk_of(worktree: Worktree) -> TrunkBranch:
-    repository = Repository.of(worktree.file, worktree.folder)
-    configured = worktree.settings.config.get("powerplan.trunk")
-    name = trunk_name(repository, configured, worktree.folder.other_checkouts())
+class Footing(NamedTuple):
+    """What a landing is made on."""
+
+    parent: str
+    """The first parent of its merge commit."""
+    local: str
+    remote: str | None = None
+
+
+def usual_trunk(project: Project) -> str:
+    repository = Repository.of(project.file, project.folder)
+    configured = project.settings.config.get("powerplan.trunk")
+    name = trunk_name(repository, configured, project.folder.other_checkouts())
     if name is None:
         raise GitProblem("No branch is known as the trunk.", "Name it with git config powerplan.trunk.")
-    return TrunkBranch(worktree, name, shared_remote(worktree))
-
-
-def shared_remote(worktree: Worktree) -> str | None:
-    """The remote that has the team record, if it is shared."""
-    remote = LocalStore(worktree.folder, worktree.file.session.records).read().summary.sharing
-    return remote.name if remote else None
+    return name
 
 
 class TrunkBranch:
-    def __init__(self, worktree: Worktree, name: str, shared_through: str | None = None) -> None:
+    def __init__(
+        self, project: Project, name: str, *, pushes: bool = False, cancelled: Event | None = None
+    ) -> None:
+        self.project = project
         self.name = name
-        self._worktree = worktree
+        self.commits = Commits(project)
         self._ref = refs.BRANCHES + name
-        config = worktree.settings.config
-        remote = shared_through or config.get(f"branch.{name}.remote") or "origin"
-        self.remote = remote if worktree.settings.pushes else None
-        self._shared_through = shared_through
-        self.is_shared = shared_through is not None
-
-    def seen_from(self, worktree: Worktree) -> TrunkBranch:
-        return TrunkBranch(worktree, self.name, self._shared_through)
+        self._git = project.git
+        self._cancellable_git = project.git.at(project.checkout.root)
+        """For the network and for hooks."""
+        self._cancellable_git.cancelled = cancelled
+        shared = project.file.observe().sharing
+        self.is_shared = shared is not None
+        remote = shared.name if shared else project.settings.config.get(f"branch.{name}.remote", "origin")
+        self.remote = remote if pushes or project.settings.is_on("powerplan.push") else None
 
     @property
     def tip(self) -> str:
-        tip = branch_tip(Repository.of(self._worktree.file, self._worktree.folder), self.name)
+        tip = self.tip_if_any
         if tip is None:
-            raise GitProblem(
-                f"There is no branch {self.name}.", "Name the trunk with git config powerplan.trunk."
-            )
+            hint = "Name the trunk with git config powerplan.trunk."
+            raise GitProblem(f"There is no branch {self.name}.", hint)
         return tip
 
-    def fetched_tip(self) -> str | None:
-        """The remote's, if landings are pushed and it has the branch."""
-        if self.remote is None:
-            return None
-        worktree = self._worktree
-        # As a pattern it may match nothing.
-        result = worktree.attempt(*QUIET_FETCH, "--", self.remote, f"+{self._ref}*:{_FETCHED}/{self.name}*")
-        if result.status:
-            raise self._refused_by_remote(result.errors)
-        return refs.tip(worktree.checkout, f"{_FETCHED}/{self.name}")
+    @property
+    def tip_if_any(self) -> str | None:
+        return branch_tip(Repository.of(self.project.file, self.project.folder), self.name)
+
+    @property
+    def remote_tip(self) -> str | None:
+        """As it was last fetched, if landings are pushed."""
+        return refs.tip(self.project.checkout, f"{_FETCHED}/{self.name}") if self.remote else None
+
+    def fetch(self) -> None:
+        if self.remote:
+            # As a pattern it may match nothing, and pruning then notices a branch that was deleted.
+            both = f"+{self._ref}*:{_FETCHED}/{self.name}*"
+            fetching = ("-c", "fetch.pruneTags=false", *QUIET_FETCH, "--prune", "--", self.remote, both)
+            if (result := self._cancellable_git.attempt(*fetching)).status:
+                raise self._refused_by_remote(result.words)
+
+    def footing(self) -> Footing:
+        local, remote = self.tip, self.remote_tip
+        is_behind = remote and not self._git.is_ancestor(remote, local)
+        return Footing(remote if remote and is_behind else local, local, remote)
+
+    def joined(self, footing: Footing) -> str:
+        """A commit that has all of the local branch and of the remote's."""
+        local, parent = footing.local, footing.parent
+        if self._git.is_ancestor(local, parent):
+            return parent
+        base = self._git.run("merge-base", local, parent)
+        plan = None
+        with suppress(UnreadablePlan):
+            merged = merge_plans(*(self.commits.plan_in(each) or b"" for each in (base, local, parent)))
+            plan = None if merged.conflicts else merged.data
+        tree, conflicts = self.commits.combine(parent, base, local, plan)
+        if conflicts:
+            raise TrunkBlocked(
+                f"{self.name} conflicts with {self.remote}'s in {listed(conflicts)}.",
+                "Merge the two with git, then land again.",
+            )
+        return self.commits.commit(tree, [parent, local], f"Merge branch '{self.name}'")
 
     def has(self, commit: str) -> bool:
-        worktree = self._worktree
-        pushed = refs.tip(worktree.checkout, f"{_FETCHED}/{self.name}") if self.remote else None
-        return any(worktree.git.is_ancestor(commit, tip) for tip in (self.tip, pushed) if tip)
+        # A commit that has never been on a branch may have been pruned.
+        exists = self._git.ask("rev-parse", "-q", "--verify", f"{commit}^{{commit}}").text
+        return bool(exists) and any(
+            self._git.is_ancestor(commit, tip) for tip in (self.tip, self.remote_tip) if tip
+        )
 
-    def has_tick(self, record: RecordView, task: Task) -> bool:
-        plan = Repository.of(self._worktree.file, record.folder).plan_at(self.tip, record.plan)
-        theirs = record.find(record.task_key(task), plan) if plan else None
-        return bool(theirs and theirs.done)
+    def through_hook(self, *messages: str) -> str:
+        """The first that the hook commit-msg accepts, as it has left it."""
+        if not self.project.has_hooks(["commit-msg"]):
+            return messages[0]
+        with tempfile.TemporaryDirectory() as folder:
+            text = Path(folder, "COMMIT_MSG")
+            for message in filter(None, messages):
+                text.write_bytes(f"{message}\n".encode())
+                hook = ("hook", "run", "--ignore-missing", "commit-msg", "--", str(text))
+                result = self._cancellable_git.attempt(*self.project.hook_options, *hook)
+                if not result.status:
+                    return text.read_bytes().decode(errors="replace")
+        raise TrunkBlocked(
+            f"The hook commit-msg refuses {messages[0].splitlines()[0]!r}: {result.words}",
+            "Let it accept such a message, then land again.",
+        )
 
     def checked_out(self) -> Checkout | None:
-        checkouts = (self._worktree.checkout, *self._worktree.folder.other_checkouts())
-        return next((each for each in checkouts if refs.head_of(each).branch == self.name), None)
+        return checkout_of(self.project, self.name)
 
-    def plan_file(self) -> PlanFile | None:
-        """Its checkout's copy."""
-        checkout, worktree = self.checked_out(), self._worktree
-        file = PlanFile(worktree.folder.copy_in(checkout), None, worktree.file.session) if checkout else None
-        return file if file and file.path.exists() else None
-
-    def push(self, commit: str, expected: str | None) -> bool:
+    def push(self, commit: str, footing: Footing) -> bool:
         """False if another clone came first."""
         assert self.remote
-        result = self._worktree.attempt("push", "-q", "--", self.remote, f"{commit}:{self._ref}")
+        result = self._cancellable_git.attempt("push", "-q", "--", self.remote, f"{commit}:{self._ref}")
         if not result.status:
-            self._worktree.run("update-ref", f"{_FETCHED}/{self.name}", commit)
-        elif self.fetched_tip() == expected:
-            raise self._refused_by_remote(result.errors)
+            self._git.run("update-ref", f"{_FETCHED}/{self.name}", commit)
+            return True
+        self.fetch()
+        if self.remote_tip == footing.remote:
+            raise self._refused_by_remote(result.words)
         return self.has(commit)
 
-    def advance(self, old: str, new: str) -> bool:
+    def advance(self, old: str | None, new: str, plan_before: bytes | None = None) -> bool:
         """False if somebody has moved it from `old`."""
         checkout = self.checked_out()
-        if self.tip != old:
+        if self.tip_if_any != old:
             return False
         if checkout is None:
             # Unlike update-ref, this refuses a branch that is being rebased, or checked out beyond our sight.
-            complaint = self._worktree.attempt(*QUIET_FETCH, ".", f"{new}:{self._ref}").errors
+            complaint = self._git.attempt(*QUIET_FETCH, ".", f"{new}:{self._ref}").errors
         else:
-            try:
-                complaint = self._follow(checkout, old, new)
-            finally:
-                self.settle_checkout()
-        if self.tip == old:
+            complaint = follow_branch(self.project, self.commits, checkout, new, plan_before)
+        if self.tip_if_any == old:
             where = f" in {checkout.root}" if checkout else ""
             raise TrunkBlocked(
                 f"{self.name} cannot move{where}: {complaint[-1000:]}",
                 "Nothing there was changed. Commit or put away what is in the way, then land again.",
             )
-        return self.has(new)
-
-    def settle_checkout(self) -> None:
-        """Its plan goes ahead of the branch for a moment. Put that back if the branch did not follow."""
-        file = self.plan_file()
-        swap = PlanSwap(file) if file else None
-        facts = swap.facts() if swap else {}
-        if not (file and swap and "staged" in facts):
-            return
-        there = self._at(file)
-        has_moved = there.git.is_ancestor(facts["merge"], self.tip)
-        staged_before, staged_after = facts["staged"]
-        staged = staged_after if has_moved else staged_before
-        if staged is not None:
-            blob = there.run("hash-object", "-w", "--stdin", "--no-filters", feed=staged.encode())
-            there.run("update-index", "--add", "--cacheinfo", f"100644,{blob},{there.plan_path}")
-        elif not has_moved:
-            there.run("reset", "-q", "--", literal(there.plan_path))
-        if has_moved:
-            swap.keep()
-        else:
-            swap.take_back()
-
-    def _follow(self, checkout: Checkout, old: str, new: str) -> str:
-        """git refuses to touch what is not committed. The plan is merged here, and git finds it done."""
-        there = self._at(PlanFile(self._worktree.folder.copy_in(checkout), None, self._worktree.file.session))
-        if there.is_merging or there.unfinished:
-            return f"a {there.unfinished or 'merge'} is under way there."
-        path = there.plan_path
-        before, staged, after = there.git.files([f"{revision}:{path}" for revision in (old, "", new)])
-        if after is not None and before != after and there.file.path.exists():
-            # What its index has now, and must have afterwards, if somebody has staged edits of the plan.
-            versions: list[str | None] = [None, None]
-            if staged is not None and staged != before:
-                versions = [staged.decode(), carried(before or b"", staged, after).decode()]
-            there.file.load(like=self._worktree.file.load())  # Then only what differs is parsed.
-            PlanSwap(there.file).make(before or b"", after, merge=new, staged=versions)
-            there.run("reset", "-q", new, "--", literal(path))
-        return there.attempt(
-            "merge", "-q", "--ff-only", "--no-autostash", "--no-overwrite-ignore", new
-        ).errors
-
-    def _at(self, file: PlanFile) -> Worktree:
-        there = Worktree(file, self._worktree.settings)
-        there.git.locks = self._worktree.git.locks
-        return there
+        return self._git.is_ancestor(new, self.tip)
 
     def _refused_by_remote(self, said: str) -> TrunkBlocked:
+        remote = without_login(self.remote or "")
         return TrunkBlocked(
-            f"{self.name} cannot be pushed to {without_login(self.remote or '')}: "
-            f"{without_login(said)[-1000:]}",
+            f"{self.name} cannot be pushed to {remote}: {without_login(said)[-1000:]}",
             "Fix that and land again, or unset git config powerplan.push.",
         )
+
+
+def checkout_of(project: Project, branch: str) -> Checkout | None:
+    checkouts = (project.checkout, *project.folder.other_checkouts())
+    return next((each for each in checkouts if refs.head_of(each).branch == branch), None)

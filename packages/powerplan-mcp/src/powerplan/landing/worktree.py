@@ -1,35 +1,26 @@
-"""A checkout that a landing changes through git."""
+"""A worker's or a person's checkout, which a landing changes through git."""
 
 from __future__ import annotations
 
 import os
 import re
-import sys
 import time
-from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
+from threading import Event
 from typing import NamedTuple
 
+from planwork_core.discovery import Checkout
 from planwork_core.git import Answer, Git, refs
 from planwork_core.secret_files import is_secret
 from powerplan.errors import GitProblem, MergeConflict, Uncommitted
-from powerplan.landing.settings import Settings, read_settings
 from powerplan.storage.plan_file import PlanFile
+from powerplan.workspaces.project import Project, listed, literal
 
 _CONFLICT = re.compile(rb"(?m)^(?:<{7}|>{7}) ")
-_UNFINISHED = {
-    "rebase-merge": "rebase",
-    "rebase-apply": "rebase",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
-}
-_CONFIG = (
-    # Upkeep in the background would keep the queue's lock.
-    "gc.auto=0",
-    "maintenance.auto=false",
-    # Plans are merged in this process afterwards, which saves starting another.
-    "merge.powerplan.driver=git merge-file %A %O %B; exit 1",
-)
+_BEGUN = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
+_MERGE_DRIVER = "merge.powerplan.driver=git merge-file %A %O %B; exit 1"
+"""Plans are merged in this process afterwards, which saves starting another."""
 _INDEX_PAUSES = (0.01, 0.05, 0.2, 0.5, 1, 0)
 _MOST_NAMED = 20
 _PLAN_MESSAGE = "chore: update the plan"
@@ -46,26 +37,25 @@ class Changes(NamedTuple):
 
 
 class Worktree:
-    def __init__(self, file: PlanFile, settings: Settings | None = None) -> None:
-        self.file = file
-        self.folder = file.state()
-        checkout = self.folder.checkout
-        if checkout is None or not checkout.is_git:
-            raise GitProblem(f"{file.location} is not in a git checkout.", "Finish tasks with complete_task.")
+    def __init__(self, project: Project, checkout: Checkout, cancelled: Event | None = None) -> None:
+        """Pass `cancelled` only for what may be cut off, such as a commit with its hooks."""
         self.checkout = checkout
-        self.settings = settings or read_settings(checkout)
-        self.plan_path = self.folder.inside
-        self.git = Git(checkout.root, config=_CONFIG)
+        self.file = PlanFile(project.folder.copy_in(checkout), None, project.file.session)
+        self.plan_path = project.plan_path
+        self.project = project
+        self.cancelled = cancelled
+
+    @property
+    def git(self) -> Git:
+        hooks = self.project.hook_options[1:]
+        git = self.project.git.at(self.checkout.root, config=[_MERGE_DRIVER, *hooks])
+        git.locks, git.cancelled = self.project.locks, self.cancelled
+        return git
 
     def attempt(self, *arguments: str, feed: bytes = b"") -> Answer:
-        """An editor that looks at the index holds it for a moment."""
+        """Run git, and try again briefly if an editor holds the index."""
         for pause in _INDEX_PAUSES:
-            result = self.git.attempt(
-                *arguments,
-                feed=feed,
-                seconds=max(self.settings.seconds, 60),
-                env={"GIT_LITERAL_PATHSPECS": "0"},
-            )
+            result = self.git.attempt(*arguments, feed=feed)
             if not (result.status and "index.lock" in result.errors):
                 break
             time.sleep(pause)
@@ -74,9 +64,11 @@ class Worktree:
     def run(self, *arguments: str, feed: bytes = b"") -> str:
         return self.attempt(*arguments, feed=feed).checked(arguments[0]).text
 
-    def hold(self, lock: int | None) -> None:
-        """git keeps this lock if we are killed, so the next landing finds its work done."""
-        self.git.locks = () if lock is None or sys.platform == "win32" else (lock,)
+    def merge(self, *arguments: str) -> Answer:
+        """Without the options that the person has set for merges of their own."""
+        plain = ("-c", f"branch.{refs.head_of(self.checkout).branch}.mergeOptions=")
+        options = ("-q", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
+        return self.attempt(*plain, "merge", *options, *arguments)
 
     @property
     def head(self) -> str:
@@ -90,10 +82,12 @@ class Worktree:
         return (self.checkout.git_dir / "MERGE_HEAD").exists()
 
     @property
-    def unfinished(self) -> str | None:
-        return next(
-            (name for file, name in _UNFINISHED.items() if (self.checkout.git_dir / file).exists()), None
-        )
+    def under_way(self) -> str | None:
+        """What git is in the middle of."""
+        if any((self.checkout.git_dir / name).exists() for name in ("rebase-merge", "rebase-apply")):
+            return "rebase"
+        begun = (name for ref, name in _BEGUN.items() if refs.has_own(self.checkout, ref))
+        return next(begun, "merge" if self.is_merging else None)
 
     def changes(self) -> Changes:
         options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty")
@@ -110,19 +104,22 @@ class Worktree:
         return Changes([path for path in states if path not in left_out], has_plan, unmerged, left_out)
 
     def stage(self, changes: Changes) -> None:
+        sparse = ["--sparse"] if self.project.settings.is_on("core.sparsecheckout") else []
         if changes.left_out:
             self.run("rm", "-qrf", "--cached", "--ignore-unmatch", "--", *map(literal, changes.left_out))
-        self.run("add", "--all", "--", ".", *(f":(exclude,literal){path}" for path in changes.left_out))
+        self.run(
+            "add", "--all", *sparse, "--", ".", *(f":(exclude,literal){path}" for path in changes.left_out)
+        )
 
     def save(self, changes: Changes, message: str | None) -> None:
         """Commit all that may be. A merge that was left with conflicts is concluded."""
-        if self.unfinished:
-            raise GitProblem(f"A {self.unfinished} is under way here.", "Finish or abort it first.")
-        if unresolved := [path for path in changes.unmerged if self._has_markers(path)]:
+        if (busy := self.under_way) and busy != "merge":
+            raise GitProblem(f"A {busy} is under way here.", "Finish or abort it first.")
+        if unresolved := [path for path in changes.unmerged if has_markers(self.checkout.root / path)]:
             raise conflict(unresolved)
         if changes.work and not (message or self.is_merging):
             raise Uncommitted(
-                f"These are not committed: {named(changes.work)}.",
+                f"These are not committed: {listed(changes.work)}.",
                 "Pass message to commit them.",
                 files=changes.work[:_MOST_NAMED],
             )
@@ -135,15 +132,15 @@ class Worktree:
         elif changes.has_plan:
             self.commit(_PLAN_MESSAGE, fallback=message)
 
-    def save_plan(self, fallback: str) -> None:
-        """Commit the plan alone."""
-        self.run("add", "--", literal(self.plan_path))
-        self.commit(_PLAN_MESSAGE, fallback=fallback, only=self.plan_path)
-
-    def commit(self, message: str, *, fallback: str | None = None, only: str | None = None) -> None:
-        """`fallback` is the user's message, in case a hook refuses ours. `only` is the one path to commit."""
-        command = ("commit", "-q", "--allow-empty", "--file=-", *(("--", literal(only)) if only else ()))
+    def commit(self, message: str, *, fallback: str | None = None) -> None:
+        """`fallback` is the user's message, in case a hook refuses ours."""
+        command = ("commit", "-q", "--allow-empty", "--file=-")
+        staged = self.run("write-tree")
         result = self.attempt(*command, feed=message.encode())
+        if result.status:
+            self.run("add", "--update")  # What a hook has mended.
+            if self.run("write-tree") != staged:
+                result = self.attempt(*command, feed=message.encode())
         if result.status and fallback:
             result = self.attempt(*command, feed=fallback.encode())
         result.checked("commit")
@@ -151,24 +148,16 @@ class Worktree:
     def conclude_merge(self) -> None:
         self.run("commit", "-q", "--no-edit", "--cleanup=strip")
 
-    def _has_markers(self, path: str) -> bool:
-        with suppress(OSError):
-            return bool(_CONFLICT.search((self.checkout.root / path).read_bytes()))
-        return False
+
+def has_markers(file: Path) -> bool:
+    with suppress(OSError):
+        return bool(_CONFLICT.search(file.read_bytes()))
+    return False
 
 
 def conflict(paths: list[str]) -> MergeConflict:
     return MergeConflict(
-        f"The trunk conflicts with your work in {named(paths)}.",
+        f"The trunk conflicts with your work in {listed(paths)}.",
         "It is merged in, with conflict markers. Make those files right, then call land_task again.",
         files=paths[:_MOST_NAMED],
     )
-
-
-def named(paths: Sequence[str]) -> str:
-    more = f" and {len(paths) - _MOST_NAMED} more" if len(paths) > _MOST_NAMED else ""
-    return ", ".join(paths[:_MOST_NAMED]) + more
-
-
-def literal(path: str) -> str:
-    return f":(literal){path}"

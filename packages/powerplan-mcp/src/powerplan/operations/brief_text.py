@@ -27,6 +27,9 @@ def brief_lines(brief: Brief) -> Iterator[str]:
     yield from (f"Attempt: {attempt}" for attempt in brief.get("attempts", ()))
     if "lapsed" in brief:
         yield brief["lapsed"]
+    if "last_words" in brief:
+        yield "Its last agent said:"
+        yield from (f"  {line}" for line in brief["last_words"].splitlines())
     if "last_output" in brief:
         yield "The last attempt's output ended:"
         yield from (f"  {line}" for line in brief["last_output"].splitlines())

@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple, cast
 from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Call
 from powerplan.errors import Claimed, NotReady
+from powerplan.landing.journal import is_unsettled
 from powerplan.operations.next_task import Solved, behind, solve
 from powerplan.operations.results import Written, written
 from powerplan.operations.task_arguments import Selection
@@ -71,6 +72,10 @@ def claim_task(
         raise InvalidArgument("A budget chooses the task, so it does not go with task.", "Pass one of them.")
     if not 0 <= wait <= _MOST_SECONDS:
         raise InvalidArgument(f"wait is {wait}.", "Pass a number of seconds, at most a day's.")
+    if is_unsettled(plan):
+        from powerplan.landing.arrival import settle_after_kill
+
+        settle_after_kill(plan)
     request = _Request(agent, named, version, budget, minutes, force)
     if not (wait or update):
         return _claim(plan, request, call)

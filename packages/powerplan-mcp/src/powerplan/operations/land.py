@@ -5,21 +5,28 @@ from typing import TYPE_CHECKING, Annotated
 
 from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Call
-from powerplan.errors import Ambiguous, CheckFailed, GitProblem, MergeConflict, NotFound, NotLanded, NotReady
+from powerplan.errors import (
+    Ambiguous,
+    CheckFailed,
+    GitProblem,
+    Held,
+    MergeConflict,
+    NotFound,
+    NotLanded,
+    NotReady,
+)
 from powerplan.operations import text_arguments
 from powerplan.operations.results import Written
 from powerplan.operations.task_arguments import Selection
 from powerplan.plan.model import Task
+from powerplan.plan.parse import parse
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
-from powerplan.storage.record.events import FailedAttempt
-from powerplan.storage.record.notes import unwritten_notes
-from powerplan.storage.record.view import DEFAULT_MINUTES
 from powerplan.team.actions import finish
+from powerplan.team.candidates import record_attempt, take_back_finish
 
 if TYPE_CHECKING:
-    from powerplan.landing.protocol import Tick
     from powerplan.landing.trunk_branch import TrunkBranch
 
 
@@ -46,38 +53,39 @@ def land_task(
 ) -> Landed:
     """Instead of complete_task, on your own branch: tick, merge the trunk in, run the project's check, move
     the trunk."""
-    from powerplan.landing.catch_up import abort_own_merge
-    from powerplan.landing.protocol import Landing
-    from powerplan.landing.trunk_branch import trunk_of
-    from powerplan.landing.worktree import Worktree, named
+    from powerplan.landing.by_hand import BranchLanding
+    from powerplan.workspaces.project import listed
 
     note, message = text_arguments.joined("note", note), (message or "").strip() or None
+    if plan.state().in_workspace:
+        return _say_done(plan, task, note)
     call = call or Call.none()
     call.step_aside()
-    worktree = Worktree(plan)
-    abort_own_merge(worktree)
-    trunk = trunk_of(worktree)
+    landing = BranchLanding(plan, call)
+    worktree, trunk = landing.worktree, landing.trunk
     if trunk.checked_out() == worktree.checkout:
         raise GitProblem(
             f"This checkout is on {trunk.name}, the trunk, so there is no branch to land.",
             "Use complete_task here, or pass your worktree as plan_path.",
         )
-    landing = Landing(worktree, trunk, call)
     recovered = landing.recover()
-    origin = plan.edit("land_task", lambda edit: _chosen(plan, edit, task, recovered)).value
+    key = plan.edit("land_task", lambda edit: _chosen(plan, edit, task, recovered)).value
     changes = worktree.changes()
+    left_out = f"Left out, as secrets or repositories: {listed(changes.left_out)}."
     commit = worktree.head
     warnings: list[str] = []
-    if origin not in recovered:
-        worktree.save(changes, message)
+    if key not in recovered:
+        landing.save(changes, message)
         try:
-            commit, warnings = landing.land([origin], ticking(plan, note, checklist=checklist), message)
-        except (CheckFailed, MergeConflict) as failure:
-            _keep_open(plan, trunk, origin, failure)
+            commit, warnings = landing.land(key, note, checklist=checklist)
+        except (CheckFailed, MergeConflict, Held) as failure:
+            _keep_open(plan, trunk, key, failure)
+            if changes.left_out:
+                failure.hint += f" {left_out} To land one, commit it yourself."
             raise
-    landed = plan.reconciled().find(origin)
+    landed = plan.reconciled().find(key)
     assert landed
-    is_checked = bool(worktree.settings.check)
+    is_checked = bool(landing.project.settings.check)
     unchecked = "" if is_checked else "; nothing was checked, since git config powerplan.check is not set"
     reply: Landed = {
         "success": True,
@@ -92,32 +100,37 @@ def land_task(
         reply["pushed"] = True
     if changes.left_out:
         reply["left_out"] = changes.left_out
-        warnings.append(f"Left out, as secrets or repositories: {named(changes.left_out)}.")
+        warnings.append(left_out)
     if warnings:
         reply["warning"] = " ".join(warnings)
     return reply
 
 
-def ticking(file: PlanFile, note: str | None, *, checklist: bool) -> "Tick":
-    def tick(edit: Edit, tasks: list[Task]) -> None:
-        record = edit.record
-        for task in tasks:
-            outcome = record.entry(task).outcome
-            if task.done and outcome and outcome.kind == "finished" and not record.is_here(outcome):
-                raise NotReady(
-                    f"Task {task.id} was finished by {outcome.agent or 'somebody else'} meanwhile.",
-                    "Your work is committed here. To land it all the same, call reopen_task first.",
-                )
-            for line in unwritten_notes(record, task):
-                edit.note(task, line)
-        unticked = [task for task in tasks if not task.done or record.entry(task).kind == "reopened"]
-        finish(file, edit, unticked, note, checklist=checklist, force=False)
+def _say_done(file: PlanFile, name: str | None, note: str | None) -> Landed:
+    """In a run's workspace. The run lands the work once its agent has exited."""
 
-    return tick
+    def change(edit: Edit) -> Task:
+        held = [edit.plan.by_id[id] for id in edit.record.held_by(file.agent)]
+        tasks = Selection(file, edit, None, [(name, None)]).tasks if name else held
+        if not tasks:
+            raise NotFound("Your task is marked as done already.", "Exit, and the run lands it.")
+        finish(file, edit, tasks, note, checklist=True, force=True)
+        return tasks[0]
+
+    result = file.edit("land_task", change, force=True)
+    return {
+        "success": True,
+        "path": file.location,
+        "message": "marked as done; exit, and the run checks and lands it",
+        "task": task_row(result.outcome.now(result.value), placed=True),
+        "trunk": "",
+        "commit": "",
+        "checked": False,
+    }
 
 
 def _chosen(file: PlanFile, edit: Edit, name: str | None, recovered: list[str]) -> str:
-    """The origin of the task to land."""
+    """The key of the task to land."""
     record = edit.record
     if name and name.strip():
         return record.task_key(_named(file, edit, name))
@@ -135,11 +148,11 @@ def _chosen(file: PlanFile, edit: Edit, name: str | None, recovered: list[str]) 
     if held:
         return record.task_key(edit.plan.by_id[held[0]])
     # Else the last one that the agent has completed here.
-    for origin, entry in reversed(record.ledger.entries.items()):
+    for key, entry in reversed(record.ledger.entries.items()):
         event = entry.outcome
         is_own = event and event.agent == file.agent and record.is_here(event)
-        if is_own and entry.kind == "finished" and not entry.is_on_trunk and record.find(origin):
-            return origin
+        if is_own and entry.kind == "finished" and not entry.is_on_trunk and record.find(key):
+            return key
     raise NotFound(f"{file.agent} holds no claim.", "Call claim_task first, or pass task.")
 
 
@@ -156,27 +169,12 @@ def _named(file: PlanFile, edit: Edit, name: str) -> Task:
     return task
 
 
-def _keep_open(file: PlanFile, trunk: "TrunkBranch", origin: str, failure: NotLanded) -> None:
-    """Also a task that its agent had ticked beforehand: that "done" has turned out false."""
-
-    def change(edit: Edit) -> None:
-        record = edit.record
-        task = record.find(origin)
-        if task is None:
-            return
-        outcome = record.entry(task).outcome
-        is_own_finish = outcome and outcome.kind == "finished" and record.is_here(outcome)
-        if task.done and is_own_finish and not trunk.has_tick(record, task):
-            edit.rewrite(task, edit.line(task)._replace(mark=" "))
-            record.settle("reopened", task, file.agent, was_here=True)
-            if file.agent:
-                record.claim(task, file.agent, DEFAULT_MINUTES * 60)
-        if isinstance(failure, CheckFailed):
-            # The output may hold secrets, so only the log's name goes to the team.
-            log = Path(str(failure.details["log"])).name
-            record.add(
-                FailedAttempt(**record.about(task, file.agent), note=f"{failure.message} Log: {log}", log=log)
-            )
-
-    if not any(file.load().conflict_lines()):
-        file.edit("land_task", change)
+def _keep_open(file: PlanFile, trunk: "TrunkBranch", key: str, failure: NotLanded) -> None:
+    if any(file.load().conflict_lines()):
+        return
+    on_trunk = trunk.commits.plan_in(trunk.tip)
+    take_back_finish(file, key, parse(on_trunk, file.load()) if on_trunk else None)
+    # The output may hold secrets, so only the log's name goes to the team.
+    log = Path(str(failure.details["log"])).name if "log" in failure.details else None
+    note = f"{failure.message} Log: {log}" if log else failure.message
+    record_attempt(file, key, None, note, log=log, counts=False)

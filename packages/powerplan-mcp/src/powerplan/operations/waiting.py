@@ -7,13 +7,12 @@ import time
 from planwork_core.git import refs
 from planwork_core.tools import Call
 from powerplan.errors import Cancelled, GitProblem, MergeConflict
-from powerplan.landing.catch_up import abort_own_merge, catch_up
-from powerplan.landing.protocol import Landing
-from powerplan.landing.trunk_branch import trunk_of
-from powerplan.landing.worktree import Worktree, named
+from powerplan.landing.by_hand import BranchLanding
+from powerplan.landing.catch_up import catch_up
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.state_folder import seen_ref
 from powerplan.team.readiness import Readiness
+from powerplan.workspaces.project import listed
 
 _SHORTEST_PAUSE = 0.02
 _LONGEST_PAUSE = 0.25
@@ -22,10 +21,9 @@ _REPORT_SECONDS = 5
 
 class Updates:
     def __init__(self, file: PlanFile, call: Call) -> None:
-        self._worktree = worktree = Worktree(file)
-        abort_own_merge(worktree)
-        self._trunk = trunk_of(worktree)
-        Landing(worktree, self._trunk, call).recover()
+        landing = BranchLanding(file, call)
+        landing.recover()
+        self._worktree, self._trunk = landing.worktree, landing.trunk
         self._tips: list[str] = []
         self.warnings: list[str] = []
 
@@ -34,7 +32,7 @@ class Updates:
         worktree, trunk = self._worktree, self._trunk
         if trunk.checked_out() == worktree.checkout:
             return
-        shared = refs.tip(worktree.checkout, seen_ref(worktree.folder.key, "trunk"))
+        shared = refs.tip(worktree.checkout, seen_ref(worktree.project.folder.key, "trunk"))
         tips = list(filter(None, (trunk.tip, shared)))
         new = [
             tip for tip in tips if tip not in self._tips and not worktree.git.is_ancestor(tip, worktree.head)
@@ -49,10 +47,10 @@ class Updates:
     def _merge(self, tips: list[str]) -> str | None:
         worktree = self._worktree
         changes = worktree.changes()
-        if worktree.is_merging or worktree.unfinished:
-            return f"a {worktree.unfinished or 'merge'} is under way."
+        if worktree.under_way:
+            return f"a {worktree.under_way} is under way."
         if changes.work:
-            return f"it has uncommitted work ({named(changes.work)})."
+            return f"it has uncommitted work ({listed(changes.work)})."
         try:
             worktree.save(changes, None)
             for tip in tips:

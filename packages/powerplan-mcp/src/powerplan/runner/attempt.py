@@ -1,205 +1,209 @@
-"""One agent's go at one unit, from the command's start to the landing or the note."""
+"""One session of an agent, in a thread of its own: from preparing its workspace to a judged commit."""
 
 from __future__ import annotations
 
-import os
-import shutil
-import sysconfig
-import tempfile
-import time
 from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Event
-from typing import Literal, NamedTuple
 
-from planwork_core.errors import PlanworkError, as_refusal
-from planwork_core.git import clean_environment
-from planwork_core.secret_files import is_secret
-from planwork_core.tools import Call
-from powerplan.errors import Cancelled, CheckFailed, GitProblem, MergeConflict, TrunkBlocked
-from powerplan.landing.programs import new_log, run_logged
-from powerplan.landing.protocol import Landing
-from powerplan.landing.worktree import named
-from powerplan.operations.land import ticking
-from powerplan.runner.desk import Desk
-from powerplan.runner.giving_back import give_up_claims
-from powerplan.runner.options import Options
-from powerplan.runner.prompt import prompt_for
-from powerplan.runner.units import Unit
+from powerplan.agents.agent import Agent
+from powerplan.agents.session import Ending, Request, Stop, Usage
+from powerplan.errors import Cancelled
+from powerplan.guard import objections
+from powerplan.landing.commits import Commits
+from powerplan.landing.queue import Candidate, Cause, Queue, Setback
+from powerplan.landing.worktree import has_markers
+from powerplan.progress.events import Role
+from powerplan.runner.agent_files import sync_agent_files
+from powerplan.runner.agents_plan import PlanReport, give_plan, read_plan
+from powerplan.runner.hooks import commit_with_hooks, usual_message
 from powerplan.storage.places import PLAN_VARIABLE
-from powerplan.storage.record.entry import Entry
-from powerplan.team.readiness import Readiness
+from powerplan.workspaces.project import listed
+from powerplan.workspaces.saving import restore_aside, save_files
+from powerplan.workspaces.setup import is_manifest
+from powerplan.workspaces.workspace import Workspace
 
-_RENEWAL_SECONDS = 30
+_CAUSES: dict[Stop, Cause] = {
+    "error": "crash",
+    "login": "doubt",
+    "limit": "limit",
+    "budget": "money",
+    "context": "overrun",
+    "timeout": "overrun",
+    "idle": "overrun",
+    "cancelled": "stopped",
+}
+STOPPED = "The run was stopped."
 
-Kind = Literal["landed", "failed", "given up", "asked", "blocked", "interrupted"]
-"""After `failed` it may be tried again. `given up` is the agent's own verdict that it cannot be done."""
 
-
-class Ending(NamedTuple):
-    kind: Kind
-    reason: str = ""
-    """Fit for the plan: it quotes no output."""
-
-
+@dataclass
 class Attempt:
-    def __init__(self, desk: Desk, readiness: Readiness, unit: Unit, options: Options, stop: Event) -> None:
-        self.desk = desk
-        self.unit = unit
-        self.origins = [readiness.record.task_key(task) for task in unit.tasks]
-        self.number = readiness.record.entry(unit.tasks[0]).attempts + 1
-        """Counted across runs and clones."""
-        self.log = new_log(desk.worktree.folder, unit.tasks[0].id, "agent")
-        self.doing = "working"
-        self.began = self._renewed = time.monotonic()
-        self.left_out: list[str] = []
-        self.ending = Ending("interrupted")
-        self._prompt = prompt_for(readiness, unit, desk.worktree.settings.check)
-        self._options = options
-        self._stop = stop
-        self._output = self.log
-        """The log that the next attempt should see the end of."""
+    """The run fills in the first fields, and reads the others once `run` has returned."""
 
-    def run(self, then: Callable[[Attempt], None]) -> None:
-        try:
-            ending = self._ending()
-            if ending.kind != "landed":
-                ending = self._give_back(ending)
-            self.desk.share_agent_files(self.log, self.unit.name)
-            self.ending = ending
-        except (PlanworkError, OSError) as error:
-            self.ending = Ending("interrupted", as_refusal(error).message)
-        finally:
-            then(self)
+    candidate: Candidate
+    role: Role
+    agent_name: str
+    workspace: Workspace
+    plan: tuple[bytes, bytes]
+    """As the person has it, and with what earlier sessions have added."""
+    prompt: str
+    log: Path
+    seconds: float
+    max_cost: float | None
+    cancelled: Event = field(default_factory=Event)
 
-    def _ending(self) -> Ending:
+    ending: Ending = field(default_factory=lambda: Ending("cancelled", STOPPED))
+    setback: Setback | None = None
+    objections: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+    def run(self, agent: Agent, report: Callable[[str, Usage], None]) -> None:
+        workspace = self.workspace
         try:
-            return self._work()
+            self._prepare(report)
         except Cancelled:
-            return Ending("interrupted", "The run was stopped.")
-        except CheckFailed as failure:
-            self._output = Path(str(failure.details["log"]))
-            return Ending("failed", failure.message)
-        except MergeConflict as failure:
-            self.desk.worktree.attempt("merge", "--abort")
-            return Ending("failed", failure.message)
-        except (PlanworkError, OSError) as error:
-            message = as_refusal(error).message
-            with self.log.open("a", encoding="utf-8") as file:
-                print(f"powerplan: {message}", file=file)
-            if isinstance(error, TrunkBlocked):
-                return Ending("blocked", f"{self.desk.trunk.name} would not take it.")
-            if isinstance(error, GitProblem):
-                return Ending("failed", "git or one of its hooks refused.")  # Its words may quote output.
-            return Ending("failed", message)
+            self.setback = Setback("stopped", STOPPED)
+            return
+        if self.role == "review":
+            self.ending = agent.run(self._request(), self.cancelled, report)
+            return
+        before = self.candidate
+        self._store(workspace=str(workspace.root))
+        workspace.unsaved_mark.touch()
+        self.ending = agent.run(self._request(), self.cancelled, report)
+        report("saving", self.ending.usage)
+        agents_message = self._agents_message()
+        self.candidate, plan, notices = saved(workspace, self.candidate)
+        self.notices += notices
+        self._sync_notes()
+        has_changed = self.candidate.work != before.work or self.candidate.plan_edit != before.plan_edit
+        self.setback = self._judged(plan, has_changed)
+        if self.setback is None:
+            was_check = before.setback is not None and before.setback.cause == "check"
+            self.candidate = replace(self.candidate, conflicts=[], is_unchanged=was_check and not has_changed)
+            self._pass_hooks_and_guard(agents_message)
 
-    def _work(self) -> Ending:
-        desk = self.desk
-        desk.equip(self.log)
-        desk.commit_plan_edits(self._message)
-        failure = self._run_command()
-        desk.unlock()
-        landing = Landing(desk.worktree, desk.trunk, Call(self._stop, self._progress))
-        landing.recover()  # The agent may have been ended in a landing of its own.
-        entries = self._entries()
-        is_completed = all(entry.kind == "finished" for entry in entries)
-        if is_completed and desk.trunk.has(desk.worktree.head) and not desk.worktree.changes().has_plan:
-            desk.keep_attempt(self.log)  # The agent has landed it.
-            return Ending("landed")
-        if verdict := _agents_verdict(entries, desk.agent):
-            return verdict
-        if failure:
-            return Ending("failed", f"The agent's command failed ({failure}).")
-        self.doing = "landing"
-        self._commit()
-        if not (is_completed or desk.has_changed()):
-            return Ending("failed", "The agent changed nothing.")
-        landing.land(self.origins, ticking(desk.file, None, checklist=True), self._message, self.unit.title)
-        return Ending("landed")
+    def _prepare(self, report: Callable[[str, Usage], None]) -> None:
+        workspace, candidate = self.workspace, self.candidate
+        workspace.git.cancelled = self.cancelled
+        try:
+            workspace.load(candidate.work, head=candidate.start, needed=candidate.files)
+            if not workspace.is_set_up:
+                report("setting up", Usage())
+                log = workspace.project.new_log(candidate.ids[0], "setup")
+                if failure := workspace.set_up(log, self.cancelled):
+                    self.notices.append(f"Set-up failed for {candidate.label} ({failure}). See {log}")
+                workspace.git.run("read-tree", "--reset", "-u", candidate.work)  # What it changed is no work.
+        finally:
+            workspace.git.cancelled = None  # Nothing may keep the work from being saved.
+        restore_aside(workspace, Queue(workspace.project).aside(candidate))
+        give_plan(workspace, *self.plan, candidate.ids, self.agent_name)
+        self._sync_notes()
 
-    def _run_command(self) -> str | None:
-        desk, tasks = self.desk, self.unit.tasks
-        env = clean_environment() | {
-            "POWERPLAN_TASK": tasks[0].id,
-            "POWERPLAN_TASKS": " ".join(task.id for task in tasks),
-            "PLANWORK_AGENT": desk.agent,
-            PLAN_VARIABLE: desk.file.location,
-            "PWD": str(desk.root),
+    def _request(self) -> Request:
+        workspace, candidate, is_review = self.workspace, self.candidate, self.role == "review"
+        env = workspace.environment() | {
+            "POWERPLAN_TASK": candidate.ids[0],
+            "POWERPLAN_TASKS": " ".join(candidate.ids),
+            "POWERPLAN_ROLE": self.role,
+            "PLANWORK_AGENT": self.agent_name,
+            PLAN_VARIABLE: str(workspace.plan),
         }
-        env.pop("TASKMAN_PROJECT", None)
-        if not shutil.which("powerplan"):  # The brief tells the agent to ask its questions with it.
-            env["PATH"] = os.pathsep.join([*os.get_exec_path(env), sysconfig.get_path("scripts")])
-        with tempfile.TemporaryFile() as feed:
-            feed.write(self._prompt.encode())
-            feed.seek(0)
-            return run_logged(
-                self._options.command,
-                desk.root,
-                env,
-                self.log,
-                seconds=self._options.timeout,
-                cancelled=self._stop,
-                meanwhile=self._renew,
-                feed=feed,
-            )
-
-    @property
-    def _message(self) -> str:
-        return f"{self.unit.name}: {self.unit.title[:200]}"
-
-    def _commit(self) -> None:
-        desk, worktree = self.desk, self.desk.worktree
-        if worktree.head != desk.start:
-            added = worktree.run(
-                "log", "--format=", "--name-only", "-z", "--diff-filter=A", "HEAD", "--not", desk.trunk.tip
-            )
-            if any(is_secret(path.strip()) for path in added.split("\0")):
-                desk.uncommit()  # The agent's own commits hold a secret.
-        changes = worktree.changes()
-        self.left_out += changes.left_out
-        worktree.save(changes, self._message)
-        desk.rescue(changes.left_out, self.log)
-
-    def _give_back(self, ending: Ending) -> Ending:
-        self.left_out += self.desk.worktree.changes().left_out
-        kept = self.desk.keep_attempt(self.log)
-        parts = [
-            ending.reason if ending.kind != "asked" else "It waits for an answer.",
-            f"Its changes are on {kept}." if kept else "",
-            f"Left out: {named(self.left_out)}." if self.left_out else "",
-            f"Log: {self._output.name}",
-        ]
-        note = " ".join(filter(None, parts))
-        is_question = ending.kind == "asked"
-        give_up_claims(
-            self.desk,
-            None if is_question and not kept else note,
-            self.origins,
-            log=self._output.name,
-            attempts=self.number if ending.kind == "failed" else None,
+        resume = None if is_review else candidate.session
+        return Request(
+            self.prompt, workspace.root, env, self.log, self.seconds, resume, self.max_cost, is_review
         )
-        return ending if is_question else ending._replace(reason=note)
 
-    def _entries(self) -> list[Entry]:
-        ledger = self.desk.file.reconciled().ledger
-        return [ledger.entry(origin) for origin in self.origins]
+    def _judged(self, plan: PlanReport, has_changed: bool) -> Setback | None:
+        candidate, ending, log = self.candidate, self.ending, self.log.name
+        if plan.setback:
+            return replace(plan.setback, log=log)
+        if cause := _CAUSES.get(ending.stop):
+            cause = "doubt" if cause == "crash" and not has_changed else cause
+            return Setback(cause, STOPPED if cause == "stopped" else ending.reason, log)
+        if marked := [path for path in candidate.conflicts if has_markers(self.workspace.root / path)]:
+            return Setback("markers", f"Conflict markers are left in {listed(marked)}.")
+        if not (candidate.files or plan.is_ticked):
+            return Setback("nothing", "The agent changed nothing.", log)
+        return None
 
-    def _renew(self) -> None:
-        if time.monotonic() - self._renewed > _RENEWAL_SECONDS:
-            self._renewed = time.monotonic()
-            self.desk.file.check_in()
+    def _pass_hooks_and_guard(self, agents_message: str) -> None:
+        workspace, project = self.workspace, self.workspace.project
+        try:
+            committed = commit_with_hooks(workspace, self.candidate, agents_message, self.cancelled)
+        except Cancelled:
+            committed = Setback("stopped", STOPPED)
+        if isinstance(committed, Setback):
+            self.setback = committed
+            return
+        work, message = committed or (self.candidate.work, usual_message(self.candidate))
+        if work == self.candidate.work:
+            self.candidate = replace(self.candidate, message=message)
+        else:
+            self._store(
+                work=work, message=message, files=Commits(project).changed(self.candidate.start, work)
+            )
+            Queue(project).keep_commit(self.candidate)
+        candidate, settings = self.candidate, project.settings
+        found = objections(
+            project.git,
+            candidate.start,
+            candidate.work,
+            check=settings.check,
+            protected=settings.protected,
+            task_text="\n".join((candidate.task_text, candidate.answer)),
+        )
+        self.objections = [f"{path} {reason}" for path, reason in found if path != project.plan_path]
 
-    def _progress(self, done: float, total: float | None, message: str | None) -> None:
-        self.doing = (message or "landing").lower()
+    def _agents_message(self) -> str:
+        """That of its last commit, if it has made one. It may have left git in any state."""
+        if not self.workspace.project.has_hooks(["commit-msg"]):
+            return ""
+        newest = ("log", "-1", "--no-show-signature", "--format=%B", "HEAD", "--not", self.candidate.start)
+        return self.workspace.git.attempt(*newest).text
+
+    def _sync_notes(self) -> None:
+        if notice := sync_agent_files(self.workspace, self.agent_name, self.candidate.label)[1]:
+            self.notices.append(notice)
+
+    def _store(self, **changes: object) -> None:
+        self.candidate = replace(self.candidate, **changes)  # type: ignore[arg-type]
+        Queue(self.workspace.project).put(self.candidate)
 
 
-def _agents_verdict(entries: list[Entry], agent: str) -> Ending | None:
-    for entry in entries:
-        if entry.question:
-            return Ending("asked", entry.question.note)
-        if entry.kind == "failed":
-            return Ending("given up", "The agent marked it as failed.")
-        is_still_held = entry.claim is not None and entry.claim.agent == agent
-        if not (is_still_held or entry.lapse or entry.kind == "finished"):
-            return Ending("failed", "The agent released it.")
-    return None
+def saved(workspace: Workspace, candidate: Candidate) -> tuple[Candidate, PlanReport, list[str]]:
+    """Put the workspace's work on the candidate's ref. Also gives what to tell the person."""
+    project = workspace.project
+    queue, commits = Queue(project), Commits(project)
+    aside = queue.aside(candidate)
+    text = "\n".join((candidate.task_text, candidate.answer))
+    files = save_files(workspace, candidate.start, aside, candidate.ref, text)
+    plan = read_plan(workspace, candidate.ids)
+    if changed := commits.changed(candidate.work, files.tree):
+        # The earlier work stays in reach, in case the agent has thrown it away.
+        parents = list(dict.fromkeys((candidate.start, candidate.work)))
+        work = commits.commit(files.tree, parents, f"{candidate.label}: {candidate.title}", lands=False)
+        is_first = candidate.work == candidate.start
+        candidate = replace(
+            candidate, work=work, files=changed if is_first else commits.changed(candidate.start, work)
+        )
+        queue.keep_commit(candidate)
+    submodules = sorted({*candidate.submodules, *files.submodules})
+    candidate = replace(
+        candidate, plan_edit=plan.edit, left_out=files.left_out, submodules=submodules, workspace=""
+    )
+    queue.put(candidate)
+    workspace.unsaved_mark.unlink(missing_ok=True)
+    if any(map(is_manifest, changed)):
+        workspace.forget_setup()
+    notices = []
+    if plan.dropped:
+        notices.append(
+            f"{candidate.label}: its agent's changes to {listed(plan.dropped)} in the plan are dropped."
+        )
+    if files.too_large:
+        notices.append(
+            f"{candidate.label}: these are left out and too large to keep: {listed(files.too_large)}."
+        )
+    return candidate, plan, notices

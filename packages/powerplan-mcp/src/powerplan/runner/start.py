@@ -1,69 +1,119 @@
-"""What must hold before a run begins."""
+"""What must hold before a run begins, and what it says first."""
 
 from __future__ import annotations
 
-import os
-import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from threading import Event
+from typing import NamedTuple
 
 from planwork_core.errors import InvalidArgument
 from planwork_core.files import LockTimeout, locked
 from planwork_core.git import refs
 from powerplan.edits.guards import refuse_conflict
-from powerplan.errors import Claimed, GitProblem
-from powerplan.landing.trunk_branch import TrunkBranch, shared_remote
-from powerplan.landing.worktree import Worktree, literal, named
+from powerplan.errors import Claimed, GitProblem, NotFound
+from powerplan.landing.trunk_branch import TrunkBranch, usual_trunk
 from powerplan.plan.model import Plan
-from powerplan.runner.options import Options
+from powerplan.plan.no_work import why_no_work
+from powerplan.progress.events import LOCK_NAME
+from powerplan.runner.choosing import Chooser
+from powerplan.runner.options import RunOptions
+from powerplan.runner.pull_request import require_gh
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.joining import require_whole_record
+from powerplan.workspaces.preview import preparation
+from powerplan.workspaces.project import Project, listed, literal
 
 
-def open_home(file: PlanFile, options: Options) -> tuple[Worktree, TrunkBranch]:
+class Opening(NamedTuple):
+    trunk: TrunkBranch
+    """The branch to land on."""
+    branch: str
+    """The one on which the person edits the plan."""
+    base: str
+    """The one that a pull request goes to."""
+
+
+def open_run(file: PlanFile, options: RunOptions, cancelled: Event, *, is_dry: bool = False) -> Opening:
     """From here on the run has one trunk and one check, whatever becomes of git's config."""
-    home = Worktree(file)
+    project = Project(file, check=options.check, setup=options.setup)
     record = file.reconciled()
     refuse_conflict(record.plan)
     require_whole_record(record, file.store(record.folder))
-    name = home.settings.config.get("powerplan.trunk") or refs.head_of(home.checkout).branch
-    if not (name and home.head):
+    if issue := why_no_work(record.plan):
+        raise NotFound(issue["message"], issue["fix"].replace("FILE", project.plan_path))
+    if not (project.settings.check or options.check == "" or is_dry):
+        raise InvalidArgument(
+            "No check is set, so nothing would stop a false 'done'.",
+            "Pass --check 'YOUR TEST COMMAND', set git config powerplan.check, or pass --no-check.",
+        )
+    if not project.git.ask("check-ignore", "-q", "--", project.plan_path).status:
+        raise GitProblem(
+            f"git ignores {project.plan_path}, so no tick could land.", "Track the plan with git."
+        )
+    _require_committed(project, record.plan)
+    for identity in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"):
+        project.git.run("var", identity)
+    here = refs.head_of(project.checkout).branch
+    usual = project.settings.config.get("powerplan.trunk") or here
+    if not usual:
         raise GitProblem(
             "No branch is checked out to land on.", "Switch to one, or set git config powerplan.trunk."
         )
-    if options.no_check:
-        home.settings = home.settings._replace(check="")
-    elif not home.settings.check:
-        raise InvalidArgument(
-            "No check is set, so nothing would stop a false 'done'.",
-            "Run git config powerplan.check 'YOUR TEST COMMAND', or pass --no-check.",
-        )
-    if not home.attempt("check-ignore", "-q", "--", home.plan_path).status:
-        raise GitProblem(f"git ignores {home.plan_path}, so no tick could land.", "Track the plan with git.")
-    _require_committed(home, record.plan)
-    for identity in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"):
-        home.run("var", identity)
-    _pin_config({"powerplan.trunk": name, "powerplan.check": home.settings.check})
-    return home, TrunkBranch(home, name, shared_remote(home))
+    name = options.branch or (
+        f"powerplan/{Path(project.plan_path).parent.name or 'plan'}" if options.pr else usual
+    )
+    if name.startswith("-") or project.git.ask("check-ref-format", refs.BRANCHES + name).status:
+        raise InvalidArgument(f"{name!r} is no name for a branch.", "Pass another as --branch.")
+    trunk = TrunkBranch(project, name, pushes=options.pr, cancelled=cancelled)
+    base = usual if usual != name or not options.pr else usual_trunk(project)
+    if options.pr and not is_dry:
+        if base == name:
+            raise InvalidArgument(
+                f"A pull request cannot go from {name} to itself.", "Pass another --branch."
+            )
+        require_gh(project.root)
+    is_own_branch = name != usual and trunk.checked_out() is None
+    if not is_own_branch and name != here and trunk.tip_if_any is None:
+        raise GitProblem(f"There is no branch {name}.", "Name the trunk with git config powerplan.trunk.")
+    return Opening(trunk, (here or usual) if name != usual else name, base)
 
 
-def _require_committed(home: Worktree, plan: Plan) -> None:
+def commit_new_plan(opening: Opening) -> str | None:
+    """Make the branch if it is new, and commit a plan that it has never had. Only with the turn."""
+    trunk, project = opening.trunk, opening.trunk.project
+    if trunk.tip_if_any is None and (start := trunk.remote_tip or refs.head_of(project.checkout).commit):
+        trunk.advance(None, start)
+    tip = trunk.tip_if_any
+    if any(each and trunk.commits.plan_in(each) is not None for each in (tip, trunk.remote_tip)):
+        return None
+    plan = project.file.path.read_bytes()
+    tree = trunk.commits.with_plan(tip, plan)
+    trunk.advance(tip, trunk.commits.commit(tree, [tip] if tip else [], "chore: add the plan"), plan)
+    return f"{project.plan_path} was not in git yet, and is now committed on {trunk.name}."
+
+
+def _require_committed(project: Project, plan: Plan) -> None:
     """Workers get the plan as it is, but its archive and the plans that it needs as they are committed."""
     paths = {Path(need.path) for need in plan.foreign.values() if need.state == "done"}
-    paths |= {home.file.path.with_name(plan.archive.name)} if plan.archive else set()
-    names = sorted(path.relative_to(home.checkout.root).as_posix() for path in paths)
-    changed = [name for name in names if home.run("status", "--porcelain", "--ignored", "--", literal(name))]
+    paths |= {project.file.path.with_name(plan.archive.name)} if plan.archive else set()
+    names = sorted(path.relative_to(project.root).as_posix() for path in paths)
+    changed = [
+        name for name in names if project.git.run("status", "--porcelain", "--ignored", "--", literal(name))
+    ]
     if changed:
         raise GitProblem(
-            f"The plan rests on {named(changed)}, not committed yet.", "Commit that, then run again."
+            f"The plan rests on {listed(changed)}, not committed yet.", "Commit that, then run again."
         )
 
 
-def notices(home: Worktree, trunk: TrunkBranch) -> Iterator[str]:
+def notices(opening: Opening, chooser: Chooser) -> Iterator[str]:
     """What a person may not expect of this run."""
-    if home.run("status", "--porcelain", "--", literal(home.plan_path)):
-        yield f"Your uncommitted edits of {home.plan_path} count, and are committed with the first landing."
+    trunk, project = opening.trunk, opening.trunk.project
+    yield from (f"{name.capitalize()}: {text}" for name, text in preparation(project) if name != "check")
+    for guess in chooser.guesses:
+        yield f"{listed(guess.task_ids, 5)}: {guess.text}. {guess.remedy}"
     if trunk.is_shared and not trunk.remote:
         yield (
             f"Landings are not pushed, so other clones wait until you push {trunk.name}. "
@@ -71,33 +121,15 @@ def notices(home: Worktree, trunk: TrunkBranch) -> Iterator[str]:
         )
 
 
-def found_command(words: list[str]) -> list[str]:
-    """It runs in another folder."""
-    if not words:
-        raise InvalidArgument("There is no agent to run.", "Put its command after --, as in: -- claude -p")
-    program = shutil.which(words[0])
-    if program is None:
-        raise InvalidArgument(f"{words[0]} is no program here or on PATH.", "Check the command after --.")
-    return [os.path.abspath(program), *words[1:]]
-
-
 @contextmanager
-def only_run(home: Worktree) -> Iterator[None]:
-    with home.file.lock(home.folder):
-        lock = Path(home.folder.file("run.lock"))
+def only_run(project: Project) -> Iterator[None]:
+    with project.file.lock(project.folder):
+        lock = Path(project.folder.file(LOCK_NAME))
     with ExitStack() as stack:
         try:
-            stack.enter_context(locked(lock, 1))
+            stack.enter_context(locked(lock, 2))
         except LockTimeout:
             raise Claimed(
                 "Another run is working on this plan.", "Wait for it, or stop it with Ctrl+C."
             ) from None
         yield
-
-
-def _pin_config(values: dict[str, str]) -> None:
-    for key, value in values.items():
-        count = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-        os.environ[f"GIT_CONFIG_KEY_{count}"] = key
-        os.environ[f"GIT_CONFIG_VALUE_{count}"] = value or " "  # Windows drops an empty variable.
-        os.environ["GIT_CONFIG_COUNT"] = str(count + 1)

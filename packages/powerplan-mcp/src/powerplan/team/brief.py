@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from planwork_core.discovery import find_upward
+from powerplan.logs import last_words
 from powerplan.plan.model import Task
 from powerplan.plan.notes import notes_of, signed_in
 from powerplan.plan.order.boxes import is_checklist_item
@@ -51,6 +52,8 @@ class Brief(TaskRow, total=False):
     """From its task file."""
     last_output: str
     """The end of what the last failed check or agent printed."""
+    last_words: str
+    """What the last agent of a run said as it ended."""
 
 
 def brief_of(readiness: Readiness, task: Task) -> Brief:
@@ -72,6 +75,7 @@ def brief_of(readiness: Readiness, task: Task) -> Brief:
     if lapse := readiness.survey.lapsed.get(task.position):
         extras["lapsed"] = lapse_in_words(lapse, readiness.survey.place_of(lapse))
     extras["last_output"] = _last_output(readiness, task)
+    extras["last_words"] = last_words(Path(readiness.record.folder.file("logs")), task.id)
     return {**task_row(task, placed=True), **brief, **{key: value for key, value in extras.items() if value}}  # type: ignore[typeddict-item]
 
 

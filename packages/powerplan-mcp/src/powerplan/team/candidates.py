@@ -68,10 +68,15 @@ class TaskKeys:
         )
 
     def held_in_other_clones(self) -> dict[str, str]:
-        """The agents by the ids of their tasks. What waits for a person there is left out."""
+        """The agents by the ids of their tasks. What waits for a person there is left out.
+
+        So is a candidate that has been there for longer than a claim lasts, since its run may have stopped.
+        """
         holds = (entry.hold for _, entry in self._record.active() if not entry.question)
         theirs = (hold for hold in holds if hold and not self._record.is_in_this_clone(hold))
-        return {hold.task: hold.agent or "" for hold in theirs}
+        since = self._record.now - _LEASE_SECONDS
+        live = (hold for hold in theirs if not isinstance(hold, Submission) or hold.time > since)
+        return {hold.task: hold.agent or "" for hold in live}
 
     def ticked(self, plan: Plan, keys: Sequence[str], agent: str) -> Plan:
         """Any version of the plan, with these tasks, their checklists and what they complete ticked."""
@@ -100,6 +105,26 @@ def claim_chosen(file: PlanFile, choose: Callable[[Readiness], Sequence[Task]]) 
     file.edit("claim_task", change, claims=True)
 
 
+def claim_named(file: PlanFile, ids: Sequence[str]) -> None:
+    """In a workspace's private record, so that its agent's calls find their tasks."""
+
+    def change(edit: Edit) -> None:
+        for task in filter(None, map(edit.plan.by_id.get, ids)):
+            edit.record.claim(task, file.agent or "", _LEASE_SECONDS)
+
+    file.edit("claim_task", change)
+
+
+def has_released(file: PlanFile) -> bool:
+    """In a workspace's private record: whether its agent has given a task back, and holds none."""
+    events = file.store(file.state()).history()
+    return any(event.kind == "released" for event in events) and not file.claims()
+
+
+def renew(file: PlanFile) -> None:
+    file.check_in()
+
+
 def hold(file: PlanFile, keys: Sequence[str], candidate: str) -> None:
     """The agent's claims become the candidate's. A task that was taken from the agent meanwhile stays so."""
 
@@ -124,7 +149,7 @@ def release(file: PlanFile, keys: Sequence[str], candidate: str) -> None:
 
 
 def record_attempt(
-    file: PlanFile, key: str, candidate: str, note: str, *, log: str | None, counts: bool
+    file: PlanFile, key: str, candidate: str | None, note: str, *, log: str | None, counts: bool
 ) -> None:
     """Why an attempt did not land. `note` goes to the team, so it quotes no output."""
 
@@ -134,6 +159,16 @@ def record_attempt(
         edit.record.add(FailedAttempt(**basics, candidate=candidate, note=note, log=log, attempts=attempts))
 
     _for_each(file, [key], record_note)
+
+
+def add_attempts(file: PlanFile, key: str, count: int) -> None:
+    """A failure has turned out to be the task's own; or, with a negative count, not to be."""
+
+    def record_count(edit: Edit, task: Task) -> None:
+        attempts = max(edit.record.entry(task).attempts + count, 0)
+        edit.record.add(FailedAttempt(**edit.record.about(task, file.agent), attempts=attempts))
+
+    _for_each(file, [key], record_count)
 
 
 def record_spending(file: PlanFile, key: str, tokens: int, cost_usd: float | None) -> None:

@@ -1,0 +1,114 @@
+"""The plan that a run follows: the person's, as last saved."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+
+from planwork_core.files import LockTimeout
+from powerplan.errors import PlanNotFound, Stale, UnreadablePlan, UnsafeEdit
+from powerplan.landing.trunk_branch import TrunkBranch, checkout_of
+from powerplan.plan.model import Plan, Task
+from powerplan.plan.parse import parse
+from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.state_folder import stamp_of
+from powerplan.team.candidates import TaskKeys
+from powerplan.team.readiness import Readiness
+from powerplan.workspaces.workspace import Workspace
+
+_BUSY = (PlanNotFound, Stale, UnreadablePlan, UnsafeEdit, LockTimeout)
+"""What a plan raises while an editor or git is at it."""
+
+
+class Moment:
+    """Where the tasks stand, with the ticks that the trunk has and the person's copy lacks."""
+
+    def __init__(self, readiness: Readiness, on_trunk: Callable[[], Plan]) -> None:
+        self.saved = readiness.plan
+        self.keys = TaskKeys(readiness.record)
+        self._readiness = readiness
+        self._on_trunk = on_trunk
+
+    @cached_property
+    def readiness(self) -> Readiness:
+        held = self._readiness.survey.held
+        finished = [self.saved.entries.at(at) for at, each in held.items() if each.is_finished_elsewhere]
+        trunk = self._on_trunk() if finished else None
+        twins = {task: self.keys.find(self.keys.key(task), trunk) for task in finished}
+        return self._readiness.assuming([task for task, twin in twins.items() if twin and twin.done])
+
+    def tasks(self, keys: list[str]) -> list[Task]:
+        """Those that the saved plan still has."""
+        return [task for key in keys if (task := self.keys.find(key))]
+
+    def is_done(self, task: Task) -> bool:
+        is_ticked = self.readiness.plan.entries.at(task.position).done
+        return is_ticked and (not task.done or task.position not in self._readiness.survey.reopened)
+
+    def is_over(self, key: str) -> bool:
+        """Whether nothing is to be waited for: it is done, dropped or gone."""
+        task = self.keys.find(key)
+        return task is None or task.mark is None or task.item.dropped or self.is_done(task)
+
+
+class FollowedPlan:
+    def __init__(self, trunk: TrunkBranch, branch: str) -> None:
+        """`branch` is the one on which the person edits it."""
+        self._trunk = trunk
+        self._project = trunk.project
+        self._branch = branch
+        self._mirror: Workspace | None = None
+        self._mirrored = ""
+        self.file = self._project.file.as_agent(None)
+        self.is_mirror = False
+        """While that branch is checked out nowhere, or its plan cannot be read, the trunk's commit serves."""
+
+    @property
+    def is_writable(self) -> bool:
+        """With a branch of its own, a run leaves the person's checkout alone."""
+        return self._branch == self._trunk.name and not self.is_mirror
+
+    def stamps(self) -> tuple[object, ...]:
+        """They change with the plan, the record and the trunk."""
+        checkout, folder = checkout_of(self._project, self._branch), self._project.folder
+        return checkout and stamp_of(folder.copy_in(checkout)), folder.stamp("record.jsonl"), self._trunk.tip
+
+    def look(self, base: str) -> Moment:
+        self._choose_copy()
+        try:
+            return self.moment(Readiness.of(self.file, unattended=True), base)
+        except _BUSY:
+            self._use_mirror()
+            return self.moment(Readiness.of(self.file, unattended=True), base)
+
+    def moment(self, readiness: Readiness, base: str) -> Moment:
+        return Moment(readiness, lambda: parse(self._trunk.commits.plan_in(base) or b"", readiness.plan))
+
+    def tell(self, agent: str | None, change: Callable[[PlanFile], None]) -> None:
+        """Change the record through whichever copy can be read."""
+        try:
+            change(self.file.as_agent(agent))
+        except _BUSY:
+            self._use_mirror()
+            change(self.file.as_agent(agent))
+
+    def close(self) -> None:
+        if self._mirror:
+            self._mirror.remove()
+
+    def _choose_copy(self) -> None:
+        if checkout := checkout_of(self._project, self._branch):
+            file = PlanFile(self._project.folder.copy_in(checkout), None, self.file.session)
+            with suppress(*_BUSY):
+                if not any(file.load().conflict_lines()):
+                    self.file, self.is_mirror = file, False
+                    return
+        self._use_mirror()
+
+    def _use_mirror(self) -> None:
+        self._mirror = self._mirror or Workspace(self._project, self._project.folder.key, is_private=False)
+        if self._mirrored != (tip := self._trunk.tip):
+            self._mirror.load(tip)
+            self._mirrored = tip
+        self.file, self.is_mirror = PlanFile(self._mirror.plan, None, self.file.session), True

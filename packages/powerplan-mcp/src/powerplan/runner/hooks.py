@@ -1,0 +1,62 @@
+"""Committing a candidate through the person's hooks."""
+
+from __future__ import annotations
+
+from threading import Event
+
+from powerplan.landing.queue import Candidate, Setback
+from powerplan.workspaces.saving import changed_files, stage
+from powerplan.workspaces.workspace import Workspace
+
+TICKS_TRAILER = "Ticks"
+_HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
+
+
+def usual_message(candidate: Candidate) -> str:
+    return _with_trailer(f"{candidate.label}: {candidate.title[:200]}", candidate)
+
+
+def commit_with_hooks(
+    workspace: Workspace, candidate: Candidate, agents_message: str, cancelled: Event
+) -> tuple[str, str] | Setback | None:
+    """The commit and its message, as the hooks have left them. None if there are no hooks."""
+    project, git = workspace.project, workspace.git
+    if not project.has_hooks(_HOOKS):
+        return None
+    git.attempt("checkout-index", "-fu", "--", project.plan_path)  # The trunk may not have it yet.
+    log = project.new_log(candidate.ids[0], "hook")
+    text = workspace.git_dir / "POWERPLAN_MSG"
+    committing = ("commit", "-q", "--allow-empty", "--no-gpg-sign", "--file", str(text))
+    messages = [
+        usual_message(candidate),
+        *(_other_messages(candidate, agents_message) if project.has_hooks(["commit-msg"]) else ()),
+    ]
+    may_mend = True
+    while messages:
+        text.write_bytes(messages[0].encode())
+        log.unlink(missing_ok=True)
+        failure = workspace.run(
+            ["git", *project.hook_options, "-c", "gc.auto=0", *committing], log, cancelled
+        )
+        if failure is None:
+            log.unlink()
+            commit, _, message = git.run("log", "-1", "--no-show-signature", "--format=%H%n%B").partition(
+                "\n"
+            )
+            return commit, message
+        if may_mend and (mended := changed_files(workspace)):
+            stage(workspace, mended)
+            may_mend = False
+        else:
+            del messages[0]
+    return Setback("hook", f"A git hook refused the commit ({failure}).", log.name)
+
+
+def _other_messages(candidate: Candidate, agents_message: str) -> list[str]:
+    """For a hook that refuses ours: the agent's own, or else a conventional commit."""
+    subject = f"chore: {candidate.title[:60].lower().rstrip(' .')}"
+    return [_with_trailer(agents_message or subject, candidate)]
+
+
+def _with_trailer(text: str, candidate: Candidate) -> str:
+    return f"{text.strip()}\n\n" + "".join(f"{TICKS_TRAILER}: {id}\n" for id in candidate.ids)

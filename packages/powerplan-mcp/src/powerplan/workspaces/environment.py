@@ -1,0 +1,65 @@
+"""The variables of what runs in a workspace. With them, nothing sees the checkout's code."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+import sysconfig
+from collections.abc import Sequence
+from pathlib import Path
+
+from planwork_core.git import clean_environment
+from powerplan.workspaces.project import Project
+
+SCRIPTS = "Scripts" if sys.platform == "win32" else "bin"
+_SHIM = Path(__file__).parent / "python_shim"
+# Each would lead a tool to the person's own plan, notes or build.
+_PERSONS_OWN = ("POWERPLAN_PLAN", "TASKMAN_PROJECT", "CLAUDE_PROJECT_DIR", "CARGO_TARGET_DIR", "OLDPWD")
+_NO_HOOK_INSTALLS = {"HUSKY": "0", "LEFTHOOK": "0", "SKIP_INSTALL_SIMPLE_GIT_HOOKS": "1"}
+"""All worktrees share the hooks, which would then lead into a workspace."""
+
+
+def workspace_environment(project: Project, root: Path, folders: Sequence[str], port: int) -> dict[str, str]:
+    """`folders` are those in which set-up installs."""
+    env = {name: value for name, value in clean_environment().items() if name not in _PERSONS_OWN}
+    homes = [root / folder for folder in dict.fromkeys(("", *folders))]
+    own = [str(each) for home in homes for each in (home / ".venv" / SCRIPTS, home / "node_modules" / ".bin")]
+    # The brief tells an agent to ask its questions with our command.
+    ours = [] if shutil.which("powerplan") else [sysconfig.get_path("scripts")]
+    checkouts = {
+        project.root,
+        project.checkout.root,
+        *(each.root for each in project.folder.other_checkouts()),
+    }
+    env |= {
+        "PATH": os.pathsep.join([*own, *os.get_exec_path(), *ours]),
+        "PWD": str(root),
+        "PYTHONPATH": os.pathsep.join(filter(None, (str(_SHIM), env.get("PYTHONPATH")))),
+        "POWERPLAN_ROOT": str(project.root),
+        "POWERPLAN_PORT": str(port),
+        "POWERPLAN_WORKSPACE": str(root),
+        # One checkout may lie in another, so the innermost comes first.
+        "POWERPLAN_CHECKOUTS": os.pathsep.join(sorted(map(os.path.realpath, checkouts), reverse=True)),
+        "UV_PROJECT_ENVIRONMENT": ".venv",
+    }
+    if (root / ".venv").is_dir():
+        env |= {"VIRTUAL_ENV": str(root / ".venv"), "POETRY_VIRTUALENVS_IN_PROJECT": "true"}
+    elif folders:
+        env.pop("VIRTUAL_ENV", None)
+    return env
+
+
+def setup_environment(env: dict[str, str], folder: Path) -> dict[str, str]:
+    """With this, an installer changes no environment outside the workspace."""
+    outside = ("VIRTUAL_ENV", "CONDA_PREFIX", "UV_SYSTEM_PYTHON", "PIP_USER", "PIP_TARGET", "PIP_PREFIX")
+    inside = {
+        "PWD": str(folder),
+        "PIP_REQUIRE_VIRTUALENV": "1",
+        "POETRY_VIRTUALENVS_CREATE": "true",
+        "POETRY_VIRTUALENVS_IN_PROJECT": "true",
+        "CI": "1",  # So that pnpm replaces node_modules without asking.
+    }
+    if (folder / ".venv").is_dir():
+        inside["VIRTUAL_ENV"] = str(folder / ".venv")
+    return {name: value for name, value in env.items() if name not in outside} | inside | _NO_HOOK_INSTALLS

@@ -1,0 +1,93 @@
+"""Which command installs a workspace's dependencies. A lock file only chooses among commands of ours."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+
+class _Manager(NamedTuple):
+    lock_file: str
+    language: str
+    command: str
+
+
+# Of one language, the first that is found in a folder applies.
+_MANAGERS = (
+    _Manager("uv.lock", "python", "uv sync --all-packages"),
+    _Manager("poetry.lock", "python", "poetry install --no-interaction"),
+    _Manager("pnpm-lock.yaml", "node", "pnpm install --frozen-lockfile"),
+    _Manager("bun.lock", "node", "bun install --frozen-lockfile"),
+    _Manager("bun.lockb", "node", "bun install --frozen-lockfile"),
+    _Manager("yarn.lock", "node", "yarn install --frozen-lockfile"),
+    _Manager("package-lock.json", "node", "npm ci --no-audit --no-fund"),
+    _Manager("npm-shrinkwrap.json", "node", "npm ci --no-audit --no-fund"),
+)
+PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "Pipfile*")
+MANIFESTS = (
+    *(each.lock_file for each in _MANAGERS),
+    *PYTHON_MANIFESTS,
+    *("package.json", "pnpm-workspace.yaml", ".npmrc", ".yarnrc.yml", ".python-version", "environment.y*ml"),
+    *("Gemfile*", "composer.*", "go.mod", "go.sum", "Cargo.toml", "Cargo.lock", "mix.exs", "mix.lock"),
+)
+_NOT_THE_PROJECT = ("docs", "doc", "example", "examples", "fixtures", "vendor", "third_party")
+_OTHER_TOOLS_FILES = (
+    ".cursor/worktrees.json",
+    ".cursor/environment.json",
+    "conductor.json",
+    ".conductor/settings.toml",
+    ".codex/environments/environment.toml",
+    ".codex/setup.sh",
+)
+
+
+class SetupStep(NamedTuple):
+    folder: str
+    command: str
+
+    def __str__(self) -> str:
+        return f"{self.command} (in {self.folder})" if self.folder else self.command
+
+
+def is_manifest(path: str) -> bool:
+    name = posixpath.basename(path)
+    return any(fnmatchcase(name, pattern) for pattern in MANIFESTS)
+
+
+def setup_steps(configured: str, manifests: Sequence[str]) -> list[SetupStep]:
+    """For each language, by the lock file at the top, or else by those that are one folder down."""
+    if configured:
+        return [SetupStep("", configured)]
+    chosen: dict[tuple[str, str], str] = {}
+    for manager in _MANAGERS:
+        for folder, name in map(posixpath.split, manifests):
+            if name == manager.lock_file and "/" not in folder and folder not in _NOT_THE_PROJECT:
+                chosen.setdefault((manager.language, folder), manager.command)
+    return [
+        SetupStep(folder, command)
+        for (language, folder), command in chosen.items()
+        if not folder or (language, "") not in chosen
+    ]
+
+
+def proposed_setup(root: Path) -> str:
+    """What to tell the person about a project that has no set-up; empty if nothing suggests one."""
+    for name in _OTHER_TOOLS_FILES:
+        if (root / name).is_file():
+            return f"{name} may have a set-up. If you trust it: git config powerplan.setup 'ITS COMMAND'"
+    commands = []
+    if requirements := sorted(root.glob("requirements*.txt")):
+        usual = [each for each in requirements if each.name in ("requirements.txt", "requirements-dev.txt")]
+        commands.append("pip install " + " ".join(f"-r {each.name}" for each in usual or requirements[:1]))
+    elif (root / "pyproject.toml").is_file():
+        commands.append("pip install -e .")
+    if (root / "package.json").is_file():
+        commands.append("npm install --no-package-lock")
+    if not commands:
+        return ""
+    return (
+        f"To give each workspace its own dependencies: git config powerplan.setup '{' && '.join(commands)}'"
+    )
