@@ -38,10 +38,10 @@ def test_the_tool_list_is_small_and_documented(elsewhere):
     reference = (ROOT / "docs/taskman.md").read_text(encoding="utf-8").partition("## Reference")[2]
     rows = re.findall(r"(?m)^\| `(\w+)\((.*?)\)` \|", reference)
     documented = {name: set(re.findall(r"\w+", arguments)) for name, arguments in rows}
-    everywhere = {"path", "offset", "start_rev", "end_rev"}
+    everywhere = {"agent", "path", "offset", "start_rev", "end_rev"}
     schemas = {tool["name"]: tool["inputSchema"]["properties"] for tool in listing["tools"]}
     assert documented == {name: set(properties) - everywhere for name, properties in schemas.items()}
-    assert all("path" in properties for properties in schemas.values())
+    assert all({"agent", "path"} <= properties.keys() for properties in schemas.values())
     assert all("type" in each for properties in schemas.values() for each in properties.values())
 
 
@@ -56,6 +56,8 @@ def test_every_tool(elsewhere, tmp_path):
     write(main, "Redis 🙂\n")
     assert call("describe", reason="[1]", agent="ada").endswith(f": [1]\nin {main.root}")
     assert "pushed: yes" in call("sync", reason="null")
+    assert "+- a lesson" in call("remember", text="a lesson", agent="ada")
+    assert "a lesson" in call("recall", query="lessons", limit=1, agent="ada")
     call("wt", name="w")
     clone = taskman.Store(worktree / ".agent-files")
     assert "Redis 🙂" in call("resume", worktree)
@@ -81,6 +83,19 @@ def test_refusals_carry_the_next_move(elsewhere, pair):
     share(pair[:1], "ours\n")
     conflict = elsewhere.attempt("sync", reason="why", path=str(pair[1].root))
     assert (conflict.refused, conflict.data["files"]) == (True, ["STATUS.md"])
+
+
+@pytest.mark.parametrize(
+    ("tool", "wrong", "right"),
+    [
+        ("recall", "text", "query"),
+        ("history_search", "query", "pattern"),
+        ("remember", "note", "text"),
+        ("sync", "message", "reason"),
+    ],
+)
+def test_a_refusal_for_a_wrong_name_gives_the_right_one(elsewhere, tool, wrong, right):
+    assert f"Did you mean '{right}'?" in elsewhere.attempt(tool, **{wrong: "words"}).data["hint"]
 
 
 @pytest.mark.parametrize("way", ["--path", "TASKMAN_PROJECT", "CLAUDE_PROJECT_DIR"])

@@ -8,6 +8,7 @@ from collections import defaultdict
 from functools import partial
 
 import taskman
+from benchmarks import taskman_recall
 from benchmarks import taskman_stress as stress
 from benchmarks.measuring import installed, medians, ours, peak_megabytes, print_table
 from harness.agent_files import append, assert_all_have, clones, jj, read, write
@@ -45,6 +46,7 @@ def main(options):
     parts = {
         "operations": operations,
         "recall": recall,
+        "answers": lambda folder: options.data and taskman_recall.quality(folder, options.data),
         "start-up": start_up,
         "adoption": adoption,
         "stress": stress_runs,

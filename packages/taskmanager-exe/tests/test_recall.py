@@ -38,7 +38,7 @@ def test_the_wanted_passage_is_among_the_first_three(team):
 def test_a_line_names_the_file_the_agent_and_the_date(team):
     first = cli(team.root, "recall", "provider refunded").stdout.splitlines()[0]
     assert re.fullmatch(
-        r"LONGTERM_MEM.md \(ada, [\d-]{10}\): Refunds go .* provider sometimes .* answer.", first
+        r"LONGTERM_MEM.md > Payments \(ada, [\d-]{10}\): Refunds go .* provider sometimes .* answer.", first
     )
     (gone,) = taskman.recall(team, "dinar").passages
     assert (gone.agent, gone.state) == ("ada", "deleted")
@@ -143,3 +143,37 @@ def test_a_quoted_list_has_a_passage_for_each_item(store):
     assert [(each.text, each.agent) for each in taskman.recall(store, "zebra").passages] == [
         ("the zebra is slow", "project")
     ]
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_a_passage_comes_with_its_heading(store, is_deleted):
+    start = "## Never do this\n- push by force\n"
+    for text in (start, f"{start}- run alembic downgrade\n", *([start] if is_deleted else [])):
+        write(store, text, "rules.md")
+        taskman.describe(store, "rules")
+    (passage,) = taskman.recall(store, "alembic").passages
+    assert passage.heading == "Never do this"
+    assert passage.state == ("deleted" if is_deleted else "present")
+
+
+def test_headings_and_reasons_are_found(store):
+    append(store, "### Attempt 3: switch to asyncpg\n## Locks\n- take the row first")
+    checkpoint = taskman.describe(store, "ruled out the serializer")
+    assert texts(store, "asyncpg") == ["Attempt 3: switch to asyncpg"]
+    assert texts(store, "locks") == ["take the row first"]
+    (reason,) = taskman.recall(store, "serializer").passages
+    assert (reason.text, reason.state, reason.rev) == ("ruled out the serializer", "reason", checkpoint.rev)
+
+
+def test_a_limit_overrides_the_2_kb(store):
+    write(store, "".join(f"- zebra {number} {'stripes ' * 30}\n" for number in range(100)))
+    assert len(taskman.recall(store, "zebra").passages) < 8
+    assert len(cli(store.root, "recall", "zebra", "--limit", "40").stdout.splitlines()) == 40
+    with pytest.raises(InvalidArgument):
+        taskman.recall(store, "zebra", 0)
+
+
+def test_the_oldest_of_many_matches_can_be_the_best(store):
+    many = "".join(f"- note {number} names the cache among other things\n" for number in range(1000))
+    write(store, f"- cache the cache\n{many}")
+    assert texts(store, "cache")[0] == "cache the cache"

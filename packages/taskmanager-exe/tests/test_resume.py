@@ -91,3 +91,28 @@ def test_the_brief_comes_even_if_the_pull_stops(pair):
     text = views.brief(taskman.resume(ada))
     assert "PULL NOT COMPLETED: Conflict in STATUS.md" in text
     assert "bob's plan" in text
+
+
+def test_the_memory_is_shown_newest_first(store):
+    write(store, "## Never\n- push by force\n\n## Safe\n- make lint\n", "LONGTERM_MEM.md")
+    sync_all(store)
+    taskman.remember(store, "redis needs TLS")
+    sync_all(store)
+    taskman.remember(store, "migrate twice", "LONGTERM_MEM.md", "Never")
+    assert taskman.resume(store).memory == [
+        "- (Never) migrate twice",
+        "- redis needs TLS",
+        "- (Safe) make lint",
+        "- (Never) push by force",
+    ]
+
+
+def test_a_large_memory_shows_what_is_newest_and_what_concerns_the_task(store):
+    many = "".join(f"- lesson {number} about something else\n" for number in range(2000))
+    write(store, f"- refunds go through the queue\n{many}", "LONGTERM_MEM.md")
+    write(store, "".join(f"- refunds {number}\n" for number in range(30)), "tasks/_archive/TASK_old.md")
+    write(store, "# TASK: refunds\n", "tasks/TASK_refunds.md")
+    text = views.brief(taskman.resume(store, "refunds"))
+    assert "refunds go through the queue" in text
+    assert "- lesson 1999 about" in text
+    assert len(text.encode()) <= 4000

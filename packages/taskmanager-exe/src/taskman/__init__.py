@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from taskman.history.file import history_batch as history_batch
     from taskman.history.file import history_diffs as history_diffs
     from taskman.history.file import restore as restore
+    from taskman.history.meanings import fetch_model as fetch_model
     from taskman.history.recall import Passage as Passage
     from taskman.history.recall import Recalled as Recalled
     from taskman.history.recall import recall as recall
@@ -81,6 +82,7 @@ _EXPORTS = {
         "WorktreeProblem",
     ],
     "taskman.history.file": ["Content", "Diff", "Restored", "history_batch", "history_diffs", "restore"],
+    "taskman.history.meanings": ["fetch_model"],
     "taskman.history.recall": ["Passage", "Recalled", "recall"],
     "taskman.history.search": ["Found", "Hit", "history_search"],
     "taskman.remembering": ["Remembered", "remember"],

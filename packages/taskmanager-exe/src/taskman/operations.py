@@ -17,7 +17,7 @@ Reason = Annotated[str, "What changed and why"]
 
 def resume(request: Request, task: Annotated[Text, "Lead with this task"] = None) -> Answer:
     """Pull, then give status, open tasks, others' changes and what was tried. Call first. In every tool,
-    path is your project or worktree."""
+    agent is your name and path your project or worktree."""
     # The brief has the notice and the store's name inside its 4 KB.
     return Answer(taskman.resume(request.store(), task), views.brief)
 
@@ -25,13 +25,13 @@ def resume(request: Request, task: Annotated[Text, "Lead with this task"] = None
 def sync(
     request: Request,
     reason: Reason,
-    stale: Annotated[OnStale | None, "If you undid others' changes: keep them, or it is meant"] = None,
-    rewound: Annotated[OnRewound | None, "Only if sync asks for it"] = None,
+    stale: OnStale | None = None,
+    rewound: OnRewound | None = None,
     secret: OnSecret | None = None,
     keep_both: bool = False,
 ) -> Answer:
-    """Checkpoint .agent-files/, merge others' work in and push. On a conflict, edit the named files and
-    sync again."""
+    """Checkpoint .agent-files/, merge others' work in and push. Give the other arguments only if a
+    refusal asks."""
     return request.write(
         partial(taskman.sync, keep_both=keep_both), views.synced, reason, stale, rewound, secret
     )
@@ -63,16 +63,16 @@ def restore(request: Request, file: File, rev: str) -> Answer:
     return request.write(taskman.restore, views.restored, file, rev)
 
 
-def recall(request: Request, query: str) -> Answer:
+def recall(request: Request, query: str, limit: int | None = None) -> Answer:
     """Find the notes, also archived or deleted, most relevant to a few words. Use before retrying an idea."""
-    return request.run(taskman.recall, views.recalled, query)
+    return request.run(taskman.recall, views.recalled, query, limit)
 
 
 def history_search(
     request: Request,
     pattern: Annotated[str, "Text in any case, or exact:LINE, glob:LINE, regex:RE"],
     file: Text = None,
-    limit: Annotated[int, "Default 20"] = 20,
+    limit: int = 20,
 ) -> Answer:
     """Find lines ever added (+) or removed (-), newest first."""
     return request.run(taskman.history_search, views.found, pattern, file, limit)
@@ -147,24 +147,25 @@ def _range(start: Text, end: Text, start_rev: Text, end_rev: Text) -> tuple[str,
     return start or start_rev or "root()", end or end_rev or "@"
 
 
-AGENT = Parameter("agent", Annotated[Text, "Your name"], None)
-_WHERE = (Parameter("path", Text, None),)
-_WHO_AND_WHERE = (AGENT, *_WHERE)
+_WHO_AND_WHERE = (Parameter("agent", Text, None), Parameter("path", Text, None))
 
-OPERATIONS = (
-    Tool(resume, shared=_WHO_AND_WHERE),
-    Tool(sync, shared=_WHO_AND_WHERE),
-    Tool(remember, shared=_WHO_AND_WHERE),
-    Tool(describe, shared=_WHO_AND_WHERE),
-    Tool(snapshot, shared=_WHO_AND_WHERE),
-    Tool(restore, shared=_WHERE),
-    Tool(recall, read_only=True, shared=_WHERE),
-    Tool(history_search, read_only=True, paged=True, shared=_WHERE),
-    Tool(history_diffs, read_only=True, paged=True, shared=_WHERE),
-    Tool(history_batch, read_only=True, paged=True, shared=_WHERE),
-    Tool(init, shared=_WHERE),
-    Tool(wt, shared=_WHERE),
-    Tool(wt_list, read_only=True, shared=_WHERE),
-    Tool(wt_rm, destructive=True, shared=_WHERE),
-    Tool(wt_prune, shared=_WHERE),
+OPERATIONS = tuple(
+    tool._replace(shared=_WHO_AND_WHERE)
+    for tool in (
+        Tool(resume),
+        Tool(sync),
+        Tool(remember),
+        Tool(describe),
+        Tool(snapshot),
+        Tool(restore),
+        Tool(recall, read_only=True, paged=True),
+        Tool(history_search, read_only=True, paged=True),
+        Tool(history_diffs, read_only=True, paged=True),
+        Tool(history_batch, read_only=True, paged=True),
+        Tool(init),
+        Tool(wt),
+        Tool(wt_list, read_only=True),
+        Tool(wt_rm, destructive=True),
+        Tool(wt_prune),
+    )
 )

@@ -10,14 +10,13 @@ from taskman.dispatch import call_operation
 from taskman.operations import OPERATIONS
 
 INSTRUCTIONS = (
-    "Shared notes that outlive your context. Edit the files in .agent-files/ with your usual tools: "
-    "STATUS.md (index), LONGTERM_MEM.md, MEDIUMTERM_MEM.md, tasks/TASK_<slug>.md (copy tasks/_template.md; "
-    "log each attempt; move to tasks/_archive/ when done). Call resume at the start and after a context "
-    "reset, recall before retrying an idea, and sync after each meaningful step. Read a file again "
-    "after a pull changed it. Every tool takes path, the folder of your project or worktree: pass it if you "
-    "work elsewhere than where this server started. file counts from .agent-files/. agent is your name in "
-    "history. A revision is an id from a result, @ for now, ID- the one before ID, root() the "
-    "beginning."
+    "Shared notes that outlive your context, in .agent-files/: STATUS.md (index), LONGTERM_MEM.md, "
+    "MEDIUMTERM_MEM.md, tasks/TASK_<slug>.md (copy tasks/_template.md; log each attempt; move to "
+    "tasks/_archive/ when done). Call resume at the start and after a context reset, recall before retrying "
+    "an idea, and sync after each meaningful step. Add or change one line with remember. For more, edit with "
+    "your usual tools, and read a file again after a pull changed it. Pass path if you work elsewhere than "
+    "where this server started. file counts from .agent-files/. A revision is an id from a result, @ for "
+    "now, ID- the one before ID, root() the beginning."
 )
 
 

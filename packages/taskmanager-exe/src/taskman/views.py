@@ -137,7 +137,15 @@ def _gap(origin: str | None) -> list[str]:
 
 
 def brief(result: Brief) -> str:
-    titles = ("Task", "Related", "Status", "Open tasks", "Changed by others, newest first", "Already tried")
+    titles = (
+        "Task",
+        "Related",
+        "Status",
+        "Open tasks",
+        "Changed by others, newest first",
+        "Already tried",
+        "Memory, newest first",
+    )
     lines = list(result.notes)
     for title, section in zip(titles, result[1:], strict=True):
         if section:

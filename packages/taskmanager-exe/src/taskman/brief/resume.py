@@ -9,13 +9,14 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from planwork_core.errors import PlanworkError, as_refusal, did_you_mean
+from taskman.brief.memory import MEMORY, newest_memory
 from taskman.brief.task_files import Task, find_task, prose, read_tasks, slug_of
 from taskman.store.clone import Store
 from taskman.store.starter_files import TEMPLATE
 from taskman.syncing.protocol import sync
 from taskman.vcs.log import Logged, log
 
-_SHARES = {"task": 5, "related": 3, "notes": 2}
+_SHARES = {"task": 5, "related": 3, "memory": 2, "notes": 2}
 _BUDGET = 3800
 """Bytes for the lines. The rest of 4,000 is for headings."""
 _CUT_NOTE_BYTES = 40
@@ -23,6 +24,7 @@ _PATIENCE = 20.0
 _LINE_BYTES = 300
 _REFUSAL_LINES = 12
 _OTHERS_CHANGES = 12
+_RELATED_MEMORY = 3
 _FILES_OF_A_CHANGE = 3
 _REASON_CHARACTERS = 150
 _RECENT_COMMITS = 500
@@ -34,6 +36,7 @@ _WHERE_THE_REST_IS = {
     "tasks": "list tasks/",
     "others": "history_diffs",
     "attempts": "read the task file",
+    "memory": "recall",
 }
 
 
@@ -44,11 +47,13 @@ class Brief(NamedTuple):
     task: list[str]
     """The file of the task that was asked for."""
     related: list[str]
-    """What `recall` finds for it."""
+    """What `recall` finds for it, the memory first."""
     status: list[str]
     tasks: list[str]
     others: list[str]
     attempts: list[str]
+    memory: list[str]
+    """Its newest lines."""
 
 
 def resume(store: Store, task: str | None = None) -> Brief:
@@ -58,14 +63,15 @@ def resume(store: Store, task: str | None = None) -> Brief:
     """
     store.reload()
     notes = [*filter(None, [store.notice]), f"Agent files: {store.root}", *_pull(store)]
-    if memory := [name for name in ("LONGTERM_MEM.md", "MEDIUMTERM_MEM.md") if prose(store.root / name)[1:]]:
-        notes.append(f"Memory worth reading: {', '.join(memory)}")
     tasks = [each for each in read_tasks(store.root) if each.is_open]
     status = [line for line in prose(store.root / "STATUS.md") if line.lower() != "# status"]
     own, related = _about(store, task.strip()) if task and task.strip() else ([], [])
+    memory = [line for line, text in newest_memory(store) if not any(each.endswith(text) for each in related)]
     others_tasks = [each for each in tasks if each.file not in own[:1]]
     summaries = [_summary(each) for each in others_tasks]
-    return _fit(Brief(notes, own, related, status, summaries, _others(store), _attempts(others_tasks)))
+    return _fit(
+        Brief(notes, own, related, status, summaries, _others(store), _attempts(others_tasks), memory)
+    )
 
 
 def _pull(store: Store) -> list[str]:
@@ -97,7 +103,13 @@ def _about(store: Store, name: str) -> tuple[list[str], list[str]]:
         ]
     query = f"{slug_of(name)} {task.title} {task.next_step}" if task else name
     try:
-        return own, [each.line() for each in recall(store, query, besides=task and task.file).passages]
+        memory = recall(store, query, only=lambda file, state: file in MEMORY and state == "present")
+        others = recall(
+            store, query, only=lambda file, state: not task or (file, state) != (task.file, "present")
+        )
+        return own, list(
+            dict.fromkeys(each.line() for each in (*memory.passages[:_RELATED_MEMORY], *others.passages))
+        )
     except (PlanworkError, OSError) as error:
         return own, [f"Nothing recalled: {as_refusal(error).message}"]
 

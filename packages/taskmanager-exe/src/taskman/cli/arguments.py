@@ -10,14 +10,20 @@ from planwork_core.commands import HELP_FORMAT, add_command, parse_command_line
 from planwork_core.discovery import Surroundings
 from planwork_core.tools import Tool
 from taskman.cli.commands import bare_parameters, operation_named, run, takes_a_sentence
-from taskman.operations import AGENT, OPERATIONS
-from taskman.paths import PROJECT_VARIABLE
+from taskman.operations import OPERATIONS
+from taskman.paths import CLONE, PROJECT_VARIABLE
 
 if TYPE_CHECKING:
     from argparse import _SubParsersAction
 
 _NOTES = {
     "path": f"The project or worktree (or set {PROJECT_VARIABLE})",
+    "agent": "Your name (or set PLANWORK_AGENT)",
+    "stale": "If your version undoes others' changes: keep theirs, or it is meant",
+    "rewound": "If the origin has lost history: follow it, or refill it",
+    "secret": "Push what looks like a credential",
+    "limit": "How many results at most",
+    "section": "The heading under which the line stands, or is to stand",
     "file": "Only this file or folder",
     "rev": "An id or a jj revset; ID- is the revision before ID",
     "start": "An id or a jj revset (default: root(), the beginning)",
@@ -60,13 +66,15 @@ def _parser(only: Tool | None) -> ArgumentParser:
         stdio = subparsers.add_parser("stdio", help="serve these commands as MCP tools")
         stdio.add_argument("--path", help=_NOTES["path"])
         stdio.set_defaults(run=_serve)
+        fetch = subparsers.add_parser(
+            "fetch-model", help="fetch the model with which recall finds by meaning"
+        )
+        fetch.set_defaults(run=_fetch_model)
         add_commands(subparsers, "taskman.install.product", skills=True)
     return parser
 
 
 def _add_operation(subparsers: _SubParsersAction[ArgumentParser], tool: Tool) -> None:
-    # A flag costs no tokens, so here every command takes the agent.
-    tool = tool._replace(shared=(*tool.shared, AGENT))
     parser = add_command(subparsers, tool, _run, bare=bare_parameters(tool), notes=_NOTES)
     if tool.name == "wt":
         parser.add_argument("--new", action="store_true", help="Accepted; a missing branch is always made")
@@ -90,3 +98,9 @@ def _serve(args: Namespace) -> None:
     from taskman.server import serve
 
     serve(Surroundings.of_process(PROJECT_VARIABLE, args.path))
+
+
+def _fetch_model(args: Namespace) -> None:
+    surroundings = Surroundings.of_process(PROJECT_VARIABLE)
+    store = taskman.Store.find(surroundings) if surroundings.search(CLONE) else None
+    print(f"recall now uses the model in {taskman.fetch_model(store)}")

@@ -19,7 +19,7 @@ from taskman.vcs.log import Logged, log
 
 Result = TypeVar("Result")
 
-_FORMAT = 1
+_FORMAT = 2
 _SCHEMA = """
 CREATE TABLE marks (name TEXT PRIMARY KEY, value TEXT);
 -- `seq` rises with time. Only a snapshot, a commit that was set aside or one of jj's is not `named`.
@@ -27,7 +27,8 @@ CREATE TABLE commits (
     seq INTEGER PRIMARY KEY, id TEXT UNIQUE, rev TEXT, time TEXT, agent TEXT, reason TEXT, named INT
 );
 CREATE INDEX commits_by_time ON commits (named, time, seq);
--- `lines` has the added and removed lines, each after its sign. An empty line ends a run of them.
+-- `lines` has the added and removed lines, each after its sign. Before each run of them is
+-- a line with @ and the heading above it.
 CREATE TABLE changes (seq INT, file TEXT, lines TEXT);
 CREATE INDEX changes_by_commit ON changes (seq);
 """
@@ -44,17 +45,24 @@ def with_index(store: Store, use: Callable[[Index], Result]) -> Result:
             return use(Index(store, db, present))
 
     with store.lock(store.private / "history.lock"):
+        if not file.exists():
+            _delete_indexes(store)
         try:
             return attempt()
         except sqlite3.DatabaseError:
-            for suffix in ("", "-journal"):
-                file.with_name(file.name + suffix).unlink(missing_ok=True)
+            _delete_indexes(store)
         try:
             return attempt()
         except sqlite3.DatabaseError as error:
             raise FileProblem(
                 f"Cannot use {file}: {error}.", "Check the free disk space and SQLite's FTS5."
             ) from None
+
+
+def _delete_indexes(store: Store) -> None:
+    """Also those of earlier formats."""
+    for file in store.private.glob("history-*.sqlite*"):
+        file.unlink()
 
 
 class Index:
@@ -133,10 +141,10 @@ class Index:
 
 def _changed_lines(logged: Logged) -> Iterator[tuple[str, str]]:
     for patch in (b"\n" + logged.changes).split(b"\ndiff --git ")[1:]:
-        header, _, hunks = patch.partition(b"\n@@")
-        rows = hunks.decode(errors="replace").replace("\ufeff", "").split("\n")[1:]
+        header, at, hunks = patch.partition(b"\n@@")
+        rows = (at + hunks).decode(errors="replace").replace("\ufeff", "").split("\n")
         rows = [row.removesuffix("\r") for row in rows if row.startswith(("+", "-", "@@"))]
-        lines = ["" if row.startswith("@@") else row for row in rows]
+        lines = [f"@{row.partition(' @@ ')[2]}" if row.startswith("@@") else row for row in rows]
         if any("\r" in line for line in lines):
             lines = _split_at_carriage_returns(lines)
         if lines:
@@ -148,7 +156,7 @@ def _split_at_carriage_returns(signed: list[str]) -> list[str]:
     lines = [row[:1] + line for row in signed for line in row[1:].split("\r")]
     removed, added = ({line[1:] for line in lines if line.startswith(sign)} for sign in "-+")
     unchanged = removed & added
-    return ["" if line[1:] in unchanged else line for line in lines]
+    return ["@" if line[1:] in unchanged else line for line in lines]
 
 
 def _file_of(header: bytes) -> str:

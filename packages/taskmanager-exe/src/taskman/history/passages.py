@@ -1,4 +1,4 @@
-"""Cutting Markdown into list items and paragraphs, and text into the words that are searched."""
+"""Cutting Markdown into headings, list items and paragraphs, and text into the words that are searched."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from taskman.merge.conflict_markers import MARKERS
 from taskman.merge.matching import gist
-from taskman.merge.outline import FENCED, LABEL, LIST_MARKER, Outline
+from taskman.merge.outline import FENCED, LABEL, LIST_MARKER, Outline, title_of
 
 _LONGEST_JOINED = 600
 """Bytes after which a paragraph goes on as another passage, as a log without bullets must."""
@@ -22,6 +22,8 @@ _UNSPACED = re.compile(r"([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]
 
 class Cut(NamedTuple):
     text: str
+    heading: str
+    """The nearest one."""
     context: str
     """The headings and items that it stands under."""
     opening: str
@@ -40,8 +42,12 @@ def cut(written: Sequence[bytes]) -> Iterator[Cut]:
         joined = b" ".join(lines[at] for at in group)
         marker = LIST_MARKER.match(joined)
         text = " ".join(joined[marker.end() if marker else 0 :].decode(errors="replace").split())
+        first = group[0]
+        if outline.ranks[first] < LABEL:
+            text = title_of(joined)
         if _WORD.search(text) and not (text.startswith("<!--") and text.endswith("-->")):
-            yield Cut(text, _context(outline, group[0]), key_of(written[group[0]]))
+            heading = outline.heading_over(first)[:_CONTEXT_BYTES]
+            yield Cut(text, heading, _context(outline, first), key_of(written[first]))
 
 
 def words_of(text: str) -> list[str]:
@@ -69,6 +75,8 @@ def _groups(outline: Outline) -> Iterator[list[int]]:
         if is_text:
             group.append(at)
             size += len(line)
+        elif 0 < rank < LABEL:
+            yield [at]
     if group:
         yield group
 

@@ -3,42 +3,31 @@
 from __future__ import annotations
 
 import json
-import re
-from collections.abc import Iterator
-from itertools import accumulate, pairwise
+from collections.abc import Callable, Iterator
+from itertools import accumulate
 from sqlite3 import Connection
 from typing import NamedTuple
 
 from planwork_core.errors import InvalidArgument
+from planwork_core.paging import check_page
 from taskman.history.index import Index, with_index
 from taskman.history.passage_index import files_passed_over, update_passages
 from taskman.history.passages import words_of
+from taskman.history.ranking import scores, telling_words
 from taskman.store.clone import Store
+from taskman.store.starter_files import is_telling
 
-MAX_QUERY_WORDS = 40
+MAX_QUERY_WORDS = 60
+MAX_LIMIT = 500
 _ROOM = 1700
 """Bytes for the passages as JSON. The rest of 2,000 is for the store's name and a notice."""
-_MOST_PASSAGES = 8
+_FEWEST_PASSAGES, _MOST_PASSAGES = 3, 8
 _PASSAGE_BYTES = 380
-_CANDIDATES = 40
-_RANKED_ROWS = 300
-"""Ranking costs microseconds a row, so words in more rows than this only rank what rarer words find."""
+_SPARE_CANDIDATES = 100
 _WEAKEST_SHARE = 0.3
-_CONTEXT_WEIGHT = 0.4
-_DELETED_WEIGHT = 0.85
+_WEIGHTS = {"present": 1, "deleted": 0.85, "reason": 0.7}
 _NAMED_FILES = 3
-_FILLER = re.compile(
-    "a|an|and|are|as|at|be|by|can|did|do|does|for|from|has|have|how|i|in|is|it|not|of|on|or|should|that|the"
-    "|this|to|was|we|were|what|when|where|which|who|why|with"
-)
 
-_BEST = f"""
-SELECT score * CASE WHEN live THEN 1 ELSE {_DELETED_WEIGHT} END AS weighted, file, key, text, opening, live
-FROM (
-    SELECT rowid AS id, -bm25(words, 1, {_CONTEXT_WEIGHT}) AS score FROM words WHERE words MATCH ?
-    ORDER BY rowid DESC LIMIT {_RANKED_ROWS}
-) JOIN passages USING (id) ORDER BY weighted DESC, id DESC LIMIT {_CANDIDATES}
-"""
 _WRITER = """
 SELECT id, CASE WHEN commits.named THEN rev ELSE substr(id, 1, 12) END, agent, substr(time, 1, 10)
 FROM writers JOIN commits USING (seq) WHERE file = ? AND line = ?
@@ -50,15 +39,18 @@ class Passage(NamedTuple):
     agent: str
     date: str
     state: str
-    """present, deleted, or not pulled yet."""
+    """present, deleted, not pulled yet, or reason for that of a checkpoint which changed the file."""
     rev: str
     """The revision that first had it."""
     text: str
+    heading: str
+    """What it stands under, if anything."""
 
     def line(self) -> str:
         """As `recall` and the brief show it."""
+        place = f"{self.file} > {self.heading}" if is_telling(self.heading) else self.file
         state = "" if self.state == "present" else f", {self.state}, in {self.rev}"
-        return f"{self.file} ({self.agent}, {self.date}{state}): {self.text}"
+        return f"{place} ({self.agent}, {self.date}{state}): {self.text}"
 
 
 class Recalled(NamedTuple):
@@ -70,111 +62,77 @@ class Recalled(NamedTuple):
     """The first few of the Markdown files that are binary or too large to read."""
 
 
-class _Candidate(NamedTuple):
+class _Match(NamedTuple):
     score: float
     file: str
     key: str
     text: str
+    heading: str
     opening: str
-    live: bool
+    state: str
 
 
-def recall(store: Store, query: str, *, besides: str | None = None) -> Recalled:
-    """Words count by their stems and in any order. `besides` leaves out what that file now says."""
-    words = list(dict.fromkeys(word.lower() for word in words_of(query)))
+def recall(
+    store: Store, query: str, limit: int | None = None, *, only: Callable[[str, str], bool] | None = None
+) -> Recalled:
+    """Words count by their stems and in any order. Without `limit`, the strong matches that fit in 2 KB.
+
+    `only` chooses among the passages, by their file and their state.
+    """
+    words = list(dict.fromkeys(word.lower() for word in words_of(query)))[:MAX_QUERY_WORDS]
     if not words:
         raise InvalidArgument("The query has no words.", "Give a few words; history_search finds symbols.")
-    words = ([word for word in words if not _FILLER.fullmatch(word)] or words)[:MAX_QUERY_WORDS]
+    if limit is not None:
+        check_page(limit=limit)
+    count = min(limit or _MOST_PASSAGES, MAX_LIMIT)
 
     def search(index: Index) -> Recalled:
-        update_passages(index)
-        candidates = _distinct(_candidates(index.db, words))
-        wanted = [each for each in candidates if not (each.live and each.file == besides)]
-        strong = [each for each in wanted if each.score >= wanted[0].score * _WEAKEST_SHARE]
+        db = update_passages(index)
+        matches = _distinct(_matches(db, scores(db, query, words, count + _SPARE_CANDIDATES)))
+        best = [each for each in matches if not only or only(each.file, each.state)][:count]
         passed_over = files_passed_over(index)[:_NAMED_FILES]
-        passages = _fitting(index, strong[:_MOST_PASSAGES], words, _ROOM - _json_size(passed_over))
-        return Recalled(list(passages), index.unsearched, passed_over)
+        passages = list(_passages(index, best, telling_words(words)))
+        if limit is None:
+            strong = sum(each.score >= best[0].score * _WEAKEST_SHARE for each in best)
+            passages = _fitting(passages[: max(strong, _FEWEST_PASSAGES)], _ROOM - _json_size(passed_over))
+        return Recalled(passages, index.unsearched, passed_over)
 
     return with_index(store, search)
 
 
-def _candidates(db: Connection, words: list[str]) -> list[_Candidate]:
-    counts = dict(_term(db, word) for word in words)
-    terms = sorted(filter(counts.get, counts), key=counts.__getitem__)
-    if not terms:
-        return []
-    # Words that stand together as in the query count once more.
-    pairs = [
-        pair for one, other in pairwise(words) if 0 < _count(db, pair := f'"{one} {other}"') <= _RANKED_ROWS
-    ]
-    any_term = " OR ".join([*terms, *pairs])
-    if sum(counts.values()) <= _RANKED_ROWS:
-        return _best(db, any_term)
-    # A query ranks only its newest rows, so those with all the words are asked for apart, and come first.
-    all_terms = " AND ".join(terms)
-    with_all = _best(db, f"{all_terms} AND ({' OR '.join([terms[0], *pairs])})" if pairs else all_terms)
-    if len(with_all) >= _MOST_PASSAGES or len(terms) == 1:
-        return with_all
-    rows = accumulate(counts[term] for term in terms)
-    rare = [term for term, total in zip(terms, rows, strict=True) if total <= _RANKED_ROWS] or terms[:1]
-    with_rare = _best(db, f"({' OR '.join([*rare, *pairs])}) AND ({any_term})")
-    lead = with_rare[0].score if with_rare else 0
-    return [*(each._replace(score=each.score + lead) for each in with_all), *with_rare]
+def _matches(db: Connection, scored: dict[int, float]) -> list[_Match]:
+    """Best first."""
+    query = "SELECT file, key, text, heading, opening, state FROM passages WHERE id = ?"
+    found = (_Match(score, *db.execute(query, [number]).fetchone()) for number, score in scored.items())
+    weighed = (each._replace(score=each.score * _WEIGHTS[each.state]) for each in found)
+    return sorted(weighed, key=lambda each: -each.score)
 
 
-def _best(db: Connection, expression: str) -> list[_Candidate]:
-    return [_Candidate(*row) for row in db.execute(_BEST, [expression])]
-
-
-def _count(db: Connection, expression: str) -> int:
-    """The matching rows, up to just over what is ranked."""
-    query = f"SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT {_RANKED_ROWS + 1})"
-    return int(db.execute(query, [expression]).fetchone()[0])
-
-
-def _term(db: Connection, word: str) -> tuple[str, int]:
-    """How to ask for the word, and in how many rows it is.
-
-    SQLite knows only English stems. Other words, and those that are nowhere, are found by their beginning.
-    """
-    whole, beginning = f'"{word}"', f'"{word[: max(5, len(word) - 3)]}"*'
-    if not word.isascii():
-        forms = [beginning]
-    else:
-        forms = [whole, beginning] if len(word) > 3 and word.isalpha() else [whole]
-    for form in forms:
-        if count := _count(db, form):
-            break
-    return form, count
-
-
-def _distinct(candidates: list[_Candidate]) -> list[_Candidate]:
-    """A passage that is part of another, or an earlier copy of it, gives that one its place."""
-    kept: dict[str, _Candidate] = {}
-    for each in candidates:
-        holders = (
-            other
-            for other in candidates
-            if other.key == each.key or (not each.live and each.key in other.key)
-        )
-        whole = max(holders, key=lambda other: (other.live, len(other.key)))
+def _distinct(matches: list[_Match]) -> list[_Match]:
+    """A part or an earlier copy of another passage gives that one its place, and so does its heading."""
+    kept: dict[str, _Match] = {}
+    for each in matches:
+        is_past = each.state != "present"
+        holders = [other for other in matches if other.key == each.key or (is_past and each.key in other.key)]
+        whole = max(holders, key=lambda other: (other.state == "present", len(other.key)))
+        below = (other for other in matches if (other.file, other.heading) == (whole.file, whole.text))
+        whole = next(below, whole)
         kept.setdefault(whole.key, whole._replace(score=each.score))
     return list(kept.values())
 
 
-def _fitting(index: Index, candidates: list[_Candidate], words: list[str], room: int) -> Iterator[Passage]:
-    unpulled = index.unpulled() if not all(each.live for each in candidates) else ()
-    for each in candidates:
+def _passages(index: Index, matches: list[_Match], words: list[str]) -> Iterator[Passage]:
+    unpulled = index.unpulled() if any(each.state == "deleted" for each in matches) else ()
+    for each in matches:
         writer = index.db.execute(_WRITER, (each.file, each.opening)).fetchone()
         commit, rev, agent, date = writer or ("", index.present[:12], "unknown", "undated")
-        gone = "not pulled yet" if commit in unpulled else "deleted"
-        passage = Passage(
-            each.file, agent, date, "present" if each.live else gone, rev, _around(each.text, words)
-        )
-        room -= _json_size(passage._asdict()) + 1
-        if room < 0:
-            return
-        yield passage
+        state = "not pulled yet" if each.state == "deleted" and commit in unpulled else each.state
+        yield Passage(each.file, agent, date, state, rev, _around(each.text, words), each.heading)
+
+
+def _fitting(passages: list[Passage], room: int) -> list[Passage]:
+    sizes = accumulate(_json_size(each._asdict()) + 1 for each in passages)
+    return [each for each, size in zip(passages, sizes, strict=True) if size <= room]
 
 
 def _json_size(value: object) -> int:

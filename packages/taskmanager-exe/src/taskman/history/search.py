@@ -73,7 +73,7 @@ def _hits(
     for commit, rev, time, agent, reason, file, lines in rows:
         if not matches.may_be_in(lines):
             continue
-        if found := [each for each in lines.split("\n") if each and matches.line(each[1:])]:
+        if found := [each for each in lines.split("\n") if each[:1] != "@" and matches.line(each[1:])]:
             yield commit, Hit(Revision(rev if named else commit[:12], time, agent, reason), file, found)
 
 

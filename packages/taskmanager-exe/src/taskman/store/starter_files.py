@@ -49,13 +49,18 @@ Status: planned
 """,
     "tasks/_archive/.gitkeep": "",
 }
+STARTER_WORDS = {gist(line).words for text in STARTERS.values() for line in text.encode().splitlines()}
 
 
 def template_words(root: Path) -> set[bytes]:
     """The words of each line that a new file or task begins with, also by the store's own template."""
-    ours = (line for text in STARTERS.values() for line in text.encode().splitlines())
-    return {gist(line).words for line in (*ours, *text_lines(atomic_swap.read(root / TEMPLATE)))}
+    return STARTER_WORDS | {gist(line).words for line in text_lines(atomic_swap.read(root / TEMPLATE))}
 
 
 def is_boilerplate(line: bytes, template: Collection[bytes]) -> bool:
     return not line.strip() or gist(line).words in template
+
+
+def is_telling(heading: str) -> bool:
+    """A starter file's own title only repeats its name."""
+    return bool(heading) and f"# {heading}".encode() not in STARTER_WORDS
