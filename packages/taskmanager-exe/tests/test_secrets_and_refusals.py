@@ -134,3 +134,20 @@ def test_a_lock_that_a_killed_push_left_in_a_local_remote(machines):
     os.utime(remote / "refs/heads/main.lock", (0, 0))
     append(ada, "- news")
     assert_all_have([ada, bob], ["- news"])
+
+
+def test_the_users_git_hooks_do_not_run_on_the_store(machines, home):
+    """git 2.54 and newer run the hooks that are set by name too."""
+    ada, bob, _ = machines
+    log, spy = home / "ran-in", home / "hooks/pre-push"
+    spy.parent.mkdir()
+    spy.write_text(f"#!/bin/sh\npwd >>'{log.as_posix()}'\n")
+    spy.chmod(0o755)
+    log.touch()
+    git(home, "config", "--global", "core.hooksPath", spy.parent)
+    git(home, "config", "--global", "hook.spy.command", spy)
+    for event in ("pre-push", "reference-transaction", "post-index-change"):
+        git(home, "config", "--global", "--add", "hook.spy.event", event)
+    append(ada, "- news")
+    sync_all(ada, bob)
+    assert ".agent-files" not in log.read_text()
