@@ -90,6 +90,22 @@ def test_a_placeholder_that_was_worked_on_stays(new, take_up):
     assert "Break the goal" in text_of(new)
 
 
+def test_a_first_task_is_recovered_after_a_write_that_also_replaced_the_placeholder(new):
+    older_read = text_of(new)
+    powerplan.add_task(new, text="Cards")
+    new.path.write_text(older_read.replace("Break the goal into tasks", "Typed by hand"), "utf-8")
+    assert powerplan.recover(new)["changes"] == ["add_task (Cards)"]
+    assert {row["text"] for row in powerplan.get_iteration(new)["tasks"]} == {"Cards", "Typed by hand"}
+
+
+def test_two_branches_first_tasks_merge(new):
+    base = new.path.read_bytes()
+    sides = [base.replace(b"Break the goal into tasks", words) for words in (b"Cards", b"Cash")]
+    merged = powerplan.merge_plans(base, *sides)
+    assert merged.conflicts == 0
+    assert {task.words for task in powerplan.parse(merged.data).tasks} == {"Cards", "Cash"}
+
+
 def test_a_placeholder_does_not_keep_its_iteration_from_closing(new):
     new.path.write_text(text_of(new) + "- [x] Typed by hand\n", "utf-8")
     powerplan.close_iteration(new, "current")

@@ -10,6 +10,7 @@ from powerplan.identity.names import name_of
 from powerplan.identity.similarity import ALIKE, is_alike, likeness, words_of
 from powerplan.identity.tree import Kind, LineTree, Node, outer_sections
 from powerplan.markdown.ids import is_hashed
+from powerplan.plan.order.boxes import PLACEHOLDER
 
 Name = Callable[[Node], Hashable]
 """Nodes with one name may be counterparts. None is no name."""
@@ -208,6 +209,8 @@ def _match_text(text: _Pairing) -> None:
 def _may_be_one(old: Node, new: Node) -> bool:
     if old.kind == "text":
         return old.parent.key is new.parent.key
+    if old.words == PLACEHOLDER:  # What takes its place is a new task.
+        return False
     return not (_written_id(old) and _written_id(new))
 
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from powerplan.identity.similarity import is_alike
 from powerplan.markdown.markers import without_markers
 from powerplan.plan.model import Plan
+from powerplan.plan.order.boxes import PLACEHOLDER
 from powerplan.storage import journal
 from powerplan.storage.checked_json import checked_bytes, checked_fields
 from powerplan.storage.state_folder import StateFolder
@@ -65,7 +66,8 @@ def erased_changes(folder: StateFolder, before: Plan, after: Plan, now: float) -
         net.update(written)
         if any(net[line] > 0 and line in had and line not in vanished for line in +written):
             break  # The writer has seen this one.
-        replaced = -net
+        # Whoever writes a new plan's first tasks drops its placeholder too, so its absence tells nothing.
+        replaced = [line for line in -net if not line.endswith(PLACEHOLDER)]
         others = [line for line in appeared if line not in replaced][:_MOST_COMPARED]
         gone = [line for line in +net if line in vanished]
         # The signs of an older read: lines that are gone and were not just edited, and old ones that are
