@@ -10,6 +10,7 @@ from planwork_core.git import refs
 from powerplan.board.cards import group_id, plain_card
 from powerplan.board.shapes import Card
 from powerplan.board.worktrees import Worktrees
+from powerplan.plan.archive import archive_of
 from powerplan.plan.model import Plan, Section
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.events import Event
@@ -33,9 +34,10 @@ def archived_cards(plan: Plan) -> dict[Section, list[Card]]:
     """By their sections in the archive. For `plan.derived`."""
     found: dict[Section, list[Card]] = {}
     taken = set(plan.ids)
-    if plan.archive and not plan.archive.index.problem:
-        for task in plan.archive.tasks_beside(plan):
-            card = plain_card(plan.archive.content, task, "done" if task.done else "dropped")
+    archive = archive_of(plan)
+    if archive and not archive.index.problem:
+        for task in archive.tasks_beside(plan):
+            card = plain_card(archive.content, task, "done" if task.done else "dropped")
             card["group"] = archived_group_id(task.section)
             siblings = found.setdefault(task.section, [])
             siblings.append(_with_own_id(card, taken))
@@ -63,7 +65,7 @@ def cards_from_elsewhere(
 
 
 def _may_yet_arrive(record: RecordView, worktrees: Worktrees, outcome: Event) -> bool:
-    archive, checkout, branch = record.plan.archive, record.folder.checkout, outcome.branch
+    archive, checkout, branch = archive_of(record.plan), record.folder.checkout, outcome.branch
     if archive and outcome.task in archive.index.tasks:
         return False
     if checkout and branch and record.is_in_this_clone(outcome):

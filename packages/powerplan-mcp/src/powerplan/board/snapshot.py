@@ -17,6 +17,7 @@ from powerplan.board.other_plans import OtherPlans
 from powerplan.board.shapes import Group, Snapshot
 from powerplan.board.worktrees import Worktrees
 from powerplan.edits.guards import refuse_conflict
+from powerplan.plan.archive import archive_of
 from powerplan.plan.issues import find_issues
 from powerplan.plan.iteration_names import phases_around
 from powerplan.plan.model import Plan, Section
@@ -106,8 +107,9 @@ def _groups(plan: Plan) -> list[Group]:
 
 def _archived_groups(plan: Plan) -> Iterator[Group]:
     for section, cards in plan.derived(archived_cards).items():
-        assert plan.archive
-        group = _group(plan.archive.content, section)
+        archive = archive_of(plan)
+        assert archive
+        group = _group(archive.content, section)
         done = sum(card["state"] == "done" for card in cards)
         group.update({"id": archived_group_id(section), "kind": "archived", "current": False})
         yield {**group, "done": done, "total": len(cards)}
@@ -143,8 +145,9 @@ def _warnings(readiness: Readiness) -> Iterator[str]:
         yield f"{changes} missing since the file was saved from an older read. Run powerplan recover."
     if damage := readiness.record.damage:
         yield f"{damage} Claims, questions or finished work may be missing from this page."
-    if plan.archive and plan.archive.index.problem:
-        yield f"{plan.archive.name} cannot be read: {plan.archive.index.problem}"
+    archive = archive_of(plan)
+    if archive and archive.index.problem:
+        yield f"{archive.name} cannot be read: {archive.index.problem}"
     if table := table_instead_of_tasks(plan):
         yield table["message"]
     yield from (

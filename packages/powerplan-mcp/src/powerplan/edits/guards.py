@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from planwork_core.errors import did_you_mean
 from powerplan.edits.splice import Outcome
 from powerplan.errors import UnsafeEdit
-from powerplan.plan.archive import Archive
+from powerplan.plan.archive import Archive, archive_of
 from powerplan.plan.issues import merge_fix
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.order import written
@@ -23,8 +23,8 @@ def refuse_conflict(plan: Plan) -> None:
 def guard_links(outcome: Outcome) -> None:
     gone, fresh = outcome.gone, outcome.fresh
     _guard_ids(gone, fresh)
-    if outcome.before.archive:
-        _guard_archived(outcome, outcome.before.archive)
+    if archive := archive_of(outcome.before):
+        _guard_archived(outcome, archive)
     lost = {task.id for task in gone} - {task.id for task in fresh}
     if lost:
         _guard_dependants(outcome.after, lost)

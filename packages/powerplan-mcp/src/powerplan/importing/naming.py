@@ -9,6 +9,7 @@ from itertools import count
 from powerplan.importing.model import Export, SourceIssue
 from powerplan.importing.wording import TITLE_GUARD
 from powerplan.markdown.ids import made_up_id
+from powerplan.plan.archive import archive_of
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.order.outline import IMPORTED
 
@@ -62,7 +63,7 @@ class Naming:
     @property
     def ids_in_plan(self) -> set[str]:
         """The ids of the plan and of its archive."""
-        archive = self._plan.archive
+        archive = archive_of(self._plan)
         return {*self._plan.ids, *(archive.content.ids if archive else ())}
 
     def _candidates(self, id: str) -> Iterator[str]:
@@ -91,7 +92,7 @@ class Naming:
         return free[0]
 
     def _find(self, id: str) -> Task | None:
-        archive = self._plan.archive
+        archive = archive_of(self._plan)
         return self._plan.by_id.get(id) or (archive.content.by_id.get(id) if archive else None)
 
     def _is_imported(self, task: Task) -> bool:

@@ -9,6 +9,7 @@ from powerplan.edits.draft import Draft
 from powerplan.importing.model import Export, SourceIssue
 from powerplan.importing.naming import heading_of, is_under
 from powerplan.importing.wording import Wording
+from powerplan.plan.archive import archive_of
 from powerplan.plan.model import Plan, Section
 from powerplan.plan.order.numerals import numeric
 from powerplan.plan.order.outline import Outline
@@ -76,7 +77,8 @@ class _Headings:
     """Makes new headings, which stand under none that would order or park their tasks."""
 
     def __init__(self, plan: Plan) -> None:
-        sections = [*plan.sections, *(plan.archive.content.sections if plan.archive else ())]
+        archive = archive_of(plan)
+        sections = [*plan.sections, *(archive.content.sections if archive else ())]
         versions = [numeric(each.heading.version or "")[:2] for each in sections if each.heading.version]
         is_versioned = any(each.kind == "iteration" for each in sections)
         major, minor = max(versions, default=(0, 0))

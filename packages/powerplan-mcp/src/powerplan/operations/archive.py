@@ -9,7 +9,7 @@ from powerplan.edits.archiving import cut, finished_parts, guard_meaning, reason
 from powerplan.edits.draft import Draft
 from powerplan.errors import Claimed, NotReady, UnreadablePlan
 from powerplan.operations.results import Written, written
-from powerplan.plan.archive import Archive, parse_archive
+from powerplan.plan.archive import Archive, archive_of, parse_archive
 from powerplan.plan.archive_format import is_archive, new_head, read_contents
 from powerplan.plan.lookup import find_section
 from powerplan.plan.model import Plan, Section
@@ -46,7 +46,8 @@ def archive(
         if is_archive(content.data):
             raise NotReady(f"{plan.location} is an archive itself.", "Name the plan that links to it.")
         _refuse_during_a_run(edit)
-        name = content.archive.name if content.archive else plan.path.stem + ARCHIVE_SUFFIX
+        linked = archive_of(content)
+        name = linked.name if linked else plan.path.stem + ARCHIVE_SUFFIX
         path = plan.path.with_name(name)
         parts, kept = _choose(content, surveyed(plan, edit.record), version)
         if parts:
@@ -101,7 +102,7 @@ def _store(edit: Edit, path: Path, parts: list[Section]) -> None:
 
 def _read(plan: Plan, path: Path) -> bytes | None:
     old = read_archive(str(path))
-    if old is None and plan.archive:
+    if old is None and plan.past:
         raise UnreadablePlan(
             f"The plan links to {path}, which is missing.", "Restore it, or delete the line with the link."
         )

@@ -9,6 +9,7 @@ from planwork_core.paging import page_of
 from powerplan.errors import NotFound
 from powerplan.operations import text_arguments
 from powerplan.operations.results import listed
+from powerplan.plan.archive import archive_of
 from powerplan.plan.lookup import find_scope, folded
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.order.files import files_of
@@ -42,7 +43,7 @@ def export(
     own = [positions[nth] for nth in page if nth < len(positions)]
     rows = listed(plan, content, own, partial(_exported, content, whole_order(content)))
     later = [archived[nth - len(positions)] for nth in page[len(own) :]]
-    if later and (archive := content.archive):
+    if later and (archive := archive_of(content)):
         order = whole_order(archive.content)
         rows += ({**_exported(archive.content, order, task), "archive": archive.name} for task in later)
     return {"tasks": rows, "total": len(positions) + len(archived)}
@@ -50,7 +51,8 @@ def export(
 
 def _in_scope(plan: Plan, version: str) -> tuple[list[int], list[Task]]:
     """The positions of its own tasks, and those of its archive."""
-    archive = plan.archive if plan.archive and not plan.archive.index.problem else None
+    archive = archive_of(plan)
+    archive = archive if archive and not archive.index.problem else None
     try:
         scope = find_scope(plan, version)
     except NotFound:

@@ -6,6 +6,7 @@ from typing import Literal, TypedDict, get_args
 from planwork_core.errors import InvalidArgument
 from planwork_core.paging import page_of
 from powerplan.operations.results import listed, name_holders
+from powerplan.plan.archive import archive_of
 from powerplan.plan.lookup import containing, folded, noting
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.rows import TaskRow, task_row
@@ -65,14 +66,14 @@ def find_task(
 
 
 def _is_archived_id(plan: Plan, text: str) -> bool:
-    archive = plan.archive
+    archive = archive_of(plan)
     return bool(archive and " " not in text and text not in plan.ids and text in archive.index.tasks)
 
 
 def _in_archive(plan: Plan, text: str, tag: str | None, offset: int, limit: int | None) -> Matches:
     rows, count = [], 0
-    if plan.archive:
-        content = plan.archive.content
+    if archive := archive_of(plan):
+        content = archive.content
         found = _tagged(content, _by_text(content, text.strip()), tag)
         rows, count = [_match_row(content.entries.at(at)) for at in page_of(found, offset, limit)], len(found)
     for row in rows:

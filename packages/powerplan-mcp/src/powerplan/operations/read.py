@@ -8,6 +8,7 @@ from powerplan.errors import NotFound, UnreadablePlan
 from powerplan.operations import views
 from powerplan.operations.results import name_holders
 from powerplan.operations.team_views import team_lines
+from powerplan.plan.archive import archive_of
 from powerplan.plan.lookup import NO_ITERATION, find_section
 from powerplan.plan.model import Plan, Section
 from powerplan.plan.rows import IterationRow, TaskRow, iteration_row, task_row, task_rows
@@ -52,12 +53,11 @@ def show_miniplan(
     holder, target = _find(content, version) if version and version.strip() else (content, content.current)
     if target is None:
         return NO_ITERATION + "\n"
-    if content.archive and holder is not content:
+    archive = archive_of(content)
+    if archive and holder is not content:
         from powerplan.plan.archive_format import without_comments
 
-        return (
-            f"From {content.archive.name}:\n{without_comments(holder.text_between(target.start, target.end))}"
-        )
+        return f"From {archive.name}:\n{without_comments(holder.text_between(target.start, target.end))}"
     plan.session.shown.saw_section(plan, content, target)
     return views.miniplan(content, target, before, after) + views.holders(content, plan.claims(), target)
 
@@ -92,9 +92,10 @@ def get_iteration(plan: PlanFile, version: Version = "current") -> IterationRow:
     """One iteration's goal, progress and tasks, with their ids."""
     content = plan.check_in()
     holder, section = _find(content, version)
-    if content.archive and holder is not content:
+    archive = archive_of(content)
+    if archive and holder is not content:
         row = _iteration(holder, section)
-        row["archive"] = content.archive.name
+        row["archive"] = archive.name
         return row
     return _with_tasks(plan, content, section)
 
@@ -131,8 +132,8 @@ def _find(plan: Plan, version: str) -> tuple[Plan, Section]:
         return plan, find_section(plan, version)
     except NotFound:
         with suppress(NotFound, UnreadablePlan):
-            if plan.archive:
-                return plan.archive.content, find_section(plan.archive.content, version)
+            if archive := archive_of(plan):
+                return archive.content, find_section(archive.content, version)
         raise
 
 

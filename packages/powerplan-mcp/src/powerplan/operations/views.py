@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from powerplan.plan.archive import archive_of
 from powerplan.plan.model import Plan, Section
 
 if TYPE_CHECKING:
@@ -62,13 +63,13 @@ def iteration_view(plan: Plan, section: Section) -> str:
 
 def overview(plan: Plan, path: str, name: str, team: list[str]) -> str:
     lines = [*_underlined(plan.title or name, "="), f"path: {path}"]
-    if plan.iterations or plan.archive:
+    if plan.iterations or plan.past:
         count, complete = len(plan.iterations), sum(each.is_complete for each in plan.iterations)
         done, total = plan.progress
         lines.append(
             f"iterations: {count}  (complete: {complete}, open: {count - complete})  tasks: [{done}/{total}]"
         )
-    if archive := plan.archive:
+    if archive := archive_of(plan):
         found = (
             archive.index.problem or f"{archive.progress(plan)[1]} of the tasks; find_task(state=archived)"
         )

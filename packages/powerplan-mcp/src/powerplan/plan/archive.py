@@ -156,6 +156,11 @@ class Archive:
         return [_Stamp(id, *each.split(":")) for each in self.index.tasks.get(id, "").split()]
 
 
+def archive_of(plan: Plan) -> Archive | None:
+    """The archive that a `PlanFile` has linked this plan to."""
+    return plan.past if isinstance(plan.past, Archive) else None
+
+
 def parse_archive(data: bytes) -> Plan:
     """Read an archive. Its tasks keep the ids that were settled in the plan."""
     content = parse(data)

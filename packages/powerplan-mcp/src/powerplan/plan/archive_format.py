@@ -10,11 +10,12 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from powerplan.markdown.patterns import pattern
 from powerplan.plan.model import Plan
 
 _HEAD = b"<!-- powerplan: archive -->"
-_COMMENT = re.compile(rb"<!-- powerplan: archived((?: [0-9]{1,9}=[^\s>]+)*) -->(?:\r\n|\r|\n)?")
-_LINK = re.compile(rb"(?m)^Archived[^\n]{0,300}?\]\(<?(?:\./)?([^\n/\\:<>\0]{1,200}?\.archive\.md)>?\)")
+_COMMENT = pattern(rb"<!-- powerplan: archived((?: [0-9]{1,9}=[^\s>]+)*) -->(?:\r\n|\r|\n)?")
+_LINK = pattern(rb"(?m)^Archived[^\n]{0,300}?\]\(<?(?:\./)?([^\n/\\:<>\0]{1,200}?\.archive\.md)>?\)")
 
 
 class ArchiveLink(NamedTuple):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from planwork_core.errors import did_you_mean
 from powerplan.markdown.markers import stranded_marker
 from powerplan.markdown.task_line import DONE_MARKS
+from powerplan.plan.archive import archive_of
 from powerplan.plan.archive_format import archive_link
 from powerplan.plan.issue import Issue, issue
 from powerplan.plan.model import Plan
@@ -71,7 +72,7 @@ def _not_doable(edge: written.Edge, why: str) -> Issue:
 
 
 def _archive_faults(plan: Plan) -> Iterator[Issue]:
-    archive = plan.archive
+    archive = archive_of(plan)
     if archive is None:
         return
     if archive.index.problem and (link := plan.derived(archive_link)):

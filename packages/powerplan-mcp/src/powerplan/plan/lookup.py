@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from planwork_core.errors import did_you_mean
 from powerplan.errors import Ambiguous, NotFound
 from powerplan.markdown.markers import without_markers
+from powerplan.plan.archive import archive_of
 from powerplan.plan.model import Plan, Section, Task
 from powerplan.plan.notes import own_spans
 from powerplan.plan.rows import TaskRow, task_row
@@ -123,9 +124,10 @@ def find_task(plan: Plan, query: str, sections: Sequence[Section] = ()) -> Task:
     named = plan.by_id.get(query.strip())
     if named and (not sections or any(each.first <= named.position < each.stop for each in sections)):
         return named
-    if not named and plan.archive and " " not in query.strip() and query.strip() in plan.archive.index.tasks:
+    archive = archive_of(plan)
+    if not named and archive and " " not in query.strip() and query.strip() in archive.index.tasks:
         raise NotFound(
-            f"Task {query.strip()} is in {plan.archive.name}, where nothing changes it.",
+            f"Task {query.strip()} is in {archive.name}, where nothing changes it.",
             "find_task shows it. Add a new task for more work on it.",
         )
     scope = sections or [plan.whole()]

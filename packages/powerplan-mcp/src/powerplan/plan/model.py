@@ -9,18 +9,15 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from copy import copy
 from functools import cached_property, partial
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 from powerplan.markdown.former_ids import former_ids
 from powerplan.markdown.headings import read_number
 from powerplan.markdown.incremental import Blocks
 from powerplan.markdown.patterns import pattern
 from powerplan.markdown.task_line import ITEM, TaskLine
+from powerplan.plan.foreign import ForeignNeed
 from powerplan.plan.tasks import Entries, Section, Task, TasksById
-
-if TYPE_CHECKING:
-    from powerplan.plan.archive import Archive
-    from powerplan.plan.foreign import ForeignNeed
 
 __all__ = ["Framing", "Plan", "Section", "Task"]
 
@@ -42,6 +39,14 @@ class Framing(NamedTuple):
         return self.bom + (source if self.final_newline else source.removesuffix(b"\n").removesuffix(b"\r"))
 
 
+class PastWork(Protocol):
+    """Tasks that have moved out of a plan, and still count."""
+
+    def is_done(self, name: str) -> bool: ...
+
+    def progress(self, plan: Plan) -> tuple[int, int]: ...
+
+
 class Plan:
     def __init__(
         self,
@@ -51,6 +56,8 @@ class Plan:
         blocks: Blocks,
         sections: list[Section],
         ids: list[str],
+        past: PastWork | None,
+        foreign: Mapping[str, ForeignNeed],
     ) -> None:
         self.data = data
         """The file's bytes."""
@@ -63,17 +70,17 @@ class Plan:
         self.entries = Entries(sections, ids)
         self.ids = ids
         """Of the entries."""
-        self.archive: Archive | None = None
-        self.foreign: Mapping[str, ForeignNeed] = {}
-        """How its needs in other plans stand. Only a `PlanFile` knows this and the archive."""
+        self.past = past
+        self.foreign = foreign
+        """How its needs in other plans stand. A `PlanFile` links it to these two."""
         self._derived: dict[object, Any] = {}
 
-    def linked(self, archive: Archive | None, foreign: Mapping[str, ForeignNeed]) -> Plan:
+    def linked(self, past: PastWork | None, foreign: Mapping[str, ForeignNeed]) -> Plan:
         """The same bytes beside these. What was derived beside others no longer holds."""
-        if archive is self.archive and foreign == self.foreign:
+        if past is self.past and foreign == self.foreign:
             return self
         plan = copy(self)
-        plan.archive, plan.foreign, plan._derived = archive, foreign, {}
+        plan.past, plan.foreign, plan._derived = past, foreign, {}
         vars(plan).pop("progress", None)
         return plan
 
@@ -81,7 +88,7 @@ class Plan:
         """Whether a need that names nothing here is met in another plan, or by work that has moved out."""
         if need in self.foreign:
             return self.foreign[need].state == "done"
-        return self.archive is not None and self.archive.is_done(need)
+        return self.past is not None and self.past.is_done(need)
 
     @cached_property
     def tasks(self) -> list[Task]:
@@ -103,10 +110,10 @@ class Plan:
 
     @cached_property
     def progress(self) -> tuple[int, int]:
-        """Tasks done, and all tasks, with the archive and without the backlog."""
+        """Tasks done, and all tasks, with past work and without the backlog."""
         done, total = _progress([each for each in self.sections if each.heading.kind != "backlog"])
-        archived = self.archive.progress(self) if self.archive else (0, 0)
-        return done + archived[0], total + archived[1]
+        past = self.past.progress(self) if self.past else (0, 0)
+        return done + past[0], total + past[1]
 
     @property
     def title(self) -> str | None:

@@ -25,7 +25,7 @@ _CHECKS = pattern(
 
 def why_no_work(plan: Plan) -> Issue | None:
     """What keeps a run from finding work in a plan. None if it has a task for an agent, done or not."""
-    if plan.archive:
+    if plan.past:
         return None
     if not any(section.total for section in plan.sections):
         message = 'The file has no task, which is a line such as "- [ ] Add a cache".'

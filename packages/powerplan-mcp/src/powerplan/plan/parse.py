@@ -39,10 +39,8 @@ def parse(data: bytes, earlier: Plan | None = None) -> Plan:
     chapters = read_chapters(blocks.all, [section.chapter for section in model.sections] if model else ())
     sections = _placed(chapters)
     name_iterations(sections)
-    plan = Plan(data, source, framing, blocks, sections, settle_ids(chapters))
-    if earlier:
-        plan.archive, plan.foreign = earlier.archive, earlier.foreign
-    return plan
+    past, foreign = (earlier.past, earlier.foreign) if earlier else (None, {})
+    return Plan(data, source, framing, blocks, sections, settle_ids(chapters), past, foreign)
 
 
 def _limit_items(text: bytes) -> None:

@@ -14,6 +14,7 @@ from planwork_core.git import refs
 from powerplan.edits.guards import refuse_conflict
 from powerplan.errors import Claimed, GitProblem, NotFound
 from powerplan.landing.trunk_branch import TrunkBranch, usual_trunk
+from powerplan.plan.archive import archive_of
 from powerplan.plan.model import Plan
 from powerplan.plan.no_work import why_no_work
 from powerplan.progress.events import LOCK_NAME
@@ -97,7 +98,8 @@ def commit_new_plan(opening: Opening) -> str | None:
 def _require_committed(project: Project, plan: Plan) -> None:
     """Workers get the plan as it is, but its archive and the plans that it needs as they are committed."""
     paths = {Path(need.path) for need in plan.foreign.values() if need.state == "done"}
-    paths |= {project.file.path.with_name(plan.archive.name)} if plan.archive else set()
+    archive = archive_of(plan)
+    paths |= {project.file.path.with_name(archive.name)} if archive else set()
     names = sorted(path.relative_to(project.root).as_posix() for path in paths)
     changed = [
         name for name in names if project.git.run("status", "--porcelain", "--ignored", "--", literal(name))

@@ -12,13 +12,13 @@ from urllib.parse import unquote
 from planwork_core.discovery import find_checkout
 from planwork_core.errors import PlanworkError, as_refusal
 from powerplan.errors import PlanNotFound, UnsafeEdit
-from powerplan.plan.foreign import ForeignNeed, foreign_names
+from powerplan.plan.foreign import ForeignNeed
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.order.boxes import GIVEN_UP
 from powerplan.plan.order.graph import Graph, Link
 from powerplan.plan.order.needs import is_open, open_under
 from powerplan.plan.order.solved import order_of
-from powerplan.plan.order.written import Edge, references
+from powerplan.plan.order.written import Edge, foreign_names, references
 from powerplan.storage.outside.last_version import LastVersion
 from powerplan.storage.places import project_folders
 from powerplan.storage.record.ticks import is_old

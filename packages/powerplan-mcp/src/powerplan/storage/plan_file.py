@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 from planwork_core.agents import agent_id
 from planwork_core.errors import PlanworkError
 from powerplan.errors import PlanNotFound
+from powerplan.plan.archive import archive_of
 from powerplan.plan.model import Plan
 from powerplan.storage.files import read_bytes, real_path
 from powerplan.storage.journal import Entry
@@ -98,7 +99,7 @@ class PlanFile:
         if link := plan.derived(_archive_link):
             from powerplan.storage.archive_file import open_archive
 
-            archive = open_archive(path, link, plan.archive)
+            archive = open_archive(path, link, archive_of(plan))
         if follow_needs and (names := plan.derived(_foreign_names)):
             from powerplan.storage.foreign import foreign_needs
 
@@ -235,6 +236,6 @@ def _archive_link(plan: Plan) -> str | None:
 def _foreign_names(plan: Plan) -> list[str]:
     if b".md#" not in plan.data:
         return []
-    from powerplan.plan.foreign import foreign_names
+    from powerplan.plan.order.written import foreign_names
 
     return plan.derived(foreign_names)

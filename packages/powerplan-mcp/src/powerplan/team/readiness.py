@@ -281,4 +281,4 @@ def _with_ticks(plan: Plan, tasks: Collection[Task]) -> Plan:
     draft = Draft(plan)
     for task in tasks:
         draft.rewrite(task, draft.line(task)._replace(mark="x"))
-    return draft.finish().after.linked(plan.archive, plan.foreign)
+    return draft.finish().after.linked(plan.past, plan.foreign)

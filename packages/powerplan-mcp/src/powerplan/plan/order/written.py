@@ -8,9 +8,12 @@ from typing import Literal, NamedTuple
 
 from powerplan.markdown.headings import Heading
 from powerplan.markdown.markers import MarkerFault, Markers
+from powerplan.markdown.patterns import pattern
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.order.graph import Source
 from powerplan.plan.order.outline import Outline
+
+_FOREIGN_NEED = pattern(rb"(?i)\[needs\s?:[^\[\]]*\.md#")
 
 
 class Edge(NamedTuple):
@@ -56,6 +59,12 @@ def references(plan: Plan) -> list[Edge]:
     """The edges of all tasks' and headings' markers."""
     marked = plan.entries.where(lambda item: item.markers.needs or item.markers.excludes)
     return [edge for task in marked for edge in written_edges(plan, task)] + heading_edges(plan)
+
+
+def foreign_names(plan: Plan) -> list[str]:
+    """The plan's needs in other plans. For `plan.derived`."""
+    edges = plan.derived(references) if _FOREIGN_NEED.search(plan.data) else ()
+    return list(dict.fromkeys(edge.target for edge in edges if is_foreign(edge.target)))
 
 
 def heading_edges(plan: Plan) -> list[Edge]:
