@@ -263,11 +263,14 @@ def test_a_resumed_session_has_one_total_where_the_client_gives_it(bench):
 
 
 def test_a_resumed_session_has_one_total_where_the_client_counts_each_call(bench):
-    start = {"type": "step_start", "sessionID": "s1"}
-    agent = bench.client(
-        "opencode", [start, opencode_step("p1", "stop")], [start, opencode_step("p2", "stop")]
-    )
-    assert bench.run(agent, resume=bench.run(agent).session).usage == Usage(20, 1.0)
+    call = [{"type": "init", "session_id": "s1"}, {"type": "result", "stats": {"total_tokens": 10}}]
+    agent = bench.client("gemini", call, [*call, {"type": "result", "status": "success"}])
+    assert bench.run(agent, resume=bench.run(agent).session).usage == Usage(20)
+
+
+def test_opencodes_steps_add_up(bench):
+    steps = [opencode_step("p1", "tool-calls"), opencode_step("p2", "stop")]
+    assert bench.ending("opencode", *steps).usage == Usage(20, 1.0)
 
 
 @pytest.mark.parametrize("failure", [{"errors": ["No such session"]}, {"terminal_reason": "prompt_too_long"}])

@@ -38,7 +38,7 @@ class Agent:
         """Several threads may call this at once. `report` gets each new activity, in a few words."""
         deadline = time.monotonic() + request.seconds
         with LogWriter(request.log) as log:
-            if request.resume and self.preset:
+            if request.resume and self.preset and self.preset.to_resume:
                 ending, has_begun = self._start(request, log, deadline, cancelled, report)
                 if has_begun or ending.stop not in ("error", "context"):
                     return ending
@@ -50,7 +50,9 @@ class Agent:
     ) -> tuple[Ending, bool]:
         with ExitStack() as stack:
             confinement = self.preset.without_sandbox if self.preset else ()
-            if self.sandbox and not request.read_only:
+            if self.preset and request.read_only:
+                request = replace(request, env={**request.env, **self.preset.variables_to_read})
+            elif self.sandbox:
                 bounds = stack.enter_context(bounds_for(request.folder))
                 request = replace(request, env={**request.env, **bounds.env})
                 confinement = tuple(self.sandbox.words(bounds))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from powerplan.agents.sandbox import Bounds, Sandbox
@@ -21,11 +22,12 @@ class Preset(NamedTuple):
     to_read: Words
     """For a session that may change nothing."""
     to_resume: Words
-    """These come last."""
+    """These come last. Without them, each start is a new session."""
     to_cap_cost: Words = ()
     without_sandbox: Words = ()
     sandbox: Sandbox | None = None
     reports_cost: bool = False
+    variables_to_read: Mapping[str, str] = {}
 
 
 def _claudes_sandbox(bounds: Bounds) -> list[str]:
@@ -62,8 +64,11 @@ PRESETS = {
     ),
     "codex": Preset(
         codex.read,
-        # A resumed session would stay in its first folder, and a login shell would replace PATH.
-        always=("exec", "--json", "--cd={folder}", "-callow_login_shell=false", "-capproval_policy=never"),
+        always=(
+            *("exec", "--json", "--skip-git-repo-check", "-capproval_policy=never"),
+            "--cd={folder}",  # Else a resumed session stays in its first folder.
+            "-callow_login_shell=false",  # It would replace PATH.
+        ),
         to_work=(),
         to_read=("--sandbox=read-only",),
         to_resume=("resume", "{session}", "-"),
@@ -81,8 +86,9 @@ PRESETS = {
         opencode.read,
         always=("run", "--format=json", "--dir={folder}"),
         to_work=("--auto",),
-        to_read=("--agent=plan",),
-        to_resume=("--session={session}",),
+        to_read=(),
+        variables_to_read={"OPENCODE_PERMISSION": '{"edit": "deny", "bash": "deny"}'},
+        to_resume=(),  # Resumed from another folder, it would work on in its first, and print nothing.
         reports_cost=True,
     ),
     "copilot": Preset(
