@@ -37,7 +37,7 @@ def _claudes_sandbox(bounds: Bounds) -> list[str]:
         "allowUnsandboxedCommands": False,
         "network": {"allowedDomains": ["*"], "allowLocalBinding": True},
         # Left to itself, it opens the repository's git folder, and with that every branch.
-        "filesystem": {"allowWrite": bounds.caches, "denyWrite": bounds.git_folders},
+        "filesystem": {"allowWrite": bounds.writable, "denyWrite": bounds.git_folders},
     }
     return ["--settings", json.dumps({"sandbox": sandbox})]
 
@@ -47,7 +47,7 @@ def _codexs_sandbox(bounds: Bounds) -> list[str]:
         "--sandbox=workspace-write",
         "-csandbox_workspace_write.network_access=true",
         "-csandbox_workspace_write.exclude_slash_tmp=true",
-        *(f"--add-dir={cache}" for cache in bounds.caches),
+        *(f"--add-dir={folder}" for folder in bounds.writable),
     ]
 
 

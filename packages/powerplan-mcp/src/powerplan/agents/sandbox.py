@@ -14,6 +14,7 @@ from typing import NamedTuple
 from planwork_core.discovery import find_checkout
 from planwork_core.errors import InvalidArgument
 from planwork_core.processes import run_child
+from powerplan.workspaces.places import cache_folder
 
 _OR_GO_WITHOUT = "or pass --no-sandbox, which lets the agent do whatever you can."
 _TRIAL = (
@@ -37,16 +38,17 @@ _CACHE_VARIABLES = (
     "YARN_CACHE_FOLDER",
     "YARN_GLOBAL_FOLDER",
     "npm_config_cache",
+    "pnpm_config_cache_dir",
 )
 
 
 class Bounds(NamedTuple):
-    caches: list[str]
-    """Writable, beside the workspace and the temporary folder."""
+    writable: list[str]
+    """Beside the workspace: package caches, and a temporary folder of its own."""
     git_folders: list[str]
     """Not writable."""
     env: dict[str, str]
-    """What leads programs to the caches and the temporary folder."""
+    """What leads programs to what is writable."""
 
 
 class Sandbox(NamedTuple):
@@ -93,10 +95,24 @@ def _require_bubblewrap(client: str, sandbox: Sandbox) -> None:
 @contextmanager
 def bounds_for(workspace: Path) -> Iterator[Bounds]:
     """Agents share a package cache of their own, so that they cannot spoil the user's."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "powerplan-packages")
+    cache = cache_folder() / "packages"
     cache.mkdir(parents=True, exist_ok=True)
     checkout = find_checkout(workspace)
     git_folders = [str(checkout.common_dir), str(checkout.git_dir)] if checkout else []
     with TemporaryDirectory(prefix="agent-", ignore_cleanup_errors=True) as temporary:
-        variables = {name: str(cache / name.lower()) for name in _CACHE_VARIABLES}
-        yield Bounds([str(cache)], git_folders, variables | {"TMPDIR": temporary})
+        writable = [str(cache), temporary]
+        env = {name: str(cache / name.lower()) for name in _CACHE_VARIABLES} | {"TMPDIR": temporary}
+        if store := (workspace / "pnpm-lock.yaml").exists() and _pnpms_store(cache):
+            writable.append(store)
+            env |= {"npm_config_store_dir": store, "pnpm_config_store_dir": store}
+            env["XDG_RUNTIME_DIR"] = temporary  # For its locks.
+        yield Bounds(writable, git_folders, env)
+
+
+def _pnpms_store(outside_the_project: Path) -> str | None:
+    """pnpm adds nothing unless it may write to the store from which set-up has installed."""
+    if not (pnpm := shutil.which("pnpm")):
+        return None
+    asked = run_child([pnpm, "store", "path"], cwd=outside_the_project, env=os.environ, seconds=60)
+    store = os.path.dirname(os.fsdecode(asked.output).strip())  # Above its version.
+    return store if asked.status == 0 and os.path.isdir(store) else None
