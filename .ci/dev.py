@@ -27,6 +27,7 @@ def test(options, rest):
     run("uv", "sync", "-q", "--compile-bytecode")
     _prepare_tests(PYTHON)
     fetching.clients()
+    fetching.sandboxes()
     fetching.gh()
     os.environ["FIREFOX"] = fetching.firefox()
     os.environ["OLDEST_PYTHON"] = fetching.oldest_python()
@@ -41,6 +42,13 @@ def _hide_jj():
     os.environ["PATH"] = os.pathsep.join(each for each in folders if not shutil.which("jj", path=each))
     if not shutil.which("git"):
         sys.exit("jj lies in the same folder as git, so the tests cannot run without it.")
+
+
+def presets(options, rest):
+    """Take the real Gemini CLI, opencode and Copilot CLI through a run. Other arguments go to pytest."""
+    run("uv", "sync", "-q")
+    os.environ["PATH"] = os.pathsep.join([str(fetching.other_clients()), os.environ["PATH"]])
+    run(PYTHON, "-m", "pytest", "-q", "tests-integration/other_presets.py", *rest)
 
 
 def lint(options, rest):
@@ -119,7 +127,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     parsers = {}
-    for command in (demo, test, lint, workflows, bench, isolated, windows):
+    for command in (demo, test, presets, lint, workflows, bench, isolated, windows):
         parsers[command] = commands.add_parser(command.__name__, help=command.__doc__, allow_abbrev=False)
         parsers[command].set_defaults(command=command)
     parsers[test].add_argument(

@@ -85,6 +85,25 @@ def clients():
     run("npm", "install", "--silent", "--no-audit", "--no-fund", "--no-package-lock", cwd=folder)
 
 
+def sandboxes():
+    """What the sandboxes of Claude Code and Codex need on Linux."""
+    for program, package in (("bwrap", "bubblewrap"), ("socat", "socat")):
+        if sys.platform == "linux" and not shutil.which(program):
+            if _can_use_apt():
+                from_debian(package)
+            else:
+                _from_conda(program, package, f"Install it with `apt install {package}`.")
+
+
+def other_clients():
+    """The folder with the programs of Gemini CLI, opencode and Copilot CLI."""
+    clients()
+    folder = TOOLS / "other-clients"
+    packages = ("@google/gemini-cli@0.72.0", "opencode-ai@1.19.5", "@github/copilot@1.0.102")
+    run("npm", "install", "--silent", "--no-audit", "--no-fund", "--prefix", folder, *packages)
+    return folder / "node_modules" / ".bin"
+
+
 def chromium(python):
     """The path of a Chromium. Debian's is a system package, so only root gets that one."""
     for name in (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"):

@@ -25,6 +25,12 @@ jobs:
           persist-credentials: false
           fetch-depth: 0 # Tests upgrade from the released commit.
       - uses: ./.github/actions/prepare
+      - name: Let the agents' sandboxes start
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update -qq
+          sudo apt-get install -qq --yes bubblewrap socat
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: python .ci/dev.py lint
       - run: python .ci/dev.py demo
       - run: python .ci/dev.py test

@@ -1,6 +1,7 @@
 """The real Claude Code and Codex, with no login and, where the system allows it, no network."""
 
 import json
+import os
 import shutil
 import sys
 import tempfile
@@ -11,6 +12,7 @@ from typing import NamedTuple
 from harness import scripted_model
 from harness.programs import ROOT, run
 
+PROGRAMS = ROOT / "tests-integration/clients/node_modules/.bin"
 QUIET = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
 
 
@@ -33,9 +35,14 @@ def without_network():
 
 
 def client_program(name):
-    program = shutil.which(name, path=ROOT / "tests-integration/clients/node_modules/.bin")
+    program = shutil.which(name, path=PROGRAMS)
     assert program, f"{name} is missing; `python3 .ci/dev.py test` fetches it"
     return program
+
+
+def on_path(folder=PROGRAMS):
+    """The variables with which `--with` finds the clients."""
+    return {"PATH": os.pathsep.join([str(folder), *os.get_exec_path()])}
 
 
 def claude(*allowed_tools):
@@ -45,8 +52,14 @@ def claude(*allowed_tools):
 
 def codex(*settings):
     """The command for one session, which reads its prompt on standard input. A setting is `KEY=TOML`."""
-    provider = f"{{name='scripted',base_url='{scripted_model.URL_PLACEHOLDER}/v1',wire_api='responses'}}"
     command = [client_program("codex"), "exec", "--model", "scripted", "--sandbox", "workspace-write"]
+    return command + codex_flags(*settings)
+
+
+def codex_flags(*settings):
+    """They lead Codex to the scripted model."""
+    provider = f"{{name='scripted',base_url='{scripted_model.URL_PLACEHOLDER}/v1',wire_api='responses'}}"
+    command = []
     offline = ("features.plugins=false", "analytics.enabled=false")
     for setting in (f"model_providers.scripted={provider}", "model_provider='scripted'", *offline, *settings):
         command += ["-c", setting]

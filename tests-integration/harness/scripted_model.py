@@ -230,8 +230,11 @@ def main(arguments):
     model = Model(json.loads(Path(scripts).read_text("utf-8")), log)
     Thread(target=model.serve_forever, daemon=True).start()
     url = f"http://127.0.0.1:{model.server_port}"
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("ANTHROPIC_")}
-    environment |= {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "none", "no_proxy": "*", "NO_PROXY": "*"}
+    inherited = (each for each in os.environ.items() if not each[0].startswith("ANTHROPIC_"))
+    environment = {name: value.replace(URL_PLACEHOLDER, url) for name, value in inherited}
+    environment |= {"ANTHROPIC_BASE_URL": url, "no_proxy": "*", "NO_PROXY": "*"}
+    if "CLAUDE_CODE_OAUTH_TOKEN" not in environment:
+        environment["ANTHROPIC_API_KEY"] = "none"
     return subprocess.call([word.replace(URL_PLACEHOLDER, url) for word in command], env=environment)
 
 
