@@ -53,6 +53,10 @@ class NotShared(PlanworkError):
     """The team's shared record cannot be used, so a claim could clash with another clone's."""
 
 
+class NotDrafted(PlanworkError):
+    """The plan is unchanged. `details` has the agent's `log`, and any `draft` that it left."""
+
+
 class NotLanded(PlanworkError):
     """The trunk is untouched, and the task is as it was."""
 

@@ -54,10 +54,10 @@ def _parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
 def _add_other_commands(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
     """Those that are not operations. Each sets `run(args)`, and imports its work only when run."""
     from planwork_core.setup import cli as setup
-    from powerplan.cli import board, merge_driver, plans, run, status, trackers
+    from powerplan.cli import board, draft, merge_driver, plans, run, status, trackers
     from powerplan.cli.operations import add_plan_option
 
-    for module in (plans, run, status, trackers, board, merge_driver):
+    for module in (plans, draft, run, status, trackers, board, merge_driver):
         module.add_commands(subparsers)
     setup.add_commands(subparsers, "powerplan.install.product")
     add_plan_option(subparsers.choices["install-mcp"])

@@ -9,8 +9,8 @@ from planwork_core.console import print_json
 from planwork_core.discovery import Surroundings
 from powerplan.cli.operations import add_plan_option
 from powerplan.cli.printing import printable
-from powerplan.storage.locate import locate, locate_new
-from powerplan.storage.places import PLAN_NAME, PLAN_VARIABLE, Located
+from powerplan.storage.locate import locate, locate_for_additions
+from powerplan.storage.places import PLAN_VARIABLE, Located
 from powerplan.storage.plan_file import PlanFile
 
 if TYPE_CHECKING:
@@ -52,9 +52,7 @@ def _import(args: Namespace) -> None:
     from powerplan.operations.import_tasks import import_tasks
 
     surroundings = Surroundings.of_process(PLAN_VARIABLE, args.plan)
-    # Another tool's plan, which is about one feature, gets the issues only if it is named.
-    has_plan = surroundings.named(None) or surroundings.search(PLAN_NAME)
-    found = locate(surroundings) if has_plan else locate_new(surroundings, None, force=False)
+    found = locate_for_additions(surroundings)
     agent = (surroundings.agent or None) if args.agent is None else args.agent
     source = sys.stdin.buffer.read(MOST_BYTES + 1) if args.source == "-" else args.source
     result = import_tasks(_plan_file(found, agent), source, args.with_removed)

@@ -42,6 +42,12 @@ def locate(
     return found
 
 
+def locate_for_additions(surroundings: Surroundings) -> Located:
+    """The plan, or where one would start. Another tool's, which is about one feature, must be named."""
+    has_plan = surroundings.named(None) or surroundings.search(PLAN_NAME)
+    return locate(surroundings) if has_plan else locate_new(surroundings, None, force=False)
+
+
 def locate_new(surroundings: Surroundings, plan_path: str | None, force: bool) -> Located:
     """Where `create_plan` writes: never a folder above."""
     if named := surroundings.named(plan_path):
