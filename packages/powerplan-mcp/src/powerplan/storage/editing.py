@@ -174,6 +174,7 @@ class Editing:
             entry["archive"] = edit.archive
         if outcome.hunks:
             save(edit.record, self._record_store, outcome.after)
+            file.session.whole[file.location] = None if edit.record.losses else outcome.after
             journal.add_way_back(folder, entry, outcome)
         journal.append(folder, entry)
         if outcome.hunks:  # Else the text came back by a write that `recover` may yet take back.

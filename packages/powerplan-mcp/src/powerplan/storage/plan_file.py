@@ -75,10 +75,13 @@ class PlanFile:
 
         That works without the local state too, so trouble with that stops nothing.
         """
-        with suppress(PlanworkError, OSError):
-            if self.state().exists():
-                return self.reconciled().plan
-        return self.read()
+        plan = self.read()
+        # With no claims to renew, only a new version can have lost changes.
+        if self.agent or self.session.whole.get(self.location) is not plan:
+            with suppress(PlanworkError, OSError):
+                plan = self.reconciled().plan if self.state().exists() else plan
+            self.session.whole[self.location] = None if self.session.missing.get(self.location) else plan
+        return plan
 
     def load(self, path: str | None = None, like: Plan | None = None, *, follow_needs: bool = True) -> Plan:
         """This copy, or any other plan."""

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from powerplan.plan.model import Plan
 from powerplan.storage.journal import Entry
 from powerplan.storage.parse_cache import ParseCache
 from powerplan.storage.record.local import RecordCache
@@ -23,5 +24,7 @@ class Session:
         """By the state's folder."""
         self.missing: dict[str, list[Entry]] = {}
         """For each file, the acknowledged changes that it lacked when it was last reconciled."""
+        self.whole: dict[str, Plan | None] = {}
+        """For each file, the version that was last found to lack none."""
         self.surroundings: dict[str, Any] = {}
         """For each file, what `team` knows of the other checkouts and the trunk."""
