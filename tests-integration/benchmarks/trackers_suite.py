@@ -8,6 +8,7 @@ from functools import partial
 import powerplan
 from benchmarks.measuring import medians, ours, print_table
 from harness.programs import run, script
+from powerplan.storage.record.event_json import changed
 from powerplan.storage.record.local import LocalStore
 
 SIZES = (100, 1_000, 10_000)
@@ -130,7 +131,7 @@ def report_row(command, scratch, size):
     with plan.lock(store.folder):
         store.read()
         copies = [
-            event | {"key": f"{event['key']}{n}", "name": f"t{n}", "task": f"t{n}", "agent": f"agent-{n % 8}"}
+            changed(event, key=f"{event.key}{n}", name=f"t{n}", task=f"t{n}", agent=f"agent-{n % 8}")
             for n in range(1, size)
             for event in events
         ]

@@ -11,6 +11,8 @@ from pathlib import Path
 from threading import Lock
 from zlib import crc32
 
+from powerplan.group_access import make_folder
+
 LONGEST_LOG = 20_000_000
 _MOST_LOGS = 500
 _LONGEST_END = 2000
@@ -19,7 +21,7 @@ _LONGEST_WORDS = 800
 
 def new_log(folder: Path, task: str, kind: str) -> Path:
     """The name for a log in this folder, from which the oldest go."""
-    folder.mkdir(mode=0o700, exist_ok=True)
+    make_folder(folder, 0o700)
     for name in sorted(each for each in os.listdir(folder) if each.endswith(".log"))[:-_MOST_LOGS]:
         (folder / name).unlink(missing_ok=True)
     return folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{plain_name(task)}-{kind}-{os.urandom(2).hex()}.log"

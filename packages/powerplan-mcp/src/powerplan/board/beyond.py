@@ -78,7 +78,7 @@ def _card_of(file: PlanFile, record: RecordView, worktrees: Worktrees, origin: s
     card = Card(id=event.task, text=event.words, state=_STATES[kind], group=ELSEWHERE, line=0)
     if checkout := worktrees.checkout_of(event):
         with suppress(PlanworkError, OSError):
-            copy = file.load(record.folder.copy_in(checkout), record.plan, follow_needs=False)
+            copy = file.read(record.folder.copy_in(checkout), record.plan, follow_needs=False)
             if task := record.find(origin, copy):
                 card = plain_card(copy, task, card["state"])
                 card["group"] = ELSEWHERE

@@ -55,7 +55,7 @@ def recent_changes(folder: StateFolder) -> list[Change]:
     ]
 
 
-def _worded(entry: journal.Entry, all_entries: Iterable[journal.Entry]) -> str:
+def _worded(entry: journal.JournalEntry, all_entries: Iterable[journal.JournalEntry]) -> str:
     operation, summary = entry["operation"], entry["summary"]
     if operation in _SENTENCES:
         return _SENTENCES[operation]

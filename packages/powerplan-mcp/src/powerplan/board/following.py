@@ -77,7 +77,7 @@ class Follower:
         self._files, self._situation, self._readiness = files, situation, readiness
 
     def _watched(self) -> object:
-        plan, folder = self._file.load(), self._file.state()
+        plan, folder = self._file.read(), self._file.state()
         copies = Repository.of(self._file, folder).copies(folder, plan) if folder.checkout else []
         return (
             plan,

@@ -12,7 +12,7 @@ from planwork_core.errors import PlanworkError
 from powerplan.board.as_written import title_and_notes
 from powerplan.board.following import Follower
 from powerplan.board.snapshot import glance
-from powerplan.storage.choosing import Candidate, candidates
+from powerplan.storage.choosing import FoundPlan, candidates
 from powerplan.storage.places import all_plans, shown_from
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.session import Session
@@ -53,12 +53,12 @@ class Project:
                 self._followers[name] = Follower(PlanFile(found.path, None, Session(self._file.clock)))
             return self._followers.get(name)
 
-    def _plans(self) -> dict[str, Candidate]:
+    def _plans(self) -> dict[str, FoundPlan]:
         root, paths = all_plans(self._file.path.parent)
         found = candidates(sorted({*paths, self._file.path}), self._file.session)
         return {shown_from(root, each.path): each for each in found}
 
-    def _questions(self, candidate: Candidate) -> Iterator[OpenQuestion]:
+    def _questions(self, candidate: FoundPlan) -> Iterator[OpenQuestion]:
         with suppress(PlanworkError, OSError):  # That plan's own page says what is wrong with it.
             readiness = glance(PlanFile(candidate.path, None, self._file.session))
             for task, text, agent in readiness.questions.values():

@@ -38,7 +38,7 @@ class BoardServer(ThreadingTCPServer):
     allow_reuse_address = sys.platform != "win32"  # There it would let two servers share a port.
 
     def __init__(self, file: PlanFile, port: int | None = None) -> None:
-        file.load()  # A wrong path is refused here, not on the page.
+        file.read()  # A wrong path is refused here, not on the page.
         self._project = Project(file)
         self.key = secrets.token_hex(16)
         try:

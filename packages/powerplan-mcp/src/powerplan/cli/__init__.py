@@ -55,7 +55,7 @@ def _add_other_commands(subparsers: argparse._SubParsersAction[argparse.Argument
     """Those that are not operations. Each sets `run(args)`, and imports its work only when run."""
     from planwork_core.setup import cli as setup
     from powerplan.cli import board, draft, merge_driver, plans, run, status, trackers
-    from powerplan.cli.operations import add_plan_option
+    from powerplan.cli.plan_option import add_plan_option
 
     for module in (plans, draft, run, status, trackers, board, merge_driver):
         module.add_commands(subparsers)

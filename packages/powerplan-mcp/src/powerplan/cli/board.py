@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from planwork_core.console import print_json
 from planwork_core.discovery import Surroundings
-from powerplan.cli.operations import add_plan_option
+from powerplan.cli.plan_option import add_plan_option
 from powerplan.errors import Ambiguous
 from powerplan.storage.locate import locate
 from powerplan.storage.places import PLAN_VARIABLE, Located

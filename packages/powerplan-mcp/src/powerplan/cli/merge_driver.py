@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from planwork_core.console import print_json
 from planwork_core.discovery import Surroundings
-from powerplan.cli.operations import add_plan_option
+from powerplan.cli.plan_option import add_plan_option
 from powerplan.storage.places import PLAN_NAME, PLAN_VARIABLE
 from powerplan.storage.plan_file import PlanFile
 

@@ -12,6 +12,7 @@ from planwork_core.commands import add_command
 from planwork_core.console import print_json
 from planwork_core.discovery import Surroundings
 from planwork_core.tools import Tool
+from powerplan.cli.plan_option import add_plan_option
 from powerplan.cli.printing import for_people, printable
 from powerplan.errors import CheckFailed
 from powerplan.operations.dispatch import call_operation
@@ -56,13 +57,6 @@ def add_operation(subparsers: _SubParsersAction[argparse.ArgumentParser], tool: 
     add_plan_option(parser)
     if tool.name == "check_plan":
         parser.add_argument("--all", action="store_true", help="Every plan that `powerplan plans` lists")
-
-
-def add_plan_option(parser: argparse.ArgumentParser) -> None:
-    """`--plan` after a command as well as before it. Either way it is `args.plan`."""
-    parser.add_argument(
-        "--plan", "--plan-path", default=argparse.SUPPRESS, help="The plan file or its folder"
-    )
 
 
 def _bare(tool: Tool) -> list[str]:

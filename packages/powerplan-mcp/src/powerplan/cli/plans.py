@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from planwork_core.console import print_json
 from planwork_core.discovery import Surroundings
+from powerplan.cli.plan_option import add_plan_option
 from powerplan.cli.printing import for_people
 from powerplan.storage.places import PLAN_VARIABLE
 
@@ -15,8 +16,6 @@ if TYPE_CHECKING:
 
 
 def add_commands(subparsers: _SubParsersAction[ArgumentParser]) -> None:
-    from powerplan.cli.operations import add_plan_option
-
     summary = "list every plan of this project, with its progress"
     parser = subparsers.add_parser("plans", help=summary, description=summary)
     add_plan_option(parser)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from planwork_core.console import print_json
 from planwork_core.discovery import Surroundings
 from powerplan.cli.agent_options import add_agent_options, agent_from, seconds
-from powerplan.cli.operations import add_plan_option
+from powerplan.cli.plan_option import add_plan_option
 from powerplan.cli.printing import printable
 from powerplan.markdown.marker_values import amount
 from powerplan.storage.locate import locate

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from planwork_core.console import print_json
 from planwork_core.discovery import Surroundings
-from powerplan.cli.operations import add_plan_option
+from powerplan.cli.plan_option import add_plan_option
 from powerplan.cli.printing import printable
 from powerplan.errors import NotFound
 from powerplan.storage.locate import locate
@@ -54,7 +54,7 @@ def _logs(args: Namespace) -> None:
     file, task = _plan_file(args), args.task
     # By its id, a task's logs can be read after it has left the plan.
     if not any(transcript(file.state(), task)):
-        task = find_task(file.load(), task).id
+        task = find_task(file.read(), task).id
     is_empty = True
     for text in transcript(file.state(), task, follow=args.follow):
         print(printable(text), end="", flush=True)

@@ -128,10 +128,10 @@ class BranchLanding:
         """It takes the name of the task's last one, which a person may have approved."""
         earlier = [each for each in self._queue.all() if each.is_by_hand and each.keys == [key]]
         # The worker may have edited its own copy, so only the trunk's can name a file for the guard.
-        plan = parse(self.trunk.commits.plan_in(start) or b"", self._file.load())
+        plan = parse(self.trunk.commits.plan_in(start) or b"", self._file.read())
         if checkout := self.trunk.checked_out():
             copy = self.project.folder.copy_in(checkout)
-            plan = self._file.load(copy, plan) if Path(copy).exists() else plan
+            plan = self._file.read(copy, plan) if Path(copy).exists() else plan
         theirs = TaskKeys(self._file.reconciled()).find(key, plan)
         return Candidate(
             name=earlier[0].name if earlier else candidate_name(task.id),
@@ -144,7 +144,7 @@ class BranchLanding:
             since=self._file.clock(),
             start=start,
             work=head,
-            task_text=task_text(plan, [theirs]) if theirs else task_text(self._file.load(), [task]),
+            task_text=task_text(plan, [theirs]) if theirs else task_text(self._file.read(), [task]),
             objections=earlier[0].objections if earlier else [],
             is_by_hand=True,
         )

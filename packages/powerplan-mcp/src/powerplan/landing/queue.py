@@ -12,6 +12,7 @@ from typing import Literal
 
 from planwork_core.files import remove_tree
 from powerplan.errors import UnusableState
+from powerplan.group_access import make_folder
 from powerplan.logs import plain_name
 from powerplan.workspaces.project import Project
 
@@ -136,7 +137,7 @@ class Queue:
         return list(filter(None, (self._read(self._folder / f"{name}.json") for name in names)))
 
     def put(self, candidate: Candidate) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
+        make_folder(self._folder)
         data = json.dumps(asdict(candidate)).encode()
         self._project.folder.write(f"{_FOLDER}/{candidate.name}.json", data, locked=False)
 

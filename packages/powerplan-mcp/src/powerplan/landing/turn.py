@@ -6,7 +6,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from planwork_core.files import LockTimeout, locked
+from planwork_core.files import LockTimeout
+from powerplan.group_access import locked_for_group, make_folder
 from powerplan.workspaces.project import Project
 
 
@@ -46,8 +47,8 @@ class Turn:
 
     @contextmanager
     def _locked(self, name: str, seconds: float) -> Iterator[int]:
-        self._folder.mkdir(exist_ok=True)
-        with locked(self._folder / name, seconds) as lock:
+        make_folder(self._folder)
+        with locked_for_group(self._folder / name, seconds) as lock:
             yield lock
 
 

@@ -13,6 +13,7 @@ from powerplan.plan.model import Task
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.view import DEFAULT_MINUTES
+from powerplan.team.actions import claim
 from powerplan.team.brief import Brief, brief_of
 from powerplan.team.budget import BudgetPlan, problem_of
 from powerplan.team.readiness import Readiness
@@ -118,8 +119,7 @@ def _claim(plan: PlanFile, request: _Request, call: Call | None) -> ClaimResult:
         else:
             chosen = _best(readiness, readiness.scope(version), solved, exact=attempt < _EXACT_ATTEMPTS)
         if isinstance(chosen, Task):
-            edit.record.claim(chosen, agent, minutes * 60)
-            edit.subjects = [chosen]
+            claim(edit, [chosen], agent, minutes)
         return readiness, chosen
 
     while True:

@@ -132,10 +132,10 @@ def _restore(file: PlanFile) -> Written:
     return {"success": True, "path": file.location, "message": f"undid {journal.described(entry)}"}
 
 
-def _last_change(file: PlanFile, folder: StateFolder) -> journal.Entry:
+def _last_change(file: PlanFile, folder: StateFolder) -> journal.JournalEntry:
     """The agent's. Without an agent, this session's if it has made any, else the last without an agent."""
     undone: set[str] = set()
-    from_another_session: journal.Entry | None = None
+    from_another_session: journal.JournalEntry | None = None
     session_has_changes = False
     for entry in journal.newest_first(folder):
         if "undoes" in entry:
@@ -156,11 +156,11 @@ def _last_change(file: PlanFile, folder: StateFolder) -> journal.Entry:
     )
 
 
-def _is_a_step(entry: journal.Entry) -> bool:
+def _is_a_step(entry: journal.JournalEntry) -> bool:
     return "digest" in entry or entry["operation"] in _OPPOSITES
 
 
-def _log_row(folder: StateFolder, entry: journal.Entry) -> LogRow:
+def _log_row(folder: StateFolder, entry: journal.JournalEntry) -> LogRow:
     row: LogRow = {
         "time": in_utc(entry["time"]),
         "agent": entry["agent"],

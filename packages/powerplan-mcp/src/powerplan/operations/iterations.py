@@ -231,7 +231,7 @@ def _is_a_name(file: PlanFile, version: str) -> bool:
     """A plan of phases or milestones goes on as it is. One version heading would be its only iteration."""
     if re.match(r"(?i)\s*v?\W*[0-9]", version):
         return False
-    iterations = file.load().iterations
+    iterations = file.read().iterations
     return bool(iterations) and iterations[0].kind != "iteration"
 
 

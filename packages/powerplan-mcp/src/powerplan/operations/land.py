@@ -170,10 +170,10 @@ def _named(file: PlanFile, edit: Edit, name: str) -> Task:
 
 
 def _keep_open(file: PlanFile, trunk: "TrunkBranch", key: str, failure: NotLanded) -> None:
-    if any(file.load().conflict_lines()):
+    if any(file.read().conflict_lines()):
         return
     on_trunk = trunk.commits.plan_in(trunk.tip)
-    take_back_finish(file, key, parse(on_trunk, file.load()) if on_trunk else None)
+    take_back_finish(file, key, parse(on_trunk, file.read()) if on_trunk else None)
     # The output may hold secrets, so only the log's name goes to the team.
     log = Path(str(failure.details["log"])).name if "log" in failure.details else None
     note = f"{failure.message} Log: {log}" if log else failure.message

@@ -9,7 +9,7 @@ from planwork_core.errors import PlanworkError, as_refusal
 from powerplan.errors import PlanNotFound
 from powerplan.operations.check import Checked, check_plan
 from powerplan.plan.issue import issue
-from powerplan.storage.choosing import Candidate, candidates
+from powerplan.storage.choosing import FoundPlan, candidates
 from powerplan.storage.files import real_path
 from powerplan.storage.places import all_plans, shown_from
 from powerplan.storage.plan_file import PlanFile
@@ -64,12 +64,12 @@ def check_plans(folder: Place, also: Sequence[Place] = ()) -> AllChecked:
     return {"ok": not count, "issue_count": count, "plans": results, "success": True}
 
 
-def _found(folder: Place, also: Sequence[Place], session: Session) -> tuple[Path, list[Candidate]]:
+def _found(folder: Place, also: Sequence[Place], session: Session) -> tuple[Path, list[FoundPlan]]:
     root, paths = all_plans(Path(folder).absolute())
     return root, candidates(dict.fromkeys((*paths, *(Path(real_path(each)) for each in also))), session)
 
 
-def _row(root: Path, candidate: Candidate) -> PlanRow:
+def _row(root: Path, candidate: FoundPlan) -> PlanRow:
     plan = candidate.plan
     done, total = plan.progress if plan else (0, 0)
     row: PlanRow = {

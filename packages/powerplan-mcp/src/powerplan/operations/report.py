@@ -173,7 +173,7 @@ class _Story:
                 self._claims[task] = event
             case Finish() if not (last and last.kind == "finished"):
                 self._tell(task, "finished", event)
-            case FailedAttempt() if event.attempts:
+            case FailedAttempt() if event.attempts and event.note:
                 self._tell(task, "failed", event)
             # A run that gives up has told of the attempt already.
             case Failure() if claim or not (last and last.kind == "failed"):

@@ -59,8 +59,8 @@ class RunEvent(NamedTuple):
 def begin_run_log(folder: StateFolder) -> None:
     """Like the other logs, it is for its owner's eyes only."""
     log = Path(folder.file(LOG_NAME))
-    log.write_bytes(b"")
-    log.chmod(0o600)
+    log.unlink(missing_ok=True)  # It may be another user's.
+    log.touch(0o600)
 
 
 def append_run_event(folder: StateFolder, event: RunEvent) -> None:

@@ -59,7 +59,7 @@ class Work:
     """Of the sessions that have ended."""
 
 
-class Session(NamedTuple):
+class AgentAtWork(NamedTuple):
     began: RunEvent
     latest: RunEvent | None = None
     """What the agent is doing, and what the session has cost so far."""
@@ -86,7 +86,7 @@ class RunState:
         self.last_time = 0.0
         self.work: dict[str, Work] = {}
         """By the id of each of its tasks."""
-        self.sessions: dict[str, Session] = {}
+        self.sessions: dict[str, AgentAtWork] = {}
         """By agent."""
         self.checks: dict[str, RunEvent] = {}
         """Those that are running, by their logs."""
@@ -101,7 +101,7 @@ class RunState:
             case "started":
                 self.started = event
             case "began":
-                self.sessions[event.agent] = Session(event)
+                self.sessions[event.agent] = AgentAtWork(event)
                 self._move(event)
             case "active" if event.agent in self.sessions:
                 self.sessions[event.agent] = self.sessions[event.agent]._replace(latest=event)
@@ -143,7 +143,7 @@ class RunState:
             return "being checked" if is_checked else "queued"
         return _OUTCOMES[work.last.kind]
 
-    def session_of(self, work: Work) -> Session | None:
+    def session_of(self, work: Work) -> AgentAtWork | None:
         session = self.sessions.get(work.last.agent)
         return session if session and session.began is work.last and not self.is_over else None
 

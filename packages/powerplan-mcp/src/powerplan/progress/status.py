@@ -21,7 +21,7 @@ from powerplan.progress.wording import (
 DIED = "It was killed, or the computer stopped. The next run goes on with its work."
 
 
-class Failure(TypedDict):
+class FailureRow(TypedDict):
     time: float
     agent: str
     reason: str
@@ -40,7 +40,7 @@ class WorkStatus(TypedDict):
     """Why it failed or is held, or its question."""
     remedy: str
     cost_usd: float | None
-    failures: list[Failure]
+    failures: list[FailureRow]
 
 
 class RunStatus(TypedDict):
@@ -128,7 +128,7 @@ def _work_status(state: RunState, work: Work, with_output: bool) -> WorkStatus:
         remedy=remedy_for(last),
         cost_usd=state.cost_of(work),
         failures=[
-            Failure(
+            FailureRow(
                 time=each.time,
                 agent=each.agent,
                 reason=each.text,

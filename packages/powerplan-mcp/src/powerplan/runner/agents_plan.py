@@ -44,7 +44,7 @@ def read_plan(workspace: Workspace, ids: list[str]) -> PlanReport:
     """A plan that the agent has deleted or broken says nothing."""
     with suppress(PlanworkError, OSError):
         file = PlanFile(workspace.plan, None, workspace.session)
-        edited = file.load()
+        edited = file.read()
         given = parse((workspace.git_dir / _GIVEN).read_bytes(), edited)
         if not any(edited.conflict_lines()):
             return _report(file, given, edited, ids)

@@ -101,7 +101,7 @@ class FollowedPlan:
         if checkout := checkout_of(self._project, self._branch):
             file = PlanFile(self._project.folder.copy_in(checkout), None, self.file.session)
             with suppress(*_BUSY):
-                if not any(file.load().conflict_lines()):
+                if not any(file.read().conflict_lines()):
                     self.file, self.is_mirror = file, False
                     return
         self._use_mirror()

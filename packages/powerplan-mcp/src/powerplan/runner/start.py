@@ -9,10 +9,11 @@ from threading import Event
 from typing import NamedTuple
 
 from planwork_core.errors import InvalidArgument
-from planwork_core.files import LockTimeout, locked
+from planwork_core.files import LockTimeout
 from planwork_core.git import refs
 from powerplan.edits.guards import refuse_conflict
 from powerplan.errors import Claimed, GitProblem, NotFound
+from powerplan.group_access import locked_for_group
 from powerplan.landing.trunk_branch import TrunkBranch, usual_trunk
 from powerplan.plan.archive import archive_of
 from powerplan.plan.model import Plan
@@ -129,7 +130,7 @@ def only_run(project: Project) -> Iterator[None]:
         lock = Path(project.folder.file(LOCK_NAME))
     with ExitStack() as stack:
         try:
-            stack.enter_context(locked(lock, 2))
+            stack.enter_context(locked_for_group(lock, 2))
         except LockTimeout:
             raise Claimed(
                 "Another run is working on this plan.", "Wait for it, or stop it with Ctrl+C."

@@ -20,7 +20,7 @@ _MOST_LISTED = 20
 _NUMBER_OR_DATE = r"^[0-9][0-9-]*-"
 
 
-class Candidate(NamedTuple):
+class FoundPlan(NamedTuple):
     path: Path
     plan: Plan | None
     problem: str = ""
@@ -41,7 +41,7 @@ class Candidate(NamedTuple):
         return "{}/{}".format(*self.plan.progress) if self.plan else "unreadable"
 
 
-def candidates(paths: Iterable[Path], session: Session) -> list[Candidate]:
+def candidates(paths: Iterable[Path], session: Session) -> list[FoundPlan]:
     read = (_read(path, session) for path in paths)
     return [
         each
@@ -50,11 +50,11 @@ def candidates(paths: Iterable[Path], session: Session) -> list[Candidate]:
     ]
 
 
-def _read(path: Path, session: Session) -> Candidate:
+def _read(path: Path, session: Session) -> FoundPlan:
     try:
-        return Candidate(path, PlanFile(path, None, session).load())
+        return FoundPlan(path, PlanFile(path, None, session).read())
     except (PlanworkError, OSError) as error:
-        return Candidate(path, None, as_refusal(error).message)
+        return FoundPlan(path, None, as_refusal(error).message)
 
 
 def choose(folder: Path, paths: list[Path], cwd: Path, session: Session | None) -> Located | None:
@@ -62,7 +62,7 @@ def choose(folder: Path, paths: list[Path], cwd: Path, session: Session | None) 
     session = session or Session()
     branch = head_of(find_checkout(folder)).branch or ""
 
-    def chosen(candidate: Candidate, why: str) -> Located:
+    def chosen(candidate: FoundPlan, why: str) -> Located:
         return Located(candidate.path, f"Using {shown_from(folder, candidate.path)}, {why}.")
 
     matching = candidates(_matching(paths, branch), session)

@@ -218,7 +218,7 @@ def replacing(file: PlanFile) -> Iterator[tuple[StateFolder, bytes | None]]:
 
 
 def replace_whole(
-    file: PlanFile, folder: StateFolder, old: bytes | None, new: bytes, entry: journal.Entry
+    file: PlanFile, folder: StateFolder, old: bytes | None, new: bytes, entry: journal.JournalEntry
 ) -> None:
     """Bytes that are replaced go to a backup first, which `entry` then names."""
     if old is not None:
@@ -231,7 +231,7 @@ def replace_whole(
         _follow_with_archive(folder, entry, plan)
 
 
-def _follow_with_archive(folder: StateFolder, entry: journal.Entry, plan: Plan) -> None:
+def _follow_with_archive(folder: StateFolder, entry: journal.JournalEntry, plan: Plan) -> None:
     """Once the plan has back what was archived."""
     entries = journal.newest_first(folder) if "undoes" in entry else ()
     undone = next((each for each in entries if each["key"] == entry["undoes"]), None)

@@ -69,7 +69,7 @@ def _resolved(own: Path, written: str) -> Path:
 class _OtherPlan:
     def __init__(self, file: PlanFile, path: Path) -> None:
         self.path = str(path)
-        self._plan = file.load(self.path, follow_needs=False)
+        self._plan = file.read(self.path, follow_needs=False)
         self._record: RecordView | None = None
         with suppress(PlanworkError, OSError):
             folder = StateFolder(path)
@@ -118,7 +118,7 @@ def needs_in_cycles(file: PlanFile, plan: Plan) -> Iterator[Edge]:
             need = plans[path].foreign.get(gate.name) if gate else None
             if gate and need and need.target:
                 if need.path not in plans:
-                    plans[need.path] = file.load(need.path)
+                    plans[need.path] = file.read(need.path)
                     queue.append(need.path)
                 targets += [node_for(need.path, each) for each in _positions(plans[need.path], need.target)]
                 if path == file.location:

@@ -44,7 +44,7 @@ _BASIC_TYPES: dict[str, type | tuple[type, ...]] = {
 }
 
 
-class Entry(_EntryBasics, total=False):
+class JournalEntry(_EntryBasics, total=False):
     count: int
     """How many tasks it changed, where `tasks` has only the first."""
     checkout: str
@@ -63,7 +63,7 @@ class Entry(_EntryBasics, total=False):
     """The name of the file that the change moved iterations to."""
 
 
-def add_way_back(folder: StateFolder, entry: Entry, outcome: Outcome) -> None:
+def add_way_back(folder: StateFolder, entry: JournalEntry, outcome: Outcome) -> None:
     """Put into the entry what `undo` needs. Only under the lock."""
     from powerplan.edits import undo
 
@@ -77,7 +77,7 @@ def add_way_back(folder: StateFolder, entry: Entry, outcome: Outcome) -> None:
             entry["final_newline"] = outcome.before.framing.final_newline
 
 
-def large_patches(folder: StateFolder, entry: Entry) -> list[Patch] | None:
+def large_patches(folder: StateFolder, entry: JournalEntry) -> list[Patch] | None:
     """Those of a change that was too large for the journal, for as long as its backup is kept."""
     with suppress(ValueError):
         patches: list[Patch] = json.loads(folder.read(_patches_beside(entry.get("backup", ""))))
@@ -89,11 +89,11 @@ def _patches_beside(backup: str) -> str:
     return f"{backup}.patches.json"
 
 
-def append(folder: StateFolder, entry: Entry) -> None:
+def append(folder: StateFolder, entry: JournalEntry) -> None:
     folder.append(_FILE, [json.dumps(entry, separators=(",", ":")).encode()], MAX_BYTES)
 
 
-def newest_first(folder: StateFolder) -> Iterator[Entry]:
+def newest_first(folder: StateFolder) -> Iterator[JournalEntry]:
     folder.check_format()
     data = folder.read(_FILE)
     end = len(data)
@@ -115,12 +115,12 @@ def _is_whole(entry: object) -> bool:
     )
 
 
-def is_from(entry: Entry, folder: StateFolder) -> bool:
+def is_from(entry: JournalEntry, folder: StateFolder) -> bool:
     """Whether it changed this copy of the plan, under whatever mount."""
     return entry["checkout"] == folder.checkout_name if "checkout" in entry else entry["copy"] == folder.plan
 
 
-def described(entry: Entry) -> str:
+def described(entry: JournalEntry) -> str:
     return f"{entry['operation']} ({entry['summary']})"
 
 

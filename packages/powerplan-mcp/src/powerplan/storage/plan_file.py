@@ -14,7 +14,7 @@ from powerplan.errors import PlanNotFound
 from powerplan.plan.archive import archive_of
 from powerplan.plan.model import Plan
 from powerplan.storage.files import read_bytes, real_path
-from powerplan.storage.journal import Entry
+from powerplan.storage.journal import JournalEntry
 from powerplan.storage.outside.last_version import load_last_version
 from powerplan.storage.outside.losses import missing_in
 from powerplan.storage.reconciling import has_news, reconcile, save
@@ -66,10 +66,6 @@ class PlanFile:
     def store(self, folder: StateFolder) -> LocalStore:
         return LocalStore(folder, self.session.records)
 
-    def read(self) -> Plan:
-        """The plan as it is now: the same object for as long as the bytes are the same."""
-        return self.load()
-
     def check_in(self) -> Plan:
         """What an operation that only shows the plan does first: renew the agent's claims, and read it.
 
@@ -83,8 +79,8 @@ class PlanFile:
             self.session.whole[self.location] = None if self.session.missing.get(self.location) else plan
         return plan
 
-    def load(self, path: str | None = None, like: Plan | None = None, *, follow_needs: bool = True) -> Plan:
-        """This copy, or any other plan."""
+    def read(self, path: str | None = None, like: Plan | None = None, *, follow_needs: bool = True) -> Plan:
+        """This copy as it is now, or another plan: the same object for as long as the bytes are the same."""
         path = path or self.location
         data = read_bytes(path)
         if data is None:
@@ -117,9 +113,9 @@ class PlanFile:
         for old in folder.old_states():
             from powerplan.storage.record.migration import Migration
 
-            events = Migration(old, folder, self.load, self.clock()).events(folder.clone)
+            events = Migration(old, folder, self.read, self.clock()).events(folder.clone)
             stored = stored._replace(ledger=stored.ledger.after(events))
-        return RecordView(self.load(), folder, stored, self.clock(), last_version)
+        return RecordView(self.read(), folder, stored, self.clock(), last_version)
 
     def catch_up(self, folder: StateFolder) -> RecordView:
         """`observe`, with what has happened since and the agent's renewals added to the view."""
@@ -143,7 +139,7 @@ class PlanFile:
             return record, use(record)
 
         # After an edit from outside there is surely news, and working that out twice would be slow.
-        is_edited = folder.check_format() and not load_last_version(folder).is_of(self.load())
+        is_edited = folder.check_format() and not load_last_version(folder).is_of(self.read())
         found = None if is_edited or folder.old_states() else work_out()
         # A read starts no local state merely to keep a copy of the plan.
         if found is None or (has_news(found[0]) if folder.check_format() else found[0].news):
@@ -165,7 +161,7 @@ class PlanFile:
             if (folder.check_format() < FORMAT or folder.old_states()) and not folder.refusal:
                 from powerplan.storage.record.migration import migrate
 
-                migrate(self.store(folder), self.load, self.clock())
+                migrate(self.store(folder), self.read, self.clock())
             yield
 
     def claims(self) -> dict[str, Claim]:
@@ -207,7 +203,7 @@ class PlanFile:
 
     def journal_entry(
         self, folder: StateFolder, operation: str, summary: str, tasks: Sequence[str] = ()
-    ) -> Entry:
+    ) -> JournalEntry:
         return {
             "key": os.urandom(6).hex(),
             "time": self.clock(),

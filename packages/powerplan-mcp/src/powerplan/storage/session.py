@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from powerplan.plan.model import Plan
-from powerplan.storage.journal import Entry
+from powerplan.storage.journal import JournalEntry
 from powerplan.storage.parse_cache import ParseCache
 from powerplan.storage.record.local import RecordCache
 from powerplan.storage.shown import ShownIndexes
@@ -22,7 +22,7 @@ class Session:
         self.shown = ShownIndexes()
         self.records: dict[str, RecordCache] = {}
         """By the state's folder."""
-        self.missing: dict[str, list[Entry]] = {}
+        self.missing: dict[str, list[JournalEntry]] = {}
         """For each file, the acknowledged changes that it lacked when it was last reconciled."""
         self.whole: dict[str, Plan | None] = {}
         """For each file, the version that was last found to lack none."""

@@ -17,8 +17,8 @@ from planwork_core.discovery import Checkout, find_checkout, other_worktrees
 from planwork_core.files import locked, replace_file, when_free
 from planwork_core.git import Git
 from powerplan.errors import UnusableState
+from powerplan.group_access import locked_for_group, make_folder, open_to_group
 from powerplan.storage.checked_json import checked_bytes, checked_fields
-from powerplan.storage.group_access import locked_for_group, make_folder, open_to_group
 
 FORMAT = 3
 WORKSPACE_PREFIX = "powerplan-workspace-"

@@ -1,4 +1,4 @@
-"""Finishing a task and giving one back, within an edit. Operations, landings and runs share these."""
+"""Claiming tasks, finishing them and giving them back, within an edit. Operations and runs share these."""
 
 from __future__ import annotations
 
@@ -12,6 +12,13 @@ from powerplan.plan.notes import signed_line
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.events import Claim
+from powerplan.storage.record.view import DEFAULT_MINUTES
+
+
+def claim(edit: Edit, tasks: Sequence[Task], agent: str, minutes: float = DEFAULT_MINUTES) -> None:
+    edit.subjects = tasks
+    for task in tasks:
+        edit.record.claim(task, agent, minutes * 60)
 
 
 def finish(

@@ -11,11 +11,11 @@ from powerplan.plan.model import Plan, Task
 from powerplan.plan.notes import signed_line
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
-from powerplan.storage.record.events import FailedAttempt, Reply, Spending, Submission, Whereabouts
+from powerplan.storage.record.events import FailedAttempt, Release, Reply, Spending, Submission, Whereabouts
 from powerplan.storage.record.notes import unwritten_notes
 from powerplan.storage.record.view import DEFAULT_MINUTES, RecordView
 from powerplan.team import questions
-from powerplan.team.actions import finish, give_back, open_checklist, tick
+from powerplan.team.actions import claim, finish, give_back, open_checklist, tick
 from powerplan.team.readiness import Readiness
 from powerplan.team.reconciling import surveyed
 from powerplan.team.steps import finished_containers, next_step
@@ -98,9 +98,8 @@ def claim_chosen(file: PlanFile, choose: Callable[[Readiness], Sequence[Task]]) 
     """Claim for the file's agent what `choose` picks, under the lock. It may be called several times."""
 
     def change(edit: Edit) -> None:
-        edit.subjects = choose(Readiness(surveyed(file, edit.record), file.agent, unattended=True))
-        for task in edit.subjects:
-            edit.record.claim(task, file.agent or "", _LEASE_SECONDS)
+        readiness = Readiness(surveyed(file, edit.record), file.agent, unattended=True)
+        claim(edit, choose(readiness), file.agent or "")
 
     file.edit("claim_task", change, claims=True)
 
@@ -118,7 +117,7 @@ def claim_named(file: PlanFile, ids: Sequence[str]) -> None:
 def has_released(file: PlanFile) -> bool:
     """In a workspace's private record: whether its agent has given a task back, and holds none."""
     events = file.store(file.state()).history()
-    return any(event.kind == "released" for event in events) and not file.claims()
+    return any(isinstance(event, Release) for event in events) and not file.claims()
 
 
 def renew(file: PlanFile) -> None:

@@ -32,7 +32,7 @@ class TeamSize(TypedDict):
     finish: float
 
 
-class Held(TypedDict):
+class StuckTask(TypedDict):
     id: str
     reason: str
 
@@ -53,7 +53,7 @@ class Forecast(_ForecastBasics, total=False):
     teams: list[TeamSize]
     missing_costs: list[str]
     """The first few."""
-    for_a_person: list[Held]
+    for_a_person: list[StuckTask]
     """The first few of the tasks that the forecast leaves out, until somebody steps in."""
     limited_by_order: bool
 
@@ -166,7 +166,7 @@ def _what_is_left_out(reply: Forecast, readiness: Readiness, work: Workload) -> 
     standings = [(task, readiness.standing(task)) for task in tasks]
     standings = [pair for pair in standings if not (pair[1].awaits_merge or pair[1].involves("queued"))]
     stuck = [
-        Held(id=task.id, reason=reason_for(standing) or "")
+        StuckTask(id=task.id, reason=reason_for(standing) or "")
         for task, standing in standings
         if any(
             each.kind not in ("need", "after", "root", "nested", "parent", "file")

@@ -29,7 +29,7 @@ class Trunk(NamedTuple):
     """Where this checkout and the trunk parted."""
 
 
-class Verdict(NamedTuple):
+class TrunkChange(NamedTuple):
     what: str
     """`removed`, `dropped`, `deferred`, `finished`, `failed` or `need`."""
     need: str = ""
@@ -60,7 +60,7 @@ def compared(repository: Repository, record: RecordView, trunk: Trunk) -> Compar
     own = [task for task in comparison.added_here if task.is_open and task.id not in trunk.plan.by_id]
     if own and repository.merge_base(record.head.commit, trunk.tip) != trunk.tip:
         for task in History(repository, record).once_on(trunk.tip, own):
-            comparison.verdicts[task] = Verdict("removed")
+            comparison.verdicts[task] = TrunkChange("removed")
     return comparison
 
 
@@ -72,9 +72,9 @@ class Comparison:
         self.theirs: Changes = follow(base, trunk)
         on_trunk = set(map(name_of, self.theirs.added))
         self.added_here = {task for task in self.ours.added if name_of(task) not in on_trunk}
-        self.verdicts: dict[Task, Verdict] = {}
+        self.verdicts: dict[Task, TrunkChange] = {}
         """For the open tasks here that the trunk has moved on from."""
-        self.verdicts_on_ticked: dict[Task, Verdict] = {}
+        self.verdicts_on_ticked: dict[Task, TrunkChange] = {}
         """The same for the ticked ones, which matters once they are reopened."""
         for was, theirs in self.theirs.became.items():
             task = self.ours.became[was] if was in self.ours.became else own.by_id.get(was.id)
@@ -93,12 +93,12 @@ class Comparison:
             if edge[:2] not in known and not _is_met(own, edge.target):
                 for part in (each for phase in Outline(own).namesakes(edge.task) for each in phase.walk()):
                     for task in own.entries[part.first : part.stop]:
-                        self.verdicts.setdefault(task, Verdict("need", edge.target))
+                        self.verdicts.setdefault(task, TrunkChange("need", edge.target))
 
 
-def _verdict(own: Plan, task: Task, was: Task, theirs: Task | None) -> Verdict | None:
+def _verdict(own: Plan, task: Task, was: Task, theirs: Task | None) -> TrunkChange | None:
     if theirs is None:
-        return Verdict("removed")
+        return TrunkChange("removed")
     changes = {
         "finished": (theirs.done, was.done),
         "failed": (theirs.failed, was.failed),
@@ -107,11 +107,11 @@ def _verdict(own: Plan, task: Task, was: Task, theirs: Task | None) -> Verdict |
     }
     for what, (now, then) in changes.items():
         if now and not then:
-            return Verdict(what)
+            return TrunkChange(what)
     new_needs = (
         each for each in needs_of(own, theirs.markers) if each not in was.markers.needs + task.markers.needs
     )
-    return next((Verdict("need", need) for need in new_needs if not _is_met(own, need)), None)
+    return next((TrunkChange("need", need) for need in new_needs if not _is_met(own, need)), None)
 
 
 def _is_put_off(task: Task) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from planwork_core.files import remove_tree
+from powerplan.group_access import make_folder
 from powerplan.workspaces.leaving_out import Fate, Sorter
 from powerplan.workspaces.project import nul_joined
 from powerplan.workspaces.submodules import keep_submodule, submodules_of
@@ -126,7 +127,7 @@ def _copy_aside(root: Path, paths: list[str], folder: Path) -> list[str]:
         if room < 0:
             too_large.append(file)
         else:
-            folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_folder(folder.parent, 0o700)
             _copy(root / file, folder / file)
     return too_large
 

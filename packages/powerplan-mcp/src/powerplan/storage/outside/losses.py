@@ -28,7 +28,7 @@ _OLDEST_READ = 24 * 3600
 
 
 class Loss(NamedTuple):
-    entries: list[journal.Entry]
+    entries: list[journal.JournalEntry]
     """The newest first."""
     plan: str
     """As it was with all of them."""
@@ -45,12 +45,12 @@ class Loss(NamedTuple):
         )
 
 
-def missing_in(losses: list[Loss]) -> list[journal.Entry]:
+def missing_in(losses: list[Loss]) -> list[journal.JournalEntry]:
     """Their changes, the oldest first."""
     return [entry for loss in losses for entry in reversed(loss.entries)]
 
 
-def erased_changes(folder: StateFolder, before: Plan, after: Plan, now: float) -> list[journal.Entry]:
+def erased_changes(folder: StateFolder, before: Plan, after: Plan, now: float) -> list[journal.JournalEntry]:
     """The latest changes to this copy that `before` has and `after` lacks."""
     recent = list(
         islice(takewhile(lambda each: now - each["time"] < _OLDEST_READ, _own(folder)), _MOST_ENTRIES)
@@ -94,7 +94,7 @@ def keep_losses(folder: StateFolder, losses: list[Loss], stored: tuple[str, ...]
     return names
 
 
-def _own(folder: StateFolder) -> Iterator[journal.Entry]:
+def _own(folder: StateFolder) -> Iterator[journal.JournalEntry]:
     """Back to the last change of the whole file."""
     for entry in journal.newest_first(folder):
         if journal.is_from(entry, folder) and "digest" in entry:
@@ -103,7 +103,7 @@ def _own(folder: StateFolder) -> Iterator[journal.Entry]:
             yield entry
 
 
-def _net(entries: list[journal.Entry]) -> Counter[str]:
+def _net(entries: list[journal.JournalEntry]) -> Counter[str]:
     """Above 0 for the lines that they wrote, and below for those that they took away."""
     net: Counter[str] = Counter()
     for entry in entries:

@@ -102,7 +102,7 @@ class Migration:
                     view.settle("reopened", task, None, signer=ticked[0].markers.agent or "")
         return reopened
 
-    def _journal_of(self, *operations: str) -> list[journal.Entry]:
+    def _journal_of(self, *operations: str) -> list[journal.JournalEntry]:
         """The oldest first."""
         return [entry for entry in reversed(self._journal) if entry["operation"] in operations]
 

@@ -21,7 +21,7 @@ from planwork_core.errors import PlanworkError
 from planwork_core.git import TIMED_OUT, Git, clean_environment, refs
 from planwork_core.git.remotes import QUIET_FETCH, without_login
 from powerplan.errors import NotShared
-from powerplan.storage.group_access import locked_for_group
+from powerplan.group_access import locked_for_group
 from powerplan.storage.record.event_json import as_lines, compact, parse_events
 from powerplan.storage.record.events import Claim, Event, Renewal
 from powerplan.storage.record.ledger import Ledger
