@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 
@@ -94,16 +94,9 @@ def _with_new(base: Plan, source: Plan, tasks: Sequence[Task]) -> Plan:
     """Each goes after the nearest line above it that both versions have."""
     twins = Twins(base, source)
     old, new = base.source.splitlines(keepends=True), source.source.splitlines(keepends=True)
-    # Tasks are compared by what they are, so that a tick or a rewording does not hide the place.
-    old_keys: list[object] = [line.strip() for line in old]
-    new_keys: list[object] = [line.strip() for line in new]
-    for task in base.entries[:]:
-        old_keys[task.line - 1] = task
-    for task in source.entries[:]:
-        new_keys[task.line - 1] = twins.older(task) or task
+    old_keys = _line_keys(base, lambda task: task)
+    new_keys = _line_keys(source, lambda task: twins.older(task) or task)
     own = {line for task in tasks for line in _line_range(source, *_span(source, task))}
-    for number in own:
-        new_keys[number] = number  # Like nothing in `base`.
     wanted = own | {each.line - 1 for task in tasks for each in _holders(task) if not twins.older(each)}
     headings = _headings_above(source, tasks)
     old_headings = {part.line - 1 for part in Outline(base, whole=True).parts}
@@ -118,6 +111,17 @@ def _with_new(base: Plan, source: Plan, tasks: Sequence[Task]) -> Plan:
                     lines.append(new[number - 1])
                 lines.append(new[number])
     return parse(base.framing.around(b"".join(lines)), base)
+
+
+def _line_keys(plan: Plan, identity: Callable[[Task], Task]) -> list[object]:
+    """A task's lines are known by the task, so that no tick or like note misleads the comparison."""
+    lines = [line.strip() for line in plan.source.splitlines()]
+    keys: list[object] = list(lines)
+    for task in plan.entries[:]:
+        for number in _line_range(plan, *_span(plan, task)):
+            keys[number] = (identity(task), lines[number])
+        keys[task.line - 1] = identity(task)
+    return keys
 
 
 def _line_range(plan: Plan, start: int, end: int) -> range:

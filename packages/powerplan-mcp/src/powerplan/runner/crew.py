@@ -329,7 +329,7 @@ class Crew:
             objection = Setback("guard", f"The guard objects: {listed(attempt.objections, 5)}.")
             books.set_back(candidate, objection, moment, attempt.objections)
         else:
-            books.pass_gates(replace(candidate, setback=None))
+            books.pass_gates(replace(candidate, setback=None, conflicts=[]))
 
     def _conclude_review(self, attempt: Attempt, candidate: Candidate, moment: Moment) -> None:
         books, ending = self._books, attempt.ending
