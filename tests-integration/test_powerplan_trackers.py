@@ -33,14 +33,14 @@ def test_an_import_makes_the_plan_and_undo_removes_it(tmp_path):
 def test_a_report_counts_each_attempt_of_a_run_once(tmp_path):
     acts = {
         "good": ["work"],
-        "again": ["work write=broken complete", "work"],
-        "bad": ["crash"],
+        "again": ["work write=broken complete", "remove=broken"],
+        "bad": ["write=one crash", "write=two crash"],
         "ask": ["work ask"],
     }
     plan = iteration(*(f"- [ ] Do it [id: {id}] [cost: 1h]" for id in acts))
     main = project(tmp_path / "main", plan, check=python_command("import os; exit(os.path.exists('broken'))"))
     (tmp_path / "script.json").write_text(json.dumps(acts))
-    command(main, "run", "--", sys.executable, AGENT, tmp_path, check=False)
+    command(main, "run", "--any-order", "--", sys.executable, AGENT, tmp_path, check=False)
     (agent,) = json.loads(command(main, "report", "--json").stdout)["agents"]
     deeds = {kind: sorted(ids(agent[kind])) for kind in ("finished", "failed", "asked", "released")}
     assert deeds == {

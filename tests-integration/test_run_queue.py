@@ -302,9 +302,22 @@ def test_a_file_without_work_is_no_success(tmp_path):
     assert "powerplan import" in team(PART)["hint"]
 
 
-def test_ctrl_c_reaches_a_hook_and_the_work_is_kept(tmp_path):
+def test_a_claim_that_a_killed_run_had_only_just_made_is_given_back(tmp_path):
     team = ShellRun(tmp_path, numbered(1))
-    team.write({".git/hooks/pre-commit": f"#!/bin/sh\n{PAUSE}\n"})
+    team.powerplan("claim-task", "T001", "--agent=run-1")
+    assert team(PART)["success"]
+
+
+def test_the_commands_that_a_run_proposes_name_its_plan(tmp_path):
+    team = ShellRun(tmp_path, numbered(1), files={"other.md": numbered(1)})
+    team(PART, "--approve", "--plan=other.md")
+    assert "powerplan --plan other.md approve T001" in team.said
+
+
+@pytest.mark.parametrize("hook", ["pre-commit", "pre-merge-commit", "post-merge"])
+def test_ctrl_c_reaches_a_hook_and_the_work_is_kept(tmp_path, hook):
+    team = ShellRun(tmp_path, numbered(1))
+    team.write({f".git/hooks/{hook}": f"#!/bin/sh\n{PAUSE}\n"})
     with team.during(PART, go=False) as child:
         child.send_signal(signal.SIGINT)
     assert child.returncode == 130

@@ -136,7 +136,7 @@ def test_a_clients_litter_and_caches_are_no_work(tmp_path):
     summary = team(f"{litter}; touch .bashrc; chmod a-w .bashrc")
     assert summary["landed"] == []
     assert "changed nothing" in team.said
-    assert team.kept() == {}
+    assert sorted(team.kept()) == ["a.log", "s"]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from argparse import ArgumentTypeError
 from pathlib import Path
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _MOST_AGENTS = 64
 _MOST_CHECKS = 16
+_PROPOSED_COMMAND = r"\bpowerplan (?=(?:approve|diff|logs|add-note|reopen-task) )"
 
 
 def add_commands(subparsers: _SubParsersAction[ArgumentParser]) -> None:
@@ -157,6 +159,7 @@ def _dry_run(args: Namespace, options: RunOptions) -> int:
 
 
 def _real_run(args: Namespace, options: RunOptions) -> int:
+    import shlex
     import signal
     from contextlib import closing
     from threading import Event
@@ -172,18 +175,23 @@ def _real_run(args: Namespace, options: RunOptions) -> int:
         signals.append(number)
         cancelled.set()
 
+    def shown(text: str) -> str:
+        """Without the plan's name, a command that it proposes would go to another plan."""
+        naming = f"powerplan --plan {shlex.quote(args.plan)} " if args.plan else "powerplan "
+        return printable(re.sub(_PROPOSED_COMMAND, lambda found: naming, text))
+
     signal.signal(signal.SIGINT, interrupt)
     signal.signal(signal.SIGTERM, interrupt)
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As by nohup.
         signal.signal(signal.SIGHUP, interrupt)
-    with closing(Terminal(sys.stderr if args.json else sys.stdout, printable)) as terminal:
+    with closing(Terminal(sys.stderr if args.json else sys.stdout, shown)) as terminal:
         summary = run(
             plan, agent, options, watcher=terminal.show, meanwhile=terminal.refresh, cancelled=cancelled
         )
     if args.json:
         print_json(summary)
     else:
-        print(printable("\n".join(summary_lines(summary))))
+        print(shown("\n".join(summary_lines(summary))))
     return 128 + signals[0] if signals else int(not summary["success"])
 
 

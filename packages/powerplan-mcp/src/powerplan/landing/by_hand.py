@@ -39,10 +39,10 @@ class BranchLanding:
     def __init__(self, file: PlanFile, call: Call) -> None:
         self._file = file
         self._call = call
-        self.project = project = Project(file)
+        self.project = project = Project(file, cancelled=call.cancelled)
         self.worktree = Worktree(project, project.checkout)
         abort_own_merge(self.worktree)
-        self.trunk = TrunkBranch(project, usual_trunk(project), cancelled=call.cancelled)
+        self.trunk = TrunkBranch(project, usual_trunk(project))
         main = next((each for each in project.folder.other_checkouts() if not each.name), None)
         project.root = (self.trunk.checked_out() or main or project.checkout).root
         self._queue = Queue(project)

@@ -94,7 +94,7 @@ class Check(NamedTuple):
             return f"Set-up failed ({failure})."
         if trunk and project.has_hooks([_MERGE_HOOK]):
             workspace.git.run("update-ref", "--no-deref", "HEAD", trunk)
-            hook = ["git", *project.hook_options, "hook", "run", "--ignore-missing", _MERGE_HOOK]
+            hook = ["git", *project.hook_arguments(_MERGE_HOOK)]
             if failure := workspace.run(hook, self.log, self.cancelled, self.meanwhile):
                 return f"The hook {_MERGE_HOOK} failed ({failure})."
             workspace.take_over(commit)

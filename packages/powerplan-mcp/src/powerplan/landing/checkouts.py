@@ -9,11 +9,12 @@ from __future__ import annotations
 import json
 from contextlib import suppress
 from pathlib import Path
+from threading import Event
 from typing import NamedTuple
 
 from planwork_core.discovery import Checkout, find_checkout
 from planwork_core.git import refs
-from powerplan.errors import PlanNotFound, Stale, UnreadablePlan
+from powerplan.errors import Cancelled, PlanNotFound, Stale, UnreadablePlan
 from powerplan.landing.commits import Commits
 from powerplan.landing.grafting import carried
 from powerplan.landing.journal import read_journal
@@ -35,6 +36,17 @@ class _Following(NamedTuple):
     blob_after: str
 
 
+class _OnceMoved(Event):
+    """A merge that is cut off leaves its checkout half changed. Once it has moved, only a hook still runs."""
+
+    def __init__(self, cancelled: Event, checkout: Checkout, commit: str) -> None:
+        super().__init__()
+        self._cancelled, self._checkout, self._commit = cancelled, checkout, commit
+
+    def is_set(self) -> bool:
+        return self._cancelled.is_set() and refs.head_of(self._checkout).commit == self._commit
+
+
 def follow_branch(
     project: Project, commits: Commits, checkout: Checkout, commit: str, plan_before: bytes | None = None
 ) -> str:
@@ -52,7 +64,10 @@ def follow_branch(
         project.folder.write(_JOURNAL, json.dumps(following).encode(), locked=False)
         _stage(there, blob_after)
     try:
-        return there.merge("--ff-only", commit).errors
+        merging = Worktree(project, checkout, _OnceMoved(project.cancelled, checkout, commit))
+        return merging.merge("--ff-only", commit).errors
+    except Cancelled:
+        return ""
     finally:
         settle_checkout(project, commits)
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from threading import Event
 from typing import NamedTuple
 
 from planwork_core.discovery import Checkout
@@ -41,9 +40,7 @@ def usual_trunk(project: Project) -> str:
 
 
 class TrunkBranch:
-    def __init__(
-        self, project: Project, name: str, *, pushes: bool = False, cancelled: Event | None = None
-    ) -> None:
+    def __init__(self, project: Project, name: str, *, pushes: bool = False) -> None:
         self.project = project
         self.name = name
         self.commits = Commits(project)
@@ -51,7 +48,7 @@ class TrunkBranch:
         self._git = project.git
         self._cancellable_git = project.git.at(project.checkout.root)
         """For the network and for hooks."""
-        self._cancellable_git.cancelled = cancelled
+        self._cancellable_git.cancelled = project.cancelled
         shared = project.file.observe().sharing
         self.is_shared = shared is not None
         remote = shared.name if shared else project.settings.config.get(f"branch.{name}.remote", "origin")
@@ -120,8 +117,7 @@ class TrunkBranch:
             text = Path(folder, "COMMIT_MSG")
             for message in filter(None, messages):
                 text.write_bytes(f"{message}\n".encode())
-                hook = ("hook", "run", "--ignore-missing", "commit-msg", "--", str(text))
-                result = self._cancellable_git.attempt(*self.project.hook_options, *hook)
+                result = self._cancellable_git.attempt(*self.project.hook_arguments("commit-msg", str(text)))
                 if not result.status:
                     return text.read_bytes().decode(errors="replace")
         raise TrunkBlocked(

@@ -69,11 +69,6 @@ def append_run_event(folder: StateFolder, event: RunEvent) -> None:
     folder.append(LOG_NAME, [json.dumps(fields).encode()])
 
 
-def read_run_events(folder: StateFolder) -> list[RunEvent]:
-    """Of the run that is going on, or of the last one."""
-    return parse_run_events(folder.read(LOG_NAME))
-
-
 def parse_run_events(data: bytes) -> list[RunEvent]:
     """A line that a kill has torn is passed over."""
     events = []

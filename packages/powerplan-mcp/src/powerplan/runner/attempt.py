@@ -81,7 +81,7 @@ class Attempt:
         self.setback = self._judged(plan, has_changed)
         if self.setback is None:
             was_check = before.setback is not None and before.setback.cause == "check"
-            self.candidate = replace(self.candidate, conflicts=[], is_unchanged=was_check and not has_changed)
+            self.candidate = replace(self.candidate, is_unchanged=was_check and not has_changed)
             self._pass_hooks_and_guard(agents_message)
 
     def _prepare(self, report: Callable[[str, Usage], None]) -> None:

@@ -145,10 +145,7 @@ class Chooser:
 
 
 def _after(moment: Moment, queue: list[Candidate]) -> Readiness:
-    """As it will be once the queue has landed."""
-    readiness = moment.readiness
-    tasks = (task for each in queue for task in moment.tasks(each.keys))
-    return readiness.assuming([readiness.plan.entries.at(task.position) for task in tasks])
+    return moment.after(key for each in queue for key in each.keys) if queue else moment.readiness
 
 
 def _cost(readiness: Readiness, tasks: list[Task]) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from dataclasses import replace
 
@@ -31,6 +32,7 @@ from powerplan.team.readiness import Readiness
 from powerplan.workspaces.project import listed
 from powerplan.workspaces.workspace import Workspace
 
+AGENT_NAME = re.compile(r"run-[0-9]+(-\w{4})?")
 MOST_GATHERED = 10
 
 
@@ -85,7 +87,9 @@ class Crew:
             if (stored is None or is_in_doubt) and (later := self._begin_new(name, moment, is_gathering)):
                 moment = later
             elif stored and not (is_in_doubt and self.busy):
-                self._begin(name, *stored, moment)
+                # A resumed session remembers the paths of its own workspace.
+                own = stored[0].agent
+                self._begin(own if own in self.workspaces.keys() - self.busy else name, *stored, moment)
             else:
                 return
 
@@ -177,9 +181,7 @@ class Crew:
         if role != "review":
             self._chooser.begin(moment, tasks, is_new=is_new)
             candidate = self._books.move(self._placed(candidate, name, needs, moment), "working")
-        readiness = moment.readiness
-        beneath = moment.tasks(candidate.needs)
-        given = readiness.assuming([readiness.plan.entries.at(task.position) for task in beneath]).plan.data
+        given = moment.after(candidate.needs).plan.data
         edit = [each.encode() for each in candidate.plan_edit]
         attempt = self.busy[name] = Attempt(
             candidate,
@@ -250,7 +252,7 @@ class Crew:
         earlier = landed_files(project.git, began_on) if began_on else {}
         come_in = [id for id, _ in landed if id not in earlier] if began_on else []
         return prompt_for(
-            readiness, tasks, replace(setting, situation=situation(candidate, project.logs, come_in))
+            readiness, tasks, replace(setting, situation=situation(candidate, workspace, come_in))
         )
 
     def _work(self, attempt: Attempt) -> PlanworkError | None:

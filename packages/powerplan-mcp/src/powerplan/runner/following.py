@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
 
@@ -32,11 +32,20 @@ class Moment:
 
     @cached_property
     def readiness(self) -> Readiness:
+        return self.after([])
+
+    def after(self, keys: Iterable[str]) -> Readiness:
+        """As it will be once these tasks have landed too. Every task keeps its position."""
+        done = [*self._landed, *self.tasks(list(keys))]
+        return self._readiness.assuming(done) if done else self._readiness
+
+    @cached_property
+    def _landed(self) -> list[Task]:
         held = self._readiness.survey.held
         finished = [self.saved.entries.at(at) for at, each in held.items() if each.is_finished_elsewhere]
         trunk = self._on_trunk() if finished else None
         twins = {task: self.keys.find(self.keys.key(task), trunk) for task in finished}
-        return self._readiness.assuming([task for task, twin in twins.items() if twin and twin.done])
+        return [task for task, twin in twins.items() if twin and twin.done]
 
     def tasks(self, keys: list[str]) -> list[Task]:
         """Those that the saved plan still has."""

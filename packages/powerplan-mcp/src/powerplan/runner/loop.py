@@ -5,19 +5,21 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
+from planwork_core.discovery import find_checkout
 from planwork_core.errors import PlanworkError, as_refusal
 from powerplan.agents.agent import Agent
 from powerplan.errors import Cancelled, TrunkBlocked
 from powerplan.landing.arrival import settle
-from powerplan.landing.queue import HOLDING, Setback
+from powerplan.landing.queue import HOLDING, Candidate, Queue, Setback
 from powerplan.runner.agent_files import sync_agent_files
 from powerplan.runner.attempt import saved
 from powerplan.runner.bookkeeping import Books
 from powerplan.runner.choosing import Chooser
-from powerplan.runner.crew import Crew
+from powerplan.runner.crew import AGENT_NAME, Crew
 from powerplan.runner.following import FollowedPlan, Moment
 from powerplan.runner.jobs import Jobs
 from powerplan.runner.lander import Lander
@@ -28,6 +30,8 @@ from powerplan.runner.stack import Stack
 from powerplan.runner.start import Opening, commit_new_plan, notices
 from powerplan.runner.summary import RunSummary, summary_of
 from powerplan.storage.state_folder import WORKSPACE_PREFIX
+from powerplan.team.candidates import release_claims
+from powerplan.workspaces.places import workspaces_folder
 from powerplan.workspaces.project import listed
 from powerplan.workspaces.workspace import Workspace
 
@@ -93,16 +97,28 @@ class Run:
         self._look()
         for candidate in books.at(*HOLDING):
             books.tell_record(candidate)
+        for candidate in Queue(trunk.project).all():
+            if candidate.workspace:
+                self._save_left_work(candidate)
+            elif candidate.stage in HOLDING and candidate.branch != trunk.name and not candidate.is_by_hand:
+                self._reporter.notice(f"{candidate.label} waits for a run on the branch {candidate.branch}.")
         for candidate in books.at("working"):
-            if (folder := Path(candidate.workspace)).name and folder.is_dir():
-                workspace = Workspace(
-                    trunk.project, folder.name.removeprefix(WORKSPACE_PREFIX), folder.parent
-                )
-                candidate = saved(workspace, candidate)[0]
-                sync_agent_files(workspace, candidate.agent, candidate.label)
             killed = Setback("stopped", "The run was killed.")
             books.set_back(candidate, killed, self._look(), remembers=candidate.setback)
+        self._plan.tell(None, lambda file: release_claims(file, AGENT_NAME.fullmatch))
         books.tidy(self._look())
+
+    def _save_left_work(self, candidate: Candidate) -> None:
+        """In a copy of the repository, the workspace is still the original's."""
+        project, folder = self._trunk.project, Path(candidate.workspace)
+        found = find_checkout(folder)
+        is_anothers = found and found.name == folder.name and found.common_dir != project.checkout.common_dir
+        if folder.is_dir() and not is_anothers:
+            workspace = Workspace.at(project, folder)
+            candidate = saved(workspace, candidate)[0]
+            sync_agent_files(workspace, candidate.agent, candidate.label)
+        if candidate.name in self._books.by_name:
+            self._books.by_name[candidate.name] = replace(candidate, workspace="")
 
     def _announce(self, moment: Moment) -> None:
         waiting = [id for each in self._books.at(*HOLDING) for id in each.ids]
@@ -254,15 +270,12 @@ class Run:
     def _remove_workspaces(self) -> None:
         """Nothing is left for which to keep them warm."""
         project = self._trunk.project
-        for folder in self._lander.workspaces[0].root.parent.glob(
+        folders = workspaces_folder(project.checkout).glob(
             f"{WORKSPACE_PREFIX}{project.folder.key[:6]}-run-*"
-        ):
-            workspace = Workspace(project, folder.name.removeprefix(WORKSPACE_PREFIX), folder.parent)
-            if (
-                folder.is_dir()
-                and not workspace.unsaved_mark.exists()
-                and sync_agent_files(workspace, "run", "end of the run")[0]
-            ):
+        )
+        for workspace in (Workspace.at(project, folder) for folder in folders if folder.is_dir()):
+            are_notes_out, _ = sync_agent_files(workspace, "run", "end of the run")
+            if are_notes_out and not workspace.unsaved_mark.exists():
                 workspace.remove()
         if self._lander.turn.take():
             for workspace in self._lander.workspaces:

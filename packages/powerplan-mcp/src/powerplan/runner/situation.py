@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from planwork_core.git import Git
 from powerplan.landing.queue import Candidate, Cause
 from powerplan.logs import end_of
 from powerplan.runner.hooks import TICKS_TRAILER
 from powerplan.workspaces.project import listed
+from powerplan.workspaces.workspace import Workspace
 
 _MOST_COMMITS = 30
 _LONGEST_QUOTE = 1500
@@ -25,12 +24,14 @@ _ADVICE: dict[Cause, str] = {
 _WITH_OUTPUT: tuple[Cause, ...] = ("check", "hook", "crash")
 
 
-def situation(candidate: Candidate, logs: Path, come_in: list[str]) -> str:
+def situation(candidate: Candidate, workspace: Workspace, come_in: list[str]) -> str:
     """`come_in` has the ids of the tasks that have come beneath it since its last session."""
     setback = candidate.setback
     if setback is None:
         return ""
     lines = []
+    if candidate.session:
+        lines.append(f"You now work in {workspace.root}. Use no path from before that lies elsewhere.")
     if candidate.files:
         lines.append(f"Your earlier work is in this folder, not committed: {listed(candidate.files, 10)}.")
     reason = "You asked a question, and it is answered above." if setback.cause == "asked" else setback.reason
@@ -47,7 +48,9 @@ def situation(candidate: Candidate, logs: Path, come_in: list[str]) -> str:
             f"These do not land, and no check sees them: {listed(candidate.left_out, 10)}. "
             "git ignores them, or they look like secrets. If one is source, unignore it."
         )
-    output = end_of(logs / setback.log) if setback.log and setback.cause in _WITH_OUTPUT else ""
+    output = (
+        end_of(workspace.project.logs / setback.log) if setback.log and setback.cause in _WITH_OUTPUT else ""
+    )
     if quoted := (setback.detail or output)[-_LONGEST_QUOTE:]:
         lines += ["It said:", *(f"  {line}" for line in quoted.splitlines())]
     return "\n".join(lines)

@@ -39,7 +39,7 @@ class Opening(NamedTuple):
 
 def open_run(file: PlanFile, options: RunOptions, cancelled: Event, *, is_dry: bool = False) -> Opening:
     """From here on the run has one trunk and one check, whatever becomes of git's config."""
-    project = Project(file, check=options.check, setup=options.setup)
+    project = Project(file, check=options.check, setup=options.setup, cancelled=cancelled)
     record = file.reconciled()
     refuse_conflict(record.plan)
     require_whole_record(record, file.store(record.folder))
@@ -68,7 +68,7 @@ def open_run(file: PlanFile, options: RunOptions, cancelled: Event, *, is_dry: b
     )
     if name.startswith("-") or project.git.ask("check-ref-format", refs.BRANCHES + name).status:
         raise InvalidArgument(f"{name!r} is no name for a branch.", "Pass another as --branch.")
-    trunk = TrunkBranch(project, name, pushes=options.pr, cancelled=cancelled)
+    trunk = TrunkBranch(project, name, pushes=options.pr)
     base = usual if usual != name or not options.pr else usual_trunk(project)
     if options.pr and not is_dry:
         if base == name:

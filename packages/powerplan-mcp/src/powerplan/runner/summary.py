@@ -148,8 +148,11 @@ def summary_lines(summary: RunSummary) -> Iterator[str]:
     if summary["failed"]:
         yield f"  To try one again: powerplan reopen-task {summary['failed'][0]['id']}"
     yield from _group_lines("Waiting for a person", summary["for_a_person"])
-    if asked := [row["id"] for row in summary["for_a_person"] if row["has_question"]]:
-        yield f'  To answer: powerplan add-note {asked[0]} "your answer" --answer'
+    asked = sorted(
+        (row for row in summary["for_a_person"] if row["has_question"]), key=lambda row: row["is_held"]
+    )
+    if asked:
+        yield f'  To answer: powerplan add-note {asked[0]["id"]} "your answer" --answer'
     if held := [row["id"] for row in summary["for_a_person"] if row["is_held"]]:
         yield f"  To let one in: powerplan diff {held[0]}, then powerplan approve {held[0]}"
     left = summary["left"]

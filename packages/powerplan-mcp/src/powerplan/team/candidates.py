@@ -147,6 +147,17 @@ def release(file: PlanFile, keys: Sequence[str], candidate: str) -> None:
     _for_each(file, keys, record_release)
 
 
+def release_claims(file: PlanFile, is_runs_agent: Callable[[str], object]) -> None:
+    """Those in this clone that a run made just before it was killed."""
+
+    def change(edit: Edit) -> None:
+        for id, held in list(edit.record.claims.items()):
+            if edit.record.is_in_this_clone(held) and is_runs_agent(held.agent or ""):
+                edit.record.release(edit.plan.by_id[id], held.agent)
+
+    file.edit("run", change, force=True)
+
+
 def record_attempt(
     file: PlanFile, key: str, candidate: str | None, note: str, *, log: str | None, counts: bool
 ) -> None:
@@ -183,6 +194,7 @@ def ask(file: PlanFile, key: str, question: str, *, about: str | None = None, in
     """A question `about` a candidate leaves its hold as it is."""
 
     def record_question(edit: Edit, task: Task) -> None:
+        edit.subjects = [task]
         questions.ask(edit.record, task, file.agent, question, candidate=about)
         if in_plan:
             edit.note(task, signed_line("asked", file.agent, file.clock(), question))

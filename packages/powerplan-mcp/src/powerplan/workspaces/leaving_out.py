@@ -14,7 +14,7 @@ from planwork_core.secret_files import is_secret
 from powerplan.workspaces.setup import is_manifest
 from powerplan.workspaces.workspace import AGENT_FILES
 
-Fate = Literal["work", "aside", "litter", "cache"]
+Fate = Literal["work", "aside", "cache"]
 
 _CACHES = {
     *(AGENT_FILES, ".powerplan", ".DS_Store", "__pycache__", ".venv", ".tox", ".nox", ".hypothesis"),
@@ -36,11 +36,12 @@ class Sorter:
         self._is_cache = cache(self._find_cache)
 
     def fate(self, path: str, *, is_ignored: bool) -> Fate:
-        if self._is_cache(path, is_ignored):
+        if path in self._prepared or self._is_cache(path, is_ignored):
             return "cache"
-        if self._is_litter(path) and (is_ignored or not self._is_named(path)):
-            return "litter"
-        is_suspect = is_secret(path) or self.leads_outside(path)
+        is_litter = path.split("/")[0].startswith(_CLIENTS) or path.endswith((".log", "nohup.out"))
+        if (is_litter and is_ignored) or self._is_mount_point(path):
+            return "cache"
+        is_suspect = is_litter or is_secret(path) or self.leads_outside(path)
         return "aside" if is_ignored or (is_suspect and not self._is_named(path)) else "work"
 
     def leads_outside(self, path: str) -> bool:
@@ -52,7 +53,7 @@ class Sorter:
 
     def _find_cache(self, path: str, is_ignored: bool) -> bool:
         folder, name = posixpath.split(path)
-        if path in self._prepared or name in _CACHES or name.endswith(_CACHE_ENDINGS):
+        if (is_ignored and path in self._prepared) or name in _CACHES or name.endswith(_CACHE_ENDINGS):
             return True
         if any(os.path.exists(self._root / path / mark) for mark in _CACHE_MARKS):
             return True
@@ -60,10 +61,8 @@ class Sorter:
             return True
         return bool(folder) and self._is_cache(folder, is_ignored)
 
-    def _is_litter(self, path: str) -> bool:
-        if path.split("/")[0].startswith(_CLIENTS) or path.endswith((".log", "nohup.out")):
-            return True
-        # A sandbox that was killed leaves the empty, read-only files on which it had mounted others.
+    def _is_mount_point(self, path: str) -> bool:
+        """A sandbox that was killed leaves the empty, read-only files on which it had mounted others."""
         status = os.lstat(self._root / path)
         return status.st_size == 0 and not status.st_mode & 0o222
 

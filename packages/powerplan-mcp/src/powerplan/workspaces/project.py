@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from threading import Event
 
 from planwork_core.git import Git
 from powerplan.errors import GitProblem
@@ -21,12 +22,24 @@ _CONFIG = (
     "submodule.recurse=false",
 )
 _FOR_HOOKS = {"GIT_LITERAL_PATHSPECS": "0"}
+_HOOK_ALIAS = (
+    'alias.hook=!f() { h="$(git rev-parse --git-path hooks)/$3"; shift 4; [ ! -x "$h" ] || "$h" "$@"; }; f'
+)
+"""git has the command `hook` from 2.36 on, and then passes over an alias of that name."""
 
 
 class Project:
-    def __init__(self, file: PlanFile, *, check: str | None = None, setup: str | None = None) -> None:
+    def __init__(
+        self,
+        file: PlanFile,
+        *,
+        check: str | None = None,
+        setup: str | None = None,
+        cancelled: Event | None = None,
+    ) -> None:
         """`check` and `setup` go before those of git's config."""
         self.file = file
+        self.cancelled = cancelled or Event()
         self.folder = file.state()
         checkout = self.folder.checkout
         if checkout is None or not checkout.is_git:
@@ -62,6 +75,20 @@ class Project:
         """For a git in another worktree."""
         is_configured = "core.hookspath" in self.settings.config
         return ["-c", f"core.hooksPath={self.hooks_folder}"] if is_configured else []
+
+    def hook_arguments(self, name: str, *arguments: str) -> list[str]:
+        """For git, to run one hook."""
+        return [
+            "-c",
+            _HOOK_ALIAS,
+            *self.hook_options,
+            "hook",
+            "run",
+            "--ignore-missing",
+            name,
+            "--",
+            *arguments,
+        ]
 
     def has_hooks(self, names: Sequence[str]) -> bool:
         in_config = any(name.startswith("hook.") for name in self.settings.config)

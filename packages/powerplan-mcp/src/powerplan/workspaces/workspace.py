@@ -61,6 +61,11 @@ class Workspace:
         """The set-up that the loaded commit asks for."""
         self._stamp = ""
 
+    @classmethod
+    def at(cls, project: Project, root: Path) -> Workspace:
+        """One that an earlier run has left."""
+        return cls(project, root.name.removeprefix(WORKSPACE_PREFIX), root.parent)
+
     def load(self, commit: str, *, head: str | None = None, needed: Sequence[str] = ()) -> None:
         """Give it the commit's files and nothing else. With `head`, they are changes since that commit.
 
@@ -123,7 +128,8 @@ class Workspace:
                 return f"{step}: {failure}"
         if spare_environment is not None and spare_environment == self._python_packages():
             remove_tree(self.root / ".venv")  # It would hide the person's own.
-        made = self.git.fields("ls-files", "-oz", "--directory")
+        new = ("ls-files", "-oz", "--exclude-standard", *(f"--exclude={each}" for each in _WARM))
+        made = self.git.fields(*new) + self.git.fields(*new, "--ignored", "--directory")
         self._store(_Installed(self._stamp, [each.rstrip("/") for each in made if "__pycache__" not in each]))
         return None
 
