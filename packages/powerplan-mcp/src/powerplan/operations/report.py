@@ -168,6 +168,10 @@ class _Story:
         self._words[task] = event.words or self._words.get(task, "")
         claim = self._claims.get(task)
         last = self.deeds[self._last[task]] if task in self._last else None
+        # A run tells how an attempt ended, and then gives the task back or marks it as failed.
+        is_told = (
+            last is not None and last.kind in ("failed", "asked") and not (claim and claim.time > last.time)
+        )
         match event:
             case Claim() if not claim or claim.agent != event.agent or claim.reserved:
                 self._claims[task] = event
@@ -175,8 +179,7 @@ class _Story:
                 self._tell(task, "finished", event)
             case FailedAttempt() if event.attempts and event.note:
                 self._tell(task, "failed", event)
-            # A run that gives up has told of the attempt already.
-            case Failure() if claim or not (last and last.kind == "failed"):
+            case Failure() if not (is_told and last and last.kind == "failed"):
                 self._tell(task, "failed", event)
             case Reopening() if last and not event.merge:
                 self.deeds[self._last.pop(task)] = (
@@ -190,9 +193,13 @@ class _Story:
                 self._questions[event.of]["answer"] = event.note or ""
             case Lapse() if claim and event.of == claim.key and not claim.reserved:
                 self._tell(task, "lapsed", event)
-            case Release() if event.note or (claim and event.of == claim.key and not claim.reserved):
+            case Release() if event.note or (
+                claim and event.of == claim.key and not (claim.reserved or is_told)
+            ):
                 self._tell(task, "released", event)
-        if isinstance(event, Finish) or (claim and event.of == claim.key and not isinstance(event, Renewal)):
+        if isinstance(event, (Finish, Failure)) or (
+            claim and event.of == claim.key and not isinstance(event, Renewal)
+        ):
             self._claims.pop(task, None)
 
     def _tell(self, task: str, kind: DeedKind, event: Event) -> DeedRow:
