@@ -96,7 +96,7 @@ def rules_problem(kind, size, seed=0):
 
 def or_library(path):
     """One problem in OR-Library's format: tasks, budgets, optimum, utilities, amounts and capacities."""
-    size, count, _, *numbers = map(float, path.read_text().split())
+    size, count, _, *numbers = map(int, path.read_text().split())
     size, count = int(size), int(count)
     utility, *rows = (numbers[row * size : (row + 1) * size] for row in range(count + 1))
     return _request_of(utility, rows, numbers[(count + 1) * size :])

@@ -75,10 +75,10 @@ def _race(name, sent, seconds):
     return Race(name, plain_ms, our_ms, validation_ms, plain_proved, plan.optimal, plan.total_utility)
 
 
-def timed(solve):
+def timed(solve, enough_ms=REPEAT_BELOW_MS):
     """Processor time, since every contender has one worker, and the result."""
     times = []
-    while len(times) < 5 and sum(times) < REPEAT_BELOW_MS:
+    while len(times) < 5 and sum(times) < enough_ms:
         start = time.process_time()
         result = solve()
         times.append((time.process_time() - start) * 1000)

@@ -8,7 +8,7 @@ from agent_task_planner import PlanRequest, select_tasks
 from benchmarks.measuring import print_table
 from benchmarks.planner_families import FAMILIES, deep_value, family_problem, layers_of_width
 from benchmarks.planner_selection import SEED, timed
-from benchmarks.planner_solvers import KNAPSACKS, OPEN, SOLVERS
+from benchmarks.planner_solvers import COMMERCIAL, KNAPSACKS, OPEN, SOLVERS
 
 SECONDS = 2
 SHIPPED = [*OPEN, *KNAPSACKS]
@@ -34,8 +34,8 @@ def contest(sent, names):
         if solve := SOLVERS[name](sent, SECONDS):
             ms, (utility, proved) = timed(solve)
             assert utility <= plan.upper_bound, name
-            peer_ms[name] = ms if proved else max(ms, 1000 * SECONDS)
-            peer_proved |= proved
+            peer_ms[name] = min(ms, 1000 * SECONDS) if proved else 1000 * SECONDS
+            peer_proved |= proved and ms <= 1000 * SECONDS
     return Race(our_ms, plan.optimal, peer_ms, peer_proved)
 
 
@@ -48,7 +48,7 @@ def _report(title, groups, names):
             group,
             geometric_mean(race.our_ms for race in races),
             *[speed_up(races, [name]) for name in names],
-            *([speed_up(races, SHIPPED)] if len(names) > 1 else []),
+            *([speed_up(races, SOLVERS)] if len(names) > 1 else []),
             f"{sum(race.we_proved for race in races)} of {len(races)}",
             sum(race.peer_proved for race in races),
         )
@@ -77,9 +77,7 @@ def families(options):
             groups.setdefault(f"{path.stem[:3]}…", []).append(public[-1])
         groups["all public"] = public
         everything += public
-    _report(
-        "Selection beside the strongest solvers", groups | {"all": everything}, ("CP-SAT", "HiGHS", "SCIP")
-    )
+    _report("Selection beside the strongest solvers", groups | {"all": everything}, list(OPEN))
     print("\nTargets: 5 times the best on each, and no family under 1.5.")
 
 
@@ -94,6 +92,16 @@ def deep(options):
     groups["all"] = [race for races in groups.values() for race in races]
     _report("Selection on layers, late value and trees", groups, ["CP-SAT"])
     print("\nTarget: 8 times.")
+
+
+def commercial(options):
+    """Their size-limited wheels take up to 1,000 tasks and constraints."""
+    groups = {
+        family: [contest(family_problem(family, size, SEED + 7), COMMERCIAL) for size in (20, 50, 150, 400)]
+        for family in FAMILIES
+    }
+    groups["all"] = [race for races in groups.values() for race in races]
+    _report("Selection beside Gurobi and CPLEX", groups, list(COMMERCIAL))
 
 
 def huge(options):

@@ -39,6 +39,6 @@ def test_the_knapsack_solver_still_takes_the_most_profit():
 
 def test_max_flow_still_gives_the_smallest_heaviest_set_and_its_flows():
     tasks, needs = np.array([0, 2]), np.array([1, 3])
-    cut = max_flow.Cut(np.array([5, -3, 2, -2]), tasks, needs)
+    cut = max_flow.MinimumCut(np.array([5, -3, 2, -2]), tasks, needs)
     assert (cut.heaviest().tolist(), cut.flows().tolist()) == ([True, True, False, False], [3, 2])
-    assert max_flow.Cut(np.array([0, -1, 0, 0]), tasks, needs).heaviest() is None
+    assert max_flow.MinimumCut(np.array([0, -1, 0, 0]), tasks, needs).heaviest() is None

@@ -8,7 +8,7 @@ from threading import Event
 from time import monotonic
 from typing import TypeVar
 
-from planwork_core.errors import PlanworkError
+from planwork_core.errors import Cancelled
 
 Progress = Callable[[float, float | None, str | None], None]
 """Takes the seconds spent, the time limit and a line of text."""
@@ -17,10 +17,6 @@ _REPORT_SECONDS = 0.5
 _POLL_SECONDS = 0.02
 
 T = TypeVar("T")
-
-
-class Cancelled(PlanworkError):
-    """The caller set the `cancelled` event."""
 
 
 class TooLarge(Exception):

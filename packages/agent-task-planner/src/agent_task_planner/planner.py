@@ -10,13 +10,13 @@ from collections.abc import Sequence
 from threading import Event
 from typing import Any
 
-from agent_task_planner.clock import Cancelled, Clock, Progress
+from agent_task_planner.clock import Clock, Progress
 from agent_task_planner.explain import notes
 from agent_task_planner.explain.left_out import Explainer
 from agent_task_planner.explain.required import no_options_fit, require_room
 from agent_task_planner.feasibility import violations
 from agent_task_planner.replan.advice import advise
-from agent_task_planner.replan.obstacles import self_defeating
+from agent_task_planner.replan.blockers import self_defeating
 from agent_task_planner.replan.situation import situation_of, with_required_that_fit
 from agent_task_planner.scheduler import plan_schedule
 from agent_task_planner.schema.errors import CannotFit, InvalidRequest
@@ -41,6 +41,7 @@ from agent_task_planner.schema.results import (
 )
 from agent_task_planner.schema.schedule_request import ScheduleRequest, TimedTask
 from agent_task_planner.selection.plans import best_plan
+from planwork_core.errors import Cancelled
 
 __all__ = [
     "Cancelled",

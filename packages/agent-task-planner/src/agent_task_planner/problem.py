@@ -131,7 +131,7 @@ class Problem(NamedTuple):
                     heappush(ready, (task in choosers, task))
         return order
 
-    def pinned(self, tasks: Iterable[int], merit: Callable[[int], float]) -> Part:
+    def pinned(self, tasks: Iterable[int], merit: Callable[[int], float]) -> Subproblem:
         """The problem over `tasks`, with the best option of each choice as a plain prerequisite."""
         order = self.runnable(tasks)
         part = self.only(order, self.budget)
@@ -139,7 +139,7 @@ class Problem(NamedTuple):
         for task, options in part.any_of:
             earlier = [option for option in options if option < task]
             links.add((task, max(earlier, key=lambda option: merit(order[option]))))
-        return Part(part._replace(prerequisites=sorted(links), any_of=()), order, [])
+        return Subproblem(part._replace(prerequisites=sorted(links), any_of=()), order, [])
 
     def reach(self, own: list[int]) -> tuple[list[int], list[int], list[int]]:
         """Given each task's bit: its needs, its dependants, and what it and its needs rule out."""
@@ -172,7 +172,7 @@ class Problem(NamedTuple):
                 useful.update(members.intersection(options))
         return sorted(self.closure(useful) if len(useful) < len(members) else useful)
 
-    def viable(self) -> Part:
+    def viable(self) -> Subproblem:
         """The tasks that fit into some plan and could be of use in it."""
         tasks: Sequence[int] = self.tasks
         if self.prerequisites and (self.conflicts or not self._paths_fit()):
@@ -184,7 +184,7 @@ class Problem(NamedTuple):
                 tasks = [task for task in tasks if not needs[task] & bans[task]]
         all_fit = len(tasks) == len(self.cost) and max(self.cost, default=0) <= self.budget
         if all_fit and not (self.conflicts or self.other_budgets or self.any_of) and 0 not in self.utility:
-            return Part(self, list(tasks), [])
+            return Subproblem(self, list(tasks), [])
         part = self.narrowed((), tasks)
         assert part, "the empty plan is always feasible"
         return part
@@ -213,7 +213,7 @@ class Problem(NamedTuple):
                     continue
             yield task
 
-    def narrowed(self, taken: Iterable[int], free: Iterable[int]) -> Part | None:
+    def narrowed(self, taken: Iterable[int], free: Iterable[int]) -> Subproblem | None:
         """What is left to decide once `taken` is in and all but `free` is out. None if that cannot be.
 
         A taken task with none of its options taken stays free, so that the empty plan is feasible.
@@ -237,7 +237,7 @@ class Problem(NamedTuple):
         open_tasks = set(self.runnable(taken + fitting)) - done
         rest = rest._replace(any_of=[each for each in self.any_of if done.isdisjoint(each.options)])
         kept = [task for task in rest.without_waste(open_tasks) if task in open_tasks]
-        return Part(rest.only(kept, rest.budget), kept, taken)
+        return Subproblem(rest.only(kept, rest.budget), kept, taken)
 
     def only(self, kept: list[int], budget: int) -> Problem:
         """The problem over `kept`, in that order, without the constraints and options that name any other."""
@@ -280,7 +280,7 @@ class Problem(NamedTuple):
         return True
 
 
-class Part(NamedTuple):
+class Subproblem(NamedTuple):
     """A smaller problem cut from a whole one. No task in it conflicts with itself or exceeds the budget."""
 
     problem: Problem

@@ -8,7 +8,7 @@ from typing import Any
 
 from agent_task_planner.cli.chart import chart
 from agent_task_planner.cli.labels import aligned, brief, label
-from agent_task_planner.schema.requests import NextActionRequest, PlanRequest, Request
+from agent_task_planner.schema.requests import NextActionRequest, PlanRequest, TaskRequest
 from agent_task_planner.schema.results import (
     CheckResult,
     Explanation,
@@ -54,7 +54,7 @@ def _next_action_view(result: NextActionResult, request: NextActionRequest) -> s
 
 
 @view.register
-def _check_view(result: CheckResult, request: Request) -> str:
+def _check_view(result: CheckResult, request: TaskRequest) -> str:
     verdict = "Feasible" if result.feasible else "Not feasible"
     summary = f"{verdict}: utility {result.total_utility}, cost {result.total_cost}{_others(result)}."
     return "\n".join([summary, *(f"- {violation.message}" for violation in result.violations)])
@@ -94,7 +94,7 @@ def _outlook(outlook: Outlook) -> list[str]:
     return parts
 
 
-def _table(request: Request, order: list[str], *, with_chance: bool) -> str:
+def _table(request: TaskRequest, order: list[str], *, with_chance: bool) -> str:
     if not order:
         return ""
     rows = [["#", "utility", "cost", "chance", "task"]]

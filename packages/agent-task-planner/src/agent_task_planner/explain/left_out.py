@@ -11,10 +11,10 @@ from typing import NamedTuple
 from agent_task_planner.clock import Clock
 from agent_task_planner.explain import reasons
 from agent_task_planner.problem import Best, Problem
-from agent_task_planner.replan.obstacles import Cause, Obstacle, spread
+from agent_task_planner.replan.blockers import Blocker, Cause, spread
 from agent_task_planner.schema.numbers import Exact, Number, Unit, as_number, exact, exact_sum
 from agent_task_planner.schema.requests import SelectionRequest
-from agent_task_planner.schema.results import BudgetStep, Explanation, LeftOut
+from agent_task_planner.schema.results import BudgetStep, Explanation, LeftOutTask
 from agent_task_planner.selection.plans import best_plan
 
 
@@ -50,16 +50,16 @@ class Explainer:
             for other, unit in zip(self.request.other_budgets, graph.other_units, strict=True)
         ]
 
-    def explain(self, stopped: dict[int, Obstacle]) -> Explanation:
+    def explain(self, stopped: dict[int, Blocker]) -> Explanation:
         """`stopped` has the tasks that no budget would let in, by their number in the request's graph."""
         self.clock.stage = "Explaining the plan"
         all_ids = self.request.graph.ids
-        rows = {all_ids[task]: self._told(task, obstacle, all_ids) for task, obstacle in stopped.items()}
+        rows = {all_ids[task]: self._told(task, blocker, all_ids) for task, blocker in stopped.items()}
         more_budget, steps = self._more_budget()
         chosen = set(self.best.plan)
-        obstacles = self._obstacles(chosen)
+        blockers = self._blockers(chosen)
         rows |= {
-            task_id: self._left_out(task, obstacles.get(task))
+            task_id: self._left_out(task, blockers.get(task))
             for task, task_id in enumerate(self.ids)
             if task not in chosen and task_id not in rows
         }
@@ -75,7 +75,7 @@ class Explainer:
             next_other_budgets=[step for step in steps if step.id is not None] or None,
         )
 
-    def _obstacles(self, chosen: set[int]) -> dict[int, Obstacle]:
+    def _blockers(self, chosen: set[int]) -> dict[int, Blocker]:
         """The reasons that need no solving, so that a short time limit still leaves these."""
         problem = self.best.problem
         rivals = defaultdict(list)
@@ -83,34 +83,36 @@ class Explainer:
             for task, rival in (pair, pair[::-1]):
                 if rival in chosen:
                     rivals[task].append(rival)
-        obstacles = {}
+        blockers = {}
         graph = self.request.graph
         true_rivals = {frozenset(graph.names(pair)) for pair in graph.rivals}
         for task in problem.tasks:
             if not problem.affords([task]):
-                obstacles[task] = Obstacle(Cause.TOO_DEAR, task, [])
+                blockers[task] = Blocker(Cause.TOO_DEAR, task, [])
             elif task in rivals:
                 clashing = [each for each in rivals[task] if {self.ids[task], self.ids[each]} in true_rivals]
                 cause = Cause.RIVAL_CHOSEN if clashing else Cause.ALTERNATIVE_CHOSEN
-                obstacles[task] = Obstacle(cause, task, clashing or rivals[task])
-        spread(obstacles, problem._replace(any_of=()))
-        return obstacles
+                blockers[task] = Blocker(cause, task, clashing or rivals[task])
+        spread(blockers, problem._replace(any_of=()))
+        return blockers
 
-    def _told(self, task: int, obstacle: Obstacle, ids: list[str]) -> LeftOut:
-        if obstacle.cause is Cause.TOO_DEAR:
-            what = self._too_dear([obstacle.origin])
+    def _told(self, task: int, blocker: Blocker, ids: list[str]) -> LeftOutTask:
+        if blocker.cause is Cause.TOO_DEAR:
+            what = self._too_dear([blocker.origin])
         else:
-            what = reasons.predicate(obstacle, ids)
-        return reasons.left_out(task, obstacle, ids, what)
+            what = reasons.predicate(blocker, ids)
+        return reasons.left_out(task, blocker, ids, what)
 
-    def _left_out(self, task: int, obstacle: Obstacle | None) -> LeftOut:
-        if obstacle:
-            row = self._told(task, obstacle, self.ids)
+    def _left_out(self, task: int, blocker: Blocker | None) -> LeftOutTask:
+        if blocker:
+            row = self._told(task, blocker, self.ids)
         elif self.best.problem.utility[task]:
-            row = LeftOut(task=self.ids[task], kind="outranked", reason="The budget is spent on other tasks.")
+            row = LeftOutTask(
+                task=self.ids[task], kind="outranked", reason="The budget is spent on other tasks."
+            )
         else:
             reason = "It has no utility, and no chosen task requires it."
-            row = LeftOut(task=self.ids[task], kind="no_utility", reason=reason)
+            row = LeftOutTask(task=self.ids[task], kind="no_utility", reason=reason)
         if row.kind == "over_budget" or not self.best.optimal or self.clock.expired():
             return row
         forced = best_plan(self.best.problem, [*self.committed, *self.required, task], self.clock)
@@ -128,7 +130,7 @@ class Explainer:
             return f"costs {self.request.graph.cost_unit.number(extra_cost)} more"
         return "gains nothing"
 
-    def _unaffordable(self, task: int) -> LeftOut | None:
+    def _unaffordable(self, task: int) -> LeftOutTask | None:
         """Why no plan holds the task. None if it is a conflict with the action or a required task."""
         problem, forced = self.best.problem, [*self.committed, *self.required, task]
         fixed = {"the action": self.committed, "the required tasks": self.required}
@@ -138,10 +140,10 @@ class Explainer:
         cheapest = best_plan(useless, forced, self.clock)
         if cheapest and not problem.affords(cheapest.plan):
             reason = f"With {beside} it {self._too_dear(cheapest.plan)}."
-            return LeftOut(task=self.ids[task], kind="over_budget", reason=reason)
+            return LeftOutTask(task=self.ids[task], kind="over_budget", reason=reason)
         if problem.any_of and not (cheapest or others or self.clock.expired()):
             reason = "It can never run: each way to meet its needs has a conflict."
-            return LeftOut(task=self.ids[task], kind="never", reason=reason)
+            return LeftOutTask(task=self.ids[task], kind="never", reason=reason)
         return None
 
     def _more_budget(self) -> tuple[str, list[BudgetStep]]:

@@ -5,17 +5,17 @@ from __future__ import annotations
 from agent_task_planner.clock import Clock
 from agent_task_planner.explain.reasons import kind_of, left_out, predicate
 from agent_task_planner.problem import Best
-from agent_task_planner.replan.advice import Advice
-from agent_task_planner.replan.obstacles import Obstacle
+from agent_task_planner.replan.advice import Recommendation
+from agent_task_planner.replan.blockers import Blocker
 from agent_task_planner.replan.situation import Situation
-from agent_task_planner.schema.requests import NextActionRequest, Request
+from agent_task_planner.schema.requests import NextActionRequest, TaskRequest
 from agent_task_planner.schema.schedule_request import ScheduleRequest
 
 _MOST_NAMED = 5
 _FINE_COSTS = 10_000
 
 
-def on_plan(request: Request, stopped: dict[int, Obstacle], best: Best) -> list[str]:
+def on_plan(request: TaskRequest, stopped: dict[int, Blocker], best: Best) -> list[str]:
     notes = _never_running(request, stopped)
     if not best.optimal:
         notes.append(_out_of_time("a better plan may exist"))
@@ -26,7 +26,7 @@ def on_plan(request: Request, stopped: dict[int, Obstacle], best: Best) -> list[
     return notes
 
 
-def on_advice(request: Request, situation: Situation, advice: Advice, clock: Clock) -> list[str]:
+def on_advice(request: TaskRequest, situation: Situation, advice: Recommendation, clock: Clock) -> list[str]:
     notes = _lost_required(request, situation) + _never_running(request, situation.stopped)
     if clock.cut_short and advice.optimal:
         notes.append(_out_of_time("the action is proved best, but the plan after it may not be"))
@@ -58,22 +58,22 @@ def on_explanation(clock: Clock) -> list[str]:
     return [_out_of_time("the explanation is not complete")] if clock.expired() else []
 
 
-def _may_fail(request: Request) -> bool:
+def _may_fail(request: TaskRequest) -> bool:
     return not {task.success_probability for task in request.tasks} <= {None, 1}
 
 
-def _lost_required(request: Request, situation: Situation) -> list[str]:
+def _lost_required(request: TaskRequest, situation: Situation) -> list[str]:
     ids = request.graph.ids
     notes = []
-    for task, obstacle in list(situation.lost.items())[:_MOST_NAMED]:
-        why = left_out(task, obstacle, ids, predicate(obstacle, ids)).reason
+    for task, blocker in list(situation.lost.items())[:_MOST_NAMED]:
+        why = left_out(task, blocker, ids, predicate(blocker, ids)).reason
         notes.append(f"The required {ids[task]!r} cannot be done. {why}")
     if len(situation.lost) > len(notes):
         notes.append(f"{len(situation.lost) - len(notes)} more required tasks cannot be done.")
     return notes
 
 
-def why_act(situation: Situation, advice: Advice) -> str:
+def why_act(situation: Situation, advice: Recommendation) -> str:
     if situation.odds.gambles.isdisjoint(advice.committed):
         return "It is the first step of the plan."
     [gamble] = advice.committed
@@ -85,7 +85,7 @@ def why_act(situation: Situation, advice: Advice) -> str:
     return f"It leads to {situation.ids[gamble]!r}, which may fail and {why}."
 
 
-def why_stop(request: NextActionRequest, situation: Situation, advice: Advice) -> str:
+def why_stop(request: NextActionRequest, situation: Situation, advice: Recommendation) -> str:
     if not advice.best.optimal:
         return _out_of_time("no useful task was found yet")
     if any(request.graph.cost[task] for task in situation.waiting):
@@ -102,12 +102,12 @@ def why_stop(request: NextActionRequest, situation: Situation, advice: Advice) -
     return "No tasks remain."
 
 
-def _never_running(request: Request, stopped: dict[int, Obstacle]) -> list[str]:
+def _never_running(request: TaskRequest, stopped: dict[int, Blocker]) -> list[str]:
     """A contradiction in the constraints is most likely a slip, so it is told without being asked."""
     if not stopped:
         return []
-    never = {task: obstacle for task, obstacle in stopped.items() if kind_of(obstacle) == "never"}
-    origins = [task for task, obstacle in never.items() if obstacle.origin == task][:_MOST_NAMED]
+    never = {task: blocker for task, blocker in stopped.items() if kind_of(blocker) == "never"}
+    origins = [task for task, blocker in never.items() if blocker.origin == task][:_MOST_NAMED]
     ids = request.graph.ids
     notes = [f"{ids[task]!r} {predicate(never[task], ids)}." for task in origins]
     if len(never) > len(origins):

@@ -1,9 +1,9 @@
-"""Putting an obstacle into words."""
+"""Putting a blocker into words."""
 
 from __future__ import annotations
 
-from agent_task_planner.replan.obstacles import Cause, Obstacle
-from agent_task_planner.schema.results import Kind, LeftOut
+from agent_task_planner.replan.blockers import Blocker, Cause
+from agent_task_planner.schema.results import Kind, LeftOutTask
 
 _WORDING: dict[Cause, tuple[Kind, str]] = {
     Cause.FAILED: ("blocked", "failed"),
@@ -25,19 +25,19 @@ _WORDING: dict[Cause, tuple[Kind, str]] = {
 }
 
 
-def kind_of(obstacle: Obstacle) -> Kind:
-    return "over_budget" if obstacle.cause is Cause.TOO_DEAR else _WORDING[obstacle.cause][0]
+def kind_of(blocker: Blocker) -> Kind:
+    return "over_budget" if blocker.cause is Cause.TOO_DEAR else _WORDING[blocker.cause][0]
 
 
-def predicate(obstacle: Obstacle, ids: list[str]) -> str:
-    """Finishes a sentence about the task that the obstacle strikes first."""
-    names = [repr(ids[task]) for task in dict.fromkeys(obstacle.tasks)]
-    return _WORDING[obstacle.cause][1].format(*names, all=", ".join(names))
+def predicate(blocker: Blocker, ids: list[str]) -> str:
+    """Finishes a sentence about the task that the blocker strikes first."""
+    names = [repr(ids[task]) for task in dict.fromkeys(blocker.tasks)]
+    return _WORDING[blocker.cause][1].format(*names, all=", ".join(names))
 
 
-def left_out(task: int, obstacle: Obstacle, ids: list[str], what: str) -> LeftOut:
-    subject = "It" if task == obstacle.origin else f"It requires {ids[obstacle.origin]!r}, which"
-    because_of = [ids[each] for each in dict.fromkeys(obstacle.tasks)]
-    return LeftOut(
-        task=ids[task], kind=kind_of(obstacle), reason=f"{subject} {what}.", because_of=because_of or None
+def left_out(task: int, blocker: Blocker, ids: list[str], what: str) -> LeftOutTask:
+    subject = "It" if task == blocker.origin else f"It requires {ids[blocker.origin]!r}, which"
+    because_of = [ids[each] for each in dict.fromkeys(blocker.tasks)]
+    return LeftOutTask(
+        task=ids[task], kind=kind_of(blocker), reason=f"{subject} {what}.", because_of=because_of or None
     )

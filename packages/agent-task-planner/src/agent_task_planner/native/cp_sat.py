@@ -13,7 +13,7 @@ from agent_task_planner.clock import Clock
 _ALWAYS = "num_workers:1 absolute_gap_limit:0 catch_sigint_signal:false"
 
 
-class Attempt(NamedTuple):
+class SolverRun(NamedTuple):
     values: list[int]
     """Of each variable in the best solution. Empty if none was found."""
     lower_bound: int | None
@@ -21,10 +21,10 @@ class Attempt(NamedTuple):
     """Proved: there is no better solution."""
 
 
-def minimize(model: str, parameters: str, effort: float, clock: Clock) -> Attempt:
+def minimize(model: str, parameters: str, effort: float, clock: Clock) -> SolverRun:
     """`effort` is in CP-SAT's deterministic seconds, which do not depend on the machine's load."""
     if clock.expired():
-        return Attempt([], None, False)
+        return SolverRun([], None, False)
     proto, settings = sat.CpModelProto(), sat.SatParameters()
     limits = f"max_deterministic_time:{effort} max_time_in_seconds:{clock.seconds_left}"
     if not (
@@ -39,4 +39,4 @@ def minimize(model: str, parameters: str, effort: float, clock: Clock) -> Attemp
         raise RuntimeError(f"CP-SAT refused the model: {response.solution_info}")
     # Without a solution, a bound of 0 may only mean that the search never began.
     bound = response.inner_objective_lower_bound or None
-    return Attempt(list(response.solution), bound, response.status in (status.OPTIMAL, status.INFEASIBLE))
+    return SolverRun(list(response.solution), bound, response.status in (status.OPTIMAL, status.INFEASIBLE))

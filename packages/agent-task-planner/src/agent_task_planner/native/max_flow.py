@@ -13,7 +13,7 @@ Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 
-class Cut:
+class MinimumCut:
     """Gains flow from the source, along the prerequisites, to the losses that they pay for."""
 
     def __init__(self, weights: Integers, tasks: Integers, needs: Integers) -> None:

@@ -9,7 +9,7 @@ from agent_task_planner.clock import Clock, TooLarge
 from agent_task_planner.problem import Best
 from agent_task_planner.replan.exact.by_attempts import best_attempt
 from agent_task_planner.replan.lookahead import look_ahead
-from agent_task_planner.replan.odds import Choice, Odds
+from agent_task_planner.replan.odds import Decision, Odds
 from agent_task_planner.schema.limits import MAX_AMOUNT
 from agent_task_planner.selection.plans import best_plan
 
@@ -22,7 +22,7 @@ _LOOKAHEAD_SHARE = 0.7, "Looking one step ahead"
 """Of the time that is left. The rest is kept for the steps that must follow."""
 
 
-class Advice(NamedTuple):
+class Recommendation(NamedTuple):
     order: list[int]
     """The plan, with the action first."""
     expected_utility: float
@@ -35,7 +35,7 @@ class Advice(NamedTuple):
     scale: int
 
 
-def advise(odds: Odds, required: list[int], clock: Clock, *, thorough: bool) -> Advice | None:
+def advise(odds: Odds, required: list[int], clock: Clock, *, thorough: bool) -> Recommendation | None:
     """None if no plan has all of `required`. Unless `thorough`, the plan after a guess is not proved."""
     choice, scale = _choose_gamble(odds, required, clock), odds.scale
     guessed = choice is not None and not choice.proved
@@ -44,7 +44,7 @@ def advise(odds: Odds, required: list[int], clock: Clock, *, thorough: bool) -> 
         committed = [choice.gamble]
         hoped_for = odds.after_success(choice.gamble).as_fixed_plan(scale)
         if after := best_plan(hoped_for, committed + required, clock, thorough=thorough):
-            return Advice(
+            return Recommendation(
                 order=list(dict.fromkeys(sorted(hoped_for.closure(committed)) + after.plan)),
                 expected_utility=choice.expected_utility,
                 optimal=choice.proved,
@@ -57,7 +57,7 @@ def advise(odds: Odds, required: list[int], clock: Clock, *, thorough: bool) -> 
     best = best_plan(odds.as_fixed_plan(scale), required, clock, thorough=thorough)
     if best is None:
         return None
-    return Advice(
+    return Recommendation(
         order=best.plan,
         expected_utility=odds.expected_utility(best.plan),
         optimal=best.optimal and not guessed,
@@ -68,7 +68,7 @@ def advise(odds: Odds, required: list[int], clock: Clock, *, thorough: bool) -> 
     )
 
 
-def _choose_gamble(whole: Odds, required: list[int], clock: Clock) -> Choice | None:
+def _choose_gamble(whole: Odds, required: list[int], clock: Clock) -> Decision | None:
     """None if no outcome can change what is best, so that the best fixed plan is the best policy."""
     insisting, bonuses = whole.insisting_on(required)
     tasks = insisting.problem.viable().tasks
@@ -84,7 +84,7 @@ def _choose_gamble(whole: Odds, required: list[int], clock: Clock) -> Choice | N
     return choice if choice.gamble is None else choice._replace(gamble=tasks[choice.gamble])
 
 
-def _among_simple(odds: Odds, clock: Clock) -> Choice:
+def _among_simple(odds: Odds, clock: Clock) -> Decision:
     problem = odds.problem._replace(budget=min(odds.problem.budget, sum(odds.problem.cost)))
     odds, choice = odds._replace(problem=problem), None
     moves = next((moves for size, moves in _MOVES_BY_SIZE if len(odds.chance) <= size), None)
@@ -96,7 +96,7 @@ def _among_simple(odds: Odds, clock: Clock) -> Choice:
     return choice or look_ahead(odds, [], clock.share(*_LOOKAHEAD_SHARE))
 
 
-def _among_any(odds: Odds, required: list[int], clock: Clock) -> Choice:
+def _among_any(odds: Odds, required: list[int], clock: Clock) -> Decision:
     if states := next((states for size, states in _STATES_BY_SIZE if len(odds.chance) <= size), None):
         with suppress(TooLarge):
             return best_attempt(odds, required, clock.share(*_EXACT_SHARE), states)

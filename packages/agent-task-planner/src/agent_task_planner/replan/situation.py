@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.problem import Problem
-from agent_task_planner.replan.obstacles import Cause, Obstacle, self_defeating, spread
+from agent_task_planner.replan.blockers import Blocker, Cause, self_defeating, spread
 from agent_task_planner.replan.odds import Odds
 from agent_task_planner.schema.graph import TaskGraph
 from agent_task_planner.schema.requests import NextActionRequest
@@ -24,11 +24,11 @@ class Situation(NamedTuple):
     required: list[int]
     waiting: set[int]
     """The required tasks that wait for a running one. What they cost is kept back from the budgets."""
-    stopped: dict[int, Obstacle]
+    stopped: dict[int, Blocker]
     """By number in the request's graph. Tasks with an outcome are in neither this nor the problem."""
     promised: set[int]
     """The required tasks that can still be done, and their needs; by number in the graph, too."""
-    lost: dict[int, Obstacle]
+    lost: dict[int, Blocker]
     """The required tasks that cannot."""
 
 
@@ -46,25 +46,25 @@ def situation_of(request: NextActionRequest) -> Situation:
         ],
     )
     never = self_defeating(whole)
-    obstacles = {task: each for task, each in never.items() if each.cause is Cause.NEVER_AN_OPTION}
-    obstacles |= {task: Obstacle(Cause.NO_CHANCE, task, []) for task in whole.tasks if not chance[task]}
-    obstacles |= _left_by_outcomes(graph, outcome, set(graph.numbers(request.attempted)))
+    blockers = {task: each for task, each in never.items() if each.cause is Cause.NEVER_AN_OPTION}
+    blockers |= {task: Blocker(Cause.NO_CHANCE, task, []) for task in whole.tasks if not chance[task]}
+    blockers |= _left_by_outcomes(graph, outcome, set(graph.numbers(request.attempted)))
     required = set(graph.numbers(request.required)) - succeeded
-    lost = _lost(required, obstacles, whole)
+    lost = _lost(required, blockers, whole)
     wanted = required.difference(lost, outcome)
     promised = whole.closure(wanted).difference(outcome)
-    spread(obstacles, whole)
-    obstacles = never | obstacles
-    waiting = promised.intersection(obstacles)
-    _keep_clear(waiting, obstacles, whole)
+    spread(blockers, whole)
+    blockers = never | blockers
+    waiting = promised.intersection(blockers)
+    _keep_clear(waiting, blockers, whole)
     wanted |= whole.closure(waiting)
-    live = [task for task in whole.tasks if task not in obstacles and task not in outcome]
+    live = [task for task in whole.tasks if task not in blockers and task not in outcome]
     return Situation(
         odds=Odds(whole.after_paying(list(waiting)), chance, request.attempts_left, graph.rivals).only(live),
         ids=graph.names(live),
         required=[place for place, task in enumerate(live) if task in wanted],
         waiting=waiting,
-        stopped={task: obstacle for task, obstacle in obstacles.items() if task not in outcome},
+        stopped={task: blocker for task, blocker in blockers.items() if task not in outcome},
         promised=promised,
         lost=lost,
     )
@@ -79,31 +79,31 @@ def with_required_that_fit(situation: Situation, graph: TaskGraph, clock: Clock)
     lost = graph.numbers([situation.ids[task] for task in situation.required if task not in fitting])
     return situation._replace(
         required=[task for task in situation.required if task in fitting],
-        lost=situation.lost | {task: Obstacle(Cause.NO_ROOM, task, []) for task in lost},
+        lost=situation.lost | {task: Blocker(Cause.NO_ROOM, task, []) for task in lost},
     )
 
 
-def _lost(required: set[int], obstacles: dict[int, Obstacle], problem: Problem) -> dict[int, Obstacle]:
+def _lost(required: set[int], blockers: dict[int, Blocker], problem: Problem) -> dict[int, Blocker]:
     if not required:
         return {}
-    lasting = {task: each for task, each in obstacles.items() if each.cause not in _PASSING}
+    lasting = {task: each for task, each in blockers.items() if each.cause not in _PASSING}
     spread(lasting, problem)
     return {task: lasting[task] for task in sorted(required) if task in lasting}
 
 
-def _keep_clear(waiting: set[int], obstacles: dict[int, Obstacle], problem: Problem) -> None:
+def _keep_clear(waiting: set[int], blockers: dict[int, Blocker], problem: Problem) -> None:
     """Nothing may rule out a required task while it waits for a running one."""
     for pair in problem.conflicts if waiting else ():
         for task, rival in (pair, pair[::-1]):
             if rival in waiting:
-                obstacles.setdefault(task, Obstacle(Cause.RIVAL_REQUIRED, task, [rival]))
-    spread(obstacles, problem)
+                blockers.setdefault(task, Blocker(Cause.RIVAL_REQUIRED, task, [rival]))
+    spread(blockers, problem)
 
 
 def _left_by_outcomes(
     graph: TaskGraph, outcome: Mapping[int, str], attempted: set[int]
-) -> dict[int, Obstacle]:
-    obstacles = {}
+) -> dict[int, Blocker]:
+    blockers = {}
     for pairs, others, cause in (
         (
             graph.conflicts,
@@ -120,8 +120,8 @@ def _left_by_outcomes(
         for pair in pairs if others else ():
             for task, other in (pair, pair[::-1]):
                 if task not in outcome and other in others:
-                    obstacles[task] = Obstacle(cause, task, [other])
+                    blockers[task] = Blocker(cause, task, [other])
     for task, name in outcome.items():
         if name in _BLOCKING:
-            obstacles[task] = Obstacle(_BLOCKING[name], task, [task])
-    return obstacles
+            blockers[task] = Blocker(_BLOCKING[name], task, [task])
+    return blockers

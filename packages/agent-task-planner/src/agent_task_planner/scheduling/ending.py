@@ -8,7 +8,7 @@ from __future__ import annotations
 from agent_task_planner.scheduling.project import Timetable
 
 
-class Ending:
+class LastTasks:
     def __init__(self, whole: Timetable, size: int) -> None:
         """About `size` tasks may move. Those under way when the first of them starts count as running."""
         self._whole = whole

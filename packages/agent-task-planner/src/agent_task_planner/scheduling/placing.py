@@ -9,7 +9,7 @@ from operator import add, sub
 from typing import NamedTuple
 
 from agent_task_planner.clock import Clock
-from agent_task_planner.scheduling.project import Project, Timetable
+from agent_task_planner.scheduling.project import Timetable, Workload
 
 
 class Placement(NamedTuple):
@@ -22,7 +22,9 @@ class Placement(NamedTuple):
     """The tasks, last end first. Placed the other way in this order, they finish no later."""
 
 
-def place(project: Project, order: list[int], *, backwards: bool = False, deadline: float = inf) -> Placement:
+def place(
+    project: Workload, order: list[int], *, backwards: bool = False, deadline: float = inf
+) -> Placement:
     """In `order`, each task follows its prerequisites; if `backwards`, its dependants.
 
     A task that would end after the `deadline` holds nothing, and makes its dependants late as well.
@@ -73,11 +75,11 @@ def _turned(order: Sequence[int], ends: list[int]) -> list[int]:
     return turned
 
 
-def starts_of(project: Project, forwards: Placement) -> list[int]:
+def starts_of(project: Workload, forwards: Placement) -> list[int]:
     return list(map(sub, forwards.ends, project.duration))
 
 
-def last_end_first(project: Project, starts: list[int]) -> list[int]:
+def last_end_first(project: Workload, starts: list[int]) -> list[int]:
     ends = list(map(add, starts, project.duration))
     return _turned(project.tasks, ends)
 

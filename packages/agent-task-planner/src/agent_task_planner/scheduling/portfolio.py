@@ -12,7 +12,7 @@ from itertools import count
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.scheduling.bounds import bound_by_pools, team_work
-from agent_task_planner.scheduling.ending import Ending
+from agent_task_planner.scheduling.ending import LastTasks
 from agent_task_planner.scheduling.evolution import Evolution
 from agent_task_planner.scheduling.exclusion import exclusive_groups
 from agent_task_planner.scheduling.margins import widen_margins
@@ -50,7 +50,7 @@ def _rearrange_ending(best: Timetable, clock: Clock) -> None:
     size = _ENDING_TASKS + _ENDING_TASKS_AN_AGENT * project.agents
     if size > _ENDING_SHARE * len(project.duration) or team_work(project) < _BUSY_TEAM * best.bound:
         return
-    ending = Ending(best, size)
+    ending = LastTasks(best, size)
     tail = Timetable(ending.project, ending.starts)
     tail.raise_bound(max(team_work(ending.project), best.bound - ending.opens))
     justify(tail, clock)

@@ -32,7 +32,7 @@ class Packed(NamedTuple):
     """The bits of the team's field, if it has one."""
 
 
-class Project:
+class Workload:
     """Tasks are numbered from 0, each after its prerequisites."""
 
     def __init__(
@@ -154,22 +154,22 @@ class Project:
         """By start. The sort is stable, so a milestone stays ahead of its dependants."""
         return sorted(self.tasks, key=starts.__getitem__)
 
-    def with_agents(self, agents: int | None) -> Project:
-        return Project(self.duration, self.prerequisites, agents, self.resources, self.running)
+    def with_agents(self, agents: int | None) -> Workload:
+        return Workload(self.duration, self.prerequisites, agents, self.resources, self.running)
 
-    def with_running_cut_at(self, time: int) -> Project:
+    def with_running_cut_at(self, time: int) -> Workload:
         duration = self.duration.copy()
         for task in self.running:
             duration[task] = min(duration[task], time)
-        return Project(duration, self.prerequisites, self.agents, self.resources, self.running)
+        return Workload(duration, self.prerequisites, self.agents, self.resources, self.running)
 
-    def under_way(self, elapsed: dict[int, int]) -> Project:
+    def under_way(self, elapsed: dict[int, int]) -> Workload:
         """With these tasks running too, each for that long already."""
         duration = [length - elapsed.get(task, 0) for task, length in enumerate(self.duration)]
         running = list(dict.fromkeys([*self.running, *elapsed]))
-        return Project(duration, self.prerequisites, self.agents, self.resources, running)
+        return Workload(duration, self.prerequisites, self.agents, self.resources, running)
 
-    def only(self, kept: list[int]) -> Project:
+    def only(self, kept: list[int]) -> Workload:
         """The project of the sorted tasks `kept`."""
         number = {task: place for place, task in enumerate(kept)}
         prerequisites = [
@@ -181,7 +181,9 @@ class Project:
                 uses.setdefault(pool, {})[number[task]] = amount
         resources = [Pool(self.resources[pool].capacity, each) for pool, each in uses.items()]
         running = [number[task] for task in self.running if task in number]
-        return Project([self.duration[task] for task in kept], prerequisites, self.agents, resources, running)
+        return Workload(
+            [self.duration[task] for task in kept], prerequisites, self.agents, resources, running
+        )
 
     @cached_property
     def holds(self) -> list[list[Pair]]:
@@ -196,7 +198,7 @@ class Project:
 class Timetable:
     """The schedule to beat. Engines improve it and raise the bound below it."""
 
-    def __init__(self, project: Project, starts: list[int], target: int | None = None) -> None:
+    def __init__(self, project: Workload, starts: list[int], target: int | None = None) -> None:
         self.project = project
         self.starts = starts
         self.finish = project.finish_of(starts)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from agent_task_planner.scheduling.project import Pool, Project
+from agent_task_planner.scheduling.project import Pool, Workload
 from agent_task_planner.schema.numbers import Unit
 from agent_task_planner.schema.schedule_request import ScheduleRequest
 
 
-def project_of(request: ScheduleRequest) -> Project:
+def project_of(request: ScheduleRequest) -> Workload:
     graph = request.graph
     duration, number = graph.cost, graph.number
     resources = []
@@ -24,4 +24,4 @@ def project_of(request: ScheduleRequest) -> Project:
     if running:
         begun = set(running)
         prerequisites = [pair for pair in prerequisites if pair[0] not in begun]
-    return Project(duration, prerequisites, request.agents, resources, running)
+    return Workload(duration, prerequisites, request.agents, resources, running)

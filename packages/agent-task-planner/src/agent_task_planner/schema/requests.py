@@ -104,7 +104,7 @@ class Resource(Value):
             graph.require_distinct(self.tasks, f"{name}: tasks")
 
 
-class Request(Value):
+class TaskRequest(Value):
     """The tasks and constraints that all operations take."""
 
     tasks: Many[Task] = Field(
@@ -161,7 +161,7 @@ class Request(Value):
         return self.model_validate({**fields, **(update or {})})
 
 
-class SelectionRequest(Request):
+class SelectionRequest(TaskRequest):
     """The further rules of the operations that spend a budget."""
 
     other_budgets: Many[Resource] = Field(
@@ -188,7 +188,7 @@ class SelectionRequest(Request):
             graph.add_budget(other.id, other.uses, other.capacity)
 
 
-class SolveRequest(Request):
+class SolveRequest(TaskRequest):
     time_limit_seconds: Seconds = Field(
         default=limits.DEFAULT_SECONDS,
         description=f"Default {limits.DEFAULT_SECONDS}, at most {limits.MAX_SECONDS}",

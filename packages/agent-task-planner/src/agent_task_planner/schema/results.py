@@ -27,7 +27,7 @@ class BudgetUse(BaseModel):
     capacity: Number
 
 
-class LeftOut(BaseModel):
+class LeftOutTask(BaseModel):
     task: str
     title: Omissible[str] = None
     kind: Kind
@@ -50,7 +50,7 @@ class BudgetStep(BaseModel):
 
 
 class Explanation(BaseModel):
-    left_out: list[LeftOut]
+    left_out: list[LeftOutTask]
     more_budget: str
     next_budget: Omissible[BudgetStep] = None
     next_other_budgets: Omissible[list[BudgetStep]] = None
@@ -105,7 +105,7 @@ class CheckResult(BaseModel):
     titles: Omissible[list[Title]] = None
 
 
-class Slot(BaseModel):
+class ScheduledTask(BaseModel):
     id: str
     agent: int | None
     """From 1. None for a task that takes no time."""
@@ -137,7 +137,7 @@ class ScheduleResult(BaseModel):
     total_utility: Omissible[Number] = None
     upper_bound: Omissible[Number] = None
     """With a deadline: no schedule has more utility."""
-    schedule: list[Slot]
+    schedule: list[ScheduledTask]
     """By start, with each task after its prerequisites."""
     critical_path: list[str]
     """The longest chain of prerequisites, which no number of agents shortens."""

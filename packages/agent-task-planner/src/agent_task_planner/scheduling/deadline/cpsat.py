@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import compress
 
 from agent_task_planner.clock import Clock
-from agent_task_planner.native.cp_sat import Attempt, minimize
+from agent_task_planner.native.cp_sat import SolverRun, minimize
 from agent_task_planner.scheduling.cpsat import LEAN, gap, interval, pool_constraint
 from agent_task_planner.scheduling.deadline.shortlist import Shortlist
 from agent_task_planner.selection.engines.cpsat import rules
@@ -54,7 +54,7 @@ def cp_sat(best: Shortlist, clock: Clock, effort: float, fixed: dict[int, int] |
         _cap(best, attempt)
 
 
-def _cap(best: Shortlist, attempt: Attempt) -> None:
+def _cap(best: Shortlist, attempt: SolverRun) -> None:
     if attempt.finished:
         best.cap(best.problem.utility_of(compress(best.problem.tasks, attempt.values)))
     elif attempt.lower_bound is not None:

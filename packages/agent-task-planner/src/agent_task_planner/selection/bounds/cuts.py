@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent_task_planner.native.max_flow import MOST_WEIGHT, Cut, Integers, Mask
+from agent_task_planner.native.max_flow import MOST_WEIGHT, Integers, Mask, MinimumCut
 from agent_task_planner.problem import Pair, Problem
 from agent_task_planner.selection.bounds.fractional import Fractional
 
 
-class Network(NamedTuple):
+class TaskArrays(NamedTuple):
     """Some of a problem's tasks, in arrays. Prerequisites go from `tasks` to `needs`, which are positions."""
 
     numbers: Integers
@@ -27,13 +27,13 @@ class Network(NamedTuple):
     needs: Integers
 
     @classmethod
-    def of(cls, problem: Problem) -> Network:
+    def of(cls, problem: Problem) -> TaskArrays:
         utility, cost = np.array(problem.utility, np.int64), np.array(problem.cost, np.int64)
         return cls(np.arange(len(cost), dtype=np.int64), utility, cost, *columns(problem.prerequisites))
 
-    def only(self, kept: Mask) -> Network:
+    def only(self, kept: Mask) -> TaskArrays:
         position, links = kept.cumsum() - 1, kept[self.tasks] & kept[self.needs]
-        return Network(
+        return TaskArrays(
             self.numbers[kept],
             self.utility[kept],
             self.cost[kept],
@@ -51,7 +51,7 @@ class Network(NamedTuple):
 
 class Split(NamedTuple):
     taken: Integers
-    block: Network
+    block: TaskArrays
     block_utility: int
     block_cost: int
     room: int
@@ -72,12 +72,12 @@ def suits_cuts(problem: Problem) -> bool:
     )
 
 
-def split(network: Network, room: int) -> Split:
+def split(network: TaskArrays, room: int) -> Split:
     """The tasks together must cost more than `room`."""
     taken = [network.numbers[:0]]
     while True:
         utility, cost = int(network.utility.sum()), int(network.cost.sum())
-        better = Cut(network.weights(utility, cost), network.tasks, network.needs).heaviest()
+        better = MinimumCut(network.weights(utility, cost), network.tasks, network.needs).heaviest()
         if better is None:
             return Split(np.concatenate(taken), network, utility, cost, room)
         spent = int(network.cost[better].sum())
@@ -94,9 +94,9 @@ def fractional_by_cuts(problem: Problem) -> Fractional:
         return Fractional(
             [1.0] * len(problem.cost), [0], [0.0] * len(problem.prerequisites), [], by_cuts=True
         )
-    network = Network.of(problem)
+    network = TaskArrays.of(problem)
     taken, block, utility, cost, room = split(network, problem.budget)
     shares = np.zeros(len(problem.cost))
     shares[taken], shares[block.numbers] = 1, room / cost
-    flows = Cut(network.weights(utility, cost), network.tasks, network.needs).flows()
+    flows = MinimumCut(network.weights(utility, cost), network.tasks, network.needs).flows()
     return Fractional(shares.tolist(), [utility / cost], (flows / cost).tolist(), [], by_cuts=True)

@@ -20,7 +20,7 @@ class Fractional(NamedTuple):
     """Found by minimum cuts, which do not see the conflicts."""
 
 
-class Row(NamedTuple):
+class LinearRow(NamedTuple):
     """The amounts of those of `tasks` that a plan takes add up to at most `limit`."""
 
     tasks: Sequence[int]
@@ -28,10 +28,12 @@ class Row(NamedTuple):
     limit: int
 
 
-def rows_of(problem: Problem) -> list[Row]:
+def rows_of(problem: Problem) -> list[LinearRow]:
     """The budgets in their order, and then the choices."""
-    budgets = [Row(problem.tasks, *each) for each in problem.allowances]
-    return budgets + [Row([task, *options], [1, *[-1] * len(options)], 0) for task, options in problem.any_of]
+    budgets = [LinearRow(problem.tasks, *each) for each in problem.allowances]
+    return budgets + [
+        LinearRow([task, *options], [1, *[-1] * len(options)], 0) for task, options in problem.any_of
+    ]
 
 
 def fill_by_ratio(problem: Problem) -> Fractional:

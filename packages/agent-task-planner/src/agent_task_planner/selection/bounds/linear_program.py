@@ -5,11 +5,11 @@ from __future__ import annotations
 from agent_task_planner.clock import Clock
 from agent_task_planner.native import glop
 from agent_task_planner.problem import Problem
-from agent_task_planner.selection.bounds.fractional import Fractional, Row
+from agent_task_planner.selection.bounds.fractional import Fractional, LinearRow
 
 
 def solve_fractional(
-    problem: Problem, cliques: list[list[int]], rows: list[Row], clock: Clock
+    problem: Problem, cliques: list[list[int]], rows: list[LinearRow], clock: Clock
 ) -> Fractional | None:
     """None if it takes too long."""
     utility_unit = max(problem.utility) / 100 or 1

@@ -11,7 +11,7 @@ from itertools import accumulate
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.problem import Best, Problem
-from agent_task_planner.selection.bounds.fractional import Fractional, Row, fill_by_ratio, rows_of
+from agent_task_planner.selection.bounds.fractional import Fractional, LinearRow, fill_by_ratio, rows_of
 
 _ONE = 1 << 80
 """One unit of utility, in the fixed-point numbers that prices, margins and shortfalls are given in."""
@@ -22,7 +22,9 @@ _TASKS_A_RARE_CLIQUE = 50
 
 
 class Relaxation:
-    def __init__(self, problem: Problem, cliques: list[list[int]], clock: Clock, *extra_rows: Row) -> None:
+    def __init__(
+        self, problem: Problem, cliques: list[list[int]], clock: Clock, *extra_rows: LinearRow
+    ) -> None:
         rows = [*rows_of(problem), *extra_rows]
         fractional = None if clock.expired() else _with_constraints(problem, cliques, rows, clock)
         self.knows_constraints = fractional is not None or not (cliques or problem.prerequisites or rows[1:])
@@ -68,15 +70,17 @@ class Relaxation:
         count = self._broken_count(best)
         return Relaxation(self.problem, self.cliques, clock, count) if count else None
 
-    def _broken_count(self, best: Best) -> Row | None:
+    def _broken_count(self, best: Best) -> LinearRow | None:
         problem, count = self.problem, sum(self.shares)
         most = min([bisect_right(list(accumulate(sorted(cost))), room) for cost, room in problem.allowances])
         if count > most + TOLERANCE:
-            return Row(problem.tasks, [1] * len(problem.cost), most)
+            return LinearRow(problem.tasks, [1] * len(problem.cost), most)
         least = bisect_left([0, *accumulate(sorted(problem.utility, reverse=True))], best.utility)
-        return Row(problem.tasks, [-1] * len(problem.cost), -least) if count < least - TOLERANCE else None
+        return (
+            LinearRow(problem.tasks, [-1] * len(problem.cost), -least) if count < least - TOLERANCE else None
+        )
 
-    def _margins(self, priced_rows: list[tuple[Row, int]]) -> list[int]:
+    def _margins(self, priced_rows: list[tuple[LinearRow, int]]) -> list[int]:
         problem, cost_price = self.problem, self._cost_price
         margins = [
             utility * _ONE - cost_price * cost
@@ -106,7 +110,7 @@ def goes_by_cuts(problem: Problem, cliques: list[list[int]]) -> bool:
 
 
 def _with_constraints(
-    problem: Problem, cliques: list[list[int]], rows: list[Row], clock: Clock
+    problem: Problem, cliques: list[list[int]], rows: list[LinearRow], clock: Clock
 ) -> Fractional | None:
     """None if there are none, or they take too long. Each solver is imported only if it is needed."""
     if len(rows) == 1 and goes_by_cuts(problem, cliques):

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from agent_task_planner.clock import Clock
-from agent_task_planner.native.max_flow import Cut, Integers, Mask
+from agent_task_planner.native.max_flow import Integers, Mask, MinimumCut
 from agent_task_planner.problem import Best, Problem
-from agent_task_planner.selection.bounds.cuts import Network, Split, columns, split
+from agent_task_planner.selection.bounds.cuts import Split, TaskArrays, columns, split
 from agent_task_planner.selection.engines.branch_and_bound import branch_and_bound
 from agent_task_planner.selection.engines.reach import Reach, TabledReach
 
@@ -41,7 +41,7 @@ class BlockSearch:
     def __init__(self, best: Best, clock: Clock) -> None:
         self._best, self._clock = best, clock
         problem = best.problem
-        self._whole = Network.of(problem)
+        self._whole = TaskArrays.of(problem)
         self._rivals = columns(problem.conflicts + [pair[::-1] for pair in problem.conflicts])
         self._size = size = len(problem.cost)
         reach = TabledReach if size <= TabledReach.MOST_TASKS else Reach
@@ -138,10 +138,10 @@ class BlockSearch:
             self._best.offer(plan.nonzero()[0].tolist())
         return clash
 
-    def _margins(self, part: Network, found: Split) -> Integers:
+    def _margins(self, part: TaskArrays, found: Split) -> Integers:
         """What a plan gives away by leaving each task out, or if negative by taking it."""
         margins = part.weights(found.block_utility, found.block_cost)
-        flows = Cut(margins, part.tasks, part.needs).flows()
+        flows = MinimumCut(margins, part.tasks, part.needs).flows()
         np.subtract.at(margins, part.tasks, flows)
         np.add.at(margins, part.needs, flows)
         return self._of_all(part, margins)
@@ -156,7 +156,7 @@ class BlockSearch:
         gained = np.maximum(self._dependants.sums(candidates, weights), 0)
         return int(candidates[((lost + 1) * (gained + 1)).argmax()])
 
-    def _of_all(self, part: Network, amounts: Integers) -> Integers:
+    def _of_all(self, part: TaskArrays, amounts: Integers) -> Integers:
         """With zeros for the tasks outside the part."""
         of_all = np.zeros(self._size, np.int64)
         of_all[part.numbers] = amounts

@@ -15,7 +15,7 @@ _MOST_FOR_CLIQUES = 1_000
 """That bound takes time by the square of the free tasks."""
 
 
-class Found(NamedTuple):
+class TreeResult(NamedTuple):
     chosen: int | None
     """None if nothing beat the figures given."""
     utility: int
@@ -88,7 +88,7 @@ class Tree:
         limit: float,
         ideal: tuple[int, int] | None = None,
         chosen: int = 0,
-    ) -> Found:
+    ) -> TreeResult:
         """The best plan among `free` with more utility than `to_beat`, or as much for less than `at_cost`.
 
         It adds to `chosen`, which is paid for and holds any prerequisites outside `free`. It stops after
@@ -114,7 +114,7 @@ class Tree:
             if gained >= to_beat and (gained > to_beat or room > best_room) and not options:
                 best, to_beat, best_room = chosen, gained, room
                 if (gained, budget - room) == ideal:
-                    return Found(best, gained, True)
+                    return TreeResult(best, gained, True)
             free = promising(free, room, to_beat - gained, best_room)
             # Taking the best task alone leaves the bound as it is, so go on until more than that happens.
             while candidates := free & (options or useful):
@@ -134,7 +134,7 @@ class Tree:
                 if not alone or candidates == bit[task]:
                     stack.append((free & ~bans[task], gained, room, chosen))
                     break
-        return Found(best, to_beat, not stack)
+        return TreeResult(best, to_beat, not stack)
 
     def _follow_choices(self, free: int, chosen: int) -> tuple[int, int]:
         """The free tasks that still have options, and the options of a chosen task that waits for one."""

@@ -28,7 +28,7 @@ class Cause(Enum):
     NEVER_AN_OPTION = auto()
 
 
-class Obstacle(NamedTuple):
+class Blocker(NamedTuple):
     cause: Cause
     origin: int
     """The task that it strikes first: this one or a prerequisite."""
@@ -36,25 +36,25 @@ class Obstacle(NamedTuple):
     """Those that stand in the way."""
 
 
-def spread(obstacles: dict[int, Obstacle], problem: Problem, if_no_option: Cause = Cause.NO_OPTION) -> None:
-    """Pass each obstacle on to the dependants that have none of their own."""
+def spread(blockers: dict[int, Blocker], problem: Problem, if_no_option: Cause = Cause.NO_OPTION) -> None:
+    """Pass each blocker on to the dependants that have none of their own."""
     if problem.any_of:
-        runnable = set(problem.runnable([task for task in problem.tasks if task not in obstacles]))
+        runnable = set(problem.runnable([task for task in problem.tasks if task not in blockers]))
         for task, options in problem.any_of:
             if runnable.isdisjoint(options):
-                obstacles.setdefault(task, Obstacle(if_no_option, task, options or [task]))
+                blockers.setdefault(task, Blocker(if_no_option, task, options or [task]))
     for task, required in problem.prerequisites:
-        if required in obstacles:
-            obstacles.setdefault(task, obstacles[required])
+        if required in blockers:
+            blockers.setdefault(task, blockers[required])
 
 
-def self_defeating(problem: Problem) -> dict[int, Obstacle]:
+def self_defeating(problem: Problem) -> dict[int, Blocker]:
     """The tasks that no plan can hold, because of a conflict among their needs or a ring of options."""
     if problem.conflicts and problem.prerequisites:
         clashes = _inner_conflicts(problem)
     else:
         clashes = {first: (first, first) for first, second in problem.conflicts if first == second}
-    obstacles: dict[int, Obstacle] = {}
+    blockers: dict[int, Blocker] = {}
     for task, (first, second) in clashes.items():
         if first == second:
             cause = Cause.OWN_RIVAL
@@ -62,10 +62,10 @@ def self_defeating(problem: Problem) -> dict[int, Obstacle]:
             cause = Cause.NEEDS_ITS_RIVAL
         else:
             cause = Cause.NEEDS_TWO_RIVALS
-        obstacles[task] = Obstacle(cause, task, [first, second])
-    if obstacles or problem.any_of:
-        spread(obstacles, problem, Cause.NEVER_AN_OPTION)
-    return obstacles
+        blockers[task] = Blocker(cause, task, [first, second])
+    if blockers or problem.any_of:
+        spread(blockers, problem, Cause.NEVER_AN_OPTION)
+    return blockers
 
 
 def _inner_conflicts(problem: Problem) -> dict[int, tuple[int, int]]:
