@@ -122,6 +122,8 @@ def test_the_manual_states_the_limits():
         limits.MAX_CONSTRAINTS,
         limits.MAX_ID_LENGTH,
         limits.MAX_TITLE_LENGTH,
+        limits.MAX_OTHER_BUDGETS,
+        limits.MAX_ATTEMPTS,
         limits.MAX_DECIMALS,
         limits.MAX_SECONDS,
     )

@@ -39,7 +39,7 @@ def refusal(sent, model=PlanRequest):
         (GOOD | {"tasks": [{"id": "a", "utility": 1, "duration": 1}]}, ["duration is not", "mean 'cost'"]),
         (
             GOOD | {"tasks": [{"id": "a", "utility": 1, "cost": 1, "depends_on": ["b"]}]},
-            ["Task 'a'", '"prerequisites": [{"task": "b", "requires": "a"}]'],
+            ["Task 'a'", 'beside "tasks", in "prerequisites"', '[{"task": "b", "requires": "a"}]'],
         ),
         (request_of(9, ("a", -1, 1)), ["Task 'a'", "utility is -1", "negative"]),
         (request_of(9, ("a", True, 1)), ["Task 'a'", "utility is true", "not a number"]),
@@ -80,6 +80,9 @@ def refusal(sent, model=PlanRequest):
         (GOOD | {"other_budgets": {"tokens": 5}}, ["other_budgets is", '"capacity": 900']),
         (GOOD | {"tasks": [ONE | {"max_attempts": 0}]}, ["max_attempts is 0", "whole number from 1"]),
         (GOOD | {"tasks": [ONE | {"retries": 2}]}, ["retries is not", "mean 'max_attempts'"]),
+        (GOOD | {"tasks": [ONE | {"tokens": 2}]}, ["tokens is not", 'in "other_budgets"']),
+        (GOOD | {"tasks": [ONE | {"fallback": "b"}]}, ["fallback is not", 'in "alternatives"']),
+        (GOOD | {"other_budgets": [{"id": "x", "capacity": 1}]}, ["[0].tasks is missing", '"amounts"']),
         (GOOD | {"conflict": []}, ["conflict is not a known field", "mean 'conflicts'"]),
         (GOOD | {"tasks": [{"id": "a", "utilty": 1, "cost": 1}]}, ["Task 'a'", "mean 'utility'"]),
         (GOOD | {"time_limit_seconds": 10**6}, ["time_limit_seconds", "3600"]),

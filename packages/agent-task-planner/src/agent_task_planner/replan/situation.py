@@ -103,18 +103,13 @@ def _keep_clear(waiting: set[int], blockers: dict[int, Blocker], problem: Proble
 def _left_by_outcomes(
     graph: TaskGraph, outcome: Mapping[int, str], attempted: set[int]
 ) -> dict[int, Blocker]:
+    running, succeeded = (
+        {task for task in outcome if outcome[task] == name} for name in ("running", "succeeded")
+    )
     blockers = {}
     for pairs, others, cause in (
-        (
-            graph.conflicts,
-            {task for task in outcome if outcome[task] == "running"},
-            Cause.ALTERNATIVE_RUNNING,
-        ),
-        (
-            graph.conflicts,
-            {task for task in outcome if outcome[task] == "succeeded"},
-            Cause.ALTERNATIVE_SUCCEEDED,
-        ),
+        (graph.conflicts, running, Cause.ALTERNATIVE_RUNNING),
+        (graph.conflicts, succeeded, Cause.ALTERNATIVE_SUCCEEDED),
         (graph.rivals, attempted, Cause.RIVAL_ATTEMPTED),
     ):
         for pair in pairs if others else ():

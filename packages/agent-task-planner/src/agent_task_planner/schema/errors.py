@@ -17,7 +17,8 @@ FORMS = {
     "prerequisites": 'Write prerequisites as [{"task": "b", "requires": "a"}], one entry for each. '
     'If any one of several will do, write {"task": "c", "requires_any": ["a", "b"]}.',
     "alternatives": 'Write alternatives as groups of ids, [["a", "b", "c"]].',
-    "other_budgets": 'Write them as [{"id": "tokens", "capacity": 900, "tasks": ["a"], "amounts": [200]}].',
+    "other_budgets": "Write other_budgets as "
+    '[{"id": "tokens", "capacity": 900, "tasks": ["a", "b"], "amounts": [200, 800]}].',
     "max_attempts": "Give a whole number from 1, which counts the first attempt too.",
     "resources": 'Write resources as [{"id": "db", "capacity": 1, "tasks": ["a", "b"]}].',
     "agents": "Give a whole number from 1, or leave it out for no limit.",
@@ -38,10 +39,11 @@ _OTHER_NAMES = {
     "success_probability": ("chance", "p"),
     "max_attempts": ("retries", "max_retries", "tries"),
     "requires_any": ("any_of", "one_of", "requires_one_of"),
-    "other_budgets": ("resources", "limits"),
-    "alternatives": ("fallbacks",),
+    "requires": ("needs", "depends_on", "after"),
+    "other_budgets": ("resources", "limits", "tokens", "money"),
+    "alternatives": ("fallback", "fallbacks"),
     "title": ("name", "description", "label"),
-    "prerequisites": ("prerequisites", "requires", "needs", "depends_on", "dependencies", "deps", "after"),
+    "prerequisites": ("requires", "requires_any", "needs", "depends_on", "dependencies", "deps", "after"),
     "agents": ("workers", "team", "team_size"),
     "deadline": ("budget",),
     "budget": ("remaining_budget",),
@@ -69,7 +71,8 @@ def refusal_of(error: ValidationError, sent: Any, model: type[BaseModel]) -> Inv
         owner = model if len(path) == 1 else get_args(model.model_fields[str(path[0])].annotation)[0]
         hint = f"{_what_was_meant(field, owner, model)}The fields are {_fields(owner)}."
         return InvalidRequest(f"{place} is not a known field.", hint)
-    form = FORMS.get(field) or FORMS.get(str(path[0])) or f"The fields are {_fields(model)}."
+    form = FORMS.get(field if path[0] == "tasks" else "") or FORMS.get(str(path[0]))
+    form = form or f"The fields are {_fields(model)}."
     if fault["type"] == "missing":
         return InvalidRequest(f"{place} is missing.", form)
     if fault["type"] == "too_long" and len(path) == 1:
@@ -87,8 +90,9 @@ def _what_was_meant(field: str, owner: type[BaseModel], request: type[BaseModel]
     fields = owner.model_fields
     if owner is not request and field in _TASK_LISTS and field in request.model_fields:
         return f'List such tasks beside "tasks", as "{field}": ["a"]. '
-    if "cost" in fields and field in _OTHER_NAMES["prerequisites"]:
-        return 'List them beside "tasks", as "prerequisites": [{"task": "b", "requires": "a"}]. '
+    for name in ("prerequisites", "other_budgets", "alternatives") if "cost" in fields else ():
+        if field in (name, *_OTHER_NAMES[name]) and name in request.model_fields:
+            return f'That goes beside "tasks", in "{name}". {FORMS[name]} '
     if "deadline" in fields and field in ("succeeded", "failed", "cancelled"):
         return "Leave such tasks out of a schedule, with the prerequisites that name them. "
     if "deadline" in fields and field in ("other_budgets", "alternatives"):

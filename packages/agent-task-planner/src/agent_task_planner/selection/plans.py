@@ -33,17 +33,29 @@ def best_effort(problem: Problem, wanted: list[int], clock: Clock, *, thorough: 
         utility[task] += bonus
     best = Best(problem._replace(utility=utility))
     rules = list(problem.any_of)
+    # Rings are broken a few at a time, so where there may be any, quick searches come first.
+    in_earnest = thorough and all(option < task for task, options in rules for option in options)
     while True:
-        found = solve(best.problem._replace(any_of=rules), clock, thorough=thorough)
+        found = solve(best.problem._replace(any_of=rules), clock, thorough=in_earnest)
         plan = problem.runnable(found.plan)
         best.offer(plan)
         best.cap(found.bound)
-        stuck = set(found.plan).difference(plan)
-        if not stuck and found.settled:
+        if stuck := set(found.plan).difference(plan):
+            rules += _ways_into_rings(problem, stuck, set(plan))
+            best.offer(_refilled(best.problem, plan, clock))
+        elif found.settled:
             best.settle()
-        if best.settled or not stuck or clock.expired():
+        if best.settled or clock.expired() or (not stuck and in_earnest == thorough):
             return _carried_over(problem, _without_spares(best.problem, best.plan), best)
-        rules += _ways_into_rings(problem, stuck, set(plan))
+        in_earnest = in_earnest or (thorough and not stuck)
+
+
+def _refilled(problem: Problem, plan: list[int], clock: Clock) -> list[int]:
+    """With the budget that a ring had taken spent on tasks that can run."""
+    rest = problem.narrowed(plan, problem.tasks)
+    assert rest, "the plan is feasible"
+    pinned = rest.problem.pinned(rest.problem.tasks, rest.problem.utility.__getitem__)
+    return rest.whole_plan(pinned.whole_plan(solve(pinned.problem, clock, thorough=False).plan))
 
 
 def _carried_over(problem: Problem, plan: list[int], inner: Best) -> Best:

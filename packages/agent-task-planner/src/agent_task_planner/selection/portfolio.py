@@ -56,8 +56,7 @@ _PAIRS_A_MOVE = 10
 # Long sweeps, for near-ties among large numbers and for many budgets; tuned on public knapsacks.
 _WIDE_DIAGRAM = 256
 _STATES = 60_000
-_MOST_STEPS = 50_000_000
-"""States times tasks, which bounds the memory."""
+_LONG_SWEEPS = 3
 
 
 def run_engines(best: Best, prices: list[float], clock: Clock, thorough: bool) -> None:
@@ -130,8 +129,8 @@ def _turns(best: Best, prices: list[float], clock: Clock, thorough: bool) -> Ite
             yield partial(pass_messages, best, clock, _STEPS * _STEP_GROWTH**turn)
         if blocks:
             yield partial(blocks.run, _BLOCK_NODES * _GROWTH**turn)
-        if (states := _STATES * _GROWTH**turn) * size <= _MOST_STEPS:
-            yield from _sweep(best, prices, clock, _WIDE_DIAGRAM, states)
+        if turn < _LONG_SWEEPS:
+            yield from _sweep(best, prices, clock, _WIDE_DIAGRAM, _STATES * _GROWTH**turn)
         yield from _round(best, clock, _GROWTH**turn)
 
 

@@ -20,13 +20,14 @@ from agent_task_planner.selection.engines.pareto_arrays import Floats, Integers,
 
 # Tuned on the benchmarks' problems with one to five budgets.
 _PRICE_SETS_A_BUDGET = 4
+_MOST_PRICE_SETS = 24
 _SPREADS = (0.02, 0.08, 0.3, 1)
 """Of the other prices around the given ones, as a share of a usual price."""
 _FEW_STATES = 200
 """So few are not worth sorting, or meeting from the other end."""
 _LAYERS_AT_FULL_WIDTH = 20
 _STEPS_A_LAYER = 1_000
-_MOST_STATES = 500_000
+_MOST_BYTES = 250_000_000
 _ROUNDING = 1e-11
 
 
@@ -44,7 +45,7 @@ def _with_the_most_hopeful(best: Best, layers: list[Layer], prices: Floats, cloc
     while front.depth < len(layers) and len(front.node):
         if clock.expired():
             return
-        front.advance(most)
+        front.advance(min(most, front.most_states, _MOST_BYTES // 8 // len(layers)))
     if len(front.node):
         best.offer(front.plan(_best(front.totals)))
     if front.hope_given_up < 0:
@@ -67,7 +68,7 @@ def _from_both_ends(best: Best, layers: list[Layer], prices: Floats, clock: Cloc
     while head.depth + tail.depth < len(layers) and len(head.node) and len(tail.node):
         front = min(head, tail, key=lambda each: len(each.node))
         steps -= len(front.node)
-        if steps < 0 or len(front.node) > _MOST_STATES or clock.expired():
+        if steps < 0 or len(front.node) > front.most_states or clock.expired():
             best.offer(_bridged(head, tail, layers, best))
             return
         front.advance()
@@ -95,6 +96,8 @@ class _Front:
         self.totals = np.zeros((len(self._amounts), 1), np.int64)
         """A row for the utility, and one for each budget."""
         self.hope_given_up = -inf
+        self.most_states = _MOST_BYTES // 32 // sum(self._weights.shape)
+        """Each has two children, whose bounds and totals take 8 bytes each, and are copied once."""
 
     def _looked_back(self, layers: list[Layer], at_the_end: Floats) -> list[tuple[Layer, Integers, Floats]]:
         """From the last layer: its successors, and the most margin to come after it, by price and node."""
@@ -156,7 +159,8 @@ class _Front:
 def _price_sets(problem: Problem, prices: list[float]) -> Floats:
     """The given prices, and others scattered around them."""
     usual = [sum(problem.utility) / (sum(each.amounts) + 1) / len(prices) for each in problem.allowances]
-    scatter = np.random.default_rng(0).normal(0, usual, (_PRICE_SETS_A_BUDGET * len(prices), len(prices)))
+    count = min(_PRICE_SETS_A_BUDGET * len(prices), _MOST_PRICE_SETS)
+    scatter = np.random.default_rng(0).normal(0, usual, (count, len(prices)))
     scatter *= np.resize(_SPREADS, len(scatter))[:, None]
     return np.vstack([prices, prices + scatter, prices - scatter]).clip(0)
 
