@@ -67,7 +67,7 @@ def taken_out(options):
         ms, plan, _ = _solved(request, {})
         for name, replacements in WITHOUT.items():
             its_ms, its_plan, differs = _solved(request, replacements)
-            lost = 100 * (1 - its_plan.total_utility / plan.total_utility)
+            lost = 100 * (plan.total_utility - its_plan.total_utility) / (plan.total_utility or 1)
             effects[name].append(
                 (its_ms / ms, plan.optimal > its_plan.optimal, lost) if differs else (1, 0, 0)
             )

@@ -46,7 +46,7 @@ def _next_action_view(result: NextActionResult, request: NextActionRequest) -> s
         [
             f"Next: {label(result.action)}. {result.reason}",
             _table(request, result.execution_order, with_chance=with_chance),
-            f"Expected utility {round(result.expected_utility, 4):.16g} ({proof}), "
+            f"Expected utility {round(result.expected_utility, 4):.15g} ({proof}), "
             f"planned cost {result.total_cost} of {request.left_to_spend}{_others(result)}.",
             *_remarks(result),
         ]
@@ -88,8 +88,8 @@ def _outlook(outlook: Outlook) -> list[str]:
         parts.append(aligned([["agents", "finish", "proved"], *rows]))
     if outlook.finish_p50 is not None:
         parts.append(
-            f"If estimates are off, half of the runs finish by {outlook.finish_p50:.16g}, "
-            f"and 9 in 10 by {outlook.finish_p90:.16g}.\n{fill(outlook.assumption, _TEXT_WIDTH)}"
+            f"If estimates are off, half of the runs finish by {outlook.finish_p50:.15g}, "
+            f"and 9 in 10 by {outlook.finish_p90:.15g}.\n{fill(outlook.assumption, _TEXT_WIDTH)}"
         )
     return parts
 
