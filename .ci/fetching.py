@@ -79,10 +79,7 @@ def oldest_python():
 
 def clients():
     """The TypeScript SDK, Claude Code, Codex and axe-core, at the versions in package.json."""
-    if not shutil.which("npm"):
-        _from_conda("npm", "nodejs", "Install Node.js 20 or newer.")
-    folder = ROOT / "tests-integration" / "clients"
-    run("npm", "install", "--silent", "--no-audit", "--no-fund", "--no-package-lock", cwd=folder)
+    _npm_install(cwd=ROOT / "tests-integration" / "clients")
 
 
 def sandboxes():
@@ -97,10 +94,9 @@ def sandboxes():
 
 def other_clients():
     """The folder with the programs of Gemini CLI, opencode and Copilot CLI."""
-    clients()
     folder = TOOLS / "other-clients"
     packages = ("@google/gemini-cli@0.72.0", "opencode-ai@1.19.5", "@github/copilot@1.0.102")
-    run("npm", "install", "--silent", "--no-audit", "--no-fund", "--prefix", folder, *packages)
+    _npm_install("--prefix", folder, *packages)
     return folder / "node_modules" / ".bin"
 
 
@@ -153,6 +149,12 @@ def conda_create(folder, package, *options):
         *options,
         package,
     )
+
+
+def _npm_install(*arguments, cwd=ROOT):
+    if not shutil.which("npm"):
+        _from_conda("npm", "nodejs", "Install Node.js 20 or newer.")
+    run("npm", "install", "--silent", "--no-audit", "--no-fund", "--no-package-lock", *arguments, cwd=cwd)
 
 
 def _can_use_apt():
