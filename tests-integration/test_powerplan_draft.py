@@ -1,6 +1,7 @@
 """`powerplan draft`, with real git, and agents that are real processes."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -184,6 +185,14 @@ def test_an_agent_that_fails_is_not_started_again(tmp_path):
     assert not draft.file.exists()
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no signals")
+def test_an_interrupted_draft_is_kept_aside(tmp_path):
+    draft = Drafting(tmp_path)
+    result = draft(["A shop"], f"{writes(SHOP)}; os.kill(os.getppid(), 2); import time; time.sleep(100)")
+    assert Path(result["draft"]).read_text() == SHOP
+    assert not draft.file.exists()
+
+
 def test_new_tasks_join_a_plan_with_faults_and_uncommitted_edits(tmp_path):
     draft = Drafting(tmp_path, SERIAL)
     typed = f"{SERIAL}- [ ] T005 Translate it [needs: nobody]\n"
@@ -299,6 +308,15 @@ def test_a_draft_that_makes_no_sense_starts_no_agent(tmp_path, words, said):
     draft = Drafting(tmp_path, SERIAL)
     assert said in draft(words, "pass")["error"]
     assert draft.prompts == []
+
+
+def test_the_real_codex_drafts_in_a_repository_with_no_commit(tmp_path):
+    draft = Drafting(tmp_path)
+    git(draft.main, "update-ref", "-d", "HEAD")
+    steps = [("exec_command", {"cmd": f"cat > PLAN.md <<'END'\n{SHOP}END"})]
+    command = (script("powerplan"), "draft", "A bakery", *with_flags("codex"))
+    run_scripted({"A bakery": steps}, *command, cwd=draft.main, env=on_path())
+    assert draft.plan == SHOP
 
 
 def test_the_real_claude_drafts_and_mends_its_draft_in_one_session(tmp_path):

@@ -6,6 +6,7 @@ from powerplan.agents.agent import choose_agent
 from powerplan.board.page import write_board
 from powerplan.board.server import BoardServer
 from powerplan.board.snapshot import take_snapshot
+from powerplan.drafting.drafter import Drafted, draft
 from powerplan.errors import (
     Ambiguous,
     Cancelled,
@@ -14,6 +15,7 @@ from powerplan.errors import (
     GitProblem,
     Held,
     MergeConflict,
+    NotDrafted,
     NotFound,
     NotLanded,
     NotReady,
@@ -91,6 +93,7 @@ __all__ = [
     "Cancelled",
     "CheckFailed",
     "Claimed",
+    "Drafted",
     "DryRun",
     "FileProblem",
     "GitProblem",
@@ -99,6 +102,7 @@ __all__ = [
     "LockTimeout",
     "MergeConflict",
     "Merged",
+    "NotDrafted",
     "NotFound",
     "NotLanded",
     "NotReady",
@@ -141,6 +145,7 @@ __all__ = [
     "create_major",
     "create_plan",
     "defer_task",
+    "draft",
     "dry_run",
     "export",
     "find_task",

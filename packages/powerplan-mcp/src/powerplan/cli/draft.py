@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from planwork_core.console import print_json
@@ -43,21 +41,26 @@ def _draft(args: Namespace) -> None:
     import signal
     from threading import Event
 
-    from powerplan.drafting.commission import Commission
-    from powerplan.drafting.drafter import Drafter
+    from powerplan.drafting.drafter import draft
 
-    source = Path(os.path.abspath(args.source)) if args.source else None
-    commission = Commission(" ".join(args.goal).strip(), source, args.loosen)
     surroundings = Surroundings.of_process(PLAN_VARIABLE, args.plan)
     found = (locate if args.loosen else locate_for_additions)(surroundings)
     if found.notice:
         _say(f"note: {found.notice}")
-    drafter = Drafter(PlanFile(found.path, surroundings.agent or None), commission, agent_from(args), _say)
     cancelled = Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: cancelled.set())
     try:
-        drafted = drafter.draft(args.timeout, cancelled)
+        drafted = draft(
+            PlanFile(found.path, surroundings.agent or None),
+            agent_from(args),
+            " ".join(args.goal),
+            source=args.source,
+            loosen=args.loosen,
+            seconds=args.timeout,
+            say=_say,
+            cancelled=cancelled,
+        )
     except NotDrafted as refusal:
         _say(str(refusal.details.get("output", "")))
         raise

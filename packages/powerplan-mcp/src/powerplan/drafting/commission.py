@@ -37,6 +37,10 @@ class Commission(NamedTuple):
     """A document that describes the work."""
     loosen: bool = False
 
+    @property
+    def summary(self) -> str:
+        return self.goal or (self.source.name if self.source else "a looser order")
+
     def require_sense(self) -> None:
         if self.loosen == bool(self.goal or self.source):
             raise InvalidArgument(

@@ -3,27 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from difflib import unified_diff
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from threading import Event
 from typing import TypedDict
 
-from planwork_core.errors import InvalidArgument, PlanworkError
-from planwork_core.files import LockTimeout, locked
-from planwork_core.git import clean_environment
-from planwork_core.git.refs import head_of
+from planwork_core.errors import InvalidArgument, PlanworkError, as_refusal
 from powerplan.agents.agent import Agent
 from powerplan.agents.session import Request, Usage
 from powerplan.drafting.commission import Commission
 from powerplan.drafting.judging import faults_of
 from powerplan.drafting.rounds import Rounds, rounds_of
 from powerplan.drafting.taking import take
+from powerplan.drafting.workspace import workspace_to_read
 from powerplan.edits.guards import refuse_conflict
-from powerplan.errors import Claimed, GitProblem, NotDrafted, PlanNotFound
+from powerplan.errors import GitProblem, NotDrafted, PlanNotFound
 from powerplan.logs import end_of
 from powerplan.plan.model import Plan
 from powerplan.plan.parse import parse
@@ -32,7 +28,6 @@ from powerplan.storage.places import PLAN_VARIABLE
 from powerplan.storage.plan_file import PlanFile
 from powerplan.team.readiness import Readiness
 from powerplan.workspaces.project import Project
-from powerplan.workspaces.workspace import Workspace
 
 _MOST_RETURNS = 3
 
@@ -49,7 +44,23 @@ class Drafted(TypedDict):
     log: str
 
 
-class Drafter:
+def draft(
+    plan: PlanFile,
+    agent: Agent,
+    goal: str = "",
+    *,
+    source: str | os.PathLike[str] | None = None,
+    loosen: bool = False,
+    seconds: float = 1800,
+    say: Callable[[str], None] = lambda line: None,
+    cancelled: Event | None = None,
+) -> Drafted:
+    """Have an agent add tasks for a goal or a `source` document, or else `loosen` the plan's order."""
+    commission = Commission(goal.strip(), Path(os.path.abspath(source)) if source else None, loosen)
+    return _Drafter(plan, commission, agent, say).draft(seconds, cancelled or Event())
+
+
+class _Drafter:
     def __init__(self, file: PlanFile, commission: Commission, agent: Agent, say: Callable[[str], None]):
         """It refuses at once what could only fail after the agent has been paid."""
         commission.require_sense()
@@ -74,7 +85,7 @@ class Drafter:
 
     def draft(self, seconds: float, cancelled: Event) -> Drafted:
         commission = self._commission
-        with self._workspace() as (root, env):
+        with workspace_to_read(self._project) as (root, env):
             copy = root / self._project.plan_path
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.unlink(missing_ok=True)
@@ -83,12 +94,9 @@ class Drafter:
             env |= {PLAN_VARIABLE: str(copy), "POWERPLAN_ROLE": "draft", "PLANWORK_AGENT": "draft"}
             try:
                 drafted = self._good_draft(copy, Request("", root, env, self._log, seconds), cancelled)
-                summary = commission.goal or (
-                    commission.source.name if commission.source else "a looser order"
-                )
-                old, new = take(self._file, self._before, drafted, summary, loosen=commission.loosen)
-            except PlanworkError as refusal:
-                raise self._not_drafted(refusal, copy) from None
+                old, new = take(self._file, self._before, drafted, commission)
+            except (PlanworkError, OSError) as error:
+                raise self._not_drafted(as_refusal(error), copy) from None
         costs = [usage.cost_usd for usage in self._used.values() if usage.cost_usd is not None]
         return {
             "success": True,
@@ -105,9 +113,8 @@ class Drafter:
     def _good_draft(self, copy: Path, request: Request, cancelled: Event) -> Plan:
         faults: list[str] = []
         for start in range(1 + _MOST_RETURNS):
-            self._say(
-                f"{len(faults)} fault(s) go back to it." if faults else f"{self._agent.name} is drafting."
-            )
+            doing = f"mending {len(faults)} fault(s)" if faults else "drafting"
+            self._say(f"{self._agent.name} is {doing}.")
             request = replace(request, prompt=self._commission.prompt(copy, faults))
             ending = self._agent.run(request, cancelled, lambda activity, usage: None)
             self._used[ending.session or start] = ending.usage
@@ -133,26 +140,6 @@ class Drafter:
             kept.write_bytes(data)
             details["draft"], hint = str(kept), f"The draft is kept as {kept}. {hint}"
         return NotDrafted(refusal.message, f"The plan is unchanged. {hint}", **details)
-
-    @contextmanager
-    def _workspace(self) -> Iterator[tuple[Path, dict[str, str]]]:
-        """With the files of the last commit. Nothing is installed there, since the agent only reads."""
-        with ExitStack() as stack:
-            if not (commit := head_of(self._project.checkout).commit):
-                root = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
-                yield (
-                    Path(root),
-                    clean_environment() | {"PWD": root, "POWERPLAN_ROOT": str(self._project.root)},
-                )
-                return
-            workspace = Workspace(self._project, "draft")
-            try:
-                stack.enter_context(locked(workspace.root.with_name("draft.lock"), 1))
-            except LockTimeout:
-                raise Claimed("Another draft is under way in this repository.", "Wait for it.") from None
-            stack.callback(workspace.remove)
-            workspace.load(commit)
-            yield workspace.root, workspace.environment()
 
     def _rounds(self) -> Rounds:
         if not self._file.path.exists():

@@ -5,6 +5,7 @@ from __future__ import annotations
 from zlib import crc32
 
 from powerplan.drafting.additions import add_to
+from powerplan.drafting.commission import Commission
 from powerplan.edits.draft import Draft
 from powerplan.errors import Stale
 from powerplan.merging.merge import merge_plans
@@ -14,8 +15,9 @@ from powerplan.storage.editing import Edit, replace_whole, replacing
 from powerplan.storage.plan_file import PlanFile
 
 
-def take(file: PlanFile, before: Plan, drafted: Plan, summary: str, *, loosen: bool) -> tuple[Plan, Plan]:
+def take(file: PlanFile, before: Plan, drafted: Plan, commission: Commission) -> tuple[Plan, Plan]:
     """Gives the plan just before and after. What others have changed since `before` is kept."""
+    summary, loosen = commission.summary, commission.loosen
     with replacing(file) as (folder, current):
         if current is None and not before.data:
             entry = file.journal_entry(folder, "draft", summary)
