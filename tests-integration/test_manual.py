@@ -39,8 +39,8 @@ def test_the_readme_lists_every_page():
 
 def test_the_readme_shows_what_the_demo_prints():
     def events(text):
-        """Who does what first is a matter of timing."""
-        return sorted(re.sub(r"run-\d|\d{8}-\d{6}-[\w-]+", "*", text).splitlines())
+        """Who does what first, and whether there is time for an estimate, is a matter of timing."""
+        return sorted(re.sub(r"run-\d", "*", re.sub(r"At this pace.*\n", "", text)).splitlines())
 
     demo = run(sys.executable, ROOT / "docs/examples/demo.py")
     assert events(blocks("README.md", "text")[0]) == events(demo.stdout)

@@ -14,8 +14,7 @@ MODULE = '''def {name}(text):
 '''
 IMPORTS = "".join(f"from wc.{name} import {name}\n" for name in ("letters", "lines", "words")) + "\n\n"
 
-brief = sys.stdin.read()
-has_seen_the_failure = "The check failed" in brief
+has_seen_the_failure = "gave 3, not 4" in sys.stdin.read()
 WORK = {
     "T002": ("lines", 2, "len(text.splitlines())"),
     "T003": ("words", 4, "len(text.split())" if has_seen_the_failure else "len(text.split(' '))"),

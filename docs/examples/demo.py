@@ -1,5 +1,6 @@
 """Three scripted agents finish the word count example, in a scratch repository."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,8 @@ EXAMPLES = Path(__file__).resolve().parent
 with tempfile.TemporaryDirectory() as scratch:
     project = shutil.copytree(EXAMPLES / "wordcount", Path(scratch, "wordcount"))
 
+    os.environ["XDG_CACHE_HOME"] = str(Path(scratch, "cache"))
+
     def run(*command):
         subprocess.run(command, cwd=project, check=True)
 
@@ -18,10 +21,8 @@ with tempfile.TemporaryDirectory() as scratch:
     run("git", "config", "user.name", "Demo")
     run("git", "config", "user.email", "demo@example.invalid")
     run("git", "config", "commit.gpgSign", "false")
-    run("git", "config", "powerplan.check", f'"{sys.executable}" -B check.py')
     run("git", "add", ".")
     run("git", "commit", "-qm", "Plan the word count")
-    plan = ("--plan", "specs/001-wordcount/tasks.md")
+    check = ("--check", f'"{sys.executable}" check.py')
     agent = (sys.executable, EXAMPLES / "agent.py")
-    run(sys.executable, "-m", "powerplan", "run", *plan, "--agents", "3", "--", *agent)
-    run("git", "--no-pager", "log", "--first-parent", "--format=%s")
+    run(sys.executable, "-m", "powerplan", "run", *check, "--agents", "3", "--", *agent)
