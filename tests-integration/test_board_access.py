@@ -4,14 +4,13 @@ import pytest
 from playwright.sync_api import expect
 
 import powerplan
-from harness.browser import IN_SIGHT, PHONE, served
+from harness.browser import IN_SIGHT, PHONE, findings, served
 from harness.firefox import firefox
-from harness.programs import ROOT, script
+from harness.programs import script
 from plan_testing import plan_file
 
 pytest_plugins = ["harness.browser"]
 
-AXE = ROOT / "tests-integration" / "clients" / "node_modules" / "axe-core" / "axe.min.js"
 ENTER = "\ue007"
 BUSY = """\
 # Shop
@@ -42,12 +41,6 @@ def plan(tmp_path):
     powerplan.release_task(plan, "T004", ask="How many days?")
     powerplan.claim_task(plan, "T002")
     return plan
-
-
-def findings(page):
-    page.evaluate(AXE.read_text(encoding="utf-8"))
-    violations = page.evaluate("axe.run({ resultTypes: ['violations'] })")["violations"]
-    return [(each["id"], each["impact"], each["nodes"][0]["html"]) for each in violations]
 
 
 @pytest.mark.parametrize("options", [{"color_scheme": "light"}, {"color_scheme": "dark", "viewport": PHONE}])

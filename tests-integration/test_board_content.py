@@ -251,7 +251,7 @@ def test_a_task_that_a_run_gave_up_shows_its_last_attempt(tmp_path, visit):
     main = repository(tmp_path / "shop", {"PLAN.md": iteration("- [ ] Alpha")})
     git(main, "config", "user.name", "test")
     git(main, "config", "user.email", "test@example.invalid")
-    agent = (sys.executable, "-c", "raise SystemExit(3)")
+    agent = (sys.executable, "-c", "open('half.py', 'w').write('1'); raise SystemExit(3)")
     run(script("powerplan"), "run", "--no-check", "--attempts", "1", "--", *agent, cwd=main, check=False)
     page = visit(powerplan.PlanFile(main / "PLAN.md"))
     expect(page.locator(".failed .why")).to_contain_text(re.compile("^Failed by run-1: .*3"))

@@ -14,7 +14,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import powerplan
+from harness.programs import ROOT
 
+AXE = ROOT / "tests-integration" / "clients" / "node_modules" / "axe-core" / "axe.min.js"
 PHONE = {"width": 390, "height": 720}
 
 # Whether the reader sees an element on all four sides, with nothing clipping or covering it.
@@ -80,6 +82,13 @@ def served(program, folder):
             yield json.loads(process.stdout.readline())["url"], process
         finally:
             process.kill()
+
+
+def findings(page):
+    """What breaks axe-core's rules for accessibility."""
+    page.evaluate(AXE.read_text(encoding="utf-8"))
+    violations = page.evaluate("axe.run({ resultTypes: ['violations'] })")["violations"]
+    return [(each["id"], each["impact"], each["nodes"][0]["html"]) for each in violations]
 
 
 def cards(page, state):

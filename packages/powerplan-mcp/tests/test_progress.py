@@ -86,7 +86,8 @@ def test_work_goes_through_its_stages():
         (FAILED, "to be repaired"),
         (began("T1", role="repair"), "repairing"),
         (RunEvent("paused", 10, until=99), "repairing"),
-        (RunEvent("spent", 10, agent="run-1"), "paused"),
+        (RunEvent("returned", 10, ("T1",)), "paused"),
+        (RunEvent("resumed", 10), "sent back"),
         (began("T1", role="review"), "in review"),
         (RunEvent("ended", 11), "interrupted"),
     ]
@@ -158,7 +159,7 @@ def test_live_lines_are_redrawn_and_leave_no_trace():
         "run-1  began   T1  Make T1",
         "> run-1  T1  working  10 min  $0.25  Bash: pytest",
         "> check  T2  5 min",
-        "> queue  T3",
+        "> queued  T3",
     ]
     terminal.close()
     assert screen.lines() == ["run-1  began   T1  Make T1"]
@@ -202,6 +203,7 @@ def test_the_notify_command_hears_what_needs_a_person_and_no_output(tmp_path):
         began("T1"),
         FAILED,
         RunEvent("held", 10, ("T1",), text="It deletes test_a.py.", output="secret"),
+        RunEvent("given up", 10, ("T2",), text="It was taken away."),
         RunEvent("paused", 11, text="the usage limit", until=99),
         RunEvent("ended", 12, text="main fails the check.", output="secret"),
     ]

@@ -36,6 +36,7 @@ class Follower:
         self._snapshot: Snapshot | None = None
         self._revision = ""
         self._run = RunWatcher()
+        self._last_run: dict[str, Any] | None = None
 
     def news(self, known: str = "") -> dict[str, Any]:
         """The run, the last good snapshot unless `known` is its revision, and why no newer can be read."""
@@ -43,6 +44,7 @@ class Follower:
         with self._lock:
             try:
                 news |= run_news(self._file, self._run, with_output=True)
+                self._last_run = news.get("run")
                 self._refresh()
             except (PlanworkError, OSError) as error:
                 news["problem"] = as_refusal(error).message.replace(f"{self._file.path.parent}{os.sep}", "")
@@ -54,7 +56,11 @@ class Follower:
         """Of the last good snapshot. It can take seconds, during which there is still news."""
         with self._forecasting:
             readiness = self._readiness
-            return outlook(readiness, agents) if readiness else {"problem": "The plan cannot be read."}
+            return (
+                outlook(readiness, agents, self._last_run)
+                if readiness
+                else {"problem": "The plan cannot be read."}
+            )
 
     def _refresh(self) -> None:
         # Files first: what changes between the two is then seen next time.

@@ -16,7 +16,7 @@ _NO_PLANNER = "The forecast needs powerplan’s planner extra, which is not inst
 _ORDER = "The order of the tasks and of the iterations is what limits the team."
 
 
-def outlook(readiness: Readiness, typed: str = "") -> dict[str, Any]:
+def outlook(readiness: Readiness, typed: str = "", run: dict[str, Any] | None = None) -> dict[str, Any]:
     """For the `typed` number of agents, else for those at work. If there is none, `problem` says why."""
     if typed and typed.lstrip("0") not in map(str, range(1, MOST_AGENTS + 1)):
         return {"problem": f"The number of agents must be a whole number from 1 to {MOST_AGENTS}."}
@@ -25,7 +25,8 @@ def outlook(readiness: Readiness, typed: str = "") -> dict[str, Any]:
     from powerplan.team.forecast import forecast_with_notes
 
     at_work = len({claim.agent for claim in readiness.claims.values()})
-    agents = int(typed) if typed else min(max(at_work, 1), MOST_AGENTS)
+    in_run = run["agents"] if run and not run["ended"] else 0
+    agents = int(typed) if typed else min(max(at_work, in_run, 1), MOST_AGENTS)
     work = Workload(readiness, readiness.scope("all"), by_iteration=True)
     try:
         forecast, notes = forecast_with_notes(readiness, work, agents)

@@ -9,6 +9,7 @@ from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
 from string import Template
+from typing import Any
 
 from planwork_core.errors import InvalidArgument
 from planwork_core.files import replace_file
@@ -43,8 +44,13 @@ def write_board(file: PlanFile, output: Path) -> None:
     if output.is_dir() or output.resolve().name.lower().endswith(MARKDOWN_SUFFIXES):
         raise InvalidArgument(f"{output} is a folder or a Markdown file.", "Name a file such as board.html.")
     readiness = glance(file)
-    news = {"snapshot": snapshot_of(file, readiness), **run_news(file, RunWatcher(), with_output=False)}
-    page = render_page({"live": False, "plan": "", "news": news, "forecast": outlook(readiness)})
+    news: dict[str, Any] = {
+        "snapshot": snapshot_of(file, readiness),
+        **run_news(file, RunWatcher(), with_output=False),
+    }
+    page = render_page(
+        {"live": False, "plan": "", "news": news, "forecast": outlook(readiness, run=news.get("run"))}
+    )
     output.parent.mkdir(parents=True, exist_ok=True)
     replace_file(output, page.encode())
 

@@ -59,6 +59,8 @@ class Project:
         return {shown_from(root, each.path): each for each in found}
 
     def _questions(self, candidate: FoundPlan) -> Iterator[OpenQuestion]:
+        if not (candidate.plan and any(section.pending for section in candidate.plan.sections)):
+            return
         with suppress(PlanworkError, OSError):  # That plan's own page says what is wrong with it.
             readiness = glance(PlanFile(candidate.path, None, self._file.session))
             for task, text, agent in readiness.questions.values():

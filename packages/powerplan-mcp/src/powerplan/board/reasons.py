@@ -19,7 +19,7 @@ _LONGEST_TITLE = 48
 _LISTS = {"need": "needs", "after": "comes after", "nested": "waits for its subtasks"}
 _CLAUSES = {
     "failed": "failed{where}",
-    "queued": "finished by {detail}, waiting to land",
+    "queued": "worked on, not landed yet",
     "begun": "kept for {detail}, who did the step before",
     "unmerged": "finished{where}{on}, not merged yet",
     "branch gone": "finished{where}{on}, which has gone",

@@ -85,7 +85,7 @@ class Card(_CardBasics, total=False):
     question: Act
     unmerged: Act
     queued: Act
-    """Its work is finished, and waits to land."""
+    """Its work is saved, and waits for a check or a repair."""
     held: bool
     """Its question is a gate's, which holds its work for a person."""
     attempts: list[Act]

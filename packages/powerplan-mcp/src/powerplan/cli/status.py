@@ -49,11 +49,11 @@ def _status(args: Namespace) -> None:
 
 def _logs(args: Namespace) -> None:
     from powerplan.plan.lookup import find_task
-    from powerplan.progress.transcripts import transcript
+    from powerplan.progress.transcripts import logs_of, transcript
 
     file, task = _plan_file(args), args.task
     # By its id, a task's logs can be read after it has left the plan.
-    if not any(transcript(file.state(), task)):
+    if not logs_of(file.state(), task):
         task = find_task(file.read(), task).id
     is_empty = True
     for text in transcript(file.state(), task, follow=args.follow):

@@ -25,7 +25,7 @@ RunEventKind = Literal[
     "landed",  # `text` is the commit.
     "failed",  # An attempt has failed for the reason `text`. A repair or another attempt follows.
     "returned",  # It goes back to an agent through no fault of its own, such as a conflict.
-    "given up",  # It is marked as failed, or was taken away, and this run does not take it again.
+    "given up",  # It is marked as failed or, if there is no `remedy`, a person has taken it away.
     "kept",  # It is unfinished and given back. Its work is kept for whoever goes on.
     "asked",  # `text` is the question.
     "held",  # A gate holds it for a person, for the reason `text`.
@@ -72,8 +72,8 @@ def append_run_event(folder: StateFolder, event: RunEvent) -> None:
 def parse_run_events(data: bytes) -> list[RunEvent]:
     """A line that a kill has torn is passed over."""
     events = []
-    for line in filter(None, data.split(b"\n")):
-        with suppress(ValueError, TypeError):
-            event = RunEvent(**json.loads(line))
-            events.append(event._replace(tasks=tuple(event.tasks)))
+    for line in filter(None, data.decode(errors="replace").split("\n")):
+        with suppress(ValueError, TypeError, AttributeError):
+            fields = json.loads(line)
+            events.append(RunEvent(**fields | {"tasks": tuple(fields.get("tasks", ()))}))
     return events

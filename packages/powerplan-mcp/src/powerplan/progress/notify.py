@@ -16,7 +16,7 @@ from powerplan.progress.wording import name_of, paused_line, remedy_for, tally_l
 
 SECONDS = 20
 """For one call, and for all that are left when the run ends."""
-_NEEDS = {"asked": "has a question", "held": "is held", "given up": "was given up"}
+_NEEDS = {"asked": "has a question", "held": "is held", "given up": "has failed"}
 
 
 class Notifier:
@@ -33,7 +33,8 @@ class Notifier:
 
     def show(self, event: RunEvent) -> None:
         self._state.apply(event)
-        if self._command and event.kind in (*_NEEDS, "paused", "ended"):
+        needs_a_person = event.kind in _NEEDS and remedy_for(event)
+        if self._command and (needs_a_person or event.kind in ("paused", "ended")):
             self._waiting.put(json.dumps(self._notice(event)).encode() + b"\n")
 
     def close(self) -> str | None:

@@ -17,10 +17,12 @@ Stage = Literal[
     "queued",
     "being checked",
     "to be repaired",
+    "sent back",
     "paused",
     "interrupted",
     "landed",
     "failed",
+    "withdrawn",
     "kept",
     "asked",
     "held",
@@ -31,15 +33,14 @@ _OUTCOMES: dict[str, Stage] = {
     "queued": "queued",
     "landed": "landed",
     "failed": "to be repaired",
-    "returned": "to be repaired",
+    "returned": "sent back",
     "given up": "failed",
     "kept": "kept",
     "asked": "asked",
     "held": "held",
 }
-WITH_AN_AGENT = ("working", "repairing", "in review")
 FOR_A_PERSON = ("failed", "asked", "held")
-SETTLED = (*FOR_A_PERSON, "landed", "kept")
+SETTLED = (*FOR_A_PERSON, "landed", "kept", "withdrawn")
 """The run does no more for it by itself."""
 
 
@@ -86,6 +87,7 @@ class RunState:
         self.last_time = 0.0
         self.work: dict[str, Work] = {}
         """By the id of each of its tasks."""
+        self.agents: set[str] = set()
         self.sessions: dict[str, AgentAtWork] = {}
         """By agent."""
         self.checks: dict[str, RunEvent] = {}
@@ -101,10 +103,11 @@ class RunState:
             case "started":
                 self.started = event
             case "began":
+                self.agents.add(event.agent)
                 self.sessions[event.agent] = AgentAtWork(event)
                 self._move(event)
             case "active" if event.agent in self.sessions:
-                self.sessions[event.agent] = self.sessions[event.agent]._replace(latest=event)
+                self.sessions[event.agent] = AgentAtWork(self.sessions[event.agent].began, event)
             case "spent":
                 self._end_session(event)
             case "checking":
@@ -133,14 +136,14 @@ class RunState:
 
     def stage(self, work: Work) -> Stage:
         if work.last.kind == "began":
-            if self.is_over:
-                return "interrupted"
-            if self.pause and not self.session_of(work):
-                return "paused"
-            return _ROLES.get(work.last.role, "working")
+            return "interrupted" if self.is_over else _ROLES.get(work.last.role, "working")
+        if work.last.kind == "returned" and self.condition == "paused":
+            return "paused"
         if work.last.kind == "queued" and not self.is_over:
             is_checked = any(work.tasks[0] in check.tasks for check in self.checks.values())
             return "being checked" if is_checked else "queued"
+        if work.last.kind == "given up" and not work.last.remedy:
+            return "withdrawn"
         return _OUTCOMES[work.last.kind]
 
     def session_of(self, work: Work) -> AgentAtWork | None:
@@ -202,7 +205,7 @@ class RunState:
                 work.title = event.text or work.title
             if not work.agent or (event.kind == "began" and event.role != "review"):
                 work.agent = event.agent
-            if event.kind in ("failed", "returned"):
+            if self.stage(work) in ("failed", "to be repaired"):
                 work.failures.append(event)
             if event.log and event.log not in work.logs:
                 work.logs.append(event.log)

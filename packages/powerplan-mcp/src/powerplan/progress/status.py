@@ -54,6 +54,8 @@ class RunStatus(TypedDict):
     output: str
     remedy: str
     until: float | None
+    agents: int
+    """How many have had work so far."""
     landed: int
     expected: int
     tokens: int
@@ -77,6 +79,7 @@ def run_status(state: RunState, now: float, *, with_output: bool = True) -> RunS
         output=as_seen(cause.output) if with_output else "",
         remedy=cause.remedy,
         until=cause.until,
+        agents=len(state.agents),
         landed=state.landed,
         expected=state.expected,
         tokens=state.tokens,

@@ -23,7 +23,7 @@ def transcript(folder: StateFolder, task: str, *, follow: bool = False) -> Itera
     while True:
         state = watcher.look(folder)
         goes_on = follow and _may_go_on(state, task)
-        for log in _logs(folder, state, task):
+        for log in logs_of(folder, task, state):
             with suppress(FileNotFoundError), log.open("rb") as file:  # Old logs are cleared away.
                 file.seek(offsets.setdefault(log, 0))
                 data = file.read()
@@ -45,7 +45,7 @@ def _may_go_on(state: RunState | None, task: str) -> bool:
     return state.stage(state.work[task]) not in SETTLED if task in state.work else task in state.started.tasks
 
 
-def _logs(folder: StateFolder, state: RunState | None, task: str) -> list[Path]:
+def logs_of(folder: StateFolder, task: str, state: RunState | None = None) -> list[Path]:
     """A log is named after one task. The run's events give those that it shares with others."""
     own = re.compile(rf"[0-9]+-[0-9]+-{plain_name(task)}-[a-z]+-[0-9a-f]+\.log")
     shared = state.work[task].logs if state and task in state.work else []

@@ -14,7 +14,7 @@ _LONGEST_TITLE = 70
 _LINES_OF_OUTPUT = 12
 _MOST_NAMED = 8
 _HALF_A_DAY = 12 * 3600
-_VERBS = {"returned": "redo", "given up": "gave up"}
+_VERBS = {"returned": "back", "given up": "gave up"}
 _REMEDIES = {
     "failed": "powerplan logs {}",
     "asked": 'powerplan add-note {} "your answer" --answer',
@@ -103,12 +103,12 @@ def live_lines(state: RunState, now: float) -> Iterator[str]:
         work = state.work[session.began.tasks[0]]
         doing = session.latest.text if session.latest and session.latest.text else work.title
         cells = (name_of(work.tasks), state.stage(work), duration(now - session.began.time))
-        yield "  ".join(filter(None, (agent, *cells, money(session.cost_usd), one_line(doing, 200))))
+        yield "  ".join(filter(None, (agent, *cells, money(session.cost_usd or None), one_line(doing, 200))))
     for check in state.checks.values():
         yield f"check  {_listed(check.tasks) or 'the trunk'}  {duration(now - check.time)}"
-    for label, stage in (("queue", "queued"), ("to repair", "to be repaired")):
+    for stage in ("queued", "to be repaired", "sent back", "paused"):
         if waiting := [name_of(work.tasks) for work in state.all_work() if state.stage(work) == stage]:
-            yield f"{label}  {_listed(waiting)}"
+            yield f"{stage}  {_listed(waiting)}"
     if state.pause:
         yield one_line(paused_line(state.pause, now), 200)
 

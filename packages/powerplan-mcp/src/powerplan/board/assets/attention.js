@@ -5,14 +5,16 @@ function renderAttention(plan, plans, view) {
   const inOtherPlans = plans.filter(({ path }) => path !== view.plan).flatMap(({ path, questions }) => questions.map((each) => ({ ...each, path })));
   const isHeldUp = (task) => plan.links.before(task.id).some((id) => plan.node(id).state !== "done");
   const forPeople = plan.having("for_person").toSorted((one, other) => isHeldUp(one) - isHeldUp(other));
-  const drawQuestion = (task) =>
+  const drawQuestion = (task) => [
     taskLink(
       task,
-      html("span", { class: "asked", dir: "auto" }, reasonOf(task, plan)),
+      html("span", { class: "asked", dir: "auto" }, latestOf(task, plan, view.work.get(task.id))),
       task.blocks > 0 && remark(`Holds up ${counted(task.blocks, "other task")}`),
-    );
+    ),
+    drawCommands({ commands: task.commands?.slice(0, task.held ? 2 : 1) }),
+  ];
   const lists = [
-    ["held", "Held for you", plan.having("held"), (task) => [drawQuestion(task), drawCommands({ commands: task.commands.slice(0, 2) })]],
+    ["held", "Held for you", plan.having("held"), drawQuestion],
     ["questions", "Questions", [...questions, ...inOtherPlans], (row) => (row.path ? drawOtherQuestion(row) : drawQuestion(row))],
     ["people", "For a person", forPeople, (task) => taskLink(task, remark(isHeldUp(task) ? task.reason : "Can be done now"))],
     ["unmerged", "Finished, not merged", plan.having("unmerged"), (task) => taskLink(task, remark(finisherOf(task, plan)))],

@@ -82,11 +82,12 @@ function drawGroupResult(group) {
 
 function drawCard(plan, task, view) {
   const isResult = Boolean(view.search.trim());
-  const why = (isResult && matchingNote(task, view.search)) || reasonOf(task, plan);
-  const agent = (task.claim ?? task.queued)?.agent ?? (task.state === "done" && task.agent);
+  const work = view.work.get(task.id);
+  const why = (isResult && matchingNote(task, view.search)) || latestOf(task, plan, work);
+  const agent = (work && task.state === "claimed" ? work : (task.claim ?? task.queued))?.agent ?? (task.state === "done" && task.agent);
   const group = plan.groups.get(task.group);
   const priority = task.state !== "done" && (task.urgency ?? task.priority);
-  const stage = view.work.get(task.id)?.stage;
+  const stage = work?.stage;
   const checklist = plan.checklistOf(task);
   const ticked = checklist.filter((each) => each.state === "done").length;
   return html(

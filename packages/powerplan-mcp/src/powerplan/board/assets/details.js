@@ -22,7 +22,7 @@ const drawHeading = (text) => html("h2", { id: "details-title", tabindex: -1, di
 function drawDetails(plan, chain, view) {
   const { task } = chain;
   const work = view.work.get(task.id);
-  const reason = reasonOf(task, plan) || work?.activity;
+  const reason = latestOf(task, plan, work);
   const list = (name, title, rows, draw = taskLink) =>
     rows.length > 0 && html("div", { class: name, "data-list": name }, html("h3", {}, title), someOf(name, rows, view, draw));
   const homeOf = (each) => each.id_there && each.group !== task.group && remark(`In ${each.group}`);

@@ -7,6 +7,7 @@ const STAGES = {
   "being checked": "ready",
   queued: "ready",
   "to be repaired": "failed",
+  "sent back": "waiting",
   paused: "waiting",
   interrupted: "waiting",
   kept: "waiting",
@@ -35,6 +36,9 @@ function workByTask(plan, run) {
   const open = (run?.work ?? []).flatMap((work) => work.tasks.filter((id) => stillHolds(work, plan.tasks.get(id))).map((id) => [id, work]));
   return new Map(open);
 }
+
+/** Of work that is under way or held, the run knows more than the record. */
+const latestOf = (task, plan, work) => (work && (task.held || task.state === "claimed") ? work.activity || work.reason : reasonOf(task, plan));
 
 function renderRun(plan, run, view) {
   byId("run").hidden = !run;

@@ -5,7 +5,7 @@ function renderSidebar(plan, view) {
   show("iterations", [...plan.groups.values()].filter((group) => group.kind !== "plan").map((group) => drawIteration(plan, group, view)));
   const claims = groupBy(plan.having("claim"), ({ claim }) => `${claim.agent} ${claim.worktree}`);
   const holders = [...claims.keys()].sort().map((key) => drawHolder(plan, key, claims.get(key)));
-  show("holders", holders.length ? holders : quiet("No task is claimed."));
+  show("holders", holders.length ? holders : quiet("No agent holds a claim."));
   show("events", plan.events.map((event) => drawEvent(plan, event)));
   byId("activity").hidden = !plan.events.length;
 }
