@@ -201,7 +201,7 @@ def test_why_a_run_stopped(shop, visit):
     shop.start().wait()
     page = visit(shop.plan)
     expect(page.locator("#run .condition")).to_have_text("Stopped")
-    expect(page.locator("#run .cause p")).to_contain_text("main")
+    expect(page.locator("#run .cause p").first).to_contain_text("main")
     expect(page.locator("#run .output")).to_contain_text("hunter2")
     assert "hunter2" not in json.dumps(shop.notices())
     shop.type("powerplan board --output ../saved.html")

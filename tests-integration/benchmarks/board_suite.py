@@ -1,9 +1,10 @@
-"""The board and the merge driver, at 100, 1,000 and 10,000 tasks."""
+"""The board, `status` and the merge driver, at 100, 1,000 and 10,000 tasks."""
 
 import json
 import random
 import statistics
 from functools import partial
+from pathlib import Path
 from urllib.request import urlopen
 
 from playwright.sync_api import sync_playwright
@@ -11,7 +12,10 @@ from playwright.sync_api import sync_playwright
 from benchmarks.measuring import medians, ours, peak_megabytes, print_table
 from harness.browser import launch_chromium, served
 from harness.programs import git, git_project, run, script
+from powerplan import PlanFile
+from powerplan.logs import new_log
 from powerplan.merging.merge import merge_plans
+from powerplan.progress.events import RunEvent, append_run_event
 
 SIZES = (100, 1_000, 10_000)
 
@@ -37,6 +41,9 @@ def main(options):
         ]
         rows = (merge_row(powerplan, options.scratch / f"merge-{size}", size) for size in SIZES)
         print_table("Merging: each side ticks a tenth of the tasks and adds ten (ms)", columns, rows)
+    if options.only in "status":
+        rows = (status_row(powerplan, options.scratch / f"status-{size}", size) for size in SIZES[:2])
+        print_table("Watching a run with 100 events for each task (ms)", ["Tasks", "status", "logs"], rows)
     if options.only in "board":
         with sync_playwright() as playwright:
             page = launch_chromium(playwright).new_page()
@@ -81,6 +88,20 @@ def merge_row(powerplan, folder, size):
     times = medians(*merges, rounds=5, before=lambda n: git(repositories[n], "reset", "-q", "--hard"))
     conflicts = [(each / "PLAN.md").read_bytes().count(b"<<<<<<< ") for each in repositories]
     return f"{size:,}", library, *times, *conflicts
+
+
+def status_row(powerplan, folder, size):
+    folder.mkdir()
+    (folder / "PLAN.md").write_bytes(plan_bytes(size))
+    state, ids = PlanFile(folder / "PLAN.md").state(), tuple(f"t{n}" for n in range(size))
+    state.create()
+    new_log(Path(state.file("logs")), "t1", "agent").write_bytes(b"> Bash: pytest -q\n" * 1000)
+    append_run_event(state, RunEvent("started", 0, ids, text="main"))
+    for id in ids:
+        for kind in ("began", *["active"] * 96, "spent", "queued", "landed"):
+            append_run_event(state, RunEvent(kind, 1, (id,), "run-1", "Bash: pytest -q", cost_usd=0.1))
+    commands = [partial(run, powerplan, *words, cwd=folder) for words in (["status"], ["logs", "t1"])]
+    return f"{size:,}", *medians(*commands, rounds=5)
 
 
 def board_rows(powerplan, page, folder, size):

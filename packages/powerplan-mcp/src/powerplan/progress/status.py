@@ -18,7 +18,7 @@ from powerplan.progress.wording import (
     tally_line,
 )
 
-DIED = "It was killed, or the computer stopped. The next run goes on with its work."
+DIED = "It was killed, or the computer stopped. The same command goes on from here."
 
 
 class FailureRow(TypedDict):
@@ -114,7 +114,7 @@ def status_lines(state: RunState, now: float) -> Iterator[str]:
 def _cause(state: RunState) -> RunEvent:
     """What has paused or ended the run. It is blank while the run goes on."""
     if state.condition == "died":
-        return RunEvent("ended", state.last_time, text=DIED, remedy="the same powerplan run command")
+        return RunEvent("ended", state.last_time, text=DIED)
     return state.ended or state.pause or RunEvent("resumed", state.last_time)
 
 

@@ -65,7 +65,7 @@ function renderRun(plan, run, view) {
       facts.map((fact) => fact && html("span", { class: "fact" }, fact)),
       run.estimated_finish && html("span", { class: "estimate" }, `At this pace: done at ${timeOfDay(run.estimated_finish, plan)}${bill}`),
     ),
-    cause && html("div", { class: `cause ${state}` }, html("p", { dir: "auto" }, cause), drawOutput(run.output), run.remedy && drawCommand(run.remedy)),
+    cause && html("div", { class: `cause ${state}` }, html("p", { dir: "auto" }, cause), drawOutput(run.output), run.remedy && html("p", { class: "next" }, `Next: ${run.remedy}`)),
     works.length > 0 && html("div", { class: "works", "data-list": "works" }, someOf("works", works, view, (work) => drawWork(plan, work, view))),
   );
 }

@@ -18,7 +18,8 @@ function finishOf(plan, forecast, groupId) {
   const scheduled = new Set(slots.map((slot) => slot.id));
   const isLeftOut = (task) => ["waiting", "failed"].includes(task.state) && !(task.unmerged || task.container || scheduled.has(task.id));
   const leftOut = plan.tasksOf(groupId).filter(isLeftOut).length;
-  const what = leftOut ? `${number(scheduled.size)} of ${number(scheduled.size + leftOut)} open tasks done` : "Done";
+  const covered = scheduled.size + plan.tasksOf(groupId).filter((task) => task.queued).length;
+  const what = leftOut ? `${number(covered)} of ${number(covered + leftOut)} open tasks done` : "Done";
   return `${what} in ${duration(end, forecast)}`;
 }
 
