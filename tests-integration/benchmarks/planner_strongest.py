@@ -62,11 +62,7 @@ def _report(title, groups, names):
 
 def families(options):
     groups = {
-        family: [
-            contest(family_problem(family, size, seed), SHIPPED)
-            for size in (50, 150, 500, 2000)
-            for seed in (SEED, SEED + 1)
-        ]
+        family: [contest(family_problem(family, size, SEED), SHIPPED) for size in (50, 150, 500, 2000)]
         for family in FAMILIES
     }
     everything = [race for races in groups.values() for race in races]

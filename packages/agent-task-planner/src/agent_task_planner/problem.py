@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from heapq import heapify, heappop, heappush
 from operator import truediv
 from typing import NamedTuple
 
@@ -112,23 +111,25 @@ class Problem(NamedTuple):
                 if required not in members:
                     members.discard(task)
             return sorted(members)
-        needs = self.needs
-        unmet = {place: task for place, (task, _) in enumerate(needs) if task in members}
-        missing, met_by = Counter(unmet.values()), defaultdict(list)
-        for place in unmet:
-            for option in needs[place][1]:
-                met_by[option].append(place)
-        # A task with a choice goes as late as it can, so that most of its options come before it.
-        choosers = {task for task, _ in self.any_of}
-        ready = [(False, task) for task in members if task not in missing]
-        heapify(ready)
-        order = []
-        while ready:
-            order.append(done := heappop(ready)[1])
-            for task in [unmet.pop(place) for place in met_by[done] if place in unmet]:
-                missing[task] -= 1
-                if not missing[task]:
-                    heappush(ready, (task in choosers, task))
+        unmet = defaultdict(list)
+        for task, options in self.needs:
+            if task in members:
+                unmet[task].append(options)
+        order, queue = sorted(members.difference(unmet)), sorted(unmet)
+        done, parked = set(order), set()
+        woken_by: dict[int, list[int]] = defaultdict(list)
+        for task in queue:
+            needs = unmet[task]
+            while needs and not done.isdisjoint(needs[-1]):
+                needs.pop()
+            if not (needs or task in done):
+                done.add(task)
+                order.append(task)
+                queue += woken_by.get(task, ())
+            elif needs and (task, len(needs)) not in parked:
+                parked.add((task, len(needs)))
+                for option in needs[-1]:
+                    woken_by[option].append(task)
         return order
 
     def pinned(self, tasks: Iterable[int], merit: Callable[[int], float]) -> Subproblem:

@@ -28,6 +28,8 @@ _FEW_STATES = 200
 _LAYERS_AT_FULL_WIDTH = 20
 _STEPS_A_LAYER = 1_000
 _MOST_BYTES = 250_000_000
+_PRODUCTS_AT_ONCE = 2**17
+"""So few stay in the processor's cache, and do not make numpy start threads."""
 _ROUNDING = 1e-11
 
 
@@ -96,8 +98,8 @@ class _Front:
         self.totals = np.zeros((len(self._amounts), 1), np.int64)
         """A row for the utility, and one for each budget."""
         self.hope_given_up = -inf
-        self.most_states = _MOST_BYTES // 32 // sum(self._weights.shape)
-        """Each has two children, whose bounds and totals take 8 bytes each, and are copied once."""
+        self.most_states = _MOST_BYTES // 32 // (len(self._amounts) + 8)
+        """Each has two children, whose totals and some indexes take 8 bytes each, and are copied once."""
 
     def _looked_back(self, layers: list[Layer], at_the_end: Floats) -> list[tuple[Layer, Integers, Floats]]:
         """From the last layer: its successors, and the most margin to come after it, by price and node."""
@@ -122,9 +124,7 @@ class _Front:
         node, taken = reached[way, origin], way & 1
         totals = self.totals.take(origin, 1)
         totals += self._amounts[:, layer.task, None] * taken
-        bounds = self._weights @ totals
-        bounds += to_come.take(node, 1)
-        hope = bounds.min(0)
+        hope = self._hope(node, totals, to_come)
         kept = ((hope >= 0) & (totals[1:] <= self._capacity).all(0)).nonzero()[0]
         if len(kept) > _FEW_STATES:
             kept = kept[self._undominated(node[kept], totals.take(kept, 1), layer.nodes_after)]
@@ -136,6 +136,16 @@ class _Front:
             )
         self._trail.append((layer.task, (2 * origin + taken)[kept].astype(np.int32)))
         self.node, self.totals = node[kept], totals.take(kept, 1)
+
+    def _hope(self, node: Integers, totals: Integers, to_come: Floats) -> Floats:
+        """How far each state's least bound lies above what a better plan needs."""
+        hope, step = np.empty(len(node)), _PRODUCTS_AT_ONCE // self._weights.size
+        for start in range(0, len(node), step):
+            some = slice(start, start + step)
+            bounds = self._weights @ totals[:, some].astype(np.float64)
+            bounds += to_come.take(node[some], 1)
+            bounds.min(0, out=hope[some])
+        return hope
 
     def _undominated(self, group: Integers, totals: Integers, nodes: int) -> Integers | slice:
         """Of those at one node that use the same of the other budgets, the best for each cost."""
