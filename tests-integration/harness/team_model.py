@@ -36,6 +36,7 @@ _WEIGHTS = {
     "add": 6,
     "move": 4,
     "reword": 2,
+    "reword_by_hand": 6,
     "remove": 2,
     "audit": 10,
     "commit": 6,
@@ -314,6 +315,18 @@ class Model:
         self.lead.call("update_task", task.token, f"{verb} {task.token}", force=True)
         task.is_tick_known = False
         self.commit(self.lead)
+
+    def reword_by_hand(self, _):
+        """That gives a task with no id and no label a new id."""
+        task, lead = self._held(), self.lead
+        self.commit(lead)
+        lead.call("next_task")
+        words = f"Build {task.token}".encode()
+        require(words in lead.plan.read_bytes())
+        lead.plan.write_bytes(lead.plan.read_bytes().replace(words, words + b" too"))
+        self.commit(lead)
+        self.audit(lead)
+        self.witnesses.add(lead)
 
     def remove(self, _):
         task = self._pick(self.lead, "open", "finished")
