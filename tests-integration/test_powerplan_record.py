@@ -202,6 +202,24 @@ def test_reading_and_observing_write_nothing(team):
     assert {path: path.read_bytes() for path in state.iterdir()} == before
 
 
+def test_committing_a_tick_that_was_reopened_from_afar_finishes_nothing(team):
+    lead, ada, _ = team
+    powerplan.complete_task(ada.plan.as_agent(None), "api")
+    powerplan.reopen_task(lead.plan, "api")
+    ada.git("commit", "-qam", "Api")
+    assert lead.ready() == ["api", "docs"]
+
+
+def test_a_landing_does_not_take_a_stashed_tick_on_the_trunk_for_a_reopening(team):
+    lead, ada, bo = team
+    for key in ("user.name", "user.email"):
+        lead.git("config", key, "ada@example.invalid")
+    powerplan.complete_task(lead.plan.as_agent(None), "docs")
+    lead.git("stash", "-q")
+    powerplan.land_task(ada.plan, "api")
+    assert bo.ready() == []
+
+
 def test_a_committed_tick_by_hand_outlasts_a_switch(team):
     _, ada, bo = team
     ada.edit("[ ] Api", "[x] Api")

@@ -59,6 +59,8 @@ def follow_branch(
     blobs = there.run("cat-file", "--batch-check=%(objectname)", feed=names.encode()).splitlines()
     blob_before, staged, blob_after = (each if refs.is_commit(each) else None for each in blobs)
     if blob_after and there.file.path.exists() and (plan_before or blob_before != blob_after):
+        with suppress(UnreadablePlan):
+            there.file.reconciled()  # Once git has moved on, what it did there earlier would look typed.
         before = plan_before or (old and commits.plan_in(old)) or b""
         following = _Following(str(checkout.root), commit, before.decode(), blob_before, staged, blob_after)
         project.folder.write(_JOURNAL, json.dumps(following).encode(), locked=False)

@@ -91,7 +91,7 @@ class History:
         """A squash or a late commit gives an old tick a new date, so its stamp counts too."""
         is_typed = tick.new.done and tick.old is not None and tick.old.markers.agent == tick.new.markers.agent
         suspects = outcome.unmerged
-        if tick.commit.is_revert or (is_typed and self._was_made_here(tick.commit)):
+        if tick.commit.is_revert or (is_typed and claim and self._was_made_here(tick.commit)):
             suspects = ()
         elif self._record.sharing and not is_typed:
             suspects = outcome.overruled or ()  # A tool's new tick would be in the record.
