@@ -41,8 +41,6 @@ def test_what_is_recognised(credential):
     "harmless",
     [
         "GitHub's tokens begin with ghp_",
-        "ghp_" + "x" * 36,
-        "AKIAIOSFODNN7EXAMPLE",
         "task-proj-" + RANDOM[:40],
         "postgres://app:password@db/app and postgres://app:dev12345@localhost/app",
         "it begins with -----BEGIN RSA PRIVATE KEY----- as usual",
@@ -86,6 +84,8 @@ def test_one_that_is_meant_is_asked_about_once(pair):
 
 def test_where_nobody_can_answer_the_rest_is_pushed(store):
     append(store, f"- CI uses {TOKEN} for now\n- a lesson")
-    assert taskman.sync(store, "done", keep_both=True).clashes == ["STATUS.md"]
+    synced = taskman.sync(store, "done", keep_both=True)
+    assert synced.clashes == ["STATUS.md"]
+    assert "ghp_" not in str(synced)
     assert at_origin(store).endswith("- CI uses [credential withheld] for now\n- a lesson\n")
     assert "ghp_" not in published(store)

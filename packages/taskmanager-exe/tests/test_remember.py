@@ -99,3 +99,8 @@ def test_processes_that_remember_at_once(store):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda number: cli(store.root, "remember", f"lesson {number}"), range(8)))
     assert_all_have([store], [f"- lesson {number}" for number in range(8)], MEMORY)
+
+
+def test_a_new_task_file_gets_its_title(store):
+    taskman.remember(store, "cookies -> loops", "tasks/TASK_sso.md", "Attempts")
+    assert read(store, "tasks/TASK_sso.md") == text("# TASK: sso;;## Attempts;;- cookies -> loops;")

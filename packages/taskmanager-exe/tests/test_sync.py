@@ -13,7 +13,7 @@ from taskman.brief.task_files import prose
 from taskman.errors import Conflict, OriginProblem
 from taskman.store import journal
 from taskman.store.origin import OwnOrigin
-from taskman.vcs.repository import REGULAR, Entry
+from taskman.vcs.repository import REGULAR, TreeEntry
 
 
 def published(store):
@@ -298,7 +298,7 @@ def test_a_lost_origin_is_rebuilt(pair):
 
 def test_an_origin_cannot_write_into_a_clones_repository(pair):
     ada, bob = pair
-    tree = bob.git.write_tree(bob.head(), {".jj/planted": Entry(REGULAR, bob.git.write_blob(b"x"))})
+    tree = bob.git.write_tree(bob.head(), {".jj/planted": TreeEntry(REGULAR, bob.git.write_blob(b"x"))})
     git(
         bob.root,
         "push",

@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
 
 
-class Answer(NamedTuple):
+class WordedResult(NamedTuple):
     result: Any
     view: Callable[[Any], str]
     store: Path | None = None
@@ -38,7 +38,7 @@ class Answer(NamedTuple):
         return {"success": True, **(plain if isinstance(plain, dict) else {"items": plain}), **where}
 
 
-class Request(NamedTuple):
+class Invocation(NamedTuple):
     """Where a call comes from, and from whom."""
 
     surroundings: Surroundings
@@ -62,25 +62,25 @@ class Request(NamedTuple):
         operation: Callable[[Store, *Arguments], Result],
         view: Callable[[Result], str],
         *arguments: *Arguments,
-    ) -> Answer:
+    ) -> WordedResult:
         store = self.store()
-        return Answer(operation(store, *arguments), view, store.root, store.notice)
+        return WordedResult(operation(store, *arguments), view, store.root, store.notice)
 
     def write(
         self,
         operation: Callable[[Store, *Arguments], Result],
         view: Callable[[Result], str],
         *arguments: *Arguments,
-    ) -> Answer:
+    ) -> WordedResult:
         return self.run(operation, view, *arguments)._replace(wrote=True)
 
 
 def call_operation(
     tool: Tool, surroundings: Surroundings, arguments: dict[str, Any], call: Call | None = None
-) -> Answer:
+) -> WordedResult:
     own = dict(arguments)
-    request = Request(surroundings, own.pop("path", None), own.pop("agent", None))
+    request = Invocation(surroundings, own.pop("path", None), own.pop("agent", None))
     if call:
         request = request._replace(cancelled=call.cancelled, step_aside=call.step_aside)
-    answer: Answer = tool.function(request, **own)
+    answer: WordedResult = tool.function(request, **own)
     return answer

@@ -7,7 +7,7 @@ import taskman
 from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Parameter, Tool
 from taskman import views
-from taskman.dispatch import Answer, Request
+from taskman.dispatch import Invocation, WordedResult
 from taskman.errors import OnRewound, OnSecret, OnStale
 
 Text = str | None
@@ -15,21 +15,21 @@ File = Annotated[str, "Such as STATUS.md"]
 Reason = Annotated[str, "What changed and why"]
 
 
-def resume(request: Request, task: Annotated[Text, "Lead with this task"] = None) -> Answer:
+def resume(request: Invocation, task: Annotated[Text, "Lead with this task"] = None) -> WordedResult:
     """Pull, then give status, open tasks, others' changes and what was tried. Call first. In every tool,
     agent is your name and path your project or worktree."""
     # The brief has the notice and the store's name inside its 4 KB.
-    return Answer(taskman.resume(request.store(), task), views.brief)
+    return WordedResult(taskman.resume(request.store(), task), views.brief)
 
 
 def sync(
-    request: Request,
+    request: Invocation,
     reason: Reason,
     stale: OnStale | None = None,
     rewound: OnRewound | None = None,
     secret: OnSecret | None = None,
     keep_both: bool = False,
-) -> Answer:
+) -> WordedResult:
     """Checkpoint .agent-files/, merge others' work in and push. Give the other arguments only if a
     refusal asks."""
     return request.write(
@@ -38,72 +38,72 @@ def sync(
 
 
 def remember(
-    request: Request,
+    request: Invocation,
     text: Annotated[str, "Empty to remove"] = "",
     file: Annotated[Text, "Default MEDIUMTERM_MEM.md"] = None,
     section: Text = None,
     replaces: Annotated[Text, "The whole old line"] = None,
-) -> Answer:
+) -> WordedResult:
     """Add, replace or remove one line, safely beside other agents. Then sync."""
     return request.write(taskman.remember, views.remembered, text, file, section, replaces)
 
 
-def describe(request: Request, reason: Reason) -> Answer:
+def describe(request: Invocation, reason: Reason) -> WordedResult:
     """Checkpoint .agent-files/ locally, under a reason."""
     return request.write(taskman.describe, views.checkpoint, reason)
 
 
-def snapshot(request: Request) -> Answer:
+def snapshot(request: Invocation) -> WordedResult:
     """Cheaply keep the files as they are now, for search and restore."""
     return request.write(taskman.snapshot, views.snapshot)
 
 
-def restore(request: Request, file: File, rev: str) -> Answer:
+def restore(request: Invocation, file: File, rev: str) -> WordedResult:
     """Put a file back as it was at rev (ID- is before ID). The replaced text is kept."""
     return request.write(taskman.restore, views.restored, file, rev)
 
 
-def recall(request: Request, query: str, limit: int | None = None) -> Answer:
+def recall(request: Invocation, query: str, limit: int | None = None) -> WordedResult:
     """Find the notes, also archived or deleted, most relevant to a few words. Use before retrying an idea."""
     return request.run(taskman.recall, views.recalled, query, limit)
 
 
 def history_search(
-    request: Request,
+    request: Invocation,
     pattern: Annotated[str, "Text in any case, or exact:LINE, glob:LINE, regex:RE"],
     file: Text = None,
     limit: int = 20,
-) -> Answer:
+) -> WordedResult:
     """Find lines ever added (+) or removed (-), newest first."""
     return request.run(taskman.history_search, views.found, pattern, file, limit)
 
 
 def history_diffs(
-    request: Request,
+    request: Invocation,
     file: File,
     start: Text = None,
     end: Text = None,
     start_rev: Text = None,
     end_rev: Text = None,
-) -> Answer:
+) -> WordedResult:
     """Show a file's diffs, newest first. From start (default: first) to end (default: now): ids or
     revsets. start_rev, end_rev: aliases."""
     return request.run(taskman.history_diffs, views.diffs, file, *_range(start, end, start_rev, end_rev))
 
 
 def history_batch(
-    request: Request,
+    request: Invocation,
     file: File,
     start: Text = None,
     end: Text = None,
     start_rev: Text = None,
     end_rev: Text = None,
-) -> Answer:
+) -> WordedResult:
     """Like history_diffs, with each version's whole text."""
     return request.run(taskman.history_batch, views.contents, file, *_range(start, end, start_rev, end_rev))
 
 
-def init(request: Request, origin: Annotated[Text, "Git URL to share by"] = None) -> Answer:
+def init(request: Invocation, origin: Annotated[Text, "Git URL to share by"] = None) -> WordedResult:
     """Create or join .agent-files/. Keeps what is there."""
     result = taskman.init(
         request.folder(),
@@ -112,30 +112,30 @@ def init(request: Request, origin: Annotated[Text, "Git URL to share by"] = None
         cancelled=request.cancelled,
         step_aside=request.step_aside,
     )
-    return Answer(result, views.initialised)
+    return WordedResult(result, views.initialised)
 
 
-def wt(request: Request, name: Text = None) -> Answer:
+def wt(request: Invocation, name: Text = None) -> WordedResult:
     """Make git worktree worktrees/NAME with its own agent files. No name: equip the one at path."""
     if name is not None:
         return request.run(taskman.add_worktree, views.worktree, name)
     result = taskman.equip_worktree(
         request.folder(), request.agent_id(), cancelled=request.cancelled, step_aside=request.step_aside
     )
-    return Answer(result, views.worktree)
+    return WordedResult(result, views.worktree)
 
 
-def wt_list(request: Request) -> Answer:
+def wt_list(request: Invocation) -> WordedResult:
     """List worktrees and their sync state."""
     return request.run(taskman.list_worktrees, views.worktrees)
 
 
-def wt_rm(request: Request, name: str, force: bool = False) -> Answer:
+def wt_rm(request: Invocation, name: str, force: bool = False) -> WordedResult:
     """Sync, then remove a worktree. force drops uncommitted code."""
     return request.run(taskman.remove_worktree, views.removed, name, force)
 
 
-def wt_prune(request: Request) -> Answer:
+def wt_prune(request: Invocation) -> WordedResult:
     """Forget worktrees whose folders are gone."""
     return request.run(taskman.prune_worktrees, views.pruned)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from taskman.merge.conflict_markers import has_leftover_marker
 from taskman.merge.files import Version, is_markdown, is_structured
 from taskman.merge.lines import Lines, lines_of, text_of
 from taskman.merge.matching import BOX, gist
-from taskman.merge.outline import LABEL, LIST_MARKER, Outline, title_of
+from taskman.merge.outline import LABEL, LIST_MARKER, LineTree, title_of
 from taskman.store import atomic_swap
 from taskman.store.clone import Store
 from taskman.store.exact_writes import write_exactly
@@ -44,18 +45,18 @@ def remember(
         raise InvalidArgument("There is no text to remember.", "Give text, or replaces to remove a line.")
     with writing(store) as journal:
         current = _text_file(store, name, is_addition=not old)
-        lines = lines_of(current.data) if current else []
+        lines = lines_of(current.data) if current else _first_lines(name)
         if old:
             at = _find(lines, _section(lines, title), old, name)
-            heading = Outline(lines).heading_over(at)
+            heading = LineTree(lines).heading_over(at)
             removed, added = lines[at], _in_place_of(lines[at], new) if new else None
             lines[at : at + 1] = [added] if added else []
         else:
             line = _as_item(new) if is_markdown(name) else new
             at, is_new = _add(lines, title, line)
-            heading = Outline(lines).heading_over(at)
+            heading = LineTree(lines).heading_over(at)
             removed, added = None, line if is_new else None
-        if added != removed:
+        if added != removed or not current:
             like = current or Version(b"")
             write_exactly(store, journal, name, current, like._replace(data=text_of(lines, like.data)))
     shown = (line.decode(errors="replace") if line else None for line in (added, removed))
@@ -94,11 +95,16 @@ def _text_file(store: Store, name: str, *, is_addition: bool) -> Version | None:
     return current
 
 
+def _first_lines(name: str) -> list[bytes]:
+    slug = re.fullmatch(r"tasks/TASK_(.+)\.md", name)
+    return [f"# TASK: {slug[1]}".encode()] if slug else []
+
+
 def _section(lines: Lines, title: str) -> range:
     """From the first heading with that title to the end of what stands under it. Empty if there is none."""
     if not title:
         return range(len(lines))
-    outline = Outline(lines)
+    outline = LineTree(lines)
     for at, rank in enumerate(outline.ranks):
         if 0 < rank <= LABEL and title_of(lines[at]).casefold() == title.casefold():
             return range(at, outline.end_of(at + 1, rank))
@@ -116,10 +122,11 @@ def _find(lines: Lines, among: Sequence[int], wanted: bytes, name: str) -> int:
     if found:
         hint = "Name its section, or edit the file."
         raise InvalidArgument(f"{name} has the line {shown!r} {len(found)} times.", hint)
-    known = (lines[at].strip().decode(errors="replace") for at in among)
+    known = [lines[at].strip().decode(errors="replace") for at in among]
+    longer = next((f"Did you mean {line[:200]!r}? " for line in known if shown in line), "")
     raise NotFound(
         f"{name} has no line {shown!r}{' in that section' if len(among) < len(lines) else ''}.",
-        f"{did_you_mean(shown, known)}Give the whole line as it is now, and its file.",
+        f"{longer or did_you_mean(shown, known)}Give the whole line as it is now, and its file.",
     )
 
 
@@ -133,7 +140,7 @@ def _in_place_of(old: bytes, new: bytes) -> bytes:
 
 
 def _as_item(text: bytes) -> bytes:
-    return text if LIST_MARKER.match(text) or text.startswith(b"|") else b"- " + text
+    return text if LIST_MARKER.match(text) or re.match(rb"\||#{1,6} ", text) else b"- " + text
 
 
 def _add(lines: list[bytes], title: str, line: bytes) -> tuple[int, bool]:
@@ -143,7 +150,7 @@ def _add(lines: list[bytes], title: str, line: bytes) -> tuple[int, bool]:
         lines += [*([b""] if lines and lines[-1].strip() else []), f"## {title}".encode()]
         section = range(len(lines) - 1, len(lines))
     if title:  # Above any subsection.
-        ranks = Outline(lines).ranks
+        ranks = LineTree(lines).ranks
         end = next((at for at in section[1:] if 0 < ranks[at] < LABEL), section.stop)
         section = range(section.start, end)
     if line in (own := lines[section.start : section.stop]):

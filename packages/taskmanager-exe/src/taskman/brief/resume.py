@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from planwork_core.errors import PlanworkError, as_refusal, did_you_mean
 from taskman.brief.memory import MEMORY, newest_memory
-from taskman.brief.task_files import Task, find_task, prose, read_tasks, slug_of
+from taskman.brief.task_files import TaskFile, find_task, prose, read_tasks, slug_of
 from taskman.store.clone import Store
 from taskman.store.starter_files import TEMPLATE
 from taskman.syncing.protocol import sync
@@ -114,12 +114,12 @@ def _about(store: Store, name: str) -> tuple[list[str], list[str]]:
         return own, [f"Nothing recalled: {as_refusal(error).message}"]
 
 
-def _summary(task: Task) -> str:
+def _summary(task: TaskFile) -> str:
     parts = (task.title, task.status and f"[{task.status}]", task.next_step and f"next: {task.next_step}")
     return " ".join(filter(None, (f"{task.file}:", *parts)))
 
 
-def _attempts(tasks: list[Task]) -> list[str]:
+def _attempts(tasks: list[TaskFile]) -> list[str]:
     """Every task's latest attempt, then the ones before."""
     newest_first = (
         [f"{PurePosixPath(task.file).stem}: {each}" for each in reversed(task.attempts)] for task in tasks

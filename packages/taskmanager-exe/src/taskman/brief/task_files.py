@@ -20,7 +20,7 @@ _OPEN_BOX = re.compile(r"\s*[-*+]\s+\[ \]\s+(.*)")
 _FINISHED = re.compile(r"(?:completed?|done|closed)[\W\d_]*", re.IGNORECASE)
 
 
-class Task(NamedTuple):
+class TaskFile(NamedTuple):
     file: str
     title: str
     status: str
@@ -42,7 +42,7 @@ def prose(path: Path) -> list[str]:
     return []
 
 
-def read_tasks(root: Path) -> list[Task]:
+def read_tasks(root: Path) -> list[TaskFile]:
     """Those not archived, most recently changed first."""
     changed = {}
     for path in sorted(root.glob("tasks/[!_.]*.md")):
@@ -55,7 +55,7 @@ def slug_of(name: str) -> str:
     return name.replace("\\", "/").rpartition("/")[2].removesuffix(".md").removeprefix("TASK_")
 
 
-def find_task(root: Path, name: str) -> Task | None:
+def find_task(root: Path, name: str) -> TaskFile | None:
     """By its slug or its file's name, in any case. Also in the archive."""
     paths = [path for folder in ("tasks", ARCHIVE) for path in sorted((root / folder).glob("*.md"))]
     exact = (path for path in paths if slug_of(path.name) == slug_of(name))
@@ -64,14 +64,14 @@ def find_task(root: Path, name: str) -> Task | None:
     return _parse(root, path) if path else None
 
 
-def _parse(root: Path, path: Path) -> Task:
+def _parse(root: Path, path: Path) -> TaskFile:
     lines = prose(path)
     title = next((heading[2] for line in lines[:3] if (heading := _HEADING.match(line))), "")
     status = next((found[1] for line in lines if (found := _STATUS.match(line))), "")
     boxes = [box[1] for line in lines if (box := _OPEN_BOX.match(line))]
     next_step = next(iter(_entries(_section(lines, "next"))), "") or next(iter(boxes), "")
     attempts = _entries(_section(lines, "attempts"))
-    return Task(
+    return TaskFile(
         file=path.relative_to(root).as_posix(),
         title=title.removeprefix("TASK:").strip(),
         status=status,

@@ -35,14 +35,14 @@ CREATE INDEX changes_by_commit ON changes (seq);
 _PATCHES = ("--patch", "--unified=0", "--no-prefix", "--no-merges", "--date-order", "--reverse")
 
 
-def with_index(store: Store, use: Callable[[Index], Result]) -> Result:
+def with_index(store: Store, use: Callable[[HistoryIndex], Result]) -> Result:
     """Takes a snapshot, and brings the index up to date. A damaged one is made again."""
     present = present_commit(store)[0]
     file = store.private / f"history-{_FORMAT}.sqlite"
 
     def attempt() -> Result:
         with closing(sqlite3.connect(file, isolation_level=None)) as db:
-            return use(Index(store, db, present))
+            return use(HistoryIndex(store, db, present))
 
     with store.lock(store.private / "history.lock"):
         if not file.exists():
@@ -65,7 +65,7 @@ def _delete_indexes(store: Store) -> None:
         file.unlink()
 
 
-class Index:
+class HistoryIndex:
     """The project's own origin is read in place, so it has what others have pushed too."""
 
     def __init__(self, store: Store, db: sqlite3.Connection, present: str) -> None:

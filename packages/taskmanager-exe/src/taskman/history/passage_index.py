@@ -6,8 +6,8 @@ from itertools import groupby
 from operator import itemgetter
 from sqlite3 import Connection
 
-from taskman.history.index import Index
-from taskman.history.passages import Cut, cut, key_of, words_of
+from taskman.history.index import HistoryIndex
+from taskman.history.passages import Fragment, cut, key_of, words_of
 from taskman.merge.files import load, text_lines
 from taskman.merge.lines import is_binary
 from taskman.store.starter_files import STARTER_WORDS, TEMPLATE
@@ -34,7 +34,7 @@ ON CONFLICT (file, line) DO UPDATE SET seq = excluded.seq, named = 1 WHERE exclu
 """
 
 
-def update_passages(index: Index) -> Connection:
+def update_passages(index: HistoryIndex) -> Connection:
     db = index.db
     index.create("passages", _SCHEMA)
     newest = db.execute("SELECT coalesce(max(seq), 0) FROM commits").fetchone()[0]
@@ -55,7 +55,7 @@ def update_passages(index: Index) -> Connection:
     return db
 
 
-def files_passed_over(index: Index) -> list[str]:
+def files_passed_over(index: HistoryIndex) -> list[str]:
     """Only Markdown ones: nobody expects passages from a picture or a dump."""
     return list(index.mark("passed over", []))
 
@@ -87,7 +87,7 @@ def _add_reason(db: Connection, seq: int, file: str, reason: str) -> None:
         _add(db, file, passage, "reason")
 
 
-def _follow_the_files(index: Index, old_present: str | None) -> None:
+def _follow_the_files(index: HistoryIndex, old_present: str | None) -> None:
     db, git = index.db, index.git
     if old_present and not git.resolve(f"{old_present}^{{commit}}")[0]:
         db.execute("UPDATE passages SET state = 'deleted' WHERE state = 'present'")
@@ -107,7 +107,7 @@ def _follow_the_files(index: Index, old_present: str | None) -> None:
         query = (
             "SELECT key, text, heading, context, opening FROM passages WHERE file = ? AND state = 'present'"
         )
-        before = {key: Cut(*rest) for key, *rest in db.execute(query, [file])}
+        before = {key: Fragment(*rest) for key, *rest in db.execute(query, [file])}
         gone = ((file, key) for key in before.keys() - now.keys())
         db.executemany("UPDATE passages SET state = 'deleted' WHERE file = ? AND key = ?", gone)
         for key, passage in now.items():
@@ -116,7 +116,7 @@ def _follow_the_files(index: Index, old_present: str | None) -> None:
     index.set_mark("passed over", sorted(file for file in passed_over if file.lower().endswith(".md")))
 
 
-def _add(db: Connection, file: str, passage: Cut, state: str) -> None:
+def _add(db: Connection, file: str, passage: Fragment, state: str) -> None:
     """A present passage replaces what a diff showed of it, which may lack its parents."""
     key = _key(passage)
     known = db.execute("SELECT id FROM passages WHERE file = ? AND key = ?", (file, key)).fetchone()
@@ -129,5 +129,5 @@ def _add(db: Connection, file: str, passage: Cut, state: str) -> None:
     db.execute("REPLACE INTO words (rowid, text, context) VALUES (?, ?, ?)", (number, *searched))
 
 
-def _key(passage: Cut) -> str:
+def _key(passage: Fragment) -> str:
     return key_of(passage.text.encode())

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from taskman.merge.conflict_markers import MARKERS
 from taskman.merge.matching import gist
-from taskman.merge.outline import FENCED, LABEL, LIST_MARKER, Outline, title_of
+from taskman.merge.outline import FENCED, LABEL, LIST_MARKER, LineTree, title_of
 
 _LONGEST_JOINED = 600
 """Bytes after which a paragraph goes on as another passage, as a log without bullets must."""
@@ -20,7 +20,7 @@ _INNER_CAPITAL = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])")
 _UNSPACED = re.compile(r"([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
 
 
-class Cut(NamedTuple):
+class Fragment(NamedTuple):
     text: str
     heading: str
     """The nearest one."""
@@ -35,9 +35,9 @@ def key_of(line: bytes) -> str:
     return gist(line).words.decode(errors="replace")
 
 
-def cut(written: Sequence[bytes]) -> Iterator[Cut]:
+def cut(written: Sequence[bytes]) -> Iterator[Fragment]:
     lines = [_QUOTE_MARKS.sub(b"", line) for line in written]  # A quotation has items and paragraphs too.
-    outline = Outline(lines)
+    outline = LineTree(lines)
     for group in _groups(outline):
         joined = b" ".join(lines[at] for at in group)
         marker = LIST_MARKER.match(joined)
@@ -47,7 +47,7 @@ def cut(written: Sequence[bytes]) -> Iterator[Cut]:
             text = title_of(joined)
         if _WORD.search(text) and not (text.startswith("<!--") and text.endswith("-->")):
             heading = outline.heading_over(first)[:_CONTEXT_BYTES]
-            yield Cut(text, heading, _context(outline, first), key_of(written[first]))
+            yield Fragment(text, heading, _context(outline, first), key_of(written[first]))
 
 
 def words_of(text: str) -> list[str]:
@@ -63,7 +63,7 @@ def words_of(text: str) -> list[str]:
     return words
 
 
-def _groups(outline: Outline) -> Iterator[list[int]]:
+def _groups(outline: LineTree) -> Iterator[list[int]]:
     group: list[int] = []
     size = 0
     for at, (line, rank) in enumerate(zip(outline.lines, outline.ranks, strict=True)):
@@ -81,6 +81,6 @@ def _groups(outline: Outline) -> Iterator[list[int]]:
         yield group
 
 
-def _context(outline: Outline, at: int) -> str:
+def _context(outline: LineTree, at: int) -> str:
     above = (outline.lines[each][:_CONTEXT_BYTES] for each in outline.ancestors(at))
     return b" ".join(above).decode(errors="ignore")

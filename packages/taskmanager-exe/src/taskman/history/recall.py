@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from planwork_core.errors import InvalidArgument
 from planwork_core.paging import check_page
-from taskman.history.index import Index, with_index
+from taskman.history.index import HistoryIndex, with_index
 from taskman.history.passage_index import files_passed_over, update_passages
 from taskman.history.passages import words_of
 from taskman.history.ranking import scores, telling_words
@@ -86,7 +86,7 @@ def recall(
         check_page(limit=limit)
     count = min(limit or _MOST_PASSAGES, MAX_LIMIT)
 
-    def search(index: Index) -> Recalled:
+    def search(index: HistoryIndex) -> Recalled:
         db = update_passages(index)
         matches = _distinct(_matches(db, scores(db, query, words, count + _SPARE_CANDIDATES)))
         best = [each for each in matches if not only or only(each.file, each.state)][:count]
@@ -121,7 +121,7 @@ def _distinct(matches: list[_Match]) -> list[_Match]:
     return list(kept.values())
 
 
-def _passages(index: Index, matches: list[_Match], words: list[str]) -> Iterator[Passage]:
+def _passages(index: HistoryIndex, matches: list[_Match], words: list[str]) -> Iterator[Passage]:
     unpulled = index.unpulled() if any(each.state == "deleted" for each in matches) else ()
     for each in matches:
         writer = index.db.execute(_WRITER, (each.file, each.opening)).fetchone()

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from planwork_core.paging import check_page
-from taskman.history.index import Index, with_index
+from taskman.history.index import HistoryIndex, with_index
 from taskman.history.patterns import Matcher, matcher
 from taskman.store.clone import Store
 from taskman.vcs.log import Revision
@@ -46,7 +46,7 @@ def history_search(store: Store, pattern: str, file: str | None = None, limit: i
     matches = matcher(pattern)
     name = store.relative(file or "")
 
-    def search(index: Index) -> Found:
+    def search(index: HistoryIndex) -> Found:
         hits = _newest_hits(index, name, matches, limit + 1)
         if name and not hits and not (index.ahead and index.git.has_had(name, *index.ahead)):
             store.require_known(name)
@@ -57,7 +57,7 @@ def history_search(store: Store, pattern: str, file: str | None = None, limit: i
     return with_index(store, search)
 
 
-def _newest_hits(index: Index, name: str, matches: Matcher, count: int) -> list[tuple[str, Hit]]:
+def _newest_hits(index: HistoryIndex, name: str, matches: Matcher, count: int) -> list[tuple[str, Hit]]:
     """Each with its commit."""
     hits = list(islice(_hits(index, name, matches, named=True), count))
     since = hits[-1][1].revision.time if len(hits) == count else ""
@@ -67,7 +67,7 @@ def _newest_hits(index: Index, name: str, matches: Matcher, count: int) -> list[
 
 
 def _hits(
-    index: Index, name: str, matches: Matcher, *, named: bool, since: str = ""
+    index: HistoryIndex, name: str, matches: Matcher, *, named: bool, since: str = ""
 ) -> Iterator[tuple[str, Hit]]:
     rows = index.db.execute(_NEWEST_FIRST, {"named": named, "since": since, "name": name})
     for commit, rev, time, agent, reason, file, lines in rows:

@@ -13,7 +13,7 @@ _DIFFLIB_CELLS = 250_000
 _MAX_DEPTH = 20
 
 
-class Edit(NamedTuple):
+class LineEdit(NamedTuple):
     """`lines` replace `old[start:end]`."""
 
     start: int
@@ -21,14 +21,14 @@ class Edit(NamedTuple):
     lines: Sequence[bytes]
 
 
-def edits(old: Sequence[bytes], new: Sequence[bytes], offset: int = 0, depth: int = 0) -> list[Edit]:
+def edits(old: Sequence[bytes], new: Sequence[bytes], offset: int = 0, depth: int = 0) -> list[LineEdit]:
     """Patience diff. The common start is matched first, so an appended block is found at the end."""
     head = common_start(old, new)
     old, new, offset = old[head:], new[head:], offset + head
     tail = common_start(old[::-1], new[::-1])
     old, new = old[: len(old) - tail], new[: len(new) - tail]
     if not old or not new:
-        return [Edit(offset, offset + len(old), new)] if old or new else []
+        return [LineEdit(offset, offset + len(old), new)] if old or new else []
     anchors = _anchors(old, new) if depth < _MAX_DEPTH else []
     if not anchors:
         return _unanchored(old, new, offset)
@@ -49,13 +49,13 @@ def _anchors(old: Sequence[bytes], new: Sequence[bytes]) -> list[tuple[int, int]
     return [(in_old[at], at) for at in longest_rising(in_old)]
 
 
-def _unanchored(old: Sequence[bytes], new: Sequence[bytes], offset: int) -> list[Edit]:
+def _unanchored(old: Sequence[bytes], new: Sequence[bytes], offset: int) -> list[LineEdit]:
     if len(old) * len(new) > _DIFFLIB_CELLS or set(old).isdisjoint(new):
-        return [Edit(offset, offset + len(old), new)]
+        return [LineEdit(offset, offset + len(old), new)]
     from difflib import SequenceMatcher
 
     return [
-        Edit(offset + start, offset + end, new[new_start:new_end])
+        LineEdit(offset + start, offset + end, new[new_start:new_end])
         for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes()
         if kind != "equal"
     ]

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from taskman.merge.lines import clash_whole, is_binary, lines_of, merge_text
-from taskman.vcs.repository import REGULAR, SYMLINK, Entry, Repository
+from taskman.vcs.repository import REGULAR, SYMLINK, NotesRepo, TreeEntry
 
 BESIDE = ".conflict"
 """Ends the name of the other side's copy of a file that cannot hold markers."""
@@ -23,7 +23,7 @@ class Version(NamedTuple):
         return self.mode != SYMLINK and not is_binary(self.data)
 
 
-class Combined(NamedTuple):
+class MergedFile(NamedTuple):
     recorded: Version | None
     """For history: never holds markers, and takes our side of a conflict."""
     shown: Version | None
@@ -53,29 +53,29 @@ def text_lines(version: Version | None) -> list[bytes]:
     return lines_of(version.data) if version and version.is_text else []
 
 
-def load(git: Repository, entries: Iterable[Entry | None]) -> dict[Entry | None, Version | None]:
+def load(git: NotesRepo, entries: Iterable[TreeEntry | None]) -> dict[TreeEntry | None, Version | None]:
     """The version of each entry, read by one process."""
     present = {entry for entry in entries if entry}
     blobs = git.objects(entry.blob for entry in present)
     return {None: None, **{entry: Version(blobs[entry.blob], entry.mode) for entry in present}}
 
 
-def save(git: Repository, version: Version | None) -> Entry | None:
-    return Entry(version.mode, git.write_blob(version.data)) if version else None
+def save(git: NotesRepo, version: Version | None) -> TreeEntry | None:
+    return TreeEntry(version.mode, git.write_blob(version.data)) if version else None
 
 
-def combine(base: Version | None, ours: Version | None, theirs: Version | None) -> Combined:
+def combine(base: Version | None, ours: Version | None, theirs: Version | None) -> MergedFile:
     if base in (ours, theirs) or ours == theirs:
         changed = theirs if ours == base else ours
-        return Combined(changed, changed)
+        return MergedFile(changed, changed)
     if not all(version.is_text for version in (base, ours, theirs) if version):
-        return Combined(ours, ours, beside=theirs or ours)
+        return MergedFile(ours, ours, beside=theirs or ours)
     if not ours or not theirs:
         our_text, their_text = (version.data if version else b"" for version in (ours, theirs))
-        return Combined(ours, Version(clash_whole(our_text, their_text)))
+        return MergedFile(ours, Version(clash_whole(our_text, their_text)))
     mode = theirs.mode if base and base.mode == ours.mode else ours.mode
     # Two files that merely got the same name must not be blended.
     if not base and not (ours.data.startswith(theirs.data) or theirs.data.startswith(ours.data)):
-        return Combined(ours, Version(clash_whole(ours.data, theirs.data), mode))
+        return MergedFile(ours, Version(clash_whole(ours.data, theirs.data), mode))
     merged = merge_text(base.data if base else b"", ours.data, theirs.data)
-    return Combined(Version(merged.favouring_ours, mode), Version(merged.marked, mode))
+    return MergedFile(Version(merged.favouring_ours, mode), Version(merged.marked, mode))

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from planwork_core.diff import common_start
 from taskman.merge.conflict_markers import CLOSING, OPENING, SEPARATOR
-from taskman.merge.diff import Edit, edits
+from taskman.merge.diff import LineEdit, edits
 
 _BOM = b"\xef\xbb\xbf"
 
 Lines = Sequence[bytes]
 
 
-class Merged(NamedTuple):
+class MergedText(NamedTuple):
     marked: bytes
     """With both sides of each conflict between markers."""
     favouring_ours: bytes
@@ -26,16 +26,16 @@ class Merged(NamedTuple):
         return self.marked == self.favouring_ours
 
 
-class _Clash(NamedTuple):
+class _LineClash(NamedTuple):
     ours: Lines
     theirs: Lines
 
 
-def merge_text(base: bytes, ours: bytes, theirs: bytes) -> Merged:
+def merge_text(base: bytes, ours: bytes, theirs: bytes) -> MergedText:
     """Two blocks inserted at one place are both kept, theirs first unless that changes a parent."""
     if base in (ours, theirs) or ours == theirs:
         changed = theirs if ours == base else ours
-        return Merged(changed, changed)
+        return MergedText(changed, changed)
     sides = lines_of(base), lines_of(ours), lines_of(theirs)
     pieces = list(_merge_lines(*sides))
     if _changes_the_outline(*sides):
@@ -71,7 +71,7 @@ def is_binary(data: bytes) -> bool:
     return b"\0" in data
 
 
-def _merge_lines(base: Lines, ours: Lines, theirs: Lines) -> Iterator[Lines | _Clash]:
+def _merge_lines(base: Lines, ours: Lines, theirs: Lines) -> Iterator[Lines | _LineClash]:
     position = 0
     for start, end, our_edits, their_edits in _regions(_fine_edits(base, ours), _fine_edits(base, theirs)):
         yield base[position:start]
@@ -97,15 +97,15 @@ def _changes_the_outline(base: Lines, ours: Lines, theirs: Lines) -> bool:
 
 
 def _keeping_parents(
-    base: Lines, ours: Lines, theirs: Lines, pieces: list[Lines | _Clash]
-) -> list[Lines | _Clash]:
+    base: Lines, ours: Lines, theirs: Lines, pieces: list[Lines | _LineClash]
+) -> list[Lines | _LineClash]:
     """Meanwhile a conflict is one line, which no text can have."""
     from taskman.merge.grafting import under_own_parents
 
     merged: list[bytes] = []
-    clashes: dict[bytes, _Clash] = {}
+    clashes: dict[bytes, _LineClash] = {}
     for piece in pieces:
-        if isinstance(piece, _Clash):
+        if isinstance(piece, _LineClash):
             placeholder = b"\0%d" % len(clashes)
             clashes[placeholder] = piece
             merged.append(placeholder)
@@ -129,22 +129,24 @@ def _already_there(ours: Lines, theirs: Lines) -> int:
     return shared if has_words and shared in (len(ours), len(rest)) else 0
 
 
-def _fine_edits(base: Lines, side: Lines) -> list[Edit]:
+def _fine_edits(base: Lines, side: Lines) -> list[LineEdit]:
     """Lines changed one for one are separate edits, so that two agents can tick overlapping runs."""
     fine = []
     for edit in edits(base, side):
         if len(edit.lines) == edit.end - edit.start:
-            fine += [Edit(at, at + 1, [line]) for at, line in enumerate(edit.lines, edit.start)]
+            fine += [LineEdit(at, at + 1, [line]) for at, line in enumerate(edit.lines, edit.start)]
         else:
             fine.append(edit)
     return fine
 
 
-def _regions(ours: list[Edit], theirs: list[Edit]) -> Iterator[tuple[int, int, list[Edit], list[Edit]]]:
+def _regions(
+    ours: list[LineEdit], theirs: list[LineEdit]
+) -> Iterator[tuple[int, int, list[LineEdit], list[LineEdit]]]:
     """Stretches of the base, each with the edits that overlap there. Edits that only touch stay apart."""
     sided = [(edit, side) for side, each in enumerate((ours, theirs)) for edit in each]
     start = end = -1
-    group: tuple[list[Edit], list[Edit]] = ([], [])
+    group: tuple[list[LineEdit], list[LineEdit]] = ([], [])
     for edit, side in sorted(sided, key=lambda item: item[0][:2]):
         if edit.start >= end and (edit.start, edit.end) != (start, end):
             if any(group):
@@ -156,7 +158,7 @@ def _regions(ours: list[Edit], theirs: list[Edit]) -> Iterator[tuple[int, int, l
         yield start, end, *group
 
 
-def _apply(base: Lines, start: int, end: int, changes: list[Edit]) -> list[bytes]:
+def _apply(base: Lines, start: int, end: int, changes: list[LineEdit]) -> list[bytes]:
     lines: list[bytes] = []
     for edit in changes:
         lines += [*base[start : edit.start], *edit.lines]
@@ -164,23 +166,23 @@ def _apply(base: Lines, start: int, end: int, changes: list[Edit]) -> list[bytes
     return [*lines, *base[start:end]]
 
 
-def _clash(ours: Lines, theirs: Lines) -> Iterator[Lines | _Clash]:
+def _clash(ours: Lines, theirs: Lines) -> Iterator[Lines | _LineClash]:
     shared = common_start(ours, theirs)
     yield ours[:shared]
-    yield _Clash(ours[shared:], theirs[shared:])
+    yield _LineClash(ours[shared:], theirs[shared:])
 
 
-def _render(pieces: list[Lines | _Clash], like: bytes) -> Merged:
+def _render(pieces: list[Lines | _LineClash], like: bytes) -> MergedText:
     marked: list[bytes] = []
     favouring_ours: list[bytes] = []
     for piece in pieces:
-        if isinstance(piece, _Clash):
+        if isinstance(piece, _LineClash):
             marked += [OPENING, *piece.ours, SEPARATOR, *piece.theirs, CLOSING]
             favouring_ours += piece.ours
         else:
             marked += piece
             favouring_ours += piece
-    return Merged(text_of(marked, like), text_of(favouring_ours, like))
+    return MergedText(text_of(marked, like), text_of(favouring_ours, like))
 
 
 def _style(text: bytes) -> tuple[bytes, bytes]:

@@ -6,6 +6,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from taskman.merge.diff import edits
@@ -40,6 +41,7 @@ class Matching(NamedTuple):
     """The new lines that stand for no old one, blank ones aside."""
 
 
+@lru_cache(maxsize=1 << 14)  # Each version of a file has nearly the same lines.
 def gist(line: bytes) -> Gist:
     marker = LIST_MARKER.match(line)
     text = line[marker.end() :] if marker else line

@@ -17,7 +17,7 @@ from taskman.paths import CLONE, LAST_SYNCED, PROJECT_VARIABLE, TRACKING
 from taskman.store.state import State, read_state, write_state
 from taskman.vcs import jj
 from taskman.vcs.programs import TIME_LIMIT, Programs
-from taskman.vcs.repository import Author, Repository
+from taskman.vcs.repository import Author, NotesRepo
 
 
 class Store:
@@ -43,7 +43,7 @@ class Store:
         self.private = self.root / ".git" / "taskman"
         self.state_file = self.private / "state.json"
         self.programs = Programs(cancelled, patience, step_aside)
-        self.git = Repository(self.root / ".git", self.root, self.programs)
+        self.git = NotesRepo(self.root / ".git", self.root, self.programs)
         self.jj = jj.Jj(self.root, self.programs)
         self._state: State | None = None
 

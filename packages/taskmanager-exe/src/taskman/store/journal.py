@@ -14,11 +14,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from taskman.merge.conflict_markers import innocent_markers
-from taskman.merge.files import BESIDE, Combined, Version, combine
+from taskman.merge.files import BESIDE, MergedFile, Version, combine
 from taskman.paths import TRACKING
 from taskman.store import atomic_swap
 from taskman.store.clone import Store
-from taskman.store.state import Arrival, Displaced, Swap, note_arrival
+from taskman.store.state import Displaced, FileArrival, Swap, note_arrival
 from taskman.store.visits import note_visit
 from taskman.vcs.lock_files import clear_abandoned_locks
 
@@ -75,18 +75,18 @@ class Journal:
         self._merge_back()
         self._let_go()
 
-    def note_conflict(self, path: str, combined: Combined) -> None:
+    def note_conflict(self, path: str, combined: MergedFile) -> None:
         marked = combined.shown.data if combined.shown else b""
         self._state["conflicts"][path] = innocent_markers(marked)
 
     def _file(self, key: str, kind: str) -> Path:
         return self._folder / f"{key}.{kind}"
 
-    def _stage(self, path: str, seen: Version | None, combined: Combined) -> None:
+    def _stage(self, path: str, seen: Version | None, combined: MergedFile) -> None:
         if not combined.clean:
             self.note_conflict(path, combined)
         if combined.beside:
-            self._stage(path + BESIDE, None, Combined(combined.beside, combined.beside))
+            self._stage(path + BESIDE, None, MergedFile(combined.beside, combined.beside))
         if combined.shown == seen:
             return
         self._folder.mkdir(exist_ok=True)
@@ -189,7 +189,7 @@ class Journal:
     def _stage_late_write(self, path: str, expected: Version | None, found: Version | None) -> None:
         if expected and found and found.is_text:
             before, after = (self._store.git.write_blob(version.data) for version in (expected, found))
-            note_arrival(self._state["rescues"], path, Arrival(before, after))
+            note_arrival(self._state["rescues"], path, FileArrival(before, after))
         current = atomic_swap.read_settled(self._store.root / path)
         # As "theirs" the late lines come first, which keeps one writer's lines in order.
         combined = combine(expected, current, found)

@@ -13,7 +13,7 @@ from taskman.errors import CutShort, OriginProblem, ProgramFailed
 from taskman.paths import BRANCH, INCOMING, ORIGIN, TRACKING
 from taskman.store.clone import Store
 from taskman.vcs.lock_files import clear_abandoned_locks
-from taskman.vcs.repository import SHA1, SHA256, Repository
+from taskman.vcs.repository import SHA1, SHA256, NotesRepo
 
 _REMOTE_LOCK_SECONDS = 10.0
 """Longer than for our own repositories, since a remote's hooks may run under its locks."""
@@ -27,7 +27,7 @@ class OwnOrigin:
     def __init__(self, store: Store, url: str) -> None:
         self._store = store
         self.folder = (store.root / url).resolve()
-        self._git = Repository(self.folder, store.root, store.programs)
+        self._git = NotesRepo(self.folder, store.root, store.programs)
         self._tip: str | None = None
         self._is_read_only = False
 
@@ -51,7 +51,7 @@ class OwnOrigin:
                 self._is_read_only = True  # As in a sandbox. Fetching needs no lock.
             yield
 
-    def peek(self) -> tuple[Repository, str | None]:
+    def peek(self) -> tuple[NotesRepo, str | None]:
         """A view of the clone that can read the origin's commits too, and the newest. Takes no lock."""
         if not self._exists():
             return self._store.git, None
@@ -105,7 +105,7 @@ class RemoteOrigin:
     def turn(self) -> AbstractContextManager[None]:
         return nullcontext()
 
-    def peek(self) -> tuple[Repository, None]:
+    def peek(self) -> tuple[NotesRepo, None]:
         """A remote can only be read by fetching."""
         return self._git, None
 

@@ -9,13 +9,13 @@ from os.path import basename
 from taskman.merge.files import Version, load, text_lines
 from taskman.store.clone import Store
 from taskman.store.starter_files import is_boilerplate, template_words
-from taskman.vcs.repository import Change
+from taskman.vcs.repository import FileChange
 
 _MOST_HOLDERS = 20
 """A line that more files have says nothing about any of them."""
 
 
-def renames(store: Store, changes: Mapping[str, Change]) -> dict[str, str]:
+def renames(store: Store, changes: Mapping[str, FileChange]) -> dict[str, str]:
     """For each renamed file, its old path: one with the same last part, or else with half its lines."""
     deleted = {path: before for path, (before, after) in changes.items() if before and not after}
     new = {path: after for path, (before, after) in changes.items() if after and not before}

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypedDict, cast
 
 from planwork_core.files import replace_file, when_free
 from taskman.errors import NoStore
-from taskman.vcs.repository import Change
+from taskman.vcs.repository import FileChange
 
 FORMAT_VERSION = 2
 REMEMBERED_ARRIVALS = 50
@@ -38,7 +38,7 @@ class Displaced(NamedTuple):
     signature: str = ""
 
 
-class Arrival(NamedTuple):
+class FileArrival(NamedTuple):
     """A change to one file in this clone, as blob ids."""
 
     before: str | None
@@ -67,8 +67,8 @@ class State(TypedDict):
     vetted_snapshots: str
     asked: str | None
     conflicts: dict[str, int]
-    arrivals: dict[str, list[Arrival]]
-    rescues: dict[str, list[Arrival]]
+    arrivals: dict[str, list[FileArrival]]
+    rescues: dict[str, list[FileArrival]]
     contested: list[str]
     untold: Untold
     shown: dict[str, list[list[str]]]
@@ -105,7 +105,7 @@ def nothing_untold() -> Untold:
     return Untold(kept={}, removed={}, restored={}, new=[])
 
 
-def note_arrival(arrivals: dict[str, list[Arrival]], path: str, arrival: Arrival) -> None:
+def note_arrival(arrivals: dict[str, list[FileArrival]], path: str, arrival: FileArrival) -> None:
     """Only a deletion ends the list. Beyond the limit two old ones are joined, if possible one writer's."""
     changes = arrivals[path] = [*arrivals.get(path, []), arrival] if arrival.after else [arrival]
     if len(changes) > REMEMBERED_ARRIVALS:
@@ -114,20 +114,20 @@ def note_arrival(arrivals: dict[str, list[Arrival]], path: str, arrival: Arrival
         first, second = changes[at : at + 2]
         # Someone may have read the file between the two, so the first one's lines prove nothing now.
         changes[at : at + 2] = [
-            Arrival(first.before, second.after, True, first.by if first.by == second.by else None)
+            FileArrival(first.before, second.after, True, first.by if first.by == second.by else None)
         ]
 
 
-def last_arrival(state: State, path: str) -> Arrival:
+def last_arrival(state: State, path: str) -> FileArrival:
     changes = state["arrivals"].get(path)
-    return changes[-1] if changes else Arrival(None, None)
+    return changes[-1] if changes else FileArrival(None, None)
 
 
-def blobs_of(arrivals: Iterable[Arrival]) -> list[str]:
+def blobs_of(arrivals: Iterable[FileArrival]) -> list[str]:
     return [blob for each in arrivals for blob in (each.before, each.after) if blob]
 
 
-def likely_blobs(state: State, changes: Mapping[str, Change]) -> list[str]:
+def likely_blobs(state: State, changes: Mapping[str, FileChange]) -> list[str]:
     """The versions that checking these changes nearly always needs, so that one process can read them."""
     recent = (each for path in changes for each in state["arrivals"].get(path, [])[-2:])
     return [*(entry.blob for change in changes.values() for entry in change if entry), *blobs_of(recent)]
@@ -149,7 +149,9 @@ def read_state(path: Path) -> State:
         stored["swaps"] = [Swap(*each) for each in stored["swaps"]]
         stored["displaced"] = [Displaced(*each) for each in stored["displaced"]]
         for field in ("arrivals", "rescues"):
-            stored[field] = {file: [Arrival(*each) for each in rows] for file, rows in stored[field].items()}
+            stored[field] = {
+                file: [FileArrival(*each) for each in rows] for file, rows in stored[field].items()
+            }
     except (ValueError, KeyError, TypeError, RecursionError):
         raise NoStore(
             f"{path} is damaged.", "Delete it and run `taskman init`; the files and their history are kept."

@@ -16,10 +16,10 @@ from taskman.store.journal import writing
 from taskman.store.spare_copy import keep_spare_copy
 from taskman.store.state import likely_blobs
 from taskman.syncing import conflicts
-from taskman.syncing.marked_commits import Footing, footing
+from taskman.syncing.marked_commits import CheckpointBase, footing
 from taskman.vcs.jj import WorkingCopy, change_id
 from taskman.vcs.log import log
-from taskman.vcs.repository import Change
+from taskman.vcs.repository import FileChange
 
 MAX_REASON_CHARACTERS = 100_000
 _CAPTURE_ATTEMPTS = 10
@@ -41,7 +41,7 @@ class Recorded(NamedTuple):
     head: str | None
     parent: str | None
     """The new commit's only one. None if there is no new commit."""
-    changes: dict[str, Change]
+    changes: dict[str, FileChange]
     snapshots: str
     """The chain of the snapshots that came before. Empty if there are none."""
 
@@ -75,7 +75,7 @@ def checkpoint(store: Store, reason: str) -> Recorded:
         )
     head = store.head()
     may_hold_markers = jj_was_used or store.state["conflicts"]
-    parents, folded = footing(store, head) if head and may_hold_markers else Footing([head], {})
+    parents, folded = footing(store, head) if head and may_hold_markers else CheckpointBase([head], {})
     notes = (working_copy.description, *folded.values())
     is_due = bool(folded or working_copy.stale or working_copy.description)
     # No snapshot may come between reading the files and moving HEAD, or it would seem the older version.
@@ -128,7 +128,7 @@ def _require_utf8_names(paths: Iterable[str]) -> None:
             raise InvalidArgument(f"The file name {path!r} is not UTF-8.", "Rename the file.") from None
 
 
-def _settled_files(store: Store, head: str | None) -> tuple[Captured, dict[str, Change]]:
+def _settled_files(store: Store, head: str | None) -> tuple[Captured, dict[str, FileChange]]:
     """The files on disk, read again if one was caught between being emptied and being written."""
     for _ in range(_CAPTURE_ATTEMPTS):
         captured = capture_under_lock(store, head)

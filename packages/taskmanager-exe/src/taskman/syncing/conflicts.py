@@ -14,10 +14,10 @@ from taskman.store import atomic_swap
 from taskman.store.clone import Store
 from taskman.store.snapshots import snapshot
 from taskman.syncing.stale.notices import SHOWN_BYTES, Undone, listing, mark_shown, signed
-from taskman.vcs.repository import Change
+from taskman.vcs.repository import FileChange
 
 
-def require_resolved(store: Store, changes: Mapping[str, Change]) -> None:
+def require_resolved(store: Store, changes: Mapping[str, FileChange]) -> None:
     """Refuse changes that hold markers, even half-removed ones. Otherwise the conflicts are over."""
     open_conflicts = store.state["conflicts"]
     # By base name, so that a conflict is followed into the archive.

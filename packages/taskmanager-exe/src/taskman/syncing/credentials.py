@@ -20,9 +20,9 @@ _FORMS = {
     (b"ghp_", b"gho_", b"ghu_", b"ghs_", b"ghr_"): rb"gh[pousr]_[A-Za-z0-9]{36,}",
     (b"github_pat_",): rb"github_pat_\w{50,}",
     (b"glpat-", b"gldt-", b"glrt-", b"glptt-"): rb"gl(?:pat|dt|rt|ptt)-[\w-]{20,}",
-    (b"AKIA", b"ASIA"): rb"A[KS]IA[A-Z0-9]{16}\b",
+    (b"AKIA", b"ASIA"): rb"\bA[KS]IA[A-Z0-9]{16}\b",
     (b"secret_access_key", b"SECRET_ACCESS_KEY"): rb"(?i:aws_secret_access_key)\W{1,5}[A-Za-z0-9/+]{40}",
-    (b"sk-",): rb"sk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{32,}|[A-Za-z0-9]{32,})",
+    (b"sk-",): rb"\bsk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{32,}|[A-Za-z0-9]{32,})",
     (b"k_live_",): rb"[sr]k_live_[A-Za-z0-9]{20,}",
     (b"xox", b"xapp-"): rb"(?:xox[abeprs]|xapp)-\d[\w-]{20,}",
     (b"hooks.slack.com",): rb"hooks\.slack\.com/services/T\w+/B\w+/\w{20,}",
@@ -33,20 +33,18 @@ _FORMS = {
     (b"pypi-AgE",): rb"pypi-AgE[\w-]{50,}",
     (b"SG.",): rb"SG\.[\w-]{22}\.[\w-]{43}",
     (b"_v1_", b"shpat_", b"dckr_pat_"): rb"(?:do[opr]_v1_|shpat_|dckr_pat_)[\w-]{27,}",
-    (b"eyJ",): rb"eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}",
+    (b"eyJ",): rb"(?<![\w-])eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}",
     (b"PRIVATE KEY",): rb"BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?:(?:\s|\\n|[>+])+[\w/+=:,-]{16,})+",
     (
         b"://",
     ): rb"(?<=://)[\w.%-]{0,99}:(?=[\w.%!*+=~-]{0,99}\d)[\w.%!*+=~-]{8,99}@(?!localhost|127\.0\.0\.1)",
 }
-_PLACEHOLDER = rb"(?i)example|xxxxxx|your[-_]|password"
 
 
 def credentials_in(data: bytes) -> set[bytes]:
     text = data.replace(b"\0", b"")  # So that UTF-16 is read too.
     forms = (form for marks, form in _FORMS.items() if any(mark in text for mark in marks))
-    found = (each for form in forms for each in re.findall(rb"(?<![A-Za-z0-9-])-{0,5}" + form, text))
-    return {each.lstrip(b"-") for each in found if not re.search(_PLACEHOLDER, each)}
+    return {each for form in forms for each in re.findall(form, text)}
 
 
 def withheld(data: bytes) -> bytes:

@@ -11,7 +11,7 @@ from taskman.store.clone import Store
 from taskman.vcs.log import log
 
 
-class Footing(NamedTuple):
+class CheckpointBase(NamedTuple):
     """What a new checkpoint stands on."""
 
     parents: list[str | None]
@@ -19,7 +19,7 @@ class Footing(NamedTuple):
     """The commits that it takes the place of, each with its message."""
 
 
-def footing(store: Store, head: str) -> Footing:
+def footing(store: Store, head: str) -> CheckpointBase:
     """HEAD, unless a commit that was never pushed holds markers: then what that and later ones came from."""
     checked = filter(None, (store.state["vetted"], TRACKING))
     walk = ("--topo-order", "--reverse", "--ignore-missing", head, "--not", *checked, "--")
@@ -29,7 +29,7 @@ def footing(store: Store, head: str) -> Footing:
         if not folded.keys().isdisjoint(each.parents) or _adds_markers(store, each.changes):
             parents += [parent for parent in each.parents if parent not in (*folded, *parents)]
             folded[each.commit] = each.revision.reason
-    return Footing(parents or [None], folded) if folded else Footing([head], {})
+    return CheckpointBase(parents or [None], folded) if folded else CheckpointBase([head], {})
 
 
 def _adds_markers(store: Store, patch: bytes) -> bool:

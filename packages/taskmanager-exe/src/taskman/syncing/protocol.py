@@ -21,7 +21,7 @@ from taskman.syncing.credentials import withhold_in_files
 from taskman.syncing.exchange import Exchange
 from taskman.syncing.keeping_both import keep_both_sides
 from taskman.syncing.stale.notices import BRIEF_BYTES, SHOWN_BYTES, Undone, as_undone, take_untold
-from taskman.vcs.project_repo import Project
+from taskman.vcs.project_repo import ProjectRepo
 
 _SETTLING_ROUNDS = 50
 """Each round ends with a push, unless yet another clone has brought a clash meanwhile."""
@@ -113,7 +113,7 @@ class _Sync:
         try:
             vetted = self._vetted(recorded)
             with suppress(OSError):  # The project may have become a repository since `init`.
-                Project(store.root.parent, store.programs).hide()
+                ProjectRepo(store.root.parent, store.programs).hide()
             origin = origin_of(store)
             with origin.turn():
                 exchange = Exchange(store, self._journal, origin, vetted, self.pulled)

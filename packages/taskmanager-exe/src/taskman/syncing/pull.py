@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from taskman.errors import OriginProblem
 from taskman.merge.conflict_markers import MARKERS
-from taskman.merge.files import BESIDE, Combined, Version, combine, load, save
+from taskman.merge.files import BESIDE, MergedFile, Version, combine, load, save
 from taskman.merge.lines import lines_of, shared_text, text_of
 from taskman.store.clone import Store, is_agent_file
 from taskman.store.journal import Journal
 from taskman.store.renames import renames
 from taskman.store.starter_files import STARTERS
-from taskman.store.state import Arrival, note_arrival
+from taskman.store.state import FileArrival, note_arrival
 from taskman.syncing.checkpoint import let_jj_follow, reasons_between, set_aside
-from taskman.vcs.repository import Change, Entry
+from taskman.vcs.repository import FileChange, TreeEntry
 
 
 class Pulled(NamedTuple):
@@ -24,8 +24,8 @@ class Pulled(NamedTuple):
     files: list[str]
 
 
-class _Clash(NamedTuple):
-    combined: Combined
+class _FileClash(NamedTuple):
+    combined: MergedFile
     base: Version | None = None
     theirs: Version | None = None
 
@@ -56,7 +56,7 @@ def replant(store: Store, journal: Journal, head: str, tip: str, seen: str) -> P
 
 
 def _move(
-    store: Store, journal: Journal, head: str | None, new_head: str, clashes: Mapping[str, _Clash]
+    store: Store, journal: Journal, head: str | None, new_head: str, clashes: Mapping[str, _FileClash]
 ) -> Pulled:
     git = store.git
     changes = {path: change for path, change in git.changes(head, new_head).items() if any(change)}
@@ -78,7 +78,7 @@ def _move(
     return Pulled(new_head, sorted({*changes, *clashes}))
 
 
-def _merge(store: Store, base: str | None, head: str, tip: str) -> tuple[str, dict[str, _Clash]]:
+def _merge(store: Store, base: str | None, head: str, tip: str) -> tuple[str, dict[str, _FileClash]]:
     git = store.git
     ours, theirs = git.changes(base, head), git.changes(base, tip)
     entries = {path: change.after for path, change in theirs.items() if path not in ours}
@@ -95,15 +95,15 @@ def _merge(store: Store, base: str | None, head: str, tip: str) -> tuple[str, di
         combined = combine(original, our_version, their_version)
         entries[path] = save(git, combined.recorded)
         if not combined.clean:
-            clashes[path] = _Clash(combined, original, their_version)
+            clashes[path] = _FileClash(combined, original, their_version)
     kept = {path: change.after for path, change in ours.items()} | entries
     for path in _files_in_place_of_folders(kept):
         entries[path] = None
-        clashes[path] = _Clash(Combined(None, None, beside=load(git, [kept[path]])[kept[path]]))
+        clashes[path] = _FileClash(MergedFile(None, None, beside=load(git, [kept[path]])[kept[path]]))
     return git.write_tree(head, entries), clashes
 
 
-def _files_in_place_of_folders(entries: Mapping[str, Entry | None]) -> set[str]:
+def _files_in_place_of_folders(entries: Mapping[str, TreeEntry | None]) -> set[str]:
     files = {path for path, entry in entries.items() if entry}
     return files.intersection(str(folder) for path in files for folder in PurePosixPath(path).parents)
 
@@ -117,7 +117,7 @@ def _refuse_escapes(paths: Iterable[str]) -> None:
             )
 
 
-def _remember(store: Store, changes: Mapping[str, Change]) -> None:
+def _remember(store: Store, changes: Mapping[str, FileChange]) -> None:
     arrivals = store.state["arrivals"]
     moved = {
         path: (changes[old].before, arrivals.get(old, [])) for path, old in renames(store, changes).items()
@@ -125,10 +125,10 @@ def _remember(store: Store, changes: Mapping[str, Change]) -> None:
     for path, (before, after) in changes.items():
         if path in moved:  # Its lines keep their writers.
             before, arrivals[path] = moved[path]
-        note_arrival(arrivals, path, Arrival(before and before.blob, after and after.blob))
+        note_arrival(arrivals, path, FileArrival(before and before.blob, after and after.blob))
 
 
-def _remember_both_sides(store: Store, path: str, clash: _Clash) -> None:
+def _remember_both_sides(store: Store, path: str, clash: _FileClash) -> None:
     """The other side's lines are in no commit of this clone's, yet resolving must not drop them unseen."""
     (recorded, shown, beside), base, theirs = clash
     arrivals = store.state["arrivals"]
@@ -140,5 +140,5 @@ def _remember_both_sides(store: Store, path: str, clash: _Clash) -> None:
     both = [line for line in lines_of(shown.data) if line not in MARKERS]
     without_theirs = [line for line in both if line in older]
     before, after = (store.git.write_blob(text_of(lines, b"")) for lines in (without_theirs, both))
-    note_arrival(arrivals, path, Arrival(before, after, raced=True))
+    note_arrival(arrivals, path, FileArrival(before, after, raced=True))
     store.state["contested"].append(path)

@@ -77,10 +77,12 @@ class Programs:
         return output.decode(errors="replace")
 
     def _git(self, folder: Path, inherited: Mapping[str, str], env: Mapping[str, str]) -> Git:
-        return _Git(folder, inherited=inherited, env=env, seconds=self.time_limit, cancelled=self.cancelled)
+        return _WordedGit(
+            folder, inherited=inherited, env=env, seconds=self.time_limit, cancelled=self.cancelled
+        )
 
 
-class _Git(Git):
+class _WordedGit(Git):
     def failure(self, command: str, answer: Answer) -> PlanworkError:
         return _failure("git", answer.status, answer.errors)
 

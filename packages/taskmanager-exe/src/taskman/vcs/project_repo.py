@@ -28,13 +28,13 @@ class Registered(NamedTuple):
     """False for a jj workspace or a submodule, which git does not list among the worktrees."""
 
 
-class Project:
+class ProjectRepo:
     def __init__(self, folder: Path, programs: Programs) -> None:
         self.folder = folder
         self.programs = programs
 
-    def sibling(self, folder: Path) -> Project:
-        return Project(folder, self.programs)
+    def sibling(self, folder: Path) -> ProjectRepo:
+        return ProjectRepo(folder, self.programs)
 
     def checkout(self) -> Checkout | None:
         """None too below a stray `.git` folder, which git itself passes over."""

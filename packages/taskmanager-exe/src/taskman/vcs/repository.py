@@ -26,16 +26,16 @@ _FEW_OBJECTS = 100
 _MANY_OBJECTS = 1000
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     """A file in a tree."""
 
     mode: str
     blob: str
 
 
-class Change(NamedTuple):
-    before: Entry | None
-    after: Entry | None
+class FileChange(NamedTuple):
+    before: TreeEntry | None
+    after: TreeEntry | None
 
 
 class Author(NamedTuple):
@@ -43,7 +43,7 @@ class Author(NamedTuple):
     email: str
 
 
-class _Index(NamedTuple):
+class _IndexFile(NamedTuple):
     """An index file that holds exactly this tree."""
 
     tree: str
@@ -52,7 +52,7 @@ class _Index(NamedTuple):
     """In nanoseconds. git reads again the files that are no older than this."""
 
 
-class Repository:
+class NotesRepo:
     """One repository, at `git_dir`."""
 
     def __init__(self, git_dir: Path, cwd: Path, programs: Programs) -> None:
@@ -63,8 +63,8 @@ class Repository:
         self._checkout = Checkout(cwd, git_dir, git_dir)
         self._read: dict[str, bytes] | None = None
         self._trees: dict[str, str] = {}
-        self._last_index: _Index | None = None
-        self._last_changes: dict[tuple[str, str], dict[str, Change]] = {}
+        self._last_index: _IndexFile | None = None
+        self._last_changes: dict[tuple[str, str], dict[str, FileChange]] = {}
 
     @contextmanager
     def remembering(self) -> Iterator[None]:
@@ -75,9 +75,9 @@ class Repository:
         finally:
             self._read = None
 
-    def borrowing_from(self, other: Repository) -> Repository:
+    def borrowing_from(self, other: NotesRepo) -> NotesRepo:
         """This repository, with the objects of another one on this machine readable as well."""
-        view = Repository(self.git_dir, self._git.folder, self._programs)
+        view = NotesRepo(self.git_dir, self._git.folder, self._programs)
         view._git.env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = quoted(str(other._objects))
         return view
 
@@ -158,7 +158,7 @@ class Repository:
     def _memo_of(self, setting: str) -> Path:
         return self.git_dir / "taskman" / f"setting-{setting}"
 
-    def take(self, commit: str, source: Repository, known: Iterable[str | None]) -> None:
+    def take(self, commit: str, source: NotesRepo, known: Iterable[str | None]) -> None:
         """Copy a commit's history from a repository on this machine, less that of commits that are here.
 
         `git fetch` would do the same with three times the processes.
@@ -181,7 +181,7 @@ class Repository:
             contents.update((name, data) for name, data in found if data is not None)
         return {name: contents[name] for name in asked if name in contents}
 
-    def changes(self, old: str | None, new: str) -> dict[str, Change]:
+    def changes(self, old: str | None, new: str) -> dict[str, FileChange]:
         """The files that differ between two commits or trees, given by their ids."""
         old = old or self.empty_tree
         pair = self._trees.get(old, old), self._trees.get(new, new)
@@ -193,7 +193,7 @@ class Repository:
             self._last_changes = {pair: {os.fsdecode(path): parse_change(summary) for summary, path in rows}}
         return dict(self._last_changes[pair])
 
-    def changes_along(self, commits: Sequence[str]) -> list[dict[str, Change]]:
+    def changes_along(self, commits: Sequence[str]) -> list[dict[str, FileChange]]:
         """What differs from each commit to the next, by one process."""
         pairs = _one_a_line(f"{new} {old}" for old, new in pairwise(commits))
         fields = iter(
@@ -201,7 +201,7 @@ class Repository:
                 :-1
             ]
         )
-        steps: list[dict[str, Change]] = []
+        steps: list[dict[str, FileChange]] = []
         for field in fields:
             if field.startswith(b":"):
                 steps[-1][os.fsdecode(next(fields))] = parse_change(field)
@@ -209,7 +209,7 @@ class Repository:
                 steps.append({})
         return steps
 
-    def files(self, commit: str) -> dict[str, Entry]:
+    def files(self, commit: str) -> dict[str, TreeEntry]:
         return {path: change.after for path, change in self.changes(None, commit).items() if change.after}
 
     def has_had(self, path: str, *tips: str) -> bool:
@@ -218,7 +218,7 @@ class Repository:
     def write_blob(self, data: bytes) -> str:
         return self._git.run("hash-object", "-w", "--stdin", feed=data)
 
-    def write_tree(self, start: str, entries: Mapping[str, Entry | None]) -> str:
+    def write_tree(self, start: str, entries: Mapping[str, TreeEntry | None]) -> str:
         """The tree of the commit `start` with these files replaced or removed."""
         index = self._scratch_index(start)
         removals_first = sorted(entries.items(), key=lambda item: item[1] is not None)
@@ -231,7 +231,7 @@ class Repository:
     def tree_from(self, index: Path) -> str:
         """The index is remembered, since the next one that is needed is nearly always the same."""
         tree = self.run("write-tree", env={"GIT_INDEX_FILE": str(index)}).decode().strip()
-        self._last_index = _Index(tree, index.read_bytes(), index.stat().st_mtime_ns)
+        self._last_index = _IndexFile(tree, index.read_bytes(), index.stat().st_mtime_ns)
         return tree
 
     def reset_index(self, commit: str) -> None:
@@ -268,11 +268,11 @@ class Repository:
             self._git.attempt("repack", "-d", "-q", "--geometric=2", "--no-write-bitmap-index")
 
 
-def parse_change(summary: bytes) -> Change:
+def parse_change(summary: bytes) -> FileChange:
     """From git's raw form, `:mode mode blob blob status`."""
     old_mode, new_mode, old_blob, new_blob = summary.decode().lstrip(":").split()[:4]
-    before, after = Entry(old_mode, old_blob), Entry(new_mode, new_blob)
-    return Change(*(None if entry.mode in ("000000", REPOSITORY) else entry for entry in (before, after)))
+    before, after = TreeEntry(old_mode, old_blob), TreeEntry(new_mode, new_blob)
+    return FileChange(*(None if entry.mode in ("000000", REPOSITORY) else entry for entry in (before, after)))
 
 
 def quoted(text: str) -> str:

@@ -13,10 +13,10 @@ from planwork_core.files import locked, remove_tree
 from taskman.paths import relative_path
 from taskman.store.clone import Store
 from taskman.vcs.lock_files import clear_abandoned_locks
-from taskman.vcs.project_repo import Project
+from taskman.vcs.project_repo import ProjectRepo
 
 
-def add_git_worktree(main: Store, project: Project, path: Path, name: str) -> str:
+def add_git_worktree(main: Store, project: ProjectRepo, path: Path, name: str) -> str:
     """Gives its branch."""
     branch = re.sub(r"[\s~^:?*\[\\]+|\.{2,}|@\{|/\.|\.lock\b", "-", name).strip("-.") or "worktree"
     known = project.git("for-each-ref", f"refs/heads/{branch}", f"refs/remotes/*/{branch}")
@@ -39,7 +39,7 @@ def is_unfinished(main: Store, path: Path) -> bool:
     return _mark(main, path).exists() and not _is_checked_out(path)
 
 
-def clear_unfinished(main: Store, project: Project, path: Path) -> None:
+def clear_unfinished(main: Store, project: ProjectRepo, path: Path) -> None:
     """A half-made folder is set aside and not deleted, since someone may have worked in it."""
     mark, repository = _mark(main, path), find_checkout(project.folder)
     if not mark.exists() or not repository:

@@ -12,7 +12,7 @@ from taskman.paths import BRANCH, SNAPSHOTS, TRACKING, relative_path
 from taskman.store.clone import Store
 from taskman.store.state import UNKNOWN, new_state
 from taskman.vcs.lock_files import clear_abandoned_locks
-from taskman.vcs.repository import SHA1, Repository
+from taskman.vcs.repository import SHA1, NotesRepo
 from taskman.worktrees.adopt import MAKING_JJ, leave_shared_repository
 from taskman.worktrees.places import UNLISTED
 
@@ -68,7 +68,7 @@ def _convert(store: Store, object_format: str) -> None:
 
     The old repository stays inside the new one, with the snapshots.
     """
-    old, new = store.git, Repository(store.private / "converted", store.root, store.programs)
+    old, new = store.git, NotesRepo(store.private / "converted", store.root, store.programs)
     remove_tree(new.git_dir, ignore_errors=True)
     new.run("init", "--quiet", "--template=", "--bare", f"--object-format={object_format}")
     new.set_setting("core.bare", "false")
@@ -87,7 +87,7 @@ def _convert(store: Store, object_format: str) -> None:
 
 
 def make_origin(store: Store, folder: Path) -> None:
-    git = Repository(folder, folder.parent, store.programs)
+    git = NotesRepo(folder, folder.parent, store.programs)
     clear_abandoned_locks(git.git_dir, "HEAD", "config")
     git.run("init", "--quiet", "--bare", "--template=", f"--object-format={store.git.object_format}")
     # `git clean -fdx` spares only folders that look like a checkout.

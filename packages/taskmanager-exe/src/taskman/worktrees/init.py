@@ -19,7 +19,7 @@ from taskman.store.journal import writing
 from taskman.store.origin import RemoteOrigin, configured_url, is_projects_own, origin_of
 from taskman.store.starter_files import STARTERS
 from taskman.syncing.protocol import sync
-from taskman.vcs.project_repo import Project
+from taskman.vcs.project_repo import ProjectRepo
 from taskman.worktrees.adopt import require_adoptable
 from taskman.worktrees.clones import make_clone, make_origin
 from taskman.worktrees.joining import attach, project_store_of
@@ -79,7 +79,7 @@ def _init_project(store: Store, url: str | None) -> Initialised:
             with suppress(OriginProblem):  # An origin that has gone is one reason to name another.
                 sync(store, "Before changing the origin", push=False)
     url = url or old_url or _OWN_ORIGIN
-    exclude = Project(folder, store.programs).hide()
+    exclude = ProjectRepo(folder, store.programs).hide()
     unfinished = store.private / "unfinished-init"
     is_new_origin = url != old_url or unfinished.exists()
     is_complete = was_set_up and not is_new_origin and store.git.ref(TRACKING)

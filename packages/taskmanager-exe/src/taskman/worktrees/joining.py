@@ -9,7 +9,7 @@ from planwork_core.discovery import find_checkout, find_upward, other_worktrees
 from taskman.paths import CLONE, WORKTREES, relative_path
 from taskman.store.clone import Store
 from taskman.store.origin import OwnOrigin, configured_url, origin_of
-from taskman.vcs.project_repo import Project
+from taskman.vcs.project_repo import ProjectRepo
 from taskman.worktrees.adopt import require_adoptable
 from taskman.worktrees.clones import add_line, make_clone
 from taskman.worktrees.places import UNLISTED, main_store
@@ -25,7 +25,7 @@ def project_store_of(clone: Store) -> Store | None:
     """The store of the project that the checkout around `clone` belongs to, unless that is `clone`."""
     folder = clone.root.parent
     is_own_project = clone.is_set_up and clone.project == folder
-    for root in _candidates(Project(folder, clone.programs), upward=not is_own_project):
+    for root in _candidates(ProjectRepo(folder, clone.programs), upward=not is_own_project):
         if root.is_dir() and root != clone.root:
             found = clone.sibling(root)
             found = main_store(found) if found.is_set_up else found
@@ -33,7 +33,7 @@ def project_store_of(clone: Store) -> Store | None:
     return None
 
 
-def _candidates(project: Project, *, upward: bool) -> Iterator[Path]:
+def _candidates(project: ProjectRepo, *, upward: bool) -> Iterator[Path]:
     """Where a store may lie: in the repository's other checkouts, then in the project around it."""
     folder, checkout = project.folder, project.checkout()
     above = find_upward(CLONE, folder.parent)
@@ -66,4 +66,4 @@ def attach(clone: Store, main: Store, *, is_new_origin: bool = False) -> None:
     if own and projects and not (own.is_git and own.common_dir == projects.common_dir):
         add_line(main.private / UNLISTED, f"{relative_path(folder, main.root)}\n")
     nested = [folder] if folder.is_relative_to(project / WORKTREES) else []
-    Project(project, main.programs).hide(*nested)
+    ProjectRepo(project, main.programs).hide(*nested)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from taskman.paths import CLONE, WORKTREES
 from taskman.store.clone import Store
-from taskman.vcs.project_repo import Project, Registered
+from taskman.vcs.project_repo import ProjectRepo, Registered
 
 UNLISTED = "unlisted-clones"
 """A file with a line for each checkout that has a clone, and that git does not list as a worktree."""
@@ -30,8 +30,8 @@ def checkouts_of(main: Store) -> list[Registered]:
     return [*listed, *unlisted]
 
 
-def main_project(main: Store) -> Project:
-    return Project(main.root.parent, main.programs)
+def main_project(main: Store) -> ProjectRepo:
+    return ProjectRepo(main.root.parent, main.programs)
 
 
 def name_of(main: Store, path: Path) -> str:

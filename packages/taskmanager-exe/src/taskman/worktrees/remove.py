@@ -15,7 +15,7 @@ from taskman.store.clone import Store
 from taskman.store.journal import writing
 from taskman.store.spare_copy import spare_ref
 from taskman.syncing.protocol import Synced, sync
-from taskman.vcs.project_repo import Project, Registered
+from taskman.vcs.project_repo import ProjectRepo, Registered
 from taskman.vcs.repository import REPOSITORY
 from taskman.worktrees.checking_out import move, shelf_for
 from taskman.worktrees.listing import is_published
@@ -59,7 +59,9 @@ def remove_worktree(store: Store, name: str, force: bool = False) -> Removed:
     return Removed(path, Path(os.path.commonpath(kept)) if kept else None, unmerged, synced)
 
 
-def _remove_around_clones(project: Project, path: Path, shelves: dict[Path, Path], *, force: bool) -> None:
+def _remove_around_clones(
+    project: ProjectRepo, path: Path, shelves: dict[Path, Path], *, force: bool
+) -> None:
     """The clones go to their shelves first. From then on, no write can land in one unseen."""
     for root, shelf in shelves.items():
         move(root, shelf)
@@ -76,7 +78,7 @@ def _has_own_clone(folder: Path) -> bool:
     return (folder / CLONE).exists() and not (folder / CLONE).is_symlink()
 
 
-def _require_nothing_to_lose(worktree: Project, has_submodules: bool) -> None:
+def _require_nothing_to_lose(worktree: ProjectRepo, has_submodules: bool) -> None:
     if worktree.git("status", "--porcelain", "-unormal", "--ignore-submodules=none"):
         raise WorktreeProblem(
             f"{worktree.folder} has uncommitted changes to the project. Nothing was removed.",

@@ -12,6 +12,7 @@ from taskman.store.clone import Store
 from taskman.store.journal import Journal
 from taskman.store.starter_files import STARTERS
 from taskman.syncing.checkpoint import Recorded
+from taskman.syncing.credentials import withheld
 from taskman.syncing.stale.find import Inquiry, guarded_lines
 from taskman.syncing.stale.notices import Undone, listing, signed
 from taskman.syncing.stale.repairs import FileRepair, commit_repairs, redo_late_writes
@@ -85,7 +86,7 @@ def _tell_removed(store: Store, repair: FileRepair, known: Lines, positions: Seq
     """Less the lines that a later write or a repair has brought back."""
     if removed := [known[at] for at in positions if known[at] not in _STARTER_LINES]:
         missing = Counter(known) - Counter(guarded_lines(repair.mended))
-        if lines := signed("-", (line for line in removed if line in missing)):
+        if lines := signed("-", (withheld(line) for line in removed if line in missing)):
             store.state["untold"]["removed"].setdefault(repair.path, []).extend(lines)
 
 

@@ -16,19 +16,19 @@ from taskman.store.authorship import lines_named
 from taskman.store.clone import Store
 from taskman.store.renames import own_lines
 from taskman.store.starter_files import template_words
-from taskman.store.state import Arrival, blobs_of, last_arrival, likely_blobs, note_arrival
+from taskman.store.state import FileArrival, blobs_of, last_arrival, likely_blobs, note_arrival
 from taskman.store.visits import others_present
-from taskman.syncing.stale.judge import Evidence, Verdict, judge
+from taskman.syncing.stale.judge import Evidence, LineVerdict, judge
 from taskman.syncing.stale.notices import shown_to
 from taskman.syncing.stale.steps import Step
 from taskman.syncing.stale.writes import Unchecked, Write
-from taskman.vcs.repository import Entry
+from taskman.vcs.repository import TreeEntry
 
 
 class Finding(NamedTuple):
     known: Version | None
     written: Version | None
-    verdict: Verdict
+    verdict: LineVerdict
     deleted: Version | None = None
     """The file as it was when others deleted it, if this is it again."""
 
@@ -48,6 +48,7 @@ class Inquiry:
         self._arrivals = store.state["arrivals"]
         self._template = template_words(store.root)
         self._blobs: dict[str, bytes] = {}
+        self._split: dict[str | None, Lines] = {}
         self._ids: dict[bytes, str] = {}
         written = (entry.blob for write in unchecked.writes for entry in write.change if entry)
         self._read([*written, *likely_blobs(store.state, unchecked.changes)])
@@ -56,7 +57,7 @@ class Inquiry:
         """Asked oldest first, each after the earlier ones have been noted as arrivals."""
         written = self.version(write.change.after)
         if not known:
-            return Finding(known, written, Verdict(), self._written_again(write, written))
+            return Finding(known, written, LineVerdict(), self._written_again(write, written))
         known_lines, written_lines = guarded_lines(known), guarded_lines(written)
         seen = shown_to(self._store, write.agent, write.path)
         if replacements := write.authorship.replacements:
@@ -65,14 +66,14 @@ class Inquiry:
         evidence = Evidence(seen, elsewhere, self._template)
         return Finding(known, written, judge(known_lines, written_lines, self._steps(write), evidence))
 
-    def version(self, entry: Entry | None) -> Version | None:
+    def version(self, entry: TreeEntry | None) -> Version | None:
         return entry and Version(self._blobs[entry.blob], entry.mode)
 
     def note_arrival(self, path: str, old: Version | None, new: Version | None, writer: str | None) -> None:
         """Remember whose lines the file now has."""
         before, after = (version and self._blob_of(version.data) for version in (old, new))
         if before != after:
-            note_arrival(self._arrivals, path, Arrival(before, after, raced=writer is None, by=writer))
+            note_arrival(self._arrivals, path, FileArrival(before, after, raced=writer is None, by=writer))
 
     def _blob_of(self, data: bytes) -> str:
         if data not in self._ids:
@@ -124,4 +125,6 @@ class Inquiry:
         self._ids |= {data: blob for blob, data in found.items()}
 
     def _lines(self, blob: str | None) -> Lines:
-        return guarded_lines(Version(self._blobs[blob])) if blob else []
+        if blob not in self._split:
+            self._split[blob] = guarded_lines(Version(self._blobs[blob])) if blob else []
+        return self._split[blob]

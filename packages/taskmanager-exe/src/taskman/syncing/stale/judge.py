@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from taskman.merge.lines import Lines
 from taskman.merge.matching import LinePool, gist, match
-from taskman.merge.outline import TEXT, TOP, Outline, is_flat, rank_of
+from taskman.merge.outline import TEXT, TOP, LineTree, is_flat, rank_of
 from taskman.store.starter_files import is_boilerplate
 from taskman.syncing.stale.rewording import reworded
 from taskman.syncing.stale.steps import Step, recurring_words, trace
@@ -31,7 +31,7 @@ class Evidence(NamedTuple):
     """The words of the lines that files and tasks begin with."""
 
 
-class Verdict(NamedTuple):
+class LineVerdict(NamedTuple):
     unseen: Sequence[int] = ()
     """Lines of the known text that must come back."""
     removed: Sequence[int] = ()
@@ -44,7 +44,7 @@ class Verdict(NamedTuple):
     """Most of what others had in the file went. Then none of it counts as seen, unless it was named."""
 
 
-def judge(known: Lines, written: Lines, steps: Iterable[Step], evidence: Evidence) -> Verdict:
+def judge(known: Lines, written: Lines, steps: Iterable[Step], evidence: Evidence) -> LineVerdict:
     """`steps` made the known text, newest first. They are read only as far as needed."""
     return _Trial(known, written, evidence).run(steps)
 
@@ -64,8 +64,9 @@ class _Trial:
         self._unseen: set[int] = set()
         self._revived: set[int] = set()
 
-    def run(self, steps: Iterable[Step]) -> Verdict:
+    def run(self, steps: Iterable[Step]) -> LineVerdict:
         own: set[int] = set()
+        undated = set(self._dropped)
         if self._dropped:
             steps = list(steps)
             self._recurring = recurring_words(steps)
@@ -74,12 +75,14 @@ class _Trial:
                 own.update(added)
             if step.is_guarded:
                 self._weigh(step, added, removed)
-            if self._kept and not self._dropped:
+            undated.difference_update(added)
+            # No earlier step can change the verdict then, nor can most of others' lines have gone.
+            if self._kept >= max(len(self._dropped), 1) and (not undated or self._has_read_later_steps()):
                 break
         outdated = self._outdated()
         gone = {at for at in self._dropped if not self._lives_on(at)}
         drops_most = self._drops_most(gone, own)
-        return Verdict(
+        return LineVerdict(
             sorted(self._unseen), sorted(gone - self._unseen), outdated, self._successors(), drops_most
         )
 
@@ -104,9 +107,7 @@ class _Trial:
         return rank_of(self._known[at]) >= TEXT and not is_boilerplate(self._known[at], self._template)
 
     def _weigh(self, step: Step, added: list[int], removed: list[int]) -> None:
-        has_read_later_steps = (
-            self._kept >= _CONCLUSIVE_LINES and self._steps_kept >= _CONCLUSIVE_STEPS and not self._unseen
-        )
+        has_read_later_steps = self._has_read_later_steps()
         self._theirs += added
         gone = [at for at in added if at in self._dropped and not self._lives_on(at)]
         doubtful = [at for at in gone if not self._was_seen(at)]
@@ -128,6 +129,9 @@ class _Trial:
             for block in _blocks(unseen | strays):
                 if not unseen.isdisjoint(block):
                     self._unseen.update(block)
+
+    def _has_read_later_steps(self) -> bool:
+        return self._kept >= _CONCLUSIVE_LINES and self._steps_kept >= _CONCLUSIVE_STEPS and not self._unseen
 
     def _was_seen(self, at: int) -> bool:
         return self._known[at].strip() in self._evidence.seen
@@ -188,7 +192,7 @@ class _Trial:
         gone = {step.before[at].strip() for at in removed}.difference(self._evidence.seen)
         again = [at for hunk in self._matching.hunks for at in hunk.new if self._written[at].strip() in gone]
         if again:
-            before = Outline(step.before)
+            before = LineTree(step.before)
             places = {(gist(before.parent_line(at)).words, step.before[at].strip()) for at in removed}
             for at in again:
                 if (gist(self._written_outline.parent_line(at)).words, self._written[at].strip()) in places:
@@ -231,12 +235,12 @@ class _Trial:
         }
 
     @cached_property
-    def _outline(self) -> Outline:
-        return Outline(self._known)
+    def _outline(self) -> LineTree:
+        return LineTree(self._known)
 
     @cached_property
-    def _written_outline(self) -> Outline:
-        return Outline(self._written)
+    def _written_outline(self) -> LineTree:
+        return LineTree(self._written)
 
     @cached_property
     def _written_lines(self) -> set[bytes]:

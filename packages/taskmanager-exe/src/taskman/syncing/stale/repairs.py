@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from taskman.merge.files import (
-    Combined,
+    MergedFile,
     Version,
     combine,
     is_markdown,
@@ -19,7 +19,7 @@ from taskman.merge.matching import match
 from taskman.store.authorship import lines_named
 from taskman.store.clone import Store
 from taskman.store.journal import Journal
-from taskman.store.state import Arrival, blobs_of, last_arrival, note_arrival
+from taskman.store.state import FileArrival, blobs_of, last_arrival, note_arrival
 from taskman.syncing.checkpoint import let_jj_follow
 from taskman.syncing.stale.find import Finding, guarded_lines
 from taskman.syncing.stale.mending import mend
@@ -96,13 +96,13 @@ class FileRepair:
         yours = dict.fromkeys([*going, *self._your_lines()])
         return Undone(self.path, signed("theirs: ", theirs) + signed("yours:  ", yours))
 
-    def outcome(self) -> dict[str, Combined]:
+    def outcome(self) -> dict[str, MergedFile]:
         """The files that must change."""
-        files = {name_of_copy(self.path, copy): Combined(copy, copy) for copy in self.copies.values()}
+        files = {name_of_copy(self.path, copy): MergedFile(copy, copy) for copy in self.copies.values()}
         if self.deleted:
             files[self.path] = combine(self.deleted, self.mended, None)
         elif self.mended != self.written:
-            files[self.path] = Combined(self.mended, self.mended)
+            files[self.path] = MergedFile(self.mended, self.mended)
         return files
 
     def _your_lines(self) -> list[bytes]:
@@ -144,7 +144,7 @@ def commit_repairs(store: Store, journal: Journal, head: str, repairs: Mapping[s
         _tell(store, path, written[path], combined.recorded, is_copy=path not in repairs)
         entry, last = entries[path], last_arrival(state, path).after
         if (blob := entry and entry.blob) != last:
-            note_arrival(state["arrivals"], path, Arrival(last, blob, raced=True))
+            note_arrival(state["arrivals"], path, FileArrival(last, blob, raced=True))
         if not combined.clean:
             journal.note_conflict(path, combined)
     if not files:

@@ -11,10 +11,10 @@ from taskman.merge.matching import gist
 _SHARED_PART = 0.4
 _MOST_PAIRS = 100_000
 """So large a rewrite is asked about anyway."""
-_SUBJECT = re.compile(r"\W*(?:([^:：|=]{1,40}?)\W*[:：|=]|(\w{4,}))")  # noqa: RUF001
+_SUBJECT = r"\W*(?:([^:\uff1a|=]{1,40}?)\W*[:\uff1a|=]|(\w{4,}))"
 
 
-class _Wording(NamedTuple):
+class _LineShape(NamedTuple):
     subject: str | None
     """Its label, as in `Status:`, or else its first word."""
     trigrams: set[str]
@@ -35,15 +35,15 @@ def reworded(old: Sequence[bytes], new: Sequence[bytes]) -> list[int]:
     return found
 
 
-def _wording(line: bytes) -> _Wording:
+def _wording(line: bytes) -> _LineShape:
     text = gist(line).words.decode(errors="replace").casefold()
-    subject = _SUBJECT.match(text)
-    return _Wording(
+    subject = re.match(_SUBJECT, text)
+    return _LineShape(
         subject and (subject[1] or subject[2]), {text[at : at + 3] for at in range(len(text) - 2)}
     )
 
 
-def _are_alike(one: _Wording, other: _Wording) -> bool:
+def _are_alike(one: _LineShape, other: _LineShape) -> bool:
     if one.subject and one.subject == other.subject:
         return True
     shorter = min(len(one.trigrams), len(other.trigrams))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from taskman.merge.lines import Lines
@@ -24,7 +24,8 @@ class Step(NamedTuple):
 
 def recurring_words(steps: Sequence[Step]) -> set[bytes]:
     """The words of lines that went and came back. The writer may have them from the first time."""
-    versions = (set(lines) for step in reversed(steps) for lines in (step.before, step.after))
+    texts = (lines for step in reversed(steps) for lines in (step.before, step.after))
+    versions = (set(lines) for lines, _ in groupby(texts))
     gone: set[bytes] = set()
     recurring = set()
     for old, new in pairwise(versions):

@@ -10,10 +10,10 @@ from taskman.paths import TRACKING
 from taskman.store.authorship import Authorship
 from taskman.store.clone import Store
 from taskman.store.renames import renames
-from taskman.store.state import UNKNOWN, Arrival, last_arrival, note_arrival
+from taskman.store.state import UNKNOWN, FileArrival, last_arrival, note_arrival
 from taskman.syncing.checkpoint import Recorded
 from taskman.vcs.log import Logged, log
-from taskman.vcs.repository import REGULAR, Change, Entry
+from taskman.vcs.repository import REGULAR, FileChange, TreeEntry
 
 
 class Write(NamedTuple):
@@ -21,7 +21,7 @@ class Write(NamedTuple):
 
     path: str
     """Where the file is now."""
-    change: Change
+    change: FileChange
     agent: str
     """Who recorded it."""
     authorship: Authorship
@@ -30,7 +30,7 @@ class Write(NamedTuple):
 class Unchecked(NamedTuple):
     writes: list[Write]
     """Oldest first."""
-    changes: dict[str, Change]
+    changes: dict[str, FileChange]
     """What they add up to. A renamed file is under its new path."""
 
 
@@ -63,15 +63,15 @@ def unchecked_writes(store: Store, head: str, recorded: Recorded) -> Unchecked:
         # A conflict is resolved from a text that has the other side's lines too, which no commit holds.
         files = git.files(head)
         latest |= {
-            path: Entry(REGULAR, both) for path in contested if (both := last_arrival(state, path).after)
+            path: TreeEntry(REGULAR, both) for path in contested if (both := last_arrival(state, path).after)
         }
-        steps.append((by_caller, {path: Change(files.get(path), files.get(path)) for path in contested}))
+        steps.append((by_caller, {path: FileChange(files.get(path), files.get(path)) for path in contested}))
         contested.clear()
     writes = []
     for (_, agent, authorship), step in steps:
         for recorded_path, (before, after) in step.items():
             path = new_paths.get(recorded_path, recorded_path)
-            change = Change(latest.get(path, before), after)
+            change = FileChange(latest.get(path, before), after)
             if change.before != after and (after or path == recorded_path):
                 writes.append(Write(path, change, agent, _about(authorship, recorded_path, path)))
                 latest[path] = after
@@ -86,14 +86,14 @@ def _about(authorship: Authorship, recorded_path: str, path: str) -> Authorship:
     )
 
 
-def _follow_renames(store: Store, changes: dict[str, Change]) -> dict[str, str]:
+def _follow_renames(store: Store, changes: dict[str, FileChange]) -> dict[str, str]:
     """Make one change of each deletion and addition that belong together. Gives the old paths' new ones."""
     arrivals, found = store.state["arrivals"], renames(store, changes)
     for path, old_path in found.items():
         before = changes.pop(old_path).before
-        changes[path] = Change(before, changes[path].after)
+        changes[path] = FileChange(before, changes[path].after)
         arrivals[path] = arrivals.pop(old_path, [])
-        arrivals[old_path] = [Arrival(before and before.blob, None, by=store.author.name)]
+        arrivals[old_path] = [FileArrival(before and before.blob, None, by=store.author.name)]
     return {old_path: path for path, old_path in found.items()}
 
 
@@ -141,4 +141,6 @@ def _note_pull_by_hand(store: Store, vetted: str, since: str) -> None:
     """Plain git or jj has moved the files to a commit of the origin's."""
     if not all(store.is_own_address(each.email) for each in log(store.git, f"{vetted}..{since}", "--")):
         for path, (before, after) in store.git.changes(vetted, since).items():
-            note_arrival(store.state["arrivals"], path, Arrival(before and before.blob, after and after.blob))
+            note_arrival(
+                store.state["arrivals"], path, FileArrival(before and before.blob, after and after.blob)
+            )
