@@ -1,11 +1,12 @@
 """`sync --keep-both`, for where nobody is there to answer."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import taskman
-from harness.agent_files import append, at_origin, cli, read, share, sync_all, write
+from harness.agent_files import append, at_origin, cli, clones, read, share, sync_all, write
 from harness.programs import git, git_project
 
 
@@ -86,3 +87,16 @@ def test_in_a_detached_worktree_outside_the_checkout(tmp_path):
     assert keep_both(worker)["pushed"]
     assert "- a lesson" in at_origin(main)
     assert git(outside, "status", "--porcelain") == ""
+
+
+def test_workers_who_all_reword_one_line_at_once(tmp_path):
+    (main,) = clones(tmp_path, 1)
+    append(main, "- overall: not started")
+    sync_all(main)
+    workers = [taskman.Store(taskman.add_worktree(main, name).path / ".agent-files") for name in "abcd"]
+    for number, worker in enumerate(workers):
+        write(worker, read(worker).replace("not started", f"did {number}"))
+    with ThreadPoolExecutor(len(workers)) as pool:
+        list(pool.map(keep_both, workers))
+    lines = [line for line in at_origin(main).splitlines() if "overall" in line]
+    assert sorted(lines) == [f"- overall: did {number}" for number in range(4)]
