@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from harness.landing import first_parents, project
-from harness.programs import git, run
+from harness.programs import git, run, script
 from harness.shell_run import PART, PAUSE, ShellRun, numbered, until
+from powerplan.workspaces.setup import proposed_setup
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="The agents are POSIX shell")
 
@@ -96,6 +97,42 @@ def test_a_set_up_with_pip_leaves_the_persons_environment_alone(tmp_path):
     installing = "pip --version && touch $(python -c 'import site; print(site.getsitepackages()[0])')/made.py"
     assert team(PART, "--setup", installing)["success"]
     assert not list((tmp_path / "env").rglob("made.py"))
+
+
+def test_the_persons_pytest_sees_what_set_up_has_installed(tmp_path):
+    files = {"requirements.txt": "1", "test_one.py": "def test(): pass\n"}
+    team = ShellRun(tmp_path, numbered(1), "pytest -q", files)
+    outer = tmp_path / "env/site-packages"
+    outer.mkdir(parents=True)
+    (outer / "luhn.py").write_text("VERSION = 1")
+    team.env |= {"PATH": f"{Path(script('pytest')).parent}:{os.environ['PATH']}", "PYTHONPATH": str(outer)}
+    installing = f"""{sys.executable} -m venv --without-pip .venv
+        echo VERSION = $(cat requirements.txt) > $(echo .venv/lib/*/site-packages)/luhn.py"""
+    agent = "echo 2 > requirements.txt; echo 'import luhn; assert luhn.VERSION == 2' > test_two.py"
+    assert team(agent, "--attempts=1", "--setup", installing)["success"]
+
+
+LIBRARY = "[project]\nname = 'shop'\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "wanted"),
+    [
+        ({"pyproject.toml": LIBRARY}, "-e ."),
+        ({"setup.py": ""}, "-e ."),
+        ({"pyproject.toml": LIBRARY + "optional-dependencies = {docs = [], dev = []}"}, '-e ".[dev]"'),
+        ({"pyproject.toml": LIBRARY, "requirements-dev.txt": ""}, "-r requirements-dev.txt -e ."),
+        ({"pyproject.toml": LIBRARY, "requirements.txt": ""}, "-r requirements.txt"),
+        ({"pyproject.toml": "[tool.ruff]"}, None),
+        ({"pyproject.toml": "<<<<<<<"}, None),
+        ({"requirements'; reboot; '.txt": ""}, None),
+    ],
+)
+def test_the_proposed_set_up_installs_the_project_and_its_test_tools(tmp_path, files, wanted):
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    command = proposed_setup(tmp_path).partition("powerplan.setup ")[2]
+    assert command == (f"'pip install {wanted}'" if wanted else "")
 
 
 def test_a_changed_manifest_with_no_set_up_stops_the_run_and_blames_nobody(tmp_path):

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
+
+import tomllib
 
 
 class _Manager(NamedTuple):
@@ -34,6 +37,9 @@ MANIFESTS = (
     *("Gemfile*", "composer.*", "go.mod", "go.sum", "Cargo.toml", "Cargo.lock", "mix.exs", "mix.lock"),
 )
 _NOT_THE_PROJECT = ("docs", "doc", "example", "examples", "fixtures", "vendor", "third_party")
+_TEST_EXTRAS = ("dev", "test", "tests", "testing")
+_PLAIN_NAME = re.compile(r"[\w.-]+")
+"""A proposal is pasted into a shell."""
 _OTHER_TOOLS_FILES = (
     ".cursor/worktrees.json",
     ".cursor/environment.json",
@@ -79,11 +85,9 @@ def proposed_setup(root: Path) -> str:
         if (root / name).is_file():
             return f"{name} may have a set-up. If you trust it: git config powerplan.setup 'ITS COMMAND'"
     commands = []
-    if requirements := sorted(root.glob("requirements*.txt")):
-        usual = [each for each in requirements if each.name in ("requirements.txt", "requirements-dev.txt")]
-        commands.append("pip install " + " ".join(f"-r {each.name}" for each in usual or requirements[:1]))
-    elif (root / "pyproject.toml").is_file():
-        commands.append("pip install -e .")
+    is_application = (root / "requirements.txt").is_file()
+    if wanted := _requirements(root) + ([] if is_application else _own_package(root)):
+        commands.append(" ".join(["pip install", *wanted]))
     if (root / "package.json").is_file():
         commands.append("npm install --no-package-lock")
     if not commands:
@@ -91,3 +95,23 @@ def proposed_setup(root: Path) -> str:
     return (
         f"To give each workspace its own dependencies: git config powerplan.setup '{' && '.join(commands)}'"
     )
+
+
+def _requirements(root: Path) -> list[str]:
+    usual = ("requirements.txt", "requirements-dev.txt", "requirements-test.txt")
+    found = sorted(each.name for each in root.glob("requirements*.txt") if _PLAIN_NAME.fullmatch(each.name))
+    return [f"-r {name}" for name in [name for name in usual if name in found] or found[:1]]
+
+
+def _own_package(root: Path) -> list[str]:
+    """With the extras that hold its test tools. A pyproject.toml may hold nothing but tools' settings."""
+    try:
+        tables = tomllib.loads((root / "pyproject.toml").read_text("utf-8-sig"))
+    except (OSError, ValueError):
+        tables = {}
+    if not ({"project", "build-system"} & tables.keys() or (root / "setup.py").is_file()):
+        return []
+    project = tables.get("project")
+    declared = project.get("optional-dependencies") if isinstance(project, dict) else None
+    extras = [name for name in _TEST_EXTRAS if isinstance(declared, dict) and name in declared]
+    return [f'-e ".[{",".join(extras)}]"' if extras else "-e ."]

@@ -5,7 +5,10 @@ An editable install leads to the checkout in which it was made. This leads it to
 
 import importlib
 import os
+import site
 import sys
+
+_IMPORT_THE_PROJECT = ("pytest", "py.test", "coverage", "mypy", "pylint")
 
 
 def _in_workspace(path: str) -> str:
@@ -37,6 +40,21 @@ def _redirect() -> None:
             paths[:] = map(_in_workspace, paths)
 
 
+def _put_the_workspaces_packages_first() -> None:
+    """Where set-up has not installed such a tool, the person's runs. It would miss a new dependency."""
+    program = os.path.basename(getattr(sys, "argv", [""])[0])
+    workspace = os.environ["POWERPLAN_WORKSPACE"]
+    if program not in _IMPORT_THE_PROJECT or os.path.realpath(sys.prefix).startswith(workspace + os.sep):
+        return
+    python = "python" + ".".join(map(str, sys.version_info[:2]))
+    packages = os.path.join(workspace, ".venv", "lib", python, "site-packages")
+    if os.path.isdir(packages):
+        outer = [each for each in sys.path if each.endswith("-packages")]
+        sys.path[:] = [each for each in sys.path if each not in outer]
+        site.addsitedir(packages)
+        sys.path += outer
+
+
 def _run_the_one_that_this_hides() -> None:
     sys.path[:] = [each for each in sys.path if each != os.path.dirname(__file__)]
     this = sys.modules.pop("sitecustomize")
@@ -47,5 +65,6 @@ def _run_the_one_that_this_hides() -> None:
 
 
 if __name__ == "sitecustomize" and "POWERPLAN_WORKSPACE" in os.environ:
+    _put_the_workspaces_packages_first()
     _redirect()
     _run_the_one_that_this_hides()
