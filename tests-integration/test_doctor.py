@@ -7,6 +7,7 @@ import pytest
 
 from harness.agent_files import only_git_and
 from harness.programs import run, script
+from harness.real_clients import PROGRAMS
 
 
 def doctor(name, folder, **options):
@@ -41,6 +42,14 @@ def test_several_plans_are_no_fault(project):
         (project / "specs" / feature / "tasks.md").write_text("- [ ] T001 Begin\n")
     plan = doctor("powerplan", project)["plan"]
     assert (plan["ok"], "002-ship" in plan["detail"], "--plan" in plan["fix"]) == (True, True, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux needs programs for the sandbox")
+def test_it_says_what_an_installed_clients_sandbox_lacks(project, tmp_path):
+    (project / "PLAN.md").write_text("- [ ] Begin\n")
+    path = f"{PROGRAMS}:{only_git_and(tmp_path)['PATH']}"
+    client = doctor("powerplan", project, env={"PATH": path})["a run --with claude"]
+    assert "apt install bubblewrap socat" in client["fix"]
 
 
 def test_a_hook_whose_python_has_gone_is_named(project, home):

@@ -59,6 +59,17 @@ def test_a_new_dependency_comes_over_the_network_and_the_check_has_it(team, tmp_
 
 
 @in_a_sandbox
+def test_cargos_home_is_writable_and_has_the_persons_settings(team, home):
+    (home / ".cargo").mkdir()
+    (home / ".cargo/config.toml").write_text("[net]\n")
+    fetching = 'cd "$CARGO_HOME" && mkdir registry && cp config.toml "$POWERPLAN_WORKSPACE/seen"'
+    steps = [team.shell(f"{fetching}; echo spoilt > config.toml"), "Done."]
+    team(steps, env={"CARGO_HOME": str(home / ".cargo")})
+    assert git(team.main, "show", "main:seen") == "[net]\n"
+    assert {each.name: each.read_text() for each in (home / ".cargo").iterdir()} == {"config.toml": "[net]\n"}
+
+
+@in_a_sandbox
 def test_a_write_outside_the_workspace_fails(team, home, tmp_path):
     outside = [team.main / "stray", team.main / ".git/stray", home / "stray", tmp_path / "stray"]
     # In a file, since Claude Code would refuse such a command before its sandbox could.

@@ -6,7 +6,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -30,6 +30,7 @@ _TRIAL = (
 )
 _CACHE_VARIABLES = (
     "BUN_INSTALL_CACHE_DIR",
+    "CARGO_HOME",
     "GOCACHE",
     "GOMODCACHE",
     "PIP_CACHE_DIR",
@@ -102,11 +103,22 @@ def bounds_for(workspace: Path) -> Iterator[Bounds]:
     with TemporaryDirectory(prefix="agent-", ignore_cleanup_errors=True) as temporary:
         writable = [str(cache), temporary]
         env = {name: str(cache / name.lower()) for name in _CACHE_VARIABLES} | {"TMPDIR": temporary}
+        _link_cargos_settings(Path(env["CARGO_HOME"]))
         if store := (workspace / "pnpm-lock.yaml").exists() and _pnpms_store(cache):
             writable.append(store)
             env |= {"npm_config_store_dir": store, "pnpm_config_store_dir": store}
             env["XDG_RUNTIME_DIR"] = temporary  # For its locks.
         yield Bounds(writable, git_folders, env)
+
+
+def _link_cargos_settings(agents_home: Path) -> None:
+    """cargo keeps its downloads beside its settings, which may name a mirror or a linker."""
+    persons_home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo").absolute()
+    agents_home.mkdir(exist_ok=True)
+    for name in ("config.toml", "config", "credentials.toml"):
+        if (persons_home / name).is_file():
+            with suppress(FileExistsError):
+                (agents_home / name).symlink_to(persons_home / name)
 
 
 def _pnpms_store(outside_the_project: Path) -> str | None:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
+import shutil
 
 from planwork_core.discovery import Surroundings
 from planwork_core.errors import PlanworkError, as_refusal
 from planwork_core.setup.product import Check
+from powerplan.agents.presets import PRESETS
+from powerplan.agents.sandbox import require_sandbox
 from powerplan.errors import Ambiguous, PlanNotFound
 from powerplan.install.merge_driver import is_covered
 from powerplan.operations.check import check_plan
@@ -85,7 +88,20 @@ def _run(file: PlanFile) -> list[Check]:
     except PlanworkError as error:
         return [_failed("git", error)]
     said.setdefault("check", "none yet; a run needs --check, or git config powerplan.check")
-    return [Check(f"a run's {name}", True, text) for name, text in said.items()]
+    return [*(Check(f"a run's {name}", True, text) for name, text in said.items()), *_agents()]
+
+
+def _agents() -> list[Check]:
+    """The installed clients that have a sandbox, and whether it can start here."""
+    found = []
+    for name, preset in PRESETS.items():
+        if preset.sandbox and shutil.which(name):
+            try:
+                require_sandbox(name, preset.sandbox, ())
+                found.append(Check(f"a run --with {name}", True, "installed, and its sandbox can start"))
+            except PlanworkError as error:
+                found.append(Check(f"a run --with {name}", True, error.message, error.hint))
+    return found
 
 
 def _planner() -> Check:
