@@ -86,7 +86,8 @@ def _lines(drafted: Drafted) -> Iterator[str]:
     if drafted["tokens"]:
         yield " ".join(filter(None, (f"Used: {drafted['tokens']:,} tokens", money(drafted["cost_usd"]))))
     if drafted["diff"]:
-        yield f"{drafted['path']} is not committed. Read it, then start powerplan run; or powerplan undo."
+        yield f"{drafted['path']} is not committed. Read it; powerplan undo takes the draft back."
+        yield "Next: powerplan run, with --start-red if the project has no check that passes yet."
 
 
 def _rounds(rounds: Rounds) -> str:

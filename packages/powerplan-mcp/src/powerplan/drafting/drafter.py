@@ -66,9 +66,8 @@ class _Drafter:
         commission.require_sense()
         checkout = file.state().checkout
         if not (checkout and checkout.is_git):
-            raise GitProblem(
-                f"{file.location} is not in a git checkout.", "Run git init, and commit the project."
-            )
+            hint = "Run git init, and commit any files that the agent should read."
+            raise GitProblem(f"{file.location} is not in a git checkout.", hint)
         if not os.path.isdir(file.path.parent):
             raise PlanNotFound(f"There is no folder {file.path.parent}.", "Make it, then draft again.")
         self._file, self._commission, self._agent, self._say = file, commission, agent, say

@@ -43,7 +43,8 @@ class Project:
         self.folder = file.state()
         checkout = self.folder.checkout
         if checkout is None or not checkout.is_git:
-            raise GitProblem(f"{file.location} is not in a git checkout.", "Finish tasks with complete_task.")
+            hint = "Run git init, and commit the project. Without git, finish tasks with complete_task."
+            raise GitProblem(f"{file.location} is not in a git checkout.", hint)
         self.checkout = checkout
         self.root = checkout.root
         """The person's checkout, from which workspaces take ignored files, submodules and hooks."""
