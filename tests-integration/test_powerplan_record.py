@@ -175,6 +175,26 @@ def test_a_moved_plan_keeps_its_record(team, way):
     assert powerplan.claim_task(moved)["task"]["id"] == "api"
 
 
+def test_what_a_conflict_leaves_at_the_old_path_does_not_split_the_record(team):
+    lead, ada, bo = team
+    powerplan.claim_task(bo.plan, "api")
+    lead.git("mv", "PLAN.md", "roadmap.md")
+    lead.git("commit", "-qm", "Move")
+    ada.finish("docs")
+    merge = (
+        "-c",
+        "user.name=ada",
+        "-c",
+        "user.email=ada@example.invalid",
+        "merge",
+        "-Xno-renames",
+        "-srecursive",
+    )
+    run("git", *merge, "main", cwd=ada.folder, check=False)
+    assert ada.plan.path.exists()
+    assert powerplan.claim_task(powerplan.PlanFile(ada.folder / "roadmap.md", "ada"))["task"] is None
+
+
 @pytest.mark.parametrize("way", ["copied", "another in its place"])
 def test_a_plan_that_only_looks_moved_has_its_own_record(team, way):
     lead, ada, _ = team
@@ -200,6 +220,18 @@ def test_reading_and_observing_write_nothing(team):
     assert ada.plan.observe().news == []
     assert [event.kind for event in ada.plan.catch_up(ada.plan.state()).news] == ["finished"]
     assert {path: path.read_bytes() for path in state.iterdir()} == before
+
+
+def test_each_tick_by_hand_in_another_checkout_can_be_reopened_from_here(team):
+    lead, ada, _ = team
+    powerplan.update_task(ada.plan.as_agent(None), "docs", "Manual")
+    for _ in range(2):
+        ada.edit("[ ] Api", "[x] Api")
+        assert lead.ready() == ["docs"]
+        powerplan.reopen_task(lead.plan, "api")
+        assert lead.ready() == ["api", "docs"]
+        ada.edit("[x] Api", "[ ] Api")
+        assert "api" in ada.ready()
 
 
 def test_committing_a_tick_that_was_reopened_from_afar_finishes_nothing(team):

@@ -23,15 +23,23 @@ def former_paths(git: Git, path: str) -> list[str]:
     """Within the checkout, the latest first."""
     if not git.ask("rev-parse", "-q", "--verify", "HEAD").text:
         return []
-    found, revision = _moved_since_the_last_commit(git, path), "HEAD"
+    found, tips = _moved_since_the_last_commit(git, path), ["HEAD", "MERGE_HEAD"]
     while len(found) < _MOST_MOVES:
-        match git.fields(*_LAST_APPEARANCE, "--format=%H", revision, "--", found[-1] if found else path):
+        match git.fields(
+            *_LAST_APPEARANCE, "--ignore-missing", "--format=%H", *tips, "--", found[-1] if found else path
+        ):
             case [commit, status, source, _] if status.strip().startswith("R"):
                 found.append(source)
-                revision = f"{commit}^"
+                tips = [f"{commit}^"]
             case _:
                 break
     return found
+
+
+def holds_another_plan(git: Git, former: str) -> bool:
+    """A link to the new place is none, and nor is what a merge conflict has left there."""
+    place = git.folder / former
+    return place.is_file() and not place.is_symlink() and not git.run("ls-files", "--unmerged", "--", former)
 
 
 def _moved_since_the_last_commit(git: Git, path: str) -> list[str]:

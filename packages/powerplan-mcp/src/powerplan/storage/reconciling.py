@@ -26,7 +26,8 @@ def reconcile(record: RecordView, caller: str | None = None) -> list[Event]:
 
 def has_news(record: RecordView) -> bool:
     version = record.last_version._replace(losses=tuple(loss.name for loss in record.losses))
-    return bool(record.news) or version != record.stored_version or _is_new(record, record.plan)
+    is_other = version != record.stored_version or _is_new(record, record.plan)
+    return bool(record.news) or is_other or any(map(has_news, record.adopted))
 
 
 def save(record: RecordView, store: LocalStore, written: Plan | None = None) -> None:
@@ -35,6 +36,8 @@ def save(record: RecordView, store: LocalStore, written: Plan | None = None) -> 
     if record.news:
         store.append(record.news)
         record.news = []
+    for other in record.adopted:
+        save(other, store)
     if not (written or has_news(record)) or any(plan.conflict_lines()):
         return
     if written is None and _is_new(record, plan):

@@ -19,6 +19,7 @@ from planwork_core.git import Git
 from powerplan.errors import UnusableState
 from powerplan.group_access import locked_for_group, make_folder, open_to_group
 from powerplan.storage.checked_json import checked_bytes, checked_fields
+from powerplan.storage.moves import former_paths, holds_another_plan
 
 FORMAT = 3
 WORKSPACE_PREFIX = "powerplan-workspace-"
@@ -66,18 +67,14 @@ class StateFolder:
         others = {path.parent.name for path in Path(self._home).glob("*/format")}
         if not (others and os.path.exists(self.plan)):
             return
-        former = checked_fields(self.read(_MOVES))
+        git, former = Git.of(checkout), checked_fields(self.read(_MOVES))
         if former is None:
-            from powerplan.storage.moves import former_paths
-
-            former = {"paths": former_paths(Git.of(checkout), self.inside)}
+            former = {"paths": former_paths(git, self.inside)}
             with suppress(OSError):  # It only saves asking git again.
                 self.create()
                 self.overwrite(_MOVES, checked_bytes(former))
         for nth, path in enumerate(former["paths"], 1):
-            place = checkout.root / path
-            is_another_plan = place.is_file() and not place.is_symlink()
-            if short_hash(path) in others and not is_another_plan:
+            if short_hash(path) in others and not holds_another_plan(git, path):
                 self.paths += former["paths"][:nth]
                 self._open(path)
                 break

@@ -9,14 +9,13 @@ from powerplan.identity.following import follow
 from powerplan.identity.names import name_of
 from powerplan.plan.model import Plan, Task
 from powerplan.storage.outside.last_version import load_last_version
-from powerplan.storage.outside.watch import note_ticks_by_hand
 from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.reconciling import reconcile
 from powerplan.storage.record import ticks
 from powerplan.storage.record.events import (
     Event,
     Finish,
     Reopening,
-    Settlement,
     TrunkArrival,
     Whereabouts,
     place_of,
@@ -44,7 +43,7 @@ def reconcile_surroundings(survey: Survey) -> list[Event]:
         _note_landings_of_version_0_2(survey, repository)
         _note_committed_ticks(survey, repository)
         _search_history(survey, repository)
-        _note_new_ticks_elsewhere(survey, repository)
+        _note_ticks_elsewhere(survey, repository)
         _note_arrivals(survey, repository)
     note_answers(survey)
     return survey.record.news
@@ -138,20 +137,21 @@ def _search_history(survey: Survey, repository: Repository) -> None:
         record.last_version = version._replace(scanned=tips, is_scan_current=True)
 
 
-def _note_new_ticks_elsewhere(survey: Survey, repository: Repository) -> None:
-    """Only a checkout's own past tells a reopened task's new tick from its old one, so each is asked."""
+def _note_ticks_elsewhere(survey: Survey, repository: Repository) -> None:
+    """Only a checkout's own past tells a new tick from an old one, so this does what a call there would."""
     record = survey.record
-    if not any(entry.kind == "reopened" for _, entry in record.active()):
-        return
+    by_hand = {copy.path for copy, _ in survey.ticks_elsewhere().values()}
+    any_reopened = any(entry.kind == "reopened" for _, entry in record.active())
     for copy in survey.copies:
-        if copy.plan and (ticked := _reopened_but_ticked(record, copy.plan)):
-            keys, folder = set(map(record.task_key, ticked)), StateFolder(Path(copy.path))
+        ticked = _reopened_but_ticked(record, copy.plan) if copy.plan and any_reopened else []
+        if copy.plan and (ticked or copy.path in by_hand):
+            folder = StateFolder(Path(copy.path))
             there = record.seen_from(copy.plan, folder, load_last_version(folder))
-            note_ticks_by_hand(there)
+            reconcile(there)
             History(repository, there).finish_what_was_done_again(ticked, there.head.commit)
-            for event in there.news:
-                if isinstance(event, Settlement) and event.name in keys:
-                    record.add(event)
+            # git may be halfway through a change there, which must not hand a task out.
+            if not any(isinstance(event, Reopening) for event in there.news):
+                record.adopt(there)
 
 
 def _reopened_but_ticked(record: RecordView, plan: Plan) -> list[Task]:

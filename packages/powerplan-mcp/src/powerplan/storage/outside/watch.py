@@ -35,20 +35,8 @@ def same_text(one: bytes | None, other: bytes | None) -> bool:
 
 def note_outside_edit(record: RecordView) -> list[Loss]:
     """Add the events that the change since the last version amounts to, and give what it has erased."""
-    before = _last_plan(record)
+    before = parse_or_none(last_bytes(record.folder, record.last_version), record.plan)
     return _OutsideEdit(record, before).interpret() if before else []
-
-
-def note_ticks_by_hand(record: RecordView) -> None:
-    """The same, for its ticks alone."""
-    if before := _last_plan(record):
-        _OutsideEdit(record, before).record_ticks()
-
-
-def _last_plan(record: RecordView) -> Plan | None:
-    """None if it is today's, or was lost."""
-    data = None if record.last_version.is_of(record.plan) else last_bytes(record.folder, record.last_version)
-    return parse_or_none(data, record.plan)
 
 
 class _OutsideEdit:
@@ -72,7 +60,7 @@ class _OutsideEdit:
     def interpret(self) -> list[Loss]:
         record = self._record
         if self._has_switched:
-            self.record_ticks()
+            self._record_ticks()
             return []
         record.rename(self._pairs)
         flipped = [(old, new) for old, new in self._pairs if is_settled(old) != is_settled(new)]
@@ -81,7 +69,7 @@ class _OutsideEdit:
                 if self._was_the_latest_tick(old, record.entry(new).outcome):
                     record.settle("reopened", new, None, shown=new, was_here=True)
             return []
-        self.record_ticks()
+        self._record_ticks()
         entries = erased_changes(record.folder, self._before, self._after, record.now)
         if not entries or (self._is_gits_doing and not self._was_saved_and_committed):
             return []
@@ -91,7 +79,7 @@ class _OutsideEdit:
                 record.add(Erasure(**record.about(new, None), of=outcome.key))
         return [Loss(entries, self._before.data.decode())]
 
-    def record_ticks(self) -> None:
+    def _record_ticks(self) -> None:
         """Any other tick by hand counts for as long as it is in a worktree's file."""
         record = self._record
         for old, task in self._pairs:

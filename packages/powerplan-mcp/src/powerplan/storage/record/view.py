@@ -57,6 +57,8 @@ class RecordView:
         """The acknowledged changes that this copy lacks, the oldest first."""
         self.own_tasks: set[Task] = set()
         """Those that were added here and are not on the trunk, once that is known."""
+        self.adopted: list[RecordView] = []
+        """Those of other checkouts, to be stored with it."""
         self._stored = stored
         self._ledger = stored.ledger
         self._unapplied: list[Event] = []
@@ -65,6 +67,12 @@ class RecordView:
     def seen_from(self, plan: Plan, folder: StateFolder, last_version: LastVersion) -> RecordView:
         """As another checkout has it."""
         return RecordView(plan, folder, self._stored._replace(ledger=self.ledger), self.now, last_version)
+
+    def adopt(self, other: RecordView) -> None:
+        for event in other.news:
+            self.add(event)
+        other.news = []
+        self.adopted.append(other)
 
     @property
     def ledger(self) -> Ledger:
