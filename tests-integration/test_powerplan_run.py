@@ -246,12 +246,12 @@ def test_the_summary_names_the_next_move_and_not_all_that_waits_behind_it(tmp_pa
     assert output[output.index("Landed") : output.index("Logs:")].splitlines() == [
         "Landed 0 task(s) on main.",
         "Failed: 1",
-        "  T002  [P] Do it  (failed, until reopen_task)",
+        "  T002  [P] Do it  (failed, until reopen-task)",
         "  To try one again: powerplan reopen-task T002",
         "Waiting for a person: 1",
         "  T001  [P] Do it  (waits for an answer: Which colour?)",
         '  To answer: powerplan add-note T001 "your answer" --answer',
-        "Left: 4, waiting for other tasks",
+        "Left: 4, waiting for other tasks: T003, T004, T005, T006",
     ]
     assert powerplan.next_task(team.plan)["reason"].count("Which colour?") == 1
     assert "still open" in powerplan.add_note(team.plan, "T001", "Blue")["warning"]

@@ -64,6 +64,11 @@ class Setback:
     detail: str = ""
     """For the agent alone, such as a reviewer's reasons."""
 
+    @property
+    def is_interruption(self) -> bool:
+        """It says nothing of the work."""
+        return self.cause in ("limit", "money", "doubt", "stopped")
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -91,8 +96,9 @@ class Candidate:
     """The plan before and after its agent's edits that may land, if there were any."""
     left_out: list[str] = field(default_factory=list)
     submodules: list[str] = field(default_factory=list)
-    gates: list[str] = field(default_factory=list)
-    """`review` and `approve`, as the run that began it asked."""
+    wants_review: bool = False
+    wants_approval: bool = False
+    """The gates that a run has asked for stay, whatever a later run asks."""
     objections: list[str] = field(default_factory=list)
     """All that the guard has said."""
     setback: Setback | None = None

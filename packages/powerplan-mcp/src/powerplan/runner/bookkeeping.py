@@ -56,11 +56,11 @@ class Books:
     def pass_gates(self, candidate: Candidate, *, is_reviewed: bool = False) -> None:
         """Those after the guard."""
         is_approved = self._queue.is_approved(candidate)
-        if "review" in candidate.gates and not (is_reviewed or is_approved):
+        if candidate.wants_review and not (is_reviewed or is_approved):
             self.move(candidate, "review")
         elif candidate.submodules and self._trunk.remote and not is_approved:
             self.hold(candidate, f"Push its new commits in {listed(candidate.submodules)} first.")
-        elif "approve" in candidate.gates and not is_approved:
+        elif candidate.wants_approval and not is_approved:
             self.hold(candidate, "It waits for approval.")
         else:
             self._reporter.say("queued", self.move(candidate, "queued"), text=candidate.title)
@@ -82,20 +82,14 @@ class Books:
         return self._attempts - moment.keys.facts(candidate.keys[0]).failed_attempts
 
     def set_back(
-        self,
-        candidate: Candidate,
-        setback: Setback,
-        moment: Moment,
-        objections: Sequence[str] = (),
-        *,
-        remembers: Setback | None = None,
+        self, candidate: Candidate, setback: Setback, moment: Moment, objections: Sequence[str] = ()
     ) -> None:
-        """`remembers` is an earlier setback, which the next session is told of instead."""
         left = self.attempts_left(candidate, moment)
         stage, counts, has_failed = consequence(candidate, setback.cause, attempts_left=left)
         candidate = replace(
             candidate,
-            setback=remembers or setback,
+            # After an interruption, what it was to mend is still to be mended.
+            setback=candidate.setback if setback.is_interruption and candidate.setback else setback,
             objections=list(dict.fromkeys((*candidate.objections, *objections))),
             has_grace=candidate.has_grace and setback.cause != "check",
             session=None if setback.cause == "overrun" else candidate.session,

@@ -27,8 +27,6 @@ class Choice(NamedTuple):
 class Chooser:
     def __init__(self, options: RunOptions, moment: Moment) -> None:
         self._options = options
-        self.set_aside: set[str] = set()
-        """The keys of the tasks that this run does not take again."""
         self._spent = 0.0
         self._begun: set[str] = set()
         self._worth_doing: set[str] | None = None
@@ -64,8 +62,10 @@ class Chooser:
                 batches.append(batch)
         return batches
 
-    def best(self, moment: Moment, queue: list[Candidate], *, is_alone: bool, ahead: int) -> Choice | None:
-        """`is_alone` says that no agent is at work."""
+    def best(
+        self, moment: Moment, queue: list[Candidate], set_aside: set[str], *, is_alone: bool, ahead: int
+    ) -> Choice | None:
+        """`set_aside` has the keys of tasks not to take. `is_alone` says that no agent is at work."""
         readiness = _after(moment, queue)
         batches = Batches(readiness, by_phase=self._options.by_phase)
         unqueued = self._next_in_silent_lists(moment, queue)
@@ -79,7 +79,7 @@ class Chooser:
             batch = batches.around(task)
             batch = batch._replace(tasks=[moment.saved.entries.at(each.position) for each in batch.tasks])
             seen.update(each.position for each in batch.tasks)
-            is_free = self.set_aside.isdisjoint(map(moment.keys.key, batch.tasks))
+            is_free = set_aside.isdisjoint(map(moment.keys.key, batch.tasks))
             if (batch.is_whole or is_alone) and is_free and self.fits(moment, batch.tasks, is_new=True):
                 needs = with_their_needs(self._stands_on(moment, batch.tasks, queue), queue)
                 if len(needs) <= ahead:

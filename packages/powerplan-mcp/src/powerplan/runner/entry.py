@@ -59,7 +59,7 @@ def run(
         notifier = Notifier(project.settings.config.get("powerplan.notify", ""), project.root)
         reporter = Reporter(project.folder, [notifier.show, *filter(None, [watcher])])
         try:
-            return Run(opening, agent, options, reporter, cancelled).work(meanwhile)
+            return Run(opening, agent, options, reporter).work(meanwhile)
         finally:
             if failure := notifier.close():
                 reporter.notice(failure)

@@ -11,16 +11,12 @@ from powerplan.errors import Cancelled, TrunkBlocked
 from powerplan.landing.arrival import land, settle
 from powerplan.landing.check import Check, Passes, Verdict, has_anything_to_check
 from powerplan.landing.queue import Candidate, Queue, Setback
-from powerplan.landing.trunk_branch import TrunkBranch
 from powerplan.landing.turn import Turn
 from powerplan.logs import end_of
-from powerplan.runner.bookkeeping import Books
-from powerplan.runner.following import FollowedPlan, Moment
-from powerplan.runner.jobs import Jobs
-from powerplan.runner.options import RunOptions
+from powerplan.runner.following import Moment
+from powerplan.runner.parts import RunParts
 from powerplan.runner.policy.checking import Checking
-from powerplan.runner.reporting import Halt, Reporter
-from powerplan.runner.stack import Stack
+from powerplan.runner.reporting import Halt
 from powerplan.workspaces.project import listed
 from powerplan.workspaces.setup import is_manifest, proposed_setup
 from powerplan.workspaces.workspace import Workspace
@@ -35,50 +31,40 @@ class _Running:
 
 
 class Lander:
-    def __init__(
-        self,
-        trunk: TrunkBranch,
-        stack: Stack,
-        books: Books,
-        plan: FollowedPlan,
-        reporter: Reporter,
-        jobs: Jobs,
-        options: RunOptions,
-    ) -> None:
-        self._trunk, self._stack, self._books, self._plan = trunk, stack, books, plan
-        self._reporter, self._jobs = reporter, jobs
-        self._project = project = trunk.project
+    def __init__(self, run: RunParts) -> None:
+        self._run = run
+        project, options = run.project, run.options
         self.turn = Turn(project)
         self._passes = Passes(project)
         self._is_checked = has_anything_to_check(project)
-        self.checking = Checking(passed=set(self._passes.trees), is_gathering=options.start_red)
-        self.workspaces = [Workspace(project, f"check-{n + 1}") for n in range(options.checks)]
+        self._checking = Checking(passed=set(self._passes.trees), is_gathering=options.start_red)
+        self._workspaces = [Workspace(project, f"check-{n + 1}") for n in range(options.checks)]
         self._running: dict[str, _Running] = {}
         self._verdicts: dict[str, Verdict] = {}
         self._blamed: list[Candidate] = []
         """Since the last pass."""
         self._retry_at = 0.0
-        self.stop: Halt | None = None
+        self.halt: Halt | None = None
         """Why nothing can land, for now."""
         self.is_red = False
         self.is_waiting_for_turn = False
 
     @property
     def trunk_has_passed(self) -> bool:
-        return not self._is_checked or self._stack.base.tree in self.checking.passed
+        return not self._is_checked or self._run.stack.base.tree in self._checking.passed
 
     @property
     def is_gathering(self) -> bool:
-        return self.checking.is_gathering and self._stack.base.tree in self.checking.failed
+        return self._checking.is_gathering and self._run.stack.base.tree in self._checking.failed
 
     def step(self, moment: Moment, *, wants_trunk: bool) -> bool:
         """Whether the queue or the trunk has changed, so that all must be looked at again."""
-        trees = [layer.tree for layer in self._stack.layers]
+        trees = [layer.tree for layer in self._run.stack.layers]
         if not self._is_checked:
-            self.checking.passed = set(trees)
+            self._checking.passed = set(trees)
         self.is_waiting_for_turn = False
         while True:
-            decision = self.checking.decide(trees, wants_trunk=wants_trunk)
+            decision = self._checking.decide(trees, wants_trunk=wants_trunk)
             for tree in decision.pointless:
                 self._running[tree].cancelled.set()
             self._note_colour(is_red=decision.is_red, tree=trees[-1] if self.is_gathering else trees[0])
@@ -99,16 +85,21 @@ class Lander:
         for each in self._running.values():
             each.cancelled.set()
 
+    def remove_workspaces(self) -> None:
+        """Unless a `land_task` is using one."""
+        for workspace in self._workspaces if self.turn.take() else ():
+            workspace.remove()
+
     def retry_now(self) -> None:
         self._retry_at = 0
 
     def follow_remote(self) -> None:
         """Take what other clones have landed."""
-        trunk = self._trunk
+        trunk = self._run.trunk
         try:
             trunk.fetch()
             local, remote = trunk.tip, trunk.remote_tip
-            is_behind = remote and remote != local and self._project.git.is_ancestor(local, remote)
+            is_behind = remote and remote != local and self._run.project.git.is_ancestor(local, remote)
             if remote and is_behind and self._take_turn():
                 trunk.advance(local, remote)
         except TrunkBlocked:
@@ -120,24 +111,24 @@ class Lander:
             self.is_waiting_for_turn = True
             return False
         if not was_ours:
-            self._books.landed(settle(self._trunk))
+            self._run.books.landed(settle(self._run.trunk))
         return True
 
     def _start_check(self, length: int) -> bool:
         busy = [each.workspace for each in self._running.values()]
-        workspace = next((each for each in self.workspaces if each not in busy), None)
+        workspace = next((each for each in self._workspaces if each not in busy), None)
         if workspace is None or not self._take_turn():
             return False
         layer, base, candidates = (
-            self._stack.layers[length],
-            self._stack.base,
-            self._stack.candidates[:length],
+            self._run.stack.layers[length],
+            self._run.stack.base,
+            self._run.stack.candidates[:length],
         )
         ids = tuple(id for each in candidates for id in each.ids)
-        files = [path for each in candidates for path in each.files] + [self._project.plan_path]
-        log = self._project.new_log(ids[-1] if ids else self._trunk.name, "check")
+        files = [path for each in candidates for path in each.files] + [self._run.project.plan_path]
+        log = self._run.project.new_log(ids[-1] if ids else self._run.trunk.name, "check")
         running = self._running[layer.tree] = _Running(workspace)
-        self.checking.running.add(layer.tree)
+        self._checking.running.add(layer.tree)
         check = Check(workspace, self._passes, log, running.cancelled)
 
         def work() -> Verdict | None:
@@ -148,19 +139,19 @@ class Lander:
             except Cancelled:
                 return None
 
-        self._reporter.say("checking", tasks=ids, log=log.name)
-        self._jobs.start(work, lambda verdict: self._checked(layer.tree, ids, length, log, verdict))
+        self._run.reporter.say("checking", tasks=ids, log=log.name)
+        self._run.jobs.start(work, lambda verdict: self._checked(layer.tree, ids, length, log, verdict))
         return True
 
     def _checked(
         self, tree: str, ids: tuple[str, ...], length: int, log: Path, verdict: Verdict | None
     ) -> None:
         del self._running[tree]
-        self.checking.running.discard(tree)
-        self._reporter.say("checked", tasks=ids, log=log.name, text=(verdict and verdict.failure) or "")
+        self._checking.running.discard(tree)
+        self._run.reporter.say("checked", tasks=ids, log=log.name, text=(verdict and verdict.failure) or "")
         if verdict:
             self._verdicts[tree] = verdict
-            self.checking.record(tree, has_passed=not verdict.failure, length=length)
+            self._checking.record(tree, has_passed=not verdict.failure, length=length)
         if verdict and verdict.failure:
             self._passes.forget(tree)
             return
@@ -170,80 +161,82 @@ class Lander:
             self._passes.add(verdict.rewritten or tree)
 
     def _land(self, length: int, moment: Moment) -> bool:
-        stack = self._stack
+        stack = self._run.stack
         if not (self.turn.is_ours or self._take_turn()):
             return False
         layer, candidates = stack.layers[length], stack.candidates[:length]
         rewritten = self._verdicts[layer.tree].rewritten if layer.tree in self._verdicts else None
         head = stack.with_rewrites(length, rewritten) if rewritten else layer.commit
-        before = stack.plan_before(length, moment) if self._plan.is_writable else None
+        before = stack.plan_before(length, moment) if self._run.plan.is_writable else None
         try:
-            arrival = land(self._trunk, stack.footing, head, candidates, self._plan.file, before)
+            arrival = land(self._run.trunk, stack.footing, head, candidates, self._run.plan.file, before)
         except TrunkBlocked as blocked:
-            if self.stop is None:
-                self._reporter.notice(
+            if self.halt is None:
+                self._run.reporter.notice(
                     f"{listed([each.label for each in candidates])} stays queued. {blocked}"
                 )
-            self.stop = Halt(
+            self.halt = Halt(
                 blocked.message, remedy="Deal with that, and run the same command. No work is lost."
             )
             self._retry_at = time.monotonic() + _RETRY_SECONDS
             return False
         if arrival:
-            self.stop, self.checking.is_gathering = None, False
+            self.halt, self._checking.is_gathering = None, False
             if rewritten:
-                self.checking.record(rewritten, has_passed=True, length=0)
+                self._checking.record(rewritten, has_passed=True, length=0)
             else:
                 stack.note_landing(arrival.commit, length)
-            self._books.landed(candidates)
+            self._run.books.landed(candidates)
             self._report_landing(candidates, arrival.commit, arrival.warnings)
         return True
 
     def _report_landing(self, candidates: list[Candidate], commit: str, warnings: list[str]) -> None:
         for each in candidates:
-            self._reporter.say("landed", each, text=commit)
+            self._run.reporter.say("landed", each, text=commit)
             if each.left_out:
-                folder = Queue(self._project).aside(each)
-                self._reporter.notice(
+                folder = Queue(self._run.project).aside(each)
+                self._run.reporter.notice(
                     f"{each.label}: left out, and kept in {folder}: {listed(each.left_out)}"
                 )
             if each.is_unchanged:
-                self._reporter.flaky += each.ids
+                self._run.reporter.flaky += each.ids
         for warning in warnings:
-            self._reporter.notice(warning)
+            self._run.reporter.notice(warning)
 
     def _blame(self, length: int, moment: Moment) -> bool:
         """False if the trunk is to be checked first, or the run stops."""
-        below, layer = self._stack.layers[length - 1 : length + 1]
-        candidate, verdict = self._stack.candidates[length - 1], self._verdicts[layer.tree]
-        proposal = "" if any(each.steps for each in self.workspaces) else proposed_setup(self._project.root)
+        below, layer = self._run.stack.layers[length - 1 : length + 1]
+        candidate, verdict = self._run.stack.candidates[length - 1], self._verdicts[layer.tree]
+        proposal = (
+            "" if any(each.steps for each in self._workspaces) else proposed_setup(self._run.project.root)
+        )
         if proposal and any(map(is_manifest, candidate.files)):
             reason = f"{candidate.label} fails the check with changed dependencies, which no set-up installs."
-            self.stop, self.is_red = Halt(reason, end_of(verdict.log), proposal), True
+            self.halt, self.is_red = Halt(reason, end_of(verdict.log), proposal), True
             return False
-        is_last_chance = self._books.attempts_left(candidate, moment) <= 1 and not candidate.has_grace
-        if not self.checking.may_blame(candidate.name, below.tree, is_last_chance=is_last_chance):
+        is_last_chance = self._run.books.attempts_left(candidate, moment) <= 1 and not candidate.has_grace
+        if not self._checking.may_blame(candidate.name, below.tree, is_last_chance=is_last_chance):
             return False
         if not candidate.has_grace:
             self._blamed.append(candidate)
-        self._books.set_back(candidate, Setback("check", verdict.failure or "", verdict.log.name), moment)
+        self._run.books.set_back(candidate, Setback("check", verdict.failure or "", verdict.log.name), moment)
         return True
 
     def _note_colour(self, *, is_red: bool, tree: str) -> None:
         if self.is_red:
-            self.stop = None
+            self.halt = None
         self.is_red = is_red
         if not is_red:
             return
         while self._blamed:  # The trunk may have been red by then.
-            self._books.add_attempts(self._blamed.pop(), -1)
+            self._run.books.add_attempts(self._blamed.pop(), -1)
         verdict = self._verdicts[tree]
-        has_setup = any(each.steps for each in self.workspaces)
+        has_setup = any(each.steps for each in self._workspaces)
         cures = [
-            "" if has_setup else proposed_setup(self._project.root),
+            "" if has_setup else proposed_setup(self._run.project.root),
             "The check sees only committed files, and the ignored ones that .worktreeinclude names.",
             "" if self.is_gathering else "In a new project, pass --start-red.",
         ]
-        where = "with all that is queued" if self.is_gathering else f"on {self._trunk.name} itself"
+        where = "with all that is queued" if self.is_gathering else f"on {self._run.trunk.name} itself"
         reason = f"{verdict.failure} That is so {where}, so no task is blamed. Log: {verdict.log}"
-        self.stop = Halt(reason, end_of(verdict.log), "\n".join(filter(None, cures)))
+        self.halt = Halt(reason, end_of(verdict.log), "\n".join(filter(None, cures)))

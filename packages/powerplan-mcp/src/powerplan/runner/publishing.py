@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from threading import Event
 
 from planwork_core.errors import PlanworkError
 from powerplan.landing.arrival import GUARD_TRAILER
@@ -16,10 +15,9 @@ _PAUSE_SECONDS = 60
 
 
 class Publisher:
-    def __init__(self, opening: Opening, reporter: Reporter, cancelled: Event) -> None:
+    def __init__(self, opening: Opening, reporter: Reporter) -> None:
         self._opening = opening
         self._reporter = reporter
-        self._cancelled = cancelled
         self._published: str | None = None
         self._not_before = 0.0
         self._address: str | None = None
@@ -61,7 +59,7 @@ class Publisher:
             check=project.settings.check,
             tasks=tasks,
             notes=trailers(GUARD_TRAILER),
-            cancelled=self._cancelled,
+            cancelled=project.cancelled,
         )
         if address != self._address:
             self._reporter.notice(f"Pull request: {address}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TypedDict
 
@@ -19,6 +20,7 @@ from powerplan.workspaces.project import listed
 
 _MOST_LISTED = 10
 _MOST_OUTPUT_LINES = 20
+_TOOL_NAME = re.compile(r"\b(?:reopen|complete|move)_task\b")
 
 
 class LeftTask(TypedDict):
@@ -169,11 +171,12 @@ def _group_lines(
         return
     shown = (rows if worth_listing is None else worth_listing)[:_MOST_LISTED]
     if not shown:
-        yield f"{title}: {len(rows)}, waiting for other tasks"
+        yield f"{title}: {len(rows)}, waiting for other tasks: {listed([row['id'] for row in rows], 5)}"
         return
     yield f"{title}: {len(rows)}"
     for row in shown:
-        yield f"  {row['id']}  {clipped(row['text'], 60)}  ({row['reason']})"
+        reason = _TOOL_NAME.sub(lambda name: name[0].replace("_", "-"), row["reason"])
+        yield f"  {row['id']}  {clipped(row['text'], 60)}  ({reason})"
     if len(shown) < len(rows):
         yield f"  and {len(rows) - len(shown)} more"
 

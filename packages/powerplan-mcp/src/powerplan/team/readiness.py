@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 
 from powerplan.edits.draft import Draft
 from powerplan.markdown.markers import MarkerFault
@@ -49,7 +49,7 @@ class Readiness:
         """It is as if the tasks in `assumed_done` were ticked. Every task keeps its position."""
         done = {task.position for task in assumed_done}
         self.survey = survey
-        self.plan = _with_ticks(survey.plan, assumed_done) if done else survey.plan
+        self.plan = _with_ticks(survey.plan, frozenset(assumed_done)) if done else survey.plan
         self.record = survey.record
         self.order = order_of(self.plan, survey.reopened - done, unattended=unattended)
         self.claims = survey.record.claims
@@ -277,7 +277,9 @@ class Readiness:
         return found
 
 
-def _with_ticks(plan: Plan, tasks: Collection[Task]) -> Plan:
+@lru_cache(maxsize=2)
+def _with_ticks(plan: Plan, tasks: frozenset[Task]) -> Plan:
+    """A run asks several times, and the same object has its order already."""
     draft = Draft(plan)
     for task in tasks:
         draft.rewrite(task, draft.line(task)._replace(mark="x"))

@@ -1,0 +1,57 @@
+"""Taking over from a run that has ended, however it did, and clearing up after this one."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from planwork_core.discovery import find_checkout
+from powerplan.landing.queue import HOLDING, Candidate, Queue, Setback
+from powerplan.runner.agent_files import sync_agent_files
+from powerplan.runner.attempt import saved
+from powerplan.runner.parts import RunParts
+from powerplan.runner.sessions import AGENT_NAME
+from powerplan.storage.state_folder import WORKSPACE_PREFIX
+from powerplan.team.candidates import release_claims
+from powerplan.workspaces.places import workspaces_folder
+from powerplan.workspaces.project import Project
+from powerplan.workspaces.workspace import Workspace
+
+
+def take_over(run: RunParts) -> None:
+    books = run.books
+    run.look()
+    for candidate in books.at(*HOLDING):
+        books.tell_record(candidate)
+    for candidate in Queue(run.project).all():
+        if candidate.workspace:
+            _save_left_work(run, candidate)
+        elif candidate.stage in HOLDING and candidate.branch != run.trunk.name and not candidate.is_by_hand:
+            run.reporter.notice(f"{candidate.label} waits for a run on the branch {candidate.branch}.")
+    for candidate in books.at("working"):
+        books.set_back(candidate, Setback("stopped", "The run was killed."), run.look())
+    run.plan.tell(None, lambda file: release_claims(file, AGENT_NAME.fullmatch))
+    books.tidy(run.look())
+
+
+def _save_left_work(run: RunParts, candidate: Candidate) -> None:
+    """In a copy of the repository, the workspace is still the original's."""
+    folder = Path(candidate.workspace)
+    found = find_checkout(folder)
+    is_anothers = found and found.name == folder.name and found.common_dir != run.project.checkout.common_dir
+    if folder.is_dir() and not is_anothers:
+        workspace = Workspace.at(run.project, folder)
+        candidate = saved(workspace, candidate)[0]
+        sync_agent_files(workspace, candidate.agent, candidate.label)
+    if candidate.name in run.books.by_name:
+        run.books.by_name[candidate.name] = replace(candidate, workspace="")
+
+
+def remove_agents_workspaces(project: Project) -> None:
+    """Also those of earlier runs with more agents."""
+    pattern = f"{WORKSPACE_PREFIX}{project.folder.key[:6]}-run-*"
+    for folder in filter(Path.is_dir, workspaces_folder(project.checkout).glob(pattern)):
+        workspace = Workspace.at(project, folder)
+        are_notes_out, _ = sync_agent_files(workspace, "run", "end of the run")
+        if are_notes_out and not workspace.unsaved_mark.exists():
+            workspace.remove()
