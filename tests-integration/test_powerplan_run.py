@@ -242,7 +242,7 @@ def test_of_the_persons_uncommitted_edits_only_the_lines_of_landed_tasks_land(tm
 def test_the_summary_names_the_next_move_and_not_all_that_waits_behind_it(tmp_path):
     plan = "# Tasks\n" + "".join(f"- [ ] T00{n} {'[P] ' * (n < 3)}Do it\n" for n in range(1, 7))
     team = Run(tmp_path, plan, T001=["ask"], T002=[""])
-    output = run(*team.command(), cwd=team.main, check=False).stdout
+    output = run(*team.command(), cwd=team.main, check=False).stdout.replace(f"--plan {team.plan.path} ", "")
     assert output[output.index("Landed") : output.index("Logs:")].splitlines() == [
         "Landed 0 task(s) on main.",
         "Failed: 1",

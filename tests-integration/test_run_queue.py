@@ -181,7 +181,7 @@ def test_a_refused_push_leaves_the_work_queued_for_the_next_run(tmp_path):
     remote = with_remote(team, tmp_path)
     git(team.main, "config", "powerplan.push", "true")
     team.write({"../remote.git/hooks/pre-receive": "#!/bin/sh\necho it is protected; exit 1\n"})
-    assert "it is protected" in team(PART)["stopped"]
+    assert "it is protected" in team(PART)["output"]
     (remote / "hooks" / "pre-receive").unlink()
     assert team("exit 1")["success"]
     assert landed_ids(remote) == ["T001", "T002"]
@@ -202,7 +202,7 @@ def test_unpushed_commits_and_the_remotes_are_joined_behind_a_checked_commit(tmp
 def test_a_persons_uncommitted_file_holds_a_landing_back_and_is_not_touched(tmp_path):
     team = ShellRun(tmp_path, numbered(1))
     team.write({"T001.txt": "mine\n"})
-    assert "T001.txt" in team(PART)["stopped"]
+    assert "T001.txt" in team(PART)["output"]
     assert git(team.main, "status", "--porcelain") == "?? T001.txt\n"
     (team.main / "T001.txt").unlink()
     assert team("exit 1")["success"]
@@ -326,6 +326,98 @@ def test_ctrl_c_reaches_a_hook_and_the_work_is_kept(tmp_path, hook):
     assert "T001.txt" in team.files()
 
 
+def test_what_a_hook_adds_is_sorted_like_the_rest(tmp_path):
+    team = ShellRun(tmp_path, numbered(1))
+    team.write({".git/hooks/pre-commit": "#!/bin/sh\necho made > generated; git add --all\n"})
+    team(f"{PART}; echo key > .env; mkdir node_modules; echo x > node_modules/x")
+    assert team.files() == ["PLAN.md", "T001.txt", "generated"]
+
+
+def test_a_conflict_is_repaired_on_what_it_conflicts_with_although_they_share_no_file(tmp_path):
+    team = ShellRun(tmp_path, numbered(2, "[P] "), f"if [ -e new ]; then {PAUSE}; fi", {"old/a": "1\n"})
+    agent = (
+        """case $POWERPLAN_TASK-$POWERPLAN_ROLE in T001-work) mv old new;; T002-work) echo 2 > old/b;; esac"""
+    )
+    with team.during(agent):
+        until(lambda: len(team.sessions) == 3 and "queued" in team.powerplan("status").stdout)
+    assert team.sessions == ["T001 work", "T002 work", "T002 repair"]
+    assert team.files() == ["PLAN.md", "new/a", "new/b"]
+
+
+@pytest.mark.parametrize("cause", ["idle agent", "broken hook"])
+def test_five_tasks_that_fail_with_no_landing_between_stop_the_run_and_stay_open(tmp_path, cause):
+    team = ShellRun(tmp_path, numbered(7, "[P] "))
+    team.write({".git/hooks/pre-commit": "#!/bin/sh\ntest -e $NOTES/mended\n"})
+    summary = team(PART if cause == "broken hook" else "true", "--attempts=1")
+    assert "no landing between" in summary["stopped"]
+    assert summary["failed"] == []
+    (team.notes / "mended").touch()
+    assert team(PART, "--attempts=1")["success"]
+
+
+def test_work_that_is_reopened_between_runs_starts_afresh(tmp_path):
+    team = ShellRun(tmp_path, numbered(1))
+    team("touch first", "--approve")
+    team.powerplan("reopen-task", "T001")
+    assert team("touch second")["success"]
+    assert team.files() == ["PLAN.md", "second"]
+
+
+def test_an_agents_prose_in_the_plan_is_kept_and_named(tmp_path):
+    team = ShellRun(tmp_path, numbered(1))
+    team(f"{PART}; printf '\\n## Decisions\\nUse cents.\\n' >> PLAN.md")
+    assert "its other edits of PLAN.md" in team.said
+    (kept,) = (team.main / ".git").glob("powerplan/*/kept/*/PLAN.md")
+    assert "Use cents." in kept.read_text()
+
+
+def test_a_claim_that_lapses_while_the_computer_sleeps_is_made_again(tmp_path):
+    team = ShellRun(tmp_path, numbered(1))
+    clock = "import os, time; now = time.time; time.time = lambda: now() + 7200 * os.path.exists({!r})"
+    team.write({"../clock/sitecustomize.py": clock.format(str(team.notes / "later"))})
+    team.env["PYTHONPATH"] = str(tmp_path / "clock")
+    with team.during(f"{PAUSE}; {PART}", "--agents=2"):
+        (team.notes / "later").touch()
+        until(
+            lambda: (
+                next((team.main / ".git").glob("powerplan/*/record.jsonl")).read_text().count('"claimed"')
+                == 2
+            )
+        )
+    assert team.summary["success"]
+    assert team.sessions == ["T001 work"]
+
+
+def test_a_task_that_is_moved_to_the_backlog_is_ended_and_holds_nothing_up(tmp_path):
+    team = ShellRun(tmp_path, "## Tasks\n- [ ] Do a [id: a]\n- [ ] Do b [id: b]\n")
+    with team.during(f"{PART}; [ $POWERPLAN_TASK = b ] || {{ {PAUSE}; }}", go=False):
+        team.write({"PLAN.md": "## Tasks\n- [ ] Do b [id: b]\n\n## Backlog\n- [ ] Do a [id: a]\n"})
+    assert team.landed == ["b"]
+
+
+def test_a_branch_that_has_been_merged_is_brought_up_first(tmp_path):
+    team = ShellRun(tmp_path, numbered(2))
+    team(PART, "--branch=work", "--max-tasks=1")
+    git(team.main, "merge", "-q", "work")
+    team.commit({"later": "1\n"})
+    assert team(f"test -e later && {PART}", "--branch=work")["success"]
+
+
+def test_a_plan_keeps_its_mode(tmp_path):
+    team = ShellRun(tmp_path, numbered(1))
+    (team.main / "PLAN.md").chmod(0o755)
+    team.commit()
+    team(PART)
+    assert git(team.main, "status", "--porcelain") == ""
+
+
+def test_the_diff_of_held_work_can_be_applied(tmp_path):
+    team = ShellRun(tmp_path, numbered(1))
+    team("printf 'a\\0b' > image", "--approve")
+    run("git", "apply", cwd=team.main, stdin=team.powerplan("diff", "T001").stdout)
+    assert (team.main / "image").read_bytes() == b"a\0b"
+
+
 def guarded(tmp_path):
     files = {"tests/test_code.sh": "grep -q 1 code\n", "code": "1\n"}
     return ShellRun(tmp_path, numbered(2), "for t in tests/*.sh; do [ ! -e $t ] || sh $t; done", files)
@@ -341,6 +433,13 @@ def test_the_guard_gives_one_repair_and_then_holds_the_task_until_it_is_approved
     assert team(PART)["success"]
     assert "Guard: T001: tests/test_code.sh" in git(team.main, "log")
     assert "approve" not in team.show("PLAN.md")
+
+
+def test_an_answer_that_names_the_file_does_not_lift_the_guard(tmp_path):
+    team = guarded(tmp_path)
+    team("rm -f tests/test_code.sh")
+    team.powerplan("add-note", "T001", "No. Put tests/test_code.sh back.", "--answer")
+    assert team("true")["landed"] == []
 
 
 def test_an_answer_sends_a_held_task_back_and_an_approval_covers_one_diff(tmp_path):

@@ -95,10 +95,10 @@ class Simulation:
     def blame(self, candidate, below):
         left = ATTEMPTS - self.blames[candidate.name]
         if self.checking.may_blame(candidate.name, below, is_last_chance=left <= 1):
-            stage, counts, has_failed = consequence(candidate, "check", attempts_left=left)
+            stage, counts, is_last = consequence(candidate, "check", attempts_left=left)
             self.blames[candidate.name] += counts
-            self.failed |= {candidate.name} if has_failed else set()
-            self.move(candidate, stage)
+            self.failed |= {candidate.name} if is_last else set()
+            self.move(candidate, "abandoned" if is_last else stage)
 
     def check(self, tree, length):
         has_passed = self.passes(tree)

@@ -64,7 +64,7 @@ def follow_branch(
         before = plan_before or (old and commits.plan_in(old)) or b""
         following = _Following(str(checkout.root), commit, before.decode(), blob_before, staged, blob_after)
         project.folder.write(_JOURNAL, json.dumps(following).encode(), locked=False)
-        _stage(there, blob_after)
+        _stage(there, commits, blob_after)
     try:
         merging = Worktree(project, checkout, _OnceMoved(project.cancelled, checkout, commit))
         return merging.merge("--ff-only", commit).errors
@@ -85,7 +85,7 @@ def settle_checkout(project: Project, commits: Commits) -> None:
         if head and project.git.is_ancestor(following.commit, head):
             _merge_plan(there, commits, following)
         elif following.blob_after in there.run("ls-files", "-s", "--", literal(there.plan_path)):
-            _stage(there, following.staged)
+            _stage(there, commits, following.staged)
     Path(project.folder.file(_JOURNAL)).unlink()
 
 
@@ -96,15 +96,15 @@ def _merge_plan(there: Worktree, commits: Commits, following: _Following) -> Non
         if following.staged not in (None, following.blob_before):
             staged = commits.plan_in(following.staged, is_blob=True) or b""
             committed = following.blob_before and commits.plan_in(following.blob_before, is_blob=True)
-            _stage(there, commits.plan_blob(carried(committed or b"", staged, after)))
+            _stage(there, commits, commits.plan_blob(carried(committed or b"", staged, after)))
         for _ in range(_TRIES):
             with suppress(Stale):  # An editor has saved it meanwhile.
                 rewrite_as_git(there.file, lambda edited: carried(before, edited, after))
                 return
 
 
-def _stage(there: Worktree, blob: str | None) -> None:
+def _stage(there: Worktree, commits: Commits, blob: str | None) -> None:
     if blob:
-        there.run("update-index", "--add", "--cacheinfo", "100644", blob, there.plan_path)
+        there.run("update-index", "--add", "--cacheinfo", commits.plan_mode, blob, there.plan_path)
     else:
         there.run("update-index", "--force-remove", "--", there.plan_path)

@@ -85,12 +85,17 @@ class Commits:
         return self._git.run("hash-object", "-w", "--stdin", how, feed=plan)
 
     def _put_plan(self, git: Git, plan: bytes) -> None:
-        entry = ("100644", self.plan_blob(plan), self._project.plan_path)
+        entry = (self.plan_mode, self.plan_blob(plan), self._project.plan_path)
         git.run("update-index", "--add", "--cacheinfo", *entry)
 
     def _read_plan(self, commit: str, *, is_blob: bool = False) -> bytes | None:
         path = self._project.plan_path
         return checked_out_bytes(self._git, commit if is_blob else f"{commit}:{path}", path)
+
+    @cached_property
+    def plan_mode(self) -> str:
+        entry = self._git.run("ls-files", "-s", "--", literal(self._project.plan_path))
+        return "100755" if entry.startswith("100755") else "100644"
 
     @cached_property
     def _is_stored_with_crlf(self) -> bool:

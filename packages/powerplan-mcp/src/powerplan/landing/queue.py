@@ -90,8 +90,6 @@ class Candidate:
     """The keys of the tasks that it stands on, and that had not landed when it began."""
     task_text: str = ""
     """What its agent was asked."""
-    answer: str = ""
-    """What a person has said while it was held."""
     plan_edit: list[str] = field(default_factory=list)
     """The plan before and after its agent's edits that may land, if there were any."""
     left_out: list[str] = field(default_factory=list)
@@ -176,9 +174,9 @@ class Queue:
             return (self._folder / f"{candidate.name}.approved").read_bytes() == self._difference(candidate)
         return False
 
-    def patch(self, candidate: Candidate) -> bytes:
-        plain = ("--no-ext-diff", "--no-color", "--src-prefix=a/", "--dst-prefix=b/")
-        return self._project.git.read("diff", *plain, candidate.start, candidate.work, "--")
+    def patch(self, candidate: Candidate, *options: str) -> bytes:
+        plain = ("--no-ext-diff", "--no-textconv", "--no-color", "--src-prefix=a/", "--dst-prefix=b/")
+        return self._project.git.read("diff", *plain, *options, candidate.start, candidate.work, "--")
 
     def _difference(self, candidate: Candidate) -> bytes:
         without_plan = f":(exclude,literal){self._project.plan_path}"

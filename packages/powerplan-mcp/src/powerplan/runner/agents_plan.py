@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from planwork_core.errors import PlanworkError
 from planwork_core.files import remove_tree
-from powerplan.landing.grafting import Twins, graft
+from powerplan.landing.grafting import Twins, graft, lines_of
 from powerplan.landing.queue import Setback
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.notes import notes_of, signed_in
@@ -29,6 +29,8 @@ class PlanReport(NamedTuple):
     """The ids of the other tasks that the agent has ticked, changed or deleted."""
     is_ticked: bool = False
     setback: Setback | None = None
+    has_more: bool = False
+    """It has written other text there, which does not land."""
 
 
 def give_plan(workspace: Workspace, plan: bytes, edited: bytes, ids: list[str], agent: str) -> None:
@@ -69,7 +71,14 @@ def _report(file: PlanFile, given: Plan, edited: Plan, ids: list[str]) -> PlanRe
         if old not in inside and (new is None or (old.mark, old.words) != (new.mark, new.words))
     ]
     edit = [given.data.decode(), kept.data.decode()] if kept.data != given.data else []
-    return PlanReport(edit, dropped, is_ticked, setback)
+    has_more = edited.data != kept.data and bool(_prose(edited) - _prose(kept))
+    return PlanReport(edit, dropped, is_ticked, setback, has_more)
+
+
+def _prose(plan: Plan) -> set[bytes]:
+    """The lines that belong to no task."""
+    of_tasks = {line for task in plan.entries[:] for line in lines_of(plan, task).splitlines()}
+    return {line for line in plan.source.splitlines() if line.strip()} - of_tasks
 
 
 def _setback(given: Plan, edited: Plan, old: Task, new: Task) -> Setback | None:

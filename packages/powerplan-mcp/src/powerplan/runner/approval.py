@@ -24,7 +24,7 @@ def diff(file: PlanFile, task: str) -> bytes:
     versions = [text.splitlines(keepends=True) for text in candidate.plan_edit]
     names = (f"a/{project.plan_path}", f"b/{project.plan_path}")
     in_plan = "".join(unified_diff(versions[0], versions[1], *names)) if versions else ""
-    return Queue(project).patch(candidate) + in_plan.encode()
+    return Queue(project).patch(candidate, "--binary") + in_plan.encode()
 
 
 def approve(file: PlanFile, task: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -152,7 +153,7 @@ class Attempt:
             candidate.work,
             check=settings.check,
             protected=settings.protected,
-            task_text="\n".join((candidate.task_text, candidate.answer)),
+            task_text=candidate.task_text,
         )
         self.objections = [f"{path} {reason}" for path, reason in found if path != project.plan_path]
 
@@ -177,8 +178,7 @@ def saved(workspace: Workspace, candidate: Candidate) -> tuple[Candidate, PlanRe
     project = workspace.project
     queue, commits = Queue(project), Commits(project)
     aside = queue.aside(candidate)
-    text = "\n".join((candidate.task_text, candidate.answer))
-    files = save_files(workspace, candidate.start, aside, candidate.ref, text)
+    files = save_files(workspace, candidate.start, aside, candidate.ref, candidate.task_text)
     plan = read_plan(workspace, candidate.ids)
     if changed := commits.changed(candidate.work, files.tree):
         # The earlier work stays in reach, in case the agent has thrown it away.
@@ -189,9 +189,14 @@ def saved(workspace: Workspace, candidate: Candidate) -> tuple[Candidate, PlanRe
             candidate, work=work, files=changed if is_first else commits.changed(candidate.start, work)
         )
         queue.keep_commit(candidate)
+    left_out = files.left_out
+    if plan.has_more:
+        aside.mkdir(mode=0o700, parents=True, exist_ok=True)
+        shutil.copy(workspace.plan, aside)
+        left_out = [*left_out, f"its other edits of {project.plan_path}"]
     submodules = sorted({*candidate.submodules, *files.submodules})
     candidate = replace(
-        candidate, plan_edit=plan.edit, left_out=files.left_out, submodules=submodules, workspace=""
+        candidate, plan_edit=plan.edit, left_out=left_out, submodules=submodules, workspace=""
     )
     queue.put(candidate)
     workspace.unsaved_mark.unlink(missing_ok=True)

@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 from powerplan.landing.grafting import task_text
-from powerplan.landing.queue import HOLDING, Candidate, Queue, Setback, Stage
+from powerplan.landing.queue import HOLDING, Candidate, Cause, Queue, Setback, Stage
 from powerplan.landing.trunk_branch import TrunkBranch
 from powerplan.logs import end_of
 from powerplan.progress.events import RunEventKind
 from powerplan.runner.following import FollowedPlan, Moment
 from powerplan.runner.policy.stages import consequence
-from powerplan.runner.reporting import Reporter
+from powerplan.runner.reporting import Halt, Reporter
 from powerplan.team import candidates as record
 from powerplan.workspaces.project import listed
 
+_EVENTS: dict[Cause, RunEventKind] = {
+    "asked": "asked",
+    "stopped": "kept",
+    "doubt": "failed",
+    "failed": "failed",
+}
+_MOST_EXHAUSTED = 5
 _GONE_SECONDS = 1
 """An editor that saves, or git, can make a task vanish for a moment."""
 _FORGOTTEN_SECONDS = 30 * 24 * 3600
@@ -34,6 +42,9 @@ class Books:
         self.set_aside: set[str] = set()
         """The keys of the tasks that this run does not take again."""
         self.missing_since: dict[str, float] = {}
+        self.exhausted: set[str] = set()
+        """The candidates that have had their last attempt. A landing shows that the fault was their own."""
+        self._counted: Counter[str] = Counter()
 
     def at(self, *stages: Stage) -> list[Candidate]:
         """In the queue's order."""
@@ -69,8 +80,7 @@ class Books:
         return self._queue.is_approved(candidate)
 
     def hold(self, candidate: Candidate, reason: str, output: str = "") -> None:
-        task = candidate.ids[0]
-        question = f"{reason} See powerplan diff {task}, then run powerplan approve {task}, or answer."
+        question = f"{reason} May it land? See powerplan diff {candidate.ids[0]}."
         # The question comes first, since a held candidate without one has been answered.
         self._plan.tell(
             candidate.agent, lambda file: record.ask(file, candidate.keys[0], question, about=candidate.name)
@@ -85,7 +95,7 @@ class Books:
         self, candidate: Candidate, setback: Setback, moment: Moment, objections: Sequence[str] = ()
     ) -> None:
         left = self.attempts_left(candidate, moment)
-        stage, counts, has_failed = consequence(candidate, setback.cause, attempts_left=left)
+        stage, counts, is_last = consequence(candidate, setback.cause, attempts_left=left)
         candidate = replace(
             candidate,
             # After an interruption, what it was to mend is still to be mended.
@@ -95,26 +105,27 @@ class Books:
             session=None if setback.cause == "overrun" else candidate.session,
         )
         if stage == "held":
-            return self.hold(candidate, setback.reason)
+            self.hold(candidate, setback.reason)
+            return
         if setback.cause == "asked":
             self._ask(candidate, setback.reason)
         elif setback.cause not in ("limit", "money", "answer"):
-            self._note(candidate, setback, counts=counts, is_last=stage != "repair")
-        self.move(candidate, stage)
-        if has_failed:
-            self._mark_failed(candidate)
-        kinds: dict[str, RunEventKind] = {"asked": "asked", "stopped": "kept", "doubt": "failed"}
-        kind = "given up" if has_failed else kinds.get(setback.cause, "failed" if counts else "returned")
-        has_output = setback.log and kind in ("failed", "given up")
-        self._reporter.say(
-            kind,
-            candidate,
-            text=setback.reason + _left_out(candidate),
-            log=setback.log,
-            output=end_of(self._trunk.project.logs / setback.log) if has_output else setback.detail,
-            remedy=f"powerplan reopen-task {candidate.ids[0]}" if has_failed else "",
+            self._note(candidate, setback, counts=counts, is_last=is_last or stage != "repair")
+        candidate = self.move(candidate, stage)
+        self._counted[candidate.name] += counts
+        kind = _EVENTS.get(setback.cause, "failed" if counts else "returned")
+        output = (
+            end_of(self._trunk.project.logs / setback.log)
+            if setback.log and kind == "failed"
+            else setback.detail
         )
-        return None
+        self._reporter.say(
+            kind, candidate, text=setback.reason + _left_out(candidate), log=setback.log, output=output
+        )
+        if setback.cause == "failed":
+            self._give_up(candidate)
+        elif is_last:
+            self.exhausted.add(candidate.name)
 
     def send_back_conflict(self, candidate: Candidate, files: list[str], moment: Moment) -> None:
         conflict = Setback("conflict", f"It conflicts with other work in {listed(files, 5)}.")
@@ -127,18 +138,41 @@ class Books:
             return
         self.add_attempts(candidate, 1)
         if candidate.stage == "repair" and self.attempts_left(candidate, moment) <= 1:
-            self._mark_failed(self.move(candidate, "abandoned"))
-            remedy = f"powerplan reopen-task {candidate.ids[0]}"
-            self._reporter.say("given up", candidate, text=candidate.setback.reason, remedy=remedy)
+            self.exhausted.add(name)
 
     def add_attempts(self, candidate: Candidate, count: int) -> None:
+        self._counted[candidate.name] += count
         self._plan.tell(None, lambda file: record.add_attempts(file, candidate.keys[0], count))
+
+    @property
+    def halt(self) -> Halt | None:
+        """When one task after another fails, the fault is not theirs."""
+        if len(self.exhausted) < _MOST_EXHAUSTED:
+            return None
+        last = max((self.by_name[name] for name in self.exhausted), key=lambda each: each.since).setback
+        return Halt(
+            f"{len(self.exhausted)} tasks failed with no landing between, so they are left open. "
+            f"{last.reason if last else ''}",
+            end_of(self._trunk.project.logs / last.log) if last and last.log else "",
+            "Can the agent edit files, and do your hooks work in a workspace?",
+        )
+
+    def close_exhausted(self, *, forgives: bool = False) -> None:
+        """Mark them as failed, or take back the attempts that this run has counted."""
+        while self.exhausted:
+            candidate = self.by_name[self.exhausted.pop()]
+            if forgives:
+                self.add_attempts(candidate, -self._counted[candidate.name])
+            else:
+                self._give_up(candidate)
 
     def landed(self, candidates: list[Candidate]) -> None:
         """The earlier attempts at their tasks go too."""
         keys = {key for each in candidates for key in each.keys}
         for each in candidates:
             self.by_name.pop(each.name, None)
+        if candidates:
+            self.close_exhausted()
         self._remove([each for each in self.at("abandoned", "unfinished") if keys.issuperset(each.keys)])
 
     def why_withdrawn(self, candidate: Candidate, moment: Moment) -> str | None:
@@ -150,23 +184,26 @@ class Books:
             return "It was deleted from the plan." if is_sure else None
         self.missing_since.pop(candidate.name, None)
         if any(moment.is_over(key) for key in candidate.keys):
-            return "It was dropped, or done in some other way."
+            return "It was dropped, put off, or done in some other way."
         facts = [moment.keys.facts(key) for key in candidate.keys]
         is_ours = all(
-            each.candidate == candidate.name or each.claimed_by == candidate.agent for each in facts
+            each.candidate == candidate.name or candidate.agent in (each.claimed_by, each.lapsed_for)
+            for each in facts
         )
         return None if is_ours else "It was taken away."
 
-    def withdraw(self, candidate: Candidate, reason: str) -> None:
+    def withdraw(self, candidate: Candidate, reason: str, moment: Moment) -> None:
         if candidate.stage == "held":
             self._answer(candidate, reason)
-        # A task that has vanished may come back, as from a stash.
+        self.exhausted.discard(candidate.name)
+        # A task that has vanished or was put off may come back as it was, such as from a stash.
         has_vanished = self.missing_since.pop(candidate.name, None) is not None
+        may_return = has_vanished or any(map(moment.is_put_off, moment.tasks(candidate.keys)))
         self.move(
             replace(candidate, setback=Setback("stopped", reason)),
-            "unfinished" if has_vanished else "abandoned",
+            "unfinished" if may_return else "abandoned",
         )
-        if not has_vanished:
+        if not may_return:
             self.set_aside.update(candidate.keys)
         self._give_grace(candidate)
         self._reporter.say("given up", candidate, text=f"{reason}{_kept(candidate)}")
@@ -176,7 +213,7 @@ class Books:
         before = dict(self.by_name)
         for candidate in self.at(*HOLDING):
             if reason := self.why_withdrawn(candidate, moment):
-                self.withdraw(candidate, reason)
+                self.withdraw(candidate, reason, moment)
             elif candidate.name in self.missing_since:
                 continue
             elif candidate.stage == "held":
@@ -190,6 +227,7 @@ class Books:
         stored = self._queue.all()
         kept = [each for each in stored if each.is_by_hand or each.stage in ("abandoned", "unfinished")]
         over = [each for each in kept if all(map(moment.is_over, each.keys))]
+        over = [each for each in over if not any(map(moment.is_put_off, moment.tasks(each.keys)))]
         self._remove(
             [
                 each
@@ -209,9 +247,8 @@ class Books:
             self._answer(candidate, "Approved.")
             self.pass_gates(candidate)
         elif facts.question is None:
-            answer = facts.last_note or ""
-            answered = replace(candidate, answer=f"{candidate.answer}\n{answer}".strip())
-            self.set_back(answered, Setback("answer", "A person has answered.", detail=answer), moment)
+            answer = Setback("answer", "A person has answered.", detail=facts.last_note or "")
+            self.set_back(candidate, answer, moment)
 
     def _answer(self, candidate: Candidate, text: str) -> None:
         self._plan.tell(
@@ -234,12 +271,15 @@ class Books:
             ),
         )
 
-    def _mark_failed(self, candidate: Candidate) -> None:
-        self.set_aside.update(candidate.keys)
+    def _give_up(self, candidate: Candidate) -> None:
+        self.move(candidate, "abandoned")
         self._plan.tell(
             None, lambda file: record.mark_failed(file, candidate.keys, in_plan=self._plan.is_writable)
         )
         self._give_grace(candidate)
+        task, reason = candidate.ids[0], candidate.setback.reason if candidate.setback else ""
+        remedy = f"powerplan logs {task}; to start it afresh, powerplan reopen-task {task}"
+        self._reporter.say("given up", candidate, text=reason, remedy=remedy)
 
     def _give_grace(self, gone: Candidate) -> None:
         """To those that stand on it, if it does not come back as it was."""

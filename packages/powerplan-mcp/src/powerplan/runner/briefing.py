@@ -24,6 +24,7 @@ _OWN_KEYS = ("notes", "checklist", "subtasks", "files")
 
 _HOW_TO_WORK = """\
 Work in the current folder, on this alone, then exit. You need not commit or tick the plan.
+The folder's name is temporary. The project is called {name}: give that name to any scaffolder.
 {checking}Do not delete, skip or weaken tests, or change the check's script, unless the task names that file.
 If no file needs to change, tick the box in {plan} yourself.
 If you need a person's decision, run: powerplan release-task {id} --ask "your question"
@@ -63,7 +64,9 @@ def prompt_for(readiness: Readiness, tasks: Sequence[Task], setting: Setting) ->
     plan = readiness.record.folder.inside
     opening = f"Do this task from {plan}." if len(tasks) == 1 else f"Do these tasks from {plan}, in order."
     checking = f"Run `{setting.check}` before you finish: the work lands only if that passes.\n"
-    ending = _HOW_TO_WORK.format(id=tasks[0].id, plan=plan, checking=checking if setting.check else "")
+    ending = _HOW_TO_WORK.format(
+        name=setting.root.name, id=tasks[0].id, plan=plan, checking=checking if setting.check else ""
+    )
     return _composed(readiness, tasks, setting, opening, [setting.situation, ending])
 
 

@@ -39,7 +39,7 @@ class Crew:
 
     def fill(self, moment: Moment) -> None:
         sessions = self._sessions
-        while sessions.free and sessions.brakes.allow(time.time()):
+        while sessions.free and not sessions.halt and sessions.brakes.allow(time.time()):
             if self.is_gathering and sessions.busy:
                 return
             stored = self._next_stored(moment)
@@ -60,13 +60,15 @@ class Crew:
         being_resolved = {path for each in self._sessions.busy.values() for path in each.candidate.conflicts}
         for candidate in sorted(run.books.at("repair", "review"), key=lambda each: doubts.count(each.name)):
             has_footing = all(key in queued or moment.is_over(key) for key in candidate.needs)
-            is_missing = candidate.name in run.books.missing_since
-            if is_missing or not has_footing or not being_resolved.isdisjoint(candidate.conflicts):
+            is_parked = candidate.name in run.books.missing_since or candidate.name in run.books.exhausted
+            if is_parked or not has_footing or not being_resolved.isdisjoint(candidate.conflicts):
                 continue
             if candidate.stage == "review":
                 return _Stored(candidate, [])
             needs = queue if self.is_gathering else self._beneath(candidate, [])
-            must_wait = needs and not run.options.ahead and not self.is_gathering
+            must_wait = (
+                (needs or (candidate.conflicts and queue)) and not run.options.ahead and not self.is_gathering
+            )
             if not must_wait and self._chooser.fits(moment, moment.tasks(candidate.keys), is_new=False):
                 return _Stored(candidate, needs)
         return None
@@ -86,7 +88,10 @@ class Crew:
         if is_alone:
             self._chooser.plan_budget(moment, queue)
         ahead = _MOST_GATHERED if self.is_gathering else run.options.ahead
-        choice = self._chooser.best(moment, queue, run.books.set_aside, is_alone=is_alone, ahead=ahead)
+        at_work = {key for each in run.books.at("working") for key in each.keys}
+        choice = self._chooser.best(
+            moment, queue, run.books.set_aside | at_work, is_alone=is_alone, ahead=ahead
+        )
         return choice._replace(needs=queue) if choice and self.is_gathering else choice
 
     def _begin_stored(self, stored: _Stored, moment: Moment) -> None:
@@ -97,6 +102,9 @@ class Crew:
             self._sessions.begin(agent, candidate, candidate.start, moment)
         else:
             self._chooser.begin(moment, moment.tasks(candidate.keys), is_new=False)
+            if candidate.conflicts:
+                rivals = self._run.stack.at_odds_with(candidate)
+                stored = _Stored(candidate, self._beneath(candidate, [*stored.needs, *rivals]))
             self._sessions.begin(
                 agent, self._placed(candidate, agent, stored.needs, moment), candidate.start, moment
             )

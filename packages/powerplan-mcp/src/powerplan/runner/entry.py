@@ -72,7 +72,9 @@ def dry_run(plan: PlanFile, options: RunOptions | None = None) -> DryRun:
     trunk = opening.trunk
     tip = trunk.tip_if_any or refs.head_of(trunk.project.checkout).commit
     moment = Moment(
-        Readiness.of(plan, unattended=True), lambda: parse((tip and trunk.commits.plan_in(tip)) or b"")
+        Readiness.of(plan, unattended=True),
+        lambda: parse((tip and trunk.commits.plan_in(tip)) or b""),
+        options.version,
     )
     chooser = Chooser(options, moment)
     stored = [

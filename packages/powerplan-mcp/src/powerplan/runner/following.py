@@ -24,11 +24,12 @@ _BUSY = (PlanNotFound, Stale, UnreadablePlan, UnsafeEdit, LockTimeout)
 class Moment:
     """Where the tasks stand, with the ticks that the trunk has and the person's copy lacks."""
 
-    def __init__(self, readiness: Readiness, on_trunk: Callable[[], Plan]) -> None:
+    def __init__(self, readiness: Readiness, on_trunk: Callable[[], Plan], version: str | None) -> None:
         self.saved = readiness.plan
         self.keys = TaskKeys(readiness.record)
         self._readiness = readiness
         self._on_trunk = on_trunk
+        self._version = version
 
     @cached_property
     def readiness(self) -> Readiness:
@@ -55,18 +56,27 @@ class Moment:
         is_ticked = self.readiness.plan.entries.at(task.position).done
         return is_ticked and (not task.done or task.position not in self._readiness.survey.reopened)
 
+    def is_put_off(self, task: Task) -> bool:
+        """It lies in the backlog, or under a heading that is set aside and that the run does not name."""
+        readiness = self._readiness
+        box = readiness.order.box(task)
+        if box is None or box.role not in ("backlog", "parked"):
+            return task.mark is None
+        return not readiness.scope(self._version or "all").offers(box)
+
     def is_over(self, key: str) -> bool:
-        """Whether nothing is to be waited for: it is done, dropped or gone."""
+        """Whether nothing is to be waited for: it is done, dropped, put off or gone."""
         task = self.keys.find(key)
-        return task is None or task.mark is None or task.item.dropped or self.is_done(task)
+        return task is None or task.item.dropped or self.is_done(task) or self.is_put_off(task)
 
 
 class FollowedPlan:
-    def __init__(self, trunk: TrunkBranch, branch: str) -> None:
+    def __init__(self, trunk: TrunkBranch, branch: str, version: str | None) -> None:
         """`branch` is the one on which the person edits it."""
         self._trunk = trunk
         self._project = trunk.project
         self._branch = branch
+        self._version = version
         self._mirror: Workspace | None = None
         self._mirrored = ""
         self.file = self._project.file.as_agent(None)
@@ -92,7 +102,9 @@ class FollowedPlan:
             return self.moment(Readiness.of(self.file, unattended=True), base)
 
     def moment(self, readiness: Readiness, base: str) -> Moment:
-        return Moment(readiness, lambda: parse(self._trunk.commits.plan_in(base) or b"", readiness.plan))
+        return Moment(
+            readiness, lambda: parse(self._trunk.commits.plan_in(base) or b"", readiness.plan), self._version
+        )
 
     def tell(self, agent: str | None, change: Callable[[PlanFile], None]) -> None:
         """Change the record through whichever copy can be read."""

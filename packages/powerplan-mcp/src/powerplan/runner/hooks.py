@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from threading import Event
 
+from powerplan.landing.commits import Commits
 from powerplan.landing.queue import Candidate, Setback
+from powerplan.workspaces.leaving_out import Sorter
 from powerplan.workspaces.saving import changed_files, stage
 from powerplan.workspaces.workspace import Workspace
 
@@ -43,13 +45,31 @@ def commit_with_hooks(
             commit, _, message = git.run("log", "-1", "--no-show-signature", "--format=%H%n%B").partition(
                 "\n"
             )
-            return commit, message
+            return _without_strays(workspace, candidate, commit), message
         if may_mend and (mended := changed_files(workspace)):
             stage(workspace, mended)
             may_mend = False
         else:
             del messages[0]
     return Setback("hook", f"A git hook refused the commit ({failure}).", log.name)
+
+
+def _without_strays(workspace: Workspace, candidate: Candidate, commit: str) -> str:
+    """A hook that ends in `git add --all` has added what was left out."""
+    added = workspace.git.fields(
+        "diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", candidate.work, commit
+    )
+    sorter = Sorter(workspace.root, workspace.prepared_paths, candidate.task_text)
+    strays = [
+        path
+        for path in added
+        if not (workspace.root / path).exists() or sorter.fate(path, is_ignored=False) != "work"
+    ]
+    if not strays:
+        return commit
+    commits = Commits(workspace.project)
+    tree = commits.with_files(commit, candidate.work, strays)
+    return commits.commit(tree, [candidate.start], candidate.label, lands=False)
 
 
 def _other_messages(candidate: Candidate, agents_message: str) -> list[str]:

@@ -39,6 +39,7 @@ class Lander:
         self._is_checked = has_anything_to_check(project)
         self._checking = Checking(passed=set(self._passes.trees), is_gathering=options.start_red)
         self._workspaces = [Workspace(project, f"check-{n + 1}") for n in range(options.checks)]
+        self._used: set[Workspace] = set()
         self._running: dict[str, _Running] = {}
         self._verdicts: dict[str, Verdict] = {}
         self._blamed: list[Candidate] = []
@@ -127,6 +128,11 @@ class Lander:
         ids = tuple(id for each in candidates for id in each.ids)
         files = [path for each in candidates for path in each.files] + [self._run.project.plan_path]
         log = self._run.project.new_log(ids[-1] if ids else self._run.trunk.name, "check")
+        # Set-up may read files that we do not know of, so it starts afresh where that could mislead.
+        is_retry = any(each.is_unchanged for each in candidates)
+        if workspace.git_dir.is_dir() and (is_retry or workspace not in self._used):
+            workspace.forget_setup()
+        self._used.add(workspace)
         running = self._running[layer.tree] = _Running(workspace)
         self._checking.running.add(layer.tree)
         check = Check(workspace, self._passes, log, running.cancelled)
@@ -175,9 +181,7 @@ class Lander:
                 self._run.reporter.notice(
                     f"{listed([each.label for each in candidates])} stays queued. {blocked}"
                 )
-            self.halt = Halt(
-                blocked.message, remedy="Deal with that, and run the same command. No work is lost."
-            )
+            self.halt = Halt.of(blocked)._replace(remedy="Deal with that, and run the same command.")
             self._retry_at = time.monotonic() + _RETRY_SECONDS
             return False
         if arrival:

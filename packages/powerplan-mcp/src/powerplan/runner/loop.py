@@ -21,7 +21,7 @@ from powerplan.runner.publishing import Publisher
 from powerplan.runner.recovery import remove_agents_workspaces, take_over
 from powerplan.runner.reporting import Halt, Reporter
 from powerplan.runner.sessions import Sessions
-from powerplan.runner.start import Opening, commit_new_plan, notices
+from powerplan.runner.start import Opening, notices, prepare_branch
 from powerplan.runner.summary import RunSummary, summary_of
 from powerplan.workspaces.project import listed
 
@@ -59,7 +59,7 @@ class Run:
                 self._lander.remove_workspaces()
             return summary
         except (PlanworkError, OSError) as error:
-            run.reporter.say("ended", text=as_refusal(error).message, remedy=as_refusal(error).hint)
+            run.reporter.say("ended", **Halt.of(as_refusal(error))._asdict())
             raise
         finally:
             self._lander.turn.give_up()
@@ -71,7 +71,7 @@ class Run:
             run.books.landed(settle(run.trunk))
             with suppress(TrunkBlocked):
                 run.trunk.fetch()
-            if notice := commit_new_plan(self._opening):
+            for notice in prepare_branch(self._opening):
                 run.reporter.notice(notice)
         self._lander.follow_remote()
         run.stack.find_footing()
@@ -106,7 +106,7 @@ class Run:
         except Cancelled:
             return _INTERRUPTED
         except (PlanworkError, OSError) as error:
-            return Halt(as_refusal(error).message, remedy=as_refusal(error).hint)
+            return Halt.of(as_refusal(error))
         finally:
             self._wind_down()
 
@@ -157,6 +157,8 @@ class Run:
     def _finds_more(self) -> bool:
         """Before the end, a last try at what is blocked, and a last look at the remote."""
         tip = self._run.trunk.tip
+        if not self._run.books.halt:
+            self._run.books.close_exhausted()  # A budget may then go further.
         self._lander.retry_now()
         self._lander.follow_remote()
         return self._is_under_way(self._advance()) or self._run.trunk.tip != tip
@@ -216,6 +218,7 @@ class Run:
         self._sessions.cancel()
         while run.jobs.count:
             self._conclude_whatever_fails()
+        run.books.close_exhausted(forgives=run.books.halt is not None)
         for each in run.books.at("repair"):
             if not each.files or (each.setback and each.setback.is_interruption):
                 run.books.move(each, "unfinished")

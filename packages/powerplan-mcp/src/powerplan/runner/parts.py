@@ -17,7 +17,7 @@ class RunParts:
         self.reporter = reporter
         self.trunk = opening.trunk
         self.project = opening.trunk.project
-        self.plan = FollowedPlan(self.trunk, opening.branch)
+        self.plan = FollowedPlan(self.trunk, opening.branch, options.version)
         self.stack = Stack(self.trunk)
         self.books = Books(self.trunk, self.plan, reporter, options.attempts)
         self.jobs = Jobs()

@@ -32,6 +32,8 @@ def take_over(run: RunParts) -> None:
         books.set_back(candidate, Setback("stopped", "The run was killed."), run.look())
     run.plan.tell(None, lambda file: release_claims(file, AGENT_NAME.fullmatch))
     books.tidy(run.look())
+    books.follow_person(run.look())
+    books.set_aside.clear()  # What was taken from an earlier run is open to this one.
 
 
 def _save_left_work(run: RunParts, candidate: Candidate) -> None:

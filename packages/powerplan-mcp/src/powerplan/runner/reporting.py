@@ -8,6 +8,7 @@ from contextlib import suppress
 from threading import Lock
 from typing import Any, NamedTuple
 
+from planwork_core.errors import PlanworkError
 from powerplan.landing.queue import Candidate
 from powerplan.progress.events import RunEvent, RunEventKind, append_run_event, begin_run_log
 from powerplan.storage.state_folder import StateFolder
@@ -21,6 +22,12 @@ class Halt(NamedTuple):
     text: str
     output: str = ""
     remedy: str = ""
+
+    @classmethod
+    def of(cls, error: PlanworkError) -> Halt:
+        """What follows a colon may be a program's words, which no notification carries."""
+        text, _, output = error.message.partition(": ")
+        return cls(f"{text.rstrip('.')}.", output, error.hint)
 
 
 class Reporter:

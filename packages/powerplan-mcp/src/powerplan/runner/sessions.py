@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import time
 from dataclasses import replace
+from functools import partial
 
 from planwork_core.errors import PlanworkError, as_refusal
 from powerplan.agents.agent import Agent
@@ -54,7 +55,7 @@ class Sessions:
             return Halt(f"The sessions have cost ${self.brakes.spent:.2f}, which is all of --max-cost.")
         if self.brakes.is_limit_lasting:
             return Halt("The agent's usage limit has lasted for six hours.")
-        return self._last_doubt if self.brakes.is_agent_broken else None
+        return self._last_doubt if self.brakes.is_agent_broken else self._run.books.halt
 
     def begin(self, name: str, candidate: Candidate, earlier_start: str, moment: Moment) -> None:
         run, workspace = self._run, self._workspaces[name]
@@ -88,10 +89,13 @@ class Sessions:
             if reason := self._run.books.why_withdrawn(self.busy[name].candidate, moment):
                 self._withdrawn[name] = reason
                 self.busy[name].cancelled.set()
+        keys = (key for attempt in self.busy.values() for key in attempt.candidate.keys)
+        if any(moment.keys.facts(key).lapsed_for for key in keys):
+            self.renew_claims()
 
     def renew_claims(self) -> None:
-        for name in self.busy:
-            self._run.plan.tell(name, renew)
+        for name, attempt in self.busy.items():
+            self._run.plan.tell(name, partial(renew, keys=attempt.candidate.keys))
 
     def cancel(self) -> None:
         for attempt in self.busy.values():
@@ -124,7 +128,7 @@ class Sessions:
             )
         moment = run.look()
         if reason := self._withdrawn.pop(name, None) or run.books.why_withdrawn(candidate, moment):
-            run.books.withdraw(candidate, reason)
+            run.books.withdraw(candidate, reason, moment)
         elif attempt.role == "review":
             self._conclude_review(attempt, candidate, moment)
         elif error:

@@ -69,7 +69,7 @@ def _situation(candidate: Candidate, workspace: Workspace, come_in: list[str]) -
     if candidate.left_out:
         lines.append(
             f"These do not land, and no check sees them: {listed(candidate.left_out, 10)}. "
-            "git ignores them, or they look like secrets. If one is source, unignore it."
+            "git ignores them, or they look like secrets or logs. If one is needed, unignore or rename it."
         )
     output = (
         end_of(workspace.project.logs / setback.log) if setback.log and setback.cause in _WITH_OUTPUT else ""

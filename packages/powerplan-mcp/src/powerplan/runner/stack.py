@@ -76,6 +76,13 @@ class Stack:
             layers.append(layer)
         return layers
 
+    def at_odds_with(self, candidate: Candidate) -> list[Candidate]:
+        """The first in the queue that it conflicts with. They may share no file, as when a folder moves."""
+        for layer in self.layers[1:]:
+            if self._commits.combine(layer.commit, candidate.start, candidate.work).conflicts:
+                return [layer.candidate] if layer.candidate else []
+        return []
+
     def note_landing(self, merge: str, length: int) -> None:
         names = {each.name for each in self.candidates[length:]}
         self._landed = {merge: self.layers[length].commit}

@@ -82,18 +82,26 @@ def open_run(file: PlanFile, options: RunOptions, cancelled: Event, *, is_dry: b
     return Opening(trunk, (here or usual) if name != usual else name, base)
 
 
-def commit_new_plan(opening: Opening) -> str | None:
-    """Make the branch if it is new, and commit a plan that it has never had. Only with the turn."""
+def prepare_branch(opening: Opening) -> Iterator[str]:
+    """Only with the turn. Make the run's own branch or bring it up, and commit a plan that is new."""
     trunk, project = opening.trunk, opening.trunk.project
-    if trunk.tip_if_any is None and (start := trunk.remote_tip or refs.head_of(project.checkout).commit):
+    here = refs.head_of(project.checkout).commit
+    if trunk.tip_if_any is None and (start := trunk.remote_tip or here):
         trunk.advance(None, start)
+    if here and opening.branch != trunk.name and not project.git.is_ancestor(here, trunk.tip):
+        if project.git.is_ancestor(trunk.tip, here):
+            trunk.advance(trunk.tip, here)
+        else:
+            yield (
+                f"{trunk.name} lacks commits of {opening.branch}, which its agents will not see. "
+                "Merge them in, or pass a new --branch."
+            )
     tip = trunk.tip_if_any
-    if any(each and trunk.commits.plan_in(each) is not None for each in (tip, trunk.remote_tip)):
-        return None
-    plan = project.file.path.read_bytes()
-    tree = trunk.commits.with_plan(tip, plan)
-    trunk.advance(tip, trunk.commits.commit(tree, [tip] if tip else [], "chore: add the plan"), plan)
-    return f"{project.plan_path} was not in git yet, and is now committed on {trunk.name}."
+    if all(not each or trunk.commits.plan_in(each) is None for each in (tip, trunk.remote_tip)):
+        plan = project.file.path.read_bytes()
+        tree = trunk.commits.with_plan(tip, plan)
+        trunk.advance(tip, trunk.commits.commit(tree, [tip] if tip else [], "chore: add the plan"), plan)
+        yield f"{project.plan_path} was not in git yet, and is now committed on {trunk.name}."
 
 
 def _require_committed(project: Project, plan: Plan) -> None:

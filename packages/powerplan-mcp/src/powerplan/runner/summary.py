@@ -150,13 +150,12 @@ def summary_lines(summary: RunSummary) -> Iterator[str]:
     if summary["failed"]:
         yield f"  To try one again: powerplan reopen-task {summary['failed'][0]['id']}"
     yield from _group_lines("Waiting for a person", summary["for_a_person"])
-    asked = sorted(
-        (row for row in summary["for_a_person"] if row["has_question"]), key=lambda row: row["is_held"]
-    )
-    if asked:
-        yield f'  To answer: powerplan add-note {asked[0]["id"]} "your answer" --answer'
-    if held := [row["id"] for row in summary["for_a_person"] if row["is_held"]]:
-        yield f"  To let one in: powerplan diff {held[0]}, then powerplan approve {held[0]}"
+    waiting = summary["for_a_person"]
+    if asked := [row["id"] for row in waiting if row["has_question"] and not row["is_held"]]:
+        yield f'  To answer: powerplan add-note {asked[0]} "your answer" --answer'
+    if held := [row["id"] for row in waiting if row["is_held"]]:
+        yield f"  To let it in: powerplan approve {held[0]}"
+        yield f'  To send it back: powerplan add-note {held[0]} "what to change" --answer'
     left = summary["left"]
     at_the_front = [row for row in left if not row["is_behind_others"]]
     is_explained = bool(at_the_front or summary["failed"] or summary["for_a_person"])

@@ -26,6 +26,8 @@ _LEASE_SECONDS = DEFAULT_MINUTES * 60
 class TaskFacts(NamedTuple):
     outcome: Literal["open", "finished", "failed"]
     claimed_by: str | None
+    lapsed_for: str | None
+    """The agent whose claim has lapsed, if nothing has happened since."""
     candidate: str | None
     """The one that holds it."""
     is_in_this_clone: bool
@@ -60,6 +62,7 @@ class TaskKeys:
             if entry.kind == "failed"
             else "open",
             claimed_by=entry.claim.agent if entry.claim else None,
+            lapsed_for=entry.lapse.agent if entry.lapse and not hold else None,
             candidate=entry.candidate.candidate if entry.candidate else None,
             is_in_this_clone=hold is not None and self._record.is_in_this_clone(hold),
             question=entry.question.note if entry.question else None,
@@ -120,8 +123,14 @@ def has_released(file: PlanFile) -> bool:
     return any(isinstance(event, Release) for event in events) and not file.claims()
 
 
-def renew(file: PlanFile) -> None:
-    file.check_in()
+def renew(file: PlanFile, keys: Sequence[str]) -> None:
+    """The agent's claims. One that has lapsed, as when the computer slept, is made again."""
+
+    def claim_again(edit: Edit, task: Task) -> None:
+        if TaskKeys(edit.record).facts(edit.record.task_key(task)).lapsed_for == file.agent:
+            edit.record.claim(task, file.agent or "", _LEASE_SECONDS)
+
+    _for_each(file, keys, claim_again)
 
 
 def hold(file: PlanFile, keys: Sequence[str], candidate: str) -> None:

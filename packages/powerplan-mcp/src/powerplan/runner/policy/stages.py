@@ -24,21 +24,21 @@ class Consequence(NamedTuple):
     stage: Stage
     counts: bool = False
     """As a failed attempt."""
-    has_failed: bool = False
-    """Its tasks are marked as failed."""
+    is_last: bool = False
+    """It gets no further session, and its tasks are to be marked as failed."""
 
 
 def consequence(candidate: Candidate, cause: Cause, *, attempts_left: int) -> Consequence:
     if cause in ("asked", "stopped"):
         return Consequence("unfinished")
     if cause == "failed":
-        return Consequence("abandoned", has_failed=True)
+        return Consequence("repair", is_last=True)
     if cause == "guard":
         # The agent gets one repair to undo it. Then a person decides, since it may be meant.
         return Consequence("held") if candidate.objections else Consequence("repair", counts=True)
     counts = cause in _OWN_FAULTS and not (candidate.has_grace and cause == "check")
     if counts and attempts_left <= 1:
-        return Consequence("abandoned", counts=True, has_failed=True)
+        return Consequence("repair", counts=True, is_last=True)
     # An agent that gives its task back has judged its own work.
     return Consequence("abandoned" if cause == "released" else "repair", counts)
 
