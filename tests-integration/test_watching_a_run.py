@@ -208,6 +208,21 @@ def test_why_a_run_stopped(shop, visit):
     assert "hunter2" not in (shop.folder.parent / "saved.html").read_text("utf-8")
 
 
+def test_what_a_remote_prints_stays_out_of_notices_and_saved_pages(shop):
+    origin = shop.folder.parent / "origin.git"
+    git(shop.folder, "clone", "-q", "--bare", ".", origin)
+    (origin / "hooks" / "pre-receive").write_text("#!/bin/sh\necho hunter2\nexit 1\n")
+    (origin / "hooks" / "pre-receive").chmod(0o755)
+    git(shop.folder, "remote", "add", "origin", origin)
+    git(shop.folder, "config", "powerplan.push", "true")
+    shop.allow("work", "echo 1 > shop.py")
+    shop.start().wait()
+    assert "hunter2" in shop.type("powerplan status")
+    assert "hunter2" not in json.dumps(shop.notices())
+    shop.type("powerplan board --output ../saved.html")
+    assert "hunter2" not in (shop.folder.parent / "saved.html").read_text("utf-8")
+
+
 def test_a_failed_land_task_shows_too(shop, visit):
     git(shop.folder, "worktree", "add", "-q", "-b", "ada", "../ada")
     ada = powerplan.PlanFile(shop.folder.parent / "ada" / "PLAN.md", "ada")
