@@ -29,6 +29,7 @@ def test(options, rest):
     fetching.clients()
     fetching.sandboxes()
     fetching.gh()
+    fetching.gits()
     os.environ["FIREFOX"] = fetching.firefox()
     os.environ["OLDEST_PYTHON"] = fetching.oldest_python()
     if options.jj == "none":

@@ -58,6 +58,15 @@ def actionlint():
         _from_conda("actionlint", "actionlint=1.7.12", "Install it with `brew install actionlint`.")
 
 
+def gits():
+    """An old git and the newest, which the tests of landing put on the PATH in turn."""
+    if not shutil.which("micromamba"):
+        print("With no micromamba to fetch two gits with, test_run_git_settings.py fails.", file=sys.stderr)
+        return
+    for version in ("2.33.0", "2.56.0"):
+        _conda_environment(f"git={version}")
+
+
 def gh():
     """The tests read only its help."""
     if not shutil.which("gh"):

@@ -1,5 +1,5 @@
 name: Prepare
-description: Python and jj. .ci/dev.py fetches the rest.
+description: Python, jj and micromamba. .ci/dev.py fetches the rest.
 inputs:
   jj:
     description: The jj release
@@ -22,11 +22,13 @@ runs:
         VERSION: ${{ inputs.jj }}
       run: |
         case $RUNNER_OS in
-          Linux) build=x86_64-unknown-linux-musl.tar.gz ;;
-          macOS) build=aarch64-apple-darwin.tar.gz ;;
-          Windows) build=x86_64-pc-windows-msvc.zip ;;
+          Linux) build=x86_64-unknown-linux-musl.tar.gz conda=linux-64 ;;
+          macOS) build=aarch64-apple-darwin.tar.gz conda=osx-arm64 ;;
+          Windows) build=x86_64-pc-windows-msvc.zip conda=win-64 suffix=.exe ;;
         esac
         mkdir "$RUNNER_TEMP/jj" && cd "$RUNNER_TEMP/jj"
         gh release download "v$VERSION" --repo jj-vcs/jj --pattern "jj-v$VERSION-$build"
         if [ "$RUNNER_OS" = Windows ]; then unzip -q ./*.zip; else tar -xzf ./*.tar.gz; fi
+        gh release download 2.0.5-0 --repo mamba-org/micromamba-releases --pattern "micromamba-$conda" --output "micromamba$suffix"
+        chmod +x "micromamba$suffix"
         echo "$RUNNER_TEMP/jj" >> "$GITHUB_PATH"
