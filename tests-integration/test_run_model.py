@@ -1,0 +1,23 @@
+"""A run's promise holds after every step of agents, `land_task`, a person's git commands and kills."""
+
+import os
+
+import pytest
+
+from harness.run_model import RunModel
+
+STEPS = 40
+SEEDS = os.environ.get("RUN_MODEL_SEEDS", "1 2 3").split()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_what_lands_was_checked_and_no_work_is_lost(tmp_path, monkeypatch, seed):
+    model = RunModel(tmp_path, int(seed), monkeypatch)
+    try:
+        for _ in range(STEPS):
+            model.step()
+            model.judge()
+        model.finish()
+    finally:
+        model.close()
+        print(model.report())
