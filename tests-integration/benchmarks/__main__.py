@@ -12,7 +12,7 @@ import pytest
 from harness.programs import run
 from harness.sealed import seal
 
-SUITES = ("powerplan", "archive", "trackers", "board", "planner", "taskman", "clients")
+SUITES = ("powerplan", "run", "archive", "trackers", "board", "planner", "taskman", "clients")
 
 parser = argparse.ArgumentParser(prog="bench", description="Time planwork beside its peers.")
 parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: all)")

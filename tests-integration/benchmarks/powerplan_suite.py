@@ -8,7 +8,6 @@ import powerplan
 from benchmarks.measuring import medians, peak_megabytes, print_table
 from benchmarks.powerplan_backlog import beside_backlog_md
 from benchmarks.powerplan_conformance import public_drains
-from benchmarks.powerplan_landing import landing, team_run
 from benchmarks.powerplan_operations import every_operation
 from benchmarks.powerplan_plans import graph, history
 from benchmarks.powerplan_record import record_claims, record_model, record_race
@@ -28,7 +27,7 @@ TARGETS = {2_000: (2, 1.5, 1), 50_000: (8, 4, 2), 850_000: (50, 15, 2)}
 
 def main(options):
     own = (calls, scale, team, every_operation, beside_backlog_md, public_plans)
-    for part in (*own, public_drains, record_claims, record_race, record_model, landing, team_run):
+    for part in (*own, public_drains, record_claims, record_race, record_model):
         if options.only in part.__name__:
             part(options)
 
