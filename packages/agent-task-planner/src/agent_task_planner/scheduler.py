@@ -13,7 +13,7 @@ from agent_task_planner.problem import Problem
 from agent_task_planner.schedule_check import Booking, schedule_faults
 from agent_task_planner.scheduling.assigning import assign_agents
 from agent_task_planner.scheduling.deadline.choose import most_utility
-from agent_task_planner.scheduling.project import Timetable, Workload
+from agent_task_planner.scheduling.project import TeamProblem, Timetable
 from agent_task_planner.scheduling.reading import project_of
 from agent_task_planner.scheduling.solve import Effort, earliest_finish
 from agent_task_planner.schema.results import ScheduleResult
@@ -53,7 +53,7 @@ def plan_schedule(
 
 
 def _by_deadline(
-    request: ScheduleRequest, project: Workload, deadline: int, clock: Clock
+    request: ScheduleRequest, project: TeamProblem, deadline: int, clock: Clock
 ) -> tuple[Timetable, list[int], dict[str, Any]]:
     """The schedule of the chosen tasks, their numbers in the graph, and the result's fields about them."""
     graph = request.graph

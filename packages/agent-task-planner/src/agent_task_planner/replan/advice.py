@@ -9,13 +9,13 @@ from agent_task_planner.clock import Clock, TooLarge
 from agent_task_planner.problem import Best
 from agent_task_planner.replan.exact.by_attempts import best_attempt
 from agent_task_planner.replan.lookahead import look_ahead
-from agent_task_planner.replan.odds import Decision, Odds
+from agent_task_planner.replan.odds import BestOpening, Odds
 from agent_task_planner.schema.limits import MAX_AMOUNT
 from agent_task_planner.selection.plans import best_plan
 
 _MOVES_BY_SIZE = ((24, 3_000_000), (40, 400_000))
 """Up to so many live tasks, the listing may weigh so many moves. The first only bounds the memory."""
-_STATES_BY_SIZE = ((16, 400_000), (24, 100_000), (100, 10_000))
+_STATES_BY_SIZE = ((16, 200_000), (24, 100_000), (100, 10_000))
 """The same for the search that knows every rule. The last is enough where the budgets are ample."""
 _EXACT_SHARE = 0.9, "Weighing every outcome"
 _LOOKAHEAD_SHARE = 0.7, "Looking one step ahead"
@@ -68,7 +68,7 @@ def advise(odds: Odds, required: list[int], clock: Clock, *, thorough: bool) -> 
     )
 
 
-def _choose_gamble(whole: Odds, required: list[int], clock: Clock) -> Decision | None:
+def _choose_gamble(whole: Odds, required: list[int], clock: Clock) -> BestOpening | None:
     """None if no outcome can change what is best, so that the best fixed plan is the best policy."""
     insisting, bonuses = whole.insisting_on(required)
     tasks = insisting.problem.viable().tasks
@@ -84,7 +84,7 @@ def _choose_gamble(whole: Odds, required: list[int], clock: Clock) -> Decision |
     return choice if choice.gamble is None else choice._replace(gamble=tasks[choice.gamble])
 
 
-def _among_simple(odds: Odds, clock: Clock) -> Decision:
+def _among_simple(odds: Odds, clock: Clock) -> BestOpening:
     problem = odds.problem._replace(budget=min(odds.problem.budget, sum(odds.problem.cost)))
     odds, choice = odds._replace(problem=problem), None
     moves = next((moves for size, moves in _MOVES_BY_SIZE if len(odds.chance) <= size), None)
@@ -96,7 +96,7 @@ def _among_simple(odds: Odds, clock: Clock) -> Decision:
     return choice or look_ahead(odds, [], clock.share(*_LOOKAHEAD_SHARE))
 
 
-def _among_any(odds: Odds, required: list[int], clock: Clock) -> Decision:
+def _among_any(odds: Odds, required: list[int], clock: Clock) -> BestOpening:
     if states := next((states for size, states in _STATES_BY_SIZE if len(odds.chance) <= size), None):
         with suppress(TooLarge):
             return best_attempt(odds, required, clock.share(*_EXACT_SHARE), states)

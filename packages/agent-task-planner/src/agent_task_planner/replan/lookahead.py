@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from agent_task_planner.clock import Clock
-from agent_task_planner.replan.odds import Decision, Odds
+from agent_task_planner.replan.odds import BestOpening, Odds
 from agent_task_planner.selection.plans import best_plan
 
 _TASKS_TO_SOLVE = 4_000
 """Tasks times gambles tried. One choice matters less as the problem grows, and costs more to weigh."""
 
 
-def look_ahead(odds: Odds, required: list[int], clock: Clock) -> Decision:
+def look_ahead(odds: Odds, required: list[int], clock: Clock) -> BestOpening:
     scale = odds.scale
     base = best_plan(odds.as_fixed_plan(scale), required, clock, thorough=False)
     if base is None:
-        return Decision(None, 0, proved=False)
+        return BestOpening(None, 0, proved=False)
     planned = set(base.plan)
     candidates = _by_stake(odds, planned)
     # A planned gamble goes first at no loss, since the fixed plan can still follow it.
     safe = next((gamble for gamble in candidates if gamble in planned), None)
-    choice = Decision(safe, odds.expected_utility(base.plan), proved=False)
+    choice = BestOpening(safe, odds.expected_utility(base.plan), proved=False)
     # After the only gamble there is nothing to adapt to, so one step is the whole search.
     one_step = sum([odds.attempts[each] for each in odds.gambles]) == 1
     proved = one_step and base.optimal and not (odds.problem.any_of or required)
@@ -37,7 +37,7 @@ def look_ahead(odds: Odds, required: list[int], clock: Clock) -> Decision:
             value += chance * known.expected_utility(after.plan)
             proved &= after.optimal
         if value > choice.expected_utility * (1 + 1e-12):
-            choice = Decision(gamble, value, proved=False)
+            choice = BestOpening(gamble, value, proved=False)
     return choice._replace(proved=proved)
 
 

@@ -11,7 +11,7 @@ from agent_task_planner.problem import Allowance, Pair, Problem, bits
 _NEGLIGIBLE = 1e-15
 
 
-class Decision(NamedTuple):
+class BestOpening(NamedTuple):
     gamble: int | None
     """The task to head for. None if the best fixed plan will do."""
     expected_utility: float

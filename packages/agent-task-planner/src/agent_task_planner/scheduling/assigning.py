@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from heapq import heappop, heappush
 
-from agent_task_planner.scheduling.project import Workload
+from agent_task_planner.scheduling.project import TeamProblem
 
 
-def assign_agents(project: Workload, starts: list[int], order: list[int]) -> list[int | None]:
+def assign_agents(project: TeamProblem, starts: list[int], order: list[int]) -> list[int | None]:
     """The free agent with the lowest number, from 1. `order` is by start; running tasks choose first."""
     duration = project.duration
     agents: list[int | None] = [None] * len(duration)

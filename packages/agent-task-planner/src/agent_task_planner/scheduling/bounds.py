@@ -7,10 +7,10 @@ from heapq import heappop, heappush
 from itertools import accumulate
 
 from agent_task_planner.clock import Clock
-from agent_task_planner.scheduling.project import Pool, Timetable, Workload
+from agent_task_planner.scheduling.project import Pool, TeamProblem, Timetable
 
 
-def team_work(project: Workload) -> int:
+def team_work(project: TeamProblem) -> int:
     """All the work, shared out evenly."""
     return -(-sum(project.duration) // (project.agents or 1))
 

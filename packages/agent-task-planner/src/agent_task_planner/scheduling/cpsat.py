@@ -5,7 +5,7 @@ from __future__ import annotations
 from agent_task_planner.clock import Clock
 from agent_task_planner.native.cp_sat import minimize
 from agent_task_planner.scheduling.placing import place, starts_of
-from agent_task_planner.scheduling.project import Pool, Timetable, Workload
+from agent_task_planner.scheduling.project import Pool, TeamProblem, Timetable
 
 # Presolve and the LP cost more than they save, once the bounds and the exclusive groups are given.
 LEAN = (
@@ -16,7 +16,7 @@ LEAN = (
 _MOST_ENERGY = 2**60
 
 
-def fits_cp_sat(project: Workload, horizon: int) -> bool:
+def fits_cp_sat(project: TeamProblem, horizon: int) -> bool:
     """It adds up times, and multiplies them by amounts, in 64 bits."""
     widest = max([sum(pool.uses.values()) for pool in project.pools], default=1)
     return horizon // project.grain * (widest + len(project.duration)) < _MOST_ENERGY

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from heapq import heapify, heappop, heappush
 
-from agent_task_planner.scheduling.project import Workload
+from agent_task_planner.scheduling.project import TeamProblem
 
 
-def longest_chain_first(project: Workload) -> list[int]:
+def longest_chain_first(project: TeamProblem) -> list[int]:
     return dispatch(
         project, sorted(project.tasks, key=project.chains.__getitem__, reverse=True), project.duration
     )
 
 
-def dispatch(project: Workload, by_urgency: list[int], duration: list[int]) -> list[int]:
+def dispatch(project: TeamProblem, by_urgency: list[int], duration: list[int]) -> list[int]:
     """The start of each task. It takes n log n steps, so this is also the schedule of a huge project."""
     size, dependants = len(duration), project.dependants
     queue = _Queue(project) if project.resources else None
@@ -45,7 +45,7 @@ def dispatch(project: Workload, by_urgency: list[int], duration: list[int]) -> l
     return starts
 
 
-def _ranked(project: Workload, by_urgency: list[int]) -> tuple[list[int], list[int]]:
+def _ranked(project: TeamProblem, by_urgency: list[int]) -> tuple[list[int], list[int]]:
     """The tasks in order, and the place of each. Milestones and running tasks never wait for an agent."""
     order = project.running_first(by_urgency)
     if 0 in project.duration:
@@ -59,7 +59,7 @@ def _ranked(project: Workload, by_urgency: list[int]) -> tuple[list[int], list[i
 class _Queue:
     """Tasks that wait for a resource. They are woken one at a time, so a long line is never gone through."""
 
-    def __init__(self, project: Workload) -> None:
+    def __init__(self, project: TeamProblem) -> None:
         self._holds = project.holds
         self._free = [pool.capacity for pool in project.resources]
         self._waiting: list[list[int]] = [[] for _ in project.resources]

@@ -5,10 +5,10 @@ from __future__ import annotations
 from itertools import accumulate
 from operator import or_
 
-from agent_task_planner.scheduling.project import Pool, Workload
+from agent_task_planner.scheduling.project import Pool, TeamProblem
 
 
-def exclusive_groups(project: Workload, most: int) -> list[Pool]:
+def exclusive_groups(project: TeamProblem, most: int) -> list[Pool]:
     """Each as a pool of capacity 1, the most work first. They are grown greedily, from the longest tasks."""
     duration = project.duration
     by_length = sorted(project.tasks, key=duration.__getitem__)
@@ -36,7 +36,7 @@ def exclusive_groups(project: Workload, most: int) -> list[Pool]:
     return [Pool(1, dict.fromkeys(group, 1)) for group in longest[:most]]
 
 
-def _clashes(project: Workload, bit: list[int]) -> list[int]:
+def _clashes(project: TeamProblem, bit: list[int]) -> list[int]:
     """For each task, those that take too much of some resource to run beside it."""
     clashes = [0] * len(bit)
     for capacity, uses in project.resources:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from agent_task_planner.problem import bits
-from agent_task_planner.scheduling.project import Timetable, Workload
+from agent_task_planner.scheduling.project import TeamProblem, Timetable
 
 
 def widen_margins(best: Timetable) -> None:
@@ -18,7 +18,7 @@ def widen_margins(best: Timetable) -> None:
     best.raise_bound(max(map(sum, zip(heads, project.duration, tails, strict=True))))
 
 
-def _after_running(project: Workload) -> list[int]:
+def _after_running(project: TeamProblem) -> list[int]:
     """When the running tasks first leave room for each other task."""
     duration, (free, guards, demand, _) = project.duration, project.packed
     heads = [0] * len(duration)
@@ -33,7 +33,7 @@ def _after_running(project: Workload) -> list[int]:
 
 
 def _margins(
-    project: Workload,
+    project: TeamProblem,
     order: Iterable[int],
     waits_for: list[list[int]],
     relatives: list[int],

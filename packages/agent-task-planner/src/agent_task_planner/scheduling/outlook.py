@@ -10,7 +10,7 @@ from statistics import NormalDist, quantiles
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.scheduling.dispatch import dispatch
-from agent_task_planner.scheduling.project import Timetable, Workload
+from agent_task_planner.scheduling.project import TeamProblem, Timetable
 from agent_task_planner.scheduling.solve import Effort, earliest_finish
 
 SIGMA = 0.5
@@ -60,7 +60,7 @@ def team_finishes(own: Timetable, clock: Clock) -> Iterator[tuple[int, int, bool
         too_few, smaller = agents, team
 
 
-def _team_sizes(project: Workload) -> list[int]:
+def _team_sizes(project: TeamProblem) -> list[int]:
     """Every small size, then ever larger steps, with the project's own size and its neighbours."""
     smallest = max(len([task for task in project.running if project.duration[task]]), 1)
     largest = len(project.duration)

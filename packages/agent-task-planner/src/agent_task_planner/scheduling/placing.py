@@ -9,7 +9,7 @@ from operator import add, sub
 from typing import NamedTuple
 
 from agent_task_planner.clock import Clock
-from agent_task_planner.scheduling.project import Timetable, Workload
+from agent_task_planner.scheduling.project import TeamProblem, Timetable
 
 
 class Placement(NamedTuple):
@@ -23,7 +23,7 @@ class Placement(NamedTuple):
 
 
 def place(
-    project: Workload, order: list[int], *, backwards: bool = False, deadline: float = inf
+    project: TeamProblem, order: list[int], *, backwards: bool = False, deadline: float = inf
 ) -> Placement:
     """In `order`, each task follows its prerequisites; if `backwards`, its dependants.
 
@@ -75,11 +75,11 @@ def _turned(order: Sequence[int], ends: list[int]) -> list[int]:
     return turned
 
 
-def starts_of(project: Workload, forwards: Placement) -> list[int]:
+def starts_of(project: TeamProblem, forwards: Placement) -> list[int]:
     return list(map(sub, forwards.ends, project.duration))
 
 
-def last_end_first(project: Workload, starts: list[int]) -> list[int]:
+def last_end_first(project: TeamProblem, starts: list[int]) -> list[int]:
     ends = list(map(add, starts, project.duration))
     return _turned(project.tasks, ends)
 

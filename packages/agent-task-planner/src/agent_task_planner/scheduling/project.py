@@ -32,7 +32,7 @@ class Packed(NamedTuple):
     """The bits of the team's field, if it has one."""
 
 
-class Workload:
+class TeamProblem:
     """Tasks are numbered from 0, each after its prerequisites."""
 
     def __init__(
@@ -154,22 +154,22 @@ class Workload:
         """By start. The sort is stable, so a milestone stays ahead of its dependants."""
         return sorted(self.tasks, key=starts.__getitem__)
 
-    def with_agents(self, agents: int | None) -> Workload:
-        return Workload(self.duration, self.prerequisites, agents, self.resources, self.running)
+    def with_agents(self, agents: int | None) -> TeamProblem:
+        return TeamProblem(self.duration, self.prerequisites, agents, self.resources, self.running)
 
-    def with_running_cut_at(self, time: int) -> Workload:
+    def with_running_cut_at(self, time: int) -> TeamProblem:
         duration = self.duration.copy()
         for task in self.running:
             duration[task] = min(duration[task], time)
-        return Workload(duration, self.prerequisites, self.agents, self.resources, self.running)
+        return TeamProblem(duration, self.prerequisites, self.agents, self.resources, self.running)
 
-    def under_way(self, elapsed: dict[int, int]) -> Workload:
+    def under_way(self, elapsed: dict[int, int]) -> TeamProblem:
         """With these tasks running too, each for that long already."""
         duration = [length - elapsed.get(task, 0) for task, length in enumerate(self.duration)]
         running = list(dict.fromkeys([*self.running, *elapsed]))
-        return Workload(duration, self.prerequisites, self.agents, self.resources, running)
+        return TeamProblem(duration, self.prerequisites, self.agents, self.resources, running)
 
-    def only(self, kept: list[int]) -> Workload:
+    def only(self, kept: list[int]) -> TeamProblem:
         """The project of the sorted tasks `kept`."""
         number = {task: place for place, task in enumerate(kept)}
         prerequisites = [
@@ -181,7 +181,7 @@ class Workload:
                 uses.setdefault(pool, {})[number[task]] = amount
         resources = [Pool(self.resources[pool].capacity, each) for pool, each in uses.items()]
         running = [number[task] for task in self.running if task in number]
-        return Workload(
+        return TeamProblem(
             [self.duration[task] for task in kept], prerequisites, self.agents, resources, running
         )
 
@@ -198,7 +198,7 @@ class Workload:
 class Timetable:
     """The schedule to beat. Engines improve it and raise the bound below it."""
 
-    def __init__(self, project: Workload, starts: list[int], target: int | None = None) -> None:
+    def __init__(self, project: TeamProblem, starts: list[int], target: int | None = None) -> None:
         self.project = project
         self.starts = starts
         self.finish = project.finish_of(starts)

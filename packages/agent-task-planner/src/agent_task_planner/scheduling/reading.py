@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from agent_task_planner.scheduling.project import Pool, Workload
+from agent_task_planner.scheduling.project import Pool, TeamProblem
 from agent_task_planner.schema.numbers import Unit
 from agent_task_planner.schema.schedule_request import ScheduleRequest
 
 
-def project_of(request: ScheduleRequest) -> Workload:
+def project_of(request: ScheduleRequest) -> TeamProblem:
     graph = request.graph
     duration, number = graph.cost, graph.number
     resources = []
@@ -24,4 +24,4 @@ def project_of(request: ScheduleRequest) -> Workload:
     if running:
         begun = set(running)
         prerequisites = [pair for pair in prerequisites if pair[0] not in begun]
-    return Workload(duration, prerequisites, request.agents, resources, running)
+    return TeamProblem(duration, prerequisites, request.agents, resources, running)

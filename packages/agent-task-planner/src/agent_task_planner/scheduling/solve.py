@@ -9,7 +9,7 @@ from agent_task_planner.clock import Clock
 from agent_task_planner.scheduling.bounds import team_work
 from agent_task_planner.scheduling.dispatch import longest_chain_first
 from agent_task_planner.scheduling.portfolio import rounds
-from agent_task_planner.scheduling.project import Timetable, Workload
+from agent_task_planner.scheduling.project import TeamProblem, Timetable
 from agent_task_planner.scheduling.stages import stages_of
 
 
@@ -24,7 +24,7 @@ class Effort(Enum):
 
 
 def earliest_finish(
-    project: Workload, clock: Clock, effort: Effort = Effort.UNLIMITED, target: int | None = None
+    project: TeamProblem, clock: Clock, effort: Effort = Effort.UNLIMITED, target: int | None = None
 ) -> Timetable:
     """With a `target`, stop once it is met or shown to be out of reach."""
     best = _first_timetable(project, target)
@@ -50,7 +50,7 @@ def earliest_finish(
     return best
 
 
-def _first_timetable(project: Workload, target: int | None = None) -> Timetable:
+def _first_timetable(project: TeamProblem, target: int | None = None) -> Timetable:
     best = Timetable(project, longest_chain_first(project), target)
     best.raise_bound(team_work(project))
     return best

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from agent_task_planner.scheduling.project import Workload
+from agent_task_planner.scheduling.project import TeamProblem
 
 
-def stages_of(project: Workload) -> list[range]:
+def stages_of(project: TeamProblem) -> list[range]:
     """Each can be solved alone, and their finishes add up."""
     before, _ = project.relatives([1 << task for task in project.tasks])
     stages = []

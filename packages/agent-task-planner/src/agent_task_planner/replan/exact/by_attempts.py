@@ -11,7 +11,7 @@ from operator import or_
 from typing import NamedTuple
 
 from agent_task_planner.clock import Clock, TooLarge
-from agent_task_planner.replan.odds import Decision, Odds
+from agent_task_planner.replan.odds import BestOpening, Odds
 from agent_task_planner.selection.bounds.one_budget import packed
 
 _MOST_ATTEMPTS = 250
@@ -39,12 +39,12 @@ class _TaskBits(NamedTuple):
     """Like `needs`, with a bit for each prerequisite or choice."""
 
 
-def best_attempt(odds: Odds, required: list[int], clock: Clock, most_states: int) -> Decision:
+def best_attempt(odds: Odds, required: list[int], clock: Clock, most_states: int) -> BestOpening:
     """Raises `TooLarge` past `most_states`."""
     if sum(odds.attempts) > _MOST_ATTEMPTS:
         raise TooLarge
     (_, utility, _), task = _AttemptSearch(odds, required, clock, most_states).first_move()
-    return Decision(task, utility, proved=True)
+    return BestOpening(task, utility, proved=True)
 
 
 class _AttemptSearch:

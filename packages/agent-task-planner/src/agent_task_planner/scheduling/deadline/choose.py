@@ -7,7 +7,7 @@ from agent_task_planner.problem import Problem
 from agent_task_planner.scheduling.bounds import narrow_start
 from agent_task_planner.scheduling.deadline.search import Search
 from agent_task_planner.scheduling.deadline.shortlist import Shortlist
-from agent_task_planner.scheduling.project import Workload
+from agent_task_planner.scheduling.project import TeamProblem
 from agent_task_planner.selection.plans import best_plan
 
 _SELECTION_SHARE = 0.5
@@ -15,7 +15,7 @@ _SELECTION_SHARE = 0.5
 
 
 def most_utility(
-    project: Workload, problem: Problem, promised: dict[int, int], deadline: int, clock: Clock
+    project: TeamProblem, problem: Problem, promised: dict[int, int], deadline: int, clock: Clock
 ) -> tuple[dict[int, int], int]:
     """The start of each chosen task, and a bound on the utility. `promised` is a schedule in time."""
     in_time = [task for task in project.tasks if project.heads[task] + project.duration[task] <= deadline]
@@ -36,7 +36,7 @@ def most_utility(
     return {kept[task]: best.starts[task] for task in sorted(useful)}, best.bound
 
 
-def _team_time(project: Workload, deadline: int) -> int:
+def _team_time(project: TeamProblem, deadline: int) -> int:
     if not project.team:
         return sum(project.duration)
     _, unused = narrow_start(project.team, project.duration, project.heads)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from agent_task_planner.problem import Problem
 from agent_task_planner.scheduling.placing import place
-from agent_task_planner.scheduling.project import Workload
+from agent_task_planner.scheduling.project import TeamProblem
 
 _FINEST_BURDEN = 1_000
 
@@ -14,7 +14,7 @@ _FINEST_BURDEN = 1_000
 class Shortlist:
     """`problem` has the same tasks as `project`, with their utilities and conflicts."""
 
-    def __init__(self, project: Workload, problem: Problem, promised: list[int], deadline: int) -> None:
+    def __init__(self, project: TeamProblem, problem: Problem, promised: list[int], deadline: int) -> None:
         self.project, self.problem, self.deadline = project, problem, deadline
         self.promised = promised
         """In every choice: the required and the running tasks, and their needs."""

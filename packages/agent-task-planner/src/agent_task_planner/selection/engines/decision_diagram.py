@@ -18,7 +18,7 @@ _Demands = dict[int, set[tuple[int, int]]]
 """For each task: (how many places later, which bit)."""
 
 
-class Layer(NamedTuple):
+class DiagramLayer(NamedTuple):
     """Decides one task. Nodes are numbered from 0 on each side of it."""
 
     task: int
@@ -27,9 +27,9 @@ class Layer(NamedTuple):
     nodes_before: int
     nodes_after: int
 
-    def mirrored(self) -> Layer:
+    def mirrored(self) -> DiagramLayer:
         arcs = [(end, start, taken) for start, end, taken in self.arcs]
-        return Layer(self.task, arcs, self.nodes_after, self.nodes_before)
+        return DiagramLayer(self.task, arcs, self.nodes_after, self.nodes_before)
 
     def successors(self) -> list[list[int]]:
         """Where each node leads: in even rows if the task is left, and in odd ones if it is taken.
@@ -64,7 +64,7 @@ class _Choices:
                 self.met_if_taken[option] |= 1 << number
 
 
-def build_diagram(problem: Problem, prices: list[float], most_nodes: int) -> list[Layer] | None:
+def build_diagram(problem: Problem, prices: list[float], most_nodes: int) -> list[DiagramLayer] | None:
     """A node stands for what earlier choices force on later tasks. None if a layer needs too many.
 
     The tasks whose utility is furthest from what they cost at `prices` come first.
@@ -76,7 +76,7 @@ def build_diagram(problem: Problem, prices: list[float], most_nodes: int) -> lis
     most_nodes = min(most_nodes, _MOST_NODES // (len(margins) + 1))
     if not (problem.prerequisites or problem.conflicts or problem.any_of):
         either_way = [(0, 0, False), (0, 0, True)]
-        return [Layer(task, either_way, 1, 1) for task in preferred]
+        return [DiagramLayer(task, either_way, 1, 1) for task in preferred]
     order = _narrow_order(problem, preferred)
     if_taken, if_left = _demands(problem, order)
     impossible = {first for first, second in problem.conflicts if first == second}
@@ -102,7 +102,7 @@ def build_diagram(problem: Problem, prices: list[float], most_nodes: int) -> lis
                         arcs.append((source, after.setdefault((forced, unmet), len(after)), taken))
         if len(after) > most_nodes:
             return None
-        layers.append(Layer(task, arcs, len(nodes), len(after)))
+        layers.append(DiagramLayer(task, arcs, len(nodes), len(after)))
         nodes = list(after)
     return layers
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.problem import Best, Problem
-from agent_task_planner.selection.engines.decision_diagram import Layer
+from agent_task_planner.selection.engines.decision_diagram import DiagramLayer
 from agent_task_planner.selection.engines.greedy import greedy_plan
 from agent_task_planner.selection.engines.pareto_arrays import Floats, Integers, undominated
 
@@ -33,7 +33,7 @@ _PRODUCTS_AT_ONCE = 2**17
 _ROUNDING = 1e-11
 
 
-def sweep(best: Best, layers: list[Layer], prices: list[float], clock: Clock, states: int) -> None:
+def sweep(best: Best, layers: list[DiagramLayer], prices: list[float], clock: Clock, states: int) -> None:
     """`prices` are any guess at the utility of a unit of each budget; a good one prunes more.
 
     It is a proof if it needs no more than about `states` part-plans at a time, and otherwise a good plan.
@@ -42,7 +42,9 @@ def sweep(best: Best, layers: list[Layer], prices: list[float], clock: Clock, st
     search(best, layers, _price_sets(best.problem, prices), clock, states)
 
 
-def _with_the_most_hopeful(best: Best, layers: list[Layer], prices: Floats, clock: Clock, most: int) -> None:
+def _with_the_most_hopeful(
+    best: Best, layers: list[DiagramLayer], prices: Floats, clock: Clock, most: int
+) -> None:
     front, to_beat = _Front(best, layers, prices), best.utility
     while front.depth < len(layers) and len(front.node):
         if clock.expired():
@@ -56,7 +58,9 @@ def _with_the_most_hopeful(best: Best, layers: list[Layer], prices: Floats, cloc
         best.cap(to_beat + 1 + int(front.hope_given_up))
 
 
-def _from_both_ends(best: Best, layers: list[Layer], prices: Floats, clock: Clock, states: int) -> None:
+def _from_both_ends(
+    best: Best, layers: list[DiagramLayer], prices: Floats, clock: Clock, states: int
+) -> None:
     """With one budget, part-plans from the two ends can be joined by a binary search."""
     head = _Front(best, layers, prices)
     while head.depth < len(layers) and 0 < len(head.node) <= _FEW_STATES and not clock.expired():
@@ -82,7 +86,7 @@ def _from_both_ends(best: Best, layers: list[Layer], prices: Floats, clock: Cloc
 class _Front:
     """The part-plans over the first layers of one direction."""
 
-    def __init__(self, best: Best, layers: list[Layer], prices: Floats) -> None:
+    def __init__(self, best: Best, layers: list[DiagramLayer], prices: Floats) -> None:
         self._problem = problem = best.problem
         self._amounts = np.array([problem.utility, *[each.amounts for each in problem.allowances]])
         self._capacity = np.array([[each.capacity] for each in problem.allowances])
@@ -101,7 +105,9 @@ class _Front:
         self.most_states = _MOST_BYTES // 32 // (len(self._amounts) + 8)
         """Each has two children, whose totals and some indexes take 8 bytes each, and are copied once."""
 
-    def _looked_back(self, layers: list[Layer], at_the_end: Floats) -> list[tuple[Layer, Integers, Floats]]:
+    def _looked_back(
+        self, layers: list[DiagramLayer], at_the_end: Floats
+    ) -> list[tuple[DiagramLayer, Integers, Floats]]:
         """From the last layer: its successors, and the most margin to come after it, by price and node."""
         margins, steps = self._weights @ self._amounts, []
         to_come = np.hstack([at_the_end, np.full_like(at_the_end, -inf)])
@@ -175,7 +181,7 @@ def _price_sets(problem: Problem, prices: list[float]) -> Floats:
     return np.vstack([prices, prices + scatter, prices - scatter]).clip(0)
 
 
-def _bridged(head: _Front, tail: _Front, layers: list[Layer], best: Best) -> list[int]:
+def _bridged(head: _Front, tail: _Front, layers: list[DiagramLayer], best: Best) -> list[int]:
     """Fronts that have not met still offer a vast choice, with the tasks between them as in a known plan."""
     known = set(best.plan or greedy_plan(best.problem))
     passed, nodes = layers[: len(layers) - tail.depth], [0]
