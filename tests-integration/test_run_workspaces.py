@@ -90,6 +90,66 @@ def test_set_up_runs_again_only_for_a_changed_manifest_and_its_failure_is_the_ta
     assert (team.notes / "setups").read_text().count("check-1") == 2
 
 
+HAS_IMPORTS = "for name in $(cat imports); do test -e deps/$name || exit 1; done"
+INSTALLER = "mkdir -p deps; for name in $(cat {}); do touch deps/$name; done"
+
+
+def test_a_dependency_that_a_task_drops_is_gone_for_the_check(tmp_path):
+    files = {"imports": "a b", "requirements.txt": "a b", ".gitignore": "deps\n"}
+    team = ShellRun(tmp_path, numbered(1), HAS_IMPORTS, files)
+    team("echo a > requirements.txt", "--attempts=1", "--setup", INSTALLER.format("requirements.txt"))
+    assert "The check failed" in team.said
+    assert team.landed == []
+
+
+@pytest.mark.parametrize(
+    ("setup", "wanted"),
+    [
+        ('. "$PWD/setup"', "requirements/dev.txt"),
+        (". ./tools/setup", "tools/wanted"),
+        (INSTALLER.format("wanted"), "wanted"),
+    ],
+)
+def test_set_up_runs_again_when_a_file_that_it_reads_has_changed(tmp_path, setup, wanted):
+    installer = INSTALLER.format(wanted)
+    files = {
+        "imports": "a",
+        wanted: "a",
+        "setup": installer,
+        "tools/setup": installer,
+        ".gitignore": "deps\n",
+    }
+    team = ShellRun(tmp_path, numbered(1), HAS_IMPORTS, files)
+    assert team(f"echo a b | tee imports > {wanted}", "--attempts=1", "--setup", setup)["success"]
+
+
+def test_the_next_run_sees_an_included_folder_as_it_is_then(tmp_path):
+    files = {".gitignore": "local/\n", ".worktreeinclude": "local/\n"}
+    team = ShellRun(tmp_path, numbered(1), "test -e local/new && ! test -e local/old", files)
+    team.write({"local/old": ""})
+    assert not team(PART)["success"]
+    (team.main / "local/old").rename(team.main / "local/new")
+    assert team(PART)["success"]
+
+
+@pytest.mark.parametrize(("variable", "check"), [("PATH", "tool"), ("NODE_PATH", '"$NODE_PATH/tool"')])
+def test_a_search_path_into_the_checkout_leads_to_the_workspace(tmp_path, variable, check):
+    team = ShellRun(tmp_path, numbered(1), check, {"bin/tool": "#!/bin/sh\n"})
+    rest = f":{os.environ['PATH']}" if variable == "PATH" else ""
+    team.env[variable] = f"{team.main}/bin{rest}"
+    team("echo exit 1 >> bin/tool", "--attempts=1")
+    assert "The check failed" in team.said
+    assert team.sessions == ["T001 work"]
+    assert team.landed == []
+
+
+def test_cargo_builds_in_the_workspace_though_the_person_has_one_folder_for_all(tmp_path):
+    team = ShellRun(tmp_path, numbered(1), 'test "$CARGO_TARGET_DIR" = "$PWD/target"')
+    (tmp_path / "config.toml").write_text(f"[build]\ntarget-dir = '{tmp_path}/all'\n")
+    team.env["CARGO_HOME"] = str(tmp_path)
+    assert team(PART)["success"]
+
+
 def test_a_set_up_with_pip_leaves_the_persons_environment_alone(tmp_path):
     team = ShellRun(tmp_path, numbered(1), "python -c 'import made'")
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
@@ -159,6 +219,21 @@ def test_new_source_that_git_ignores_is_kept_and_named_and_can_be_added_by_force
     assert team.show("lib/util.sh") == ": hours\n"
 
 
+def test_what_only_looks_like_a_cache_or_litter_lands(tmp_path):
+    files = {"package.json": "{}", ".gitignore": "build/\n", "test/node_modules/a/index.js": ""}
+    team = ShellRun(tmp_path, numbered(1), files=files)
+    new = {"build/webpack.js", "staged.log", "test/node_modules/a/new.js", "test/access.log"}
+    team(f"mkdir build; date | tee {' '.join(new)}; git add -f build staged.log")
+    assert set(team.files()) == {"PLAN.md", *files, *new}
+
+
+def test_a_file_that_the_agent_stops_tracking_leaves_the_trunk_and_is_kept(tmp_path):
+    team = ShellRun(tmp_path, numbered(1), files={"local.cfg": "mine\n", "code": ""})
+    team("echo local.cfg > .gitignore; git rm -q --cached local.cfg code")
+    assert team.files() == [".gitignore", "PLAN.md", "code"]
+    assert team.kept() == {"local.cfg": "mine\n"}
+
+
 def test_secrets_and_links_that_lead_outside_land_only_if_the_task_names_them(tmp_path):
     team = ShellRun(tmp_path, "- [ ] T001 Add the fixture test.pem, and read .env.example\n")
     team("echo a > test.pem; echo b > .env; ln -s /etc/hostname outside; ln -s test.pem inside; git add .")
@@ -215,6 +290,22 @@ def test_work_outside_a_sparse_checkout_lands_and_is_checked(tmp_path):
     assert team.show("lib/l") == "good\n"
 
 
+def test_what_an_agents_own_sparse_patterns_hide_is_not_deleted(tmp_path):
+    team = ShellRun(tmp_path, numbered(2), files={"app/a": "1\n", "lib/l": "1\n"})
+    assert team(f"test -e lib/l && git sparse-checkout set app && {PART}")["success"]
+    assert team.files() == ["PLAN.md", "T001.txt", "T002.txt", "app/a", "lib/l"]
+
+
+def test_read_only_and_unreadable_folders_stop_nothing(tmp_path, home):
+    leaving = "mkdir -p tmp/a tmp/b; touch tmp/a/f tmp/b/f; chmod a-w tmp/a; chmod 0 tmp/b"
+    team = ShellRun(tmp_path, numbered(2), f"! test -e tmp && {{ {leaving}; }}", {".gitignore": "tmp\n"})
+    as_a_user = [] if os.getuid() else ["setpriv", "--bounding-set=-dac_override,-dac_read_search,-fowner"]
+    command = [*as_a_user, script("powerplan"), *team.command(f"{PART}; {leaving}")]
+    assert "tmp/b (unreadable)" in run(*command, cwd=team.main, env=team.env).stderr
+    assert team.landed == ["T001", "T002"]
+    assert not list(home.rglob("unremovable-*"))
+
+
 def with_submodule(tmp_path, check):
     run("git", "config", "--global", "protocol.file.allow", "always")
     run("git", "config", "--global", "user.name", "test")
@@ -233,6 +324,20 @@ def test_a_submodules_commits_and_edits_outlive_the_workspace(tmp_path):
     assert (team.main / "vendor" / "lib.h").read_text() == "committed\n"
     assert "+loose" in git(team.main / "vendor", "log", "--all", "-p")
     assert "vendor (uncommitted edits" in team.said
+
+
+@pytest.mark.parametrize("removing", ["git rm -q vendor", "rm -rf vendor .gitmodules"])
+def test_plain_files_can_take_a_submodules_place(tmp_path, removing):
+    team = with_submodule(tmp_path, "true")
+    team(f"{removing}; mkdir vendor; echo ours > vendor/lib.h", "--branch=work")
+    assert team.show("vendor/lib.h", "work") == "ours\n"
+
+
+def test_a_second_session_does_not_overwrite_the_firsts_edits_in_a_submodule(tmp_path):
+    team = with_submodule(tmp_path, "! test -e broken")
+    first, second = "touch broken; echo first > vendor/a.h", f"rm broken; {PART}; echo second > vendor/b.h"
+    team(f"if [ $POWERPLAN_ROLE = work ]; then {first}; else {second}; fi")
+    assert {"+first", "+second"} <= set(git(team.main / "vendor", "log", "--all", "-p").split())
 
 
 def test_a_submodules_new_commits_wait_for_a_person_where_landings_are_pushed(tmp_path):

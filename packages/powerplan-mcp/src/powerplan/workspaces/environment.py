@@ -6,16 +6,17 @@ import os
 import shutil
 import sys
 import sysconfig
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from planwork_core.git import clean_environment
+from powerplan.workspaces.cargo import BUILD_VARIABLES, own_build_folder
 from powerplan.workspaces.project import Project
 
 SCRIPTS = "Scripts" if sys.platform == "win32" else "bin"
 _SHIM = Path(__file__).parent / "python_shim"
 # Each would lead a tool to the person's own plan, notes or build.
-_PERSONS_OWN = ("POWERPLAN_PLAN", "TASKMAN_PROJECT", "CLAUDE_PROJECT_DIR", "CARGO_TARGET_DIR", "OLDPWD")
+_PERSONS_OWN = ("POWERPLAN_PLAN", "TASKMAN_PROJECT", "CLAUDE_PROJECT_DIR", "OLDPWD", *BUILD_VARIABLES)
 _NO_HOOK_INSTALLS = {"HUSKY": "0", "LEFTHOOK": "0", "SKIP_INSTALL_SIMPLE_GIT_HOOKS": "1"}
 """All worktrees share the hooks, which would then lead into a workspace."""
 
@@ -27,20 +28,19 @@ def workspace_environment(project: Project, root: Path, folders: Sequence[str], 
     own = [str(each) for home in homes for each in (home / ".venv" / SCRIPTS, home / "node_modules" / ".bin")]
     # The brief tells an agent to ask its questions with our command.
     ours = [] if shutil.which("powerplan") else [sysconfig.get_path("scripts")]
-    checkouts = {
-        project.root,
-        project.checkout.root,
-        *(each.root for each in project.folder.other_checkouts()),
-    }
-    env |= {
-        "PATH": os.pathsep.join([*own, *os.get_exec_path(), *ours]),
+    roots = {project.root, project.checkout.root, *(each.root for each in project.folder.other_checkouts())}
+    # One checkout may lie in another, so the innermost comes first.
+    checkouts = sorted(map(os.path.realpath, roots), reverse=True)
+    if "NODE_PATH" in env:
+        env["NODE_PATH"] = os.pathsep.join(_redirected(env["NODE_PATH"].split(os.pathsep), checkouts, root))
+    env |= own_build_folder(root) | {
+        "PATH": os.pathsep.join([*own, *_redirected(os.get_exec_path(), checkouts, root), *ours]),
         "PWD": str(root),
         "PYTHONPATH": os.pathsep.join(filter(None, (str(_SHIM), env.get("PYTHONPATH")))),
         "POWERPLAN_ROOT": str(project.root),
         "POWERPLAN_PORT": str(port),
         "POWERPLAN_WORKSPACE": str(root),
-        # One checkout may lie in another, so the innermost comes first.
-        "POWERPLAN_CHECKOUTS": os.pathsep.join(sorted(map(os.path.realpath, checkouts), reverse=True)),
+        "POWERPLAN_CHECKOUTS": os.pathsep.join(checkouts),
         "UV_PROJECT_ENVIRONMENT": ".venv",
     }
     if (root / ".venv").is_dir():
@@ -48,6 +48,19 @@ def workspace_environment(project: Project, root: Path, folders: Sequence[str], 
     elif folders:
         env.pop("VIRTUAL_ENV", None)
     return env
+
+
+def _redirected(folders: Sequence[str], checkouts: Sequence[str], root: Path) -> Iterator[str]:
+    """A checkout's folder gives way to the workspace's. If that has none, it may hold tools, and stays."""
+    for folder in folders:
+        real = Path(os.path.realpath(folder))
+        checkout = next(filter(real.is_relative_to, checkouts), None)
+        if checkout and os.path.isabs(folder):
+            own = root / real.relative_to(checkout)
+            yield str(own)
+            if own.is_dir():
+                continue
+        yield folder
 
 
 def setup_environment(env: dict[str, str], folder: Path) -> dict[str, str]:

@@ -17,7 +17,7 @@ from powerplan.workspaces.workspace import AGENT_FILES
 Fate = Literal["work", "aside", "cache"]
 
 _CACHES = {
-    *(AGENT_FILES, ".powerplan", ".DS_Store", "__pycache__", ".venv", ".tox", ".nox", ".hypothesis"),
+    *(".DS_Store", "__pycache__", ".venv", ".tox", ".nox", ".hypothesis"),
     *(".pytest_cache", ".mypy_cache", ".ruff_cache", ".coverage", "htmlcov", "node_modules", ".pnpm-store"),
     *(".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".eslintcache", ".nyc_output", ".gradle"),
 }
@@ -25,20 +25,26 @@ _CACHE_ENDINGS = (".pyc", ".egg-info", ".tsbuildinfo")
 _CACHE_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg")
 _BUILDS = ("build", "dist", "out", "target", "coverage", ".cache")
 """Only if git ignores them, and they lie beside a manifest. Elsewhere they may be source."""
+_TEST_DATA = {"test", "tests", "__tests__", "spec", "fixtures", "__fixtures__", "testdata", "data", "samples"}
 _CLIENTS = (".claude", ".codex", ".gemini", ".opencode", ".copilot", ".cursor", ".aider")
 
 
 class Sorter:
-    def __init__(self, root: Path, prepared: Sequence[str], task_text: str) -> None:
+    def __init__(
+        self, root: Path, prepared: Sequence[str], task_text: str, tracked: Sequence[str] = ()
+    ) -> None:
         self._root = root
         self._prepared = set(prepared)
         self._task_text = task_text
+        self._tracked = tracked
         self._is_cache = cache(self._find_cache)
 
-    def fate(self, path: str, *, is_ignored: bool) -> Fate:
+    def fate(self, path: str, *, is_ignored: bool, is_staged: bool = False) -> Fate:
         if path in self._prepared or self._is_cache(path, is_ignored):
             return "cache"
-        is_litter = path.split("/")[0].startswith(_CLIENTS) or path.endswith((".log", "nohup.out"))
+        is_test_data = not is_ignored and not _TEST_DATA.isdisjoint(path.lower().split("/")[:-1])
+        is_output = path.endswith((".log", "nohup.out")) and not (is_staged or is_test_data)
+        is_litter = is_output or path.split("/")[0].startswith(_CLIENTS)
         if (is_litter and is_ignored) or self._is_mount_point(path):
             return "cache"
         is_suspect = is_litter or is_secret(path) or self.leads_outside(path)
@@ -53,9 +59,11 @@ class Sorter:
 
     def _find_cache(self, path: str, is_ignored: bool) -> bool:
         folder, name = posixpath.split(path)
-        if (is_ignored and path in self._prepared) or name in _CACHES or name.endswith(_CACHE_ENDINGS):
+        if (is_ignored and path in self._prepared) or name in (AGENT_FILES, ".powerplan"):
             return True
-        if any(os.path.exists(self._root / path / mark) for mark in _CACHE_MARKS):
+        is_marked = any(os.path.exists(self._root / path / mark) for mark in _CACHE_MARKS)
+        is_like_cache = is_marked or name in _CACHES or name.endswith(_CACHE_ENDINGS)
+        if is_like_cache and (is_ignored or not any(each.startswith(f"{path}/") for each in self._tracked)):
             return True
         if is_ignored and name in _BUILDS and any(map(is_manifest, os.listdir(self._root / folder))):
             return True

@@ -49,6 +49,26 @@ def _is_orphan(folder: Path) -> bool:
     return all(time.time() - mark.stat().st_mtime > _UNSAVED_SECONDS for mark in marks)
 
 
+def discard(folder: Path, spare: Path) -> None:
+    """Even if it is read-only. What another user owns, as from a container, is moved into `spare`."""
+    remove_tree(folder, ignore_errors=True)
+    if folder.is_symlink() or not folder.is_dir():
+        return
+    _open_up(folder)
+    remove_tree(folder, ignore_errors=True)
+    with suppress(OSError):
+        folder.rename(spare / f"unremovable-{os.urandom(4).hex()}")
+
+
+def _open_up(folder: Path) -> None:
+    with suppress(OSError):
+        folder.chmod(0o700)
+    with suppress(OSError):
+        for each in folder.iterdir():
+            if each.is_dir() and not each.is_symlink():
+                _open_up(each)
+
+
 def first_port(workspace: Path) -> int:
     """Of ten that no other workspace has. The workspace must exist."""
     folder = workspace.parents[1] / "ports" if workspace.parents[1].name == "workspaces" else workspace.parent

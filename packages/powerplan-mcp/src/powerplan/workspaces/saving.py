@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from planwork_core.files import remove_tree
 from powerplan.group_access import make_folder
 from powerplan.workspaces.leaving_out import Fate, Sorter
 from powerplan.workspaces.project import nul_joined
-from powerplan.workspaces.submodules import keep_submodule, submodules_of
+from powerplan.workspaces.submodules import gitlinks_of, keep_submodule, submodules_of
 from powerplan.workspaces.workspace import Workspace
 
 MOST_BYTES_ASIDE = 100_000_000
@@ -46,20 +47,25 @@ def save_files(workspace: Workspace, start: str, aside: Path, ref: str, task_tex
     """All but the plan. What must not land is copied to `aside`, and submodules' work to their `ref`."""
     git, root = workspace.git, workspace.root
     agents_index = workspace.git_dir / "powerplan-agents-index"
-    if (workspace.git_dir / "index").exists():
+    with suppress(FileNotFoundError):
+        agents_index.unlink(missing_ok=True)
         shutil.copy2(workspace.git_dir / "index", agents_index)
     workspace.take_over(start)
+    staged = _staged(workspace, agents_index, start)
+    _follow_removals(workspace, [path for path, state in staged.items() if state == "D"])
+    _restore_hidden(workspace, agents_index)
     if workspace.project.settings.is_on("core.sparsecheckout"):
-        hidden = [each[2:] for each in git.fields("ls-files", "-tz") if each.startswith("S ")]
+        hidden = _hidden(git.fields("ls-files", "-tz"))
         written = nul_joined([path for path in hidden if (root / path).is_file()])
         git.run("update-index", "--no-skip-worktree", "-z", "--stdin", feed=written)
-    fates = dict(_fates(workspace, Sorter(root, workspace.prepared_paths, task_text), aside))
+    sorter = Sorter(root, workspace.prepared_paths, task_text, git.fields("ls-files", "-z"))
+    fates = dict(_fates(workspace, sorter, aside))
+    for path, state in staged.items():
+        is_new_file = state == "A" and (root / path).is_file()
+        if is_new_file and sorter.fate(path, is_ignored=False, is_staged=True) == "work":
+            fates[path] = "work"
     left_out = [path for path, fate in fates.items() if fate == "aside"]
     work = [path for path, fate in fates.items() if fate == "work"]
-    if left_out:
-        forced = _added_by_force(workspace, agents_index, task_text)
-        work += forced
-        left_out = [path for path in left_out if path not in forced]
     too_large = _copy_aside(root, left_out, aside / "files")
     before = submodules_of(git)
     tree = stage(workspace, work)
@@ -75,7 +81,7 @@ def save_files(workspace: Workspace, start: str, aside: Path, ref: str, task_tex
 
 def restore_aside(workspace: Workspace, aside: Path) -> None:
     if (aside / "files").is_dir():
-        for path in _files_in(aside / "files", ""):
+        for path in _files_in(aside / "files", "", []):
             _copy(aside / "files" / path, workspace.root / path)
 
 
@@ -108,36 +114,72 @@ def _is_submodule(workspace: Workspace, path: str) -> bool:
     return path in (each.partition("\n")[2] for each in paths.split("\0"))
 
 
-def _added_by_force(workspace: Workspace, agents_index: Path, task_text: str) -> list[str]:
-    """Ignored files that the agent has staged on purpose. It may have left no sound index."""
-    listing = ("ls-files", "-ciz", "--exclude-standard")
-    staged = workspace.git.attempt(*listing, env={"GIT_INDEX_FILE": str(agents_index)}).output
-    sorter = Sorter(workspace.root, workspace.prepared_paths, task_text)
-    present = [path for path in os.fsdecode(staged).split("\0") if (workspace.root / path).is_file()]
-    return [path for path in present if sorter.fate(path, is_ignored=False) == "work"]
+def _staged(workspace: Workspace, agents_index: Path, start: str) -> dict[str, str]:
+    """What the agent has added (A) or removed (D) on purpose. It may have left no sound index."""
+    if not agents_index.exists():
+        return {}
+    listing = ("diff-index", "--cached", "--name-status", "--no-renames", "-z", start)
+    output = workspace.git.attempt(*listing, env={"GIT_INDEX_FILE": str(agents_index)}).output
+    fields = os.fsdecode(output).split("\0")
+    states = dict(zip(fields[1::2], fields[::2], strict=False))
+    states.pop(workspace.project.plan_path, None)
+    return states
+
+
+def _follow_removals(workspace: Workspace, unstaged: list[str]) -> None:
+    """Those that the files do not show: what is now ignored, and a submodule that has become a folder."""
+    git = workspace.git
+    ignored = set(git.fields("ls-files", "-ciz", "--exclude-standard")) if unstaged else set()
+    removed = [path for path in unstaged if path in ignored or (workspace.root / path).is_dir()]
+    plain = (path for path in gitlinks_of(git) if not (workspace.root / path / ".git").exists())
+    removed += [
+        path
+        for path in plain
+        if any((workspace.root / path).glob("*")) and not _is_submodule(workspace, path)
+    ]
+    if removed:
+        git.run("update-index", "--force-remove", "-z", "--stdin", feed=nul_joined(removed))
+
+
+def _restore_hidden(workspace: Workspace, agents_index: Path) -> None:
+    """What the agent's own sparse patterns hide is not deleted."""
+    listing = workspace.git.attempt("ls-files", "-tz", env={"GIT_INDEX_FILE": str(agents_index)}).output
+    if hidden := _hidden(os.fsdecode(listing).split("\0")):
+        missing = set(workspace.git.fields("ls-files", "-dz"))
+        workspace.git.run("checkout-index", "-u", "-z", "--stdin", feed=nul_joined(sorted(hidden & missing)))
+
+
+def _hidden(tagged: list[str]) -> set[str]:
+    return {each[2:] for each in tagged if each.startswith("S ")}
 
 
 def _copy_aside(root: Path, paths: list[str], folder: Path) -> list[str]:
-    """The smallest first, in place of what was there. Gives those for which there was no room."""
-    sizes = {file: os.lstat(root / file).st_size for path in paths for file in _files_in(root, path)}
+    """The smallest first, in place of what was there. Gives those that are too large, or unreadable."""
+    lost: list[str] = []
+    files = [file for path in paths for file in _files_in(root, path, lost)]
+    sizes = {file: os.lstat(root / file).st_size for file in files}
     remove_tree(folder, ignore_errors=True)
-    room, too_large = MOST_BYTES_ASIDE, []
+    room = MOST_BYTES_ASIDE
     for file in sorted(sizes, key=sizes.__getitem__):
         room -= sizes[file]
         if room < 0:
-            too_large.append(file)
+            lost.append(file)
         else:
             make_folder(folder.parent, 0o700)
             _copy(root / file, folder / file)
-    return too_large
+    return lost
 
 
-def _files_in(root: Path, path: str) -> Iterator[str]:
-    if (root / path).is_symlink() or (root / path).is_file():
+def _files_in(root: Path, path: str, unreadable: list[str]) -> Iterator[str]:
+    if os.path.islink(root / path):
+        yield path
+    elif not os.access(root / path, os.R_OK | os.X_OK if os.path.isdir(root / path) else os.R_OK):
+        unreadable.append(f"{path} (unreadable)")
+    elif (root / path).is_file():
         yield path
     elif (root / path).is_dir():
         for name in os.listdir(root / path):
-            yield from _files_in(root, f"{path}/{name}" if path else name)
+            yield from _files_in(root, f"{path}/{name}" if path else name, unreadable)
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 import re
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 import tomllib
@@ -29,14 +29,16 @@ _MANAGERS = (
     _Manager("package-lock.json", "node", "npm ci --no-audit --no-fund"),
     _Manager("npm-shrinkwrap.json", "node", "npm ci --no-audit --no-fund"),
 )
-PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "Pipfile*")
-MANIFESTS = (
+_MANIFESTS = (
     *(each.lock_file for each in _MANAGERS),
-    *PYTHON_MANIFESTS,
+    *("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "requirements/*.txt", "Pipfile*"),
     *("package.json", "pnpm-workspace.yaml", ".npmrc", ".yarnrc.yml", ".python-version", "environment.y*ml"),
     *("Gemfile*", "composer.*", "go.mod", "go.sum", "Cargo.toml", "Cargo.lock", "mix.exs", "mix.lock"),
 )
 _NOT_THE_PROJECT = ("docs", "doc", "example", "examples", "fixtures", "vendor", "third_party")
+_WORD = re.compile(r"[\w./-]+")
+_VARIABLE_FOLDER = re.compile(r"\$\{?\w+\}?\"?/")
+_RECIPES = {"make": "*[Mm]akefile", "just": "*[Jj]ustfile"}
 _TEST_EXTRAS = ("dev", "test", "tests", "testing")
 _PLAIN_NAME = re.compile(r"[\w.-]+")
 """A proposal is pasted into a shell."""
@@ -59,8 +61,16 @@ class SetupStep(NamedTuple):
 
 
 def is_manifest(path: str) -> bool:
-    name = posixpath.basename(path)
-    return any(fnmatchcase(name, pattern) for pattern in MANIFESTS)
+    return any(map(PurePosixPath(path).match, _MANIFESTS))
+
+
+def setup_inputs(configured: str, root: Path) -> list[str]:
+    """Pathspecs of what set-up may read: manifests, and files that it names with their siblings."""
+    words = {posixpath.normpath(word) for word in _WORD.findall(_VARIABLE_FOLDER.sub(" ", configured))}
+    named = [word for word in words if not word.startswith(("/", "..")) and os.path.isfile(root / word)]
+    patterns = [f"{posixpath.dirname(path)}/*" if "/" in path else path for path in named]
+    recipes = [pattern for runner, pattern in _RECIPES.items() if runner in words]
+    return [f":(glob){each}" for each in (*(f"**/{name}" for name in _MANIFESTS), *patterns, *recipes)]
 
 
 def setup_steps(configured: str, manifests: Sequence[str]) -> list[SetupStep]:

@@ -10,9 +10,11 @@ _GITLINK = "160000 "
 
 
 def submodules_of(git: Git) -> dict[str, str]:
+    return gitlinks_of(git) if (git.folder / ".gitmodules").is_file() else {}
+
+
+def gitlinks_of(git: Git) -> dict[str, str]:
     """The commits by path, as the index has them."""
-    if not (git.folder / ".gitmodules").is_file():
-        return {}
     entries = (each.partition("\t") for each in git.fields("ls-files", "-sz") if each.startswith(_GITLINK))
     return {path: facts.split()[1] for facts, _, path in entries}
 
@@ -51,5 +53,9 @@ def keep_submodule(git: Git, theirs: Path, spare: Path, ref: str) -> bool:
     if not (theirs / ".git").exists():
         git.run("init", "-q", "--bare", str(theirs := spare))
     git.run("update-ref", ref, commit)
+    if earlier := git.at(theirs).ask("rev-parse", "-q", "--verify", ref).text:
+        git.at(theirs).run(
+            "update-ref", f"{ref}-{earlier[:8]}", earlier
+        )  # This session never saw those edits.
     git.at(theirs).run("fetch", "-q", "--no-tags", "--no-write-fetch-head", str(git.folder), f"+{ref}:{ref}")
     return has_edits

@@ -21,15 +21,17 @@ from powerplan.logs import LogWriter
 from powerplan.storage.session import Session
 from powerplan.storage.state_folder import WORKSPACE_PREFIX, short_hash
 from powerplan.workspaces.environment import setup_environment, workspace_environment
-from powerplan.workspaces.places import UNSAVED_SUFFIX, first_port, workspaces_folder
+from powerplan.workspaces.included import copy_included, stale_folders
+from powerplan.workspaces.places import UNSAVED_SUFFIX, discard, first_port, workspaces_folder
 from powerplan.workspaces.project import Project, nul_joined
-from powerplan.workspaces.setup import MANIFESTS, SetupStep, setup_steps
+from powerplan.workspaces.setup import SetupStep, setup_inputs, setup_steps
 from powerplan.workspaces.submodules import load_submodules
 
 AGENT_FILES = ".agent-files"
 
-_WARM = (f"/{AGENT_FILES}", "node_modules/", ".venv/", ".tox/", ".nox/", ".gradle/")
-"""These outlast a load. All else that git ignores goes, since a stale build could pass for the new one."""
+_INSTALLS = ("node_modules/", ".venv/")
+_WARM = (f"/{AGENT_FILES}", ".tox/", ".nox/", ".gradle/")
+"""Both outlast a load. All else that git ignores goes, since a stale build could pass for the new one."""
 _LEFT_BY_GIT = ("index.lock", "HEAD.lock", "MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 _CONFIG = ("core.fsmonitor=false", "core.splitIndex=false", "core.ignoreStat=false")
 _MAY_RUN_PIP = re.compile(r"\bpip[0-9.]*\b|\b(?:make|just|sh|bash|python[0-9.]*)\b|\./")
@@ -39,7 +41,7 @@ _ADDING = Lock()
 
 class _Installed(NamedTuple):
     stamp: str = ""
-    """Of the manifests and the command."""
+    """Of the command and the files that it reads."""
     paths: Sequence[str] = ()
     """What set-up has made."""
 
@@ -60,6 +62,7 @@ class Workspace:
         self.steps: list[SetupStep] = []
         """The set-up that the loaded commit asks for."""
         self._stamp = ""
+        self._has_loaded = False
 
     @classmethod
     def at(cls, project: Project, root: Path) -> Workspace:
@@ -75,18 +78,24 @@ class Workspace:
         if not (found and os.path.realpath(found.git_dir) == os.path.realpath(self.git_dir)):
             self._create()
         self.take_over(head or commit)
+        stale = [] if self._has_loaded else stale_folders(self.project, self.root)
+        for path in stale:
+            remove_tree(self.root / path, ignore_errors=True)
         self.git.run("read-tree", "--reset", "-u", commit)
-        kept = [*_WARM, *(_as_pattern(path) for path in self.prepared_paths)]
-        kept += ["/target/"] if (self.root / "Cargo.toml").exists() else []
-        self.git.run("clean", "-qffdx", *(f"--exclude={pattern}" for pattern in kept))
+        self._clean(*_INSTALLS, *map(_as_pattern, self._installed.paths))
         if self.project.settings.is_on("core.sparsecheckout"):
             self._bring_into_view([self.project.plan_path, *needed])
         load_submodules(self.git, self.project.root)
-        self._copy_included()
+        copy_included(self.project, self.root, stale)
         self.remember_index()
-        manifests = self.git.fields("ls-files", "-sz", "--", *(f":(glob)**/{each}" for each in MANIFESTS))
-        self.steps = setup_steps(self.project.settings.setup, [each.partition("\t")[2] for each in manifests])
-        self._stamp = short_hash(repr((self.steps, manifests))) if self.steps else ""
+        self._has_loaded = True
+        command = self.project.settings.setup
+        inputs = self.git.fields("ls-files", "-sz", "--", *setup_inputs(command, self.root))
+        self.steps = setup_steps(command, [each.partition("\t")[2] for each in inputs])
+        self._stamp = short_hash(repr((self.steps, inputs))) if self.steps else ""
+        if head is None and not self.is_set_up:
+            # An installer may leave what a manifest no longer names. Only work in progress can use that.
+            self._clean()
 
     def take_over(self, head: str) -> None:
         """Undo what a program has done to git here, whether it has switched, staged or been killed.
@@ -101,6 +110,8 @@ class Workspace:
             (self.git_dir / name).unlink(missing_ok=True)
         for name in ("rebase-merge", "rebase-apply", "sequencer"):
             remove_tree(self.git_dir / name, ignore_errors=True)
+        if not self.project.settings.is_on("core.sparsecheckout"):
+            (self.git_dir / "info" / "sparse-checkout").unlink(missing_ok=True)
         with suppress(FileNotFoundError):
             shutil.copy2(self.git_dir / "powerplan-index", self.git_dir / "index")
         if (self.git_dir / "HEAD").read_text().strip() != head:
@@ -128,7 +139,7 @@ class Workspace:
                 return f"{step}: {failure}"
         if spare_environment is not None and spare_environment == self._python_packages():
             remove_tree(self.root / ".venv")  # It would hide the person's own.
-        new = ("ls-files", "-oz", "--exclude-standard", *(f"--exclude={each}" for each in _WARM))
+        new = ("ls-files", "-oz", "--exclude-standard", *(f"--exclude={each}" for each in _INSTALLS + _WARM))
         made = self.git.fields(*new) + self.git.fields(*new, "--ignored", "--directory")
         self._store(_Installed(self._stamp, [each.rstrip("/") for each in made if "__pycache__" not in each]))
         return None
@@ -179,7 +190,7 @@ class Workspace:
     def remove(self) -> None:
         with _ADDING:
             remove_tree(self.git_dir, ignore_errors=True)
-        remove_tree(self.root, ignore_errors=True)
+        discard(self.root, self.root.parent)
         self.unsaved_mark.unlink(missing_ok=True)
 
     def _create(self) -> None:
@@ -206,16 +217,14 @@ class Workspace:
             self.git.run("update-index", "--no-skip-worktree", "-z", "--stdin", feed=wanted)
             self.git.run("checkout-index", "-fu", "-z", "--stdin", feed=wanted)
 
-    def _copy_included(self) -> None:
-        """A file is copied anew each time. A folder may be large, and is copied once."""
-        for path in self.project.included_paths:
-            source, target = self.project.root / path, self.root / path
-            if source.is_dir() and not target.exists():
-                shutil.copytree(source, target, symlinks=True)
-            elif source.is_file():
-                target.parent.mkdir(parents=True, exist_ok=True)
-                target.unlink(missing_ok=True)
-                shutil.copy2(source, target)
+    def _clean(self, *spared: str) -> None:
+        kept = [*spared, *_WARM, *map(_as_pattern, self.project.included_paths)]
+        kept += ["/target/"] if (self.root / "Cargo.toml").exists() else []
+        excluding = [f"--exclude={pattern}" for pattern in kept]
+        if self.git.attempt("clean", "-qffdx", *excluding).status:
+            for path in self.git.fields("ls-files", "-oz", "--directory", *excluding):
+                discard(self.root / path, self.root.parent)
+            self.git.run("clean", "-qffdx", *excluding)
 
     def _make_python_environment(self, log: Path, cancelled: Event) -> set[Path] | None:
         """Else the person's own command could install into theirs. Gives its packages, if it was made."""
