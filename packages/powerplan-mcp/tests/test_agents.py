@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from datetime import datetime
+from pathlib import Path
 from threading import Event
 
 import pytest
@@ -11,7 +12,7 @@ import pytest
 from planwork_core.errors import InvalidArgument
 from powerplan.agents.agent import Agent, choose_agent
 from powerplan.agents.presets import PRESETS
-from powerplan.agents.sandbox import require_sandbox
+from powerplan.agents.sandbox import bounds_for, require_sandbox
 from powerplan.agents.session import Request, Usage
 
 STAND_IN = """
@@ -245,6 +246,19 @@ def test_codexs_limit_ends_after_the_minute_that_it_names(bench, words, moment):
 def test_refused_tools_are_named(bench):
     denial = {"tool_name": "Write", "tool_input": {"file_path": "/etc/hosts", "content": "x"}}
     assert bench.ending("claude", result(permission_denials=[denial])).refused == ("Write: /etc/hosts",)
+
+
+def test_a_file_in_the_workspace_is_named_without_the_workspaces_path(bench):
+    denial = {"tool_name": "Write", "tool_input": {"file_path": str(bench.folder / ".npmrc")}}
+    assert bench.ending("claude", result(permission_denials=[denial])).refused == ("Write: .npmrc",)
+
+
+@pytest.mark.parametrize("has_lock_file", [False, True])
+def test_pnpm_is_led_to_a_store_that_it_may_write(tmp_path, has_lock_file):
+    if has_lock_file:
+        (tmp_path / "pnpm-lock.yaml").touch()
+    with bounds_for(tmp_path) as bounds:
+        assert any(map(Path(bounds.env["npm_config_store_dir"]).is_relative_to, bounds.writable))
 
 
 def test_a_reply_in_several_events_counts_once(bench):

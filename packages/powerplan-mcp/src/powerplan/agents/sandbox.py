@@ -14,6 +14,7 @@ from typing import NamedTuple
 from planwork_core.discovery import find_checkout
 from planwork_core.errors import InvalidArgument
 from planwork_core.processes import run_child
+from powerplan.workspaces import cargo
 from powerplan.workspaces.places import cache_folder
 
 _OR_GO_WITHOUT = "or pass --no-sandbox, which lets the agent do whatever you can."
@@ -104,21 +105,21 @@ def bounds_for(workspace: Path) -> Iterator[Bounds]:
         writable = [str(cache), temporary]
         env = {name: str(cache / name.lower()) for name in _CACHE_VARIABLES} | {"TMPDIR": temporary}
         _link_cargos_settings(Path(env["CARGO_HOME"]))
-        if store := (workspace / "pnpm-lock.yaml").exists() and _pnpms_store(cache):
+        has_pnpm_lock = any(workspace.glob("pnpm-lock.yaml")) or any(workspace.glob("*/pnpm-lock.yaml"))
+        if store := has_pnpm_lock and _pnpms_store(cache):
             writable.append(store)
-            env |= {"npm_config_store_dir": store, "pnpm_config_store_dir": store}
+        env |= dict.fromkeys(("npm_config_store_dir", "pnpm_config_store_dir"), store or str(cache / "pnpm"))
+        if shutil.which("pnpm"):
             env["XDG_RUNTIME_DIR"] = temporary  # For its locks.
         yield Bounds(writable, git_folders, env)
 
 
 def _link_cargos_settings(agents_home: Path) -> None:
     """cargo keeps its downloads beside its settings, which may name a mirror or a linker."""
-    persons_home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo").absolute()
     agents_home.mkdir(exist_ok=True)
-    for name in ("config.toml", "config", "credentials.toml"):
-        if (persons_home / name).is_file():
-            with suppress(FileExistsError):
-                (agents_home / name).symlink_to(persons_home / name)
+    for file in cargo.settings_files():
+        with suppress(FileExistsError):
+            (agents_home / file.name).symlink_to(file)
 
 
 def _pnpms_store(outside_the_project: Path) -> str | None:

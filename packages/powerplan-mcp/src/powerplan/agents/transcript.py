@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -20,6 +21,8 @@ _TELLING_ARGUMENTS = ("command", "file_path", "filePath", "pattern", "path", "ur
 class Transcript:
     write: Callable[[str], None]
     usage: Usage = field(default_factory=Usage)
+    folder: str = ""
+    """The workspace, whose path would fill a line before the file's name."""
     added_cost: float = 0
     """Of this start alone, where the client tells it reply by reply."""
     activity: str = "starting"
@@ -50,7 +53,7 @@ class Transcript:
             self._go_on(self.last_words.rpartition("\n")[2])
 
     def start_tool(self, call_id: str, name: str, arguments: object) -> None:
-        call = _call_text(name, arguments)
+        call = _call_text(name, arguments, self.folder)
         self._go_on(call)
         self.running.add(call_id)
         self._write_lines(f"> {_abridged(call, _LONGEST_CALL)}\n")
@@ -61,7 +64,7 @@ class Transcript:
         self._write_lines("".join(textwrap.indent(f"{line}\n", "    ") for line in lines if line))
 
     def refuse(self, name: str, arguments: object) -> None:
-        self.refused.append(_one_line(_call_text(name, arguments)))
+        self.refused.append(_one_line(_call_text(name, arguments, self.folder)))
 
     def remark(self, text: str) -> None:
         """What the client says, as opposed to the model."""
@@ -97,9 +100,11 @@ class Transcript:
         self.activity, self.has_begun, self.stop = _one_line(activity), True, None
 
 
-def _call_text(name: str, arguments: object) -> str:
+def _call_text(name: str, arguments: object, folder: str) -> str:
     if isinstance(arguments, dict):
         arguments = next((arguments[key] for key in _TELLING_ARGUMENTS if key in arguments), arguments)
+    if isinstance(arguments, str) and folder:
+        arguments = arguments.removeprefix(folder + os.sep)
     if not arguments:
         return name
     return f"{name}: {arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)}"

@@ -39,7 +39,9 @@ class Watch:
     def __init__(
         self, request: Request, log: LogWriter, read: EventReader | None, earlier: Usage, idle: float
     ) -> None:
-        self.transcript = Transcript(lambda text: log.write(text.encode(errors="replace")), earlier)
+        self.transcript = Transcript(
+            lambda text: log.write(text.encode(errors="replace")), earlier, str(request.folder)
+        )
         self._request, self._log, self._idle = request, log, idle
         self._output = EventLines(self.transcript, read) if read else PlainText(self.transcript)
         self._is_client = read is not None
