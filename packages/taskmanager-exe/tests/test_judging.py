@@ -7,7 +7,7 @@ import pytest
 
 from stale_cases import APPENDS, EDITS, OVERWRITES, text
 from taskman.merge.matching import gist
-from taskman.merge.outline import LineTree
+from taskman.merge.outline import NoteTree
 from taskman.store.starter_files import STARTERS
 from taskman.syncing.stale.judge import Evidence, judge
 from taskman.syncing.stale.mending import mend
@@ -32,7 +32,7 @@ def mended(*versions):
 
 
 def placed(some_lines):
-    outline = LineTree(some_lines)
+    outline = NoteTree(some_lines)
     return Counter((outline.parent_line(at), line) for at, line in enumerate(some_lines) if line)
 
 

@@ -21,7 +21,8 @@ PATTERNS = (
     "- {}不可用。",
     "- {} stands at step 0 now",
 )
-SEEDS = range(int(os.environ.get("STALE_MODEL_SEEDS", 1)))
+FIRST_SEED = int(os.environ.get("TEST_SEED", 0))
+SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("STALE_MODEL_SEEDS", 1)))
 STEPS = 30
 KEY = re.compile(r"p\d+q")
 
@@ -120,6 +121,7 @@ class Writer:
         self.save("".join(firsts.values()))
 
 
+@pytest.mark.model
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("has_hooks", [False, True], ids=["no hooks", "hooks"])
 @pytest.mark.parametrize("has_names", [False, True], ids=["no names", "names"])

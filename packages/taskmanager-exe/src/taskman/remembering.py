@@ -13,7 +13,7 @@ from taskman.merge.conflict_markers import has_leftover_marker
 from taskman.merge.files import Version, is_markdown, is_structured
 from taskman.merge.lines import Lines, lines_of, text_of
 from taskman.merge.matching import BOX, gist
-from taskman.merge.outline import LABEL, LIST_MARKER, LineTree, title_of
+from taskman.merge.outline import LABEL, LIST_MARKER, NoteTree, title_of
 from taskman.store import atomic_swap
 from taskman.store.clone import Store
 from taskman.store.exact_writes import write_exactly
@@ -48,13 +48,13 @@ def remember(
         lines = lines_of(current.data) if current else _first_lines(name)
         if old:
             at = _find(lines, _section(lines, title), old, name)
-            heading = LineTree(lines).heading_over(at)
+            heading = NoteTree(lines).heading_over(at)
             removed, added = lines[at], _in_place_of(lines[at], new) if new else None
             lines[at : at + 1] = [added] if added else []
         else:
             line = _as_item(new) if is_markdown(name) else new
             at, is_new = _add(lines, title, line)
-            heading = LineTree(lines).heading_over(at)
+            heading = NoteTree(lines).heading_over(at)
             removed, added = None, line if is_new else None
         if added != removed or not current:
             like = current or Version(b"")
@@ -104,7 +104,7 @@ def _section(lines: Lines, title: str) -> range:
     """From the first heading with that title to the end of what stands under it. Empty if there is none."""
     if not title:
         return range(len(lines))
-    outline = LineTree(lines)
+    outline = NoteTree(lines)
     for at, rank in enumerate(outline.ranks):
         if 0 < rank <= LABEL and title_of(lines[at]).casefold() == title.casefold():
             return range(at, outline.end_of(at + 1, rank))
@@ -150,7 +150,7 @@ def _add(lines: list[bytes], title: str, line: bytes) -> tuple[int, bool]:
         lines += [*([b""] if lines and lines[-1].strip() else []), f"## {title}".encode()]
         section = range(len(lines) - 1, len(lines))
     if title:  # Above any subsection.
-        ranks = LineTree(lines).ranks
+        ranks = NoteTree(lines).ranks
         end = next((at for at in section[1:] if 0 < ranks[at] < LABEL), section.stop)
         section = range(section.start, end)
     if line in (own := lines[section.start : section.stop]):

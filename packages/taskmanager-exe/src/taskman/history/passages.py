@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from taskman.merge.conflict_markers import MARKERS
 from taskman.merge.matching import gist
-from taskman.merge.outline import FENCED, LABEL, LIST_MARKER, LineTree, title_of
+from taskman.merge.outline import FENCED, LABEL, LIST_MARKER, NoteTree, title_of
 
 _LONGEST_JOINED = 600
 """Bytes after which a paragraph goes on as another passage, as a log without bullets must."""
@@ -37,7 +37,7 @@ def key_of(line: bytes) -> str:
 
 def cut(written: Sequence[bytes]) -> Iterator[Fragment]:
     lines = [_QUOTE_MARKS.sub(b"", line) for line in written]  # A quotation has items and paragraphs too.
-    outline = LineTree(lines)
+    outline = NoteTree(lines)
     for group in _groups(outline):
         joined = b" ".join(lines[at] for at in group)
         marker = LIST_MARKER.match(joined)
@@ -63,7 +63,7 @@ def words_of(text: str) -> list[str]:
     return words
 
 
-def _groups(outline: LineTree) -> Iterator[list[int]]:
+def _groups(outline: NoteTree) -> Iterator[list[int]]:
     group: list[int] = []
     size = 0
     for at, (line, rank) in enumerate(zip(outline.lines, outline.ranks, strict=True)):
@@ -81,6 +81,6 @@ def _groups(outline: LineTree) -> Iterator[list[int]]:
         yield group
 
 
-def _context(outline: LineTree, at: int) -> str:
+def _context(outline: NoteTree, at: int) -> str:
     above = (outline.lines[each][:_CONTEXT_BYTES] for each in outline.ancestors(at))
     return b" ".join(above).decode(errors="ignore")

@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from taskman.merge.matching import Matching, gist, match
-from taskman.merge.outline import BLANK, FENCED, LIST_MARKER, TOP, LineTree
+from taskman.merge.outline import BLANK, FENCED, LIST_MARKER, TOP, NoteTree
 
 
-def graft(source: LineTree, wanted: Iterable[int], target: LineTree, matching: Matching) -> list[bytes]:
+def graft(source: NoteTree, wanted: Iterable[int], target: NoteTree, matching: Matching) -> list[bytes]:
     """The target with these lines of the source. A parent that the target lacks comes along."""
     wanted = set(wanted)
     counterparts = _counterparts(source, target, matching, wanted)
@@ -52,12 +52,12 @@ def under_own_parents(
     `clashing` are its lines that are hidden in a conflict. Moving their children, or a code fence around
     them, would copy them, so those stay.
     """
-    source, target, matching = LineTree(side), LineTree(merged), match(side, merged)
+    source, target, matching = NoteTree(side), NoteTree(merged), match(side, merged)
     edit = match(base, side, exactly=True)
     added = {at for hunk in edit.hunks for at in hunk.new if source.ranks[at]}
     counterparts = _counterparts(source, target, matching, added)
     in_merge = _by_parent(target)
-    lacking, surplus = _by_parent(source) - in_merge, in_merge - _by_parent(LineTree(other))
+    lacking, surplus = _by_parent(source) - in_merge, in_merge - _by_parent(NoteTree(other))
     hidden = [at for at, place in enumerate(matching.places) if place is None and side[at] in clashing]
     pinned = {*hidden, *(source.parents[at] for at in hidden if source.ranks[at] == FENCED)}
     strays: dict[int, int] = {}
@@ -76,19 +76,19 @@ def under_own_parents(
     leaving = {place for place in strays.values() if surplus[_placed(target, place)]}
     leaving |= {blank for place in leaving for blank in _blanks_above(target, place)}
     rest = [line for at, line in enumerate(merged) if at not in leaving]
-    return graft(source, strays, LineTree(rest), match(side, rest))
+    return graft(source, strays, NoteTree(rest), match(side, rest))
 
 
-def _placed(outline: LineTree, at: int) -> tuple[bytes, bytes]:
+def _placed(outline: NoteTree, at: int) -> tuple[bytes, bytes]:
     return gist(outline.parent_line(at)).words, outline.lines[at]
 
 
-def _by_parent(outline: LineTree) -> Counter[tuple[bytes, bytes]]:
+def _by_parent(outline: NoteTree) -> Counter[tuple[bytes, bytes]]:
     return Counter(_placed(outline, at) for at in range(len(outline.lines)))
 
 
 def _counterparts(
-    source: LineTree, target: LineTree, matching: Matching, new: Collection[int]
+    source: NoteTree, target: NoteTree, matching: Matching, new: Collection[int]
 ) -> dict[int, int]:
     """Where each line is in the target. A parent that was reworded is where its older children are."""
     found = {at: place for at, place in enumerate(matching.places) if place is not None}
@@ -102,7 +102,7 @@ def _counterparts(
     return found | {TOP: TOP}
 
 
-def _with_their_frames(source: LineTree, wanted: set[int], counterparts: Collection[int]) -> set[int]:
+def _with_their_frames(source: NoteTree, wanted: set[int], counterparts: Collection[int]) -> set[int]:
     """Also the parents that have gone, and all that a wanted code fence holds."""
     for at in list(wanted):
         while (at := source.parents[at]) not in counterparts and at not in wanted:
@@ -111,18 +111,18 @@ def _with_their_frames(source: LineTree, wanted: set[int], counterparts: Collect
     return {at for at in (*wanted, *fenced) if source.ranks[at]}
 
 
-def _blanks_above(outline: LineTree, at: int) -> range:
+def _blanks_above(outline: NoteTree, at: int) -> range:
     start = at
     while start and outline.ranks[start - 1] == BLANK:
         start -= 1
     return range(start, at)
 
 
-def _with_blanks_above(outline: LineTree, at: int) -> Sequence[bytes]:
+def _with_blanks_above(outline: NoteTree, at: int) -> Sequence[bytes]:
     return outline.lines[_blanks_above(outline, at).start : at + 1]
 
 
-def _joined_to_a_list(target: LineTree, position: int, lines: list[bytes]) -> tuple[int, list[bytes]]:
+def _joined_to_a_list(target: NoteTree, position: int, lines: list[bytes]) -> tuple[int, list[bytes]]:
     """Items that would go just above the blank line before a list, or at the end, go below it."""
     if position == len(target.lines) or target.ranks[position] != BLANK:
         return position, lines

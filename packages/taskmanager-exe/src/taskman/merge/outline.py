@@ -23,7 +23,7 @@ _FENCE = re.compile(rb"[ \t]*(`{3,}(?=[^`]*$)|~{3,})")
 LIST_MARKER = re.compile(rb"[ \t]*(?:[-*+]|\d{1,9}[.)])(?:[ \t]|\xc2\xa0)+")
 
 
-class LineTree:
+class NoteTree:
     def __init__(self, lines: Sequence[bytes]) -> None:
         self.lines = lines
         self.ranks = _ranks(lines)

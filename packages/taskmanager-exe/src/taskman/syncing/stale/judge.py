@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from taskman.merge.lines import Lines
 from taskman.merge.matching import LinePool, gist, match
-from taskman.merge.outline import TEXT, TOP, LineTree, is_flat, rank_of
+from taskman.merge.outline import TEXT, TOP, NoteTree, is_flat, rank_of
 from taskman.store.starter_files import is_boilerplate
 from taskman.syncing.stale.rewording import reworded
 from taskman.syncing.stale.steps import Step, recurring_words, trace
@@ -192,7 +192,7 @@ class _Trial:
         gone = {step.before[at].strip() for at in removed}.difference(self._evidence.seen)
         again = [at for hunk in self._matching.hunks for at in hunk.new if self._written[at].strip() in gone]
         if again:
-            before = LineTree(step.before)
+            before = NoteTree(step.before)
             places = {(gist(before.parent_line(at)).words, step.before[at].strip()) for at in removed}
             for at in again:
                 if (gist(self._written_outline.parent_line(at)).words, self._written[at].strip()) in places:
@@ -235,12 +235,12 @@ class _Trial:
         }
 
     @cached_property
-    def _outline(self) -> LineTree:
-        return LineTree(self._known)
+    def _outline(self) -> NoteTree:
+        return NoteTree(self._known)
 
     @cached_property
-    def _written_outline(self) -> LineTree:
-        return LineTree(self._written)
+    def _written_outline(self) -> NoteTree:
+        return NoteTree(self._written)
 
     @cached_property
     def _written_lines(self) -> set[bytes]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from taskman.merge.grafting import graft
 from taskman.merge.lines import Lines
 from taskman.merge.matching import gist, match
-from taskman.merge.outline import LineTree
+from taskman.merge.outline import NoteTree
 
 _COPIED_CHILDREN = 3
 
@@ -22,7 +22,7 @@ def mend(
             lines.append(line)
         elif (successor := swaps[at]) is not None:
             lines.append(known[successor])
-    matching, source, outline = match(known, lines), LineTree(known), LineTree(lines)
+    matching, source, outline = match(known, lines), NoteTree(known), NoteTree(lines)
 
     def is_there(at: int) -> bool:
         place = matching.places[at]
@@ -35,7 +35,7 @@ def mend(
     return graft(source, wanted, outline, matching)
 
 
-def _shared_by_chance(source: LineTree, wanted: set[int], places: Sequence[int | None]) -> set[int]:
+def _shared_by_chance(source: NoteTree, wanted: set[int], places: Sequence[int | None]) -> set[int]:
     """A few lines such as `Tests: passing` belong under both agents' headings. Many mean a renaming."""
     children: dict[int, list[int]] = {}
     for at, parent in enumerate(source.parents):
