@@ -63,6 +63,9 @@ def quality(scratch, data):
     rows, stores = [], {}
     for name, files in FAQS.items():
         passages, answers = question_set(data, *files)
+        if not answers:
+            print(f"Not run: {data} lacks the {name}.")
+            continue
         (store,) = clones(scratch / name, 1)
         write(store, "".join(f"- {each}\n" for each in passages), "notes.md")
         stores[name] = store, answers

@@ -36,6 +36,23 @@ def test_work_goes_on_after_git_gc(pair):
     assert_all_have(pair, ["- a zebra", "- a yak"])
 
 
+def test_a_new_clone_outlives_the_origin_whose_objects_it_links(store):
+    append(store, "- a zebra")
+    sync_all(store)
+    clone = taskman.add_worktree(store, "late").path / ".agent-files"
+    (store.project / ".agent-files.git").rename(store.project / "gone")
+    assert git(clone, "fsck", "--no-dangling") == ""
+    assert "zebra" in git(clone, "show", "HEAD:STATUS.md")
+
+
+def test_a_new_clone_where_links_cannot_be_made(store, monkeypatch):
+    def refuse(*paths):
+        raise PermissionError
+
+    monkeypatch.setattr(os, "link", refuse)
+    assert (taskman.add_worktree(store, "late").path / ".agent-files/STATUS.md").exists()
+
+
 def test_edits_of_one_size_in_quick_succession_are_all_seen(store):
     for number in range(10):
         write(store, f"{number}\n")

@@ -61,7 +61,9 @@ class OwnOrigin:
         """The origin's newest commit, now in the clone. None if it has none."""
         git = self._store.git
         self._tip, seen = self._git.ref(BRANCH), git.ref(TRACKING)
-        if self._tip and self._tip != seen:
+        if self._tip and not seen and not self._is_read_only:  # Under the lock, no clone repacks it.
+            git.take_all(self._tip, self._git)
+        elif self._tip and self._tip != seen:
             git.take(self._tip, self._git, [seen])
         return self._tip
 

@@ -168,6 +168,18 @@ class NotesRepo:
         is_small = int.from_bytes(pack[8:12]) < _FEW_OBJECTS
         self.run(*(("unpack-objects", "-q") if is_small else ("index-pack", "--stdin")), feed=pack)
 
+    def take_all(self, commit: str, source: NotesRepo) -> None:
+        """As `take`, into a new repository. Hard links, as `git clone` makes them, spare the packing."""
+        try:
+            # git finds a pack by its index, so that comes last.
+            for file in sorted(source._objects.glob("*/*"), key=lambda file: file.suffix == ".idx"):
+                if file.parent.name != "info" and not file.name.startswith(("tmp_", ".", "multi-pack")):
+                    (self._objects / file.parent.name).mkdir(exist_ok=True)
+                    with suppress(FileExistsError):
+                        os.link(file, self._objects / file.parent.name / file.name)
+        except OSError:  # Another mount, or a file system without them.
+            self.take(commit, source, [])
+
     def objects(self, names: Iterable[str]) -> dict[str, bytes]:
         """The contents of those blobs and commits that exist."""
         asked = list(dict.fromkeys(names))
