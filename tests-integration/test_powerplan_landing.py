@@ -127,6 +127,14 @@ def test_uncommitted_work_needs_a_message_and_secrets_stay_behind(main):
     assert (ada.folder / ".env").exists()
 
 
+def test_a_hook_that_adds_everything_brings_no_secret_along(main):
+    hook(main, "pre-commit", "git add --all")
+    ada = Worker(main, "ada")
+    ada.do("api", **{"api": "code", ".env": "KEY=1"})
+    ada.land()
+    assert ".env" not in git(main, "log", "--name-only", "main")
+
+
 def test_hooks_and_signing_apply_to_every_commit(main, tmp_path):
     run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "key")
     for key, value in (

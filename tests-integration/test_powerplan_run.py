@@ -87,7 +87,7 @@ def test_each_way_to_fail_is_told_to_the_next_attempt_and_leaks_nothing(tmp_path
         "lie": ["work write=broken complete commit", "need=lie.txt remove=broken"],
         "idle": ["", "shun=.env work"],
         "slow": ["write=draft sleep=600", "need=draft work"],
-        "quit": ["write=junk release", "shun=junk work"],
+        "quit": ["write=junk release", "need=junk work"],
     }
     team = Run(tmp_path, tasks(*acts), **acts)
     assert sorted(team("--timeout", "8", "--any-order")["landed"]) == sorted(acts)

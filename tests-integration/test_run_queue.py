@@ -131,11 +131,21 @@ def test_conflicts_are_resolved_one_at_a_time_and_count_as_no_attempt(tmp_path):
     assert len(team.sessions) == 7
 
 
-def test_conflict_markers_never_land(tmp_path):
+@pytest.mark.parametrize(
+    ("work", "repair"),
+    [
+        ("echo agent >> index", "true"),
+        ("echo agent >> index", "mv index moved"),
+        ("mkdir docs; touch docs/a", "true"),
+    ],
+    ids=["left", "moved", "a folder for a file"],
+)
+def test_an_unresolved_conflict_never_lands(tmp_path, work, repair):
     team = ShellRun(tmp_path, numbered(1), files={"index": "routes\n"})
-    with team.during(f"{PAUSE}; grep -q agent index || echo agent >> index"):
-        team.commit({"index": "routes\nperson\n"})
-    assert "markers are left in index" in team.said
+    with team.during(f"{PAUSE}; if [ $POWERPLAN_ROLE = work ]; then {work}; else {repair}; fi"):
+        team.commit({"index": "routes\nperson\n", "docs": "1\n"})
+    assert "A conflict is not resolved" in team.said
+    assert team.landed == []
     assert team.show("index") == "routes\nperson\n"
 
 
@@ -416,6 +426,56 @@ def test_the_diff_of_held_work_can_be_applied(tmp_path):
     team("printf 'a\\0b' > image", "--approve")
     run("git", "apply", cwd=team.main, stdin=team.powerplan("diff", "T001").stdout)
     assert (team.main / "image").read_bytes() == b"a\0b"
+
+
+def test_gathered_work_lands_although_a_later_task_breaks_the_check_again(tmp_path):
+    team = ShellRun(tmp_path, numbered(3), f"{PAUSING_CHECK}; test -e T002.txt && {NOT_BROKEN}")
+    agent = f"{PART}; rm -f broken; [ $POWERPLAN_TASK-$POWERPLAN_ROLE != T003-work ] || touch broken"
+    with team.during(agent, "--start-red"):
+        until(lambda: is_queued(team, "T003"))
+    assert team.landed == ["T001", "T002", "T003"]
+
+
+def test_work_does_not_land_once_what_it_needs_has_been_reset_away(tmp_path):
+    team = ShellRun(tmp_path, numbered(2))
+    team(PART, "--max-tasks=1")
+    with team.during(f"{PAUSE}; {PART}"):
+        git(team.main, "reset", "-q", "--hard", "HEAD^")
+    assert team.landed == []
+    team.powerplan("reopen-task", "T001")
+    assert team(PART)["landed"] == ["T001", "T002"]
+    assert team.sessions.count("T002 work") == 1
+
+
+def test_an_agent_cannot_reword_its_task(tmp_path):
+    team = ShellRun(tmp_path, numbered(1))
+    team(f"{PART}; sed -i.log 's/Make part 1/Make half of part 1/' PLAN.md")
+    assert "[x] T001 Make part 1" in team.show("PLAN.md")
+    assert "changes to T001 in the plan are dropped" in team.said
+
+
+def test_a_hook_that_takes_only_conventional_commits_lets_a_landing_through(tmp_path):
+    team = ShellRun(tmp_path, numbered(1))
+    team.write({".git/hooks/commit-msg": '#!/bin/sh\nhead -1 "$1" | grep -qE "^(feat|fix|chore): "\n'})
+    assert team(PART)["landed"] == ["T001"]
+
+
+def test_a_need_that_is_added_while_work_waits_holds_it_back(tmp_path):
+    plan = "- [ ] Do a [id: a]{}\n- [ ] Sign [id: b] [for: human] [needs: none]\n"
+    team = ShellRun(tmp_path, plan.format(""))
+    team(PART, "--approve")
+    team.write({"PLAN.md": plan.format(" [needs: b]")})
+    team.powerplan("approve", "a")
+    assert team(PART)["landed"] == []
+    team.powerplan("complete-task", "b")
+    assert team("exit 1")["landed"] == ["a"]
+
+
+def test_work_that_one_branch_would_not_take_lands_on_another(tmp_path):
+    team = ShellRun(tmp_path, numbered(1))
+    team.write({"T001.txt": "in the way\n"})
+    team(PART)
+    assert team("exit 1", "--branch=other")["landed"] == ["T001"]
 
 
 def guarded(tmp_path):

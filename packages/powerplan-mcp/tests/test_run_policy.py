@@ -114,7 +114,7 @@ class Simulation:
     def start_agent(self, stack):
         met = {*self.landed, *(each.name for each in stack)}
         new = (
-            Candidate(task, "main", [task], [task], "", "", needs=[each.name for each in beneath])
+            Candidate(task, [task], [task], "", "", needs=[each.name for each in beneath])
             for task, needs in self.needs.items()
             if not self.sessions[task] and met.issuperset(needs)
             if len(beneath := with_their_needs(needs, stack)) <= self.ahead

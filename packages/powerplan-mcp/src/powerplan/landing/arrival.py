@@ -53,7 +53,8 @@ def land(
     project = trunk.project
     if trunk.tip != footing.local:
         return None
-    message = trunk.through_hook(_message(trunk.name, candidates))
+    usual = _message(trunk.name, candidates)
+    message = trunk.through_hook(usual, f"chore: merge{usual.removeprefix('Merge')}")
     merge = trunk.commits.commit(f"{head}^{{tree}}", [footing.parent, head], message)
     worker_head = refs.head_of(project.checkout).commit if candidates[0].is_by_hand else None
     names = [each.name for each in candidates]

@@ -135,7 +135,6 @@ class BranchLanding:
         theirs = TaskKeys(self._file.reconciled()).find(key, plan)
         return Candidate(
             name=earlier[0].name if earlier else candidate_name(task.id),
-            branch=self.trunk.name,
             keys=[key],
             ids=[task.id],
             title=task.item.title,

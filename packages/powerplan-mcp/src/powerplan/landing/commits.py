@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,6 +20,9 @@ _PLAIN_INDEX = (
 )
 
 
+_MARKER = re.compile(rb"(?m)^(?:<{7,} trunk|>{7,} yours)\b")
+
+
 class Combined(NamedTuple):
     tree: str
     conflicts: list[str]
@@ -31,6 +35,13 @@ def checked_out_bytes(git: Git, name: str, path: str) -> bytes | None:
     if answer.status and git.files([name]) == [None]:
         return None
     return answer.checked("cat-file").output
+
+
+def is_unresolved(file: Path) -> bool:
+    """Whether it has the markers of `combine`, or is what git has put beside a folder of its name."""
+    if not file.is_file():
+        return False
+    return file.name.endswith(("~trunk", "~yours")) or bool(_MARKER.search(file.read_bytes()))
 
 
 class Commits:
@@ -103,7 +114,7 @@ class Commits:
 
     def _merge(self, git: Git, onto: str, start: str, work: str) -> list[str]:
         """`git merge-tree` could do this, but only from git 2.40 on."""
-        labels = {f"GITHEAD_{onto}": "trunk", f"GITHEAD_{work}": "yours"}
+        labels = {f"GITHEAD_{onto}": "trunk", f"GITHEAD_{work}": "yours"}  # As `is_unresolved` expects.
         merged = git.attempt("merge-recursive", start, "--", onto, work, env=labels)
         if not merged.checked("merge", (0, 1)).status:
             return []

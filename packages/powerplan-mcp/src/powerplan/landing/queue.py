@@ -73,7 +73,6 @@ class Setback:
 @dataclass(frozen=True)
 class Candidate:
     name: str
-    branch: str
     keys: list[str]
     ids: list[str]
     title: str
@@ -127,7 +126,10 @@ def candidate_name(task: str) -> str:
 
 
 class Queue:
-    """Of one plan. A candidate has one writer, the run or the worker that made it."""
+    """Of one plan. A candidate is a change, so a run on any branch can land it.
+
+    A candidate has one writer, the run or the worker that made it.
+    """
 
     def __init__(self, project: Project) -> None:
         self._project = project

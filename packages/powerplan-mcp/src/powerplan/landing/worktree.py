@@ -115,7 +115,7 @@ class Worktree:
         """Commit all that may be. A merge that was left with conflicts is concluded."""
         if (busy := self.under_way) and busy != "merge":
             raise GitProblem(f"A {busy} is under way here.", "Finish or abort it first.")
-        if unresolved := [path for path in changes.unmerged if has_markers(self.checkout.root / path)]:
+        if unresolved := [path for path in changes.unmerged if _has_markers(self.checkout.root / path)]:
             raise conflict(unresolved)
         if changes.work and not (message or self.is_merging):
             raise Uncommitted(
@@ -131,6 +131,10 @@ class Worktree:
             self.conclude_merge()
         elif changes.has_plan:
             self.commit(_PLAN_MESSAGE, fallback=message)
+        left_out = [literal(path) for path in changes.left_out]
+        if left_out and self.run("ls-files", "--", *left_out):  # A hook has run `git add --all`.
+            self.run("rm", "-qrf", "--cached", "--ignore-unmatch", "--", *left_out)
+            self.run("commit", "-q", "--amend", "--no-edit", "--no-verify", "--allow-empty")
 
     def commit(self, message: str, *, fallback: str | None = None) -> None:
         """`fallback` is the user's message, in case a hook refuses ours."""
@@ -149,7 +153,7 @@ class Worktree:
         self.run("commit", "-q", "--no-edit", "--cleanup=strip")
 
 
-def has_markers(file: Path) -> bool:
+def _has_markers(file: Path) -> bool:
     with suppress(OSError):
         return bool(_CONFLICT.search(file.read_bytes()))
     return False

@@ -26,7 +26,7 @@ class PlanReport(NamedTuple):
     edit: list[str]
     """As for `Candidate.plan_edit`."""
     dropped: list[str]
-    """The ids of the other tasks that the agent has ticked, changed or deleted."""
+    """The ids of the tasks that the agent has reworded or deleted, and of others that it has ticked."""
     is_ticked: bool = False
     setback: Setback | None = None
     has_more: bool = False
@@ -62,13 +62,14 @@ def _report(file: PlanFile, given: Plan, edited: Plan, ids: list[str]) -> PlanRe
     if not (setback or is_ticked) and has_released(file):
         setback = Setback("released", "The agent released it.")
     # What it has asked or tried goes through the record.
-    wanted = [*(() if setback else own.values()), *twins.changes.added]
+    unchanged = [new for old, new in own.items() if old.words == new.words]
+    wanted = [*(() if setback else unchanged), *twins.changes.added]
     kept = graft(given, edited, wanted)
     inside = {each for task in was for each in (task, *given.nested_in(task), task.parent)}
     dropped = [
         old.id
         for old, new in twins.changes.became.items()
-        if old not in inside and (new is None or (old.mark, old.words) != (new.mark, new.words))
+        if new is None or old.words != new.words or (old.mark != new.mark and old not in inside)
     ]
     edit = [given.data.decode(), kept.data.decode()] if kept.data != given.data else []
     has_more = edited.data != kept.data and bool(_prose(edited) - _prose(kept))

@@ -12,9 +12,8 @@ from powerplan.agents.agent import Agent
 from powerplan.agents.session import Ending, Request, Stop, Usage
 from powerplan.errors import Cancelled
 from powerplan.guard import objections
-from powerplan.landing.commits import Commits
+from powerplan.landing.commits import Commits, is_unresolved
 from powerplan.landing.queue import Candidate, Cause, Queue, Setback
-from powerplan.landing.worktree import has_markers
 from powerplan.progress.events import Role
 from powerplan.runner.agent_files import sync_agent_files
 from powerplan.runner.agents_plan import PlanReport, give_plan, read_plan
@@ -123,8 +122,8 @@ class Attempt:
         if cause := _CAUSES.get(ending.stop):
             cause = "doubt" if cause == "crash" and not has_changed else cause
             return Setback(cause, STOPPED if cause == "stopped" else ending.reason, log)
-        if marked := [path for path in candidate.conflicts if has_markers(self.workspace.root / path)]:
-            return Setback("markers", f"Conflict markers are left in {listed(marked)}.")
+        if marked := [path for path in candidate.files if is_unresolved(self.workspace.root / path)]:
+            return Setback("markers", f"A conflict is not resolved in {listed(marked)}.")
         if not (candidate.files or plan.is_ticked):
             return Setback("nothing", "The agent changed nothing.", log)
         return None

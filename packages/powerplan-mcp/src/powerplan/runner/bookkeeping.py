@@ -37,8 +37,7 @@ class Books:
         self._reporter = reporter
         self._attempts = attempts
         self._queue = Queue(trunk.project)
-        stored = (each for each in self._queue.all() if each.branch == trunk.name and not each.is_by_hand)
-        self.by_name = {each.name: each for each in stored}
+        self.by_name = {each.name: each for each in self._queue.all() if not each.is_by_hand}
         self.set_aside: set[str] = set()
         """The keys of the tasks that this run does not take again."""
         self.missing_since: dict[str, float] = {}

@@ -119,13 +119,7 @@ class Chooser:
 
     def _stands_on(self, moment: Moment, tasks: list[Task], queue: list[Candidate]) -> Iterator[str]:
         """The keys of the queued tasks that come before these, by the order or in some other way."""
-        links = moment.readiness.order.graph.links
-        walk = [task.position for task in tasks] if queue else []
-        before = set(walk)
-        for node in walk:
-            new = {link.target for link in links.get(node, ())} - before
-            before |= new
-            walk += new
+        waited_for = set(moment.waited_for(tasks)) if queue else set()
         files = HeldFiles()
         for task in tasks:
             files.add(files_of(moment.saved, task), task.position)
@@ -136,7 +130,7 @@ class Chooser:
                     other.section.kind == "iteration" and other.section.stop <= tasks[0].position
                 )
                 if (
-                    other.position in before
+                    key in waited_for
                     or is_earlier_version
                     or (is_silent and key in self._one_at_a_time)
                     or files.clash(files_of(moment.saved, other))

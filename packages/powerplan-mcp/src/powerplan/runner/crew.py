@@ -128,9 +128,7 @@ class Crew:
             return None
         tasks, needs = choice.batch.tasks, choice.needs
         keys = [moment.keys.key(task) for task in tasks]
-        candidate = Candidate(
-            candidate_name(tasks[0].id), run.trunk.name, keys, [], choice.batch.title, agent
-        )
+        candidate = Candidate(candidate_name(tasks[0].id), keys, [], choice.batch.title, agent)
         if earlier := [each for each in run.books.at("unfinished") if each.keys[0] in keys]:
             candidate = replace(earlier[-1], keys=keys, title=candidate.title)
             needs = self._beneath(candidate, needs)

@@ -77,10 +77,7 @@ def dry_run(plan: PlanFile, options: RunOptions | None = None) -> DryRun:
         options.version,
     )
     chooser = Chooser(options, moment)
-    stored = [
-        each for each in Queue(trunk.project).all() if each.stage in HOLDING and each.branch == trunk.name
-    ]
-    stored = [each for each in stored if not each.is_by_hand]
+    stored = [each for each in Queue(trunk.project).all() if each.stage in HOLDING and not each.is_by_hand]
     landings = [ForeseenLanding(title=each.title, tasks=each.ids, reason="") for each in stored]
     landings += [
         ForeseenLanding(title=batch.title, tasks=[task.id for task in batch.tasks], reason=batch.reason)

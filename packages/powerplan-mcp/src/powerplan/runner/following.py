@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from planwork_core.files import LockTimeout
-from powerplan.errors import PlanNotFound, Stale, UnreadablePlan, UnsafeEdit
+from powerplan.errors import NotFound, PlanNotFound, Stale, UnreadablePlan, UnsafeEdit
 from powerplan.landing.trunk_branch import TrunkBranch, checkout_of
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.parse import parse
@@ -51,6 +51,18 @@ class Moment:
     def tasks(self, keys: list[str]) -> list[Task]:
         """Those that the saved plan still has."""
         return [task for key in keys if (task := self.keys.find(key))]
+
+    def waited_for(self, tasks: list[Task]) -> list[str]:
+        """The keys of the open tasks that these wait for, however far back."""
+        order = self.readiness.order
+        walk = [task.position for task in tasks]
+        seen = set(walk)
+        for node in walk:
+            new = {link.target for link in order.graph.links.get(node, ()) if order.holds_up(link.target)}
+            walk += sorted(new - seen)
+            seen |= new
+        boxes = filter(None, map(order.boxes.at.get, walk[len(tasks) :]))
+        return [self.keys.key(self.saved.entries.at(box.position)) for box in boxes if box.role == "work"]
 
     def is_done(self, task: Task) -> bool:
         is_ticked = self.readiness.plan.entries.at(task.position).done
@@ -132,4 +144,7 @@ class FollowedPlan:
         if self._mirrored != (tip := self._trunk.tip):
             self._mirror.load(tip)
             self._mirrored = tip
+        if not self._mirror.plan.exists():
+            hint = "No work is lost. If it was moved, run again with its new path as --plan."
+            raise NotFound(f"The plan was moved or deleted on {self._trunk.name}.", hint)
         self.file, self.is_mirror = PlanFile(self._mirror.plan, None, self.file.session), True

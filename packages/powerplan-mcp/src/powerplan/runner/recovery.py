@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from planwork_core.discovery import find_checkout
-from powerplan.landing.queue import HOLDING, Candidate, Queue, Setback
+from powerplan.landing.queue import HOLDING, Candidate, Setback
 from powerplan.runner.agent_files import sync_agent_files
 from powerplan.runner.attempt import saved
 from powerplan.runner.parts import RunParts
@@ -23,30 +23,25 @@ def take_over(run: RunParts) -> None:
     run.look()
     for candidate in books.at(*HOLDING):
         books.tell_record(candidate)
-    for candidate in Queue(run.project).all():
-        if candidate.workspace:
-            _save_left_work(run, candidate)
-        elif candidate.stage in HOLDING and candidate.branch != run.trunk.name and not candidate.is_by_hand:
-            run.reporter.notice(f"{candidate.label} waits for a run on the branch {candidate.branch}.")
     for candidate in books.at("working"):
-        books.set_back(candidate, Setback("stopped", "The run was killed."), run.look())
+        killed = Setback("stopped", "The run was killed.")
+        books.set_back(_with_left_work(run, candidate), killed, run.look())
     run.plan.tell(None, lambda file: release_claims(file, AGENT_NAME.fullmatch))
     books.tidy(run.look())
     books.follow_person(run.look())
     books.set_aside.clear()  # What was taken from an earlier run is open to this one.
 
 
-def _save_left_work(run: RunParts, candidate: Candidate) -> None:
+def _with_left_work(run: RunParts, candidate: Candidate) -> Candidate:
     """In a copy of the repository, the workspace is still the original's."""
     folder = Path(candidate.workspace)
     found = find_checkout(folder)
     is_anothers = found and found.name == folder.name and found.common_dir != run.project.checkout.common_dir
-    if folder.is_dir() and not is_anothers:
+    if candidate.workspace and folder.is_dir() and not is_anothers:
         workspace = Workspace.at(run.project, folder)
         candidate = saved(workspace, candidate)[0]
         sync_agent_files(workspace, candidate.agent, candidate.label)
-    if candidate.name in run.books.by_name:
-        run.books.by_name[candidate.name] = replace(candidate, workspace="")
+    return replace(candidate, workspace="")
 
 
 def remove_agents_workspaces(project: Project) -> None:

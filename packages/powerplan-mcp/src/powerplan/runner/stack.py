@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from powerplan.landing.grafting import Twins, carried, graft, lines_of
@@ -55,7 +56,12 @@ class Stack:
 
     def build(self, queued: Sequence[Candidate], moment: Moment) -> Conflict | None:
         """Up to the first conflict. Those whose needs are neither over nor in the queue stay out."""
-        waiting, self.layers = list(queued), self.layers[:1]
+        self.layers = self.layers[:1]
+        # The person may have added a need since it began, or taken a landing back.
+        waiting = [
+            replace(each, needs=list(dict.fromkeys(each.needs + moment.waited_for(moment.tasks(each.keys)))))
+            for each in queued
+        ]
         met = {key for each in waiting for key in each.needs if moment.is_over(key)}
         while candidate := next_in_line(waiting, met):
             layer = self._on_top(self.layers[-1], candidate, moment)

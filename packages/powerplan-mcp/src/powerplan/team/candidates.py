@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from powerplan.edits.draft import Draft
 from powerplan.errors import NotReady
@@ -24,7 +24,6 @@ _LEASE_SECONDS = DEFAULT_MINUTES * 60
 
 
 class TaskFacts(NamedTuple):
-    outcome: Literal["open", "finished", "failed"]
     claimed_by: str | None
     lapsed_for: str | None
     """The agent whose claim has lapsed, if nothing has happened since."""
@@ -56,11 +55,6 @@ class TaskKeys:
         hold = entry.hold
         notes = [event.note for event in entry.notes if event.note]
         return TaskFacts(
-            outcome="finished"
-            if entry.kind == "finished"
-            else "failed"
-            if entry.kind == "failed"
-            else "open",
             claimed_by=entry.claim.agent if entry.claim else None,
             lapsed_for=entry.lapse.agent if entry.lapse and not hold else None,
             candidate=entry.candidate.candidate if entry.candidate else None,

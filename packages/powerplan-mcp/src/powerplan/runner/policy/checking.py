@@ -44,9 +44,10 @@ class Checking:
         good = max((n for n, tree in enumerate(trees) if tree in self.passed), default=0)
         bad = next((n for n in range(good + 1, len(trees)) if trees[n] in self.failed), None)
         if self.is_gathering and trees[0] in self.failed and not good:
-            whole = len(trees) - 1
-            is_known = trees[whole] in self.failed or trees[whole] in self.running
-            return Decision(check=None if is_known else whole, is_red=trees[whole] in self.failed)
+            # Any prefix may be the first to pass, even if a later task breaks it again.
+            untried = [n for n, tree in enumerate(trees) if tree not in self.failed]
+            check = max((n for n in untried if trees[n] not in self.running), default=None)
+            return Decision(check=check, is_red=not untried)
         if trees[0] in self.failed and not good:
             return Decision(is_red=True, pointless=list(self.running))
         decision = Decision(land=good, pointless=list(self.running.difference(trees[good:bad])))

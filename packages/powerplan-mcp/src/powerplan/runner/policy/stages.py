@@ -37,10 +37,7 @@ def consequence(candidate: Candidate, cause: Cause, *, attempts_left: int) -> Co
         # The agent gets one repair to undo it. Then a person decides, since it may be meant.
         return Consequence("held") if candidate.objections else Consequence("repair", counts=True)
     counts = cause in _OWN_FAULTS and not (candidate.has_grace and cause == "check")
-    if counts and attempts_left <= 1:
-        return Consequence("repair", counts=True, is_last=True)
-    # An agent that gives its task back has judged its own work.
-    return Consequence("abandoned" if cause == "released" else "repair", counts)
+    return Consequence("repair", counts, is_last=counts and attempts_left <= 1)
 
 
 def next_in_line(waiting: Iterable[Candidate], met: Collection[str]) -> Candidate | None:
