@@ -405,10 +405,11 @@ def test_a_task_that_is_moved_to_the_backlog_is_ended_and_holds_nothing_up(tmp_p
     assert team.landed == ["b"]
 
 
-def test_a_branch_that_has_been_merged_is_brought_up_first(tmp_path):
+@pytest.mark.parametrize("way", ["--ff", "--squash"])
+def test_a_branch_that_has_been_merged_is_brought_up_first(tmp_path, way):
     team = ShellRun(tmp_path, numbered(2))
     team(PART, "--branch=work", "--max-tasks=1")
-    git(team.main, "merge", "-q", "work")
+    git(team.main, "merge", "-q", way, "work")
     team.commit({"later": "1\n"})
     assert team(f"test -e later && {PART}", "--branch=work")["success"]
 
@@ -476,6 +477,13 @@ def test_work_that_one_branch_would_not_take_lands_on_another(tmp_path):
     team.write({"T001.txt": "in the way\n"})
     team(PART)
     assert team("exit 1", "--branch=other")["landed"] == ["T001"]
+
+
+def test_the_next_run_tries_other_tasks_before_five_that_were_not_blamed(tmp_path):
+    team = ShellRun(tmp_path, numbered(6, "[P] "))
+    agent = f"[ $POWERPLAN_TASK != T006 ] || {PART}"
+    team(agent, "--attempts=1")
+    assert team(agent, "--attempts=1")["landed"] == ["T006"]
 
 
 def guarded(tmp_path):

@@ -22,6 +22,7 @@ from powerplan.storage.plan_file import PlanFile
 from powerplan.team.candidates import record_landing
 from powerplan.workspaces.project import Project, listed
 
+TASK_TRAILER = "Task"
 GUARD_TRAILER = "Guard"
 
 
@@ -135,7 +136,7 @@ def _message(branch: str, candidates: Sequence[Candidate]) -> str:
     subject = f"Merge {first.label} into {branch}: {first.title[:100]} ({first.agent or 'no agent'})"
     if len(candidates) > 1:
         subject = f"Merge {listed([each.label for each in candidates], 6)} into {branch}"
-    trailers = [f"Task: {id}" for each in candidates for id in each.ids]
+    trailers = [f"{TASK_TRAILER}: {id}" for each in candidates for id in each.ids]
     trailers += dict.fromkeys(f"Agent: {each.agent or 'none'}" for each in candidates)
     trailers += [f"{GUARD_TRAILER}: {each.label}: {said}" for each in candidates for said in each.objections]
     return "\n".join((subject, "", *trailers, ""))

@@ -12,11 +12,11 @@ from pathlib import Path
 from planwork_core.tools import Call
 from powerplan.edits.guards import refuse_conflict
 from powerplan.errors import Cancelled, CheckFailed, Held, NotFound, NotLanded, TrunkBlocked
-from powerplan.guard import objections
 from powerplan.landing.arrival import Arrival, land, settle
 from powerplan.landing.catch_up import abort_own_merge, catch_up
 from powerplan.landing.check import Check, Passes, has_anything_to_check
 from powerplan.landing.grafting import task_text
+from powerplan.landing.guarding import objections_to
 from powerplan.landing.journal import is_unsettled
 from powerplan.landing.queue import Candidate, Queue, candidate_name
 from powerplan.landing.trunk_branch import TrunkBranch, usual_trunk
@@ -39,12 +39,10 @@ class BranchLanding:
     def __init__(self, file: PlanFile, call: Call) -> None:
         self._file = file
         self._call = call
-        self.project = project = Project(file, cancelled=call.cancelled)
+        self.project = project = Project(file, cancelled=call.cancelled, is_workers=True)
         self.worktree = Worktree(project, project.checkout)
         abort_own_merge(self.worktree)
         self.trunk = TrunkBranch(project, usual_trunk(project))
-        main = next((each for each in project.folder.other_checkouts() if not each.name), None)
-        project.root = (self.trunk.checked_out() or main or project.checkout).root
         self._queue = Queue(project)
         self._began = self._reported = time.monotonic()
 
@@ -149,16 +147,7 @@ class BranchLanding:
         )
 
     def _pass_guard(self, candidate: Candidate) -> None:
-        settings = self.project.settings
-        found = objections(
-            self.project.git,
-            candidate.start,
-            candidate.work,
-            check=settings.check,
-            protected=settings.protected,
-            task_text=candidate.task_text,
-        )
-        said = {path: f"{path} {reason}" for path, reason in found if path != self.project.plan_path}
+        said = objections_to(self.project, candidate)
         if said and not self._queue.is_approved(candidate):
             self._queue.put(replace(candidate, stage="held", objections=list(said.values())))
             raise Held(

@@ -92,6 +92,8 @@ class Candidate:
     plan_edit: list[str] = field(default_factory=list)
     """The plan before and after its agent's edits that may land, if there were any."""
     left_out: list[str] = field(default_factory=list)
+    has_other_plan_edits: bool = False
+    """They are kept with the files that were left out."""
     submodules: list[str] = field(default_factory=list)
     wants_review: bool = False
     wants_approval: bool = False
@@ -104,6 +106,8 @@ class Candidate:
     """What it stood on has gone, so its next failure is free."""
     is_unchanged: bool = False
     """Its agent found nothing to repair after a failed check."""
+    is_forgiven: bool = False
+    """It has failed with others, so that none was blamed. The next run tries the rest first."""
     workspace: str = ""
     """While an agent is at it."""
     session: str | None = None
@@ -157,7 +161,7 @@ class Queue:
         ):
             self._project.git.run("update-ref", "--stdin", feed=deletions.encode())
         for each in candidates:
-            if not (each.left_out or each.submodules):
+            if not (each.left_out or each.submodules or each.has_other_plan_edits):
                 remove_tree(self.aside(each), ignore_errors=True)
             for suffix in ("approved", "json"):
                 (self._folder / f"{each.name}.{suffix}").unlink(missing_ok=True)

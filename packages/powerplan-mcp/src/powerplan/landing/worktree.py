@@ -47,7 +47,7 @@ class Worktree:
 
     @property
     def git(self) -> Git:
-        hooks = self.project.hook_options[1:]
+        hooks = self.project.hook_config
         git = self.project.git.at(self.checkout.root, config=[_MERGE_DRIVER, *hooks])
         git.locks, git.cancelled = self.project.locks, self.cancelled
         return git

@@ -11,8 +11,8 @@ from threading import Event
 from powerplan.agents.agent import Agent
 from powerplan.agents.session import Ending, Request, Stop, Usage
 from powerplan.errors import Cancelled
-from powerplan.guard import objections
 from powerplan.landing.commits import Commits, is_unresolved
+from powerplan.landing.guarding import objections_to
 from powerplan.landing.queue import Candidate, Cause, Queue, Setback
 from powerplan.progress.events import Role
 from powerplan.runner.agent_files import sync_agent_files
@@ -145,16 +145,7 @@ class Attempt:
                 work=work, message=message, files=Commits(project).changed(self.candidate.start, work)
             )
             Queue(project).keep_commit(self.candidate)
-        candidate, settings = self.candidate, project.settings
-        found = objections(
-            project.git,
-            candidate.start,
-            candidate.work,
-            check=settings.check,
-            protected=settings.protected,
-            task_text=candidate.task_text,
-        )
-        self.objections = [f"{path} {reason}" for path, reason in found if path != project.plan_path]
+        self.objections = list(objections_to(project, self.candidate).values())
 
     def _agents_message(self) -> str:
         """That of its last commit, if it has made one. It may have left git in any state."""
@@ -188,14 +179,17 @@ def saved(workspace: Workspace, candidate: Candidate) -> tuple[Candidate, PlanRe
             candidate, work=work, files=changed if is_first else commits.changed(candidate.start, work)
         )
         queue.keep_commit(candidate)
-    left_out = files.left_out
     if plan.has_more:
         aside.mkdir(mode=0o700, parents=True, exist_ok=True)
         shutil.copy(workspace.plan, aside)
-        left_out = [*left_out, f"its other edits of {project.plan_path}"]
     submodules = sorted({*candidate.submodules, *files.submodules})
     candidate = replace(
-        candidate, plan_edit=plan.edit, left_out=left_out, submodules=submodules, workspace=""
+        candidate,
+        plan_edit=plan.edit,
+        left_out=files.left_out,
+        has_other_plan_edits=candidate.has_other_plan_edits or plan.has_more,
+        submodules=submodules,
+        workspace="",
     )
     queue.put(candidate)
     workspace.unsaved_mark.unlink(missing_ok=True)
@@ -206,8 +200,12 @@ def saved(workspace: Workspace, candidate: Candidate) -> tuple[Candidate, PlanRe
         notices.append(
             f"{candidate.label}: its agent's changes to {listed(plan.dropped)} in the plan are dropped."
         )
+    if plan.has_more:
+        notices.append(
+            f"{candidate.label}: its other edits of {project.plan_path} do not land, and are kept in {aside}"
+        )
     if files.too_large:
         notices.append(
-            f"{candidate.label}: these are left out and too large to keep: {listed(files.too_large)}."
+            f"{candidate.label}: these are left out and cannot be kept: {listed(files.too_large)}."
         )
     return candidate, plan, notices

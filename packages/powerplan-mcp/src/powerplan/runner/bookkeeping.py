@@ -161,6 +161,7 @@ class Books:
         while self.exhausted:
             candidate = self.by_name[self.exhausted.pop()]
             if forgives:
+                self.move(replace(candidate, is_forgiven=True), candidate.stage)
                 self.add_attempts(candidate, -self._counted[candidate.name])
             else:
                 self._give_up(candidate)

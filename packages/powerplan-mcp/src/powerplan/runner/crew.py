@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from powerplan.landing.grafting import task_text
@@ -45,7 +46,9 @@ class Crew:
             stored = self._next_stored(moment)
             # Another task shows sooner whether the fault lies with this one or with the agent.
             is_in_doubt = stored is not None and stored.candidate.name in sessions.brakes.doubts
-            if (stored is None or is_in_doubt) and (later := self._begin_new(sessions.free[0], moment)):
+            if (stored is None or is_in_doubt or stored.candidate.is_forgiven) and (
+                later := self._begin_new(sessions.free[0], moment)
+            ):
                 moment = later
             elif stored and not (is_in_doubt and sessions.busy):
                 self._begin_stored(stored, moment)
@@ -89,9 +92,10 @@ class Crew:
             self._chooser.plan_budget(moment, queue)
         ahead = _MOST_GATHERED if self.is_gathering else run.options.ahead
         at_work = {key for each in run.books.at("working") for key in each.keys}
-        choice = self._chooser.best(
-            moment, queue, run.books.set_aside | at_work, is_alone=is_alone, ahead=ahead
-        )
+        best = partial(self._chooser.best, moment, queue, is_alone=is_alone, ahead=ahead)
+        taken = run.books.set_aside | at_work
+        forgiven = {key for each in run.books.at("unfinished") if each.is_forgiven for key in each.keys}
+        choice = best(taken | forgiven) or (best(taken) if forgiven else None)
         return choice._replace(needs=queue) if choice and self.is_gathering else choice
 
     def _begin_stored(self, stored: _Stored, moment: Moment) -> None:
@@ -144,6 +148,7 @@ class Crew:
         placed = replace(
             candidate,
             stage="working",
+            is_forgiven=False,
             agent=agent,
             ids=[task.id for task in tasks],
             title=tasks[0].item.title if len(tasks) == 1 else candidate.title,

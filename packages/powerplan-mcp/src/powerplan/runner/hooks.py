@@ -11,6 +11,7 @@ from powerplan.workspaces.saving import changed_files, stage
 from powerplan.workspaces.workspace import Workspace
 
 TICKS_TRAILER = "Ticks"
+"""On a task's own commit. Only merge commits have `Task`, so that a log names each task once."""
 _HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
 
 
@@ -37,9 +38,7 @@ def commit_with_hooks(
     while messages:
         text.write_bytes(messages[0].encode())
         log.unlink(missing_ok=True)
-        failure = workspace.run(
-            ["git", *project.hook_options, "-c", "gc.auto=0", *committing], log, cancelled
-        )
+        failure = workspace.run(["git", *project.with_hooks("-c", "gc.auto=0", *committing)], log, cancelled)
         if failure is None:
             log.unlink()
             commit, _, message = git.run("log", "-1", "--no-show-signature", "--format=%H%n%B").partition(

@@ -179,7 +179,7 @@ class Lander:
         except TrunkBlocked as blocked:
             if self.halt is None:
                 self._run.reporter.notice(
-                    f"{listed([each.label for each in candidates])} stays queued. {blocked}"
+                    f"{listed([each.label for each in candidates])} stays queued. {blocked.message}"
                 )
             self.halt = Halt.of(blocked)._replace(remedy="Deal with that, and run the same command.")
             self._retry_at = time.monotonic() + _RETRY_SECONDS

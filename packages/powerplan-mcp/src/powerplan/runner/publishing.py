@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from planwork_core.errors import PlanworkError
-from powerplan.landing.arrival import GUARD_TRAILER
+from powerplan.landing.arrival import GUARD_TRAILER, TASK_TRAILER
 from powerplan.plan.parse import parse
 from powerplan.runner.pull_request import publish
 from powerplan.runner.reporting import Reporter
@@ -47,7 +47,9 @@ class Publisher:
             )
 
         plan = parse(trunk.commits.plan_in(tip) or b"")
-        tasks = [(id, task.item.title if (task := plan.by_id.get(id)) else "") for id in trailers("Task")]
+        tasks = [
+            (id, task.item.title if (task := plan.by_id.get(id)) else "") for id in trailers(TASK_TRAILER)
+        ]
         if not tasks:
             return None
         address = publish(

@@ -88,20 +88,31 @@ def prepare_branch(opening: Opening) -> Iterator[str]:
     here = refs.head_of(project.checkout).commit
     if trunk.tip_if_any is None and (start := trunk.remote_tip or here):
         trunk.advance(None, start)
-    if here and opening.branch != trunk.name and not project.git.is_ancestor(here, trunk.tip):
-        if project.git.is_ancestor(trunk.tip, here):
-            trunk.advance(trunk.tip, here)
-        else:
-            yield (
-                f"{trunk.name} lacks commits of {opening.branch}, which its agents will not see. "
-                "Merge them in, or pass a new --branch."
-            )
+    is_behind = here and opening.branch != trunk.name and not project.git.is_ancestor(here, trunk.tip)
+    if here and is_behind and not _brought_up(trunk, here):
+        yield (
+            f"{trunk.name} lacks commits of {opening.branch}, which its agents will not see. "
+            "Merge them in, or pass a new --branch."
+        )
     tip = trunk.tip_if_any
     if all(not each or trunk.commits.plan_in(each) is None for each in (tip, trunk.remote_tip)):
         plan = project.file.path.read_bytes()
         tree = trunk.commits.with_plan(tip, plan)
         trunk.advance(tip, trunk.commits.commit(tree, [tip] if tip else [], "chore: add the plan"), plan)
         yield f"{project.plan_path} was not in git yet, and is now committed on {trunk.name}."
+
+
+def _brought_up(trunk: TrunkBranch, here: str) -> bool:
+    """If the person's commit has all of the branch's work, by a merge or a squash."""
+    git, commits, tip = trunk.project.git, trunk.commits, trunk.tip
+    base = git.ask("merge-base", here, tip).text
+    if base == tip:
+        return trunk.advance(tip, here)
+    if not base or commits.combine(here, base, tip, commits.plan_in(here)) != (commits.tree_of(here), []):
+        return False
+    return trunk.advance(
+        tip, commits.commit(commits.tree_of(here), [tip, here], f"Merge {here[:12]} into {trunk.name}")
+    )
 
 
 def _require_committed(project: Project, plan: Plan) -> None:

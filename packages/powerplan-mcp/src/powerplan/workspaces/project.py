@@ -36,8 +36,9 @@ class Project:
         check: str | None = None,
         setup: str | None = None,
         cancelled: Event | None = None,
+        is_workers: bool = False,
     ) -> None:
-        """`check` and `setup` go before those of git's config."""
+        """`check` and `setup` go before those of git's config. `is_workers` says whose copy the file is."""
         self.file = file
         self.cancelled = cancelled or Event()
         self.folder = file.state()
@@ -46,7 +47,8 @@ class Project:
             hint = "Run git init, and commit the project. Without git, finish tasks with complete_task."
             raise GitProblem(f"{file.location} is not in a git checkout.", hint)
         self.checkout = checkout
-        self.root = checkout.root
+        others = self.folder.other_checkouts() if is_workers else []
+        self.root = next((each.root for each in others if not each.name), checkout.root)
         """The person's checkout, from which workspaces take ignored files, submodules and hooks."""
         self.plan_path = self.folder.inside
         settings = read_settings(Git(checkout.root))
@@ -72,24 +74,17 @@ class Project:
         return self.root / os.path.expanduser(configured or self.checkout.common_dir / "hooks")
 
     @property
-    def hook_options(self) -> list[str]:
+    def hook_config(self) -> list[str]:
         """For a git in another worktree."""
         is_configured = "core.hookspath" in self.settings.config
-        return ["-c", f"core.hooksPath={self.hooks_folder}"] if is_configured else []
+        return [f"core.hooksPath={self.hooks_folder}"] if is_configured else []
+
+    def with_hooks(self, *arguments: str) -> list[str]:
+        return [*(word for each in self.hook_config for word in ("-c", each)), *arguments]
 
     def hook_arguments(self, name: str, *arguments: str) -> list[str]:
         """For git, to run one hook."""
-        return [
-            "-c",
-            _HOOK_ALIAS,
-            *self.hook_options,
-            "hook",
-            "run",
-            "--ignore-missing",
-            name,
-            "--",
-            *arguments,
-        ]
+        return self.with_hooks("-c", _HOOK_ALIAS, "hook", "run", "--ignore-missing", name, "--", *arguments)
 
     def has_hooks(self, names: Sequence[str]) -> bool:
         in_config = any(name.startswith("hook.") for name in self.settings.config)
