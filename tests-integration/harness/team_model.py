@@ -350,7 +350,7 @@ class Model:
         was = old.state if old else "open"
         if new.state != "open" and new.state != was and task.state != "finished":
             looks_typed = old and new == old._replace(state="finished")
-            task.may_be_held |= bool(looks_typed) or not task.is_tick_known
+            task.may_be_held |= bool(looks_typed) or subject == "Revert" or not task.is_tick_known
         elif new.state == "open" != was and task.attempts > 1 and task.state in _SETTLED:
             task.may_be_open |= subject == "Revert" or old.signer == new.signer
 
@@ -442,8 +442,8 @@ class Model:
         if self.rng.random() < 0.5:
             lead.call("next_task")
         self.team.now += 2
-        lead.git("revert", "--no-edit", "HEAD")
-        self.team.push()
+        lead.git("revert", "-n", "HEAD")
+        self.commit(lead, "Revert")
         self.witnesses.add(lead)
         self.audit(self.rng.choice(self.team.seats))
 
