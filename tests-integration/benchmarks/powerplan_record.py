@@ -120,7 +120,7 @@ def _after_many_events(plan):
 
 
 def record_race(options):
-    rows = [_race(options, CLONES, TASKS), _race(options, CLONES, TASKS // 10, "finish")]
+    rows = [_race(options, CLONES, TASKS // 5), _race(options, CLONES, TASKS // 10, "finish")]
     columns = (
         "Clones",
         "Tasks",
