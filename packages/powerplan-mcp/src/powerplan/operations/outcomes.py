@@ -75,7 +75,7 @@ def _record_reopening(file: PlanFile, edit: Edit, task: Task, survey: "Survey | 
     """With what tells the old tick from a new one, should a merge bring either."""
     record, checkout = edit.record, edit.folder.checkout
     outcome = record.entry(task).outcome
-    heads = [record.head.commit]
+    heads = [record.head.commit, *(each.tip for each in (survey.trunks if survey else ()))]
     if outcome and outcome.branch and checkout:
         heads.append(refs.tip(checkout, refs.BRANCHES + outcome.branch))
     signer = None
