@@ -242,6 +242,15 @@ def test_secrets_and_links_that_lead_outside_land_only_if_the_task_names_them(tm
     assert ".env, outside" in team.said
 
 
+def test_a_tracked_log_and_a_clients_tracked_local_settings_are_no_work(tmp_path):
+    litter = ("debug.log", ".claude/settings.local.json")
+    work = ("named.log", "test/access.log", ".claude/settings.json")
+    team = ShellRun(tmp_path, "- [ ] T001 Trim named.log\n", files=dict.fromkeys(litter + work, "old\n"))
+    team(f"echo new | tee {' '.join(litter + work)}")
+    assert [name for name in litter + work if team.show(name) == "new\n"] == list(work)
+    assert sorted(team.kept()) == ["debug.log", "settings.local.json"]
+
+
 def test_a_clients_litter_and_caches_are_no_work(tmp_path):
     team = ShellRun(tmp_path, numbered(1))
     litter = "mkdir -p .claude node_modules/x; date > .claude/s; date > a.log; touch node_modules/x/y"

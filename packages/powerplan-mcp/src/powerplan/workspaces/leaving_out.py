@@ -25,6 +25,7 @@ _CACHE_ENDINGS = (".pyc", ".egg-info", ".tsbuildinfo")
 _CACHE_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg")
 _BUILDS = ("build", "dist", "out", "target", "coverage", ".cache")
 """Only if git ignores them, and they lie beside a manifest. Elsewhere they may be source."""
+_OUTPUT = (".log", "nohup.out")
 _TEST_DATA = {"test", "tests", "__tests__", "spec", "fixtures", "__fixtures__", "testdata", "data", "samples"}
 _CLIENTS = (".claude", ".codex", ".gemini", ".opencode", ".copilot", ".cursor", ".aider")
 
@@ -42,15 +43,21 @@ class Sorter:
     def fate(self, path: str, *, is_ignored: bool, is_staged: bool = False) -> Fate:
         if path in self._prepared or self._is_cache(path, is_ignored):
             return "cache"
-        is_test_data = not is_ignored and not _TEST_DATA.isdisjoint(path.lower().split("/")[:-1])
-        is_output = path.endswith((".log", "nohup.out")) and not (is_staged or is_test_data)
-        is_litter = is_output or path.split("/")[0].startswith(_CLIENTS)
+        is_output = path.endswith(_OUTPUT) and not is_staged and (is_ignored or not _is_test_data(path))
+        is_litter = is_output or path.startswith(_CLIENTS)
         if (is_litter and is_ignored) or self._is_mount_point(path):
             return "cache"
-        is_suspect = is_litter or is_secret(path) or self.leads_outside(path)
+        is_suspect = is_litter or is_secret(path) or self._leads_outside(path)
         return "aside" if is_ignored or (is_suspect and not self._is_named(path)) else "work"
 
-    def leads_outside(self, path: str) -> bool:
+    def fate_of_edit(self, path: str) -> Fate:
+        """Of a tracked file. Programs write to a log and to a client's local settings unasked."""
+        is_output = path.endswith(_OUTPUT) and not _is_test_data(path)
+        is_litter = is_output or (path.startswith(_CLIENTS) and ".local." in path)
+        is_unasked = is_litter and os.path.exists(self._root / path) and not self._is_named(path)
+        return "aside" if is_unasked or self._leads_outside(path) else "work"
+
+    def _leads_outside(self, path: str) -> bool:
         if not (self._root / path).is_symlink():
             return False
         target = os.readlink(self._root / path)
@@ -79,3 +86,7 @@ class Sorter:
         folders = [f"{parent.as_posix()}/" for parent in Path(path).parents if parent.name.startswith(".")]
         names = [rf"{re.escape(posixpath.basename(path))}(?![\w-]|\.\w)", *map(re.escape, folders)]
         return re.search(rf"(?<![\w.-])(?:{'|'.join(names)})", self._task_text) is not None
+
+
+def _is_test_data(path: str) -> bool:
+    return not _TEST_DATA.isdisjoint(path.lower().split("/")[:-1])

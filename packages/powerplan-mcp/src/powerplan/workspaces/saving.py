@@ -104,7 +104,7 @@ def _fates(workspace: Workspace, sorter: Sorter, aside: Path) -> Iterator[tuple[
         if state in "?!":
             yield path, sorter.fate(path, is_ignored=state == "!")
         else:
-            yield path, "aside" if sorter.leads_outside(path) else "work"
+            yield path, sorter.fate_of_edit(path)
 
 
 def _is_submodule(workspace: Workspace, path: str) -> bool:
