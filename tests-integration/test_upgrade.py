@@ -1,4 +1,4 @@
-"""The last release is installed and used, then upgraded in place. All that it left still works.
+"""Each release is installed and used, then upgraded in place. All that it left still works.
 
 The commands that are started afterwards are the very ones that it wrote into the clients' settings.
 """
@@ -11,13 +11,13 @@ from types import SimpleNamespace
 import pytest
 
 from harness.hooks import fire, hooks_in
-from harness.installing import RELEASED_VERSION, build_wheels, install, released_source, uvx
+from harness.installing import RELEASES, build_wheels, install, released_source, uvx
 from harness.products import PRODUCTS
 from harness.programs import git, git_project, run, script
 from harness.sealed import seal
 from harness.stdio import StdioClient
 
-# Those of the release.
+# Those of the first release.
 CLIENTS = ("claude", "claude-desktop", "cursor", "codex", "grok", "vscode", "gemini")
 PLACES = [
     (client, scope)
@@ -113,7 +113,8 @@ def work_on_the_notes(command, main, ada, bo):
     replace(status(main), "owner: nobody", "owner: lead")
     command(main, "taskman", "sync", "Take it")
     replace(status(bo), "owner: nobody", "owner: bo")
-    assert command(bo, "taskman", "sync", "Take it too", check=False)["error_type"] == "Conflict"
+    reply = command(bo, "taskman", "sync", "Take it too", "--stale", "meant", check=False)
+    assert reply["error_type"] == "Conflict"
 
 
 def set_up_the_clients(command, project):
@@ -131,10 +132,11 @@ def set_up_the_clients(command, project):
     return servers, hooks
 
 
-@pytest.fixture(scope="module")
-def wheels(tmp_path_factory, checkout):
-    source = released_source(tmp_path_factory.mktemp("release"))
+@pytest.fixture(scope="module", params=RELEASES)
+def wheels(request, tmp_path_factory, checkout):
+    source = released_source(tmp_path_factory.mktemp("release"), RELEASES[request.param])
     return SimpleNamespace(
+        version=request.param,
         released=build_wheels(source, tmp_path_factory.mktemp("wheels"), "--wheel"),
         present=build_wheels(checkout, tmp_path_factory.mktemp("wheels"), "--wheel"),
     )
@@ -181,22 +183,23 @@ def entries(file):
 
 
 def start(entry, folder):
-    return StdioClient(entry["command"], *entry["args"], cwd=folder, env=entry.get("env"))
+    written = entry.get("env", {})
+    env = {name: value.replace("${workspaceFolder}", str(folder)) for name, value in written.items()}
+    return StdioClient(entry["command"], *entry["args"], cwd=folder, env=env)
 
 
 def server(user, name, folder):
     return start(entries(user.servers["claude", "user"])[name], folder)
 
 
-def test_every_clients_entry_does_its_tools_main_job(user, product, project):
-    written = [entries(user.servers[place])[product.name] for place in PLACES]
-    first = written[0]
-    for entry in written:
-        assert [entry.get(key) for key in ("command", "args", "env")] == [
-            first.get(key) for key in ("command", "args", "env")
-        ]
-    with start(first, project) as client:
-        assert client.greeting["serverInfo"]["version"] != RELEASED_VERSION
+def test_every_clients_entry_does_its_tools_main_job(user, wheels, product, project):
+    written = {place: entries(user.servers[place])[product.name] for place in PLACES}
+    fullest = written["cursor", "user"]
+    for entry in written.values():
+        assert (entry["command"], entry["args"]) == (fullest["command"], fullest["args"])
+        assert entry.get("env", {}).items() <= fullest.get("env", {}).items()
+    with start(fullest, project) as client:
+        assert client.greeting["serverInfo"]["version"] != wheels.version
         product.main_job(client, project)
 
 
@@ -284,8 +287,9 @@ def test_the_releases_settings_can_be_renewed_and_taken_out_again(wheels, tmp_pa
     command = Installation(tmp_path / "environment")
     for version in (wheels.released, wheels.present):
         install(command.environment, *(version[name] for name in names))
+        is_outdated = version is wheels.released or wheels.version == "0.1.0"
         for part in ("mcp", "hooks"):
-            assert command(project, "taskman", f"install-{part}", "codex")["changed"]
+            assert command(project, "taskman", f"install-{part}", "codex")["changed"] == is_outdated
         skills = command(project, "taskman", "install-skills", "codex")["skills"]
         assert {skill["outcome"] for skill in skills} <= {"installed", "unchanged"}
     assert "PLANWORK_AGENT" in entries(home / ".codex/config.toml")["taskman"]["env_vars"]
@@ -311,11 +315,11 @@ def test_doctor_names_what_uvx_left_on_the_release_and_its_fixes_upgrade_it(whee
 
     checks = json.loads(powerplan(wheels.present, "doctor", "--json", check=False))["checks"]
     failed = [check for check in checks if not check["ok"]]
-    assert [f"starts version {RELEASED_VERSION}" in check["detail"] for check in failed] == [True, True]
+    assert [f"starts version {wheels.version}" in check["detail"] for check in failed] == [True, True]
     for check in failed:
         powerplan(wheels.present, *check["fix"].split()[1:])
     with start(entries(home / ".claude.json")["powerplan"], project) as client:
-        assert client.greeting["serverInfo"]["version"] != RELEASED_VERSION
+        assert client.greeting["serverInfo"]["version"] != wheels.version
         assert client.call("next_task", agent="bo").data["you_hold"] == ["charge"]
     shown = fire(hooks_in(home / ".claude/settings.json"), "SessionStart", project)
     assert "bo" in shown.partition("\n")[0]

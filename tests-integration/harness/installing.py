@@ -8,7 +8,7 @@ from harness.programs import ROOT, git, run
 
 RELEASE = "fcac3abc3c20e603c6f3af632db4c4d4b015cc9b"
 RELEASE_0_2 = "cd582dfa28a1c0f6e16dbe5dd518d04a12498644"
-RELEASED_VERSION = "0.1.0"
+RELEASES = {"0.1.0": RELEASE, "0.2.0": RELEASE_0_2}
 
 
 def released_source(folder, commit=RELEASE):
