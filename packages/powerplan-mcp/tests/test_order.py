@@ -461,6 +461,28 @@ def test_many_tasks_that_name_many_share_their_edges(line):
     assert links_in(map(line, range(1, 2001))) < 20 * 2000
 
 
+def sliding_ranges(count):
+    return [f"- [ ] T{n} [P] after T{n // 2}-T{n - 1}\n" for n in range(2, count)]
+
+
+def test_a_thousand_ranges_that_share_nothing_are_read(tmp_path):
+    assert ids(powerplan.next_task(plan_file(tmp_path, "".join(sliding_ranges(1000))))["ready"]) == ["T2"]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        sliding_ranges(5000),
+        [*(f"- [ ] T{n} [P] a\n" for n in range(1, 3001)), *["\nT2-T3000 depend on T1.\n"] * 3000],
+        ["- [ ] Parent\n", *(f"  - [ ] T{n} [P] after T1-T3000\n" for n in range(1, 3001))],
+    ],
+    ids=["targets", "subjects", "nested"],
+)
+def test_ranges_that_name_the_square_of_the_plan_are_refused(tmp_path, lines):
+    with pytest.raises(UnreadablePlan, match="more than 500,000 tasks"):
+        powerplan.next_task(plan_file(tmp_path, "".join(lines)))
+
+
 @pytest.mark.parametrize("still_open", [6, 7, 64, 65, 66, 130, 131])
 def test_a_long_range_holds_just_its_tasks(tmp_path, still_open):
     lines = [f"- [{' ' if n == still_open else 'x'}] T{n} [P] a" for n in range(1, 140)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
+from powerplan.errors import UnreadablePlan
 from powerplan.plan.model import Plan
 from powerplan.plan.order.boxes import LIVE, Boxes
 from powerplan.plan.order.ends import HeadingEnds, holding
@@ -15,6 +16,9 @@ from powerplan.plan.order.words import Mention, mentions_in, statements_in
 
 _MANY = 50
 """More targets than this share a gate, which keeps the links as few as the words."""
+_MOST_NAMED = 500_000
+_MOST_NAMED_BY_EACH_TASK = 10
+"""Ranges that share nothing name the square of a plan's length. The limit is the sum of these two."""
 
 
 class ProseLinks:
@@ -29,6 +33,7 @@ class ProseLinks:
         self._namesakes: dict[Mention, int] = {}
         self._ranges: dict[int, tuple[int, int]] = {}
         """For the start of a range of labels, the end and the gate of the last range from there."""
+        self._names_left = _MOST_NAMED + _MOST_NAMED_BY_EACH_TASK * len(plan.ids)
 
     def links(self) -> dict[int | Part, list[Link]]:
         """The links, by the position or the heading that waits."""
@@ -50,7 +55,7 @@ class ProseLinks:
             for subjects, targets, offset in statements_in(self._plan, section):
                 line = section.line + offset
                 near = self._outline.part_at(line)
-                named = [each for subject in subjects for each in self._mentioned.all(subject, near)]
+                named = [each for subject in subjects for each in self._named(subject, near)]
                 self._say(named if subjects else self._field_subject(near, line), targets, near, line)
 
     def _field_subject(self, part: Part, line: int) -> list[int | Part]:
@@ -65,12 +70,26 @@ class ProseLinks:
         return [part] if part.number else []
 
     def _say(self, subjects: list[int | Part], mentions: Sequence[Mention], near: Part, line: int) -> None:
+        self._count(len(subjects) * min(len(mentions), _MANY))
         shared = None
         if len(subjects) > 1 and len(mentions) > _MANY:
             shared = [self._group(node for each in mentions for node in self._nodes(each, near, None))]
         for subject in map(self._worker_of, subjects):
             nodes = shared or [node for each in mentions for node in self._nodes(each, near, subject)]
             self._links.setdefault(subject, []).extend(Link(node, "words", line) for node in nodes)
+
+    def _named(self, mention: Mention, near: Part) -> list[int | Part]:
+        named = self._mentioned.all(mention, near)
+        self._count(len(named))
+        return named
+
+    def _count(self, names: int) -> None:
+        self._names_left -= names
+        if self._names_left < 0:
+            raise UnreadablePlan(
+                f'Words such as "after T1-T900" name more than {_MOST_NAMED:,} tasks in all.',
+                "Put the tasks of such a range under a heading, and name that. Or split the plan.",
+            )
 
     def _worker_of(self, named: int | Part) -> int | Part:
         """What is said of a line of a checklist holds for its task."""
@@ -88,8 +107,9 @@ class ProseLinks:
             span = span[: bisect_left(span, subject, key=labelled)]
             if len(span) > _MANY and not self._boxes.holders(subject):
                 return [self._range_gate(span)]
+            self._count(len(span))
             return [node for index in span for node in self._holding(labelled(index), subject)]
-        targets = self._mentioned.all(mention, near)
+        targets = self._named(mention, near)
         if mention.word == "obsidian" and len(targets) > _MANY:
             gate = self._group(node for target in targets for node in self._holding(target, None))
             return [self._namesakes.setdefault(mention, gate)]
@@ -102,8 +122,9 @@ class ProseLinks:
             return gate
         shorter = [gate] if gate is not None and stop < span.stop else []
         labelled = self._mentioned.labelled
-        rest = reversed(range(stop if shorter else span.start, span.stop))
-        members = [node for index in rest for node in self._holding(labelled(index), None)]
+        rest = range(stop if shorter else span.start, span.stop)
+        self._count(len(rest))
+        members = [node for index in reversed(rest) for node in self._holding(labelled(index), None)]
         gate = self._group(members + shorter, labelled(span.start))
         self._ranges[span.start] = span.stop, gate
         return gate
