@@ -277,6 +277,13 @@ def test_a_watcher_follows_one_run_after_another(plan):
         assert list(watcher.look(plan.state()).work) == ["T3", "T4", "T5"]
 
 
+def test_a_damaged_event_that_is_still_json_is_passed_over(plan):
+    with running(plan, began("T1"), began("T2")):
+        log = Path(plan.state().file(LOG_NAME))
+        log.write_bytes(log.read_bytes().replace(b'["T1"]', b"[]"))
+        assert list(RunWatcher().look(plan.state()).work) == ["T2"]
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
 def test_other_users_cannot_read_the_runs_log(plan):
     with running(plan):

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from powerplan.storage.checked_json import checked_bytes, checked_fields
 from powerplan.storage.state_folder import StateFolder
 
 LOG_NAME = "run.jsonl"
@@ -66,14 +65,11 @@ def begin_run_log(folder: StateFolder) -> None:
 def append_run_event(folder: StateFolder, event: RunEvent) -> None:
     defaults = RunEvent._field_defaults
     fields = {name: value for name, value in event._asdict().items() if value != defaults.get(name, ...)}
-    folder.append(LOG_NAME, [json.dumps(fields).encode()])
+    folder.append(LOG_NAME, [checked_bytes(fields)])
 
 
 def parse_run_events(data: bytes) -> list[RunEvent]:
-    """A line that a kill has torn is passed over."""
-    events = []
-    for line in filter(None, data.decode(errors="replace").split("\n")):
-        with suppress(ValueError, TypeError, AttributeError):
-            fields = json.loads(line)
-            events.append(RunEvent(**fields | {"tasks": tuple(fields.get("tasks", ()))}))
-    return events
+    """A line that is torn or damaged is passed over."""
+    sound = filter(None, map(checked_fields, data.split(b"\n")))
+    events = (RunEvent(**fields) for fields in sound)
+    return [event._replace(tasks=tuple(event.tasks)) for event in events]
