@@ -310,6 +310,13 @@ def test_a_draft_that_makes_no_sense_starts_no_agent(tmp_path, words, said):
     assert draft.prompts == []
 
 
+def test_an_empty_document_starts_no_agent(tmp_path):
+    draft = Drafting(tmp_path, SERIAL)
+    (document := tmp_path / "idea.md").write_bytes(b"\xef\xbb\xbf\r\n")
+    assert "is empty" in draft(["--from", str(document)], "pass")["error"]
+    assert draft.prompts == []
+
+
 def test_the_real_codex_drafts_in_a_repository_with_no_commit(tmp_path):
     draft = Drafting(tmp_path)
     git(draft.main, "update-ref", "-d", "HEAD")

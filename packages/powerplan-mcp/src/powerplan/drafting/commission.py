@@ -49,6 +49,8 @@ class Commission(NamedTuple):
             )
         if self.source and not self.source.is_file():
             raise InvalidArgument(f"{self.source} is no file.", "Pass the path of a document to --from.")
+        if self.source and not _quoted(self.source).strip():
+            raise InvalidArgument(f"{self.source} is empty.", "Describe the work in it, and save it.")
 
     def prompt(self, plan: Path, faults: Sequence[str]) -> str:
         """Complete each time, since the agent may not remember the last."""
