@@ -5,6 +5,7 @@ import pytest
 
 import taskman
 from harness.agent_files import append, cli, clones, jj, read, sync_all, write
+from harness.programs import git
 from planwork_core import processes
 from planwork_core.errors import InvalidArgument
 from taskman.errors import NotFound
@@ -166,6 +167,18 @@ def test_an_overwritten_snapshot_is_found_and_restored(store, record):
     assert lines_found(store, "overwritten").count("+overwritten") == 1
     taskman.restore(store, "STATUS.md", restored.previous)
     assert read(store) == "unsaved\n"
+
+
+def test_what_only_a_snapshot_has_is_never_pushed(store):
+    for text in ("a private thought\n", "a public thought\n"):
+        write(store, text)
+        taskman.snapshot(store)
+    sync_all(store)
+    pushed = git(store.project / ".agent-files.git", "cat-file", "--batch-all-objects", "--batch-check")
+    blobs = [line.split()[0] for line in pushed.splitlines() if " blob " in line]
+    texts = git(store.project / ".agent-files.git", "show", *blobs)
+    assert "public thought" in texts
+    assert "private thought" not in texts
 
 
 def test_a_snapshot_of_nothing_new_records_nothing(store):

@@ -40,6 +40,12 @@ def test_only_the_named_place_changes(store, arguments, old, new):
     assert read(store, "notes.md") == text(NOTES.replace(old, new))
 
 
+def test_a_line_and_its_section_are_found_however_their_accents_were_saved(store):
+    write(store, "## Cafe\u0301\n- cre\u0300me\n", "notes.md")
+    taskman.remember(store, "milk", "notes.md", "Caf\u00e9", replaces="cr\u00e8me")
+    assert read(store, "notes.md") == "## Cafe\u0301\n- milk\n"
+
+
 def test_the_files_bom_and_line_endings_stay(store):
     write(store, "\ufeff# N\r\n- one", "notes.md")
     taskman.remember(store, "two", "notes.md", "N")

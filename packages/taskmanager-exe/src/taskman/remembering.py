@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -104,18 +105,23 @@ def _section(lines: Lines, title: str) -> range:
     """From the first heading with that title to the end of what stands under it. Empty if there is none."""
     if not title:
         return range(len(lines))
-    outline = NoteTree(lines)
+    outline, wanted = NoteTree(lines), unicodedata.normalize("NFC", title).casefold()
     for at, rank in enumerate(outline.ranks):
-        if 0 < rank <= LABEL and title_of(lines[at]).casefold() == title.casefold():
+        if 0 < rank <= LABEL and title_of(_composed(lines[at])).casefold() == wanted:
             return range(at, outline.end_of(at + 1, rank))
     return range(0)
 
 
+def _composed(line: bytes) -> bytes:
+    """An accent may be saved as a character of its own, which nobody can see or type again."""
+    return unicodedata.normalize("NFC", line.decode(errors="replace")).encode()
+
+
 def _find(lines: Lines, among: Sequence[int], wanted: bytes, name: str) -> int:
     """The whole line must be named, though its bullet and box may be left out."""
-    words = gist(wanted).words
+    words = gist(_composed(wanted)).words
     found = [at for at in among if lines[at].strip() == wanted]
-    found = found or [at for at in among if words and gist(lines[at]).words == words]
+    found = found or [at for at in among if words and gist(_composed(lines[at])).words == words]
     if len(found) == 1:
         return found[0]
     shown = wanted.decode()[:200]
