@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from dataclasses import dataclass, field
+from math import inf
 from pathlib import Path
 from threading import Event
 
@@ -22,12 +23,16 @@ from powerplan.workspaces.setup import is_manifest, proposed_setup
 from powerplan.workspaces.workspace import Workspace
 
 _RETRY_SECONDS = 5
+_LINGERING = 0.15
+"""How long a check waits for more work, as a share of its own length."""
+_SHORTEST_LINGER = 0.1
 
 
 @dataclass
 class _Running:
     workspace: Workspace
     cancelled: Event = field(default_factory=Event)
+    began: float = field(default_factory=time.monotonic)
 
 
 class Lander:
@@ -48,7 +53,14 @@ class Lander:
         self.halt: Halt | None = None
         """Why nothing can land, for now."""
         self.is_red = False
-        self.is_waiting_for_turn = False
+        self.is_waiting = False
+        """For its turn, or for more work to check at once."""
+        self._check_seconds = 0.0
+
+    @property
+    def awaited_length(self) -> float:
+        """How much of the queue the next check needs, if it could start now."""
+        return inf if self._running or not self._is_checked else self._checking.window
 
     @property
     def trunk_has_passed(self) -> bool:
@@ -58,24 +70,25 @@ class Lander:
     def is_gathering(self) -> bool:
         return self._checking.is_gathering and self._run.stack.base.tree in self._checking.failed
 
-    def step(self, moment: Moment, *, wants_trunk: bool) -> bool:
+    def step(self, moment: Moment, *, wants_trunk: bool = False) -> bool:
         """Whether the queue or the trunk has changed, so that all must be looked at again."""
         trees = [layer.tree for layer in self._run.stack.layers]
         if not self._is_checked:
             self._checking.passed = set(trees)
-        self.is_waiting_for_turn = False
+        self.is_waiting = False
         while True:
             decision = self._checking.decide(trees, wants_trunk=wants_trunk)
             for tree in decision.pointless:
                 self._running[tree].cancelled.set()
             self._note_colour(is_red=decision.is_red, tree=trees[-1] if self.is_gathering else trees[0])
+            # A landing changes no tree, so the next check need not wait for it.
+            if decision.check is not None and self._start_check(decision.check, decision.land):
+                continue
             if decision.land and time.monotonic() >= self._retry_at and self._land(decision.land, moment):
                 return True
             if decision.blame and self._blame(decision.blame, moment):
                 return True
-            if decision.blame and not self.is_red:
-                continue
-            if decision.check is None or not self._start_check(decision.check):
+            if not decision.blame or self.is_red:
                 return False
 
     def rest(self) -> None:
@@ -109,23 +122,20 @@ class Lander:
     def _take_turn(self) -> bool:
         was_ours = self.turn.is_ours
         if not self.turn.take():
-            self.is_waiting_for_turn = True
+            self.is_waiting = True
             return False
         if not was_ours:
             self._run.books.landed(settle(self._run.trunk))
         return True
 
-    def _start_check(self, length: int) -> bool:
+    def _start_check(self, length: int, passed: int) -> bool:
         busy = [each.workspace for each in self._running.values()]
         workspace = next((each for each in self._workspaces if each not in busy), None)
-        if workspace is None or not self._take_turn():
+        if workspace is None or self._lingers(length, passed) or not self._take_turn():
             return False
-        layer, base, candidates = (
-            self._run.stack.layers[length],
-            self._run.stack.base,
-            self._run.stack.candidates[:length],
-        )
-        ids = tuple(id for each in candidates for id in each.ids)
+        stack = self._run.stack
+        layer, base, candidates = stack.layers[length], stack.base, stack.candidates[:length]
+        ids = tuple(id for each in candidates[passed:] for id in each.ids)
         files = [path for each in candidates for path in each.files] + [self._run.project.plan_path]
         log = self._run.project.new_log(ids[-1] if ids else self._run.trunk.name, "check")
         # Set-up may read files that we do not know of, so it starts afresh where that could mislead.
@@ -146,13 +156,26 @@ class Lander:
                 return None
 
         self._run.reporter.say("checking", tasks=ids, log=log.name)
-        self._run.jobs.start(work, lambda verdict: self._checked(layer.tree, ids, length, log, verdict))
+        self._run.jobs.start(
+            work, lambda verdict: self._checked(layer.tree, ids, length - passed, log, verdict)
+        )
         return True
+
+    def _lingers(self, length: int, passed: int) -> bool:
+        """Agents that began together often end together, and one check can then take all their work."""
+        queue = self._run.stack.candidates
+        if not passed < length == len(queue):
+            return False
+        patience = self._check_seconds * _LINGERING
+        arrived = queue[passed].since
+        has_siblings = any(each.since < arrived for each in self._run.books.at("working"))
+        self.is_waiting = has_siblings and patience > _SHORTEST_LINGER and time.time() < arrived + patience
+        return self.is_waiting
 
     def _checked(
         self, tree: str, ids: tuple[str, ...], length: int, log: Path, verdict: Verdict | None
     ) -> None:
-        del self._running[tree]
+        began = self._running.pop(tree).began
         self._checking.running.discard(tree)
         self._run.reporter.say("checked", tasks=ids, log=log.name, text=(verdict and verdict.failure) or "")
         if verdict:
@@ -164,6 +187,7 @@ class Lander:
         log.unlink(missing_ok=True)
         if verdict:
             self._blamed.clear()
+            self._check_seconds = time.monotonic() - began
             self._passes.add(verdict.rewritten or tree)
 
     def _land(self, length: int, moment: Moment) -> bool:

@@ -120,8 +120,11 @@ class Run:
             if run.books.follow_person(moment):
                 continue
             queued = [each for each in run.books.at("queued") if each.name not in run.books.missing_since]
-            if conflict := run.stack.build(queued, moment):
+            if conflict := run.stack.build(queued, moment, lander.awaited_length):
                 run.books.send_back_conflict(conflict.candidate, conflict.files, moment)
+                continue
+            if not run.stack.is_whole:
+                lander.step(moment)
                 continue
             crew.is_gathering = lander.is_gathering
             self._has_begun = self._has_begun or lander.trunk_has_passed or lander.is_gathering
@@ -143,7 +146,7 @@ class Run:
 
     def _is_under_way(self, moment: Moment) -> bool:
         run, lander = self._run, self._lander
-        if run.jobs.count or lander.is_waiting_for_turn:
+        if run.jobs.count or lander.is_waiting:
             return True
         if lander.is_red or self._sessions.halt:
             return False
@@ -177,7 +180,7 @@ class Run:
         """Until a job ends, something else changes, or it is time to look again."""
         run = self._run
         between_fetches = _SHARED_FETCH_SECONDS if run.trunk.is_shared else _FETCH_SECONDS
-        is_urgent = self._lander.is_waiting_for_turn or run.books.missing_since
+        is_urgent = self._lander.is_waiting or run.books.missing_since
         deadline = time.time() + (_TICK_SECONDS if is_urgent else min(between_fetches, _LOOK_SECONDS))
         if self._is_paused:
             deadline = min(deadline, self._sessions.brakes.paused_until)

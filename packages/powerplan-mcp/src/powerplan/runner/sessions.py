@@ -77,7 +77,7 @@ class Sessions:
         )
         self.busy[name] = attempt
         # The attempt stores it, once there is something to lose.
-        run.books.by_name[candidate.name] = replace(candidate, stage="working")
+        run.books.by_name[candidate.name] = replace(candidate, stage="working", since=time.time())
         run.reporter.say(
             "began", candidate, agent=name, role=role, text=candidate.title, log=attempt.log.name
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import inf
 from typing import NamedTuple
 
 from powerplan.landing.grafting import Twins, carried, graft, lines_of
@@ -38,6 +39,7 @@ class Stack:
         self.footing = Footing("", "")
         self.layers: list[Layer] = []
         """The trunk comes first."""
+        self.is_whole = True
 
     @property
     def candidates(self) -> list[Candidate]:
@@ -54,9 +56,13 @@ class Stack:
             self.footing = footing
             self.layers = [Layer(commit, self._commits.tree_of(commit), self._commits.plan_in(commit) or b"")]
 
-    def build(self, queued: Sequence[Candidate], moment: Moment) -> Conflict | None:
-        """Up to the first conflict. Those whose needs are neither over nor in the queue stay out."""
-        self.layers = self.layers[:1]
+    def build(self, queued: Sequence[Candidate], moment: Moment, most_new: float = inf) -> Conflict | None:
+        """Up to the first conflict. Those whose needs are neither over nor in the queue stay out.
+
+        With `most_new`, it stops after making so many commits, so that a check can start sooner.
+        """
+        enough = len(self._made) + most_new
+        self.layers, self.is_whole = self.layers[:1], True
         # The person may have added a need since it began, or taken a landing back.
         waiting = [
             replace(each, needs=list(dict.fromkeys(each.needs + moment.waited_for(moment.tasks(each.keys)))))
@@ -64,6 +70,9 @@ class Stack:
         ]
         met = {key for each in waiting for key in each.needs if moment.is_over(key)}
         while candidate := next_in_line(waiting, met):
+            self.is_whole = len(self._made) < enough
+            if not self.is_whole:
+                return None
             layer = self._on_top(self.layers[-1], candidate, moment)
             if isinstance(layer, Conflict):
                 return layer
