@@ -7,10 +7,11 @@ import pytest
 from harness.run_model import RunModel
 
 STEPS = 40
-SEEDS = os.environ.get("RUN_MODEL_SEEDS", "1 2 3").split()
+FIRST_SEED = int(os.environ.get("TEST_SEED", 1))
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.model
+@pytest.mark.parametrize("seed", [str(FIRST_SEED + nth) for nth in range(3)])
 def test_what_lands_was_checked_and_no_work_is_lost(tmp_path, monkeypatch, seed):
     model = RunModel(tmp_path, int(seed), monkeypatch)
     try:

@@ -486,6 +486,18 @@ def test_the_next_run_tries_other_tasks_before_five_that_were_not_blamed(tmp_pat
     assert team(agent, "--attempts=1")["landed"] == ["T006"]
 
 
+def test_finished_work_is_not_given_up_because_the_trunk_keeps_moving(tmp_path):
+    moving = 'git -C "$POWERPLAN_ROOT" commit -q --allow-empty -m more'
+    counting = "echo >> $NOTES/checks; [ $(wc -l < $NOTES/checks) -gt 8 ]"
+    changing = (
+        f'{{ cp $NOTES/checks "$POWERPLAN_ROOT/count"; git -C "$POWERPLAN_ROOT" add count; {moving}; }}'
+    )
+    team = ShellRun(tmp_path, numbered(1), f"[ ! -e T001.txt ] || {{ {counting}; }} || {changing}")
+    assert team(PART, "--attempts=1")["success"]
+    assert team.sessions == ["T001 work"]
+    assert first_parents(team.main).count("more") == 8
+
+
 def guarded(tmp_path):
     files = {"tests/test_code.sh": "grep -q 1 code\n", "code": "1\n"}
     return ShellRun(tmp_path, numbered(2), "for t in tests/*.sh; do [ ! -e $t ] || sh $t; done", files)

@@ -21,8 +21,8 @@ def offered(readiness, version="all"):
 
 
 def kind_of_last(readiness):
-    guess = Caution(readiness, any_order=False).left_alone(readiness.plan.tasks[-1])
-    return guess and guess.kind
+    guesses = Caution(readiness, any_order=True).guesses(readiness.scope("all"))
+    return next((each.kind for each in guesses if readiness.plan.tasks[-1].id in each.task_ids), None)
 
 
 def silent(readiness, any_order=False):

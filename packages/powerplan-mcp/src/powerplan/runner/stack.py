@@ -130,7 +130,8 @@ class Stack:
 
     def _make(self, below: Layer, candidate: Candidate, moment: Moment) -> Layer | Conflict:
         plan = _ticked(parse(below.plan, moment.saved), candidate, moment).data
-        tree, conflicts = self._commits.combine(below.commit, candidate.start, candidate.work, plan)
+        onto = self._landed.get(below.commit, below.commit)  # With the same tree, there may be no merge.
+        tree, conflicts = self._commits.combine(onto, candidate.start, candidate.work, plan)
         if conflicts:
             return Conflict(candidate, conflicts)
         return Layer(self._commits.commit(tree, [below.commit], candidate.message), tree, plan, candidate)

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from heapq import heapify, heappop, heappush
 from typing import Literal, NamedTuple
 
-from powerplan.plan.model import Task
 from powerplan.plan.order.boxes import Box
 from powerplan.plan.order.directives import ANY_ORDER, comment_for, is_any_order
 from powerplan.plan.order.mentions import Mentioned
@@ -38,10 +37,6 @@ class Caution:
         self._plan, self._order = readiness.plan, readiness.order
         self._any_order = any_order or is_any_order(self._plan)
         self._mentioned = Mentioned(self._plan, self._order.outline, self._order.boxes)
-
-    def left_alone(self, task: Task) -> Guess | None:
-        box = self._order.box(task)
-        return self._about(box.sign, [box]) if box and box.sign and box.role != "done" else None
 
     def silent_ids(self, scope: Scope | None = None) -> list[str]:
         """The open tasks of the lists that say nothing of order, as claims would take them."""

@@ -66,5 +66,5 @@ def _reset_time(message: str) -> float | None:
         return (
             datetime.strptime(f"{day} {found[3]}", "%b %d %Y %I:%M %p") + timedelta(minutes=1)
         ).timestamp()
-    except ValueError:
+    except (ValueError, OverflowError):
         return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 from powerplan.agents.streams.causes import cause_of
@@ -31,4 +32,4 @@ def read(event: dict[str, Any], transcript: Transcript) -> None:
             transcript.fail(cause_of(f"{data.get('statusCode')} {message}"), message)
     match event:
         case {"part": {"id": str(reply), "tokens": {"total": int(tokens)}, "cost": int(cost) | float(cost)}}:
-            transcript.add_usage(reply, tokens, cost)
+            transcript.add_usage(reply, tokens, min(cost, sys.float_info.max))
