@@ -211,6 +211,15 @@ def test_a_tick_by_hand_does_not_outlast_a_failed_check(main):
     assert (state(main, "api"), state(main, "ship")) == ("done", "ready")
 
 
+def test_claims_need_no_git_on_the_path(main, monkeypatch):
+    ada = Worker(main, "ada")
+    git(main, "commit", "-q", "--allow-empty", "-m", "More")
+    monkeypatch.setenv("PATH", str(main))
+    ada.do("api")
+    powerplan.complete_task(ada.plan, "api")
+    assert ids(powerplan.next_task(powerplan.PlanFile(main))["ready"]) == ["docs"]
+
+
 def test_what_cannot_land_is_refused(main):
     ada, lead = Worker(main, "ada"), powerplan.PlanFile(main, "lead")
     with pytest.raises(powerplan.NotFound, match="no claim"):

@@ -16,10 +16,6 @@ NOT_BROKEN = "! test -e broken"
 PAUSING_CHECK = f"if [ -e T001.txt ]; then {PAUSE}; fi"
 
 
-def is_queued(team, task):
-    return "waits to land" in team.powerplan("get-task", task).stdout
-
-
 def with_remote(team, tmp_path):
     git(tmp_path, "clone", "-q", "--bare", team.main, tmp_path / "remote.git")
     git(team.main, "remote", "add", "origin", tmp_path / "remote.git")
@@ -72,7 +68,7 @@ def test_a_plan_is_the_first_commit_of_an_empty_repository(tmp_path):
 def test_agents_work_ahead_on_top_of_what_they_need_and_no_further_than_they_may(tmp_path):
     team = ShellRun(tmp_path, numbered(6), PAUSING_CHECK)
     with team.during(f"ls > $NOTES/$POWERPLAN_TASK; {PART}", "--ahead=3", "--agents=2"):
-        until(lambda: is_queued(team, "T004"))
+        until(lambda: team.is_queued("T004"))
         assert len(team.sessions) == 4
         assert team.landed == []
     assert "T003.txt" in (team.notes / "T004").read_text()
@@ -83,7 +79,7 @@ def test_agents_work_ahead_on_top_of_what_they_need_and_no_further_than_they_may
 def test_each_task_of_a_landing_is_one_commit_that_can_be_reverted_alone(tmp_path):
     team = ShellRun(tmp_path, numbered(5, "[P] "), PAUSING_CHECK)
     with team.during(PART):
-        until(lambda: is_queued(team, "T005"))
+        until(lambda: team.is_queued("T005"))
     assert first_parents(team.main)[-1].endswith("T004, T005 into main")
     commit = git(team.main, "log", "--format=%H", "--no-merges", "--grep=^T005").strip()
     git(team.main, "revert", "--no-edit", commit)
@@ -98,7 +94,7 @@ def test_only_the_task_at_fault_is_repaired_and_what_stands_on_it_is_not_written
         T003-work) echo a typo > T003.txt;;
         T003-repair) sed -i.log s/typo/mend/ T003.txt;; *) {PART};; esac"""
     with team.during(agent, "--checks", checks):
-        until(lambda: is_queued(team, "T005"))
+        until(lambda: team.is_queued("T005"))
     assert team.sessions == [*(f"T00{n} work" for n in range(1, 6)), "T003 repair"]
     assert "a typo" in team.brief
     assert team.show("T003.txt") == "a mend\n"
@@ -109,7 +105,7 @@ def test_only_the_task_at_fault_is_repaired_and_what_stands_on_it_is_not_written
 def test_work_on_a_failed_task_waits_for_a_later_run(tmp_path, way):
     team = ShellRun(tmp_path, numbered(2), f"{PAUSING_CHECK}; {NOT_BROKEN}")
     with team.during(f"{PART}; [ $POWERPLAN_TASK = T002 ] || touch broken", "--attempts=1"):
-        until(lambda: is_queued(team, "T002"))
+        until(lambda: team.is_queued("T002"))
     assert [row["id"] for row in team.summary["failed"]] == ["T001"]
     if way == "dropped":
         team.powerplan("remove-task", "T001")
@@ -221,7 +217,7 @@ def test_a_persons_uncommitted_file_holds_a_landing_back_and_is_not_touched(tmp_
 def test_what_the_person_amends_away_never_returns(tmp_path):
     team = ShellRun(tmp_path, numbered(2), PAUSING_CHECK, {"oops": "key\n", "fine": "1\n"})
     with team.during(PART):
-        until(lambda: is_queued(team, "T002"))
+        until(lambda: team.is_queued("T002"))
         git(team.main, "rm", "-q", "oops")
         git(team.main, "commit", "-q", "--amend", "--no-edit")
     assert team.landed == ["T001", "T002"]
@@ -433,7 +429,7 @@ def test_gathered_work_lands_although_a_later_task_breaks_the_check_again(tmp_pa
     team = ShellRun(tmp_path, numbered(3), f"{PAUSING_CHECK}; test -e T002.txt && {NOT_BROKEN}")
     agent = f"{PART}; rm -f broken; [ $POWERPLAN_TASK-$POWERPLAN_ROLE != T003-work ] || touch broken"
     with team.during(agent, "--start-red"):
-        until(lambda: is_queued(team, "T003"))
+        until(lambda: team.is_queued("T003"))
     assert team.landed == ["T001", "T002", "T003"]
 
 
@@ -496,6 +492,20 @@ def test_finished_work_is_not_given_up_because_the_trunk_keeps_moving(tmp_path):
     assert team(PART, "--attempts=1")["success"]
     assert team.sessions == ["T001 work"]
     assert first_parents(team.main).count("more") == 8
+
+
+@pytest.mark.parametrize("fails", ["before", "after"])
+def test_an_agent_that_fails_on_top_of_broken_work_is_not_blamed(tmp_path, fails):
+    """It fails before or after the check has found the fault."""
+    team = ShellRun(tmp_path, numbered(2), f"{PAUSING_CHECK}; {NOT_BROKEN}")
+    waiting = "until grep -q repair $NOTES/sessions; do sleep 0.05; done" if fails == "after" else ":"
+    agent = f"""{PART}; case $POWERPLAN_TASK-$POWERPLAN_ROLE in
+        T001-work) touch broken;; T001-repair) rm broken;; T002-work) {waiting}; exit 1;;
+        *) test -e $NOTES/once || {{ touch $NOTES/once; exit 1; }};; esac"""
+    with team.during(agent, "--agents=2"):
+        until(lambda: team.is_queued("T002") if fails == "before" else len(team.sessions) == 2)
+    assert team.landed == ["T001", "T002"]
+    assert team.sessions[2:] == ["T001 repair", "T002 repair", "T002 repair"]
 
 
 def guarded(tmp_path):

@@ -60,7 +60,7 @@ T002.work) printf 'def total(prices):\\n    return round(sum(prices)) + BROKEN\\
 T002.repair) sed 's/ + BROKEN//' src/shop/__init__.py > mended; mv mended src/shop/__init__.py; pytest -q ;;
 T003.work) echo 'HELLO = 1' > src/shop/hello.py; echo 'import shop.hello' > tests/test_hello.py ;;
 T004.work) echo 'import tomli_w' > src/shop/save.py; echo 'import shop.save' > tests/test_save.py
-    pytest -q ;;
+    python -c 'import shop.save' ;;
 *) exit 1 ;;
 esac
 """

@@ -400,7 +400,7 @@ def test_what_a_check_rewrites_joins_the_task_that_wrote_it_and_its_own_output_d
     waiting = f"if [ -e T001.txt -a ! -e $NOTES/go ]; then {PAUSE}; fi"
     team = ShellRun(tmp_path, numbered(3, "[P] "), f"{waiting}; {mending}", {"stamp": "0\n"})
     with team.during(PART):
-        until(lambda: "waits to land" in team.powerplan("get-task", "T003").stdout)
+        until(lambda: team.is_queued("T003"))
     assert team.summary["success"]
     assert team.show("stamp") == "0\n"
     assert "+done" not in git(team.main, "log", "-p", "main")

@@ -77,6 +77,10 @@ class ShellRun:
         print(errors, output)  # pytest shows it if the test fails.
         return self.summary
 
+    def is_queued(self, task):
+        reply = json.loads(self.powerplan("get-task", task, "--json").stdout)
+        return reply["task"].get("reason", "").startswith("worked on by")
+
     @property
     def sessions(self):
         path = self.notes / "sessions"

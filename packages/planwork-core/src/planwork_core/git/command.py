@@ -143,6 +143,8 @@ class Git:
     def files(self, names: Sequence[str], kinds: Sequence[bytes] = (b"blob",)) -> list[bytes | None]:
         """The contents of each `REVISION:PATH`, or None where there is no object of those kinds."""
         output = self.read("cat-file", "--batch", feed=os.fsencode("".join(f"{name}\n" for name in names)))
+        if not output:
+            return [None] * len(names)
         found: list[bytes | None] = []
         at = 0
         for _ in names:
@@ -153,3 +155,12 @@ class Git:
             found.append(output[end + 1 : end + 1 + size] if has_size and fields[1] in kinds else None)
             at = end + size + 2
         return found
+
+
+class GitReader(Git):
+    """For what also works where git is not installed, as in a slim container. There it finds nothing."""
+
+    def _checked(self, command: str, answer: Answer, *statuses: int) -> Answer:
+        if answer.status == MISSING:
+            return Answer(max(statuses), b"", "")
+        return super()._checked(command, answer, *statuses)

@@ -43,6 +43,8 @@ class Books:
         self.missing_since: dict[str, float] = {}
         self.exhausted: set[str] = set()
         """The candidates that have had their last attempt. A landing shows that the fault was their own."""
+        self.excused: set[str] = set()
+        """Those whose agents are at work on top of a candidate that has since been sent back."""
         self._counted: Counter[str] = Counter()
 
     def at(self, *stages: Stage) -> list[Candidate]:
@@ -65,6 +67,7 @@ class Books:
 
     def pass_gates(self, candidate: Candidate, *, is_reviewed: bool = False) -> None:
         """Those after the guard."""
+        self.excused.discard(candidate.name)
         is_approved = self._queue.is_approved(candidate)
         if candidate.wants_review and not (is_reviewed or is_approved):
             self.move(candidate, "review")
@@ -94,7 +97,13 @@ class Books:
         self, candidate: Candidate, setback: Setback, moment: Moment, objections: Sequence[str] = ()
     ) -> None:
         left = self.attempts_left(candidate, moment)
-        stage, counts, is_last = consequence(candidate, setback.cause, attempts_left=left)
+        is_excused = candidate.name in self.excused
+        self.excused.discard(candidate.name)
+        stage, counts, is_last = consequence(
+            candidate, setback.cause, attempts_left=left, is_excused=is_excused
+        )
+        if candidate.stage == "queued":
+            self._excuse_what_stands_on(candidate)
         candidate = replace(
             candidate,
             # After an interruption, what it was to mend is still to be mended.
@@ -280,6 +289,16 @@ class Books:
         task, reason = candidate.ids[0], candidate.setback.reason if candidate.setback else ""
         remedy = f"powerplan logs {task}; to start it afresh, powerplan reopen-task {task}"
         self._reporter.say("given up", candidate, text=reason, remedy=remedy)
+
+    def _excuse_what_stands_on(self, faulty: Candidate) -> None:
+        """Its fault may have been what made their agents or their hooks fail."""
+        for each in self.at("working", "repair"):
+            if not set(each.needs).isdisjoint(faulty.keys):
+                if each.stage == "working":
+                    self.excused.add(each.name)
+                if count := self._counted[each.name]:
+                    self.add_attempts(each, -count)
+                self.exhausted.discard(each.name)
 
     def _give_grace(self, gone: Candidate) -> None:
         """To those that stand on it, if it does not come back as it was."""

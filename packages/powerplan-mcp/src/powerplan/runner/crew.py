@@ -19,6 +19,7 @@ from powerplan.team.candidates import claim_chosen
 from powerplan.team.readiness import Readiness
 
 _MOST_GATHERED = 10
+_MAY_BE_INHERITED = ("crash", "doubt", "hook", "released")
 
 
 class _Stored(NamedTuple):
@@ -62,7 +63,10 @@ class Crew:
         queued = {key for each in queue for key in each.keys}
         being_resolved = {path for each in self._sessions.busy.values() for path in each.candidate.conflicts}
         for candidate in sorted(run.books.at("repair", "review"), key=lambda each: doubts.count(each.name)):
-            has_footing = all(key in queued or moment.is_over(key) for key in candidate.needs)
+            # A session that has failed on top of unchecked work may have failed because of it.
+            is_suspect = candidate.setback is not None and candidate.setback.cause in _MAY_BE_INHERITED
+            beneath = set() if is_suspect and not self.is_gathering else queued
+            has_footing = all(key in beneath or moment.is_over(key) for key in candidate.needs)
             is_parked = candidate.name in run.books.missing_since or candidate.name in run.books.exhausted
             if is_parked or not has_footing or not being_resolved.isdisjoint(candidate.conflicts):
                 continue

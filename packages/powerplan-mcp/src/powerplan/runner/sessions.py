@@ -161,7 +161,8 @@ class Sessions:
 
     def _conclude_work(self, attempt: Attempt, candidate: Candidate, moment: Moment) -> None:
         books, setback = self._run.books, attempt.setback
-        self._work_brakes(attempt, is_in_doubt=setback is not None and setback.cause == "doubt")
+        is_in_doubt = setback is not None and setback.cause == "doubt" and candidate.name not in books.excused
+        self._work_brakes(attempt, is_in_doubt=is_in_doubt)
         if setback:
             books.set_back(candidate, setback, moment)
         elif attempt.objections and not books.is_approved(candidate):

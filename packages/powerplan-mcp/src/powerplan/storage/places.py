@@ -58,10 +58,12 @@ def all_plans(start: Path) -> tuple[Path, list[Path]]:
     # These count even if git ignores them.
     paths = [path for folder in folders for path in (folder / PLAN_NAME, *_in_places(folder))]
     if checkout and checkout.is_git:
-        from planwork_core.git import Git
+        from planwork_core.git import GitReader
 
         names = (
-            Git.of(checkout).run("ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
+            GitReader.of(checkout)
+            .run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+            .split("\0")
         )
         paths += [checkout.root / name for name in names if name.endswith(".md") and _is_placed(name)]
     real = sorted({path.resolve() for path in paths if path.is_file()})

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from planwork_core.discovery import Checkout, find_checkout, other_worktrees
 from planwork_core.files import locked, replace_file, when_free
-from planwork_core.git import Git
+from planwork_core.git import GitReader
 from powerplan.errors import UnusableState
 from powerplan.group_access import locked_for_group, make_folder, open_to_group
 from powerplan.storage.checked_json import checked_bytes, checked_fields
@@ -67,7 +67,7 @@ class StateFolder:
         others = {path.parent.name for path in Path(self._home).glob("*/format")}
         if not (others and os.path.exists(self.plan)):
             return
-        git, former = Git.of(checkout), checked_fields(self.read(_MOVES))
+        git, former = GitReader.of(checkout), checked_fields(self.read(_MOVES))
         if former is None:
             former = {"paths": former_paths(git, self.inside)}
             with suppress(OSError):  # It only saves asking git again.
@@ -218,7 +218,7 @@ class StateFolder:
         """The plan as git has it at each, or None."""
         assert self.checkout
         files = iter(
-            Git.of(self.checkout).files([f"{each}:{path}" for each in revisions for path in self.paths])
+            GitReader.of(self.checkout).files([f"{each}:{path}" for each in revisions for path in self.paths])
         )
         at_each = ([next(files) for _ in self.paths] for _ in revisions)
         return [next((data for data in found if data is not None), None) for found in at_each]

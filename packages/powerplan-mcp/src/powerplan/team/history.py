@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from planwork_core.git import Git
+from planwork_core.git import GitReader
 from planwork_core.git.refs import is_commit
 from powerplan.identity.names import name_of
 from powerplan.markdown.markers import without_markers
@@ -100,7 +100,7 @@ class History:
 
     def _was_made_here(self, commit: Commit) -> bool:
         """In this checkout, and not brought by a merge."""
-        git = Git.of(self._record.folder.checkout or self._repository.checkout)
+        git = GitReader.of(self._record.folder.checkout or self._repository.checkout)
         moves = git.run("log", "-g", f"-{_MOST_COMMITS}", "--format=%H %gs", "HEAD")
         return re.search(rf"(?m)^{commit.id} (?:commit|[^:\n]*\(pick\))", moves) is not None
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from planwork_core.discovery import Checkout
 from planwork_core.errors import PlanworkError
-from planwork_core.git import Git
+from planwork_core.git import GitReader
 from planwork_core.git.refs import head_of, is_commit
 from powerplan.plan.model import Plan
 from powerplan.storage.files import read_bytes
@@ -34,7 +34,7 @@ class Repository:
     def __init__(self, folder: StateFolder) -> None:
         assert folder.checkout
         self.checkout = folder.checkout
-        self.git = Git.of(folder.checkout)
+        self.git = GitReader.of(folder.checkout)
         self.folder = folder
         self._copies: list[Copy] = []
         self._remembered: dict[object, Any] = {}

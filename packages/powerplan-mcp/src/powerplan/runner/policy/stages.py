@@ -28,9 +28,14 @@ class Consequence(NamedTuple):
     """It gets no further session, and its tasks are to be marked as failed."""
 
 
-def consequence(candidate: Candidate, cause: Cause, *, attempts_left: int) -> Consequence:
+def consequence(
+    candidate: Candidate, cause: Cause, *, attempts_left: int, is_excused: bool = False
+) -> Consequence:
+    """`is_excused` says that its session stood on work that has failed."""
     if cause in ("asked", "stopped"):
         return Consequence("unfinished")
+    if is_excused and cause != "guard":
+        return Consequence("repair")
     if cause == "failed":
         return Consequence("repair", is_last=True)
     if cause == "guard":

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from planwork_core.git import Git
+from planwork_core.git import GitReader
 from powerplan.identity.following import follow
 from powerplan.plan.model import Plan, Task
 from powerplan.storage.outside.last_version import last_bytes
@@ -46,7 +46,7 @@ class _OutsideEdit:
         self._before = before
         self._after = record.plan
         checkout = record.folder.checkout
-        self._git = Git.of(checkout) if checkout and checkout.is_git else None
+        self._git = GitReader.of(checkout) if checkout and checkout.is_git else None
         self._has_switched = bool(record.head.branch) and self._last.branch not in (None, record.head.branch)
 
     @cached_property

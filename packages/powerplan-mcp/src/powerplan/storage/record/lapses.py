@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from planwork_core.discovery import Checkout
 from planwork_core.errors import GitProblem
-from planwork_core.git import Git
+from planwork_core.git import GitReader
 from powerplan.storage.outside.last_version import has_last_version
 from powerplan.storage.record.events import Basics, Claim, Lapse, place_of
 from powerplan.storage.record.view import RecordView
@@ -54,7 +54,7 @@ def _changed_files(checkout: Checkout | None, claim: Claim) -> list[str]:
     """Since the claim, committed or not."""
     if not (checkout and checkout.is_git):
         return []
-    git, names = Git.of(checkout), []
+    git, names = GitReader.of(checkout), []
     # Where git cannot tell, as in another user's worktree, the claim's own time decides.
     with suppress(GitProblem):
         names += git.fields("ls-files", "-z", "--others", "--exclude-standard")

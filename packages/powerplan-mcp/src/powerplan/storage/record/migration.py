@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from planwork_core.errors import PlanworkError
-from planwork_core.git import Git
+from planwork_core.git import GitReader
 from planwork_core.git.refs import BRANCHES, head_of
 from powerplan.identity.names import name_of
 from powerplan.identity.similarity import ALIKE, is_alike
@@ -141,7 +141,7 @@ class Migration:
         main = next((view for view in self._views.values() if not view.folder.checkout_name), None)
         unmerged = f"--no-merged={(main and main.head.commit) or 'HEAD'}"
         listing = ("--sort=-committerdate", f"--count={_MOST_BRANCHES}", "--format=%(refname)", BRANCHES)
-        names = Git.of(checkout).run("for-each-ref", unmerged, *listing).split()
+        names = GitReader.of(checkout).run("for-each-ref", unmerged, *listing).split()
         versions = self._folder.versions(names)
         plans = []
         for name, data in zip(names, versions, strict=True):
