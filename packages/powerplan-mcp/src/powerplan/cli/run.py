@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from planwork_core.console import print_json
 from planwork_core.discovery import Surroundings
+from planwork_core.wording import clipped
 from powerplan.cli.agent_options import add_agent_options, agent_from, seconds
 from powerplan.cli.plan_option import add_plan_option
 from powerplan.cli.printing import printable
@@ -137,7 +138,6 @@ def _run(args: Namespace) -> int:
 
 def _dry_run(args: Namespace, options: RunOptions) -> int:
     from powerplan.runner.entry import dry_run
-    from powerplan.runner.summary import clipped
 
     if args.words or args.preset:
         agent_from(args)

@@ -7,6 +7,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 from itertools import pairwise
 
+from planwork_core.wording import listed
 from powerplan.guard.difference import Difference
 from powerplan.guard.finding import FoundTest, is_test_file, may_hold_tests, tests_in
 
@@ -57,9 +58,8 @@ def _harm(test: FoundTest, successor: FoundTest | None) -> str | None:
 def _listed(names: list[str]) -> str:
     if names == [""]:
         return "its test"
-    shown = ", ".join(f'"{name[:80]}"' for name in names[:_MOST_NAMED])
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return f"the test {shown}" if len(names) == 1 else f"the tests {shown}{more}"
+    shown = listed([f'"{name[:80]}"' for name in names], _MOST_NAMED)
+    return f"the test {shown}" if len(names) == 1 else f"the tests {shown}"
 
 
 def _successors(before: list[FoundTest], after: list[FoundTest]) -> dict[FoundTest, FoundTest]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from planwork_core.git import refs
+from planwork_core.wording import listed
 from powerplan.errors import TrunkBlocked
 from powerplan.landing.checkouts import follow_branch, settle_checkout
 from powerplan.landing.journal import JOURNAL, read_journal
@@ -20,7 +21,7 @@ from powerplan.landing.trunk_branch import Footing, TrunkBranch, usual_trunk
 from powerplan.landing.turn import Turn
 from powerplan.storage.plan_file import PlanFile
 from powerplan.team.candidates import record_landing
-from powerplan.workspaces.project import Project, listed
+from powerplan.workspaces.project import Project
 
 TASK_TRAILER = "Task"
 GUARD_TRAILER = "Guard"

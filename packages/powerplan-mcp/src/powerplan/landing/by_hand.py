@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from planwork_core.tools import Call
+from planwork_core.wording import listed
 from powerplan.edits.guards import refuse_conflict
 from powerplan.errors import Cancelled, CheckFailed, Held, NotFound, NotLanded, TrunkBlocked
 from powerplan.landing.arrival import Arrival, land, settle
@@ -21,13 +22,13 @@ from powerplan.landing.journal import is_unsettled
 from powerplan.landing.queue import Candidate, Queue, candidate_name
 from powerplan.landing.trunk_branch import TrunkBranch, usual_trunk
 from powerplan.landing.turn import Turn
-from powerplan.landing.worktree import Changes, Worktree
+from powerplan.landing.worktree import Worktree, WorktreeStatus
 from powerplan.logs import end_of
 from powerplan.plan.model import Task
 from powerplan.plan.parse import parse
 from powerplan.storage.plan_file import PlanFile
 from powerplan.team.candidates import TaskKeys, drafted_tick, record_landing
-from powerplan.workspaces.project import Project, listed
+from powerplan.workspaces.project import Project
 from powerplan.workspaces.setup import proposed_setup
 from powerplan.workspaces.workspace import Workspace
 
@@ -53,7 +54,7 @@ class BranchLanding:
         with self._turn() as landed:
             return [key for each in landed if each.agent == (self._file.agent or "") for key in each.keys]
 
-    def save(self, changes: Changes, message: str | None) -> None:
+    def save(self, changes: WorktreeStatus, message: str | None) -> None:
         committing = Worktree(self.project, self.project.checkout, self._call.cancelled)
         committing.save(changes, message)
 

@@ -6,12 +6,12 @@ import posixpath
 from contextlib import suppress
 
 from planwork_core.files import replace_file
+from planwork_core.git.paths import literal
 from powerplan.errors import UnreadablePlan
 from powerplan.landing.commits import checked_out_bytes
 from powerplan.landing.worktree import Worktree, conflict
 from powerplan.merging.merge import merge_plans
 from powerplan.storage.places import ARCHIVE_SUFFIX
-from powerplan.workspaces.project import literal
 
 _FLAG = "POWERPLAN_MERGING"
 """In the git folder while a merge is ours, and nobody has been asked to resolve it."""

@@ -9,9 +9,10 @@ from pathlib import Path
 from threading import Event, Lock
 from typing import NamedTuple
 
+from planwork_core.wording import listed
 from powerplan.landing.commits import Commits
 from powerplan.storage.state_folder import short_hash
-from powerplan.workspaces.project import Project, listed
+from powerplan.workspaces.project import Project
 from powerplan.workspaces.saving import changed_files, stage
 from powerplan.workspaces.workspace import Workspace
 

@@ -14,13 +14,14 @@ from typing import NamedTuple
 
 from planwork_core.discovery import Checkout, find_checkout
 from planwork_core.git import refs
+from planwork_core.git.paths import literal
 from powerplan.errors import Cancelled, PlanNotFound, Stale, UnreadablePlan
 from powerplan.landing.commits import Commits
 from powerplan.landing.grafting import carried
 from powerplan.landing.journal import read_journal
 from powerplan.landing.worktree import Worktree
 from powerplan.storage.carrying import rewrite_as_git
-from powerplan.workspaces.project import Project, literal
+from powerplan.workspaces.project import Project
 
 _JOURNAL = "following.json"
 _TRIES = 5

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from planwork_core.git import Git
-from powerplan.workspaces.project import Project, literal, nul_joined
+from planwork_core.git.paths import literal, nul_joined
+from powerplan.workspaces.project import Project
 
 _PLAIN_INDEX = (
     *("core.bare=false", "core.sparseCheckout=false", "index.sparse=false"),

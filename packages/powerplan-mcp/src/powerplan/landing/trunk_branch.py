@@ -10,13 +10,14 @@ from typing import NamedTuple
 from planwork_core.discovery import Checkout
 from planwork_core.git import refs
 from planwork_core.git.remotes import QUIET_FETCH, without_login
+from planwork_core.wording import listed
 from powerplan.errors import GitProblem, TrunkBlocked, UnreadablePlan
 from powerplan.landing.checkouts import follow_branch
 from powerplan.landing.commits import Commits
 from powerplan.merging.merge import merge_plans
 from powerplan.team.repository import Repository
 from powerplan.team.trunk_name import branch_tip, trunk_name
-from powerplan.workspaces.project import Project, listed
+from powerplan.workspaces.project import Project
 
 _FETCHED = "refs/powerplan/remote-trunk"
 

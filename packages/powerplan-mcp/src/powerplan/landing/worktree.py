@@ -12,10 +12,12 @@ from typing import NamedTuple
 
 from planwork_core.discovery import Checkout
 from planwork_core.git import Answer, Git, refs
+from planwork_core.git.paths import literal
 from planwork_core.secret_files import is_secret
+from planwork_core.wording import listed
 from powerplan.errors import GitProblem, MergeConflict, Uncommitted
 from powerplan.storage.plan_file import PlanFile
-from powerplan.workspaces.project import Project, listed, literal
+from powerplan.workspaces.project import Project
 
 _CONFLICT = re.compile(rb"(?m)^(?:<{7}|>{7}) ")
 _BEGUN = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
@@ -26,7 +28,7 @@ _MOST_NAMED = 20
 _PLAN_MESSAGE = "chore: update the plan"
 
 
-class Changes(NamedTuple):
+class WorktreeStatus(NamedTuple):
     """What is not committed, by path."""
 
     work: list[str]
@@ -89,7 +91,7 @@ class Worktree:
         begun = (name for ref, name in _BEGUN.items() if refs.has_own(self.checkout, ref))
         return next(begun, "merge" if self.is_merging else None)
 
-    def changes(self) -> Changes:
+    def changes(self) -> WorktreeStatus:
         options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty")
         result = self.attempt("status", *options)
         result.checked("status")
@@ -101,9 +103,9 @@ class Worktree:
         left_out = [
             path for path, state in states.items() if state in new and (is_secret(path) or path.endswith("/"))
         ]
-        return Changes([path for path in states if path not in left_out], has_plan, unmerged, left_out)
+        return WorktreeStatus([path for path in states if path not in left_out], has_plan, unmerged, left_out)
 
-    def stage(self, changes: Changes) -> None:
+    def stage(self, changes: WorktreeStatus) -> None:
         sparse = ["--sparse"] if self.project.settings.is_on("core.sparsecheckout") else []
         if changes.left_out:
             self.run("rm", "-qrf", "--cached", "--ignore-unmatch", "--", *map(literal, changes.left_out))
@@ -111,7 +113,7 @@ class Worktree:
             "add", "--all", *sparse, "--", ".", *(f":(exclude,literal){path}" for path in changes.left_out)
         )
 
-    def save(self, changes: Changes, message: str | None) -> None:
+    def save(self, changes: WorktreeStatus, message: str | None) -> None:
         """Commit all that may be. A merge that was left with conflicts is concluded."""
         if (busy := self.under_way) and busy != "merge":
             raise GitProblem(f"A {busy} is under way here.", "Finish or abort it first.")

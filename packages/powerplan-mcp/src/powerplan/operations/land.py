@@ -53,8 +53,8 @@ def land_task(
 ) -> Landed:
     """Instead of complete_task, on your own branch: tick, merge the trunk in, run the project's check, move
     the trunk."""
+    from planwork_core.wording import listed
     from powerplan.landing.by_hand import BranchLanding
-    from powerplan.workspaces.project import listed
 
     note, message = text_arguments.joined("note", note), (message or "").strip() or None
     if plan.state().in_workspace:

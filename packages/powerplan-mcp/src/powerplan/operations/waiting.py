@@ -6,13 +6,13 @@ import time
 
 from planwork_core.git import refs
 from planwork_core.tools import Call
+from planwork_core.wording import listed
 from powerplan.errors import Cancelled, GitProblem, MergeConflict
 from powerplan.landing.by_hand import BranchLanding
 from powerplan.landing.catch_up import catch_up
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.state_folder import seen_ref
 from powerplan.team.readiness import Readiness
-from powerplan.workspaces.project import listed
 
 _SHORTEST_PAUSE = 0.02
 _LONGEST_PAUSE = 0.25

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from planwork_core.git import clean_environment
 from planwork_core.processes import run_child
-from powerplan.workspaces.project import listed
+from planwork_core.wording import listed
 from powerplan.workspaces.workspace import AGENT_FILES, Workspace
 
 _SECONDS = 300

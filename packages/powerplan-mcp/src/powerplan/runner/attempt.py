@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Event
 
+from planwork_core.wording import listed
 from powerplan.agents.agent import Agent
 from powerplan.agents.session import Ending, Request, Stop, Usage
 from powerplan.errors import Cancelled
@@ -19,7 +20,6 @@ from powerplan.runner.agent_files import sync_agent_files
 from powerplan.runner.agents_plan import PlanReport, give_plan, read_plan
 from powerplan.runner.hooks import commit_with_hooks, usual_message
 from powerplan.storage.places import PLAN_VARIABLE
-from powerplan.workspaces.project import listed
 from powerplan.workspaces.saving import restore_aside, save_files
 from powerplan.workspaces.setup import is_manifest
 from powerplan.workspaces.workspace import Workspace

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from planwork_core.wording import listed
 from powerplan.landing.grafting import task_text
 from powerplan.landing.queue import HOLDING, Candidate, Cause, Queue, Setback, Stage
 from powerplan.landing.trunk_branch import TrunkBranch
@@ -16,7 +17,6 @@ from powerplan.runner.following import FollowedPlan, Moment
 from powerplan.runner.policy.stages import consequence
 from powerplan.runner.reporting import Halt, Reporter
 from powerplan.team import candidates as record
-from powerplan.workspaces.project import listed
 
 _EVENTS: dict[Cause, RunEventKind] = {
     "asked": "asked",

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, cast
 
+from planwork_core.wording import listed
 from powerplan.operations.brief_text import brief_lines
 from powerplan.plan.model import Task
 from powerplan.plan.order.outline import Part
@@ -142,7 +143,7 @@ def _context(
     yield _Passage("Documents:", [*_agent_files(setting.workspace, tasks), *names])
     yield _Passage("Requirements that it cites:", cited_requirements(own, documents))
 
-    changed = [f"{id}: {_some(files)}" for id, files in setting.built_on.items() if files]
+    changed = [f"{id}: {listed(files, 8)}" for id, files in setting.built_on.items() if files]
     yield _Passage("Files that earlier tasks changed:", changed)
     history = (
         cast(
@@ -179,10 +180,6 @@ def _agent_files(workspace: Path, tasks: Sequence[Task]) -> Iterator[str]:
 
 def _distinct(lines: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(lines))
-
-
-def _some(files: Sequence[str], most: int = 8) -> str:
-    return ", ".join(files[:most]) + (f" and {len(files) - most} more" if len(files) > most else "")
 
 
 def _fitted(passages: list[_Passage], room: int) -> list[str]:

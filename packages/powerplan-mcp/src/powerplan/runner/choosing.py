@@ -18,7 +18,7 @@ from powerplan.team.readiness import Readiness
 from powerplan.team.scope import Scope
 
 
-class Choice(NamedTuple):
+class NextBatch(NamedTuple):
     batch: Batch
     needs: list[Candidate]
     """Those of the queue that it stands on."""
@@ -64,7 +64,7 @@ class Chooser:
 
     def best(
         self, moment: Moment, queue: list[Candidate], set_aside: set[str], *, is_alone: bool, ahead: int
-    ) -> Choice | None:
+    ) -> NextBatch | None:
         """`set_aside` has the keys of tasks not to take. `is_alone` says that no agent is at work."""
         readiness = _after(moment, queue)
         batches = Batches(readiness, by_phase=self._options.by_phase)
@@ -83,7 +83,7 @@ class Chooser:
             if (batch.is_whole or is_alone) and is_free and self.fits(moment, batch.tasks, is_new=True):
                 needs = with_their_needs(self._stands_on(moment, batch.tasks, queue), queue)
                 if len(needs) <= ahead:
-                    return Choice(batch, needs)
+                    return NextBatch(batch, needs)
         return None
 
     def fits(self, moment: Moment, tasks: list[Task], *, is_new: bool) -> bool:

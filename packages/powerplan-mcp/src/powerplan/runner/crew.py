@@ -10,7 +10,7 @@ from typing import NamedTuple
 from powerplan.landing.grafting import task_text
 from powerplan.landing.queue import Candidate, Queue, candidate_name
 from powerplan.plan.model import Task
-from powerplan.runner.choosing import Choice, Chooser
+from powerplan.runner.choosing import Chooser, NextBatch
 from powerplan.runner.following import Moment
 from powerplan.runner.parts import RunParts
 from powerplan.runner.policy.stages import with_their_needs
@@ -87,7 +87,7 @@ class Crew:
         keys = [key for each in (*needs, *sharing) for key in each.keys]
         return with_their_needs([*candidate.needs, *keys], queue)
 
-    def _next_new(self, moment: Moment) -> Choice | None:
+    def _next_new(self, moment: Moment) -> NextBatch | None:
         run, is_alone = self._run, not self._sessions.busy
         queue = run.stack.candidates
         if self.is_gathering and len(queue) >= _MOST_GATHERED:
@@ -123,7 +123,7 @@ class Crew:
         # Only a claim brings a shared record up to date.
         if not (run.trunk.is_shared or self._next_new(moment)):
             return None
-        choice: Choice | None = None
+        choice: NextBatch | None = None
 
         def choose(readiness: Readiness) -> list[Task]:
             nonlocal moment, choice

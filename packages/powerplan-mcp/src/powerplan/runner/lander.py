@@ -8,6 +8,7 @@ from math import inf
 from pathlib import Path
 from threading import Event
 
+from planwork_core.wording import listed
 from powerplan.errors import Cancelled, TrunkBlocked
 from powerplan.landing.arrival import land, settle
 from powerplan.landing.check import Check, Passes, Verdict, has_anything_to_check
@@ -18,7 +19,6 @@ from powerplan.runner.following import Moment
 from powerplan.runner.parts import RunParts
 from powerplan.runner.policy.checking import Checking
 from powerplan.runner.reporting import Halt
-from powerplan.workspaces.project import listed
 from powerplan.workspaces.setup import is_manifest, proposed_setup
 from powerplan.workspaces.workspace import Workspace
 

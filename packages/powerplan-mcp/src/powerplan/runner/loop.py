@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from planwork_core.errors import PlanworkError, as_refusal
+from planwork_core.wording import listed
 from powerplan.agents.agent import Agent
 from powerplan.errors import Cancelled, TrunkBlocked
 from powerplan.landing.arrival import settle
@@ -23,7 +24,6 @@ from powerplan.runner.reporting import Halt, Reporter
 from powerplan.runner.sessions import Sessions
 from powerplan.runner.start import Opening, notices, prepare_branch
 from powerplan.runner.summary import RunSummary, summary_of
-from powerplan.workspaces.project import listed
 
 _TICK_SECONDS = 0.25
 _LOOK_SECONDS = 5

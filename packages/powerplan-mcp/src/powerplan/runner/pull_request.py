@@ -13,6 +13,7 @@ from planwork_core.errors import PlanworkError
 from planwork_core.git import Git, clean_environment
 from planwork_core.git.remotes import without_login
 from planwork_core.processes import run_child
+from planwork_core.wording import clipped
 
 _SECONDS = 120
 _LONGEST_BODY = 60_000
@@ -144,5 +145,4 @@ def _code(text: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…"
+    return clipped(" ".join(text.split()), _LONGEST_LINE)

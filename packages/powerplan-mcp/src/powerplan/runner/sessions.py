@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from planwork_core.errors import PlanworkError, as_refusal
+from planwork_core.wording import listed
 from powerplan.agents.agent import Agent
 from powerplan.agents.session import Usage
 from powerplan.landing.grafting import carried
@@ -22,7 +23,6 @@ from powerplan.runner.policy.brakes import Brakes
 from powerplan.runner.reporting import Halt
 from powerplan.runner.situation import prompt_of
 from powerplan.team.candidates import record_spending, renew
-from powerplan.workspaces.project import listed
 from powerplan.workspaces.workspace import Workspace
 
 AGENT_NAME = re.compile(r"run-[0-9]+(-\w{4})?")

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from planwork_core.git import Git
+from planwork_core.wording import listed
 from powerplan.landing.queue import Candidate, Cause, Queue
 from powerplan.logs import end_of, last_words
 from powerplan.runner.briefing import Setting, prompt_for, review_prompt
 from powerplan.runner.following import Moment
 from powerplan.runner.hooks import TICKS_TRAILER
-from powerplan.workspaces.project import listed
 from powerplan.workspaces.setup import is_manifest
 from powerplan.workspaces.workspace import Workspace
 

@@ -24,7 +24,7 @@ class Layer(NamedTuple):
     """None for the trunk."""
 
 
-class Conflict(NamedTuple):
+class Collision(NamedTuple):
     candidate: Candidate
     files: list[str]
 
@@ -33,7 +33,7 @@ class Stack:
     def __init__(self, trunk: TrunkBranch) -> None:
         self._trunk = trunk
         self._commits = trunk.commits
-        self._made: dict[tuple[object, ...], Layer | Conflict] = {}
+        self._made: dict[tuple[object, ...], Layer | Collision] = {}
         self._landed: dict[str, str] = {}
         """The last landing's second parent, by its merge commit. What stood on one stands on both."""
         self.footing = Footing("", "")
@@ -56,7 +56,7 @@ class Stack:
             self.footing = footing
             self.layers = [Layer(commit, self._commits.tree_of(commit), self._commits.plan_in(commit) or b"")]
 
-    def build(self, queued: Sequence[Candidate], moment: Moment, most_new: float = inf) -> Conflict | None:
+    def build(self, queued: Sequence[Candidate], moment: Moment, most_new: float = inf) -> Collision | None:
         """Up to the first conflict. Those whose needs are neither over nor in the queue stay out.
 
         With `most_new`, it stops after making so many commits, so that a check can start sooner.
@@ -74,7 +74,7 @@ class Stack:
             if not self.is_whole:
                 return None
             layer = self._on_top(self.layers[-1], candidate, moment)
-            if isinstance(layer, Conflict):
+            if isinstance(layer, Collision):
                 return layer
             self.layers.append(layer)
             waiting.remove(candidate)
@@ -86,7 +86,7 @@ class Stack:
         layers = [self.base]
         for candidate in wanted:
             layer = self._on_top(layers[-1], candidate, moment)
-            if isinstance(layer, Conflict):
+            if isinstance(layer, Collision):
                 return self.layers[: self.candidates.index(wanted[-1]) + 2]
             layers.append(layer)
         return layers
@@ -119,7 +119,7 @@ class Stack:
         tasks = [task for each in self.candidates[:length] for task in moment.tasks(each.keys)]
         return graft(parse(self.base.plan, moment.saved), moment.saved, tasks).data
 
-    def _on_top(self, below: Layer, candidate: Candidate, moment: Moment) -> Layer | Conflict:
+    def _on_top(self, below: Layer, candidate: Candidate, moment: Moment) -> Layer | Collision:
         lines = tuple(lines_of(moment.saved, task) for task in moment.tasks(candidate.keys))
         parents = (self._landed.get(below.commit, below.commit), below.commit)
         keys = [(parent, candidate.name, candidate.since, lines) for parent in parents]
@@ -128,12 +128,12 @@ class Stack:
             made = self._made[keys[-1]] = self._make(below, candidate, moment)
         return made._replace(candidate=candidate)
 
-    def _make(self, below: Layer, candidate: Candidate, moment: Moment) -> Layer | Conflict:
+    def _make(self, below: Layer, candidate: Candidate, moment: Moment) -> Layer | Collision:
         plan = _ticked(parse(below.plan, moment.saved), candidate, moment).data
         onto = self._landed.get(below.commit, below.commit)  # With the same tree, there may be no merge.
         tree, conflicts = self._commits.combine(onto, candidate.start, candidate.work, plan)
         if conflicts:
-            return Conflict(candidate, conflicts)
+            return Collision(candidate, conflicts)
         return Layer(self._commits.commit(tree, [below.commit], candidate.message), tree, plan, candidate)
 
 

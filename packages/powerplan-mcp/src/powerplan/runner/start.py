@@ -11,6 +11,8 @@ from typing import NamedTuple
 from planwork_core.errors import InvalidArgument
 from planwork_core.files import LockTimeout
 from planwork_core.git import refs
+from planwork_core.git.paths import literal
+from planwork_core.wording import listed
 from powerplan.edits.guards import refuse_conflict
 from powerplan.errors import Claimed, GitProblem, NotFound
 from powerplan.group_access import locked_for_group
@@ -25,7 +27,7 @@ from powerplan.runner.pull_request import require_gh
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.joining import require_whole_record
 from powerplan.workspaces.preview import preparation
-from powerplan.workspaces.project import Project, listed, literal
+from powerplan.workspaces.project import Project
 
 
 class Opening(NamedTuple):

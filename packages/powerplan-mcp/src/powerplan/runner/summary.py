@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TypedDict
 
+from planwork_core.wording import clipped, listed
 from powerplan.landing.trunk_branch import TrunkBranch
 from powerplan.logs import last_words
 from powerplan.plan.order.boxes import LIVE
@@ -16,7 +17,6 @@ from powerplan.runner.reporting import Halt, Reporter
 from powerplan.team.reasons import reason_for
 from powerplan.team.standing import Standing
 from powerplan.team.waiting import open_in
-from powerplan.workspaces.project import listed
 
 _MOST_LISTED = 10
 _MOST_OUTPUT_LINES = 20
@@ -195,7 +195,3 @@ def _bill(tokens: int, cost: float | None) -> str:
     return ", ".join(
         filter(None, (f"{tokens:,} tokens" if tokens else "", "" if cost is None else f"${cost:.2f}"))
     )
-
-
-def clipped(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 1].rstrip() + "…"

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from powerplan.workspaces.project import Project, listed
+from planwork_core.wording import listed
+from powerplan.workspaces.project import Project
 from powerplan.workspaces.setup import is_manifest, proposed_setup, setup_steps
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from threading import Event
 
 from planwork_core.git import Git
+from planwork_core.git.paths import nul_joined
 from powerplan.errors import GitProblem
 from powerplan.logs import new_log
 from powerplan.storage.plan_file import PlanFile
@@ -99,16 +100,3 @@ class Project:
         named = git.fields("ls-files", "-z", "-oi", "--directory", f"--exclude-from={_INCLUDE_FILE}")
         ignored = git.ask("check-ignore", "-z", "--stdin", feed=nul_joined(named)).output
         return [each.rstrip("/") for each in os.fsdecode(ignored).split("\0") if each]
-
-
-def nul_joined(paths: Sequence[str]) -> bytes:
-    return os.fsencode("".join(f"{path}\0" for path in paths))
-
-
-def literal(path: str) -> str:
-    return f":(literal){path}"
-
-
-def listed(names: Sequence[str], most: int = 20) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more

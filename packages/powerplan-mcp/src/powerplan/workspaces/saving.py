@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from planwork_core.files import remove_tree
+from planwork_core.git.paths import nul_joined
 from powerplan.group_access import make_folder
 from powerplan.workspaces.leaving_out import Fate, Sorter
-from powerplan.workspaces.project import nul_joined
 from powerplan.workspaces.submodules import gitlinks_of, keep_submodule, submodules_of
 from powerplan.workspaces.workspace import Workspace
 

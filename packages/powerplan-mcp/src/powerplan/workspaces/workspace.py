@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from planwork_core.discovery import find_checkout
 from planwork_core.files import remove_tree
+from planwork_core.git.paths import nul_joined
 from planwork_core.processes import run_child
 from powerplan.logs import LogWriter
 from powerplan.storage.session import Session
@@ -23,7 +24,7 @@ from powerplan.storage.state_folder import WORKSPACE_PREFIX, short_hash
 from powerplan.workspaces.environment import setup_environment, workspace_environment
 from powerplan.workspaces.included import copy_included, stale_folders
 from powerplan.workspaces.places import UNSAVED_SUFFIX, discard, first_port, workspaces_folder
-from powerplan.workspaces.project import Project, nul_joined
+from powerplan.workspaces.project import Project
 from powerplan.workspaces.setup import SetupStep, setup_inputs, setup_steps
 from powerplan.workspaces.submodules import load_submodules
 
