@@ -89,7 +89,7 @@ def _card_of(file: PlanFile, record: RecordView, worktrees: Worktrees, origin: s
     elif kind == "asked":
         card.update({"question": act, "reason": "Waits for an answer"})
     else:
-        card.update({"unmerged": act, "reason": "Answer, not merged yet"})
+        card.update({"unmerged": act, "reason": "Finished, not merged yet"})
     return card
 
 

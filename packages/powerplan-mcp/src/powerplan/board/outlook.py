@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from planwork_core.errors import PlanworkError
+from powerplan.team.forecast import forecast_of
 from powerplan.team.planner import planner_installed
 from powerplan.team.readiness import Readiness
 from powerplan.team.timeline import Workload
@@ -22,14 +23,12 @@ def outlook(readiness: Readiness, typed: str = "", run: dict[str, Any] | None = 
         return {"problem": f"The number of agents must be a whole number from 1 to {MOST_AGENTS}."}
     if not planner_installed():
         return {"problem": _NO_PLANNER}
-    from powerplan.team.forecast import forecast_with_notes
-
     at_work = len({claim.agent for claim in readiness.claims.values()})
     in_run = run["agents"] if run and not run["ended"] else 0
     agents = int(typed) if typed else min(max(at_work, in_run, 1), MOST_AGENTS)
     work = Workload(readiness, readiness.scope("all"), by_iteration=True)
     try:
-        forecast, notes = forecast_with_notes(readiness, work, agents)
+        forecast, notes = forecast_of(readiness, work, agents)
     except PlanworkError as error:
         return {"problem": error.message}
     # Its reasons are worded for agents, and the cards have their own.

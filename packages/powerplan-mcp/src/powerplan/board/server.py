@@ -16,7 +16,7 @@ from urllib.parse import parse_qsl
 from planwork_core.errors import PlanworkError, as_refusal
 from powerplan.board import access
 from powerplan.board.page import content_policy, render_page
-from powerplan.board.project import Project
+from powerplan.board.plans import ProjectPlans
 from powerplan.storage.plan_file import PlanFile
 
 USUAL_PORT = 7526
@@ -39,7 +39,7 @@ class BoardServer(ThreadingTCPServer):
 
     def __init__(self, file: PlanFile, port: int | None = None) -> None:
         file.read()  # A wrong path is refused here, not on the page.
-        self._project = Project(file)
+        self._plans = ProjectPlans(file)
         self.key = secrets.token_hex(16)
         try:
             self._listen(USUAL_PORT if port is None else port)
@@ -72,15 +72,15 @@ class BoardServer(ThreadingTCPServer):
         return f"{self.plain_url}{self.key}/"
 
     def page(self) -> str:
-        return render_page({"live": True, "plan": self._project.home, "news": self.answer("/news", {})})
+        return render_page({"live": True, "plan": self._plans.home, "news": self.answer("/news", {})})
 
     def answer(self, path: str, query: dict[str, str]) -> object:
         """To one of `_QUESTIONS`."""
-        key, agents = query.get("plan", self._project.home), query.get("agents", "")
+        key, agents = query.get("plan", self._plans.home), query.get("agents", "")
         try:
             if path == "/plans":
-                return {"plans": self._project.choices()}
-            follower = self._project.follower(key)
+                return {"plans": self._plans.choices()}
+            follower = self._plans.follower(key)
         except (PlanworkError, OSError) as error:
             return {"problem": as_refusal(error).message}
         if follower is None:

@@ -1,16 +1,9 @@
 """The options that choose an agent, for `run` and `draft`."""
 
-from __future__ import annotations
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
-from argparse import ArgumentTypeError
-from typing import TYPE_CHECKING
-
+from powerplan.agents.agent import Agent, choose_agent
 from powerplan.markdown.marker_values import amount, hours
-
-if TYPE_CHECKING:
-    from argparse import ArgumentParser, Namespace
-
-    from powerplan.agents.agent import Agent
 
 
 def add_agent_options(parser: ArgumentParser) -> None:
@@ -34,8 +27,6 @@ def add_agent_options(parser: ArgumentParser) -> None:
 
 
 def agent_from(args: Namespace) -> Agent:
-    from powerplan.agents.agent import choose_agent
-
     return choose_agent(
         args.preset, args.words, model=args.model, sandbox=not args.no_sandbox, idle=args.idle
     )

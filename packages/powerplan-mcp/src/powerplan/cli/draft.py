@@ -1,83 +1,55 @@
-"""`powerplan draft`. Only its parser loads until it is run."""
+"""`powerplan draft`."""
 
-from __future__ import annotations
+import signal
+from argparse import Namespace
+from collections.abc import Iterator
+from threading import Event
 
-import sys
-from typing import TYPE_CHECKING
-
-from planwork_core.console import print_json
-from planwork_core.discovery import Surroundings
 from powerplan.cli.agent_options import add_agent_options, agent_from, seconds
-from powerplan.cli.plan_option import add_plan_option
-from powerplan.cli.printing import printable
+from powerplan.cli.common import Commands, new_command, plan_file, print_result, say, surroundings_of
+from powerplan.drafting.drafter import Drafted, draft
+from powerplan.drafting.rounds import Rounds
 from powerplan.errors import NotDrafted
+from powerplan.progress.wording import money
 from powerplan.storage.locate import locate, locate_for_additions
-from powerplan.storage.places import PLAN_VARIABLE
-from powerplan.storage.plan_file import PlanFile
-
-if TYPE_CHECKING:
-    from argparse import ArgumentParser, Namespace, _SubParsersAction
-    from collections.abc import Iterator
-
-    from powerplan.drafting.drafter import Drafted
-    from powerplan.drafting.rounds import Rounds
 
 
-def add_commands(subparsers: _SubParsersAction[ArgumentParser]) -> None:
+def add_commands(commands: Commands) -> None:
     summary = "have an agent write the plan from a goal or a document, or loosen its order"
-    parser = subparsers.add_parser("draft", help=summary, description=summary)
+    parser = new_command(commands, "draft", summary, _draft)
     add = parser.add_argument
     add("goal", nargs="*", help="what is to be built")
     add("--from", dest="source", metavar="FILE", help="a document of any shape that describes the work")
     add("--loosen", action="store_true", help="only add markers, so that more tasks can go at once")
     add_agent_options(parser)
     add("--timeout", type=seconds, default=1800, help="for each start of the agent (default: 30m)")
-    add("--json", action="store_true", help="print the whole result as JSON")
-    add_plan_option(parser)
-    parser.set_defaults(run=_draft)
 
 
 def _draft(args: Namespace) -> None:
-    import signal
-    from threading import Event
-
-    from powerplan.drafting.drafter import draft
-
-    surroundings = Surroundings.of_process(PLAN_VARIABLE, args.plan)
-    found = (locate if args.loosen else locate_for_additions)(surroundings)
-    if found.notice:
-        _say(f"note: {found.notice}")
+    file = plan_file(
+        args, locate if args.loosen else locate_for_additions, surroundings_of(args).agent or None
+    )
     cancelled = Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: cancelled.set())
     try:
         drafted = draft(
-            PlanFile(found.path, surroundings.agent or None),
+            file,
             agent_from(args),
             " ".join(args.goal),
             source=args.source,
             loosen=args.loosen,
             seconds=args.timeout,
-            say=_say,
+            say=say,
             cancelled=cancelled,
         )
     except NotDrafted as refusal:
-        _say(str(refusal.details.get("output", "")))
+        say(str(refusal.details.get("output", "")))
         raise
-    if args.json:
-        print_json(drafted)
-    else:
-        print(printable("\n".join(_lines(drafted))))
-
-
-def _say(text: str) -> None:
-    if text:
-        print(printable(text), file=sys.stderr)
+    print_result(args, drafted, _lines(drafted))
 
 
 def _lines(drafted: Drafted) -> Iterator[str]:
-    from powerplan.progress.wording import money
-
     yield drafted["diff"] or "The agent changed nothing."
     if drafted["last_words"]:
         yield f"The agent says: {drafted['last_words']}"

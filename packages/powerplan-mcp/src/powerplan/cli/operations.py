@@ -3,25 +3,20 @@
 from __future__ import annotations
 
 import argparse
+import json
 import re
-import sys
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from planwork_core.commands import add_command
 from planwork_core.console import print_json
-from planwork_core.discovery import Surroundings
 from planwork_core.tools import Tool
-from powerplan.cli.plan_option import add_plan_option
+from powerplan.cli.common import Commands, add_plan_option, print_result, say, surroundings_of
 from powerplan.cli.printing import for_people, printable
 from powerplan.errors import CheckFailed
 from powerplan.operations.dispatch import call_operation
-from powerplan.storage.places import PLAN_VARIABLE
 from powerplan.storage.session import Session
 from powerplan.storage.shown import StoredIndexes
-
-if TYPE_CHECKING:
-    from argparse import _SubParsersAction
 
 _NOTES = {
     "version": "A version, or a heading's title or its start",
@@ -51,9 +46,9 @@ _BARE = {
 }
 
 
-def add_operation(subparsers: _SubParsersAction[argparse.ArgumentParser], tool: Tool) -> None:
+def add_operation(commands: Commands, tool: Tool) -> None:
     tool = tool._replace(shared=tuple(each for each in tool.shared if each.name != "plan_path"))
-    parser = add_command(subparsers, tool, _run, bare=_bare(tool), notes=_NOTES, readers={"changes": _change})
+    parser = add_command(commands, tool, _run, bare=_bare(tool), notes=_NOTES, readers={"changes": _change})
     add_plan_option(parser)
     if tool.name == "check_plan":
         parser.add_argument("--all", action="store_true", help="Every plan that `powerplan plans` lists")
@@ -71,8 +66,6 @@ def _bare(tool: Tool) -> list[str]:
 
 
 def _change(text: str) -> object:
-    import json
-
     from powerplan.operations.tasks import TaskChange
 
     change = TaskChange(**json.loads(text))
@@ -92,22 +85,23 @@ def _run(tool: Tool, arguments: dict[str, Any], args: argparse.Namespace) -> int
     is_one_word = tool.name == "add_task" and "text" not in arguments and "version" not in args
     if is_one_word and not re.fullmatch(r"v?[0-9.]*", arguments.get("version", "")):
         arguments["text"] = arguments.pop("version")  # It goes under the parent, or in the current iteration.
-    surroundings = Surroundings.of_process(PLAN_VARIABLE, args.plan)
     session = Session()
     session.shown = shown = StoredIndexes()
     try:
-        result, notice = call_operation(tool, surroundings, session, arguments)
+        result, notice = call_operation(tool, surroundings_of(args), session, arguments)
     except CheckFailed as failure:
-        print(printable(str(failure.details["output"])), file=sys.stderr)
+        say(str(failure.details["output"]))
         raise
     finally:
         shown.save()
     if notice:
-        print(f"note: {notice}", file=sys.stderr)
+        say(f"note: {notice}")
     if args.json or tool.name == "export":
         print_json({"text": result} if isinstance(result, str) else result)
+    elif isinstance(result, str):
+        print(printable(result), end="")
     else:
         if tool.name == "next_task" and not arguments.keys() & {"limit", "budget"}:
             del result["waiting"][_MOST_WAITING:]
-        print(for_people(tool.name, result), end="")
+        print_result(args, result, for_people(tool.name, result))
     return int(tool.name == "check_plan" and not result["ok"])

@@ -1,51 +1,30 @@
-"""`powerplan plans` and `powerplan check-plan --all`. Only the parser loads until one is run."""
+"""`powerplan plans` and `powerplan check-plan --all`."""
 
-from __future__ import annotations
-
+from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from planwork_core.console import print_json
-from planwork_core.discovery import Surroundings
-from powerplan.cli.plan_option import add_plan_option
+from powerplan.cli.common import Commands, new_command, print_result, surroundings_of
 from powerplan.cli.printing import for_people
-from powerplan.storage.places import PLAN_VARIABLE
-
-if TYPE_CHECKING:
-    from argparse import ArgumentParser, Namespace, _SubParsersAction
+from powerplan.operations.plans import check_plans, list_plans
 
 
-def add_commands(subparsers: _SubParsersAction[ArgumentParser]) -> None:
-    summary = "list every plan of this project, with its progress"
-    parser = subparsers.add_parser("plans", help=summary, description=summary)
-    add_plan_option(parser)
-    parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    parser.set_defaults(run=_list)
+def add_commands(commands: Commands) -> None:
+    new_command(commands, "plans", "list every plan of this project, with its progress", _list)
 
 
 def check_all(args: Namespace) -> int:
-    from powerplan.operations.plans import check_plans
-
     result = check_plans(*_places(args))
-    _print(args, "check_plans", result)
+    print_result(args, result, for_people("check_plans", result))
     return int(not result["ok"])
 
 
 def _list(args: Namespace) -> None:
-    from powerplan.operations.plans import list_plans
-
-    _print(args, "list_plans", list_plans(*_places(args)))
+    result = list_plans(*_places(args))
+    print_result(args, result, for_people("list_plans", result))
 
 
 def _places(args: Namespace) -> tuple[Path, list[Path]]:
-    """A plan that is named counts too, whatever it is called."""
-    surroundings = Surroundings.of_process(PLAN_VARIABLE, args.plan)
-    named = surroundings.named(getattr(args, "plan_path", None))
+    """The project's folder, and the plan that is named, which counts whatever it is called."""
+    surroundings = surroundings_of(args)
+    named = surroundings.named(None)
     return surroundings.cwd, [named] if named else []
-
-
-def _print(args: Namespace, operation: str, result: object) -> None:
-    if args.json:
-        print_json(result)
-    else:
-        print(for_people(operation, result), end="")

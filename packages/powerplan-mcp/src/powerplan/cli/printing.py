@@ -12,23 +12,22 @@ if TYPE_CHECKING:
     from powerplan.operations.check import Checked
     from powerplan.operations.claims import ClaimResult
     from powerplan.operations.find import Matches
-    from powerplan.operations.forecast import Forecast
     from powerplan.operations.history import Log
     from powerplan.operations.next_task import Next
     from powerplan.operations.notes import TaskBrief
     from powerplan.operations.plans import AllChecked, PlanList
     from powerplan.operations.read import Backlog, CurrentIteration, IterationList
     from powerplan.plan.rows import IterationRow, TaskRow
+    from powerplan.team.forecast import Forecast
 
 _WIDEST_COLUMN = 60
 _CONTROL = pattern("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
-def for_people(operation: str, result: Any) -> str:
-    if not isinstance(result, str):
-        printer: Callable[[Any], Iterable[str]] = _PRINTERS.get(operation) or _written
-        result = "".join(f"{line.rstrip()}\n" for line in (*printer(result), *_remarks(result)))
-    return printable(result)
+def for_people(operation: str, result: Any) -> Iterator[str]:
+    printer: Callable[[Any], Iterable[str]] = _PRINTERS.get(operation) or _written
+    yield from printer(result)
+    yield from (result[key] for key in ("warning", "as_of") if key in result)
 
 
 def printable(text: str) -> str:
@@ -36,16 +35,13 @@ def printable(text: str) -> str:
     return _CONTROL.sub("\ufffd", text)
 
 
-def _remarks(result: dict[str, Any]) -> list[str]:
-    return [result[key] for key in ("warning", "as_of") if key in result]
-
-
 def _table(rows: Iterable[Sequence[object]], indent: str = "  ") -> list[str]:
     """Columns that are empty throughout take no room."""
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*cells, strict=True)]
     return [
-        indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width)
+        indent
+        + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width).rstrip()
         for row in cells
     ]
 

@@ -9,15 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from planwork_core.console import print_json
-from planwork_core.discovery import Surroundings
 from planwork_core.wording import clipped
 from powerplan.cli.agent_options import add_agent_options, agent_from, seconds
-from powerplan.cli.plan_option import add_plan_option
+from powerplan.cli.common import add_plan_option, plan_file
 from powerplan.cli.printing import printable
 from powerplan.markdown.marker_values import amount
-from powerplan.storage.locate import locate
-from powerplan.storage.places import PLAN_VARIABLE
-from powerplan.storage.plan_file import PlanFile
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace, _SubParsersAction
@@ -113,13 +109,6 @@ def _command(text: str) -> str:
     return text
 
 
-def _plan(args: Namespace) -> PlanFile:
-    found = locate(Surroundings.of_process(PLAN_VARIABLE, args.plan))
-    if found.notice:
-        print(f"note: {found.notice}", file=sys.stderr)
-    return PlanFile(found.path)
-
-
 def _run(args: Namespace) -> int:
     from dataclasses import fields
 
@@ -141,7 +130,7 @@ def _dry_run(args: Namespace, options: RunOptions) -> int:
 
     if args.words or args.preset:
         agent_from(args)
-    foreseen = dry_run(_plan(args), options)
+    foreseen = dry_run(plan_file(args), options)
     if args.json:
         print_json(foreseen)
         return 0
@@ -168,7 +157,7 @@ def _real_run(args: Namespace, options: RunOptions) -> int:
     from powerplan.runner.entry import run
     from powerplan.runner.summary import summary_lines
 
-    agent, plan, cancelled = agent_from(args), _plan(args), Event()
+    agent, plan, cancelled = agent_from(args), plan_file(args), Event()
     signals: list[int] = []
 
     def interrupt(number: int, frame: object) -> None:
@@ -198,7 +187,7 @@ def _real_run(args: Namespace, options: RunOptions) -> int:
 def _diff(args: Namespace) -> None:
     from powerplan.runner.approval import diff
 
-    patch = diff(_plan(args), args.task)
+    patch = diff(plan_file(args), args.task)
     # In a terminal, what an agent wrote must not move the cursor and hide a line.
     sys.stdout.buffer.write(
         printable(patch.decode(errors="replace")).encode() if sys.stdout.isatty() else patch
@@ -209,4 +198,4 @@ def _approve(args: Namespace) -> None:
     from powerplan.runner.approval import approve, refuse_agents
 
     refuse_agents(Path.cwd())
-    print(approve(_plan(args), args.task))
+    print(approve(plan_file(args), args.task))

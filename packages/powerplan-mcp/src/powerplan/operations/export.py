@@ -8,7 +8,7 @@ from planwork_core.errors import InvalidArgument
 from planwork_core.paging import page_of
 from powerplan.errors import NotFound
 from powerplan.operations import text_arguments
-from powerplan.operations.results import listed
+from powerplan.operations.results import shown_rows
 from powerplan.plan.archive import archive_of
 from powerplan.plan.lookup import find_scope, folded
 from powerplan.plan.model import Plan, Task
@@ -41,7 +41,7 @@ def export(
     positions, archived = _in_scope(content, version or "all")
     page = page_of(range(len(positions) + len(archived)), offset, limit)
     own = [positions[nth] for nth in page if nth < len(positions)]
-    rows = listed(plan, content, own, partial(_exported, content, whole_order(content)))
+    rows = shown_rows(plan, content, own, partial(_exported, content, whole_order(content)))
     later = [archived[nth - len(positions)] for nth in page[len(own) :]]
     if later and (archive := archive_of(content)):
         order = whole_order(archive.content)

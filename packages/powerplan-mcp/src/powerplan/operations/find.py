@@ -5,7 +5,7 @@ from typing import Literal, TypedDict, get_args
 
 from planwork_core.errors import InvalidArgument
 from planwork_core.paging import page_of
-from powerplan.operations.results import listed, name_holders
+from powerplan.operations.results import name_holders, shown_rows
 from powerplan.plan.archive import archive_of
 from powerplan.plan.lookup import containing, folded, noting
 from powerplan.plan.model import Plan, Task
@@ -59,8 +59,8 @@ def find_task(
     return {
         "query": text or "",
         "count": len(tasks),
-        "matches": name_holders(plan, listed(plan, content, page_of(tasks, offset, limit), row)),
-        "backlog": listed(plan, content, page_of(plain, offset, limit), _match_row),
+        "matches": name_holders(plan, shown_rows(plan, content, page_of(tasks, offset, limit), row)),
+        "backlog": shown_rows(plan, content, page_of(plain, offset, limit), _match_row),
         "total": max(len(tasks), len(plain)),
     }
 

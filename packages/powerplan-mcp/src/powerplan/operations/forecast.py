@@ -6,9 +6,9 @@ from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Call
 from powerplan.edits.guards import refuse_conflict
 from powerplan.storage.plan_file import PlanFile
-from powerplan.team.forecast import Forecast as Forecast
-from powerplan.team.forecast import forecast_of
+from powerplan.team.forecast import Forecast, forecast_of
 from powerplan.team.readiness import Readiness
+from powerplan.team.timeline import Workload
 
 _MOST_AGENTS = 1000
 
@@ -24,4 +24,5 @@ def forecast(
         raise InvalidArgument(f"agents is {agents}.", f"Pass 1 to {_MOST_AGENTS}, or leave it out.")
     readiness = Readiness.of(plan)
     refuse_conflict(readiness.plan)
-    return forecast_of(readiness, readiness.scope(version or "all"), agents, call)
+    reply, _ = forecast_of(readiness, Workload(readiness, readiness.scope(version or "all")), agents, call)
+    return reply

@@ -38,7 +38,7 @@ class TasksUpdated(Written):
     tasks: list[TaskRow]
 
 
-def listed(file: PlanFile, plan: Plan, positions: Sequence[int], row: Callable[[Task], Row]) -> list[Row]:
+def shown_rows(file: PlanFile, plan: Plan, positions: Sequence[int], row: Callable[[Task], Row]) -> list[Row]:
     """A row for each of these entries, whose indexes the caller has now seen."""
     tasks = [plan.entries.at(position) for position in positions]
     file.session.shown.saw_tasks(file, tasks)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -11,6 +12,8 @@ from powerplan.storage.state_folder import StateFolder
 LOG_NAME = "run.jsonl"
 LOCK_NAME = "run.lock"
 """A run holds it for as long as it lives."""
+
+_ACTIVITY = re.compile(rb'{"crc":"\w+","kind":"active",.*?"agent":(?P<agent>"[^"]*")')
 
 RunEventKind = Literal[
     "started",  # `text` is the branch, and `tasks` are all that it expects to land.
@@ -69,7 +72,18 @@ def append_run_event(folder: StateFolder, event: RunEvent) -> None:
 
 
 def parse_run_events(data: bytes) -> list[RunEvent]:
-    """A line that is torn or damaged is passed over."""
-    sound = filter(None, map(checked_fields, data.split(b"\n")))
+    """Those that still matter. A line that is torn or damaged is passed over."""
+    sound = filter(None, map(checked_fields, _without_past_activity(data.split(b"\n"))))
     events = (RunEvent(**fields) for fields in sound)
     return [event._replace(tasks=tuple(event.tasks)) for event in events]
+
+
+def _without_past_activity(lines: list[bytes]) -> list[bytes]:
+    """Nearly all lines say what an agent is doing, and each replaces that agent's last."""
+    kept: dict[bytes | int, bytes] = {}
+    for nth, line in enumerate(filter(None, lines)):
+        activity = _ACTIVITY.match(line)
+        key = activity["agent"] if activity else nth
+        kept.pop(key, None)
+        kept[key] = line
+    return list(kept.values())

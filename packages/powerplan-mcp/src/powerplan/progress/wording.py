@@ -7,6 +7,7 @@ import shlex
 import time
 from collections.abc import Iterator, Sequence
 
+from planwork_core.wording import clipped, listed
 from powerplan.progress.events import RunEvent
 from powerplan.progress.state import Estimate, RunState
 
@@ -30,8 +31,7 @@ def as_seen(output: str) -> str:
 
 
 def one_line(text: str, width: int) -> str:
-    text = " ".join(as_seen(text).split())
-    return text if len(text) <= width else text[: width - 1].rstrip() + "…"
+    return clipped(" ".join(as_seen(text).split()), width)
 
 
 def name_of(tasks: Sequence[str]) -> str:
@@ -105,10 +105,10 @@ def live_lines(state: RunState, now: float) -> Iterator[str]:
         cells = (name_of(work.tasks), state.stage(work), duration(now - session.began.time))
         yield "  ".join(filter(None, (agent, *cells, money(session.cost_usd or None), one_line(doing, 200))))
     for check in state.checks.values():
-        yield f"check  {_listed(check.tasks) or 'the trunk'}  {duration(now - check.time)}"
+        yield f"check  {listed(check.tasks, _MOST_NAMED) or 'the trunk'}  {duration(now - check.time)}"
     for stage in ("queued", "to be repaired", "sent back", "paused"):
         if waiting := [name_of(work.tasks) for work in state.all_work() if state.stage(work) == stage]:
-            yield f"{stage}  {_listed(waiting)}"
+            yield f"{stage}  {listed(waiting, _MOST_NAMED)}"
     if state.pause:
         yield one_line(paused_line(state.pause, now), 200)
 
@@ -130,8 +130,3 @@ def estimate_line(estimate: Estimate, now: float) -> str:
 def _lead(state: RunState, event: RunEvent, verb: str) -> str:
     agent = event.agent or (state.work[event.tasks[0]].agent if event.tasks else "")
     return f"{agent or 'queue'}  {verb:<6}  {name_of(event.tasks)}  "
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from heapq import heapify, heappop, heappush
 from typing import Literal, NamedTuple
 
+from planwork_core.wording import listed
 from powerplan.plan.order.boxes import Box
 from powerplan.plan.order.directives import ANY_ORDER, comment_for, is_any_order
 from powerplan.plan.order.mentions import Mentioned
@@ -52,13 +53,15 @@ class Caution:
         silent = self._silent(scope)
         if sum(not box.is_for_person for box in silent) > 1:
             firsts = {box.part: box for box in sorted(silent, key=lambda box: -box.position)}
-            lines = _some([f"line {self._order.line(box.position)}" for box in reversed(firsts.values())])
+            lines = listed(
+                [f"line {self._order.line(box.position)}" for box in reversed(firsts.values())], _MOST_SOURCES
+            )
             text = f"taken one at a time, since nothing says what may go together in the list at {lines}"
             guesses.append(Guess("order", [self._plan.ids[box.position] for box in silent], text, _ANY_ORDER))
         return guesses
 
     def _about(self, sign: Sign, boxes: list[Box]) -> Guess:
-        sources = _some(list(dict.fromkeys(map(self._source, boxes))))
+        sources = listed(list(dict.fromkeys(map(self._source, boxes))), _MOST_SOURCES)
         left = "left to a person" if sign.kind == "person" else "left in the backlog"
         ids = [self._plan.ids[box.position] for box in boxes]
         return Guess(sign.kind, ids, f"{left} as {sign.meaning}, from {sources}", _FOR_AGENTS)
@@ -131,8 +134,3 @@ def _unnumbered(siblings: Sequence[Box]) -> Iterator[Box]:
         if None in families or len(families) > 1:
             yield box
         yield from _unnumbered(box.children)
-
-
-def _some(sources: list[str]) -> str:
-    more = len(sources) - _MOST_SOURCES
-    return ", ".join(sources[:_MOST_SOURCES]) + (f" and {more} more" if more > 0 else "")

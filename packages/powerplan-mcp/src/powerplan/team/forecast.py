@@ -10,7 +10,6 @@ from powerplan.team.budget import plain_number
 from powerplan.team.network import is_milestone
 from powerplan.team.readiness import Readiness
 from powerplan.team.reasons import reason_for
-from powerplan.team.scope import Scope
 from powerplan.team.timeline import Workload
 from powerplan.team.waiting import open_in
 
@@ -62,11 +61,7 @@ Notes = dict[Literal["assumption", "order", "agents", "costs", "left out", "riva
 """By what each is about."""
 
 
-def forecast_of(readiness: Readiness, scope: Scope, agents: int | None, call: Call | None = None) -> Forecast:
-    return forecast_with_notes(readiness, Workload(readiness, scope), agents, call)[0]
-
-
-def forecast_with_notes(
+def forecast_of(
     readiness: Readiness, work: Workload, agents: int | None, call: Call | None = None
 ) -> tuple[Forecast, Notes]:
     unit = "hours" if work.is_in_hours else "cost"

@@ -25,14 +25,14 @@ class OpenQuestion(TypedDict):
     text: str
 
 
-class Choice(TypedDict):
+class PlanChoice(TypedDict):
     path: str
     """From the top of the project. The page's address calls it that."""
     progress: str
     questions: list[OpenQuestion]
 
 
-class Project:
+class ProjectPlans:
     def __init__(self, file: PlanFile) -> None:
         self._file = file
         self.home = file.state().inside
@@ -40,9 +40,9 @@ class Project:
         self._followers = {self.home: Follower(file)}
         self._lock = Lock()
 
-    def choices(self) -> list[Choice]:
+    def choices(self) -> list[PlanChoice]:
         return [
-            Choice(path=name, progress=each.progress, questions=list(self._questions(each)))
+            PlanChoice(path=name, progress=each.progress, questions=list(self._questions(each)))
             for name, each in self._plans().items()
         ]
 
