@@ -141,7 +141,7 @@ def test_a_file_that_is_half_saved_leaves_no_trace_in_the_record(plan, port):
 
 def test_no_reason_names_a_tool_or_a_hashed_id(plan):
     readiness = glance(plan)
-    reasons, alpha = Reasons(readiness, Worktrees(readiness.record), {}), readiness.plan.entries.at(0)
+    reasons, alpha = Reasons(readiness, Worktrees(readiness.record), {}), readiness.plan.entries[0]
     for kind in {*_CLAUSES, "need", "after", "nested"} - {"cycle"}:
         obstacle = Obstacle(kind, alpha.id, detail="main", cause=Obstacle("failed"))
         reason = reasons.of(alpha, Standing("waiting", (obstacle,)))

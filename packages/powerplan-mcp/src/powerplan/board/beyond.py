@@ -35,7 +35,7 @@ def archived_cards(plan: Plan) -> dict[Section, list[Card]]:
     found: dict[Section, list[Card]] = {}
     taken = set(plan.ids)
     archive = archive_of(plan)
-    if archive and not archive.index.problem:
+    if archive and not archive.problem:
         for task in archive.tasks_beside(plan):
             card = plain_card(archive.content, task, "done" if task.done else "dropped")
             card["group"] = archived_group_id(task.section)
@@ -66,7 +66,7 @@ def cards_from_elsewhere(
 
 def _may_yet_arrive(record: RecordView, worktrees: Worktrees, outcome: Event) -> bool:
     archive, checkout, branch = archive_of(record.plan), record.folder.checkout, outcome.branch
-    if archive and outcome.task in archive.index.tasks:
+    if archive and outcome.task in archive.ids:
         return False
     if checkout and branch and record.is_in_this_clone(outcome):
         return refs.tip(checkout, refs.BRANCHES + branch) is not None

@@ -85,7 +85,7 @@ class Cards:
             if asked and asked.candidate:
                 cards[task.position]["held"] = True
         finished = (at for at, held in readiness.survey.held.items() if held.is_finished_elsewhere)
-        for task in dict.fromkeys((*readiness.unmerged(), *map(plan.entries.at, finished))):
+        for task in dict.fromkeys((*readiness.unmerged(), *(plan.entries[at] for at in finished))):
             cards[task.position]["unmerged"] = self._outcome(task, "finished")
         return cards
 

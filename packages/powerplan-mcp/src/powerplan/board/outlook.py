@@ -36,6 +36,6 @@ def outlook(readiness: Readiness, typed: str = "", run: dict[str, Any] | None = 
     assumption = notes.pop("assumption", None)
     if "order" in notes and len({box.part.section for box in work.boxes if not box.part.is_phased}) > 1:
         notes["order"] = _ORDER
-    if all(item.markers.cost is None for item in readiness.plan.entries.items):
+    if all(task.markers.cost is None for task in readiness.plan.entries):
         forecast["unit"], notes["costs"] = "rounds", _NO_COSTS
     return {**forecast, "agents": agents, "notes": list(notes.values()), "assumption": assumption}

@@ -103,7 +103,7 @@ class Reasons:
         if id in plan.foreign and (other := self._needed.get(plan.foreign[id].path)):
             plan, there, where = other.plan, id.partition("#")[2], f" in {other.record.folder.inside}"
         position = plan.by_id.position(there)
-        task = None if position is None else plan.entries.at(position)
+        task = None if position is None else plan.entries[position]
         return quoted(task.item.paragraph) + where if task and task.words else id
 
     @cached_property

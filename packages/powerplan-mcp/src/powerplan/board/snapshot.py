@@ -19,7 +19,6 @@ from powerplan.board.worktrees import Worktrees
 from powerplan.edits.guards import refuse_conflict
 from powerplan.plan.archive import archive_of
 from powerplan.plan.issues import find_issues
-from powerplan.plan.iteration_names import phases_around
 from powerplan.plan.model import Plan, Section
 from powerplan.plan.no_work import table_instead_of_tasks
 from powerplan.storage.outside.losses import missing_in
@@ -131,10 +130,8 @@ def _group(plan: Plan, section: Section) -> Group:
 
 def _phase_labels(plan: Plan) -> dict[Section, str]:
     """For the subheadings of phases, since each phase may have its own "Tests"."""
-    phases = phases_around(plan.sections).items()
-    numbers = (
-        (section, around[0].heading.number) for section, around in phases if not section.heading.number
-    )
+    within = (each for each in plan.sections if each.phases and not each.heading.number)
+    numbers = ((section, section.phases[0].heading.number) for section in within)
     return {section: number.label for section, number in numbers if number}
 
 
@@ -146,8 +143,8 @@ def _warnings(readiness: Readiness) -> Iterator[str]:
     if damage := readiness.record.damage:
         yield f"{damage} Claims, questions or finished work may be missing from this page."
     archive = archive_of(plan)
-    if archive and archive.index.problem:
-        yield f"{archive.name} cannot be read: {archive.index.problem}"
+    if archive and archive.problem:
+        yield f"{archive.name} cannot be read: {archive.problem}"
     if table := table_instead_of_tasks(plan):
         yield table["message"]
     yield from (

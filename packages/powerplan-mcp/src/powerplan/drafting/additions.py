@@ -57,7 +57,7 @@ def add_to(draft: Draft, wanted: Plan, *, new_lines: bool) -> None:
 
 def require_same_tasks(outcome: Outcome) -> None:
     """Lines that are kept can still be read otherwise, as below a new heading or after a marker."""
-    for task in outcome.before.entries[:] if outcome.hunks else ():
+    for task in outcome.before.entries if outcome.hunks else ():
         now = outcome.now(task)
         parent = task.parent and outcome.now(task.parent)
         if task.words == PLACEHOLDER:

@@ -24,7 +24,7 @@ def rounds_of(readiness: Readiness) -> Rounds:
     plan, boxes, scope = readiness.plan, readiness.order.boxes.at, readiness.scope("all")
     needs = Network(readiness, scope.offers).needs
     tasks = [node for node in needs if node in boxes and boxes[node].role != "container"]
-    files = {node: files_of(plan, plan.entries.at(node)) for node in tasks}
+    files = {node: files_of(plan, plan.entries[node]) for node in tasks}
     sorter = TopologicalSorter(needs)
     silent = (plan.by_id[id].position for id in Caution(readiness, any_order=False).silent_ids(scope))
     for earlier, later in pairwise(node for node in silent if node in needs):

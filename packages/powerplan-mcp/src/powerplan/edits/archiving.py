@@ -130,7 +130,7 @@ def guard_meaning(before: Plan, after: Plan, parts: Sequence[Section], archive: 
     """Refuse a move that would lose a task, or change what is handed out."""
     hint = "Nothing was moved. Pass version to archive the other iterations one by one."
     for id in (id for part in parts for id in before.ids[part.first : part.stop]):
-        if id not in archive.index.tasks:
+        if id not in archive.ids:
             raise UnsafeEdit(
                 f"Task {id} would not be read in the archive, as behind an unclosed fence.", hint
             )

@@ -50,7 +50,7 @@ class Outcome:
         if task in self._rewritten:
             return self._rewritten[task]
         position = self.after.by_id.position(task.id)
-        return task if position is None else self.after.entries.at(position)
+        return task if position is None else self.after.entries[position]
 
 
 class Misread(Exception):

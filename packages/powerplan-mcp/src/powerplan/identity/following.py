@@ -2,29 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from itertools import compress, count
-from operator import attrgetter, is_not
+from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from powerplan.identity.matching import match_with_base
 from powerplan.identity.names import name_of
 from powerplan.identity.similarity import ALIKE, are_unrelated, is_alike
-from powerplan.identity.tree import LineTree, untouched_parts
-from powerplan.markdown.items import Item
-from powerplan.plan.model import Plan, Section, Task
+from powerplan.identity.tree import LineTree, untouched_places
+from powerplan.plan.model import Plan, Task
 
 _ALIKE_IN_ITS_PLACE = 0.4
 """Between the same two neighbours, little more is needed."""
 
-Entries = dict[str, tuple[int, Item, object]]
-"""By id: the position, the item, and how its heading sets it aside."""
-
-_layout = attrgetter("first", "heading.aside")
 _says = attrgetter("mark", "words", "markers", "dropped")
 
 
-class Changes(NamedTuple):
+class TaskChanges(NamedTuple):
     """How the tasks of two versions differ. Those that it does not name are the same in both."""
 
     became: dict[Task, Task | None]
@@ -35,12 +29,11 @@ class Changes(NamedTuple):
         return ((old, new) for old, new in self.became.items() if new)
 
 
-def follow(old: Plan, new: Plan) -> Changes:
+def follow(old: Plan, new: Plan) -> TaskChanges:
     """Work out what became of each task. It is quickest if one version was parsed with the other's help."""
     if old.data == new.data:
-        return Changes({}, [])
-    had, has = _own_entries(old, new), _own_entries(new, old)
-    before, after = _differing(old, had, has), {name_of(task): task for task in _differing(new, has, had)}
+        return TaskChanges({}, [])
+    before, after = _differing(old, new), {name_of(task): task for task in _differing(new, old)}
     became = {task: after.pop(name_of(task), None) for task in before}
     if after and not all(became.values()):
         free = set(after.values())
@@ -48,43 +41,22 @@ def follow(old: Plan, new: Plan) -> Changes:
             if was in became and became[was] is None and now in free:
                 became[was] = now
                 del after[name_of(now)]
-    return Changes(became, list(after.values()))
+    return TaskChanges(became, list(after.values()))
 
 
-def _own_entries(plan: Plan, other: Plan) -> Entries:
-    """Those that the other version does not share."""
-    entries: Entries = {}
-    for section, nths in _unshared(plan, other):
-        for nth in nths:
-            position = section.first + nth
-            entries[plan.ids[position]] = (position, section.chapter.items[nth], section.heading.aside)
-    return entries
+def _differing(plan: Plan, other: Plan) -> list[Task]:
+    """The tasks that the other version lacks, or has otherwise."""
+    twins = other.by_id.now
+    return [task for task in plan.entries if task.id not in twins or not _are_same(task, twins[task.id])]
 
 
-def _unshared(plan: Plan, other: Plan) -> Iterator[tuple[Section, Iterable[int]]]:
-    """Sections, each with the places of items in it. After most edits the versions still line up."""
-    if plan.ids == other.ids and list(map(_layout, plan.sections)) == list(map(_layout, other.sections)):
-        for section, twin in zip(plan.sections, other.sections, strict=True):
-            if section.chapter is not twin.chapter:
-                yield section, compress(count(), map(is_not, section.chapter.items, twin.chapter.items))
-        return
-    shared = {each.chapter: other.ids[each.first : each.stop] for each in other.sections}
-    for section in plan.sections:
-        if shared.get(section.chapter) != plan.ids[section.first : section.stop]:
-            yield section, range(section.stop - section.first)
-
-
-def _differing(plan: Plan, entries: Entries, others: Entries) -> list[Task]:
-    found = []
-    for id, (position, item, aside) in entries.items():
-        _, twin, its_aside = others.get(id, (0, None, None))
-        if twin is None or aside != its_aside or (twin is not item and _says(twin) != _says(item)):
-            found.append(plan.entries.at(position))
-    return found
+def _are_same(one: Task, other: Task) -> bool:
+    is_set_aside_alike = one.section.heading.aside == other.section.heading.aside
+    return is_set_aside_alike and (one.item is other.item or _says(one.item) == _says(other.item))
 
 
 def _matched(old: Plan, new: Plan) -> list[tuple[Task, Task]]:
-    untouched = untouched_parts([old, new])
+    untouched = untouched_places([old, new])
     base, side = LineTree(old, untouched), LineTree(new, untouched)
     match_with_base(base, side)
     nodes = [node for node in side.of_kind("task") if not node.is_own]

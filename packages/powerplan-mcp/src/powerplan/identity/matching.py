@@ -8,7 +8,7 @@ from itertools import product
 
 from powerplan.identity.names import name_of
 from powerplan.identity.similarity import ALIKE, is_alike, likeness, words_of
-from powerplan.identity.tree import Kind, LineTree, Node, outer_sections
+from powerplan.identity.tree import Kind, LineTree, Node
 from powerplan.markdown.ids import is_hashed
 from powerplan.plan.order.boxes import PLACEHOLDER
 
@@ -225,7 +225,7 @@ def _written_id(node: Node) -> str | None:
 
 def _outer(node: Node) -> str:
     """The place of the heading that a section's own stands under."""
-    outer = node.plan.derived(outer_sections).get(node.section)
+    outer = node.section.outer
     return outer.heading.place if outer else ""
 
 

@@ -5,18 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Container, Sequence
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import Literal
 
 from powerplan.markdown.blocks import Block
-from powerplan.markdown.chapters import Chapter
 from powerplan.markdown.task_line import TaskLine, remargined
 from powerplan.plan.model import Plan, Section, Task
 
 Kind = Literal["edge", "section", "task", "text"]
-
-_FEWEST_BLOCKS = 10
-"""Folding parts of a shorter chapter would save next to nothing."""
 
 
 class Node:
@@ -26,7 +22,7 @@ class Node:
     section: Section
     is_goal = is_literal = continues_literal = False
     folded_tasks = 0
-    """A stretch that is the same in all versions is one node of text. This many tasks are in it."""
+    """The body of an untouched section is one node of text. This many tasks are in it."""
     doubtful = False
     """It stands where its counterpart in the base stood, but reads so differently that it may be new."""
     is_original = False
@@ -73,7 +69,8 @@ class Node:
 
 
 class LineTree:
-    def __init__(self, plan: Plan, untouched: Container[Chapter | Block]) -> None:
+    def __init__(self, plan: Plan, untouched: Container[str]) -> None:
+        """The sections whose places are `untouched` are not read line by line."""
         self.plan = plan
         self.root = Node("edge", plan, None, None)
         self.top = Node("edge", plan, self.root, self.root)
@@ -83,10 +80,10 @@ class LineTree:
         self._lead = ""
         for section in plan.sections:
             holder = self._read_heading(section)
-            if section.chapter in untouched:
-                self._fold(section.body, section.end, holder)
+            if section.heading.place in untouched:
+                self._fold(section, holder)
             else:
-                self._read_body(section, holder, untouched)
+                self._read_lines(section, holder)
         self.end = self._add("edge", self.root, "")
 
     def of_kind(self, kind: Kind) -> list[Node]:
@@ -99,31 +96,18 @@ class LineTree:
         node.section = section
         return node
 
-    def _read_body(self, section: Section, holder: Node, untouched: Container[Chapter | Block]) -> None:
-        start = section.start if holder is self.top else section.body
-        end = section.start
-        for is_untouched, blocks in groupby(section.chapter.blocks, key=untouched.__contains__):
-            end += sum(block.size for block in blocks)
-            if is_untouched:
-                self._fold(start, end, holder)
-            else:
-                self._read_lines(start, end, section, holder)
-            start = end
+    def _fold(self, section: Section, holder: Node) -> None:
+        text_end = self.plan.above_blank_lines(section.end)
+        if text_end > section.body:
+            node = self._add("text", holder, self.plan.text_between(section.body, text_end))
+            node.folded_tasks = section.stop - section.first
+        self._lead = self.plan.text_between(text_end, section.end)
 
-    def _fold(self, start: int, end: int, holder: Node) -> None:
-        text_end = self.plan.above_blank_lines(end)
-        if text_end > start:
-            node = self._add("text", holder, self.plan.text_between(start, text_end))
-            node.folded_tasks = len(self.plan.tasks_between(start, end))
-        self._lead = self.plan.text_between(text_end, end)
-
-    def _read_lines(self, offset: int, end: int, section: Section, holder: Node) -> None:
+    def _read_lines(self, section: Section, holder: Node) -> None:
         plan, holders = self.plan, [holder]
-        tasks = {
-            plan.line_start(task.bullet): task
-            for task in map(plan.entries.at, plan.tasks_between(offset, end))
-        }
-        for line in plan.source[offset:end].splitlines(keepends=True):
+        offset = section.start if holder is self.top else section.body
+        tasks = {plan.line_start(task.bullet): task for task in plan.tasks_in(section)}
+        for line in plan.source[offset : section.end].splitlines(keepends=True):
             while len(holders) > 1 and holders[-1].task.end <= offset:
                 holders.pop()
             if offset in tasks:
@@ -147,51 +131,18 @@ class LineTree:
         return node
 
 
-def untouched_parts(plans: Sequence[Plan]) -> set[Chapter | Block]:
-    """What needs no matching, since all versions have it in the same surroundings."""
-    first, *others = map(sections_by_place, plans)
-    whole = {chapter for chapter, _ in set.intersection(*map(_chapters_with_the_next, plans))}
-    untouched: set[Chapter | Block] = set()
-    for place, section in first.items():
-        if all(place in each for each in others):
-            if section.chapter in whole:
-                untouched.add(section.chapter)
-            else:
-                versions = [section.chapter.blocks, *(each[place].chapter.blocks for each in others)]
-                untouched.update(_inner_blocks(versions))
-    return untouched
+def untouched_places(plans: Sequence[Plan]) -> set[str]:
+    """Of the sections that need no matching: all versions have them, and the section below, as they were."""
+
+    def surroundings(plan: Plan) -> set[tuple[str, tuple[Block, ...]]]:
+        unique = sections_by_place(plan)
+        pairs = (pair for pair in pairwise(plan.sections[1:]) if pair[0].heading.place in unique)
+        return {(each.heading.place, (*each.blocks, *below.blocks)) for each, below in pairs}
+
+    return {place for place, _ in set.intersection(*map(surroundings, plans))}
 
 
 def sections_by_place(plan: Plan) -> dict[str, Section]:
     """The sections whose name no other has, by that name."""
     counts = Counter(each.heading.place for each in plan.sections)
     return {each.heading.place: each for each in plan.sections if counts[each.heading.place] == 1}
-
-
-def _chapters_with_the_next(plan: Plan) -> set[tuple[Chapter, Chapter]]:
-    return set(pairwise(each.chapter for each in plan.sections[1:]))
-
-
-def _inner_blocks(versions: list[list[Block]]) -> set[Block]:
-    """Those with the same neighbours in each version of a long chapter, unless a version has reordered it."""
-    if len(versions[0]) < _FEWEST_BLOCKS:
-        return set()
-    shared = set(versions[0]).intersection(*versions[1:])
-    first, *others = ([block for block in blocks if block in shared] for blocks in versions)
-    if len(first) > len(shared) or any(each != first for each in others):
-        return set()
-    triples = (set(zip(blocks, blocks[1:], blocks[2:], strict=False)) for blocks in versions)
-    return {block for _, block, _ in set.intersection(*triples) if not block.goal}
-
-
-def outer_sections(plan: Plan) -> dict[Section, Section]:
-    """For each section that has one, the nearest heading above it of a higher rank."""
-    found: dict[Section, Section] = {}
-    above: list[Section] = []
-    for section in plan.sections[1:]:
-        while above and above[-1].heading.level >= section.heading.level:
-            above.pop()
-        if above:
-            found[section] = above[-1]
-        above.append(section)
-    return found

@@ -36,7 +36,7 @@ class Wording:
         self._names = {*plan.ids, *(issue.id for issue in issues)}
         self._names |= {part.name for part in outline.parts if part.number or part.heading.version}
         texts = [text for issue in issues for text in (issue.title, *(each.text for each in issue.criteria))]
-        self._labels = {item.label for item in plan.entries.items}
+        self._labels = {task.item.label for task in plan.entries}
         self._labels |= {leading_label(text.strip()) for text in texts}
 
     def lines(self, issue: SourceIssue, *, is_parked: bool) -> list[str]:

@@ -117,7 +117,7 @@ def _line_keys(plan: Plan, identity: Callable[[Task], Task]) -> list[object]:
     """A task's lines are known by the task, so that no tick or like note misleads the comparison."""
     lines = [line.strip() for line in plan.source.splitlines()]
     keys: list[object] = list(lines)
-    for task in plan.entries[:]:
+    for task in plan.entries:
         for number in _line_range(plan, *_span(plan, task)):
             keys[number] = (identity(task), lines[number])
         keys[task.line - 1] = identity(task)
@@ -131,7 +131,7 @@ def _line_range(plan: Plan, start: int, end: int) -> range:
 def _headings_above(plan: Plan, tasks: Sequence[Task]) -> dict[int, range]:
     """By each heading's line, its lines up to the first task or the next heading. They count from 0."""
     outline = Outline(plan, whole=True)
-    starts = sorted({*(part.line for part in outline.parts), *(task.line for task in plan.entries[:])})
+    starts = sorted({*(part.line for part in outline.parts), *(task.line for task in plan.entries)})
     following = dict(pairwise(starts))
     parts = (part for task in tasks for part in outline.part_at(task.line).upward() if part.heading.level)
     return {part.line - 1: range(part.line - 1, following[part.line] - 1) for part in parts}

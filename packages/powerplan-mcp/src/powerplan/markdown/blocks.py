@@ -17,7 +17,6 @@ import pyromark
 from powerplan.errors import UnreadablePlan
 from powerplan.markdown.headings import Heading, read_heading
 from powerplan.markdown.items import Item
-from powerplan.markdown.markers import NO_MARKERS
 from powerplan.markdown.patterns import pattern
 from powerplan.markdown.task_line import DONE_MARKS, ITEM
 
@@ -44,15 +43,14 @@ _WRAPPED = pattern(rb"(?:[ \t>]*(?![-*+]\s|[0-9]{1,9}[.)]\s|```|~~~|<!--|#{1,6}\
 
 class Block:
     __slots__ = (
-        *("body", "checksum", "conflict", "done", "goal", "heading", "heading_span", "ids", "items"),
-        *("has_markers", "lines", "literal", "size", "spare", "total"),
+        *("body", "checksum", "conflict", "done", "goal", "heading", "heading_span", "items", "lines"),
+        *("literal", "size", "spare", "statements", "total"),
     )
 
     def __init__(self) -> None:
         self.size = self.checksum = self.lines = self.done = self.total = 0
         self.spare = 0
         """Open boxes that keep nothing open: the optional and the dropped."""
-        self.has_markers = False
         self.heading: Heading | None = None
         self.heading_span: Span = (0, 0)
         self.body = 0
@@ -62,16 +60,14 @@ class Block:
         self.items: list[Item] = []
         self.literal: list[Span] = []
         """Code and comments."""
-        self.ids: tuple[str, ...] = ()
-        """The place that it was last seen in, then the ids that its items would like there."""
+        self.statements: list[Any] | None = None
+        """What its prose says about order, once `plan.order` has read that."""
 
     def close(self, data: bytes) -> Block:
         self.size, self.checksum, self.lines = len(data), crc32(data), data.count(b"\n")
         marks = [item.mark for item in self.items]
         self.done, self.total = marks.count("x") + marks.count("X"), len(marks) - marks.count(None)
-        if self.done < self.total:
-            self.spare = sum(1 for item in self.items if item.mark and _is_spare(item))
-        self.has_markers = any(item.markers is not NO_MARKERS for item in self.items)
+        self.spare = sum(1 for item in self.items if item.mark and _is_spare(item))
         for line in _SPECIAL_LINE.finditer(b"\n" + data):
             if self.literal_at(line.start()):
                 continue

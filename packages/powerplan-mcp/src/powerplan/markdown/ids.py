@@ -1,12 +1,9 @@
-"""Giving every task an id without writing anything. Users store these, so the hash must never change."""
+"""The id of a task that nobody has named. Users store these, so the hash must never change."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from hashlib import blake2s
 
-from powerplan.markdown.blocks import Block
-from powerplan.markdown.items import Item
 from powerplan.markdown.patterns import pattern
 
 # No vowels, so that an id is never a word; a letter first, so that it is never a number.
@@ -17,21 +14,6 @@ _HASHED = pattern(f"[{_LETTERS}][{_SYMBOLS}]{{5}}")
 _FIRST_PAIRS = len(_LETTERS) * len(_SYMBOLS)
 # A deferred task is hashed as it was before, so that it keeps its id with no marker.
 _DEFERRED = pattern(r" \(deferred from (v[0-9][\w.-]*)(?::.*)?\)$")
-
-
-def first_choices(block: Block, items: list[Item], place: str) -> Sequence[str]:
-    """Each item's own `[id: x]`, else its leading label, else its hash: its id unless another wants it."""
-    known = block.ids
-    if len(known) != len(items) + 1 or known[0] != place:
-        known = block.ids = (place, *chosen_ids(items, place))
-    return known[1:]
-
-
-def chosen_ids(items: list[Item], place: str) -> list[str]:
-    chosen: dict[Item | None, str] = {}
-    for item in items:
-        chosen[item] = item.markers.id or item.label or made_up_id(chosen.get(item.parent, place), item.words)
-    return list(chosen.values())
 
 
 def is_hashed(id: str) -> bool:

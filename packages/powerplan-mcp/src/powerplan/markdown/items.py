@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from planwork_core.agents import with_marker
+from powerplan.markdown.ids import made_up_id
 from powerplan.markdown.markers import NO_MARKERS, read_markers, without_markers
 from powerplan.markdown.patterns import pattern
 from powerplan.markdown.task_line import DONE_MARKS
@@ -55,8 +56,8 @@ class Item:
             self._read_markers()
         self.label = leading_label(self.words)
         self.dropped = self.mark not in DONE_MARKS and self._is_dropped()
-        self.hashed: tuple[str, int, str] = ("", -1, "")
-        """If its id was contested: the place and the twin's number last tried, and their hash."""
+        self.hashed = ("", "")
+        """The place that it was last seen in, and the hash of its words there."""
         self.cues: Any = None
         self.files: tuple[str, ...] | None = None
         """These two are kept here by `plan.order`, since an item outlives the edits around it."""
@@ -81,6 +82,13 @@ class Item:
     @property
     def paragraph(self) -> str:
         return f"{self.words} {self.wrapped}".replace("\n", " ") if self.wrapped else self.words
+
+    def hash_in(self, place: str) -> str:
+        """Its made-up id under a heading or a parent."""
+        known = self.hashed
+        if known[0] != place or not known[1]:
+            known = self.hashed = (place, made_up_id(place, self.words))
+        return known[1]
 
     def _read_markers(self) -> None:
         self.words, markers = without_markers(self.words)

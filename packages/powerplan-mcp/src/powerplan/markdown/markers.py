@@ -136,7 +136,7 @@ def _last_piece(text: str, end: int) -> tuple[int, str, str] | None:
 
 def stranded_marker(words: str) -> str | None:
     """A marker that has no effect, since other text follows it."""
-    prose = _without_code(words)
+    prose = _without_code(words) if "[" in words else ""
     for found in _MARKER.finditer(prose):
         is_link = prose.startswith(("(", "["), found.end())
         is_readable = READERS[found[1].lower()].read(found[2].strip()) is not None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator
 
-from powerplan.identity.tree import LineTree, Node, outer_sections, sections_by_place
+from powerplan.identity.tree import LineTree, Node, sections_by_place
 from powerplan.plan.archive_format import Contents, archive_link, read_contents
 from powerplan.plan.model import Plan, Section
 from powerplan.plan.order.outline import label_key
@@ -66,10 +66,10 @@ def archived_sections(base: Container[Node], side: LineTree, other: LineTree) ->
     ]
 
 
-def can_come_back(side: LineTree, sections: list[Node]) -> set[Node]:
+def can_come_back(sections: list[Node]) -> set[Node]:
     """The keys of the sections that were finished, and mean the same without the others."""
-    gone, outer = {node.section for node in sections}, outer_sections(side.plan)
-    whole = (node for node in sections if node.section.total and outer.get(node.section) not in gone)
+    gone = {node.section for node in sections}
+    whole = (node for node in sections if node.section.total and node.section.outer not in gone)
     finished = (node for node in whole if node.section.is_complete or node.key.section.is_complete)
     return {each.key for node in finished for each in under(node)}
 

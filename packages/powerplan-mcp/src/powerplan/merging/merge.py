@@ -11,7 +11,7 @@ from typing import NamedTuple
 from planwork_core.diff import common_start
 from powerplan.errors import UnreadablePlan
 from powerplan.identity.matching import match_additions, match_with_base
-from powerplan.identity.tree import LineTree, Node, untouched_parts
+from powerplan.identity.tree import LineTree, Node, untouched_places
 from powerplan.merging.archives import merge_archives, with_edited_iterations
 from powerplan.merging.fields import pick
 from powerplan.merging.ordering import Side
@@ -129,7 +129,7 @@ def _parsed(versions: Sequence[bytes]) -> list[Plan]:
 
 
 def _matched(plans: Sequence[Plan]) -> list[LineTree]:
-    untouched = untouched_parts(plans)
+    untouched = untouched_places(plans)
     base, ours, theirs = (LineTree(plan, untouched) for plan in plans)
     match_with_base(base, ours)
     match_with_base(base, theirs)
@@ -195,12 +195,11 @@ def _newly_faulty(plan: Plan, sides: Sequence[Plan], placement: NodePlacement) -
 
 
 def _knots(plan: Plan) -> list[list[Task]]:
-    return [[plan.entries.at(node) for node in knot if node < len(plan.ids)] for knot in order_of(plan).knots]
+    return [[plan.entries[node] for node in knot if node < len(plan.ids)] for knot in order_of(plan).knots]
 
 
 def _with_repeated_id(plan: Plan) -> list[Task]:
-    pairs = enumerate(zip(plan.entries.items, plan.ids, strict=True))
-    return [plan.entries.at(position) for position, (item, id) in pairs if item.markers.id not in (None, id)]
+    return [task for task in plan.entries if task.markers.id not in (None, task.id)]
 
 
 def _stretches(pieces: list[RenderedNode]) -> Iterator[_Stretch]:

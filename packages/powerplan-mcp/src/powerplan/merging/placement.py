@@ -43,7 +43,7 @@ class NodePlacement:
         for side, other in ((ours, theirs), (theirs, ours)):
             if sections := archived_sections(found[0], side, other):
                 self.archived |= names_in(sections)
-                self._returning |= can_come_back(side, sections)
+                self._returning |= can_come_back(sections)
         self._changed = self._changes(base, ours), self._changes(base, theirs)
         self.holders: dict[Node, dict[Node, Side | None]] = {}
         """For each key, the keys that hold it in the result, each with its side if that is in conflict."""

@@ -71,7 +71,7 @@ def drop_placeholder(edit: Edit, destination: Section) -> Task | None:
     seeded = plan.iterations[0] if plan.iterations else None
     if destination.kind == "backlog" or not (seeded and seeded.version == "v0.1.0" and seeded.total):
         return None
-    task = plan.entries.at(seeded.first)
+    task = plan.entries[seeded.first]
     if (
         plan.text_between(task.bullet, task.end).strip() != f"- [ ] {PLACEHOLDER}"
         or task.id in edit.record.claims

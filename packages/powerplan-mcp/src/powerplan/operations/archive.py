@@ -13,7 +13,7 @@ from powerplan.plan.archive import Archive, archive_of, parse_archive
 from powerplan.plan.archive_format import is_archive, new_head, read_contents
 from powerplan.plan.lookup import find_section
 from powerplan.plan.model import Plan, Section
-from powerplan.storage.archive_file import read_archive, remember_index, write_archive
+from powerplan.storage.archive_file import read_archive, write_archive
 from powerplan.storage.editing import Edit
 from powerplan.storage.places import ARCHIVE_SUFFIX
 from powerplan.storage.plan_file import PlanFile
@@ -93,11 +93,10 @@ def _store(edit: Edit, path: Path, parts: list[Section]) -> None:
     plan, old = edit.plan, _read(edit.plan, path)
     head = new_head(Path(edit.folder.plan).name, plan.newline_at(1))
     new = with_parts(read_contents(old or head), plan, parts)
-    trial, filled = Draft(plan), Archive.of(path.name, new)
+    trial, filled = Draft(plan), Archive(path.name, new)
     cut(trial, parts, path.name)
     guard_meaning(plan, trial.finish().after, parts, filled)
     write_archive(edit.folder, path, old, new)
-    remember_index(edit.folder, new, filled.index)
 
 
 def _read(plan: Plan, path: Path) -> bytes | None:

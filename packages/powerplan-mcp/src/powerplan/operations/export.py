@@ -52,14 +52,14 @@ def export(
 def _in_scope(plan: Plan, version: str) -> tuple[list[int], list[Task]]:
     """The positions of its own tasks, and those of its archive."""
     archive = archive_of(plan)
-    archive = archive if archive and not archive.index.problem else None
+    archive = archive if archive and not archive.problem else None
     try:
         scope = find_scope(plan, version)
     except NotFound:
         if archive and (found := _in_archive(archive.content, version)):
             return [], found
         raise
-    positions = [at for at in range(scope.first, scope.stop) if plan.entries.items[at].mark]
+    positions = [task.position for task in plan.tasks_in(scope) if task.mark]
     return positions, archive.tasks_beside(plan) if archive and folded(version) == "all" else []
 
 

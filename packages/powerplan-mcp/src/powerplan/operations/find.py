@@ -52,10 +52,9 @@ def find_task(
         found = _by_text(content, wanted and text)
         if _is_archived_id(content, (text or "").strip()):
             return _in_archive(content, text or "", tag, offset, limit)
-    items = content.entries.items
     found = _tagged(content, found, tag)
-    tasks = [at for at in found if items[at].mark]
-    plain = [at for at in found if not items[at].mark]
+    tasks = [at for at in found if content.entries[at].mark]
+    plain = [at for at in found if not content.entries[at].mark]
     return {
         "query": text or "",
         "count": len(tasks),
@@ -67,7 +66,7 @@ def find_task(
 
 def _is_archived_id(plan: Plan, text: str) -> bool:
     archive = archive_of(plan)
-    return bool(archive and " " not in text and text not in plan.ids and text in archive.index.tasks)
+    return bool(archive and " " not in text and text not in plan.ids and text in archive.ids)
 
 
 def _in_archive(plan: Plan, text: str, tag: str | None, offset: int, limit: int | None) -> Matches:
@@ -75,7 +74,7 @@ def _in_archive(plan: Plan, text: str, tag: str | None, offset: int, limit: int 
     if archive := archive_of(plan):
         content = archive.content
         found = _tagged(content, _by_text(content, text.strip()), tag)
-        rows, count = [_match_row(content.entries.at(at)) for at in page_of(found, offset, limit)], len(found)
+        rows, count = [_match_row(content.entries[at]) for at in page_of(found, offset, limit)], len(found)
     for row in rows:
         row["state"] = "archived"
     return {"query": text, "count": count, "matches": rows, "backlog": [], "total": count}
@@ -84,8 +83,7 @@ def _in_archive(plan: Plan, text: str, tag: str | None, offset: int, limit: int 
 def _tagged(plan: Plan, found: Sequence[int], tag: str | None) -> Sequence[int]:
     if not tag:
         return found
-    items = plan.entries.items
-    return [at for at in found if _plain_tag(tag) in map(_plain_tag, items[at].markers.tags)]
+    return [at for at in found if _plain_tag(tag) in map(_plain_tag, plan.entries[at].markers.tags)]
 
 
 def _by_text(plan: Plan, text: str | None) -> Sequence[int]:
@@ -118,7 +116,7 @@ def _by_standing(
     def row(task: Task) -> TaskRow:
         return describe(_match_row(task), readiness.standing(task))
 
-    return plan, [at for at in _by_text(plan, text) if is_wanted(plan.entries.at(at))], row
+    return plan, [at for at in _by_text(plan, text) if is_wanted(plan.entries[at])], row
 
 
 def _plain_tag(tag: str) -> str:

@@ -70,7 +70,7 @@ def next_task(
     open_boxes = open_in(readiness, scope)
     is_startable = {task.position for task in startable}
     held_up = (box.position for box in open_boxes if box.position not in is_startable)
-    waiting = [readiness.plan.entries.at(position) for position in islice(held_up, limit)]
+    waiting = [readiness.plan.entries[position] for position in islice(held_up, limit)]
     plan.session.shown.saw_tasks(plan, (*ready[:limit], *waiting))
     reply: Next = {
         "version": scope.section.id,

@@ -40,7 +40,7 @@ class TasksUpdated(Written):
 
 def shown_rows(file: PlanFile, plan: Plan, positions: Sequence[int], row: Callable[[Task], Row]) -> list[Row]:
     """A row for each of these entries, whose indexes the caller has now seen."""
-    tasks = [plan.entries.at(position) for position in positions]
+    tasks = [plan.entries[position] for position in positions]
     file.session.shown.saw_tasks(file, tasks)
     return [row(task) for task in tasks]
 

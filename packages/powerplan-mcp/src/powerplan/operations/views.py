@@ -70,9 +70,7 @@ def overview(plan: Plan, path: str, name: str, team: list[str]) -> str:
             f"iterations: {count}  (complete: {complete}, open: {count - complete})  tasks: [{done}/{total}]"
         )
     if archive := archive_of(plan):
-        found = (
-            archive.index.problem or f"{archive.progress(plan)[1]} of the tasks; find_task(state=archived)"
-        )
+        found = archive.problem or f"{archive.progress(plan)[1]} of the tasks; find_task(state=archived)"
         lines.append(f"archive: {archive.name}  ({found})")
     if current := plan.current:
         tag = current.status or ("complete" if current.is_complete else "open" if current.total else "")

@@ -86,7 +86,7 @@ def _content_after_backlog(plan: Plan) -> Iterator[Issue]:
 
 def _duplicate_ids(plan: Plan) -> Iterator[Issue]:
     first: dict[str, Task] = {}
-    for task in plan.entries.where(lambda item: item.markers.id):
+    for task in plan.entries:
         if (id := task.item.markers.id) and (earlier := first.setdefault(id, task)) is not task:
             message = f"The id {id} is also at line {earlier.line}."
             fix = f'Give one another id: update_task(task="{task.id}", text="[id: new-id]").'

@@ -9,27 +9,13 @@ from powerplan.plan.tasks import Section
 
 def name_iterations(sections: list[Section]) -> None:
     has_versions = any(section.is_iteration for section in sections)
-    phases = phases_around(sections) if any(section.heading.number for section in sections) else {}
+    phases = {section: around for section in sections if (around := section.phases)}
     for section in phases if has_versions else sections:
         section.is_iteration |= section.total > 0 and section.heading.kind != "backlog"
     for section in _empty_phases(phases):
         section.is_iteration = True
     # The part above the first heading is "top" only if it holds tasks.
     _name_apart(sections if sections[0].total else sections[1:], phases)
-
-
-def phases_around(sections: list[Section]) -> dict[Section, list[Section]]:
-    """For each section in a phase, the numbered headings that it stands under, its own included."""
-    found: dict[Section, list[Section]] = {}
-    around: list[Section] = []
-    for section in sections:
-        while around and around[-1].heading.level >= section.heading.level:
-            around = around[:-1]
-        if section.heading.number:
-            around = [*around, section]
-        if around:
-            found[section] = around
-    return found
 
 
 def _empty_phases(phases: dict[Section, list[Section]]) -> list[Section]:
@@ -49,7 +35,7 @@ def _empty_phases(phases: dict[Section, list[Section]]) -> list[Section]:
 
 
 def _name_apart(sections: list[Section], phases: dict[Section, list[Section]]) -> None:
-    keys = [section.chapter.key for section in sections]
+    keys = [section.key for section in sections]
     if len(set(keys)) == len(keys):
         return
     shared, seen = Counter(keys), Counter[str]()

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from planwork_core.errors import did_you_mean
 from powerplan.markdown.markers import stranded_marker
-from powerplan.markdown.task_line import DONE_MARKS
 from powerplan.plan.archive import archive_of
 from powerplan.plan.archive_format import archive_link
 from powerplan.plan.issue import Issue, issue
@@ -20,8 +19,6 @@ from powerplan.plan.order.waves import read_waves
 
 _MOST_SUGGESTIONS = 10
 _MOST_IDS_COMPARED = 5000
-_SHORTEST_NOTE = 12
-"""A task with no more bytes than this besides its words has no note that could hold a marker."""
 _MOVE_IT = "Move it to the end of the task's first line."
 _KEEP_AS_TEXT = "Correct it, or put it in backticks to keep it as text."
 
@@ -75,11 +72,10 @@ def _archive_faults(plan: Plan) -> Iterator[Issue]:
     archive = archive_of(plan)
     if archive is None:
         return
-    if archive.index.problem and (link := plan.derived(archive_link)):
-        message = f"The tasks in {archive.name} do not count. {archive.index.problem}"
+    if archive.problem and (link := plan.derived(archive_link)):
+        message = f"The tasks in {archive.name} do not count. {archive.problem}"
         yield issue("bad_archive", plan.line_number(link.offset), message, "Restore it, or delete this line.")
-    named = plan.entries.where(lambda item: item.markers.id or item.label)
-    for task in (each for each in named if archive.clashes_with(plan, each)):
+    for task in (each for each in plan.entries if archive.clashes_with(plan, each)):
         message = f"The id {task.id} is also that of a task in {archive.name}."
         yield issue("duplicate_id", task.line, message, "Give this one another id.", id=task.id)
 
@@ -118,7 +114,7 @@ def _needs_that_cannot_be_met(plan: Plan) -> Iterator[Issue]:
 
 def _done_too_early(plan: Plan) -> Iterator[Issue]:
     gone = {name for name, need in plan.foreign.items() if need.state == "unknown"}
-    for task in plan.entries.where(lambda item: item.mark in DONE_MARKS and item.markers.needs):
+    for task in (each for each in plan.entries if each.done and each.markers.needs):
         if names := [name for name in open_needs(plan, task) if name not in gone]:
             message = f"{task.id} is ticked, but needs {', '.join(names[:10])}, still open."
             fix = "Finish that, reopen this task, or drop the need."
@@ -126,7 +122,7 @@ def _done_too_early(plan: Plan) -> Iterator[Issue]:
 
 
 def _marker_faults(plan: Plan) -> Iterator[Issue]:
-    for task in plan.entries.where(lambda item: item.markers.faults or "[" in item.words or item.wrapped):
+    for task in plan.entries:
         for fault in task.markers.faults:
             yield issue("bad_marker", task.line, str(fault), _KEEP_AS_TEXT)
         if marker := stranded_marker(task.item.paragraph):
@@ -135,7 +131,7 @@ def _marker_faults(plan: Plan) -> Iterator[Issue]:
 
 
 def _markers_in_notes(plan: Plan) -> Iterator[Issue]:
-    for task in plan.entries.where(lambda item: item.size > len(item.words) + _SHORTEST_NOTE):
+    for task in plan.entries:
         if b":" in plan.source[plan.line_end(task.bullet) : task.end]:
             notes = notes_of(plan, task)[len(task.item.wrapped.splitlines()) :]
             for marker in filter(None, (stranded_marker(note) for note in notes if note.startswith("["))):

@@ -29,7 +29,7 @@ def find_sections(plan: Plan, version: str) -> list[Section]:
     """All sections that answer equally well to a version, a title or the start of one; at least one."""
     wanted = folded(version)
     numbered = wanted if wanted.startswith("v") else f"v{wanted}"
-    found = [each for each in plan.iterations if each.chapter.key == numbered]
+    found = [each for each in plan.iterations if each.key == numbered]
     if not found:
         names = plan.derived(_sections_by_name)
         found = names.get(wanted) or names.get(numbered) or []
@@ -64,8 +64,7 @@ def find_scope(plan: Plan, version: str | None) -> Section:
     """The named iteration, by default the current one; the whole plan for "all", or if it has none."""
     if version and version.strip():
         section = plan.whole() if folded(version) == "all" else find_section(plan, version)
-        has_parts = section.heading.number and section.end == section.start + section.chapter.size
-        return plan.widened(section) if has_parts else section
+        return plan.widened(section) if section.heading.number else section
     return plan.current or (plan.sections[0] if plan.iterations else plan.whole())
 
 
@@ -125,7 +124,7 @@ def find_task(plan: Plan, query: str, sections: Sequence[Section] = ()) -> Task:
     if named and (not sections or any(each.first <= named.position < each.stop for each in sections)):
         return named
     archive = archive_of(plan)
-    if not named and archive and " " not in query.strip() and query.strip() in archive.index.tasks:
+    if not named and archive and " " not in query.strip() and query.strip() in archive.ids:
         raise NotFound(
             f"Task {query.strip()} is in {archive.name}, where nothing changes it.",
             "find_task shows it. Add a new task for more work on it.",
@@ -152,36 +151,25 @@ def find_task(plan: Plan, query: str, sections: Sequence[Section] = ()) -> Task:
 
 def containing(plan: Plan, wanted: str, scope: Section) -> list[int]:
     """The positions of the entries in `scope` whose text, with its agent marker, holds this folded text."""
-    found: list[int] = []
-    for section in (plan.sections[0], *plan.sections_between(scope.start, scope.end)):
-        chapter = section.chapter
-        if chapter.items and scope.first <= section.first < scope.stop:
-            if chapter.searched is None:
-                chapter.searched = "\n".join([folded(item.text) for item in chapter.items])
-            if wanted in chapter.searched:
-                texts = enumerate(chapter.searched.split("\n"), section.first)
-                found += [position for position, text in texts if wanted in text]
-    return found
+    texts = plan.derived(_folded_texts, scope.first, scope.stop)
+    return [position for position, text in enumerate(texts, scope.first) if wanted in text]
 
 
 def noting(plan: Plan, wanted: str) -> list[int]:
     """The positions of the entries whose notes hold this folded text."""
-    found: list[int] = []
-    for section in plan.sections:
-        chapter = section.chapter
-        if chapter.searched_notes is None:
-            longer = (nth for nth, item in enumerate(chapter.items) if item.size > len(item.words) + 8)
-            tasks = (plan.entries.at(section.first + nth) for nth in longer)
-            notes = (
-                (task.index - 1, own_spans(plan, task))
-                for task in tasks
-                if plan.line_end(task.bullet) < task.end
-            )
-            chapter.searched_notes = {
-                nth: folded(" ".join(plan.text_between(*span) for span in spans)) for nth, spans in notes
-            }
-        found += [section.first + nth for nth, text in chapter.searched_notes.items() if wanted in text]
-    return found
+    return [position for position, text in plan.derived(_folded_notes).items() if wanted in text]
+
+
+def _folded_texts(plan: Plan, first: int, stop: int) -> list[str]:
+    return [folded(task.text) for task in plan.entries[first:stop]]
+
+
+def _folded_notes(plan: Plan) -> dict[int, str]:
+    return {
+        task.position: folded(" ".join(plan.text_between(*span) for span in own_spans(plan, task)))
+        for task in plan.entries
+        if plan.line_end(task.bullet) < task.end
+    }
 
 
 def _matches(plan: Plan, scope: Sequence[Section], query: str) -> Iterator[list[Task]]:
@@ -190,21 +178,16 @@ def _matches(plan: Plan, scope: Sequence[Section], query: str) -> Iterator[list[
     if not wanted:
         return
     words = without_markers(wanted)[0]
-    similar = [plan.entries.at(position) for each in scope for position in containing(plan, words, each)]
+    similar = [plan.entries[position] for each in scope for position in containing(plan, words, each)]
 
     def tasks_first(found: Iterable[Task]) -> list[Task]:
-        inside = [task for task in found if any(each.first <= task.position < each.stop for each in scope)]
-        return [task for task in inside if task.mark] or inside
+        tasks = list(found)
+        return [task for task in tasks if task.mark] or tasks
 
     yield tasks_first(task for task in similar if wanted in (folded(task.words), folded(task.text)))
     if " " not in wanted:  # An id in another case, or one that several have.
-        positions = (position for each in scope for position in range(each.first, each.stop))
-        items = plan.entries.items
-        yield tasks_first(
-            plan.entries.at(position)
-            for position in positions
-            if (items[position].markers.id or plan.ids[position]).casefold() == wanted
-        )
+        tasks = (task for each in scope for task in plan.tasks_in(each))
+        yield tasks_first(task for task in tasks if (task.markers.id or task.id).casefold() == wanted)
     if wanted.endswith("]"):
         yield tasks_first(
             task for task in similar if folded(str(plan.first_line(task))).endswith(f" {wanted}")

@@ -11,21 +11,20 @@ from functools import cached_property, partial
 from operator import attrgetter
 from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
-from powerplan.markdown.former_ids import former_ids
 from powerplan.markdown.headings import read_number
 from powerplan.markdown.incremental import Blocks
 from powerplan.markdown.patterns import pattern
-from powerplan.markdown.task_line import ITEM, TaskLine
+from powerplan.markdown.task_line import TaskLine
 from powerplan.plan.foreign import ForeignNeed
-from powerplan.plan.tasks import Entries, Section, Task, TasksById
+from powerplan.plan.ids import TasksById
+from powerplan.plan.tasks import Section, Task
 
 __all__ = ["Framing", "Plan", "Section", "Task"]
 
 Derived = TypeVar("Derived")
 
-_START = attrgetter("start")
+_START, _BULLET = attrgetter("start"), attrgetter("bullet")
 BLANK_LINE = pattern(rb"[ \t\r]*\n")
-_REST_OF_LINE = pattern(rb"[^\r\n]*")
 _CURRENT_ROW = pattern(rb"(?im)^\|[ \t*`]*v?([0-9][\w.-]*)[ \t*`]*\|[^|\n]*\*\*current\*\*")
 
 
@@ -55,7 +54,7 @@ class Plan:
         framing: Framing,
         blocks: Blocks,
         sections: list[Section],
-        ids: list[str],
+        entries: list[Task],
         past: PastWork | None,
         foreign: Mapping[str, ForeignNeed],
     ) -> None:
@@ -67,9 +66,8 @@ class Plan:
         self.blocks = blocks
         self.sections = sections
         """End to end they cover the file. The first holds what comes before any heading."""
-        self.entries = Entries(sections, ids)
-        self.ids = ids
-        """Of the entries."""
+        self.entries = entries
+        """Tasks and plain backlog items, in the file's order."""
         self.past = past
         self.foreign = foreign
         """How its needs in other plans stand. A `PlanFile` links it to these two."""
@@ -92,13 +90,17 @@ class Plan:
 
     @cached_property
     def tasks(self) -> list[Task]:
-        return self.entries.where(lambda item: item.mark)
+        return [task for task in self.entries if task.item.mark]
+
+    @cached_property
+    def ids(self) -> list[str]:
+        """Of the entries."""
+        return [task.id for task in self.entries]
 
     @cached_property
     def by_id(self) -> TasksById:
-        return TasksById(
-            self.entries, self.ids, partial(_former_ids, self.entries, self.sections, self.source)
-        )
+        # It must not hold the plan, since that cycle would keep old versions in memory.
+        return TasksById(self.entries, partial(_first_line, self.blocks.text))
 
     @cached_property
     def iterations(self) -> list[Section]:
@@ -142,13 +144,13 @@ class Plan:
             return True
         if section.kind == "iteration" or section.heading.number or not self.phase_words:
             return False
-        numbers = (read_number(item.words) for item in section.chapter.items if not item.parent)
+        numbers = (read_number(task.words) for task in self.tasks_in(section) if not task.item.parent)
         return all(number and number.word in self.phase_words for number in numbers)
 
     @cached_property
     def has_bundles(self) -> bool:
         """Whether any heading is a `Task N`."""
-        below = (each.heading.number for section in self.sections for each in section.chapter.subheadings)
+        below = (each.heading.number for section in self.sections for each in section.subheadings)
         return "task" in self.phase_words or any(number and number.word == "task" for number in below)
 
     @cached_property
@@ -183,8 +185,7 @@ class Plan:
         return range(self._entries_before(start), self._entries_before(end))
 
     def _entries_before(self, offset: int) -> int:
-        section = self.section_at(offset)
-        return section.first + bisect_left(section.chapter.bullets, offset - section.start)
+        return bisect_left(self.entries, offset, key=_BULLET)
 
     def nested_in(self, task: Task) -> list[Task]:
         """The entries nested in a task, at any depth."""
@@ -208,7 +209,7 @@ class Plan:
     def widened(self, section: Section) -> Section:
         """A section that takes in its subsections."""
         wide = copy(section)
-        for each in self.subsections(section):
+        for each in (each for each in self.subsections(section) if each.start >= section.end):
             wide.end, wide.stop = each.end, each.stop
             wide.done, wide.total = wide.done + each.done, wide.total + each.total
             wide.spare += each.spare
@@ -226,9 +227,7 @@ class Plan:
         return self.text_between(*section.goal).strip() or None if section.goal else None
 
     def first_line(self, task: Task) -> TaskLine:
-        start = self.line_start(task.bullet)
-        line = self.text_between(start, self.line_end(task.bullet)).rstrip("\r\n")
-        return TaskLine.read(line, task.bullet - start)
+        return _first_line(self.blocks.text, task)
 
     def text_between(self, start: int, end: int) -> str:
         return self.source[start:end].decode()
@@ -278,13 +277,9 @@ class Plan:
         return section.line + self.blocks.text.count(b"\n", section.start, offset)
 
 
-def _former_ids(entries: Entries, sections: list[Section], source: bytes) -> list[str]:
-    def text_of(position: int) -> str:
-        line = _REST_OF_LINE.match(source, entries.at(position).bullet)
-        head = ITEM.match(line[0].decode().rstrip()) if line else None
-        return head.string[head.end() :] if head else ""
-
-    return former_ids([section.chapter for section in sections], text_of)
+def _first_line(text: bytes, task: Task) -> TaskLine:
+    start, end = text.rfind(b"\n", 0, task.bullet) + 1, text.index(b"\n", task.bullet)
+    return TaskLine.read(text[start:end].decode().rstrip("\r"), task.bullet - start)
 
 
 def _progress(sections: list[Section]) -> tuple[int, int]:

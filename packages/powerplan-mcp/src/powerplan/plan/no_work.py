@@ -30,16 +30,15 @@ def why_no_work(plan: Plan) -> Issue | None:
     if not any(section.total for section in plan.sections):
         message = 'The file has no task, which is a line such as "- [ ] Add a cache".'
         return table_instead_of_tasks(plan) or issue("no_tasks", 1, message, _IMPORT_OR_DRAFT)
-    kinds: dict[str, int] = {}
-    items = plan.entries.items
+    lines: dict[str, int] = {}
     for part in Outline(plan, whole=True, unattended=True).parts:
-        for position in (each for each in range(part.first, part.stop) if items[each].mark):
-            kind = _kind_of(items[position], part)
+        for task in (each for each in plan.entries[part.first : part.stop] if each.mark):
+            kind = _kind_of(task.item, part)
             if kind == "work":
                 return None
-            kinds.setdefault(kind, position)
-    line = plan.entries.at(kinds.get("check", min(kinds.values()))).line
-    if "check" in kinds:
+            lines.setdefault(kind, task.line)
+    line = lines.get("check", min(lines.values()))
+    if "check" in lines:
         message = "The plan's only boxes are checks, such as criteria, so it has no work for an agent."
         return issue("only_checks", line, message, f"{_IMPORT_OR_DRAFT} Or mark a box [for: agent].")
     message = "Each task is a person's, or is set aside, so the plan has no work for an agent."

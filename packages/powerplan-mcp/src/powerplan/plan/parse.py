@@ -6,16 +6,18 @@ import codecs
 from itertools import islice
 
 from powerplan.errors import UnreadablePlan
-from powerplan.markdown.chapters import Chapter, read_chapters
+from powerplan.markdown.blocks import Block
+from powerplan.markdown.headings import Heading
 from powerplan.markdown.incremental import Blocks
 from powerplan.markdown.patterns import pattern
-from powerplan.markdown.settling import settle_ids
+from powerplan.plan.ids import assign_ids
 from powerplan.plan.iteration_names import name_iterations
-from powerplan.plan.model import Framing, Plan, Section
+from powerplan.plan.model import Framing, Plan, Section, Task
 
 MAX_PLAN_BYTES = 32_000_000
 MAX_ITEMS = 500_000
 
+_TOP = Heading(0, "", title="top", name="top")
 _ITEM_OR_HEADING = pattern(rb"(?m)^[ \t>]*(?:[-*+]|[0-9]{1,9}[.)]|#{1,6})[\s\xc2]")
 _LONE_CR = pattern(rb"\r(?!\n)")
 
@@ -36,11 +38,11 @@ def parse(data: bytes, earlier: Plan | None = None) -> Plan:
         blocks = Blocks(text, model.blocks if model else None)
     except UnicodeDecodeError:
         raise _not_utf8(data) from None
-    chapters = read_chapters(blocks.all, [section.chapter for section in model.sections] if model else ())
-    sections = _placed(chapters)
+    sections, entries = _read_sections(blocks.all)
+    assign_ids(entries)
     name_iterations(sections)
     past, foreign = (earlier.past, earlier.foreign) if earlier else (None, {})
-    return Plan(data, source, framing, blocks, sections, settle_ids(chapters), past, foreign)
+    return Plan(data, source, framing, blocks, sections, entries, past, foreign)
 
 
 def _limit_items(text: bytes) -> None:
@@ -89,11 +91,23 @@ def _not_utf8(data: bytes) -> UnreadablePlan:
     return UnreadablePlan(f"The plan is not UTF-8: {cause}.", "Save it as UTF-8 in your editor.")
 
 
-def _placed(chapters: list[Chapter]) -> list[Section]:
-    sections = []
-    start, line, first = 0, 1, 0
-    for chapter in chapters:
-        section = Section(chapter, start, line, first)
-        sections.append(section)
-        start, line, first = section.end, line + chapter.lines, section.stop
-    return sections
+def _read_sections(blocks: list[Block]) -> tuple[list[Section], list[Task]]:
+    sections, entries = [Section(_TOP, None)], []
+    for block in blocks:
+        if (heading := block.heading) and _ends(sections[-1].heading, heading):
+            if heading.kind == "backlog" and heading.level == 1 and len(sections) == 1:
+                heading = heading._replace(kind="other")  # It is the plan's title.
+            sections.append(Section(heading, sections[-1]))
+        entries += sections[-1].add(block)
+    return sections, entries
+
+
+def _ends(open_heading: Heading, heading: Heading) -> bool:
+    if open_heading.kind not in ("iteration", "backlog"):
+        return True
+    if heading.underlined and heading.kind == "other":
+        # People put `---` under a line as a rule. It is a heading only in a file that underlines them.
+        return open_heading.underlined and heading.level <= open_heading.level
+    if heading.level <= max(open_heading.level, 2 if open_heading.kind == "backlog" else 1):
+        return True
+    return heading.kind != "other" and not heading.doubtful

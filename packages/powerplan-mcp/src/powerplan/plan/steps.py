@@ -28,7 +28,7 @@ def end_with_body(plan: Plan, task: Task) -> int:
     following = plan.tasks_between(0, task.end).stop
     limit = task.section.end
     if following < task.section.stop:
-        limit = plan.line_start(plan.entries.at(following).bullet)
+        limit = plan.line_start(plan.entries[following].bullet)
     if is_step(task):
         breaks = (each.start() for each in _ENDS_A_STEP.finditer(text, task.end, limit))
         limit = next((start for start in breaks if plan.literal_start(start + 1) is None), limit)

@@ -78,7 +78,7 @@ def _report(file: PlanFile, given: Plan, edited: Plan, ids: list[str]) -> PlanRe
 
 def _prose(plan: Plan) -> set[bytes]:
     """The lines that belong to no task."""
-    of_tasks = {line for task in plan.entries[:] for line in lines_of(plan, task).splitlines()}
+    of_tasks = {line for task in plan.entries for line in lines_of(plan, task).splitlines()}
     return {line for line in plan.source.splitlines() if line.strip()} - of_tasks
 
 

@@ -133,7 +133,7 @@ def _context(
     )
     yield _Passage("Its headings, the nearest first:", [*_distinct(goals), *prose])
 
-    preamble = plan.text_between(0, plan.line_start(plan.entries.at(0).bullet))[:_LONGEST_PREAMBLE]
+    preamble = plan.text_between(0, plan.line_start(plan.entries[0].bullet))[:_LONGEST_PREAMBLE]
     mentions = "\n".join([own, *prose, preamble])
     documents = documents_of(readiness.record.folder.inside, mentions, setting.root, setting.workspace)
     names = [
@@ -164,7 +164,7 @@ def _prose(readiness: Readiness, part: Part) -> list[str]:
     """Its heading, and what stands between that and its first task or subheading."""
     plan = readiness.plan
     if part.stop > part.first:
-        end = plan.line_start(plan.entries.at(part.first).bullet)
+        end = plan.line_start(plan.entries[part.first].bullet)
     else:
         end = part.children[0].offset if part.children else part.offset
     text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", plan.text_between(part.offset, max(end, part.offset)))

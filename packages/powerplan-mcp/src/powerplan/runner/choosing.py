@@ -73,11 +73,11 @@ class Chooser:
         for task in self._ready(readiness, is_alone):
             if task.position in seen or not self._is_wanted(task.id):
                 continue
-            key = moment.keys.key(moment.saved.entries.at(task.position))
+            key = moment.keys.key(moment.saved.entries[task.position])
             if key in self._one_at_a_time and key != unqueued:
                 continue
             batch = batches.around(task)
-            batch = batch._replace(tasks=[moment.saved.entries.at(each.position) for each in batch.tasks])
+            batch = batch._replace(tasks=[moment.saved.entries[each.position] for each in batch.tasks])
             seen.update(each.position for each in batch.tasks)
             is_free = set_aside.isdisjoint(map(moment.keys.key, batch.tasks))
             if (batch.is_whole or is_alone) and is_free and self.fits(moment, batch.tasks, is_new=True):

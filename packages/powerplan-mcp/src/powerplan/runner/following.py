@@ -43,7 +43,7 @@ class Moment:
     @cached_property
     def _landed(self) -> list[Task]:
         held = self._readiness.survey.held
-        finished = [self.saved.entries.at(at) for at, each in held.items() if each.is_finished_elsewhere]
+        finished = [self.saved.entries[at] for at, each in held.items() if each.is_finished_elsewhere]
         trunk = self._on_trunk() if finished else None
         twins = {task: self.keys.find(self.keys.key(task), trunk) for task in finished}
         return [task for task, twin in twins.items() if twin and twin.done]
@@ -62,10 +62,10 @@ class Moment:
             walk += sorted(new - seen)
             seen |= new
         boxes = filter(None, map(order.boxes.at.get, walk[len(tasks) :]))
-        return [self.keys.key(self.saved.entries.at(box.position)) for box in boxes if box.role == "work"]
+        return [self.keys.key(self.saved.entries[box.position]) for box in boxes if box.role == "work"]
 
     def is_done(self, task: Task) -> bool:
-        is_ticked = self.readiness.plan.entries.at(task.position).done
+        is_ticked = self.readiness.plan.entries[task.position].done
         return is_ticked and (not task.done or task.position not in self._readiness.survey.reopened)
 
     def is_put_off(self, task: Task) -> bool:

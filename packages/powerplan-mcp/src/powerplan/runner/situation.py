@@ -36,7 +36,7 @@ _WITH_OUTPUT: tuple[Cause, ...] = ("check", "hook", "crash")
 def prompt_of(candidate: Candidate, workspace: Workspace, earlier_start: str, moment: Moment) -> str:
     """`earlier_start` is the commit that its last session stood on, if it has had one."""
     project, readiness = workspace.project, moment.readiness
-    tasks = [readiness.plan.entries.at(task.position) for task in moment.tasks(candidate.keys)]
+    tasks = [readiness.plan.entries[task.position] for task in moment.tasks(candidate.keys)]
     needed = {name for task in tasks for name in task.markers.needs}
     landed = _landed_files(project.git, candidate.start)
     nearest = sorted(landed, key=lambda id: id not in needed)[: len(needed) + _MOST_RECENT]

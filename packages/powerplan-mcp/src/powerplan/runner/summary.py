@@ -75,7 +75,7 @@ def summary_of(
     groups: dict[str, list[LeftTask]] = {"failed": [], "for_a_person": [], "left": []}
     at_the_front = set(readiness.order.free)
     for box in open_in(readiness, scope):
-        task = readiness.plan.entries.at(box.position)
+        task = box.task
         standing = readiness.standing(task)
         if box.role in LIVE and box.role != "container" and not standing.involves("trunk finished"):
             row = LeftTask(

@@ -6,33 +6,27 @@ leaves text in both files at worst, where the plan's counts.
 
 from __future__ import annotations
 
-import json
 import os
-from contextlib import suppress
-from functools import partial
 from pathlib import Path
-from zlib import crc32
 
 from planwork_core.errors import PlanworkError, as_refusal
 from planwork_core.files import replace_file
 from powerplan.errors import Stale, UnreadablePlan
-from powerplan.plan.archive import Archive, ArchiveIndex, index_of, parse_archive
+from powerplan.plan.archive import Archive
 from powerplan.plan.archive_format import is_archive, new_head, read_contents
 from powerplan.plan.model import Plan
 from powerplan.storage.files import read_bytes
-from powerplan.storage.state_folder import StateFolder, short_hash, stamp_of, trusted
-
-_INDEX_FORMAT = 2
+from powerplan.storage.state_folder import StateFolder
 
 
 def open_archive(plan_path: str, name: str, known: Archive | None) -> Archive:
     """The same object for as long as the file is the same."""
     path = os.path.join(os.path.dirname(plan_path), name)
-    stamp = stamp_of(path)
-    if known and known.version == (path, stamp):
-        return known
-    version = (path, stamp) if stamp is None or trusted(stamp) else None
-    return Archive(name, partial(_existing, path), partial(_index, plan_path, path), version)
+    try:
+        archive = Archive(name, _existing(path))
+    except (PlanworkError, OSError) as error:
+        return Archive(name, b"", as_refusal(error))
+    return known if known and known.data and (known.name, known.data) == (name, archive.data) else archive
 
 
 def read_archive(path: str) -> bytes | None:
@@ -46,37 +40,6 @@ def _existing(path: str) -> bytes:
     if data is None:
         raise UnreadablePlan(f"There is no file {path}.", "Restore it from version control.")
     return data
-
-
-def _index(plan_path: str, path: str) -> ArchiveIndex:
-    try:
-        data, folder = _existing(path), StateFolder(Path(plan_path))
-        with suppress(ValueError, TypeError, OSError):
-            digest, *fields = json.loads(folder.read(_index_name(folder)))
-            if digest == _digest(data):
-                return ArchiveIndex(*fields)
-        index = index_of(parse_archive(data))
-    except (PlanworkError, OSError) as error:
-        return ArchiveIndex({}, [], [], problem=as_refusal(error).message)
-    remember_index(folder, data, index)
-    return index
-
-
-def remember_index(folder: StateFolder, data: bytes, index: ArchiveIndex) -> None:
-    """It only saves time. Outside a repository, a read leaves no new folder beside the plan."""
-    with suppress(PlanworkError, OSError):
-        if folder.checkout:
-            folder.create()
-        stored = json.dumps([_digest(data), *index], separators=(",", ":"))
-        folder.write(_index_name(folder), stored.encode(), locked=False)
-
-
-def _index_name(folder: StateFolder) -> str:
-    return f"archive-{short_hash(folder.checkout_name)}.json"
-
-
-def _digest(data: bytes) -> str:
-    return f"{_INDEX_FORMAT} {len(data)} {crc32(data)}"
 
 
 def write_archive(folder: StateFolder, path: Path, old: bytes | None, new: bytes | None) -> None:

@@ -77,7 +77,7 @@ class Batches:
         doable = Network(readiness, lambda each: each.position in members and self._is_free(each)).needs
         positions = [node for node in self._order.sequence if node in members and node in doable]
         is_whole = all(self._order.boxes.at[each].optional for each in members - {task.position, *positions})
-        tasks = [readiness.plan.entries.at(each) for each in positions or [task.position]]
+        tasks = [readiness.plan.entries[each] for each in positions or [task.position]]
         return Batch(headings[0].heading.title, tasks, is_whole, reason if len(tasks) > 1 else "")
 
     def ahead(self, scope: Scope) -> list[Batch]:
@@ -88,7 +88,7 @@ class Batches:
         of_heading: dict[Part, Batch] = {}
         for box in (order.boxes.at.get(node) for node in order.sequence if node in doable):
             if box and box.role != "container":
-                task, (headings, reason) = readiness.plan.entries.at(box.position), self._joined(box)
+                task, (headings, reason) = box.task, self._joined(box)
                 around = (*headings, *(() if self._is_separate(box.part) else box.part.upward()))
                 batch = next((of_heading[each] for each in around if each in of_heading), None)
                 if batch is None:
@@ -122,7 +122,7 @@ class Batches:
         return marked is not None and self._directives[marked][0] == SEPARATELY
 
     def _is_free(self, box: Box) -> bool:
-        standing = self._readiness.standing(self._readiness.plan.entries.at(box.position))
+        standing = self._readiness.standing(box.task)
         return self._readiness.is_free_to_plan(box) and not standing.involves("file")
 
     def _work_in(self, headings: list[Part]) -> list[Box]:
@@ -149,7 +149,7 @@ class Batches:
             title = part.heading.title
             if _TESTS_HEADING.match(title) and not _MENDING.match(title) and part.first < part.stop < stop:
                 return part.line
-        text = plan.text_between(parts[0].offset, plan.entries.at(stop - 1).end)
+        text = plan.text_between(parts[0].offset, plan.entries[stop - 1].end)
         for number, line in enumerate(text.splitlines(), parts[0].line):
             if (found := _TESTS_FIRST.search(line)) and not _MENDING.search(line, 0, found.end()):
                 return number

@@ -111,13 +111,13 @@ def _holders(readiness: Readiness, task: Task) -> Iterator[Related]:
     plan, box = readiness.plan, readiness.order.box(task)
     bundle = box.part.bundle if box else None
     while box and (box := box.parent):
-        parent = plan.entries.at(box.position)
+        parent = plan.entries[box.position]
         row: Related = {"id": parent.id, "text": parent.words}
         if notes := notes_of(plan, parent):
             row["notes"] = notes
         yield row
     if bundle:
-        first = plan.line_start(plan.entries.at(bundle.first).bullet)
+        first = plan.line_start(plan.entries[bundle.first].bullet)
         lines = plan.text_between(plan.line_end(bundle.offset), max(first, bundle.offset)).splitlines()
         yield {
             "id": bundle.name,

@@ -157,7 +157,7 @@ def _what_is_left_out(reply: Forecast, readiness: Readiness, work: Workload) -> 
         for box in open_in(readiness, work.scope)
         if box.role in ("work", "started") and box.position not in counted
     ]
-    tasks = [readiness.plan.entries.at(box.position) for box in boxes]
+    tasks = [box.task for box in boxes]
     standings = [(task, readiness.standing(task)) for task in tasks]
     standings = [pair for pair in standings if not (pair[1].awaits_merge or pair[1].involves("queued"))]
     stuck = [

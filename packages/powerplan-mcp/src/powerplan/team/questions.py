@@ -78,7 +78,7 @@ def unanswered_in_file(plan: Plan) -> list[tuple[Task, Signed]]:
     found = {}
     starts = (each.start() for each in _ASKED.finditer(plan.blocks.text))
     for position in dict.fromkeys(plan.tasks_between(0, start).stop - 1 for start in starts):
-        task = plan.entries.at(position) if position >= 0 else None
+        task = plan.entries[position] if position >= 0 else None
         while task:
             talk = _talk(plan, task)
             asked = [line for line in talk if line.verb == "asked"]

@@ -86,7 +86,7 @@ class Readiness:
         return list(self.each_ready(scope if isinstance(scope, Scope) else Scope(scope, is_named=True)))
 
     def each_ready(self, scope: Scope) -> Iterator[Task]:
-        at, rivals = self.plan.entries.at, self.order.rivals
+        rivals = self.order.rivals
         for box in self._ranked():
             if (
                 box.position in self._held
@@ -96,7 +96,7 @@ class Readiness:
                 continue
             may_clash = box.assignee or box.parent or box.position in rivals or self._held_files
             if not (may_clash and any(self._clashes(box))):
-                yield at(box.position)
+                yield box.task
 
     def standing(self, task: Task) -> Standing:
         box = self.order.box(task)
@@ -143,7 +143,7 @@ class Readiness:
                 is_own = entry.kind == "finished" and entry.outcome and record.is_here(entry.outcome)
                 if is_own and not entry.is_on_trunk and (task := record.find(origin)):
                     positions.add(task.position)
-        return [self.plan.entries.at(position) for position in sorted(positions)]
+        return [self.plan.entries[position] for position in sorted(positions)]
 
     def claimed_boxes(self) -> list[Box]:
         boxes = (self.order.boxes.at.get(position) for position, held in self._held.items() if held.claim)
@@ -231,7 +231,7 @@ class Readiness:
                 yield Obstacle("parent", ids[holder.position], cause=cause)
             holder = holder.parent
         if self._held_files and box.role != "container":
-            clash = self._held_files.clash(files_of(self.plan, self.plan.entries.at(box.position)))
+            clash = self._held_files.clash(files_of(self.plan, self.plan.entries[box.position]))
             if clash and clash[1] != box.position:
                 yield Obstacle(
                     "file", ids[clash[1]], detail=clash[0], cause=self._held[clash[1]].obstacles[0]
@@ -249,7 +249,7 @@ class Readiness:
         held = HeldFiles()
         for position, standing in self._held.items():
             if standing.claim and not standing.claim.reserved:
-                held.add(files_of(self.plan, self.plan.entries.at(position)), position)
+                held.add(files_of(self.plan, self.plan.entries[position]), position)
         return held
 
     @cached_property

@@ -17,7 +17,7 @@ def finished_containers(plan: Plan, task: Task, done: set[int]) -> list[Task]:
         if not done.issuperset(subtasks):
             break
         done.add(box.position)
-        containers.append(plan.entries.at(box.position))
+        containers.append(plan.entries[box.position])
     return containers
 
 
@@ -32,4 +32,4 @@ def next_step(plan: Plan, task: Task, done: set[int]) -> Task | None:
     waiting = [each for each in steps if each.role == "work" and not each.optional]
     # A parent comes after its subtasks.
     following = next((each for each in waiting if not any(child in waiting for child in each.children)), None)
-    return plan.entries.at(following.position) if following else None
+    return plan.entries[following.position] if following else None

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from powerplan.identity.names import id_in, name_of
-from powerplan.markdown.task_line import DONE_MARKS
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.notes import notes_of
 from powerplan.storage.outside.losses import missing_in
@@ -82,7 +81,7 @@ class Survey:
         for id in ids & self.record.ledger.by_id.keys():
             position = self.plan.by_id.position(id)
             if position is not None:
-                task = self.plan.entries.at(position)
+                task = self.plan.entries[position]
                 yield task, self.record.entry(task)
 
     def old_ticks(self) -> list[Task]:
@@ -195,10 +194,8 @@ def all_ids(plan: Plan) -> set[str]:
 
 def open_ids(plan: Plan) -> set[str]:
     sections = (each for each in plan.sections if each.done < each.total)
-    pairs = (zip(plan.ids[each.first : each.stop], each.chapter.items, strict=True) for each in sections)
-    return {id for section in pairs for id, item in section if item.mark and item.mark not in DONE_MARKS}
+    return {task.id for section in sections for task in plan.tasks_in(section) if task.is_open}
 
 
 def settled_ids(plan: Plan) -> set[str]:
-    items = zip(plan.ids, plan.entries.items, strict=True)
-    return {id for id, item in items if item.mark in DONE_MARKS or item.markers.status == "failed"}
+    return {task.id for task in plan.entries if task.done or task.failed}

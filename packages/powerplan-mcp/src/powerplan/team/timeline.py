@@ -86,7 +86,7 @@ class Workload:
         return box.is_for_person or bool(has_stuck_parent)
 
     def _task(self, box: Box) -> Task:
-        return self._readiness.plan.entries.at(box.position)
+        return box.task
 
     def _is_over(self, box: Box) -> bool:
         """It takes no more time: it only has to land or be merged, or its rival will close it."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from planwork_core.git import refs
-from powerplan.identity.following import Changes, follow
+from powerplan.identity.following import TaskChanges, follow
 from powerplan.identity.names import name_of
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.order.outline import Outline
@@ -68,8 +68,8 @@ class Comparison:
     """This copy and the trunk's, through the version that both come from. For `plan.derived`."""
 
     def __init__(self, own: Plan, base: Plan, trunk: Plan) -> None:
-        self.ours: Changes = follow(base, own)
-        self.theirs: Changes = follow(base, trunk)
+        self.ours: TaskChanges = follow(base, own)
+        self.theirs: TaskChanges = follow(base, trunk)
         on_trunk = set(map(name_of, self.theirs.added))
         self.added_here = {task for task in self.ours.added if name_of(task) not in on_trunk}
         self.verdicts: dict[Task, TrunkChange] = {}

@@ -81,7 +81,7 @@ def _summary(readiness: Readiness, boxes: list[Box]) -> str:
     free = set(readiness.order.free)
     at_the_front = [box for box in boxes if box.role in LIVE and box.position in free]
     named = (at_the_front or sorted(boxes, key=lambda box: box.role not in LIVE))[:_MOST_NAMED]
-    tasks = [readiness.plan.entries.at(box.position) for box in named]
+    tasks = [box.task for box in named]
     some = "; ".join(f"{task.id}: {reason_for(readiness.standing(task))}" for task in tasks)
     summary = ", ".join(f"{count} {_STATES.get(state, state)}" for state, count in counts.items())
     return f"{summary} ({some}{'; …' if len(boxes) > len(named) else ''})"

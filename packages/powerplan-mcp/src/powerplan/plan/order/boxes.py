@@ -9,8 +9,7 @@ from powerplan.markdown.ids import is_hashed
 from powerplan.markdown.items import Item
 from powerplan.markdown.markers import NO_MARKERS
 from powerplan.markdown.patterns import pattern
-from powerplan.markdown.task_line import DONE_MARKS
-from powerplan.plan.model import Plan
+from powerplan.plan.model import Plan, Task
 from powerplan.plan.order.numerals import DATE, numeric
 from powerplan.plan.order.outline import Outline, Part
 from powerplan.plan.order.unattended import Sign, sign_on_task
@@ -67,11 +66,10 @@ _NO_CUES = Cues(None, (), False, ())
 class Box:
     """An entry under a heading that has open ones."""
 
-    __slots__ = ("children", "cues", "item", "optional", "parent", "part", "position", "role", "sign")
-
-    def __init__(self, position: int, item: Item, part: Part, parent: Box | None) -> None:
-        self.position = position
-        self.item = item
+    def __init__(self, task: Task, part: Part, parent: Box | None) -> None:
+        self.task = task
+        self.position = task.position
+        self.item = item = task.item
         self.part = part
         self.parent = parent
         self.children: Sequence[Box] = ()
@@ -102,7 +100,7 @@ class Box:
 
     @property
     def is_reopened(self) -> bool:
-        return self.role != "done" and self.item.mark in DONE_MARKS
+        return self.role != "done" and self.task.done
 
     @property
     def owner(self) -> Box:
@@ -118,7 +116,7 @@ class Boxes:
         self, plan: Plan, outline: Outline, reopened: Container[int], rivals: Mapping[int, list[int]]
     ) -> None:
         """The tasks at the positions in `reopened` count as open although they are ticked."""
-        self._items = plan.entries.items
+        self._entries = plan.entries
         self._outline = outline
         self._reopened = reopened
         self._rivals = rivals
@@ -132,7 +130,7 @@ class Boxes:
                 self._read(part)
 
     def is_done(self, position: int) -> bool:
-        return self._items[position].mark in DONE_MARKS and position not in self._reopened
+        return self._entries[position].done and position not in self._reopened
 
     def holders(self, position: int) -> list[Box]:
         """The boxes that it is nested in."""
@@ -146,7 +144,7 @@ class Boxes:
         outline = self._outline
         for part in outline.parts:
             for position in range(part.first, part.stop) if part.phase is None else ():
-                item = self._items[position]
+                item = self._entries[position].item
                 phases = None if item.label else outline.phases_in_row(item.words)
                 if phases is not None:
                     rows[position] = phases
@@ -165,13 +163,14 @@ class Boxes:
         by_item: dict[Item | None, Box] = {}
         labelled: dict[str, Box] = {}
         children: dict[Box, list[Box]] = {}
-        for position, item in enumerate(self._items[part.first : part.stop], part.first):
+        for task in self._entries[part.first : part.stop]:
+            item = task.item
             parent = by_item.get(item.parent)
             if item.label and "." in item.label:
                 # Kiro also writes 2.1 below 2. without indenting it.
                 above = labelled.get(item.label.rpartition(".")[0])
                 parent = above if above and above.parent is parent else parent
-            box = self.at[position] = by_item[item] = Box(position, item, part, parent)
+            box = self.at[task.position] = by_item[item] = Box(task, part, parent)
             if item.label:
                 labelled[item.label] = box
             if parent:
@@ -188,7 +187,7 @@ class Boxes:
 
     def _role(self, box: Box) -> Role:
         item, parent = box.item, box.parent
-        if item.mark in DONE_MARKS and box.position not in self._reopened:
+        if self.is_done(box.position):
             return "done"
         if item.mark is None:
             return "backlog"

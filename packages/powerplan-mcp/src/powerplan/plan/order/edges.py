@@ -85,7 +85,7 @@ class GraphBuilder:
         implied, in_words = self._implied.of_box.get(box, []), self._in_words.get(box.position, [])
         if not (markers.needs or markers.faults):
             return in_words + implied
-        written = self._marker_links(markers, box.part, box.part.section.line_of(box.position))
+        written = self._marker_links(markers, box.part, box.task.line)
         if box.children:
             # It waits for those anyway, and they must not wait for themselves.
             written = [link for link in written if box not in self._boxes.holders(link.target)]

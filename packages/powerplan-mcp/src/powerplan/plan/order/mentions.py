@@ -72,8 +72,8 @@ class Mentioned:
 
     @cached_property
     def _labels(self) -> list[tuple[Label, int]]:
-        pairs = enumerate(zip(self._plan.ids, self._plan.entries.items, strict=True))
-        return sorted((_label(id), position) for position, (id, item) in pairs if item.label == id)
+        labelled = (task for task in self._plan.entries if task.item.label == task.id)
+        return sorted((_label(task.id), task.position) for task in labelled)
 
     def _beside(self, number: str, part: Part) -> int | None:
         """The task with this number under the same heading, such as a "Step 2"."""

@@ -141,12 +141,11 @@ class Outline:
         part = Part(section.heading, section, section.start, section.line, section.first)
         self._append(part, around)
         depth = len(around)
-        for heading, offset, line, first in section.chapter.subheadings:
-            self.parts[-1].stop = section.first + first
+        for heading, offset, line, first in section.subheadings:
+            self.parts[-1].stop = first
             while len(around) > depth and around[-1].heading.level >= heading.level:
                 around.pop()
-            part = Part(heading, section, section.start + offset, section.line + line, section.first + first)
-            self._append(part, around)
+            self._append(Part(heading, section, offset, line, first), around)
         del around[depth - 1 if section.heading.kind in ("iteration", "backlog") else depth :]
 
     def _append(self, part: Part, around: list[Part]) -> None:
@@ -159,8 +158,7 @@ class Outline:
 
     def has_line(self, line: int) -> bool:
         """Whether it is in no version that was left out."""
-        section = self.part_at(line).section
-        return line < section.line + section.chapter.lines
+        return line < self.part_at(line).section.end_line
 
     def part_at(self, line: int) -> Part:
         return self.parts[bisect_right(self.parts, line, key=attrgetter("line")) - 1]
@@ -182,11 +180,6 @@ class Outline:
     def has_phases(self) -> bool:
         """Whether a word numbers any heading."""
         return bool(self.words or self._by_shape)
-
-    @property
-    def keys(self) -> list[str]:
-        """The keys of the labels that `namesakes` answers to."""
-        return list(self._named)
 
     def find(self, label: str, near: Part) -> Part | None:
         """The one heading with this label; of several, the one that is nearest in the tree."""
@@ -211,7 +204,7 @@ class Outline:
     @cached_property
     def _finished_versions(self) -> set[str]:
         versions = (each for each in self._sections if each.kind == "iteration")
-        return {each.chapter.key for each in versions if each.done == each.total}
+        return {each.key for each in versions if each.done == each.total}
 
     def sequences(self) -> list[list[Part]]:
         """The numbered headings that follow one another, each run in its order."""
@@ -241,7 +234,7 @@ def holds_tasks(part: Part) -> bool:
 
 
 def _headings_in(section: Section) -> list[Heading]:
-    return [section.heading, *(each.heading for each in section.chapter.subheadings)]
+    return [section.heading, *(each.heading for each in section.subheadings)]
 
 
 def _goes_on(earlier: Number | None, later: Number | None) -> bool:

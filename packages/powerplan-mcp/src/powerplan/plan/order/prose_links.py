@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
 from powerplan.errors import UnreadablePlan
 from powerplan.plan.model import Plan
@@ -41,8 +42,7 @@ class ProseLinks:
         for box in self._boxes.at.values():
             has_labels |= box.item.label is not None
             if box.cues.mentions and (box.role in LIVE or box.role == "checklist"):
-                line = self._plan.entries.at(box.position).line
-                self._say([box.position], box.cues.mentions, box.part, line)
+                self._say([box.position], box.cues.mentions, box.part, box.task.line)
         if has_labels:
             for part in self._outline.parts:
                 if mentions := mentions_in(part.heading.text, part.name):
@@ -52,17 +52,15 @@ class ProseLinks:
 
     def _read_prose(self) -> None:
         for section in dict.fromkeys(part.section for part in self._outline.parts):
-            for subjects, targets, offset in statements_in(self._plan, section):
-                line = section.line + offset
+            for subjects, targets, line in statements_in(self._plan, section):
                 near = self._outline.part_at(line)
                 named = [each for subject in subjects for each in self._named(subject, near)]
                 self._say(named if subjects else self._field_subject(near, line), targets, near, line)
 
     def _field_subject(self, part: Part, line: int) -> list[int | Part]:
         """A field such as `**Depends on**:` is about the task that it stands in, else about its phase."""
-        at, positions = self._plan.entries.at, range(part.first, part.stop)
-        above = bisect_left(positions, line, key=lambda position: at(position).line)
-        task = at(positions[above - 1]) if above else None
+        above = bisect_left(self._plan.entries, line, part.first, part.stop, key=attrgetter("line"))
+        task = self._plan.entries[above - 1] if above > part.first else None
         while task and line > task.line + self._plan.blocks.text.count(b"\n", task.bullet, task.end - 1):
             task = task.parent
         if task:

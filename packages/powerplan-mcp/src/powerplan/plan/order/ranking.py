@@ -14,10 +14,7 @@ USUAL_PRIORITY = 2
 
 def usual_cost(plan: Plan) -> float:
     """What a missing cost counts as: the median of those that the plan states."""
-    chapters = (section.chapter for section in plan.sections if section.chapter.has_markers)
-    costs = sorted(
-        cost for each in chapters for item in each.items if (cost := item.markers.cost) is not None
-    )
+    costs = sorted(cost for task in plan.entries if (cost := task.item.markers.cost) is not None)
     if not costs:
         return 1
     middle = (costs[len(costs) // 2] + costs[(len(costs) - 1) // 2]) / 2
@@ -25,8 +22,7 @@ def usual_cost(plan: Plan) -> float:
 
 
 def has_values(plan: Plan) -> bool:
-    chapters = (section.chapter for section in plan.sections if section.chapter.has_markers)
-    return any(item.markers.value is not None for each in chapters for item in each.items)
+    return any(task.item.markers.value is not None for task in plan.entries)
 
 
 class Scales(NamedTuple):

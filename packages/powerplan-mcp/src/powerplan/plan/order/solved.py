@@ -139,7 +139,7 @@ class Order:
     def line(self, node: int) -> int:
         gate = self.graph.gates.get(node)
         if gate is None:
-            return self._entries.at(node).line
+            return self._entries[node].line
         return gate.part.line if gate.part else 0
 
     def is_named(self, node: int) -> bool:

@@ -34,7 +34,7 @@ def _is_quoted(plan: Plan, offset: int) -> bool:
     if plan.section_at(offset).title.startswith(IMPORTED):
         return True
     above = plan.tasks_between(0, offset)
-    task = plan.entries.at(above[-1]) if above else None
+    task = plan.entries[above[-1]] if above else None
     while task and task.end <= offset:
         task = task.parent
     return task is not None

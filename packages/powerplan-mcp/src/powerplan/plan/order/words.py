@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from powerplan.markdown.blocks import Block
 from powerplan.markdown.items import Item
 from powerplan.markdown.marker_values import PHASE_WORDS
 from powerplan.markdown.patterns import pattern
@@ -68,7 +69,6 @@ class Statement(NamedTuple):
     """None at all for a field such as `**Depends on**:`, which is about the heading above it."""
     targets: list[Mention]
     line: int
-    """From the start of its section."""
 
 
 def mentions_on(item: Item) -> list[Mention]:
@@ -96,27 +96,29 @@ def mentions_in(text: str, label: str | None) -> list[Mention]:
 def obsidian_ids(plan: Plan) -> dict[str, list[int]]:
     """The positions of the tasks that have each `🆔`."""
     found: dict[str, list[int]] = {}
-    for position, item in enumerate(plan.entries.items):
-        if field := _OBSIDIAN_ID.search(item.paragraph):
-            found.setdefault(field[1], []).append(position)
+    for task in plan.entries:
+        if field := _OBSIDIAN_ID.search(task.item.paragraph):
+            found.setdefault(field[1], []).append(task.position)
     return found
 
 
-def statements_in(plan: Plan, section: Section) -> list[Statement]:
-    chapter = section.chapter
-    if chapter.statements is None:
-        chapter.statements = list(_read_statements(plan, section))
-    return chapter.statements
+def statements_in(plan: Plan, section: Section) -> Iterator[Statement]:
+    start, line = section.start, section.line
+    for block in section.blocks:
+        if block.statements is None:
+            block.statements = list(_read_statements(block, plan.blocks.text[start : start + block.size]))
+        yield from (each._replace(line=line + each.line) for each in block.statements)
+        start, line = start + block.size, line + block.lines
 
 
-def _read_statements(plan: Plan, section: Section) -> Iterator[Statement]:
-    data = plan.blocks.text[section.start : section.end]
+def _read_statements(block: Block, data: bytes) -> Iterator[Statement]:
+    """With their lines counted from the block's start."""
     if not any(cue in data for cue in _PROSE_CUES):
         return
-    offset = section.start
+    offset = 0
     for number, line in enumerate(data.split(b"\n")):
         start, offset = offset, offset + len(line) + 1
-        if any(cue in line for cue in _PROSE_CUES) and plan.literal_start(start + len(line) - 1) is None:
+        if any(cue in line for cue in _PROSE_CUES) and not block.literal_at(start + len(line) - 1):
             text = line.decode()
             if is_signed(text):
                 continue  # An agent's remark is not the plan's order.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from powerplan.markdown.headings import Heading
@@ -57,7 +56,7 @@ def unreadable(markers: Markers) -> list[MarkerFault]:
 
 def references(plan: Plan) -> list[Edge]:
     """The edges of all tasks' and headings' markers."""
-    marked = plan.entries.where(lambda item: item.markers.needs or item.markers.excludes)
+    marked = (task for task in plan.entries if task.item.markers.needs or task.item.markers.excludes)
     return [edge for task in marked for edge in written_edges(plan, task)] + heading_edges(plan)
 
 
@@ -80,8 +79,8 @@ def all_headings(plan: Plan) -> Iterator[tuple[Heading, int]]:
     """All headings, with their lines."""
     for section in plan.sections:
         yield section.heading, section.line
-        for each in section.chapter.subheadings:
-            yield each.heading, section.line + each.line
+        for each in section.subheadings:
+            yield each.heading, each.line
 
 
 def unknown_references(plan: Plan) -> list[Edge]:
@@ -106,10 +105,9 @@ def _is_heading(outline: Outline, edge: Edge) -> bool:
 def rivals(plan: Plan) -> dict[int, list[int]]:
     """For each position, those of the tasks that it excludes or that exclude it."""
     found: dict[int, dict[int, None]] = {}
-    if any(section.chapter.has_markers for section in plan.sections):
-        for task in plan.entries.where(attrgetter("markers.excludes")):
-            for rival in filter(None, map(plan.by_id.get, task.markers.excludes)):
-                if rival is not task:
-                    found.setdefault(task.position, {})[rival.position] = None
-                    found.setdefault(rival.position, {})[task.position] = None
+    for task in [each for each in plan.entries if each.item.markers.excludes]:
+        for rival in filter(None, map(plan.by_id.get, task.markers.excludes)):
+            if rival is not task:
+                found.setdefault(task.position, {})[rival.position] = None
+                found.setdefault(rival.position, {})[task.position] = None
     return {position: list(others) for position, others in found.items()}

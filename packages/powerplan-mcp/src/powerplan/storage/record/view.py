@@ -130,7 +130,7 @@ class RecordView:
         plan, key = plan or self.plan, self.ledger.task_key(name)
         for each in (*self.ledger.aliases.get(key, ()), key):
             position = plan.by_id.position(id_in(each))
-            task = None if position is None else plan.entries.at(position)
+            task = None if position is None else plan.entries[position]
             if task and self.task_key(task) == key:
                 return task
         return None
