@@ -87,6 +87,8 @@ def test_the_repositorys_own_wheel_has_what_the_packages_declare():
         each for each in requirements if Requirement(each).name not in PROJECTS
     }
     assert whole["scripts"] == scripts
+    extras = PROJECTS["taskmanager-exe"]["optional-dependencies"]
+    assert whole["optional-dependencies"]["semantic"] == extras["semantic"]
 
 
 REPOSITORY = "https://example.invalid/account/project"

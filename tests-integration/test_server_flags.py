@@ -33,7 +33,24 @@ def test_an_option_stays_until_it_is_given_again(home):
     assert changed["args"][3:] == ["--plan", "docs/PLAN.md", "--tools", "all"]
 
 
-def test_an_option_that_a_hook_cannot_take_is_refused(home):
-    result = run(script("powerplan"), "--plan", "docs/PLAN.md", "install-hooks", cwd=home, check=False)
-    assert "cannot pass on --plan" in result.stderr
+@pytest.mark.parametrize(
+    "line",
+    [
+        "--plan docs/PLAN.md install-hooks",
+        "--plan docs/PLAN.md uninstall-hooks",
+        "--tools worker uninstall-mcp cursor",
+        "--tools worker doctor",
+    ],
+)
+def test_an_option_that_a_set_up_command_cannot_use_is_refused(line, home):
+    result = run(script("powerplan"), *line.split(), cwd=home, check=False)
+    assert result.returncode == 1
+    assert f"has no use for {line.split()[0]}" in result.stderr
     assert not (home / ".claude").exists()
+
+
+def test_doctor_checks_the_plan_that_is_named(project):
+    (project / "PLAN.md").write_text("- [ ] One\n")
+    (project / "other.md").write_text("- [ ] One\n- [ ] Two\n")
+    report = run(script("powerplan"), "--plan", "other.md", "doctor", cwd=project).stdout
+    assert "other.md, 2 tasks" in report

@@ -36,6 +36,8 @@ class Product:
     """The environment variable that names the project."""
     server_flags: tuple[str, ...] = ()
     """The server's options that take one value, without their dashes."""
+    setting_flag: str = ""
+    """The one of them that names the project, as `setting` does."""
     variables: tuple[str, ...] = ()
     """Any others of its own that the server reads, or hands to what it runs."""
     programs: tuple[str, ...] = ()

@@ -21,12 +21,14 @@ from planwork_core.setup.product import Check, Product
 def run(product: Product, args: Namespace) -> int:
     clients = known_clients(Path.cwd(), Path.home(), os.environ)
     flags = {f"--{name}": value for name in product.server_flags if (value := getattr(args, name, None))}
-    if flags and args.setup_command in ("install-hooks", "install-skills"):
+    named = flags.pop(f"--{product.setting_flag}", None) if args.setup_command == "doctor" else None
+    if flags and args.setup_command != "install-mcp":
         raise InvalidArgument(
-            f"{args.setup_command} cannot pass on {' or '.join(flags)}.", "Give that to install-mcp instead."
+            f"{args.setup_command} has no use for {' or '.join(flags)}.",
+            "Leave that out. Of the set-up commands, install-mcp passes it on to the server.",
         )
     if args.setup_command == "doctor":
-        return _doctor(product, clients, args.json)
+        return _doctor(product, clients, Surroundings.of_process(product.setting, named), args.json)
     client = clients[args.client]
     verb, _, part = args.setup_command.partition("-")
     if part == "mcp":
@@ -99,8 +101,7 @@ def _skills(product: Product, folder: Path, verb: str, as_json: bool) -> None:
             print(f"{path}: {outcome}")
 
 
-def _doctor(product: Product, clients: dict[str, Client], as_json: bool) -> int:
-    surroundings = Surroundings.of_process(product.setting)
+def _doctor(product: Product, clients: dict[str, Client], surroundings: Surroundings, as_json: bool) -> int:
     entries = client_checks(product, clients.values(), surroundings.cwd)
     if not entries:
         advice = f"Run `{product.name} install-mcp CLIENT` ({', '.join(clients)}), or use the plugin."

@@ -11,6 +11,7 @@ PRODUCT = Product(
     checks=checks,
     setting="POWERPLAN_PLAN",
     server_flags=("tools", "plan"),
+    setting_flag="plan",
     hooks=SESSION_START,
     extras=("agent_task_planner",),
 )
