@@ -136,11 +136,18 @@ def test_an_unknown_flag_is_a_usage_error(words):
     assert (result.returncode, result.stdout) == (2, "")
 
 
-@pytest.mark.parametrize("words", [("--help",), ("plan", "--help"), ("install-mcp", "claude", "--print")])
-def test_help_and_set_up_do_not_load_pydantic(words):
-    assert (
-        "pydantic" not in run(sys.executable, "-X", "importtime", "-m", "agent_task_planner", *words).stderr
-    )
+@pytest.mark.parametrize(
+    ("command", "flags"),
+    [
+        ("plan", ["--explain", "--time-limit"]),
+        ("schedule", ["--agents", "--deadline", "--explain", "--time-limit"]),
+        ("check", []),
+    ],
+)
+def test_help_shows_a_request_and_the_flags_that_apply(command, flags):
+    shown = planner(command, "--help").stdout
+    assert "A request: {" in shown
+    assert re.findall(r"^  (--[\w-]+)", shown, re.MULTILINE) == [*flags, "--json"]
 
 
 def test_a_small_request_loads_no_solver():
@@ -151,9 +158,9 @@ def test_a_small_request_loads_no_solver():
     assert "numpy" not in imports
 
 
-def test_the_public_names_are_at_the_top_and_load_lazily():
+def test_the_public_names_are_at_the_top():
     code = (
-        "import sys, agent_task_planner as top; assert 'pydantic' not in sys.modules; "
+        "import agent_task_planner as top; "
         "from agent_task_planner import planner; "
         "print(all(getattr(top, name) is getattr(planner, name) for name in top.__all__))"
     )

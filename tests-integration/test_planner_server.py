@@ -1,14 +1,11 @@
 """The planner's server, over real stdio."""
 
 import json
-import re
 import sys
-import time
 
 import pytest
 
-from benchmarks.planner_problems import selection_problem, uncertain_problem
-from benchmarks.planner_projects import project, with_deadline
+from benchmarks.planner_problems import selection_problem
 from harness.programs import ROOT, run, script
 from harness.stdio import StdioClient
 
@@ -100,32 +97,11 @@ def test_refusals_name_the_cause_and_lists_may_come_as_text(server):
     assert server.call("plan_tasks", **as_text).data["total_utility"] == 8
 
 
-def test_the_server_starts_without_pydantic():
-    code = (
-        "import sys, agent_task_planner.server as s; s.serve = lambda *_, **__: print(*sys.modules); s.main()"
-    )
-    run(sys.executable, "-c", code)  # The first start works the schemas out, and keeps them.
-    assert {"pydantic", "numpy", "ortools"}.isdisjoint(run(sys.executable, "-c", code).stdout.split())
-
-
-def test_after_an_idle_moment_no_call_waits_for_an_import(tmp_path):
-    log = tmp_path / "imports"
-    command = (sys.executable, "-v", "-m", "agent_task_planner.server")
-    with log.open("w") as stderr, StdioClient(*command, stderr=stderr) as client:
-        client.tools()
-        while "import 'agent_task_planner.scheduling.deadline.cpsat'" not in log.read_text():
-            assert client.process.poll() is None
-            time.sleep(0.05)
-        loaded = len(log.read_text())
-        for structure in ("layers", "tree", "tangled"):
-            client.call("plan_tasks", **selection_problem(structure, "uncorrelated", 150))
-        client.call("plan_next_action", **uncertain_problem(20, seed=0))
-        team = project("epics", "story points", 50, seed=1, shared_files=True)
-        client.call("plan_schedule", **with_deadline(team, 0), time_limit_seconds=0.3)
-        assert (
-            re.findall(r"^import '((?:agent_task|ortools|numpy).*?)'", log.read_text()[loaded:], re.MULTILINE)
-            == []
-        )
+def test_the_tool_list_waits_for_neither_the_sdk_nor_a_solver():
+    code = "import sys, agent_task_planner.server as s; s.serve = lambda *_: print(*sys.modules); s.main()"
+    loaded = run(sys.executable, "-c", code).stdout.split()
+    assert "agent_task_planner.planner" in loaded
+    assert {"mcp", "numpy", "ortools"}.isdisjoint(loaded)
 
 
 def test_the_pages_of_a_time_limited_plan_make_one_plan(server):

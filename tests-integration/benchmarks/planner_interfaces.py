@@ -1,7 +1,6 @@
 """Each operation through the library, the installed command and the installed server."""
 
 import json
-import time
 from functools import partial
 
 from agent_task_planner import planner
@@ -13,7 +12,6 @@ from harness.programs import run, script
 from harness.stdio import StdioClient
 
 PLAIN_SECONDS = 2
-IDLE_SECONDS = 4
 OPERATIONS = {
     "plan": ("plan_tasks", planner.PlanRequest, planner.select_tasks),
     "next": ("plan_next_action", planner.NextActionRequest, planner.plan_next_action),
@@ -55,7 +53,6 @@ def footprint(options):
 def _memory_row(shape):
     with StdioClient(_installed("agent-task-planner-mcp")) as server:
         server.call("plan_tasks", **selection_problem(*shape, SEED))
-        time.sleep(IDLE_SECONDS)  # An idle server loads all its solvers.
         return shape[2], ", ".join(shape[:2]), peak_megabytes(server.process.pid), "under 500"
 
 

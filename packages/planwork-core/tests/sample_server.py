@@ -76,7 +76,7 @@ def notes():
 
 
 def where(call: Call):
-    return {"roots": call.roots, "preloaded": "colorsys" in sys.modules}
+    return {"roots": call.roots}
 
 
 TOOLS = [
@@ -86,5 +86,10 @@ TOOLS = [
     Tool(noisy, destructive=True, open_world=True),
 ]
 
+
+def answer(tool, arguments, call):
+    return tool.invoke(arguments=arguments, call=call)
+
+
 if __name__ == "__main__":
-    serve("sample", "1", "Hello", TOOLS, needs_roots=True, preload=["no_such_module", "colorsys"])
+    serve("sample", "1", "Hello", TOOLS, answer, needs_roots=True)

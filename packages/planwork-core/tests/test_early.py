@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
-from harness.stdio import StdioClient
 from planwork_core.serving.early import HANDSHAKE_REVISIONS, MODERN_REVISION
 
 SAMPLE = Path(__file__).with_name("sample_server.py")
@@ -88,9 +87,3 @@ def test_the_sdk_takes_over_without_a_seam(requests):
 )
 def test_a_cursor_that_was_never_given_is_refused(requests):
     assert answers(requests)[-1]["error"]["code"] == -32602
-
-
-def test_an_idle_server_preloads():
-    with StdioClient(sys.executable, SAMPLE) as client:
-        while not client.call("where").data["preloaded"]:
-            client.request("ping")

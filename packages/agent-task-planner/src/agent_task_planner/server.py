@@ -1,11 +1,9 @@
 """The MCP server."""
 
-from pathlib import Path
 from typing import Any
 
 from agent_task_planner import __version__
-from agent_task_planner.catalog import OPERATIONS
-from planwork_core.request_commands import served_tools
+from agent_task_planner.catalog import BY_TOOL, QUESTIONS
 from planwork_core.serving import serve
 from planwork_core.tools import Call, Tool
 
@@ -18,29 +16,15 @@ failure; max_attempts allows retries. For "try a, else b", put both in alternati
 have requires_any. Use plan_schedule for who does what when. Send all tasks each time."""
 
 
-_SLOW_IMPORTS = (
-    "agent_task_planner.planner",
-    "agent_task_planner.selection.engines.sweep",
-    "agent_task_planner.selection.engines.block_search",
-    "agent_task_planner.selection.engines.message_passing",
-    "agent_task_planner.selection.engines.knapsack",
-    "agent_task_planner.selection.bounds.linear_program",
-    "agent_task_planner.replan.exact.choose",
-    "agent_task_planner.selection.engines.cpsat",
-    "agent_task_planner.scheduling.deadline.cpsat",
-)
-"""What a call would otherwise import, most needed first."""
-
-
 def _run(tool: Tool, arguments: dict[str, Any], call: Call) -> object:
     call.step_aside()  # No call changes anything, so none need wait for another.
-    [operation] = [each for each in OPERATIONS if each.tool.name == tool.name]
-    return tool.invoke(operation.model().model_validate(arguments), arguments={}, call=call).model_dump()
+    request = BY_TOOL[tool.name].model.model_validate(arguments)
+    return tool.invoke(request, arguments={}, call=call).model_dump()
 
 
 def main() -> None:
-    tools = served_tools(OPERATIONS, Path(__file__).parent)
-    serve("agent-task-planner", __version__, INSTRUCTIONS, tools, _run, preload=_SLOW_IMPORTS)
+    tools = [each.tool._replace(request_schema=each.model.model_json_schema()) for each in QUESTIONS]
+    serve("agent-task-planner", __version__, INSTRUCTIONS, tools, _run)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -26,7 +25,6 @@ from planwork_core.tools import SEE_THE_COMMAND, Call, Runner, Tool
 
 MAX_PARALLEL_CALLS = 64
 
-_IDLE_SECONDS = 0.05
 _POLL_SECONDS = 0.005
 _ROUNDS_TO_CATCH_UP = 100
 
@@ -61,7 +59,6 @@ class Calls:
         self._pages = Pages()
         self._turns = Turns()
         self._workers = ThreadPoolExecutor(MAX_PARALLEL_CALLS)
-        self._running = 0
 
     async def answer(
         self, context: Context, params: types.CallToolRequestParams
@@ -78,14 +75,6 @@ class Calls:
             raise
         text, refused = await self._in_a_worker(tool, params.arguments or {}, context, turn, roots)
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=refused)
-
-    async def import_when_idle(self, modules: Sequence[str]) -> None:
-        for module in modules:
-            await asyncio.sleep(_IDLE_SECONDS)
-            while self._running:
-                await asyncio.sleep(_IDLE_SECONDS)
-            with suppress(Exception):  # The call that needs it will report the cause.
-                await asyncio.get_running_loop().run_in_executor(self._workers, import_module, module)
 
     async def finish(self) -> None:
         """At the end of the input the SDK cancels every call. First let the quick ones finish."""
@@ -116,14 +105,12 @@ class Calls:
                 asyncio.run_coroutine_threadsafe(context.session.report_progress(done, total, message), loop)
 
         work = self._workers.submit(self._reply, tool, sent, Call(cancelled, progress, step_aside, roots))
-        self._running += 1
         try:
             return await asyncio.wrap_future(work)
         except asyncio.CancelledError:
             cancelled.set()
             raise
         finally:
-            self._running -= 1
             if work.done():
                 self._turns.leave(turn)
             else:  # A cancelled write may still take effect, so it keeps its turn until it has stopped.

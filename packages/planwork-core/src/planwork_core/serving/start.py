@@ -1,22 +1,17 @@
-"""Starting a server: the first answers at once, the SDK behind them, and slow imports when it is idle."""
+"""Starting a server: the first answers at once, and the SDK behind them."""
 
 from __future__ import annotations
 
 import gc
 from collections.abc import Sequence
-from typing import Any
 
 from planwork_core.serving.early import EarlyAnswers
 from planwork_core.serving.listing import tool_listing
 from planwork_core.serving.wire import Wire
-from planwork_core.tools import Call, Runner, Tool
+from planwork_core.tools import Runner, Tool
 
 _HEAD_START_SECONDS = 0.02
 """A client lists the tools within this, and every answer is slower once the SDK is loading."""
-
-
-def _invoke(tool: Tool, arguments: dict[str, Any], call: Call) -> object:
-    return tool.invoke(arguments=arguments, call=call)
 
 
 def serve(
@@ -24,15 +19,13 @@ def serve(
     version: str,
     instructions: str,
     tools: Sequence[Tool],
-    run: Runner = _invoke,
+    run: Runner,
     *,
     needs_roots: bool = False,
-    preload: Sequence[str] = (),
 ) -> None:
     """Serve on stdin and stdout until the client closes them.
 
-    With `needs_roots`, each `Call` has the client's open folders. `preload` names modules that some calls
-    import and that are slow to load.
+    With `needs_roots`, each `Call` has the client's open folders.
     """
     # Importing makes a great many objects and no garbage; collecting meanwhile only slows the start.
     gc.disable()
@@ -48,4 +41,4 @@ def serve(
     gc.enable()
     calls = Calls(tools, run, needs_roots)
     server = build_server(name, version, instructions, listing, calls)
-    serve_stdio(server, wire, calls, preload)
+    serve_stdio(server, wire, calls)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Any, cast
 
@@ -40,13 +40,11 @@ class _AsyncFile:
         """`write` has."""
 
 
-def serve_stdio(server: Server[Any], wire: Wire, calls: Calls, preload: Sequence[str]) -> None:
+def serve_stdio(server: Server[Any], wire: Wire, calls: Calls) -> None:
     async def run() -> None:
         file = cast("Any", _AsyncFile(wire, calls))
-        preloading = asyncio.create_task(calls.import_when_idle(preload))
         async with stdio_server(file, file) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
-        preloading.cancel()
         file.batches.close()
 
     with suppress(KeyboardInterrupt):
