@@ -9,6 +9,7 @@ import pytest
 
 from harness.landing import first_parents, project
 from harness.programs import git, run, script
+from harness.running import write_files
 from harness.shell_run import PART, PAUSE, ShellRun, numbered, until
 from powerplan.workspaces.setup import proposed_setup
 
@@ -26,10 +27,13 @@ sys.meta_path.append(Finder)
 """
 
 
-@pytest.mark.parametrize("way", ["path file", "finder", "environment in the checkout"])
+@pytest.mark.parametrize("way", ["path file", "finder", "environment in the checkout", "own PYTHONPATH"])
 def test_an_editable_install_leads_to_the_workspace(tmp_path, way):
     files = {"src/calc/__init__.py": "ONE = 1\n", "tests/test_one.py": UNIT_TEST, ".gitignore": "env\n"}
-    team = ShellRun(tmp_path, numbered(3, "[P] "), "python -m unittest discover -s tests", files)
+    check = "python -m unittest discover -s tests"
+    if way == "own PYTHONPATH":
+        check, files = f"PYTHONPATH=tests {check}", files | {"pyproject.toml": ""}
+    team = ShellRun(tmp_path, numbered(3, "[P] "), check, files)
     environment = (team.main if way == "environment in the checkout" else tmp_path) / "env"
     run(sys.executable, "-m", "venv", "--without-pip", environment)
     (packages,) = environment.glob("lib/*/site-packages")
@@ -46,6 +50,16 @@ def test_an_editable_install_leads_to_the_workspace(tmp_path, way):
         "--attempts=1",
     )
     assert team.landed == ["T001"]
+
+
+def test_a_version_manager_that_looks_for_the_systems_python_finds_it(tmp_path):
+    team = ShellRun(tmp_path, numbered(1), "python -c pass", {"pyproject.toml": ""})
+    shim = '#!/bin/sh\nPATH=${PATH%%${0%/*}:*}${PATH#*${0%/*}:}\nexec python "$@"'
+    shims = write_files(tmp_path / "shims", {"python": shim})
+    (shims / "python").chmod(0o755)
+    team.env["PATH"] = f"{shims}:{Path(sys.executable).parent}:{os.environ['PATH']}"
+    git(team.main, "config", "powerplan.checkTimeout", "60")
+    assert team(PART)["success"]
 
 
 def test_ignored_files_reach_agent_and_check_only_if_they_are_included(tmp_path):
@@ -347,6 +361,14 @@ def test_a_second_session_does_not_overwrite_the_firsts_edits_in_a_submodule(tmp
     first, second = "touch broken; echo first > vendor/a.h", f"rm broken; {PART}; echo second > vendor/b.h"
     team(f"if [ $POWERPLAN_ROLE = work ]; then {first}; else {second}; fi")
     assert {"+first", "+second"} <= set(git(team.main / "vendor", "log", "--all", "-p").split())
+
+
+def test_a_repair_finds_its_earlier_edits_in_a_submodule_and_can_commit_them(tmp_path):
+    team = with_submodule(tmp_path, "! test -e T001.txt || test -e vendor/more.h")
+    first, second = f"{PART}; echo more > vendor/more.h", "cd vendor; git add more.h; git commit -qm more"
+    assert team(f"if [ $POWERPLAN_ROLE = work ]; then {first}; else {second}; fi")["success"]
+    git(team.main, "submodule", "update", "-q")
+    assert (team.main / "vendor" / "more.h").read_text() == "more\n"
 
 
 def test_a_submodules_new_commits_wait_for_a_person_where_landings_are_pushed(tmp_path):

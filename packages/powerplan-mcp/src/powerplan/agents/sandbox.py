@@ -18,17 +18,7 @@ from powerplan.workspaces import cargo
 from powerplan.workspaces.places import cache_folder
 
 _OR_GO_WITHOUT = "or pass --no-sandbox, which lets the agent do whatever you can."
-_TRIAL = (
-    "bwrap",
-    "--ro-bind",
-    "/",
-    "/",
-    "--unshare-user",
-    "--unshare-net",
-    "--unshare-pid",
-    "--proc",
-    "/proc",
-)
+_TRIAL = "bwrap --ro-bind / / --unshare-user --unshare-net --unshare-pid --proc /proc"
 _CACHE_VARIABLES = (
     "BUN_INSTALL_CACHE_DIR",
     "CARGO_HOME",
@@ -86,7 +76,7 @@ def _require_bubblewrap(client: str, sandbox: Sandbox) -> None:
             f"The sandbox of {client} needs {' and '.join(missing)}.",
             f"Install what is missing, as with apt install {' '.join(missing)}, {_OR_GO_WITHOUT}",
         )
-    trial = run_child([*_TRIAL, "true"], cwd=Path("/"), env=os.environ, seconds=30)
+    trial = run_child([*_TRIAL.split(), "true"], cwd=Path("/"), env=os.environ, seconds=30)
     if trial.status != 0:
         raise InvalidArgument(
             f"The sandbox of {client} cannot start here: {trial.errors.decode(errors='replace').strip()}",

@@ -13,6 +13,7 @@ from typing import Literal
 from planwork_core.files import remove_tree
 from powerplan.errors import UnusableState
 from powerplan.group_access import make_folder
+from powerplan.landing.grafting import carried
 from powerplan.logs import plain_name
 from powerplan.workspaces.project import Project
 
@@ -123,6 +124,18 @@ class Candidate:
     @property
     def label(self) -> str:
         return self.ids[0] if len(self.ids) == 1 else f"{self.ids[0]} to {self.ids[-1]}"
+
+    @property
+    def whereabouts(self) -> str:
+        """To end a message with."""
+        return f" Its changes are on {self.ref}." if self.files else ""
+
+    def edited(self, plan: bytes) -> bytes:
+        """Any version of the plan, with its agent's edits."""
+        if not self.plan_edit:
+            return plan
+        before, after = self.plan_edit
+        return carried(before.encode(), plan, after.encode())
 
 
 def candidate_name(task: str) -> str:

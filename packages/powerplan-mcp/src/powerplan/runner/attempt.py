@@ -97,7 +97,7 @@ class Attempt:
                 workspace.git.run("read-tree", "--reset", "-u", candidate.work)  # What it changed is no work.
         finally:
             workspace.git.cancelled = None  # Nothing may keep the work from being saved.
-        restore_aside(workspace, Queue(workspace.project).aside(candidate))
+        restore_aside(workspace, Queue(workspace.project).aside(candidate), candidate.ref)
         give_plan(workspace, *self.plan, candidate.ids, self.agent_name)
         self._sync_notes()
 
@@ -197,15 +197,9 @@ def saved(workspace: Workspace, candidate: Candidate) -> tuple[Candidate, PlanRe
         workspace.forget_setup()
     notices = []
     if plan.dropped:
-        notices.append(
-            f"{candidate.label}: its agent's changes to {listed(plan.dropped)} in the plan are dropped."
-        )
+        notices.append(f"its agent's changes to {listed(plan.dropped)} in the plan are dropped.")
     if plan.has_more:
-        notices.append(
-            f"{candidate.label}: its other edits of {project.plan_path} do not land, and are kept in {aside}"
-        )
-    if files.too_large:
-        notices.append(
-            f"{candidate.label}: these are left out and cannot be kept: {listed(files.too_large)}."
-        )
-    return candidate, plan, notices
+        notices.append(f"its other edits of {project.plan_path} do not land, and are kept in {aside}")
+    if files.not_kept:
+        notices.append(f"these are left out and cannot be kept: {listed(files.not_kept)}.")
+    return candidate, plan, [f"{candidate.label}: {each}" for each in notices]

@@ -114,7 +114,7 @@ def _own_texts(tasks: Sequence[Task], briefs: list[Brief]) -> Iterator[str]:
     """What holds several of the tasks is said once."""
     said: set[str] = set()
     for task, brief in zip(tasks, briefs, strict=True):
-        own = cast("Brief", {key: value for key, value in brief.items() if key in _OWN_KEYS})
+        own = _only(brief, _OWN_KEYS)
         own["part_of"] = [holder for holder in brief.get("part_of", ()) if holder["id"] not in said]
         said.update((task.id, *(holder["id"] for holder in own["part_of"])))
         yield "\n  ".join([f"Task {task.id}: {task.item.unlabelled}", *brief_lines(own)])
@@ -145,19 +145,16 @@ def _context(
 
     changed = [f"{id}: {listed(files, 8)}" for id, files in setting.built_on.items() if files]
     yield _Passage("Files that earlier tasks changed:", changed)
-    history = (
-        cast(
-            "Brief",
-            {"notes": []}
-            | {key: value for key, value in brief.items() if key in ("builds_on", "attempts", "lapsed")},
-        )
-        for brief in briefs
-    )
+    history = (_only(brief, ("builds_on", "attempts", "lapsed")) for brief in briefs)
     yield _Passage("What came before:", _distinct(line for each in history for line in brief_lines(each)))
     yield _Passage("The last agent on this said:", setting.last_words.strip().splitlines(), keeps_end=True)
     output = next(filter(None, (each.get("last_output") for each in briefs)), "")
     if not setting.situation:
         yield _Passage("The last attempt's output ended:", output.splitlines(), keeps_end=True)
+
+
+def _only(brief: Brief, keys: Sequence[str]) -> Brief:
+    return cast("Brief", {"notes": []} | {key: value for key, value in brief.items() if key in keys})
 
 
 def _prose(readiness: Readiness, part: Part) -> list[str]:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from powerplan.landing.grafting import task_text
-from powerplan.landing.queue import Candidate, Queue, candidate_name
+from powerplan.landing.queue import Candidate, candidate_name
 from powerplan.plan.model import Task
 from powerplan.runner.choosing import Chooser, NextBatch
 from powerplan.runner.following import Moment
@@ -67,7 +67,7 @@ class Crew:
             is_suspect = candidate.setback is not None and candidate.setback.cause in _MAY_BE_INHERITED
             beneath = set() if is_suspect and not self.is_gathering else queued
             has_footing = all(key in beneath or moment.is_over(key) for key in candidate.needs)
-            is_parked = candidate.name in run.books.missing_since or candidate.name in run.books.exhausted
+            is_parked = candidate.name in run.person.missing_since or candidate.name in run.blame.exhausted
             if is_parked or not has_footing or not being_resolved.isdisjoint(candidate.conflicts):
                 continue
             if candidate.stage == "review":
@@ -97,7 +97,7 @@ class Crew:
         ahead = _MOST_GATHERED if self.is_gathering else run.options.ahead
         at_work = {key for each in run.books.at("working") for key in each.keys}
         best = partial(self._chooser.best, moment, queue, is_alone=is_alone, ahead=ahead)
-        taken = run.books.set_aside | at_work
+        taken = run.person.taken_away | at_work
         forgiven = {key for each in run.books.at("unfinished") if each.is_forgiven for key in each.keys}
         choice = best(taken | forgiven) or (best(taken) if forgiven else None)
         return choice._replace(needs=queue) if choice and self.is_gathering else choice
@@ -171,5 +171,5 @@ class Crew:
         files = commits.changed(start, work)
         unresolved = sorted({*conflicts, *set(candidate.conflicts).intersection(files)})
         placed = replace(placed, work=work, files=files, conflicts=unresolved)
-        Queue(run.project).keep_commit(placed)
+        run.books.queue.keep_commit(placed)
         return placed

@@ -30,10 +30,10 @@ def commit_with_hooks(
     log = project.new_log(candidate.ids[0], "hook")
     text = workspace.git_dir / "POWERPLAN_MSG"
     committing = ("commit", "-q", "--allow-empty", "--no-gpg-sign", "--file", str(text))
-    messages = [
-        usual_message(candidate),
-        *(_other_messages(candidate, agents_message) if project.has_hooks(["commit-msg"]) else ()),
-    ]
+    messages = [usual_message(candidate)]
+    if project.has_hooks(["commit-msg"]):  # It may refuse ours.
+        conventional = f"chore: {candidate.title[:60].lower().rstrip(' .')}"
+        messages.append(_with_trailer(agents_message or conventional, candidate))
     may_mend = True
     while messages:
         text.write_bytes(messages[0].encode())
@@ -41,9 +41,8 @@ def commit_with_hooks(
         failure = workspace.run(["git", *project.with_hooks("-c", "gc.auto=0", *committing)], log, cancelled)
         if failure is None:
             log.unlink()
-            commit, _, message = git.run("log", "-1", "--no-show-signature", "--format=%H%n%B").partition(
-                "\n"
-            )
+            made = git.run("log", "-1", "--no-show-signature", "--format=%H%n%B")
+            commit, _, message = made.partition("\n")
             return _without_strays(workspace, candidate, commit), message
         if may_mend and (mended := changed_files(workspace)):
             stage(workspace, mended)
@@ -69,12 +68,6 @@ def _without_strays(workspace: Workspace, candidate: Candidate, commit: str) -> 
     commits = Commits(workspace.project)
     tree = commits.with_files(commit, candidate.work, strays)
     return commits.commit(tree, [candidate.start], candidate.label, lands=False)
-
-
-def _other_messages(candidate: Candidate, agents_message: str) -> list[str]:
-    """For a hook that refuses ours: the agent's own, or else a conventional commit."""
-    subject = f"chore: {candidate.title[:60].lower().rstrip(' .')}"
-    return [_with_trailer(agents_message or subject, candidate)]
 
 
 def _with_trailer(text: str, candidate: Candidate) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from dataclasses import dataclass, field
-from math import inf
 from pathlib import Path
 from threading import Event
 
@@ -12,7 +11,7 @@ from planwork_core.wording import listed
 from powerplan.errors import Cancelled, TrunkBlocked
 from powerplan.landing.arrival import land, settle
 from powerplan.landing.check import Check, Passes, Verdict, has_anything_to_check
-from powerplan.landing.queue import Candidate, Queue, Setback
+from powerplan.landing.queue import Candidate, Setback
 from powerplan.landing.turn import Turn
 from powerplan.logs import end_of
 from powerplan.runner.following import Moment
@@ -47,8 +46,6 @@ class Lander:
         self._used: set[Workspace] = set()
         self._running: dict[str, _Running] = {}
         self._verdicts: dict[str, Verdict] = {}
-        self._blamed: list[Candidate] = []
-        """Since the last pass."""
         self._retry_at = 0.0
         self.halt: Halt | None = None
         """Why nothing can land, for now."""
@@ -56,11 +53,6 @@ class Lander:
         self.is_waiting = False
         """For its turn, or for more work to check at once."""
         self._check_seconds = 0.0
-
-    @property
-    def awaited_length(self) -> float:
-        """How much of the queue the next check needs, if it could start now."""
-        return inf if self._running or not self._is_checked else self._checking.window
 
     @property
     def trunk_has_passed(self) -> bool:
@@ -186,7 +178,7 @@ class Lander:
             return
         log.unlink(missing_ok=True)
         if verdict:
-            self._blamed.clear()
+            self._run.blame.note_pass()
             self._check_seconds = time.monotonic() - began
             self._passes.add(verdict.rewritten or tree)
 
@@ -222,7 +214,7 @@ class Lander:
         for each in candidates:
             self._run.reporter.say("landed", each, text=commit)
             if each.left_out:
-                folder = Queue(self._run.project).aside(each)
+                folder = self._run.books.queue.aside(each)
                 self._run.reporter.notice(
                     f"{each.label}: left out, and kept in {folder}: {listed(each.left_out)}"
                 )
@@ -235,20 +227,20 @@ class Lander:
         """False if the trunk is to be checked first, or the run stops."""
         below, layer = self._run.stack.layers[length - 1 : length + 1]
         candidate, verdict = self._run.stack.candidates[length - 1], self._verdicts[layer.tree]
-        proposal = (
-            "" if any(each.steps for each in self._workspaces) else proposed_setup(self._run.project.root)
-        )
+        proposal = self._proposed_setup()
         if proposal and any(map(is_manifest, candidate.files)):
             reason = f"{candidate.label} fails the check with changed dependencies, which no set-up installs."
             self.halt, self.is_red = Halt(reason, end_of(verdict.log), proposal), True
             return False
-        is_last_chance = self._run.books.attempts_left(candidate, moment) <= 1 and not candidate.has_grace
+        is_last_chance = self._run.blame.attempts_left(candidate, moment) <= 1 and not candidate.has_grace
         if not self._checking.may_blame(candidate.name, below.tree, is_last_chance=is_last_chance):
             return False
-        if not candidate.has_grace:
-            self._blamed.append(candidate)
         self._run.books.set_back(candidate, Setback("check", verdict.failure or "", verdict.log.name), moment)
         return True
+
+    def _proposed_setup(self) -> str:
+        has_setup = any(each.steps for each in self._workspaces)
+        return "" if has_setup else proposed_setup(self._run.project.root)
 
     def _note_colour(self, *, is_red: bool, tree: str) -> None:
         if self.is_red:
@@ -256,12 +248,10 @@ class Lander:
         self.is_red = is_red
         if not is_red:
             return
-        while self._blamed:  # The trunk may have been red by then.
-            self._run.books.add_attempts(self._blamed.pop(), -1)
+        self._run.blame.note_red_trunk()
         verdict = self._verdicts[tree]
-        has_setup = any(each.steps for each in self._workspaces)
         cures = [
-            "" if has_setup else proposed_setup(self._run.project.root),
+            self._proposed_setup(),
             "The check sees only committed files, and the ignored ones that .worktreeinclude names.",
             "" if self.is_gathering else "In a new project, pass --start-red.",
         ]

@@ -5,13 +5,14 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from planwork_core.errors import PlanworkError, as_refusal
 from planwork_core.wording import listed
 from powerplan.agents.agent import Agent
 from powerplan.errors import Cancelled, TrunkBlocked
 from powerplan.landing.arrival import settle
-from powerplan.landing.queue import HOLDING
+from powerplan.landing.queue import HOLDING, Setback
 from powerplan.runner.choosing import Chooser
 from powerplan.runner.crew import Crew
 from powerplan.runner.following import Moment
@@ -92,7 +93,7 @@ class Run:
         for each in books.at("queued"):
             reporter.say("queued", each, text=each.title)
         for each in books.at("held"):
-            if not books.is_approved(each) and moment.keys.facts(each.keys[0]).question:
+            if not books.queue.is_approved(each) and moment.keys.facts(each.keys[0]).question:
                 reporter.say("held", each, text=each.setback.reason if each.setback else "")
 
     def _work_to_the_end(self, meanwhile: Callable[[], None]) -> Halt | None:
@@ -117,14 +118,13 @@ class Run:
             self._stop_if_cancelled()
             moment = self._look()
             self._sessions.follow_person(moment)
-            if run.books.follow_person(moment):
+            if run.person.follow(moment):
                 continue
-            queued = [each for each in run.books.at("queued") if each.name not in run.books.missing_since]
-            if conflict := run.stack.build(queued, moment, lander.awaited_length):
-                run.books.send_back_conflict(conflict.candidate, conflict.files, moment)
-                continue
-            if not run.stack.is_whole:
-                lander.step(moment)
+            queued = [each for each in run.books.at("queued") if each.name not in run.person.missing_since]
+            if collision := run.stack.build(queued, moment):
+                candidate, files = collision
+                conflict = Setback("conflict", f"It conflicts with other work in {listed(files, 5)}.")
+                run.books.set_back(replace(candidate, conflicts=files), conflict, moment)
                 continue
             crew.is_gathering = lander.is_gathering
             self._has_begun = self._has_begun or lander.trunk_has_passed or lander.is_gathering
@@ -150,7 +150,7 @@ class Run:
             return True
         if lander.is_red or self._sessions.halt:
             return False
-        is_vanishing = bool(run.books.missing_since) and not run.plan.is_mirror
+        is_vanishing = bool(run.person.missing_since) and not run.plan.is_mirror
         return (
             is_vanishing
             or (self._is_paused and self._crew.has_work(moment))
@@ -161,7 +161,7 @@ class Run:
         """Before the end, a last try at what is blocked, and a last look at the remote."""
         tip = self._run.trunk.tip
         if not self._run.books.halt:
-            self._run.books.close_exhausted()  # A budget may then go further.
+            self._run.books.fail_exhausted()  # A budget may then go further.
         self._lander.retry_now()
         self._lander.follow_remote()
         return self._is_under_way(self._advance()) or self._run.trunk.tip != tip
@@ -180,7 +180,7 @@ class Run:
         """Until a job ends, something else changes, or it is time to look again."""
         run = self._run
         between_fetches = _SHARED_FETCH_SECONDS if run.trunk.is_shared else _FETCH_SECONDS
-        is_urgent = self._lander.is_waiting or run.books.missing_since
+        is_urgent = self._lander.is_waiting or run.person.missing_since
         deadline = time.time() + (_TICK_SECONDS if is_urgent else min(between_fetches, _LOOK_SECONDS))
         if self._is_paused:
             deadline = min(deadline, self._sessions.brakes.paused_until)
@@ -221,7 +221,10 @@ class Run:
         self._sessions.cancel()
         while run.jobs.count:
             self._conclude_whatever_fails()
-        run.books.close_exhausted(forgives=run.books.halt is not None)
+        if run.books.halt:
+            run.books.forgive_exhausted()
+        else:
+            run.books.fail_exhausted()
         for each in run.books.at("repair"):
             if not each.files or (each.setback and each.setback.is_interruption):
                 run.books.move(each, "unfinished")

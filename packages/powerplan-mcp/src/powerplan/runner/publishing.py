@@ -40,11 +40,8 @@ class Publisher:
 
         def trailers(key: str) -> list[str]:
             listing = ("log", "--first-parent", "--reverse", "--no-show-signature", commits)
-            return list(
-                filter(
-                    None, project.git.run(*listing, f"--format=%(trailers:key={key},valueonly)").splitlines()
-                )
-            )
+            values = project.git.run(*listing, f"--format=%(trailers:key={key},valueonly)")
+            return [line for line in values.splitlines() if line]
 
         plan = parse(trunk.commits.plan_in(tip) or b"")
         tasks = [

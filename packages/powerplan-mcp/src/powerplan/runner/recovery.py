@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from planwork_core.discovery import find_checkout
 from powerplan.landing.queue import HOLDING, Candidate, Setback
 from powerplan.runner.agent_files import sync_agent_files
 from powerplan.runner.attempt import saved
+from powerplan.runner.following import Moment
 from powerplan.runner.parts import RunParts
 from powerplan.runner.sessions import AGENT_NAME
 from powerplan.storage.state_folder import WORKSPACE_PREFIX
@@ -16,6 +18,8 @@ from powerplan.team.candidates import release_claims
 from powerplan.workspaces.places import workspaces_folder
 from powerplan.workspaces.project import Project
 from powerplan.workspaces.workspace import Workspace
+
+_FORGOTTEN_SECONDS = 30 * 24 * 3600
 
 
 def take_over(run: RunParts) -> None:
@@ -27,9 +31,19 @@ def take_over(run: RunParts) -> None:
         killed = Setback("stopped", "The run was killed.")
         books.set_back(_with_left_work(run, candidate), killed, run.look())
     run.plan.tell(None, lambda file: release_claims(file, AGENT_NAME.fullmatch))
-    books.tidy(run.look())
-    books.follow_person(run.look())
-    books.set_aside.clear()  # What was taken from an earlier run is open to this one.
+    moment = run.look()
+    books.remove([each for each in books.queue.all() if _is_obsolete(each, moment)])
+    run.person.follow(moment)
+    run.person.taken_away.clear()  # What was taken from an earlier run is open to this one.
+
+
+def _is_obsolete(candidate: Candidate, moment: Moment) -> bool:
+    """It is an old attempt at tasks that are done or dropped, or have long been gone."""
+    if not (candidate.is_by_hand or candidate.stage in ("abandoned", "unfinished")):
+        return False
+    if tasks := moment.tasks(candidate.keys):
+        return all(map(moment.is_over, candidate.keys)) and not any(map(moment.is_put_off, tasks))
+    return time.time() - candidate.since > _FORGOTTEN_SECONDS
 
 
 def _with_left_work(run: RunParts, candidate: Candidate) -> Candidate:

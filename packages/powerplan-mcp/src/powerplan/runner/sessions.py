@@ -11,7 +11,6 @@ from planwork_core.errors import PlanworkError, as_refusal
 from planwork_core.wording import listed
 from powerplan.agents.agent import Agent
 from powerplan.agents.session import Usage
-from powerplan.landing.grafting import carried
 from powerplan.landing.queue import Candidate, Setback
 from powerplan.logs import end_of, keep_last_words
 from powerplan.progress.events import Role
@@ -60,16 +59,13 @@ class Sessions:
     def begin(self, name: str, candidate: Candidate, earlier_start: str, moment: Moment) -> None:
         run, workspace = self._run, self._workspaces[name]
         role: Role = "review" if candidate.stage == "review" else "repair" if candidate.files else "work"
-        given = edited = moment.after(candidate.needs).plan.data
-        if candidate.plan_edit:
-            before, after = (each.encode() for each in candidate.plan_edit)
-            edited = carried(before, given, after)
+        given = moment.after(candidate.needs).plan.data
         attempt = Attempt(
             candidate,
             role,
             name,
             workspace,
-            plan=(given, edited),
+            plan=(given, candidate.edited(given)),
             prompt=prompt_of(candidate, workspace, earlier_start, moment),
             log=run.project.new_log(candidate.ids[0], "review" if role == "review" else "agent"),
             seconds=run.options.timeout,
@@ -86,7 +82,7 @@ class Sessions:
     def follow_person(self, moment: Moment) -> None:
         """End the agents whose tasks have been taken away."""
         for name in self.busy.keys() - self._withdrawn:
-            if reason := self._run.books.why_withdrawn(self.busy[name].candidate, moment):
+            if reason := self._run.person.why_withdrawn(self.busy[name].candidate, moment):
                 self._withdrawn[name] = reason
                 self.busy[name].cancelled.set()
         keys = (key for attempt in self.busy.values() for key in attempt.candidate.keys)
@@ -127,8 +123,8 @@ class Sessions:
                 "Deal with that, and run the same command. It saves that work first.",
             )
         moment = run.look()
-        if reason := self._withdrawn.pop(name, None) or run.books.why_withdrawn(candidate, moment):
-            run.books.withdraw(candidate, reason, moment)
+        if reason := self._withdrawn.pop(name, None) or run.person.why_withdrawn(candidate, moment):
+            run.person.withdraw(candidate, reason, moment)
         elif attempt.role == "review":
             self._conclude_review(attempt, candidate, moment)
         elif error:
@@ -161,11 +157,12 @@ class Sessions:
 
     def _conclude_work(self, attempt: Attempt, candidate: Candidate, moment: Moment) -> None:
         books, setback = self._run.books, attempt.setback
-        is_in_doubt = setback is not None and setback.cause == "doubt" and candidate.name not in books.excused
+        is_excused = candidate.name in self._run.blame.excused
+        is_in_doubt = setback is not None and setback.cause == "doubt" and not is_excused
         self._work_brakes(attempt, is_in_doubt=is_in_doubt)
         if setback:
             books.set_back(candidate, setback, moment)
-        elif attempt.objections and not books.is_approved(candidate):
+        elif attempt.objections and not books.queue.is_approved(candidate):
             objection = Setback("guard", f"The guard objects: {listed(attempt.objections, 5)}.")
             books.set_back(candidate, objection, moment, attempt.objections)
         else:
@@ -200,7 +197,9 @@ class Sessions:
             )
         elif ending.stop == "done":
             for name in self.brakes.succeed(attempt.candidate.name):
-                run.books.count_attempt(name, run.look())
+                doubted = run.books.by_name.get(name)
+                if doubted and doubted.stage in ("repair", "working") and doubted.setback:
+                    run.blame.end_doubt(doubted, run.look())
 
 
 def _added(attempt: Attempt, usage: Usage, session: str | None) -> tuple[int, float | None]:

@@ -68,8 +68,8 @@ def _situation(candidate: Candidate, workspace: Workspace, come_in: list[str]) -
         lines.append(f"These tasks have come in since you began: {listed(come_in, 10)}.")
     if candidate.left_out:
         lines.append(
-            f"These do not land, and no check sees them: {listed(candidate.left_out, 10)}. "
-            "git ignores them, or they look like secrets or logs. If one is needed, unignore or rename it."
+            f"These do not land, and no check sees them: {listed(candidate.left_out, 10)}. If one is needed, "
+            "unignore it, rename what looks like a secret or a log, or commit it in its submodule."
         )
     output = (
         end_of(workspace.project.logs / setback.log) if setback.log and setback.cause in _WITH_OUTPUT else ""
@@ -96,15 +96,8 @@ def _conflict_lines(candidate: Candidate) -> Iterator[str]:
 def _landed_files(git: Git, commit: str) -> dict[str, list[str]]:
     """The files that runs have changed for each task in the latest commits, the newest first."""
     ids = f"--format=%x01%(trailers:key={TICKS_TRAILER},valueonly,separator=%x20)%x01"
-    listing = (
-        "log",
-        f"-{_MOST_COMMITS}",
-        "--no-merges",
-        "--no-show-signature",
-        "--no-renames",
-        "--name-only",
-    )
-    parts = git.run(*listing, "-z", ids, commit, "--").split("\x01")[1:]
+    listing = ("log", f"-{_MOST_COMMITS}", "--no-merges", "--no-show-signature", "--no-renames")
+    parts = git.run(*listing, "--name-only", "-z", ids, commit, "--").split("\x01")[1:]
     found: dict[str, list[str]] = {}
     for tasks, names in zip(parts[::2], parts[1::2], strict=True):
         for id in tasks.split():

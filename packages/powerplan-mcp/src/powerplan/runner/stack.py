@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import inf
 from typing import NamedTuple
 
-from powerplan.landing.grafting import Twins, carried, graft, lines_of
+from powerplan.landing.grafting import Twins, graft, lines_of
 from powerplan.landing.queue import Candidate
 from powerplan.landing.trunk_branch import Footing, TrunkBranch
 from powerplan.plan.model import Plan
@@ -39,7 +38,6 @@ class Stack:
         self.footing = Footing("", "")
         self.layers: list[Layer] = []
         """The trunk comes first."""
-        self.is_whole = True
 
     @property
     def candidates(self) -> list[Candidate]:
@@ -56,13 +54,9 @@ class Stack:
             self.footing = footing
             self.layers = [Layer(commit, self._commits.tree_of(commit), self._commits.plan_in(commit) or b"")]
 
-    def build(self, queued: Sequence[Candidate], moment: Moment, most_new: float = inf) -> Collision | None:
-        """Up to the first conflict. Those whose needs are neither over nor in the queue stay out.
-
-        With `most_new`, it stops after making so many commits, so that a check can start sooner.
-        """
-        enough = len(self._made) + most_new
-        self.layers, self.is_whole = self.layers[:1], True
+    def build(self, queued: Sequence[Candidate], moment: Moment) -> Collision | None:
+        """Up to the first conflict. Those whose needs are neither over nor in the queue stay out."""
+        self.layers = self.layers[:1]
         # The person may have added a need since it began, or taken a landing back.
         waiting = [
             replace(each, needs=list(dict.fromkeys(each.needs + moment.waited_for(moment.tasks(each.keys)))))
@@ -70,9 +64,6 @@ class Stack:
         ]
         met = {key for each in waiting for key in each.needs if moment.is_over(key)}
         while candidate := next_in_line(waiting, met):
-            self.is_whole = len(self._made) < enough
-            if not self.is_whole:
-                return None
             layer = self._on_top(self.layers[-1], candidate, moment)
             if isinstance(layer, Collision):
                 return layer
@@ -142,8 +133,7 @@ def _ticked(base: Plan, candidate: Candidate, moment: Moment) -> Plan:
     source, own = moment.saved, moment.tasks(candidate.keys)
     added = []
     if candidate.plan_edit:
-        given, edited = (each.encode() for each in candidate.plan_edit)
-        source = parse(carried(given, moment.saved.data, edited), moment.saved)
+        source = parse(candidate.edited(moment.saved.data), moment.saved)
         twins = Twins(moment.saved, source)
         own, added = list(filter(None, map(twins.newer, own))), twins.changes.added
     grafted = graft(base, source, [*own, *added])

@@ -12,16 +12,18 @@ from pathlib import Path
 from planwork_core.git import clean_environment
 from powerplan.workspaces.cargo import BUILD_VARIABLES, own_build_folder
 from powerplan.workspaces.project import Project
+from powerplan.workspaces.python_launchers import SHIM, with_launchers
 
 SCRIPTS = "Scripts" if sys.platform == "win32" else "bin"
-_SHIM = Path(__file__).parent / "python_shim"
 # Each would lead a tool to the person's own plan, notes or build.
 _PERSONS_OWN = ("POWERPLAN_PLAN", "TASKMAN_PROJECT", "CLAUDE_PROJECT_DIR", "OLDPWD", *BUILD_VARIABLES)
 _NO_HOOK_INSTALLS = {"HUSKY": "0", "LEFTHOOK": "0", "SKIP_INSTALL_SIMPLE_GIT_HOOKS": "1"}
 """All worktrees share the hooks, which would then lead into a workspace."""
 
 
-def workspace_environment(project: Project, root: Path, folders: Sequence[str], port: int) -> dict[str, str]:
+def workspace_environment(
+    project: Project, root: Path, git_dir: Path, folders: Sequence[str], port: int
+) -> dict[str, str]:
     """`folders` are those in which set-up installs."""
     env = {name: value for name, value in clean_environment().items() if name not in _PERSONS_OWN}
     homes = [root / folder for folder in dict.fromkeys(("", *folders))]
@@ -33,10 +35,11 @@ def workspace_environment(project: Project, root: Path, folders: Sequence[str], 
     checkouts = sorted(map(os.path.realpath, roots), reverse=True)
     if "NODE_PATH" in env:
         env["NODE_PATH"] = os.pathsep.join(_redirected(env["NODE_PATH"].split(os.pathsep), checkouts, root))
+    outer = list(_redirected(os.get_exec_path(), checkouts, root))
     env |= own_build_folder(root) | {
-        "PATH": os.pathsep.join([*own, *_redirected(os.get_exec_path(), checkouts, root), *ours]),
+        "PATH": os.pathsep.join([*own, *with_launchers(outer, root, git_dir / "powerplan-bin"), *ours]),
         "PWD": str(root),
-        "PYTHONPATH": os.pathsep.join(filter(None, (str(_SHIM), env.get("PYTHONPATH")))),
+        "PYTHONPATH": os.pathsep.join(filter(None, (str(SHIM), env.get("PYTHONPATH")))),
         "POWERPLAN_ROOT": str(project.root),
         "POWERPLAN_PORT": str(port),
         "POWERPLAN_WORKSPACE": str(root),

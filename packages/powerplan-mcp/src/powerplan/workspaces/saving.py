@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 from planwork_core.files import remove_tree
 from planwork_core.git.paths import nul_joined
+from powerplan.errors import GitProblem
 from powerplan.group_access import make_folder
 from powerplan.workspaces.leaving_out import Fate, Sorter
-from powerplan.workspaces.submodules import gitlinks_of, keep_submodule, submodules_of
-from powerplan.workspaces.workspace import Workspace
+from powerplan.workspaces.submodules import gitlinks_of, keep_submodule, restore_submodules, submodules_of
+from powerplan.workspaces.workspace import Workspace, hidden_files
 
 MOST_BYTES_ASIDE = 100_000_000
 _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=none")
@@ -23,8 +24,9 @@ _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=n
 class Saved(NamedTuple):
     tree: str
     left_out: list[str]
-    """Kept aside, unless they are among `too_large`."""
-    too_large: list[str]
+    """Kept aside, unless they are among `not_kept`."""
+    not_kept: list[str]
+    """Too large, or unreadable."""
     submodules: list[str]
     """Those with new commits, which no remote has."""
 
@@ -46,17 +48,10 @@ def stage(workspace: Workspace, paths: list[str]) -> str:
 def save_files(workspace: Workspace, start: str, aside: Path, ref: str, task_text: str) -> Saved:
     """All but the plan. What must not land is copied to `aside`, and submodules' work to their `ref`."""
     git, root = workspace.git, workspace.root
-    agents_index = workspace.git_dir / "powerplan-agents-index"
-    with suppress(FileNotFoundError):
-        agents_index.unlink(missing_ok=True)
-        shutil.copy2(workspace.git_dir / "index", agents_index)
-    workspace.take_over(start)
-    staged = _staged(workspace, agents_index, start)
+    staged = _take_over(workspace, start)
     _follow_removals(workspace, [path for path, state in staged.items() if state == "D"])
-    _restore_hidden(workspace, agents_index)
     if workspace.project.settings.is_on("core.sparsecheckout"):
-        hidden = _hidden(git.fields("ls-files", "-tz"))
-        written = nul_joined([path for path in hidden if (root / path).is_file()])
+        written = nul_joined([path for path in hidden_files(git) if (root / path).is_file()])
         git.run("update-index", "--no-skip-worktree", "-z", "--stdin", feed=written)
     sorter = Sorter(root, workspace.prepared_paths, task_text, git.fields("ls-files", "-z"))
     fates = dict(_fates(workspace, sorter, aside))
@@ -66,7 +61,7 @@ def save_files(workspace: Workspace, start: str, aside: Path, ref: str, task_tex
             fates[path] = "work"
     left_out = [path for path, fate in fates.items() if fate == "aside"]
     work = [path for path, fate in fates.items() if fate == "work"]
-    too_large = _copy_aside(root, left_out, aside / "files")
+    not_kept = _copy_aside(root, left_out, aside / "files")
     before = submodules_of(git)
     tree = stage(workspace, work)
     after = submodules_of(git)
@@ -76,10 +71,12 @@ def save_files(workspace: Workspace, start: str, aside: Path, ref: str, task_tex
             left_out.append(f"{path} (uncommitted edits, on its {ref})")
     workspace.remember_index()
     moved = [path for path, commit in before.items() if after.get(path, commit) != commit]
-    return Saved(tree, left_out, too_large, moved)
+    return Saved(tree, left_out, not_kept, moved)
 
 
-def restore_aside(workspace: Workspace, aside: Path) -> None:
+def restore_aside(workspace: Workspace, aside: Path, ref: str) -> None:
+    """Bring back what `save_files` has left out of the tree."""
+    restore_submodules(workspace.git, workspace.project.root, ref)
     if (aside / "files").is_dir():
         for path in _files_in(aside / "files", "", []):
             _copy(aside / "files" / path, workspace.root / path)
@@ -114,14 +111,24 @@ def _is_submodule(workspace: Workspace, path: str) -> bool:
     return path in (each.partition("\n")[2] for each in paths.split("\0"))
 
 
-def _staged(workspace: Workspace, agents_index: Path, start: str) -> dict[str, str]:
-    """What the agent has added (A) or removed (D) on purpose. It may have left no sound index."""
-    if not agents_index.exists():
+def _take_over(workspace: Workspace, start: str) -> dict[str, str]:
+    """Gives what the agent has added (A) or removed (D) on purpose, if it has left a sound index."""
+    git, index = workspace.git, workspace.git_dir / "powerplan-agents-index"
+    index.unlink(missing_ok=True)
+    with suppress(FileNotFoundError):
+        shutil.copy2(workspace.git_dir / "index", index)
+    workspace.take_over(start)
+    if not index.exists() or index.read_bytes() == (workspace.git_dir / "index").read_bytes():
         return {}
-    listing = ("diff-index", "--cached", "--name-status", "--no-renames", "-z", start)
-    output = workspace.git.attempt(*listing, env={"GIT_INDEX_FILE": str(agents_index)}).output
-    fields = os.fsdecode(output).split("\0")
-    states = dict(zip(fields[1::2], fields[::2], strict=False))
+    agents_git = git.at(workspace.root, {"GIT_INDEX_FILE": str(index)})
+    try:
+        fields = agents_git.fields("diff-index", "--cached", "--name-status", "--no-renames", "-z", start)
+    except GitProblem:
+        return {}
+    if hidden := hidden_files(agents_git):  # What the agent's own sparse patterns hide is not deleted.
+        missing = hidden.intersection(git.fields("ls-files", "-dz"))
+        git.run("checkout-index", "-u", "-z", "--stdin", feed=nul_joined(missing))
+    states = dict(zip(fields[1::2], fields[::2], strict=True))
     states.pop(workspace.project.plan_path, None)
     return states
 
@@ -139,18 +146,6 @@ def _follow_removals(workspace: Workspace, unstaged: list[str]) -> None:
     ]
     if removed:
         git.run("update-index", "--force-remove", "-z", "--stdin", feed=nul_joined(removed))
-
-
-def _restore_hidden(workspace: Workspace, agents_index: Path) -> None:
-    """What the agent's own sparse patterns hide is not deleted."""
-    listing = workspace.git.attempt("ls-files", "-tz", env={"GIT_INDEX_FILE": str(agents_index)}).output
-    if hidden := _hidden(os.fsdecode(listing).split("\0")):
-        missing = set(workspace.git.fields("ls-files", "-dz"))
-        workspace.git.run("checkout-index", "-u", "-z", "--stdin", feed=nul_joined(sorted(hidden & missing)))
-
-
-def _hidden(tagged: list[str]) -> set[str]:
-    return {each[2:] for each in tagged if each.startswith("S ")}
 
 
 def _copy_aside(root: Path, paths: list[str], folder: Path) -> list[str]:

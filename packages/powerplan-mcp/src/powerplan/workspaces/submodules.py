@@ -7,6 +7,7 @@ from pathlib import Path
 from planwork_core.git import Git
 
 _GITLINK = "160000 "
+_EDITS = "Uncommitted edits"
 
 
 def submodules_of(git: Git) -> dict[str, str]:
@@ -49,13 +50,24 @@ def keep_submodule(git: Git, theirs: Path, spare: Path, ref: str) -> bool:
     tree, commit = git.run("write-tree"), git.run("rev-parse", "HEAD")
     has_edits = tree != git.run("rev-parse", "HEAD^{tree}")
     if has_edits:
-        commit = git.run("commit-tree", "-p", commit, "-m", "Uncommitted edits", tree)
+        commit = git.run("commit-tree", "-p", commit, "-m", _EDITS, tree)
     if not (theirs / ".git").exists():
         git.run("init", "-q", "--bare", str(theirs := spare))
     git.run("update-ref", ref, commit)
     if earlier := git.at(theirs).ask("rev-parse", "-q", "--verify", ref).text:
-        git.at(theirs).run(
-            "update-ref", f"{ref}-{earlier[:8]}", earlier
-        )  # This session never saw those edits.
+        # Those edits may not have fitted this session's commit.
+        git.at(theirs).run("update-ref", f"{ref}-{earlier[:8]}", earlier)
     git.at(theirs).run("fetch", "-q", "--no-tags", "--no-write-fetch-head", str(git.folder), f"+{ref}:{ref}")
     return has_edits
+
+
+def restore_submodules(git: Git, checkout: Path, ref: str) -> None:
+    """Bring back the uncommitted edits that `keep_submodule` has kept, where they still fit."""
+    for path in submodules_of(git):
+        own, theirs = git.at(git.folder / path), git.at(checkout / path)
+        if (own.folder / ".git").exists() and (theirs.folder / ".git").exists():
+            kept = theirs.run("for-each-ref", "--format=%(objectname) %(subject)", ref)
+            commit, _, subject = kept.partition(" ")
+            if subject == _EDITS:
+                own.attempt("read-tree", "-mu", f"{commit}^", commit)
+            restore_submodules(own, theirs.folder, ref)

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from planwork_core.discovery import find_checkout
 from planwork_core.files import remove_tree
+from planwork_core.git import Git
 from planwork_core.git.paths import nul_joined
 from planwork_core.processes import run_child
 from powerplan.logs import LogWriter
@@ -155,7 +156,7 @@ class Workspace:
 
     def environment(self) -> dict[str, str]:
         folders = [step.folder for step in self.steps if step.folder]
-        return workspace_environment(self.project, self.root, folders, self._port)
+        return workspace_environment(self.project, self.root, self.git_dir, folders, self._port)
 
     def run(
         self,
@@ -213,7 +214,7 @@ class Workspace:
             shutil.copytree(keys, self.git_dir / keys.name)
 
     def _bring_into_view(self, paths: Sequence[str]) -> None:
-        hidden = {each[2:] for each in self.git.fields("ls-files", "-tz") if each.startswith("S ")}
+        hidden = hidden_files(self.git)
         if wanted := nul_joined([path for path in paths if path in hidden]):
             self.git.run("update-index", "--no-skip-worktree", "-z", "--stdin", feed=wanted)
             self.git.run("checkout-index", "-fu", "-z", "--stdin", feed=wanted)
@@ -251,6 +252,11 @@ class Workspace:
 
     def _store(self, installed: _Installed) -> None:
         (self.git_dir / "powerplan-installed").write_text(json.dumps(installed))
+
+
+def hidden_files(git: Git) -> set[str]:
+    """Those that lie outside a sparse checkout."""
+    return {each[2:] for each in git.fields("ls-files", "-tz") if each.startswith("S ")}
 
 
 def _as_pattern(path: str) -> str:
