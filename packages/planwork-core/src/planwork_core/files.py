@@ -135,21 +135,6 @@ def replace_file(
     write_through(os.path.join(folder, f".{name[:50]}.{os.urandom(6).hex()}.tmp"))
 
 
-def link_durably(path: str, new_name: str) -> bool:
-    """Give a file that is about to be replaced a second name. False if it must be copied instead.
-
-    One that has another name already might be changed through that.
-    """
-    try:
-        if os.stat(path).st_nlink != 1:
-            return False
-        os.link(path, new_name)
-    except OSError:  # Another mount, or a file system without links.
-        return False
-    _sync_folder(os.path.dirname(new_name))
-    return True
-
-
 def when_free(action: Callable[[], Result], path: str | Path) -> Result:
     """Do something to a file, again and again for a while if Windows refuses.
 

@@ -56,6 +56,7 @@ from powerplan.operations.move import add_to_backlog, defer_task, move_task
 from powerplan.operations.next_task import next_task
 from powerplan.operations.notes import add_note, get_task
 from powerplan.operations.outcomes import complete_task, reopen_task
+from powerplan.operations.overview import show_plan
 from powerplan.operations.plans import check_plans, list_plans
 from powerplan.operations.read import (
     get_backlog,
@@ -64,7 +65,6 @@ from powerplan.operations.read import (
     list_iterations,
     show_current_iteration,
     show_miniplan,
-    show_plan,
 )
 from powerplan.operations.recover import recover
 from powerplan.operations.release import release_task

@@ -23,23 +23,19 @@ def miniplan_for(event: HookEvent) -> str | None:
         return f"{several.message} {several.hint}" if several.details.get("open_plans") else None
     if not os.path.exists(found.path):
         return None
-    from powerplan.operations.team_views import team_lines
+    from powerplan.operations.overview import team_lines
     from powerplan.operations.views import holders, miniplan
     from powerplan.storage.plan_file import PlanFile
 
     # Without the agent: renewing its claims could wait for the lock.
     file = PlanFile(found.path)
-    plan = file.check_in()
+    plan, claims = file.check_in()
     if plan.current is None:
         return None
     lead = f"The current iteration in {file.location}, which the powerplan tools read and change:"
-    claimed = holders(plan, file.claims(), plan.current).strip()
-    text = "\n".join(
-        filter(
-            None, (found.notice, claimed, *team_lines(file, plan), lead, miniplan(plan, plan.current, 1, 1))
-        )
-    )
-    return fitted(text, _CUT)
+    claimed = holders(plan, claims, plan.current).strip()
+    parts = (found.notice, claimed, *team_lines(file), lead, miniplan(plan, plan.current, 1, 1))
+    return fitted("\n".join(filter(None, parts)), _CUT)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import time
-from collections import deque
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
@@ -60,8 +59,8 @@ class LogWriter:
         self._file = log.open("ab", buffering=0)
         self._room = max(limit // 2 - self._file.tell(), 0)
         self._room_at_end = max(limit - 100 - self._file.tell() - self._room, _LONGEST_END)
-        self._end: deque[bytes] = deque()
-        self._size_of_end = self._dropped = 0
+        self._end = bytearray()
+        self._dropped = 0
         self._lock = Lock()
 
     def write(self, data: bytes) -> None:
@@ -69,15 +68,10 @@ class LogWriter:
             start, rest = data[: self._room], data[self._room :]
             self._room -= len(start)
             self._append(start)
-            if rest:
-                self._end.append(rest)
-                self._size_of_end += len(rest)
-            while (surplus := self._size_of_end - self._room_at_end) > 0:
-                oldest = self._end.popleft()
-                if kept := oldest[surplus:]:
-                    self._end.appendleft(kept)
-                self._size_of_end -= len(oldest) - len(kept)
-                self._dropped += len(oldest) - len(kept)
+            self._end += rest
+            surplus = max(len(self._end) - self._room_at_end, 0)
+            del self._end[:surplus]
+            self._dropped += surplus
 
     def say(self, line: str) -> None:
         self.write(f"{line}\n".encode(errors="replace"))
@@ -89,7 +83,7 @@ class LogWriter:
         with self._lock, self._file:
             if self._dropped:
                 self._append(b"\n[%d bytes are left out here]\n" % self._dropped)
-            self._append(b"".join(self._end))
+            self._append(bytes(self._end))
 
     def _append(self, data: bytes) -> None:
         with suppress(OSError, ValueError):  # A full disk must not stop the reading of a child's output.

@@ -9,8 +9,10 @@ from planwork_core.serving import serve
 from planwork_core.tools import Call, Tool
 from powerplan import __version__
 from powerplan.operations.catalog import FOR_WORKERS, TOOL_NAMES, operation
-from powerplan.operations.dispatch import ClaimPlaces, call_operation
-from powerplan.operations.for_models import DEFAULTS, INSTRUCTIONS, shorten
+from powerplan.operations.claim_places import ClaimPlaces
+from powerplan.operations.dispatch import call_operation, plan_for
+from powerplan.operations.for_models import INSTRUCTIONS, NEXT_TASKS, shorten
+from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.session import Session
 
 
@@ -19,11 +21,18 @@ def run_server(surroundings: Surroundings, *, worker: bool = False) -> None:
     places = ClaimPlaces()
 
     def run(tool: Tool, arguments: dict[str, Any], call: Call) -> object:
-        limit = arguments.get("limit")
-        defaults = DEFAULTS.get(tool.name, {})
-        arguments |= {name: value for name, value in defaults.items() if arguments[name] is None}
-        here = surroundings.for_client(call.roots)
-        result, notice = call_operation(tool, here, session, arguments, call, places)
+        limit, agent = arguments.get("limit"), arguments["agent"]
+        if tool.name == "next_task" and limit is None:
+            arguments["limit"] = NEXT_TASKS
+        is_placed = arguments["plan_path"] or tool.name == "create_plan"
+        file, notice = plan_for(tool, surroundings.for_client(call.roots), session, arguments)
+        if file.agent and not is_placed and (copy := places.copy_for(file)):
+            file = PlanFile(copy, file.agent, session)
+            notice = f"This is {copy}, where {file.agent} claimed. plan_path names another."
+        result, notice = call_operation(tool, file, notice, arguments, call)
+        # An id from the environment may be a whole client's, so it follows a claim only while that lasts.
+        if agent and tool.name == "claim_task" and result["task"]:
+            places.remember(file)
         shorten(tool.name, result, limit)
         return f"Note: {notice}\n{result}" if notice and isinstance(result, str) else result
 

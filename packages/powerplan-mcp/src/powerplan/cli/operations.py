@@ -13,10 +13,10 @@ from planwork_core.console import print_json
 from planwork_core.tools import Tool
 from powerplan.cli.common import Commands, add_plan_option, print_result, say, surroundings_of
 from powerplan.cli.printing import for_people, printable
+from powerplan.cli.shown import indexes_kept
 from powerplan.errors import CheckFailed
-from powerplan.operations.dispatch import call_operation
+from powerplan.operations.dispatch import call_operation, plan_for
 from powerplan.storage.session import Session
-from powerplan.storage.shown import StoredIndexes
 
 _NOTES = {
     "version": "A version, or a heading's title or its start",
@@ -85,15 +85,13 @@ def _run(tool: Tool, arguments: dict[str, Any], args: argparse.Namespace) -> int
     is_one_word = tool.name == "add_task" and "text" not in arguments and "version" not in args
     if is_one_word and not re.fullmatch(r"v?[0-9.]*", arguments.get("version", "")):
         arguments["text"] = arguments.pop("version")  # It goes under the parent, or in the current iteration.
-    session = Session()
-    session.shown = shown = StoredIndexes()
+    file, notice = plan_for(tool, surroundings_of(args), Session(), arguments)
     try:
-        result, notice = call_operation(tool, surroundings_of(args), session, arguments)
+        with indexes_kept(file):
+            result, notice = call_operation(tool, file, notice, arguments)
     except CheckFailed as failure:
         say(str(failure.details["output"]))
         raise
-    finally:
-        shown.save()
     if notice:
         say(f"note: {notice}")
     if args.json or tool.name == "export":

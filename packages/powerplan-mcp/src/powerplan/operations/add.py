@@ -128,7 +128,7 @@ def _add(file: PlanFile, version: str | None, parent: str | None, tasks: list[Ne
     rows = [task_row(task) for task in added]
     for row, task in zip(rows, added, strict=True):
         row["index"] = task.position - first + 1
-    file.session.shown.saw_tasks(file, added)
+    file.shown.saw_tasks(added)
     reply = plan_updated(file, result, f"added {len(rows)} task(s)")
     return {
         **reply,

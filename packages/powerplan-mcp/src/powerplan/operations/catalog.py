@@ -21,7 +21,7 @@ _ADDS = {"instead": _INSTEAD | {"id": "End the task's text with the marker [id: 
 _TOOLS: dict[str, tuple[str, dict[str, Any]]] = {
     "show_miniplan": ("read", _READS),
     "show_current_iteration": ("read", _READS),
-    "show_plan": ("read", {"read_only": True}),
+    "show_plan": ("overview", {"read_only": True}),
     "get_current_iteration": ("read", _READS),
     "get_iteration": ("read", _READS),
     "list_iterations": ("read", _READS),

@@ -24,7 +24,7 @@ class Checked(TypedDict):
 
 def check_plan(plan: PlanFile) -> Checked:
     """Find faults, such as duplicate versions, unknown ids and cycles, each with its line and fix."""
-    content = plan.check_in()
+    content, _ = plan.check_in()
     issues = [each.copy() for each in content.derived(find_issues)]
     issues += _cycles_across_plans(plan, content) if content.foreign else []
     issues += [issue("missing_changes", 1, *missing)] if (missing := missing_changes(plan)) else []

@@ -136,7 +136,7 @@ def _claim(plan: PlanFile, request: _Request, call: Call | None) -> ClaimResult:
     basics: _ClaimBasics = {**written(plan, result, "claimed 1 task"), "task": None}
     reply = cast("ClaimResult", basics)
     if isinstance(chosen, Task):
-        plan.session.shown.saw_tasks(plan, [chosen])
+        plan.shown.saw_tasks([chosen])
         reply["task"], reply["minutes"] = brief_of(readiness, chosen), minutes
     else:
         reply["message"], reply["reason"] = "nothing claimed", chosen

@@ -1,9 +1,8 @@
 """Starting a plan."""
 
-import os
 from typing import Annotated
 
-from powerplan.errors import PlanExists, PlanNotFound
+from powerplan.errors import PlanExists
 from powerplan.operations import text_arguments
 from powerplan.operations.results import PlanUpdated
 from powerplan.plan.order.boxes import PLACEHOLDER
@@ -37,8 +36,6 @@ def create_plan(
         paragraphs.append("## v0.1 — Foundation\n> The first usable version.")
         paragraphs.append(f"### v0.1.0 — Bootstrap\n**Goal:** {first_goal}\n- [ ] {PLACEHOLDER}")
     data = ("\n\n".join(paragraphs) + "\n").encode()
-    if not os.path.isdir(plan.path.parent):
-        raise PlanNotFound(f"There is no folder {plan.path.parent}.", "Make it, then call create_plan again.")
     with replacing(plan) as (folder, old):
         entry = plan.journal_entry(folder, "create_plan", title)
         if old is not None and not force:

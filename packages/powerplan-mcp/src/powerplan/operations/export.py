@@ -37,7 +37,7 @@ def export(
             problem_of(readiness, readiness.scope(version)), text_arguments.budget(budget)
         )
         return {**problem, "budget": amount}
-    content = plan.check_in()
+    content, _ = plan.check_in()
     positions, archived = _in_scope(content, version or "all")
     page = page_of(range(len(positions) + len(archived)), offset, limit)
     own = [positions[nth] for nth in page if nth < len(positions)]

@@ -11,6 +11,8 @@ from powerplan.plan.lookup import containing, folded, noting
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.plan_file import PlanFile
+from powerplan.team.readiness import Readiness
+from powerplan.team.reasons import describe
 
 State = Literal[
     "open", "ready", "claimed", "waiting", "asked", "failed", "done", "dropped", "backlog", "archived"
@@ -43,13 +45,13 @@ def find_task(
         raise InvalidArgument("text is blank.", "Pass a word or an id to look for; or state, tag or holder.")
     if state not in (None, *STATES):
         raise InvalidArgument(f"state is {state!r}.", f"Pass one of {', '.join(STATES)}.")
+    content, claims = plan.check_in()
     if state == "archived":
-        return _in_archive(plan.check_in(), text or "", tag, offset, limit)
+        return _in_archive(content, text or "", tag, offset, limit)
     if state or holder:
         content, found, row = _by_standing(plan, wanted and text, state, holder)
     else:
-        content, row = plan.check_in(), _match_row
-        found = _by_text(content, wanted and text)
+        found, row = _by_text(content, wanted and text), _match_row
         if _is_archived_id(content, (text or "").strip()):
             return _in_archive(content, text or "", tag, offset, limit)
     found = _tagged(content, found, tag)
@@ -58,7 +60,7 @@ def find_task(
     return {
         "query": text or "",
         "count": len(tasks),
-        "matches": name_holders(plan, shown_rows(plan, content, page_of(tasks, offset, limit), row)),
+        "matches": name_holders(shown_rows(plan, content, page_of(tasks, offset, limit), row), claims),
         "backlog": shown_rows(plan, content, page_of(plain, offset, limit), _match_row),
         "total": max(len(tasks), len(plain)),
     }
@@ -99,9 +101,6 @@ def _by_text(plan: Plan, text: str | None) -> Sequence[int]:
 def _by_standing(
     file: PlanFile, text: str | None, state: str | None, holder: str | None
 ) -> tuple[Plan, Sequence[int], Callable[[Task], TaskRow]]:
-    from powerplan.team.readiness import Readiness
-    from powerplan.team.reasons import describe
-
     readiness = Readiness.of(file)
     plan = readiness.plan
 

@@ -14,8 +14,8 @@ INSTRUCTIONS = (
     "expect refuses unless the task has that text. force on a task overrides another agent's claim."
 )
 
-DEFAULTS: dict[str, dict[str, object]] = {"next_task": {"limit": 10}}
-"""Where a model should get less than a program does."""
+NEXT_TASKS = 10
+"""The default `limit` of `next_task`, since a model should get less than a program does."""
 
 _MOST_BYTES = 1150
 _LONGEST_TEXT = 100
@@ -37,7 +37,7 @@ def _shorten_next(reply: dict[str, Any], limit: int | None) -> None:
     """Ids and words, the ready tasks first. get_task and find_task have the rest."""
     if reply["task"]:
         reply["task"] = _short_row(reply["task"])
-    room = max((limit or 10) - len(reply["ready"]), 0)
+    room = max((limit or NEXT_TASKS) - len(reply["ready"]), 0)
     reply["waiting"] = reply["waiting"][:room]
     lists = [key for key in ("waiting", "left_out", "ready", "questions") if key in reply]
     for key in lists:

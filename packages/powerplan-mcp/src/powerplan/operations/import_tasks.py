@@ -8,7 +8,6 @@ from zlib import crc32
 
 from powerplan.edits.draft import Draft
 from powerplan.edits.guards import guard_links
-from powerplan.errors import PlanNotFound
 from powerplan.importing.links import LinkFitting
 from powerplan.importing.model import Export
 from powerplan.importing.naming import Naming
@@ -68,8 +67,6 @@ def import_tasks(
 
 def _create(file: PlanFile, export: Export) -> Imported | None:
     """In one write, so that one undo takes it back. None if another call has made the plan meanwhile."""
-    if not os.path.isdir(file.path.parent):
-        raise PlanNotFound(f"There is no folder {file.path.parent}.", "Make it, then import again.")
     draft = Draft(parse(_NEW_PLAN))
     summary, ids = _add(draft, export, None)
     outcome = draft.finish()

@@ -13,6 +13,8 @@ from powerplan.operations import text_arguments
 from powerplan.operations.results import PlanUpdated, plan_updated
 from powerplan.plan.lookup import find_scope, find_section
 from powerplan.plan.model import Plan, Section, Task
+from powerplan.plan.order.boxes import GIVEN_UP
+from powerplan.plan.order.solved import order_of
 from powerplan.plan.parse import parse
 from powerplan.plan.rows import task_row
 from powerplan.storage.editing import Edit
@@ -193,9 +195,6 @@ def _left_open(plan: Plan, section: Section) -> list[Task]:
     tasks = [task for task in plan.tasks_in(section) if not task.done]
     if not tasks:
         return []
-    from powerplan.plan.order.boxes import GIVEN_UP
-    from powerplan.plan.order.solved import order_of
-
     order = order_of(plan)
     boxes = [(task, box) for task in tasks if (box := order.box(task))]
     return [

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Call
+from planwork_core.wording import listed
 from powerplan.errors import (
     Ambiguous,
     CheckFailed,
@@ -25,6 +26,8 @@ from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
 from powerplan.team.actions import finish
 from powerplan.team.candidates import record_attempt, take_back_finish
+from powerplan.team.reasons import reason_for
+from powerplan.team.reconciling import surveyed
 
 if TYPE_CHECKING:
     from powerplan.landing.trunk_branch import TrunkBranch
@@ -53,7 +56,6 @@ def land_task(
 ) -> Landed:
     """Instead of complete_task, on your own branch: tick, merge the trunk in, run the project's check, move
     the trunk."""
-    from planwork_core.wording import listed
     from powerplan.landing.by_hand import BranchLanding
 
     note, message = text_arguments.joined("note", note), (message or "").strip() or None
@@ -139,8 +141,6 @@ def _chosen(file: PlanFile, edit: Edit, name: str | None, recovered: list[str]) 
     if file.agent is None:
         raise InvalidArgument("Without an agent id, there is no claim to land.", "Pass agent, or task.")
     if len(record.held_by(file.agent)) != 1:
-        from powerplan.team.reconciling import surveyed
-
         surveyed(file, edit.record)  # It notices what has landed meanwhile.
     held = record.held_by(file.agent)
     if len(held) > 1:
@@ -157,9 +157,6 @@ def _chosen(file: PlanFile, edit: Edit, name: str | None, recovered: list[str]) 
 
 
 def _named(file: PlanFile, edit: Edit, name: str) -> Task:
-    from powerplan.team.reasons import reason_for
-    from powerplan.team.reconciling import surveyed
-
     survey = surveyed(file, edit.record)
     (task,) = Selection(file, edit, None, [(name, None)]).tasks
     edit.record.require_free(task, file.agent)

@@ -71,7 +71,7 @@ def next_task(
     is_startable = {task.position for task in startable}
     held_up = (box.position for box in open_boxes if box.position not in is_startable)
     waiting = [readiness.plan.entries[position] for position in islice(held_up, limit)]
-    plan.session.shown.saw_tasks(plan, (*ready[:limit], *waiting))
+    plan.shown.saw_tasks((*ready[:limit], *waiting))
     reply: Next = {
         "version": scope.section.id,
         "task": _with_notes(readiness, ready[0]) if ready else None,

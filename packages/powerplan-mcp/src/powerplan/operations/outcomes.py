@@ -1,6 +1,6 @@
 """Finishing tasks, and opening them again."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from planwork_core.git import refs
 from powerplan.operations import text_arguments
@@ -11,9 +11,8 @@ from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.ticks import is_settled
 from powerplan.team.actions import cleared_status, finish
-
-if TYPE_CHECKING:
-    from powerplan.team.survey import Survey
+from powerplan.team.reconciling import surveyed
+from powerplan.team.survey import Survey
 
 
 def complete_task(
@@ -53,8 +52,6 @@ def reopen_task(
     force: bool = False,
 ) -> TasksUpdated:
     """Untick tasks, or let failed ones be tried again. Name them as in complete_task."""
-    from powerplan.team.reconciling import surveyed
-
     wanted = selectors(task, index, expect, tasks, indexes)
 
     def change(edit: Edit) -> Selection:
@@ -71,7 +68,7 @@ def reopen_task(
     return tasks_updated(plan, plan.edit("reopen_task", change, force=force), "reopened")
 
 
-def _record_reopening(file: PlanFile, edit: Edit, task: Task, survey: "Survey | None") -> None:
+def _record_reopening(file: PlanFile, edit: Edit, task: Task, survey: Survey | None) -> None:
     """With what tells the old tick from a new one, should a merge bring either."""
     record, checkout = edit.record, edit.folder.checkout
     outcome = record.entry(task).outcome

@@ -7,12 +7,13 @@ from planwork_core.errors import InvalidArgument
 from powerplan.errors import NotFound, UnreadablePlan
 from powerplan.operations import views
 from powerplan.operations.results import name_holders
-from powerplan.operations.team_views import team_lines
 from powerplan.plan.archive import archive_of
+from powerplan.plan.archive_format import without_comments
 from powerplan.plan.lookup import NO_ITERATION, find_section
 from powerplan.plan.model import Plan, Section
 from powerplan.plan.rows import IterationRow, TaskRow, iteration_row, task_row, task_rows
 from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.record.events import Claim
 
 Version = Annotated[str, "A version, or a heading's title or its start"]
 
@@ -49,55 +50,47 @@ def show_miniplan(
     """One iteration as it is in the file, between its neighbours' headings. Start here."""
     if before < 0 or after < 0:
         raise InvalidArgument("before and after count headings, from 0.", "Pass 0 to leave them out.")
-    content = plan.check_in()
+    content, claims = plan.check_in()
     holder, target = _find(content, version) if version and version.strip() else (content, content.current)
     if target is None:
         return NO_ITERATION + "\n"
     archive = archive_of(content)
     if archive and holder is not content:
-        from powerplan.plan.archive_format import without_comments
-
         return f"From {archive.name}:\n{without_comments(holder.text_between(target.start, target.end))}"
-    plan.session.shown.saw_section(plan, content, target)
-    return views.miniplan(content, target, before, after) + views.holders(content, plan.claims(), target)
+    plan.shown.saw_section(content, target)
+    return views.miniplan(content, target, before, after) + views.holders(content, claims, target)
 
 
 def show_current_iteration(plan: PlanFile) -> str:
     """The current iteration as a checklist to show the user."""
-    content = plan.check_in()
+    content, claims = plan.check_in()
     if content.current is None:
         return NO_ITERATION + "\n"
-    plan.session.shown.saw_section(plan, content, content.current)
-    holders = views.holders(content, plan.claims(), content.current)
+    plan.shown.saw_section(content, content.current)
+    holders = views.holders(content, claims, content.current)
     return views.iteration_view(content, content.current) + holders
-
-
-def show_plan(plan: PlanFile) -> str:
-    """A few lines of overall progress."""
-    content = plan.check_in()
-    return views.overview(content, plan.location, plan.path.name, team_lines(plan, content))
 
 
 def get_current_iteration(plan: PlanFile) -> CurrentIteration:
     """The current iteration's goal, progress and tasks, with their ids."""
-    content = plan.check_in()
+    content, claims = plan.check_in()
     if content.current is None:
         return {"current": None, "error": NO_ITERATION}
-    row = _with_tasks(plan, content, content.current)
+    row = _with_tasks(plan, content, content.current, claims)
     row["is_current"] = True
     return {"current": row}
 
 
 def get_iteration(plan: PlanFile, version: Version = "current") -> IterationRow:
     """One iteration's goal, progress and tasks, with their ids."""
-    content = plan.check_in()
+    content, claims = plan.check_in()
     holder, section = _find(content, version)
     archive = archive_of(content)
     if archive and holder is not content:
         row = _iteration(holder, section)
         row["archive"] = archive.name
         return row
-    return _with_tasks(plan, content, section)
+    return _with_tasks(plan, content, section, claims)
 
 
 def list_iterations(plan: PlanFile, filter: Literal["open", "complete", "all"] = "all") -> IterationList:
@@ -105,18 +98,17 @@ def list_iterations(plan: PlanFile, filter: Literal["open", "complete", "all"] =
     if filter not in ("open", "complete", "all"):
         raise InvalidArgument(f"filter is {filter!r}.", "Pass open, complete or all.")
     unwanted = {"open": True, "complete": False}.get(filter)
-    rows = [
-        row.copy() for row in plan.check_in().derived(_iteration_rows) if row["is_complete"] is not unwanted
-    ]
+    content, _ = plan.check_in()
+    rows = [row.copy() for row in content.derived(_iteration_rows) if row["is_complete"] is not unwanted]
     return {"filter": filter, "count": len(rows), "iterations": rows}
 
 
 def get_backlog(plan: PlanFile) -> Backlog:
     """Backlog items. Their ids work in update_task, remove_task and move_task."""
-    content = plan.check_in()
+    content, _ = plan.check_in()
     backlog: Backlog = {"sections": [], "items": [], "count": 0, "tasks": []}
     for section in content.backlogs:
-        plan.session.shown.saw_section(plan, content, section)
+        plan.shown.saw_section(content, section)
         tasks = content.tasks_in(section)
         items = [task.text for task in tasks if not task.parent]
         backlog["sections"].append({"title": section.heading.text, "items": items})
@@ -137,10 +129,10 @@ def _find(plan: Plan, version: str) -> tuple[Plan, Section]:
         raise
 
 
-def _with_tasks(file: PlanFile, plan: Plan, section: Section) -> IterationRow:
-    file.session.shown.saw_section(file, plan, section)
+def _with_tasks(file: PlanFile, plan: Plan, section: Section, claims: dict[str, Claim]) -> IterationRow:
+    file.shown.saw_section(plan, section)
     row = _iteration(plan, section)
-    name_holders(file, row["tasks"])
+    name_holders(row["tasks"], claims)
     return row
 
 

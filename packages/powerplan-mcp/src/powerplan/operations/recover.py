@@ -8,6 +8,7 @@ from powerplan.edits.draft import Draft
 from powerplan.edits.splice import Splice
 from powerplan.edits.undo import take_back
 from powerplan.errors import Stale, UnsafeEdit
+from powerplan.merging.merge import merge_plans
 from powerplan.operations.results import Written, written
 from powerplan.plan.model import Plan
 from powerplan.plan.parse import parse
@@ -23,7 +24,6 @@ class Recovered(Written):
 
 def recover(plan: PlanFile, dismiss: Annotated[bool, "Leave them out for good"] = False) -> Recovered:
     """Put back changes that a write of the whole file erased, keeping the newer edits."""
-    from powerplan.merging.merge import merge_plans
 
     def change(edit: Edit) -> tuple[list[str], list[str]]:
         changes = [journal.described(entry) for entry in missing_in(edit.record.losses)]

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 from heapq import merge
+from statistics import median
 from typing import Literal, NamedTuple, TypedDict
 
 from powerplan.plan.times import in_utc, start_of
@@ -23,7 +25,7 @@ from powerplan.storage.record.events import (
     Spending,
 )
 from powerplan.storage.record.view import RecordView
-from powerplan.team.readiness import Readiness
+from powerplan.team.reconciling import surveyed
 
 DeedKind = Literal["finished", "failed", "asked", "released", "lapsed", "reopened"]
 
@@ -97,7 +99,7 @@ def report(plan: PlanFile, since: str = "7d", by: str | None = None) -> Report:
     """What each agent finished, failed and asked, how long it took, and estimates against actual times."""
     now = plan.clock()
     start = start_of(since, now)
-    record = Readiness.of(plan).record  # That stores the ticks that no call has noticed yet.
+    record = plan.with_record(partial(surveyed, plan)).record  # With the ticks that no call has noticed yet.
     events = _history(plan, record)
 
     def is_wanted(each: _Deed | Event) -> bool:
@@ -145,9 +147,7 @@ def _history(file: PlanFile, record: RecordView) -> list[Event]:
     store = file.store(record.folder)
     if not record.sharing:
         return store.history()
-    from powerplan.storage.record.remote import RemoteStore
-
-    shared = {event.key: event for event in RemoteStore(store, file.clock).history()}
+    shared = {event.key: event for event in file.remote(record.folder).history()}
     own = [event for event in store.history() if event.key not in shared]
     # Each keeps its order: a landing's events are dated back, and clocks differ.
     return list(merge(own, shared.values(), key=lambda event: event.time))
@@ -235,8 +235,6 @@ def _agent_report(agent: str | None, deeds: list[_Deed]) -> AgentReport:
 
 
 def _figures(finished: Iterable[DeedRow]) -> Figures:
-    from statistics import median
-
     timed = [row for row in finished if "hours" in row]
     figures: Figures = {
         "median_hours": median(row["hours"] for row in timed) if timed else None,

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.plan_file import PlanFile
+from powerplan.storage.record.events import Claim
 
 if TYPE_CHECKING:
     from powerplan.operations.task_arguments import Selection
@@ -41,16 +42,15 @@ class TasksUpdated(Written):
 def shown_rows(file: PlanFile, plan: Plan, positions: Sequence[int], row: Callable[[Task], Row]) -> list[Row]:
     """A row for each of these entries, whose indexes the caller has now seen."""
     tasks = [plan.entries[position] for position in positions]
-    file.session.shown.saw_tasks(file, tasks)
+    file.shown.saw_tasks(tasks)
     return [row(task) for task in tasks]
 
 
-def name_holders(file: PlanFile, rows: list[TaskRow]) -> list[TaskRow]:
-    """Claims are not in the plan, and the agent in a task's text is only who changed it last."""
-    if claims := file.claims():
-        for row in rows:
-            if claim := claims.get(row["id"]):
-                row["holder"] = claim.agent
+def name_holders(rows: list[TaskRow], claims: Mapping[str, Claim]) -> list[TaskRow]:
+    """Add who holds each task. The agent in a task's text is only who changed it last."""
+    for row in rows if claims else ():
+        if claim := claims.get(row["id"]):
+            row["holder"] = claim.agent
     return rows
 
 

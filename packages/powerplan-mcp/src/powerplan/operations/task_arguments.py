@@ -109,7 +109,7 @@ class Selection:
         file, section = self._file, self._sections[0]
         count = section.stop - section.first
         task = self._plan.entries[section.first + index - 1] if 1 <= index <= count else None
-        listing = file.session.shown.listing(file, section)
+        listing = file.shown.listing(section)
         shown = listing.get(index)
         if shown and (task is None or task.id != shown):
             # A retry may use that task's new index. Other calls may have been sent with the old list in mind.

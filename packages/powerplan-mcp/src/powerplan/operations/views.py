@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
-from powerplan.plan.archive import archive_of
 from powerplan.plan.model import Plan, Section
-
-if TYPE_CHECKING:
-    from powerplan.storage.record.events import Claim
+from powerplan.storage.record.events import Claim
 
 
 def miniplan(plan: Plan, target: Section, before: int, after: int) -> str:
@@ -42,7 +38,7 @@ def holders(plan: Plan, claims: Mapping[str, Claim], shown: Section) -> str:
 
 
 def iteration_view(plan: Plan, section: Section) -> str:
-    lines = [*_underlined("CURRENT ITERATION", "=", 0), *_underlined(_label(section, "-"), "-")]
+    lines = [*underlined("CURRENT ITERATION", "=", 0), *underlined(label(section, "-"), "-")]
     if section.status:
         lines.append(f"status: {section.status}")
     lines.append(f"complete: {section.is_complete}  progress: [{section.done}/{section.total}]")
@@ -61,35 +57,11 @@ def iteration_view(plan: Plan, section: Section) -> str:
     return "\n".join(lines) + "\n"
 
 
-def overview(plan: Plan, path: str, name: str, team: list[str]) -> str:
-    lines = [*_underlined(plan.title or name, "="), f"path: {path}"]
-    if plan.iterations or plan.past:
-        count, complete = len(plan.iterations), sum(each.is_complete for each in plan.iterations)
-        done, total = plan.progress
-        lines.append(
-            f"iterations: {count}  (complete: {complete}, open: {count - complete})  tasks: [{done}/{total}]"
-        )
-    if archive := archive_of(plan):
-        found = archive.problem or f"{archive.progress(plan)[1]} of the tasks; find_task(state=archived)"
-        lines.append(f"archive: {archive.name}  ({found})")
-    if current := plan.current:
-        tag = current.status or ("complete" if current.is_complete else "open" if current.total else "")
-        headline = f"  {_label(current, '—')} [{current.done}/{current.total}]"
-        lines += ["", "CURRENT ITERATION", f"{headline} ({tag})" if tag else headline]
-        if goal := plan.goal(current):
-            lines.append(f"  goal: {goal}")
-        lines.append("  (get_current_iteration lists its tasks)")
-    if team:
-        lines += ["", *team]
-    lines += ["", "Note: list_iterations, get_iteration and find_task give the details as JSON."]
-    return "\n".join(lines) + "\n"
-
-
-def _label(section: Section, dash: str) -> str:
+def label(section: Section, dash: str) -> str:
     return f"{section.version} {dash} {section.title}" if section.kind == "iteration" else section.version
 
 
-def _underlined(title: str, rule: str, shortest: int = 24) -> list[str]:
+def underlined(title: str, rule: str, shortest: int = 24) -> list[str]:
     return [title, rule * min(max(len(title), shortest), 72)]
 
 

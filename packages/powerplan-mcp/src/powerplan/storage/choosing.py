@@ -12,6 +12,7 @@ from planwork_core.errors import PlanworkError, as_refusal
 from planwork_core.git.refs import head_of
 from powerplan.errors import Ambiguous
 from powerplan.plan.model import Plan
+from powerplan.plan.order.solved import order_of
 from powerplan.storage.places import PLAN_NAME, PLAN_VARIABLE, Located, holds_other_documents, shown_from
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.session import Session
@@ -29,8 +30,6 @@ class FoundPlan(NamedTuple):
     @property
     def has_open_work(self) -> bool:
         """One that cannot be read may have."""
-        from powerplan.plan.order.solved import order_of
-
         plan = self.plan
         if plan is None:
             return True

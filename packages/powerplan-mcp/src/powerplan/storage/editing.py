@@ -13,10 +13,12 @@ from planwork_core.git.refs import head_of
 from powerplan.edits.draft import Draft
 from powerplan.edits.guards import guard_links, refuse_conflict
 from powerplan.edits.splice import Outcome
-from powerplan.errors import Stale
+from powerplan.errors import PlanNotFound, Stale
 from powerplan.plan.model import Plan, Task
 from powerplan.storage import journal
+from powerplan.storage.archive_file import drop_what_is_back
 from powerplan.storage.files import read_bytes
+from powerplan.storage.foreign import guard_foreign_needs
 from powerplan.storage.outside.last_version import LastVersion, save_last_version
 from powerplan.storage.reconciling import save
 from powerplan.storage.record.from_edits import guard_claims, record_edit
@@ -83,9 +85,9 @@ class Editing:
         if result is None:
             if self._folder.refusal:
                 raise self._folder.refusal
-            return self._run_online(change, self._remote())
+            return self._run_online(change, self._file.remote(self._folder))
         if result.record.sharing and not self._folder.refusal:
-            self._send(self._remote(), result)
+            self._send(self._file.remote(self._folder), result)
         return result
 
     def _run_offline(self, change: Callable[[Edit], Value]) -> Result[Value]:
@@ -127,8 +129,6 @@ class Editing:
     def _guard(self, edit: Edit, outcome: Outcome) -> None:
         guard_links(outcome)
         if not edit.undoes and any(b".md#" in hunk.new for hunk in outcome.hunks):
-            from powerplan.storage.foreign import guard_foreign_needs
-
             guard_foreign_needs(self._file, outcome)
 
     def _commit(self, edit: Edit, result: Result[Value], remote: RemoteStore | None) -> None:
@@ -149,7 +149,7 @@ class Editing:
         else:
             swap(file, self._folder, outcome.before.data, outcome.after.data)
             file.session.plans.put(file.location, outcome.after)
-            file.session.shown.follow(file, outcome)
+            file.shown.follow(outcome)
         try:
             self._store(edit, outcome, kinds)
         except OSError as error:
@@ -174,7 +174,6 @@ class Editing:
             entry["archive"] = edit.archive
         if outcome.hunks:
             save(edit.record, self._record_store, outcome.after)
-            file.session.whole[file.location] = None if edit.record.losses else outcome.after
             journal.add_way_back(folder, entry, outcome)
         journal.append(folder, entry)
         if outcome.hunks:  # Else the text came back by a write that `recover` may yet take back.
@@ -192,11 +191,6 @@ class Editing:
                     "If you meant that one, undo this and pass it as plan_path."
                 )
 
-    def _remote(self) -> RemoteStore:
-        from powerplan.storage.record.remote import RemoteStore
-
-        return RemoteStore(self._record_store, self._file.clock)
-
     def _send(self, remote: RemoteStore, result: Result[Value]) -> None:
         try:
             if remote.is_due():
@@ -209,6 +203,8 @@ class Editing:
 @contextmanager
 def replacing(file: PlanFile) -> Iterator[tuple[StateFolder, bytes | None]]:
     """Hold the lock around a `replace_whole`. Yields the state, and the file's bytes if it exists."""
+    if not file.path.parent.is_dir():
+        raise PlanNotFound(f"There is no folder {file.path.parent}.", "Make it, then try again.")
     folder = file.state()
     with file.lock(folder):
         try:
@@ -222,7 +218,7 @@ def replace_whole(
 ) -> None:
     """Bytes that are replaced go to a backup first, which `entry` then names."""
     if old is not None:
-        entry["backup"], entry["digest"] = journal.back_up(folder, old, file.location), crc32(new)
+        entry["backup"], entry["digest"] = journal.back_up(folder, old), crc32(new)
     swap(file, folder, old, new)
     with suppress(OSError, PlanworkError):
         journal.append(folder, entry)
@@ -236,8 +232,6 @@ def _follow_with_archive(folder: StateFolder, entry: journal.JournalEntry, plan:
     entries = journal.newest_first(folder) if "undoes" in entry else ()
     undone = next((each for each in entries if each["key"] == entry["undoes"]), None)
     if undone and "archive" in undone:
-        from powerplan.storage.archive_file import drop_what_is_back
-
         with suppress(PlanworkError):  # What is in both files counts once.
             drop_what_is_back(folder, undone["archive"], plan)
 

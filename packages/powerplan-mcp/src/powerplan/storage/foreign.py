@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from planwork_core.discovery import find_checkout
 from planwork_core.errors import PlanworkError, as_refusal
+from powerplan.edits.splice import Outcome
 from powerplan.errors import PlanNotFound, UnsafeEdit
 from powerplan.plan.foreign import ForeignNeed
 from powerplan.plan.model import Plan, Task
@@ -26,7 +27,6 @@ from powerplan.storage.record.view import RecordView
 from powerplan.storage.state_folder import StateFolder
 
 if TYPE_CHECKING:
-    from powerplan.edits.splice import Outcome
     from powerplan.storage.plan_file import PlanFile
 
 

@@ -6,16 +6,14 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, TypedDict
+from typing import TypedDict
 
-from planwork_core.files import link_durably
+from powerplan.edits import undo
+from powerplan.edits.splice import Outcome
+from powerplan.edits.undo import Patch
 from powerplan.markdown.patterns import pattern
 from powerplan.storage.outside.last_version import digest_of
 from powerplan.storage.state_folder import StateFolder
-
-if TYPE_CHECKING:
-    from powerplan.edits.splice import Outcome
-    from powerplan.edits.undo import Patch
 
 MAX_BYTES = 2_000_000
 MOST_BACKUPS = 10
@@ -65,8 +63,6 @@ class JournalEntry(_EntryBasics, total=False):
 
 def add_way_back(folder: StateFolder, entry: JournalEntry, outcome: Outcome) -> None:
     """Put into the entry what `undo` needs. Only under the lock."""
-    from powerplan.edits import undo
-
     entry["digest"] = outcome.after.derived(digest_of)
     if sum(len(hunk.old) + len(hunk.new) + 200 for hunk in outcome.hunks) > _MOST_PATCH_BYTES:
         entry["backup"] = back_up(folder, outcome.before.data)
@@ -95,15 +91,10 @@ def append(folder: StateFolder, entry: JournalEntry) -> None:
 
 def newest_first(folder: StateFolder) -> Iterator[JournalEntry]:
     folder.check_format()
-    data = folder.read(_FILE)
-    end = len(data)
-    while end > 0:
-        start = max(data.rfind(b"\n", 0, end), 0)
+    for line in filter(None, reversed(folder.read(_FILE).split(b"\n"))):
         with suppress(ValueError, RecursionError):
-            entry = json.loads(data[start:end])
-            if _is_whole(entry):
+            if _is_whole(entry := json.loads(line)):
                 yield entry
-        end = start
 
 
 def _is_whole(entry: object) -> bool:
@@ -124,16 +115,12 @@ def described(entry: JournalEntry) -> str:
     return f"{entry['operation']} ({entry['summary']})"
 
 
-def back_up(folder: StateFolder, data: bytes, outgoing: str | None = None) -> str:
-    """Keep a whole plan, and give the name of its file. Only under the lock.
-
-    `outgoing` is a file that holds `data` and is about to be replaced, so that nothing need be written.
-    """
+def back_up(folder: StateFolder, data: bytes) -> str:
+    """Keep a whole plan, and give the name of its file. Only under the lock."""
     kept = sorted(name for name in os.listdir(folder.path) if _BACKUP.fullmatch(name))
     number = int(kept[-1].removeprefix("backup-").removesuffix(".md")) + 1 if kept else 1
     name = f"backup-{number:08}.md"
-    if not (outgoing and link_durably(outgoing, folder.file(name))):
-        folder.write(name, data)
+    folder.write(name, data)
     for old in kept[: 1 - MOST_BACKUPS]:
         os.unlink(folder.file(old))
         with suppress(FileNotFoundError):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from planwork_core.discovery import Surroundings, find_checkout
 from planwork_core.discovery.upward import folder_and_parents, is_home_or_above
 from planwork_core.errors import InvalidArgument
+from planwork_core.git import GitReader
 
 PLAN_NAME = "PLAN.md"
 PLAN_VARIABLE = "POWERPLAN_PLAN"
@@ -58,8 +59,6 @@ def all_plans(start: Path) -> tuple[Path, list[Path]]:
     # These count even if git ignores them.
     paths = [path for folder in folders for path in (folder / PLAN_NAME, *_in_places(folder))]
     if checkout and checkout.is_git:
-        from planwork_core.git import GitReader
-
         names = (
             GitReader.of(checkout)
             .run("ls-files", "-z", "--cached", "--others", "--exclude-standard")

@@ -12,20 +12,27 @@ from planwork_core.agents import agent_id
 from planwork_core.errors import PlanworkError
 from powerplan.errors import PlanNotFound
 from powerplan.plan.archive import archive_of
+from powerplan.plan.archive_format import archive_link
 from powerplan.plan.model import Plan
+from powerplan.plan.order.written import foreign_names
+from powerplan.storage.archive_file import open_archive
 from powerplan.storage.files import read_bytes, real_path
+from powerplan.storage.foreign import foreign_needs
 from powerplan.storage.journal import JournalEntry
 from powerplan.storage.outside.last_version import load_last_version
 from powerplan.storage.outside.losses import missing_in
 from powerplan.storage.reconciling import has_news, reconcile, save
 from powerplan.storage.record.events import Claim
 from powerplan.storage.record.local import LocalStore
+from powerplan.storage.record.migration import Migration, migrate
 from powerplan.storage.record.view import RecordView
 from powerplan.storage.session import Session
+from powerplan.storage.shown import ShownIndexes
 from powerplan.storage.state_folder import FORMAT, StateFolder
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # These two are slow to import, and a plain read needs neither.
     from powerplan.storage.editing import Edit, Result
+    from powerplan.storage.record.remote import RemoteStore
 
 _READ_WAIT = 0.5
 """How long a read waits for the lock, to store what it has noticed."""
@@ -38,7 +45,6 @@ class PlanFile:
 
     `agent` is written on the tasks that the caller changes, holds its claims and owns its undo. An empty one
     takes the marker off. Keep a `PlanFile`, or share a `Session`, and only what has changed is parsed again.
-    What a plain read does not need is imported where it is used, so that a short command starts sooner.
     """
 
     def __init__(
@@ -66,18 +72,28 @@ class PlanFile:
     def store(self, folder: StateFolder) -> LocalStore:
         return LocalStore(folder, self.session.records)
 
-    def check_in(self) -> Plan:
-        """What an operation that only shows the plan does first: renew the agent's claims, and read it.
+    def remote(self, folder: StateFolder) -> RemoteStore:
+        from powerplan.storage.record.remote import RemoteStore
 
-        That works without the local state too, so trouble with that stops nothing.
+        return RemoteStore(self.store(folder), self.clock)
+
+    @property
+    def shown(self) -> ShownIndexes:
+        own, unnamed = (
+            self.session.shown.setdefault((self.location, each), {}) for each in (self.agent, None)
+        )
+        return ShownIndexes(own, unnamed)
+
+    def check_in(self) -> tuple[Plan, dict[str, Claim]]:
+        """Renew the agent's claims, and give the plan with all live claims by task id.
+
+        It is for operations that only show the plan. They work without the local state too.
         """
-        plan = self.read()
-        # With no claims to renew, only a new version can have lost changes.
-        if self.agent or self.session.whole.get(self.location) is not plan:
-            with suppress(PlanworkError, OSError):
-                plan = self.reconciled().plan if self.state().exists() else plan
-            self.session.whole[self.location] = None if self.session.missing.get(self.location) else plan
-        return plan
+        with suppress(PlanworkError, OSError):
+            if self.state().exists():
+                record = self.reconciled()
+                return record.plan, record.claims
+        return self.read(), {}
 
     def read(self, path: str | None = None, like: Plan | None = None, *, follow_needs: bool = True) -> Plan:
         """This copy as it is now, or another plan: the same object for as long as the bytes are the same."""
@@ -95,13 +111,9 @@ class PlanFile:
         """With its archive, and how its needs in other plans stand now."""
         path = path or self.location
         archive, foreign = None, {} if follow_needs else plan.foreign
-        if link := plan.derived(_archive_link):
-            from powerplan.storage.archive_file import open_archive
-
-            archive = open_archive(path, link, archive_of(plan))
-        if follow_needs and (names := plan.derived(_foreign_names)):
-            from powerplan.storage.foreign import foreign_needs
-
+        if link := plan.derived(archive_link):
+            archive = open_archive(path, link.name, archive_of(plan))
+        if follow_needs and (names := plan.derived(foreign_names)):
             foreign = foreign_needs(self, path, names)
         return plan.linked(archive, foreign)
 
@@ -111,8 +123,6 @@ class PlanFile:
         # A write changes the plan first, so that is read last.
         stored, last_version = self.store(folder).read(), load_last_version(folder)
         for old in folder.old_states():
-            from powerplan.storage.record.migration import Migration
-
             events = Migration(old, folder, self.read, self.clock()).events(folder.clone)
             stored = stored._replace(ledger=stored.ledger.after(events))
         return RecordView(self.read(), folder, stored, self.clock(), last_version)
@@ -132,7 +142,6 @@ class PlanFile:
     def with_record(self, use: Callable[[RecordView], Value]) -> Value:
         """The same, also storing what `use` adds to the view. It waits for no writer and no network."""
         folder = self.state()
-        store = self.store(folder)
 
         def work_out() -> tuple[RecordView, Value]:
             record = self.catch_up(folder)
@@ -146,12 +155,10 @@ class PlanFile:
             with suppress(PlanworkError, OSError), self.lock(folder, _READ_WAIT):
                 found = work_out()
                 if not folder.refusal:
-                    save(found[0], store)
+                    save(found[0], self.store(folder))
         record, value = found or work_out()
         if record.sharing:
-            from powerplan.storage.record.remote import RemoteStore
-
-            RemoteStore(store, self.clock).send_in_background(self.location)
+            self.remote(folder).send_in_background(self.location)
         return value
 
     @contextmanager
@@ -159,34 +166,12 @@ class PlanFile:
         """With the state in today's format, if it can be written."""
         with folder.lock(timeout):
             if (folder.check_format() < FORMAT or folder.old_states()) and not folder.refusal:
-                from powerplan.storage.record.migration import migrate
-
                 migrate(self.store(folder), self.read, self.clock())
             yield
 
     def claims(self) -> dict[str, Claim]:
         """The live claims by task id, or none if the local state cannot be used."""
-        with suppress(PlanworkError, OSError):
-            if self.state().exists():
-                return self.reconciled().claims
-        return {}
-
-    def claimed_copy(self) -> str | None:
-        """The plan in the other checkout where the agent holds a claim, if it holds none in this one."""
-        with suppress(PlanworkError, OSError):
-            folder = self.state()
-            ledger = self.store(folder).read().ledger
-            claims = filter(None, (ledger.entries[key].claim for key in ledger.active))
-            own = [each for each in claims if (each.agent, each.clone) == (self.agent, folder.clone)]
-            names = {each.checkout for each in own if each.until > self.clock()}
-            checkout = folder.find_checkout(names.pop()) if len(names) == 1 else None
-            if (
-                checkout
-                and checkout.name != folder.checkout_name
-                and os.path.exists(folder.copy_in(checkout))
-            ):
-                return folder.copy_in(checkout)
-        return None
+        return self.check_in()[1] if self.path.exists() else {}
 
     def edit(
         self, operation: str, change: Callable[[Edit], Value], *, force: bool = False, claims: bool = False
@@ -220,21 +205,3 @@ class PlanFile:
         return PlanNotFound(
             f"There is no plan at {self.location}.", "Start one with create_plan, or pass plan_path."
         )
-
-
-def _archive_link(plan: Plan) -> str | None:
-    """A plan without one imports and compiles nothing for it."""
-    if b".archive.md" not in plan.data:
-        return None
-    from powerplan.plan.archive_format import archive_link
-
-    link = plan.derived(archive_link)
-    return link[0] if link else None
-
-
-def _foreign_names(plan: Plan) -> list[str]:
-    if b".md#" not in plan.data:
-        return []
-    from powerplan.plan.order.written import foreign_names
-
-    return plan.derived(foreign_names)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from powerplan.plan.model import Plan
 from powerplan.storage.outside.last_version import save_last_version
 from powerplan.storage.outside.losses import MOST_LOSSES, keep_losses, load_losses
+from powerplan.storage.outside.watch import note_outside_edit
 from powerplan.storage.record.events import Event
 from powerplan.storage.record.lapses import end_lapsed_claims
 from powerplan.storage.record.local import LocalStore
@@ -15,8 +16,6 @@ def reconcile(record: RecordView, caller: str | None = None) -> list[Event]:
     """Add to the view what an edit from outside has meant, and which claims have lapsed. Stores nothing."""
     losses = load_losses(record.folder, record.last_version.losses)
     if _is_new(record, record.plan):
-        from powerplan.storage.outside.watch import note_outside_edit  # Most calls find none.
-
         losses += note_outside_edit(record)
         record.last_version = record.last_version._replace(is_scan_current=False)
     record.losses = [loss for loss in losses if not loss.is_made_good(record.plan)][-MOST_LOSSES:]

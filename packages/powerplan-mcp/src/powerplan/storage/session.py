@@ -7,11 +7,10 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from powerplan.plan.model import Plan
 from powerplan.storage.journal import JournalEntry
 from powerplan.storage.parse_cache import ParseCache
 from powerplan.storage.record.local import RecordCache
-from powerplan.storage.shown import ShownIndexes
+from powerplan.storage.shown import Listings
 
 
 class Session:
@@ -19,12 +18,11 @@ class Session:
         self.clock = clock
         self.key = os.urandom(6).hex()
         self.plans = ParseCache()
-        self.shown = ShownIndexes()
+        self.shown: dict[tuple[str, str | None], Listings] = {}
+        """By file and agent, since several may share a server."""
         self.records: dict[str, RecordCache] = {}
         """By the state's folder."""
         self.missing: dict[str, list[JournalEntry]] = {}
         """For each file, the acknowledged changes that it lacked when it was last reconciled."""
-        self.whole: dict[str, Plan | None] = {}
-        """For each file, the version that was last found to lack none."""
         self.surroundings: dict[str, Any] = {}
         """For each file, what `team` knows of the other checkouts and the trunk."""

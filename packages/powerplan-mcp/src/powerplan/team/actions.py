@@ -9,10 +9,14 @@ from powerplan.edits.draft import Draft
 from powerplan.errors import NotReady
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.notes import signed_line
+from powerplan.plan.order.nearby import checklist_of
+from powerplan.plan.order.needs import open_needs
+from powerplan.plan.order.solved import order_of
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.events import Claim
 from powerplan.storage.record.view import DEFAULT_MINUTES
+from powerplan.team.steps import finished_containers, next_step
 
 
 def claim(edit: Edit, tasks: Sequence[Task], agent: str, minutes: float = DEFAULT_MINUTES) -> None:
@@ -73,8 +77,6 @@ def require_needs(edit: Edit, task: Task, ticked_too: Sequence[Task]) -> None:
     plan, record = edit.plan, edit.record
     if not task.markers.needs or (task.done and record.entry(task).kind != "reopened"):
         return
-    from powerplan.plan.order.needs import open_needs
-
     reopened = [
         need
         for name in task.markers.needs
@@ -104,8 +106,6 @@ def tick(edit: Draft, task: Task, signature: dict[str, str]) -> None:
 
 
 def _follow_up(edit: Edit, claims: dict[Task, Claim], agent: str | None, done: set[int]) -> None:
-    from powerplan.team.steps import finished_containers, next_step
-
     for task, claim in claims.items():
         for container in finished_containers(edit.plan, task, done):
             tick(edit, container, {})
@@ -114,11 +114,8 @@ def _follow_up(edit: Edit, claims: dict[Task, Claim], agent: str | None, done: s
 
 
 def open_checklist(plan: Plan, task: Task) -> list[Task]:
-    """The order is slow to import, and a plain tick does without it."""
-    if not any(plan.nested_in(task)):
+    if not plan.nested_in(task):  # Then the order need not be worked out.
         return []
-    from powerplan.plan.order.nearby import checklist_of
-
     return [each for each in checklist_of(plan, task) if each.is_open and not each.item.dropped]
 
 
@@ -128,8 +125,6 @@ def cleared_status(task: Task) -> dict[str, str]:
 
 def _release_steps(edit: Edit, task: Task, agent: str | None) -> None:
     """Releasing any box under a `Task N` heading gives up the rest of them."""
-    from powerplan.plan.order.solved import order_of
-
     for id, claim in list(edit.record.claims.items()):
         if claim.reserved and claim.agent == agent:
             step = edit.plan.by_id[id]

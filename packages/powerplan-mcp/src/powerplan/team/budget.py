@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypedDict
 from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Call
 from powerplan.plan.order.ranking import usual_cost
+from powerplan.team import planner
 from powerplan.team.network import Network, is_milestone
 from powerplan.team.readiness import Readiness
 from powerplan.team.scope import Scope
@@ -73,8 +74,6 @@ def problem_of(readiness: Readiness, scope: Scope) -> Problem:
 
 
 def advise(readiness: Readiness, problem: Problem, budget: float, call: Call | None = None) -> Advice:
-    from powerplan.team import planner
-
     exact, amount, unit = in_exact_units(problem, budget)
     result = planner.next_action({**exact, "remaining_budget": amount}, call)
     plan: BudgetPlan = {

@@ -11,7 +11,7 @@ from powerplan.plan.model import Plan, Section, Task
 from powerplan.plan.order.boxes import GIVEN_UP, Box
 from powerplan.plan.order.files import HeldFiles, files_of
 from powerplan.plan.order.graph import STRENGTH, WRITTEN, Link
-from powerplan.plan.order.solved import order_of
+from powerplan.plan.order.solved import Order, order_of
 from powerplan.plan.order.written import unreadable
 from powerplan.storage.plan_file import PlanFile
 from powerplan.team.questions import open_questions
@@ -51,7 +51,8 @@ class Readiness:
         self.survey = survey
         self.plan = _with_ticks(survey.plan, frozenset(assumed_done)) if done else survey.plan
         self.record = survey.record
-        self.order = order_of(self.plan, survey.reopened - done, unattended=unattended)
+        self._reopened = survey.reopened - done
+        self._is_unattended = unattended
         self.claims = survey.record.claims
         """The live claims, by task id."""
         self._held = dict(survey.held)
@@ -75,8 +76,12 @@ class Readiness:
         """It waits for no writer and no network."""
         return cls(file.with_record(partial(surveyed, file)), file.agent, unattended=unattended)
 
+    @cached_property
+    def order(self) -> Order:
+        return order_of(self.plan, self._reopened, unattended=self._is_unattended)
+
     def assuming(self, done: Collection[Task]) -> Readiness:
-        return Readiness(self.survey, self._agent, unattended=self.order.is_unattended, assumed_done=done)
+        return Readiness(self.survey, self._agent, unattended=self._is_unattended, assumed_done=done)
 
     def scope(self, version: str | None) -> Scope:
         return scope_of(self.plan, self.order, version)
@@ -139,9 +144,9 @@ class Readiness:
         record = self.record
         positions = {at for at, standing in self._held.items() if standing.involves("unmerged")}
         if self.survey.trunk_name not in (None, record.head.branch):
-            for origin, entry in record.ledger.entries.items():
+            for key, entry in record.ledger.entries.items():
                 is_own = entry.kind == "finished" and entry.outcome and record.is_here(entry.outcome)
-                if is_own and not entry.is_on_trunk and (task := record.find(origin)):
+                if is_own and not entry.is_on_trunk and (task := record.find(key)):
                     positions.add(task.position)
         return [self.plan.entries[position] for position in sorted(positions)]
 

@@ -12,6 +12,8 @@ from planwork_core.discovery import Checkout
 from planwork_core.errors import PlanworkError
 from planwork_core.git import GitReader
 from planwork_core.git.refs import head_of, is_commit
+from powerplan.plan.archive import parse_archive
+from powerplan.plan.archive_format import archive_link
 from powerplan.plan.model import Plan
 from powerplan.storage.files import read_bytes
 from powerplan.storage.parse_cache import parse_or_none
@@ -89,9 +91,6 @@ class Repository:
 
     def archive_at(self, commit: str | None, plan: Plan) -> Plan | None:
         """The one that `plan`, the commit's own, links to."""
-        from powerplan.plan.archive import parse_archive
-        from powerplan.plan.archive_format import archive_link
-
         link = plan.derived(archive_link)
         if link is None:
             return None

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TypedDict
 
 from powerplan.plan.lookup import NO_ITERATION
+from powerplan.plan.no_work import table_instead_of_tasks
 from powerplan.plan.order.boxes import LIVE, Box
 from powerplan.team.readiness import Readiness
 from powerplan.team.reasons import reason_for
@@ -54,8 +55,6 @@ def open_in(readiness: Readiness, scope: Scope) -> list[Box]:
 
 
 def why_none(readiness: Readiness, scope: Scope) -> str:
-    from powerplan.plan.no_work import table_instead_of_tasks
-
     plan, section = readiness.plan, scope.section
     if table := table_instead_of_tasks(plan):
         return f"{table['message']} {table['fix']}"
