@@ -1,9 +1,10 @@
-"""Imports of 100, 1,000 and 10,000 issues in each format, and reports on as many finished tasks."""
+"""Imports of each tracker and each kind of document, and reports, at three sizes."""
 
 import json
 import random
 import shutil
 from functools import partial
+from itertools import product
 
 import powerplan
 from benchmarks.measuring import medians, ours, print_table
@@ -12,6 +13,7 @@ from powerplan.storage.record.event_json import changed
 from powerplan.storage.record.local import LocalStore
 
 SIZES = (100, 1_000, 10_000)
+DOCUMENT_SIZES = (10, 100, 1_000)
 PARAGRAPH = "The shelf moves after the count, and `aisles.py` depends on the labels that it prints. "
 STEPS = "- [ ] Count\n- [x] Label\n\n```python\nmove(shelf)\n```"
 TEXT = f"## Problem\n{PARAGRAPH * 6}\n\n{STEPS}\n\n{PARAGRAPH * 3}"
@@ -21,7 +23,8 @@ def main(options):
     command = script("powerplan", ours("powerplan-mcp"))
     if options.only in "import":
         columns = ["Source", "Issues", "Library", "Command", "Command, again"]
-        rows = (import_row(command, options.scratch, write, size) for write in WRITERS for size in SIZES)
+        sources = [*product(TRACKERS, SIZES), *product(DOCUMENTS, DOCUMENT_SIZES)]
+        rows = (import_row(command, options.scratch, write, size) for write, size in sources)
         print_table("Importing into a new plan (ms)", columns, rows)
     if options.only in "report":
         rows = (report_row(command, options.scratch, size) for size in SIZES)
@@ -95,7 +98,31 @@ def backlog_md(folder, size):
     return folder
 
 
-WRITERS = (beads, task_master, github, backlog_md)
+def headings(folder, size):
+    steps = "".join(f"### Step {n}: Move shelf {n}\n{PARAGRAPH * 6}\n\n" for n in range(1, size + 1))
+    (folder / "steps.md").write_text(f"# Shelves\n\n## Context\n{PARAGRAPH * 6}\n\n## Steps\n{steps}")
+    return folder / "steps.md"
+
+
+def cursor(folder, size):
+    todo = "  - id: shelf-{0}\n    content: Move shelf {0}\n    status: pending\n"
+    todos = "".join(map(todo.format, range(size)))
+    (folder / "shelves.plan.md").write_text(f"---\nname: Shelves\ntodos:\n{todos}---\n{TEXT}\n")
+    return folder / "shelves.plan.md"
+
+
+def ralph(folder, size):
+    stories = [
+        {"id": f"US-{n}", "title": f"Move shelf {n}", "priority": n, "passes": is_closed}
+        | {"description": PARAGRAPH * 2, "acceptanceCriteria": ["It stands", "It is labelled"]}
+        for n, is_closed, _, _ in issues(size)
+    ]
+    (folder / "prd.json").write_text(json.dumps({"branchName": "ralph/shelves", "userStories": stories}))
+    return folder / "prd.json"
+
+
+TRACKERS = (beads, task_master, github, backlog_md)
+DOCUMENTS = (headings, cursor, ralph)
 
 
 def import_row(command, scratch, write, size):
