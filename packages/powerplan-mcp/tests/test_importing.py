@@ -666,3 +666,18 @@ def test_a_documents_text_makes_no_task_and_no_order(tmp_path, seed):
     imported(plan, (source + "\n".join(lines[5:])).encode(errors="replace"))
     assert ready(plan) == before | {"b-0"}
     assert len(plan.read().tasks) == len(powerplan.parse(PHASES.encode()).tasks) + 3
+
+
+@pytest.mark.parametrize(
+    ("heading", "state"),
+    [
+        ("✅ Step 1: Add the store", "done"),
+        ("Step 1: [x] Add the store", "done"),
+        ("Step 1: Add the store ✔️ (2027-01-02)", "done"),
+        ("**Step 1: Add the store (✅)**", "done"),
+        ("Step 1: Show ✅ once it is saved", "open"),
+        ("Step 1: Read boxes such as `[x]`", "open"),
+    ],
+)
+def test_only_a_tick_beside_its_title_finishes_a_step(new, heading, state):
+    assert imported(new, f"## {heading}\n".encode())["states"] == {state: 1}

@@ -379,6 +379,20 @@ def test_a_marker_on_a_wrapped_line_can_be_changed(tmp_path):
     assert text_of(plan).endswith("[id: b]\n  rows\n")
 
 
+@pytest.mark.parametrize("below", ["  - [ ] Child [cost: 3]", "  - as quoted [cost: 3]"])
+def test_setting_a_marker_leaves_that_of_the_line_below(tmp_path, below):
+    plan = plan_file(tmp_path, f"- [ ] Parent\n{below}\n")
+    powerplan.update_task(plan, "Parent", "[cost: 5]")
+    assert text_of(plan) == f"- [ ] Parent [cost: 5]\n{below}\n"
+
+
+def test_a_wrapped_line_may_hold_only_markers(tmp_path):
+    plan = plan_file(tmp_path, "- [ ] A [id: a]\n- [ ] B [id: b]\n  [needs: a]\n")
+    assert powerplan.check_plan(plan)["issues"] == []
+    powerplan.update_task(plan, "b", "[needs:]")
+    assert text_of(plan) == "- [ ] A [id: a]\n- [ ] B [id: b]\n"
+
+
 def test_an_id_from_before_a_marker_was_known_still_finds_its_task(tmp_path):
     """The ids are those that version 0.1.0 gave these lines."""
     plan = plan_file(

@@ -37,9 +37,7 @@ def title_and_notes(plan: Plan, task: Task) -> tuple[str, list[str]]:
     if lines:
         margin = plan.first_line(task).inner_margin
         lines = [remargined(line, margin, "").rstrip() for line in lines]
-        for words, line in zip(
-            task.item.wrapped.split("\n") if task.item.wrapped else (), lines, strict=False
-        ):
+        for words, line in zip(task.item.wrapped, lines, strict=False):
             if title[-1].endswith(":") or _OWN_LINE.match(words) or _indent(line) > _indent(lines[0]):
                 break
             title.append(words)

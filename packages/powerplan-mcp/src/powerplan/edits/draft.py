@@ -41,7 +41,7 @@ class Draft:
         self.rewrite(task, self.line(task).with_markers(changes))
         plan = self.plan
         start = plan.line_end(task.bullet)
-        for _ in task.item.wrapped.split("\n") if start < task.end else ():
+        for _ in task.item.wrapped:
             end = plan.line_end(start)
             line = plan.text_between(start, end)
             words, markers = split_markers(line.rstrip())

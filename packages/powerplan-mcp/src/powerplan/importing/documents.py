@@ -36,7 +36,9 @@ _STEPS = re.compile(
     r"(?:implementation(?: (?:plan|steps|details))?|steps|tasks|changes|work items"
     r"|files to (?:modify|change))\W*"
 )
-_TICKED = re.compile(r"✅|✔|\[[xX]\]")
+_TICK = r"(?:[✅✔]\ufe0f?|\[[xX]\])"
+# In the midst of a title, a tick is what the step is about.
+_TICKED = re.compile(rf"^[\s*]*{_TICK}|{_TICK}[\s*)]*(?:$|[(\[—–-])")
 _RULE_AT_THE_END = re.compile(r"\n(?:-{3,}|\*{3,})\Z")
 
 
@@ -127,13 +129,13 @@ def _is_work(part: Part) -> bool:
 
 
 def _issue(export: Export, step: Part, body: str) -> SourceIssue:
-    title = step.heading.text
+    title = _without_label(step)
     state: State = "open"
-    if (step.aside and step.aside[0] == "closed") or _TICKED.search(title):
+    if (step.aside and step.aside[0] == "closed") or any(map(_TICKED.search, (step.heading.text, title))):
         state = "done"
     elif step.aside:
         state = "deferred"
-    issue = SourceIssue(id_from(export, step.heading.name), _without_label(step), state)
+    issue = SourceIssue(id_from(export, step.heading.name), title, state)
     phases = [each.heading.text for each in step.upward() if each.number and each is not step]
     issue.note("part of", " / ".join(reversed(phases)))
     issue.add_text("", body)

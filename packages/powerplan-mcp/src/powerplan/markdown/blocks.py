@@ -127,15 +127,11 @@ def _starts_a_block(line: bytes, size_so_far: int) -> bool:
     return crc32(line) % ITEMS_IN_A_BLOCK == 0 or size_so_far > _LONG_BLOCK
 
 
-def _wrapped(data: bytes, start: int, end: int) -> str:
+def _wrapped(data: bytes, start: int, end: int) -> tuple[str, ...]:
     """The lines that go on an item's first paragraph, without their indentation."""
     second_line = data.index(b"\n", start) + 1
     found = _WRAPPED.match(data, second_line, end) if second_line < end else None
-    return (
-        "\n".join(line.lstrip(" \t>").rstrip() for line in found[0].decode().split("\n")[:-1])
-        if found
-        else ""
-    )
+    return tuple(line.decode().lstrip(" \t>").rstrip() for line in found[0].splitlines()) if found else ()
 
 
 def _item_end(data: bytes, start: int, end: int) -> int:

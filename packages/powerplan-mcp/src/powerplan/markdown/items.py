@@ -38,7 +38,13 @@ class Item:
     )
 
     def __init__(
-        self, head: re.Match[str], wrapped: str, bullet: int, size: int, line: int, parent: Item | None
+        self,
+        head: re.Match[str],
+        wrapped: tuple[str, ...],
+        bullet: int,
+        size: int,
+        line: int,
+        parent: Item | None,
     ) -> None:
         """`head` is the match of `ITEM` on its first line."""
         self.bullet = bullet
@@ -51,8 +57,8 @@ class Item:
         self.ordered = head["bullet"][0].isdigit()
         self.words, self.markers = head.string[head.end() :], NO_MARKERS
         self.wrapped = wrapped
-        """The rest of its first paragraph."""
-        if "]" in self.words or "]" in wrapped:
+        """The other lines of its first paragraph."""
+        if "]" in self.words or wrapped:
             self._read_markers()
         self.label = leading_label(self.words)
         self.dropped = self.mark not in DONE_MARKS and self._is_dropped()
@@ -81,7 +87,7 @@ class Item:
 
     @property
     def paragraph(self) -> str:
-        return f"{self.words} {self.wrapped}".replace("\n", " ") if self.wrapped else self.words
+        return " ".join((self.words, *self.wrapped)).rstrip() if self.wrapped else self.words
 
     def hash_in(self, place: str) -> str:
         """Its made-up id under a heading or a parent."""
@@ -93,8 +99,8 @@ class Item:
     def _read_markers(self) -> None:
         self.words, markers = without_markers(self.words)
         if self.wrapped:
-            lines = [without_markers(line) for line in self.wrapped.split("\n")]
-            self.wrapped = "\n".join(words for words, _ in lines)
+            lines = [without_markers(line) for line in self.wrapped]
+            self.wrapped = tuple(words for words, _ in lines)
             # Those of the first line come last, and so win.
             markers = [each for _, found in lines for each in found] + markers
         self.markers = read_markers(markers, self.paragraph)

@@ -103,7 +103,7 @@ def _replace_notes(edit: Edit, task: Task, notes: list[str]) -> None:
     """Its subtasks stay, and so does the rest of its first paragraph."""
     plan = edit.plan
     start = plan.line_end(task.bullet)
-    wrapped = task.item.wrapped.count("\n") + 1 if task.item.wrapped else 0
+    wrapped = len(task.item.wrapped)
     if wrapped and notes[:wrapped] == notes_of(plan, task)[:wrapped]:
         notes = notes[wrapped:]
     for _ in range(wrapped):

@@ -133,7 +133,7 @@ def _marker_faults(plan: Plan) -> Iterator[Issue]:
 def _markers_in_notes(plan: Plan) -> Iterator[Issue]:
     for task in plan.entries:
         if b":" in plan.source[plan.line_end(task.bullet) : task.end]:
-            notes = notes_of(plan, task)[len(task.item.wrapped.splitlines()) :]
+            notes = notes_of(plan, task)[len(task.item.wrapped) :]
             for marker in filter(None, (stranded_marker(note) for note in notes if note.startswith("["))):
                 yield issue(
                     "misplaced_marker", task.line, f"{marker[:80]} has no effect in a note.", _MOVE_IT
