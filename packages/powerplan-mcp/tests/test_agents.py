@@ -272,14 +272,20 @@ def test_geminis_pieces_are_one_speech(bench):
 
 def test_a_resumed_session_has_one_total_where_the_client_gives_it(bench):
     agent = bench.client("claude", [started(), result(500, 0.25)], [started(), result(800, 0.5)])
-    assert bench.run(agent, resume=bench.run(agent).session).usage == Usage(800, 0.5)
+    first = bench.run(agent)
+    second = bench.run(agent, resume=first.session, used=first.usage)
+    assert second.usage == Usage(800, 0.5)
+    assert second.added == Usage(300, 0.25)
     assert bench.commands[1][-1] == "--resume=s1"
 
 
 def test_a_resumed_session_has_one_total_where_the_client_counts_each_call(bench):
     call = [{"type": "init", "session_id": "s1"}, {"type": "result", "stats": {"total_tokens": 10}}]
     agent = bench.client("gemini", call, [*call, {"type": "result", "status": "success"}])
-    assert bench.run(agent, resume=bench.run(agent).session).usage == Usage(20)
+    first = bench.run(agent)
+    second = bench.run(agent, resume=first.session, used=first.usage)
+    assert second.usage == Usage(20)
+    assert second.added == Usage(10)
 
 
 def test_opencodes_steps_add_up(bench):

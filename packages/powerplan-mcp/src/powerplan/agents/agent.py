@@ -7,7 +7,7 @@ import shutil
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from threading import Event
 
 from planwork_core.errors import InvalidArgument, did_you_mean
@@ -27,15 +27,13 @@ class Agent:
     preset: Preset | None = None
     sandbox: Sandbox | None = None
     idle: float = float("inf")
-    _used: dict[str | None, Usage] = field(default_factory=dict, repr=False)
-    """By session, since not every client tells the total, and none does if it fails at once."""
 
     @property
     def reports_cost(self) -> bool:
         return bool(self.preset and self.preset.reports_cost)
 
     def run(self, request: Request, cancelled: Event, report: Report) -> Ending:
-        """Several threads may call this at once. `report` gets each new activity, in a few words."""
+        """Several threads may call this at once. `report` gets each new activity, and the added usage."""
         deadline = time.monotonic() + request.seconds
         with LogWriter(request.log) as log:
             if request.resume and self.preset and self.preset.to_resume:
@@ -43,7 +41,8 @@ class Agent:
                 if has_begun or ending.stop not in ("error", "context"):
                     return ending
                 log.say("powerplan: The session could not be resumed, so a new one starts.")
-            return self._start(replace(request, resume=None), log, deadline, cancelled, report)[0]
+            afresh = replace(request, resume=None, used=Usage())
+            return self._start(afresh, log, deadline, cancelled, report)[0]
 
     def _start(
         self, request: Request, log: LogWriter, deadline: float, cancelled: Event, report: Report
@@ -57,10 +56,8 @@ class Agent:
                 request = replace(request, env={**request.env, **bounds.env})
                 confinement = tuple(self.sandbox.words(bounds))
             read = self.preset.read if self.preset else None
-            watch = Watch(request, log, read, self._used.get(request.resume, Usage()), self.idle)
+            watch = Watch(request, log, read, self.idle)
             ending = watch.run(self._command(request, confinement), deadline, cancelled, report)
-        if ending.session:
-            self._used[ending.session] = ending.usage
         return ending, watch.transcript.has_begun
 
     def _command(self, request: Request, confinement: Sequence[str]) -> list[str]:

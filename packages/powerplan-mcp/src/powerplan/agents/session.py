@@ -12,6 +12,18 @@ Stop = Literal["done", "error", "limit", "login", "context", "timeout", "idle", 
 
 
 @dataclass(frozen=True)
+class Usage:
+    """Cached tokens count."""
+
+    tokens: int = 0
+    cost_usd: float | None = None
+
+    def since(self, earlier: Usage) -> Usage:
+        cost = None if self.cost_usd is None else self.cost_usd - (earlier.cost_usd or 0)
+        return Usage(self.tokens - earlier.tokens, cost)
+
+
+@dataclass(frozen=True)
 class Request:
     prompt: str
     """Complete in itself, since a new session starts if `resume` fails."""
@@ -24,14 +36,8 @@ class Request:
     max_cost: float | None = None
     """The dollars that this call may add to the session's cost."""
     read_only: bool = False
-
-
-@dataclass(frozen=True)
-class Usage:
-    """The total of a whole session, with the calls that it resumes. Cached tokens count."""
-
-    tokens: int = 0
-    cost_usd: float | None = None
+    used: Usage = Usage()
+    """By the session to resume. Not every client tells the total, and none does if it fails at once."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,9 @@ class Ending:
     last_words: str = ""
     session: str | None = None
     usage: Usage = Usage()
+    """Of the whole session, with the calls that this one has resumed."""
+    added: Usage = Usage()
+    """By this call."""
     resets_at: float | None = None
     """When a limit ends, in Unix seconds, if the client said."""
     refused: tuple[str, ...] = ()

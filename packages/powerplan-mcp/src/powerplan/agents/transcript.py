@@ -8,6 +8,7 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from planwork_core.wording import clipped
 from powerplan.agents.session import Stop, Usage
 
 _LONGEST_WORDS = 2000
@@ -21,10 +22,10 @@ _TELLING_ARGUMENTS = ("command", "file_path", "filePath", "pattern", "path", "ur
 class Transcript:
     write: Callable[[str], None]
     usage: Usage = field(default_factory=Usage)
+    earlier: Usage = field(default_factory=Usage)
+    """The part of that which a resumed session had used before."""
     folder: str = ""
     """The workspace, whose path would fill a line before the file's name."""
-    added_cost: float = 0
-    """Of this start alone, where the client tells it reply by reply."""
     activity: str = "starting"
     last_words: str = ""
     session: str | None = None
@@ -38,6 +39,15 @@ class Transcript:
     """The tool calls that have not ended."""
     _speech: str = ""
     _counted: set[str] = field(default_factory=set)
+
+    @property
+    def added(self) -> Usage:
+        return self.usage.since(self.earlier)
+
+    def name_session(self, session: str) -> None:
+        if self.session not in (None, session):  # It has not resumed the one that it was given.
+            self.usage, self.earlier = self.added, Usage()
+        self.session = session
 
     def say(self, text: str) -> None:
         if text.strip():
@@ -81,7 +91,6 @@ class Transcript:
         """A reply counts once, however often it is reported."""
         if reply_id not in self._counted:
             self._counted.add(reply_id)
-            self.added_cost += cost_usd or 0
             cost = self.usage.cost_usd if cost_usd is None else (self.usage.cost_usd or 0) + cost_usd
             self.usage = Usage(self.usage.tokens + tokens, cost)
 
@@ -111,8 +120,7 @@ def _call_text(name: str, arguments: object, folder: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    line = " ".join(_encodable(text[: 4 * _LONGEST_ACTIVITY]).split())
-    return line if len(line) <= _LONGEST_ACTIVITY else line[: _LONGEST_ACTIVITY - 1] + "…"
+    return clipped(" ".join(_encodable(text[: 4 * _LONGEST_ACTIVITY]).split()), _LONGEST_ACTIVITY)
 
 
 def _encodable(text: str) -> str:

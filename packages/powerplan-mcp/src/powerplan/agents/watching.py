@@ -34,13 +34,15 @@ class _CutShort(Exception):
 
 
 class Watch:
-    """`read` is None for a plain command. `earlier` is what a resumed session had used."""
+    """`read` is None for a plain command."""
 
-    def __init__(
-        self, request: Request, log: LogWriter, read: EventReader | None, earlier: Usage, idle: float
-    ) -> None:
+    def __init__(self, request: Request, log: LogWriter, read: EventReader | None, idle: float) -> None:
         self.transcript = Transcript(
-            lambda text: log.write(text.encode(errors="replace")), earlier, str(request.folder)
+            lambda text: log.write(text.encode(errors="replace")),
+            usage=request.used,
+            earlier=request.used,
+            folder=str(request.folder),
+            session=request.resume,
         )
         self._request, self._log, self._idle = request, log, idle
         self._output = EventLines(self.transcript, read) if read else PlainText(self.transcript)
@@ -81,7 +83,7 @@ class Watch:
 
     def _look(self, report: Report) -> None:
         transcript = self.transcript
-        if (current := (transcript.activity, transcript.usage)) != self._reported:
+        if (current := (transcript.activity, transcript.added)) != self._reported:
             self._reported = current
             report(*current)
         if self._is_client and not transcript.running and time.monotonic() - self._last_heard > self._idle:
@@ -92,18 +94,16 @@ class Watch:
     def _is_over_budget(self) -> bool:
         """For a client that tells its cost as it goes, and takes no cap."""
         cap, transcript = self._request.max_cost, self.transcript
-        return cap is not None and transcript.stop is None and transcript.added_cost >= cap > 0
+        return cap is not None and transcript.stop is None and (transcript.added.cost_usd or 0) >= cap > 0
 
     def _own_ending(self, status: int) -> Ending:
         stop = self.transcript.stop
         if status and stop in (None, "done"):
             how = f"ended by signal {-status}" if status < 0 else f"exit {status}"
             return self._ending("error", f"The agent's command failed ({how}).")
-        return (
-            self._ending(stop)
-            if stop
-            else self._ending("error", "The agent ended in the middle of its turn.")
-        )
+        if stop is None:
+            return self._ending("error", "The agent ended in the middle of its turn.")
+        return self._ending(stop)
 
     def _ending(self, stop: Stop, reason: str = "") -> Ending:
         transcript = self.transcript
@@ -111,8 +111,9 @@ class Watch:
             stop,
             reason or _REASONS[stop].format(seconds=self._request.seconds, idle=self._idle),
             transcript.last_words,
-            transcript.session or self._request.resume,
+            transcript.session,
             transcript.usage,
+            transcript.added,
             transcript.resets_at if stop == "limit" else None,
             tuple(transcript.refused),
         )

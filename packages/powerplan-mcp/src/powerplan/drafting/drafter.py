@@ -79,7 +79,7 @@ class _Drafter:
         self._project = Project(file)
         with file.lock(self._project.folder):
             self._log = self._project.new_log("draft", "agent")
-        self._used: dict[object, Usage] = {}
+        self._used: list[Usage] = []
         self._last_words = ""
 
     def draft(self, seconds: float, cancelled: Event) -> Drafted:
@@ -96,7 +96,7 @@ class _Drafter:
                 old, new = take(self._file, self._before, drafted, commission)
             except (PlanworkError, OSError) as error:
                 raise self._not_drafted(as_refusal(error), copy) from None
-        costs = [usage.cost_usd for usage in self._used.values() if usage.cost_usd is not None]
+        costs = [usage.cost_usd for usage in self._used if usage.cost_usd is not None]
         return {
             "success": True,
             "path": self._file.location,
@@ -104,22 +104,23 @@ class _Drafter:
             "before": self._rounds_before,
             "after": self._rounds(),
             "last_words": self._last_words,
-            "tokens": sum(usage.tokens for usage in self._used.values()),
+            "tokens": sum(usage.tokens for usage in self._used),
             "cost_usd": sum(costs) if costs else None,
             "log": str(self._log),
         }
 
     def _good_draft(self, copy: Path, request: Request, cancelled: Event) -> Plan:
         faults: list[str] = []
-        for start in range(1 + _MOST_RETURNS):
+        for _ in range(1 + _MOST_RETURNS):
             doing = f"mending {len(faults)} fault(s)" if faults else "drafting"
             self._say(f"{self._agent.name} is {doing}.")
             request = replace(request, prompt=self._commission.prompt(copy, faults))
             ending = self._agent.run(request, cancelled, lambda activity, usage: None)
-            self._used[ending.session or start] = ending.usage
+            self._used.append(ending.added)
             if ending.stop != "done":
                 raise PlanworkError(ending.reason, output=end_of(self._log))
-            self._last_words, request = ending.last_words, replace(request, resume=ending.session)
+            self._last_words = ending.last_words
+            request = replace(request, resume=ending.session, used=ending.usage)
             try:
                 drafted = self._file.linked(parse(read_bytes(str(copy)) or b""))
                 faults = faults_of(self._file, drafted, self._before, loosen=self._commission.loosen)

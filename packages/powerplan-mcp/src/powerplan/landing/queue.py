@@ -113,7 +113,7 @@ class Candidate:
     """While an agent is at it."""
     session: str | None = None
     session_tokens: int = 0
-    session_cost: float = 0
+    session_cost: float | None = None
     is_by_hand: bool = False
     """A worker's branch, which only that worker's `land_task` lands."""
 

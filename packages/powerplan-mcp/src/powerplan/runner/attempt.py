@@ -72,7 +72,7 @@ class Attempt:
         self._store(workspace=str(workspace.root))
         workspace.unsaved_mark.touch()
         self.ending = agent.run(self._request(), self.cancelled, report)
-        report("saving", self.ending.usage)
+        report("saving", self.ending.added)
         agents_message = self._agents_message()
         self.candidate, plan, notices = saved(workspace, self.candidate)
         self.notices += notices
@@ -102,7 +102,7 @@ class Attempt:
         self._sync_notes()
 
     def _request(self) -> Request:
-        workspace, candidate, is_review = self.workspace, self.candidate, self.role == "review"
+        workspace, candidate = self.workspace, self.candidate
         env = workspace.environment() | {
             "POWERPLAN_TASK": candidate.ids[0],
             "POWERPLAN_TASKS": " ".join(candidate.ids),
@@ -110,10 +110,11 @@ class Attempt:
             "PLANWORK_AGENT": self.agent_name,
             PLAN_VARIABLE: str(workspace.plan),
         }
-        resume = None if is_review else candidate.session
-        return Request(
-            self.prompt, workspace.root, env, self.log, self.seconds, resume, self.max_cost, is_review
-        )
+        request = Request(self.prompt, workspace.root, env, self.log, self.seconds, max_cost=self.max_cost)
+        if self.role == "review":
+            return replace(request, read_only=True)
+        used = Usage(candidate.session_tokens, candidate.session_cost)
+        return replace(request, resume=candidate.session, used=used)
 
     def _judged(self, plan: PlanReport, has_changed: bool) -> Setback | None:
         candidate, ending, log = self.candidate, self.ending, self.log.name

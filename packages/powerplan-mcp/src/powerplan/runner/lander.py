@@ -252,7 +252,8 @@ class Lander:
         verdict = self._verdicts[tree]
         cures = [
             self._proposed_setup(),
-            "The check sees only committed files, and the ignored ones that .worktreeinclude names.",
+            "The check runs at the top of the repository. "
+            "It sees only committed files, and the ignored ones that .worktreeinclude names.",
             "" if self.is_gathering else "In a new project, pass --start-red.",
         ]
         where = "with all that is queued" if self.is_gathering else f"on {self._run.trunk.name} itself"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import time
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 
 from planwork_core.errors import PlanworkError, as_refusal
@@ -98,11 +98,8 @@ class Sessions:
             attempt.cancelled.set()
 
     def _work(self, attempt: Attempt) -> PlanworkError | None:
-        def report(activity: str, usage: Usage) -> None:
-            tokens, cost = _added(attempt, usage, attempt.candidate.session)
-            self._run.reporter.say(
-                "active", agent=attempt.agent_name, text=activity, tokens=tokens, cost_usd=cost
-            )
+        def report(activity: str, added: Usage) -> None:
+            self._run.reporter.say("active", agent=attempt.agent_name, text=activity, **asdict(added))
 
         try:
             attempt.run(self._agent, report)
@@ -136,7 +133,7 @@ class Sessions:
 
     def _billed(self, attempt: Attempt) -> Candidate:
         run, name, candidate, ending = self._run, attempt.agent_name, attempt.candidate, attempt.ending
-        tokens, cost = _added(attempt, ending.usage, ending.session)
+        tokens, cost = ending.added.tokens, ending.added.cost_usd
         self.brakes.spend(name, cost)
         run.reporter.say("spent", candidate, agent=name, tokens=tokens, cost_usd=cost)
         if tokens or cost:
@@ -147,12 +144,9 @@ class Sessions:
             keep_last_words(run.project.logs, candidate.ids[0], ending.last_words)
         if attempt.role == "review" or ending.session is None:
             return candidate
-        is_same = ending.session == candidate.session
+        total = ending.usage
         return replace(
-            candidate,
-            session=ending.session,
-            session_tokens=tokens + (candidate.session_tokens if is_same else 0),
-            session_cost=(cost or 0) + (candidate.session_cost if is_same else 0),
+            candidate, session=ending.session, session_tokens=total.tokens, session_cost=total.cost_usd
         )
 
     def _conclude_work(self, attempt: Attempt, candidate: Candidate, moment: Moment) -> None:
@@ -185,7 +179,7 @@ class Sessions:
     def _work_brakes(self, attempt: Attempt, *, is_in_doubt: bool) -> None:
         run, ending = self._run, attempt.ending
         # A share that is too small to begin on would be offered again for ever.
-        is_stuck = ending.stop == "budget" and not _added(attempt, ending.usage, ending.session)[1]
+        is_stuck = ending.stop == "budget" and not ending.added.cost_usd
         if ending.stop == "limit" and self.brakes.pause(time.time(), ending.resets_at):
             run.reporter.say("paused", text=ending.reason, until=self.brakes.paused_until)
         elif is_in_doubt or is_stuck:
@@ -200,12 +194,3 @@ class Sessions:
                 doubted = run.books.by_name.get(name)
                 if doubted and doubted.stage in ("repair", "working") and doubted.setback:
                     run.blame.end_doubt(doubted, run.look())
-
-
-def _added(attempt: Attempt, usage: Usage, session: str | None) -> tuple[int, float | None]:
-    """A resumed session reports its whole total, of which only the rest is new."""
-    candidate = attempt.candidate
-    if attempt.role == "review" or session is None or session != candidate.session:
-        return usage.tokens, usage.cost_usd
-    cost = None if usage.cost_usd is None else max(usage.cost_usd - candidate.session_cost, 0)
-    return max(usage.tokens - candidate.session_tokens, 0), cost

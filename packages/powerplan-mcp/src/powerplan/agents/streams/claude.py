@@ -19,7 +19,7 @@ _TOKENS_OF_A_MODEL = ("inputTokens", "outputTokens", "cacheReadInputTokens", "ca
 def read(event: dict[str, Any], transcript: Transcript) -> None:
     match event:
         case {"type": "system", "subtype": "init", "session_id": str(session)}:
-            transcript.session = session
+            transcript.name_session(session)
         case {"type": "system", "subtype": "api_retry"}:
             transcript.remark(f"Trying again after {event.get('error')}")
         case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": int(time)}}:
@@ -31,8 +31,8 @@ def read(event: dict[str, Any], transcript: Transcript) -> None:
                 _read_block(event["type"], block, transcript)
             transcript.add_usage(str(message.get("id")), _tokens(message.get("usage"), _TOKENS_OF_A_REPLY))
         case {"type": "result"}:
+            _read_ending(event, transcript)  # First, or the cost could seem to pass its cap in mid-turn.
             _read_totals(event, transcript)
-            _read_ending(event, transcript)
 
 
 def _read_block(role: str, block: object, transcript: Transcript) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from powerplan.agents.streams.causes import cause_of
@@ -15,7 +15,7 @@ _RESET = r"(?i)try again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)"
 def read(event: dict[str, Any], transcript: Transcript) -> None:
     match event:
         case {"type": "thread.started", "thread_id": str(session)}:
-            transcript.session = session
+            transcript.name_session(session)
         case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
             transcript.say(text)
         case {"type": "error", "message": str(text)} | {"item": {"type": "error", "message": str(text)}}:
@@ -37,10 +37,8 @@ def _read_tool(item: dict[str, Any], has_ended: bool, transcript: Transcript) ->
         case {"type": "command_execution", "command": str(command)}:
             name, arguments = "shell", re.sub(r"^\S*sh -l?c ", "", command)
         case {"type": "file_change", "changes": list(changes)}:
-            name, arguments = (
-                "edit",
-                " ".join(str(each.get("path")) for each in changes if isinstance(each, dict)),
-            )
+            name = "edit"
+            arguments = " ".join(str(each.get("path")) for each in changes if isinstance(each, dict))
         case {"type": "mcp_tool_call", "tool": str(name), "arguments": arguments}:
             pass
         case {"type": "web_search", "query": arguments}:
@@ -63,8 +61,6 @@ def _reset_time(message: str) -> float | None:
         return None
     day = f"{found[1]} {found[2]}" if found[1] else datetime.now().strftime("%b %d %Y")
     try:
-        return (
-            datetime.strptime(f"{day} {found[3]}", "%b %d %Y %I:%M %p") + timedelta(minutes=1)
-        ).timestamp()
+        return datetime.strptime(f"{day} {found[3]}", "%b %d %Y %I:%M %p").timestamp() + 60
     except (ValueError, OverflowError):
         return None

@@ -22,7 +22,7 @@ def read(event: dict[str, Any], transcript: Transcript) -> None:
         case {"type": "session.error", "data": {"errorType": str(kind), "message": str(message)}}:
             transcript.fail(cause_of(f"{kind} {message}"), message)
         case {"type": "result", "sessionId": str(session)}:
-            transcript.session = session
+            transcript.name_session(session)
             transcript.finish()
 
 

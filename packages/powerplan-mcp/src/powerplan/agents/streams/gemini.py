@@ -11,7 +11,7 @@ from powerplan.agents.transcript import Transcript
 def read(event: dict[str, Any], transcript: Transcript) -> None:
     match event:
         case {"type": "init", "session_id": str(session)}:
-            transcript.session = session
+            transcript.name_session(session)
         case {"type": "message", "role": "assistant", "content": str(piece)}:
             transcript.say_part(piece)
         case {"type": "tool_use", "tool_id": str(call), "tool_name": str(name)}:

@@ -15,7 +15,7 @@ _STEP = "step"
 def read(event: dict[str, Any], transcript: Transcript) -> None:
     match event:
         case {"type": "step_start", "sessionID": str(session)}:
-            transcript.session = session
+            transcript.name_session(session)
             transcript.running.add(_STEP)
         case {"type": "text", "part": {"text": str(text)}}:
             transcript.say(text)
