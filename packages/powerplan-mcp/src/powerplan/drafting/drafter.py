@@ -122,7 +122,7 @@ class _Drafter:
             self._last_words = ending.last_words
             request = replace(request, resume=ending.session, used=ending.usage)
             try:
-                drafted = self._file.linked(parse(read_bytes(str(copy)) or b""))
+                drafted = self._file.linked(parse(read_bytes(str(copy)) or b"", self._before))
                 faults = faults_of(self._file, drafted, self._before, loosen=self._commission.loosen)
             except PlanworkError as unreadable:
                 faults = [str(unreadable)]

@@ -47,10 +47,7 @@ class Outcome:
 
     def now(self, task: Task) -> Task:
         """A task of the old plan as it is in the new one; as it was, if it is gone."""
-        if task in self._rewritten:
-            return self._rewritten[task]
-        position = self.after.by_id.position(task.id)
-        return task if position is None else self.after.entries[position]
+        return self._rewritten.get(task) or self.after.by_id.now.get(task.id, task)
 
 
 class Misread(Exception):

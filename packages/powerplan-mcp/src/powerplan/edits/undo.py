@@ -75,8 +75,7 @@ def take_back(draft: Draft, patches: Sequence[Patch], *, untouched: bool) -> Non
 
 
 def is_taken_back(plan: Plan, patches: Sequence[Patch]) -> bool:
-    """Whether all that a change removed is back, as after `git checkout`. Putting it back again would double
-    it."""
+    """Whether all that a change removed is back already, as after `git checkout`."""
     return all(not patch["new"] and _is_back(plan, patch) for patch in patches)
 
 
@@ -89,7 +88,7 @@ def _is_doubled(plan: Plan, patch: Patch, patches: Sequence[Patch]) -> bool:
 def _has_stand_in(plan: Plan, patch: Patch, offset: int) -> bool:
     """Whether a task like the removed one has appeared in its place."""
     removed = parse(patch["old"].lstrip(" \t>").encode()).tasks[:1]
-    below = plan.tasks_between(0, offset).stop
+    below = plan.count_above(offset)
     strangers = (
         task
         for task in plan.entries[max(below - 1, 0) : below + 1]
@@ -149,13 +148,8 @@ def _splits_a_task(plan: Plan, patch: Patch, offset: int) -> bool:
     """Whether the removed lines, put back here, would take over lines that belong to a task above."""
     indent = len(patch["old"]) - len(patch["old"].lstrip(" \t>"))
     following = plan.source[offset : plan.line_end(offset)]
-    above = plan.tasks_between(0, offset)
-    if not above or len(following) - len(following.lstrip(b" \t>")) <= indent:
-        return False
-    task = plan.entries[above[-1]]
-    while task.parent:
-        task = task.parent
-    return offset < task.end
+    is_deeper = len(following) - len(following.lstrip(b" \t>")) > indent
+    return is_deeper and plan.task_around(offset) is not None
 
 
 def _has_grown(plan: Plan, start: int, end: int, spans: Sequence[tuple[int, int]]) -> bool:

@@ -29,11 +29,6 @@ def likeness(old: Set[str], new: Set[str]) -> float:
     return score if lost and gained else (1 + score) / 2
 
 
-def is_touched_up(old: Set[str], new: Set[str]) -> bool:
-    """Whether words were only added, only dropped, or one was respelled."""
-    return bool(old & new) and (old <= new or new <= old or likeness(old, new) == 1)
-
-
 def _is_respelling(lost: Set[str], gained: Set[str]) -> bool:
     """One word with the same letters, but for one more or less."""
     if not len(lost) == len(gained) == 1:
@@ -45,7 +40,8 @@ def _is_respelling(lost: Set[str], gained: Set[str]) -> bool:
 
 def is_alike(one: str, other: str, least: float = ALIKE) -> bool:
     old, new = words_of(one), words_of(other)
-    return is_touched_up(old, new) or likeness(old, new) > least
+    is_only_longer = bool(old & new) and (old <= new or new <= old)
+    return is_only_longer or likeness(old, new) > least
 
 
 def are_unrelated(one: str, other: str) -> bool:

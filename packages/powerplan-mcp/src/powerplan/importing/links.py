@@ -7,9 +7,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
 
-from powerplan.importing.model import Export, SourceIssue
+from powerplan.importing.model import Export, SourceIssue, by_parent
 from powerplan.markdown.incremental import MAX_MARKUP
 from powerplan.plan.order.graph import Graph, Link
 
@@ -36,7 +35,7 @@ class LinkFitting:
             if issue.parent and issue.parent not in self._by_id:
                 self._unnest(issue, "is not in the source")
         for issue in self._issues:
-            if len(list(self._ancestors(issue))) > MOST_LEVELS:
+            if len(self._ancestors(issue)) > MOST_LEVELS:
                 self._unnest(issue, f"is nested in itself, or over {MOST_LEVELS} deep")
         self._unnest_what_would_be_held()
         self._break_cycles_of_nesting()
@@ -44,17 +43,15 @@ class LinkFitting:
         self._hold_bare_epics()
         self._flatten_what_is_too_long()
 
-    def _ancestors(self, issue: SourceIssue) -> Iterator[SourceIssue]:
+    def _ancestors(self, issue: SourceIssue) -> list[SourceIssue]:
         """Its parent and those above, up to one more than may be."""
-
-        def upward(each: SourceIssue | None) -> Iterator[SourceIssue]:
-            while each and (each := self._by_id.get(each.parent or "")):
-                yield each
-
-        return islice(upward(issue), MOST_LEVELS + 1)
+        ancestors: list[SourceIssue] = []
+        while len(ancestors) <= MOST_LEVELS and (parent := self._by_id.get(issue.parent or "")):
+            ancestors.append(issue := parent)
+        return ancestors
 
     def _outermost_first(self) -> list[SourceIssue]:
-        return sorted(self._issues, key=lambda issue: len(list(self._ancestors(issue))))
+        return sorted(self._issues, key=lambda issue: len(self._ancestors(issue)))
 
     def _fit_needs(self, issue: SourceIssue) -> None:
         kept = []
@@ -168,19 +165,13 @@ class LinkFitting:
             if issue.state == "open" and any(each.state == "deferred" for each in self._ancestors(issue)):
                 issue.state = "deferred"
 
-    def _children(self) -> dict[str | None, list[SourceIssue]]:
-        children: dict[str | None, list[SourceIssue]] = {}
-        for issue in self._issues:
-            children.setdefault(issue.parent, []).append(issue)
-        return children
-
     def _flatten_what_is_too_long(self) -> None:
         """A plan limits the text of one list item. The children go beside it, and it needs them instead."""
         for issue in (each for each in self._issues if _markup_in(each) > _MOST_MARKUP):
             self._export.leave_out(f"text with over {_MOST_MARKUP:,} lines and signs of markup", issue.id)
             issue.texts, issue.criteria = [], []
             issue.hold("its text is too long for a plan")
-        children = self._children()
+        children = by_parent(self._issues)
         sizes: dict[SourceIssue, int] = {}
         for issue in reversed(self._outermost_first()):
             sizes[issue] = _markup_in(issue) + sum(sizes[each] for each in children.get(issue.id, ()))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Literal, NamedTuple
@@ -100,3 +101,10 @@ class Export:
         """One whose ids, states, links and facts can be changed."""
         issues = [replace(issue, facts=list(issue.facts)) for issue in self.issues]
         return replace(self, issues=issues, left_out={what: list(ids) for what, ids in self.left_out.items()})
+
+
+def by_parent(issues: Iterable[SourceIssue]) -> dict[str | None, list[SourceIssue]]:
+    children: dict[str | None, list[SourceIssue]] = {}
+    for issue in issues:
+        children.setdefault(issue.parent, []).append(issue)
+    return children

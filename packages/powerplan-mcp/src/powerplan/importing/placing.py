@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from powerplan.edits import positions
 from powerplan.edits.draft import Draft
-from powerplan.importing.model import Export, SourceIssue
+from powerplan.importing.model import Export, SourceIssue, by_parent
 from powerplan.importing.naming import heading_of, is_under
 from powerplan.importing.wording import Wording
 from powerplan.plan.archive import archive_of
@@ -23,9 +23,7 @@ class Placing:
         self._export = export
         self._wording = Wording(draft.plan, export.issues)
         self._ids = {issue.id for issue in new}
-        self._children: dict[str | None, list[SourceIssue]] = {}
-        for issue in new:
-            self._children.setdefault(issue.parent, []).append(issue)
+        self._children = by_parent(new)
 
     def insert(self) -> None:
         plan = self._plan

@@ -14,9 +14,7 @@ _FILE = "imports.json"
 
 
 def remember_import(folder: StateFolder, ids: list[str]) -> None:
-    """Store the ids that an import added; only under the lock. Each stays with the last import that
-    added it.
-    """
+    """Store the ids that an import added, which no earlier import then has. Only under the lock."""
     if not ids or folder.refusal:
         return
     added = set(ids)

@@ -35,9 +35,7 @@ def read_needs(record: Fields) -> list[str] | None:
 
 
 def keep_in_order(declared: Mapping[SourceIssue, list[str] | None]) -> None:
-    """Make each step wait for all above it, unless the source says what it needs or an earlier one
-    needs it.
-    """
+    """Make each step wait for all above it, unless it has needs of its own or an earlier step needs it."""
     # A tool that writes an empty list for every step has said nothing.
     says_something = any(declared.values())
     above: list[str] = []

@@ -23,7 +23,7 @@ _MAY_ORDER = re.compile(r"(?i)dep[es]|block|requir|after|before|phases|->|[→�
 _NAME = re.compile(
     rf"(?P<word>\b(?i:{PHASE_WORDS})(?i:s)?\s+#?(?=[0-9]|[A-Z]+-?[0-9]))?(?P<name>[^\W_][\w./-]*)"
 )
-_NAME_END = re.compile(r"[._/-]|$")
+_NAME_END = re.compile(r"[._/-]")
 _STRUCK = re.compile(r".{0,80}?~~")
 _PROSE = re.compile(r"[^\W\d_][^<]*")
 _NO_TAG = re.compile(r"[\[\],;`]")
@@ -90,10 +90,8 @@ class Wording:
 
     def _quoted(self, found: re.Match[str]) -> str:
         name = found["name"].rstrip("._/-")
-        starts = (name[: end.start()] for end in _NAME_END.finditer(name[:70]))
-        is_name = found["word"] or any(
-            each in self._names and not each.isdigit() and (each == name or leading_label(each))
-            for each in starts
+        is_name = (
+            found["word"] or (name in self._names and not name.isdigit()) or self._starts_with_a_label(name)
         )
         before = found.string[max(found.start() - 12, 0) : found.start()]
         is_obsidian = before.rstrip(" \ufe0f").endswith(("⛔", "::"))
@@ -101,6 +99,13 @@ class Wording:
             return found[0]
         word, punctuation = found["word"] or "", found["name"][len(name) :]
         return f'{word}"{name}"{punctuation}'
+
+    def _starts_with_a_label(self, name: str) -> bool:
+        """As a range does: T001-T005."""
+        if name.isalpha():
+            return False
+        starts = (name[: end.start()] for end in _NAME_END.finditer(name[:70]))
+        return any(each in self._names and leading_label(each) for each in starts)
 
     def _text(self, caption: str, text: str) -> list[str]:
         """A few plain paragraphs become notes. Other Markdown goes into a code block, as it is."""

@@ -44,7 +44,7 @@ _WRAPPED = pattern(rb"(?:[ \t>]*(?![-*+]\s|[0-9]{1,9}[.)]\s|```|~~~|<!--|#{1,6}\
 class Block:
     __slots__ = (
         *("body", "checksum", "conflict", "done", "goal", "heading", "heading_span", "items", "lines"),
-        *("literal", "size", "spare", "statements", "total"),
+        *("literal", "size", "spare", "total"),
     )
 
     def __init__(self) -> None:
@@ -60,8 +60,6 @@ class Block:
         self.items: list[Item] = []
         self.literal: list[Span] = []
         """Code and comments."""
-        self.statements: list[Any] | None = None
-        """What its prose says about order, once `plan.order` has read that."""
 
     def close(self, data: bytes) -> Block:
         self.size, self.checksum, self.lines = len(data), crc32(data), data.count(b"\n")

@@ -54,8 +54,6 @@ _PARKED_MARK = pattern(
     rf"(?:[(\[—–]|\s-\s|[^\w\s,/&'-]\s)\W*(?:{_PARKED_ENDING}|{_PARKED}(?:[)\]]|\s-))|[,;]\s{_PARKED}[)\]]",
     re.IGNORECASE,
 )
-_ASIDE_WORDS = ("backlog", "deferred", "parked", "on hold", "blocked", "criteria", "requisite", "of done")
-"""One is in every heading that the patterns here match. Looking for them is quicker than compiling those."""
 _CRITERIA = pattern(
     r"\W*(?:(?:\w+ )?criteria|pre-?requisites?|definition of done)(?:\W*\([^()]*\))?\W*", re.IGNORECASE
 )
@@ -116,9 +114,7 @@ def read_heading(level: int, text: str, underlined: bool = False) -> Heading:
     if len(text) > MAX_HEADING_LENGTH:
         return Heading(level, text, title=text, name=text, place=text, underlined=underlined)
     typed = text
-    needs = (
-        [Marker("needs", each[1].strip(), each[0]) for each in _NEEDS.finditer(text)] if "[" in text else []
-    )
+    needs = [Marker("needs", each[1].strip(), each[0]) for each in _NEEDS.finditer(text)]
     if needs:
         text = _NEEDS.sub("", text).strip()
     kind: Kind = "backlog" if level <= 3 and _BACKLOG.match(text) else "other"
@@ -148,7 +144,7 @@ def read_heading(level: int, text: str, underlined: bool = False) -> Heading:
         doubtful=doubtful,
         underlined=underlined,
         number=number,
-        markers=read_markers(needs) if needs else NO_MARKERS,
+        markers=read_markers(needs),
         marker_source="".join(each.source for each in needs),
         aside=_aside(kind, text, number),
     )
@@ -171,9 +167,6 @@ def _without_zeros(number: str) -> str:
 def _aside(kind: Kind, text: str, number: Number | None) -> Literal["backlog", "parked", "criteria"] | None:
     if kind == "backlog":
         return "backlog"
-    folded = text.casefold()
-    if not any(word in folded for word in _ASIDE_WORDS):
-        return None
     if _PARKED_TITLE.match(text) or _PARKED_MARK.search(text):
         return "parked"
     return "criteria" if number is None and _CRITERIA.fullmatch(text) else None

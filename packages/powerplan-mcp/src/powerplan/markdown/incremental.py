@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
@@ -37,6 +37,14 @@ class Blocks:
         self.all = [front.close(_valid(found[0]) if found else b"")]
         self._read_body(front.size, earlier)
         self.starts = list(accumulate([block.size for block in self.all], initial=0))
+
+    @cached_property
+    def first_lines(self) -> list[int]:
+        return list(accumulate([block.lines for block in self.all], initial=1))
+
+    def position_at(self, offset: int) -> int:
+        """Of the block that holds `offset`."""
+        return bisect_right(self.starts, offset, hi=len(self.all)) - 1
 
     def _read_body(self, offset: int, earlier: Blocks | None) -> None:
         text = self.text

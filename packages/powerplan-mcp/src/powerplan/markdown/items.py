@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
 from planwork_core.agents import with_marker
 from powerplan.markdown.ids import made_up_id
@@ -33,8 +32,8 @@ class Item:
     """A list item that has a box, or that is outermost and so would count in a backlog."""
 
     __slots__ = (
-        *("bullet", "cues", "dropped", "files", "hashed", "label", "line", "mark", "markers", "optional"),
-        *("ordered", "parent", "size", "words", "wrapped"),
+        *("bullet", "dropped", "hashed", "label", "line", "mark", "markers", "optional", "ordered"),
+        *("parent", "size", "words", "wrapped"),
     )
 
     def __init__(
@@ -64,9 +63,6 @@ class Item:
         self.dropped = self.mark not in DONE_MARKS and self._is_dropped()
         self.hashed = ("", "")
         """The place that it was last seen in, and the hash of its words there."""
-        self.cues: Any = None
-        self.files: tuple[str, ...] | None = None
-        """These two are kept here by `plan.order`, since an item outlives the edits around it."""
 
     @property
     def unlabelled(self) -> str:

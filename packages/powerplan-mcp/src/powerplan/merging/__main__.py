@@ -2,15 +2,20 @@
 
 import gc
 import os
+import posixpath
 import sys
-from functools import cache, partial
+from functools import partial
+from pathlib import Path
 
 from planwork_core.console import run_command
+from planwork_core.discovery import find_checkout
 from planwork_core.errors import InvalidArgument
+from planwork_core.git import Git
 from powerplan.merging import CONFLICT_STATUS
-from powerplan.merging.from_git import archive_beside, conflict_settings
 from powerplan.merging.merge import merge_plans
+from powerplan.merging.ordering import Side
 
+_SIDES: dict[str, Side] = {"ours": "ours", "theirs": "theirs"}
 _NO_STRATEGY_OPTIONS = (
     "powerplan: the plan has conflicts. git does not pass -X ours or -X theirs to a merge driver; "
     "to settle them for one side, run git with -c powerplan.prefer=ours or -c powerplan.prefer=theirs."
@@ -23,40 +28,33 @@ def _merge_files(arguments: list[str]) -> int:
             "This takes BASE, OURS, THEIRS and a marker size.",
             "Let git run it: powerplan install-merge-driver.",
         )
-    versions = [_read(path) for path in arguments[:3]]
-    data, has_conflicts = _merge(versions, int(arguments[3]))
-    _replace(arguments[1], data)
-    if has_conflicts:
-        print(_NO_STRATEGY_OPTIONS, file=sys.stderr)
-    return CONFLICT_STATUS if has_conflicts else 0
-
-
-def _merge(versions: list[bytes], marker_size: int) -> tuple[bytes, bool]:
-    base, ours, theirs = versions
-
-    @cache
-    def read_archive(side: str, name: str) -> bytes | None:
-        return archive_beside(ours if side == "ours" else theirs, name)
-
-    merge = partial(merge_plans, base, ours, theirs, marker_size=marker_size, read_archive=read_archive)
+    base, ours, theirs = (Path(path).read_bytes() for path in arguments[:3])
+    merge = partial(merge_plans, base, ours, theirs, marker_size=int(arguments[3]))
     merged, prefer = merge(), None
-    if merged.conflicts:
-        prefer, show_base = conflict_settings()
-        if prefer or show_base:
-            merged = merge(prefer=prefer, show_base=show_base)
-    return merged.data, bool(merged.conflicts) and not prefer
+    if merged.conflicts and (checkout := find_checkout(Path.cwd())):
+        git = Git.of(checkout)
+        prefer = _SIDES.get(git.setting("powerplan.prefer"))
+        merged = merge(
+            prefer=prefer,
+            show_base=git.setting("merge.conflictStyle") in ("diff3", "zdiff3"),
+            read_archive=lambda side, name: _archive_beside(git, ours if side == "ours" else theirs, name),
+        )
+    # Whole or not at all, since git's fallback reads it.
+    Path(f"{arguments[1]}.merged").write_bytes(merged.data)
+    os.replace(f"{arguments[1]}.merged", arguments[1])
+    if prefer or not merged.conflicts:
+        return 0
+    print(_NO_STRATEGY_OPTIONS, file=sys.stderr)
+    return CONFLICT_STATUS
 
 
-def _read(path: str) -> bytes:
-    with open(path, "rb") as file:
-        return file.read()
-
-
-def _replace(path: str, data: bytes) -> None:
-    """Whole or not at all, since git's fallback reads it. It is a scratch file, so it need not be flushed."""
-    with open(f"{path}.merged", "wb") as file:
-        file.write(data)
-    os.replace(file.name, path)
+def _archive_beside(git: Git, plan: bytes, name: str) -> bytes | None:
+    """The archive from a commit whose plan has these very bytes, since git tells a driver no commit."""
+    blob = git.attempt("hash-object", "--stdin", feed=plan).text
+    search = ("log", "--all", "-m", "-1", "--no-renames", "--no-show-signature", f"--find-object={blob}")
+    commit, *paths = git.attempt(*search, "--format=%H", "--name-only", "-z").text.split("\0")
+    names = [f"{commit}:{posixpath.join(posixpath.dirname(path.strip()), name)}" for path in paths if path]
+    return next(filter(None, git.files(names)), None)
 
 
 if __name__ == "__main__":

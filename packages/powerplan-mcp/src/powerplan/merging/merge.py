@@ -61,42 +61,42 @@ def merge_plans(
     if is_archive(ours) and is_archive(theirs):
         return Merged(merge_archives(base, ours, theirs), 0)
     versions, newline = _with_one_ending(base, ours, theirs)
-    stretches, framing = _merged(versions)
-    if read_archive and _count_conflicts(stretches):
-        restored = _with_edited_iterations(versions, read_archive)
-        if restored != versions:
-            stretches, framing = _merged(restored)
+    plans = _parsed(versions)
+    stretches = _merged(plans)
+    if read_archive and _count_conflicts(stretches) and any(map(archive_link, plans[1:])):
+        stretches = _merged(_with_edited_iterations(plans, read_archive))
     if prefer:
         text = "".join(getattr(stretch, prefer) for stretch in stretches)
     else:
         text = _with_markers(stretches, marker_size, newline.decode(), show_base)
+    boms, final_newlines = zip(*(plan.framing for plan in plans), strict=True)
+    framing = Framing(pick(*boms), pick(*final_newlines))
     return Merged(framing.around(text.encode()), _count_conflicts(stretches))
 
 
-def _merged(versions: Sequence[bytes]) -> tuple[list[_Stretch], Framing]:
-    base, ours, theirs = plans = _parsed(versions)
-    stretches = _checked(NodePlacement(*_matched(plans)), ours, theirs)
-    if stretches is None:
-        stretches = _all_in_conflict(base, ours, theirs)
-    bom = pick(*(plan.framing.bom for plan in plans))
-    return stretches, Framing(bom, pick(*(plan.framing.final_newline for plan in plans)))
+def _merged(plans: Sequence[Plan]) -> list[_Stretch]:
+    untouched = untouched_places(plans)
+    base, ours, theirs = (LineTree(plan, untouched) for plan in plans)
+    match_with_base(base, ours)
+    match_with_base(base, theirs)
+    match_additions(ours, theirs)
+    stretches = _checked(NodePlacement(base, ours, theirs), ours.plan, theirs.plan)
+    return _all_in_conflict(*plans) if stretches is None else stretches
 
 
 def _count_conflicts(stretches: list[_Stretch]) -> int:
     return sum(each.ours != each.theirs for each in stretches)
 
 
-def _with_edited_iterations(versions: list[bytes], read_archive: ArchiveReader) -> list[bytes]:
-    if not any(b".archive.md" in data for data in versions[1:]):
-        return versions
-    base, ours, theirs = _parsed(versions)
+def _with_edited_iterations(plans: Sequence[Plan], read_archive: ArchiveReader) -> list[Plan]:
+    base, ours, theirs = plans
 
     def restored(name: Side, side: Plan, other: Plan) -> bytes:
         link = archive_link(side)
         archive = read_archive(name, link.name) if link else None
         return with_edited_iterations(base, side, other, archive) if archive else side.data
 
-    return [base.data, restored("ours", ours, theirs), restored("theirs", theirs, ours)]
+    return _parsed([base.data, restored("ours", ours, theirs), restored("theirs", theirs, ours)])
 
 
 def _refuse_conflicted(base: bytes, *sides: bytes) -> None:
@@ -126,15 +126,6 @@ def _usual_ending(data: bytes) -> bytes | None:
 def _parsed(versions: Sequence[bytes]) -> list[Plan]:
     base = parse(versions[0])
     return [base, *(parse(data, base) for data in versions[1:])]
-
-
-def _matched(plans: Sequence[Plan]) -> list[LineTree]:
-    untouched = untouched_places(plans)
-    base, ours, theirs = (LineTree(plan, untouched) for plan in plans)
-    match_with_base(base, ours)
-    match_with_base(base, theirs)
-    match_additions(ours, theirs)
-    return [base, ours, theirs]
 
 
 def _checked(placement: NodePlacement, ours: Plan, theirs: Plan) -> list[_Stretch] | None:

@@ -67,7 +67,7 @@ def written_ids(content: Plan) -> dict[int, str]:
     found: dict[int, str] = {}
     for comment in _COMMENT.finditer(content.source):
         if comment[1]:
-            first = content.tasks_between(0, comment.start()).stop
+            first = content.count_above(comment.start())
             found |= {first + nth - 1: id for nth, id in _ids(comment[1])}
     return found
 
@@ -82,8 +82,7 @@ def link_line(name: str) -> str:
 
 def archive_link(plan: Plan) -> ArchiveLink | None:
     """The line that links the plan to its archive. For `plan.derived`."""
-    links = _LINK.finditer(plan.blocks.text) if b".archive.md" in plan.data else ()
-    found = next((each for each in links if plan.literal_start(each.start()) is None), None)
+    found = next(plan.search(_LINK), None) if b".archive.md" in plan.data else None
     return ArchiveLink(found[1].decode(), found.start()) if found else None
 
 

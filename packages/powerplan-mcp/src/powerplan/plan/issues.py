@@ -21,8 +21,8 @@ _INSTALL_THE_DRIVER = (
 
 _LETTER_BOX = pattern(rb"(?m)^[ \t>]*(?:[-*+]|[0-9]+[.)])[ \t]+\[([A-WYZa-wyz])\][ \t]")
 _BOXED_LINE = pattern(
-    rb"\n(?:[ \t>]|\xc2\xa0)*(?:[-*+]|[0-9]+[.)]|\xe2\x80[\x93\xa2])"
-    rb"(?:[ \t]|\xc2\xa0)*\[ ?[ xX]? ?\](?![(\[:])"
+    rb"(?m)^(?:[ \t>]|\xc2\xa0)*(?:[-*+]|[0-9]+[.)]|\xe2\x80[\x93\xa2])"
+    rb"(?:[ \t]|\xc2\xa0)*(\[) ?[ xX]? ?\](?![(\[:])"
 )
 _FENCE = pattern(rb"[ \t]*(`{3,}|~{3,}|<!--)")
 
@@ -120,29 +120,19 @@ def _unknown_boxes(plan: Plan) -> Iterator[Issue]:
     for found in _LETTER_BOX.finditer(plan.blocks.text):
         start = found.start(1)
         is_meant = plan.section_at(start).total or found[1] in b"oOvV"
-        if is_meant and found[1] != b"P" and plan.literal_start(start) is None:
+        if is_meant and found[1] != b"P" and not plan.literal_span(start):
             message = f"[{found[1].decode()}] is no box, so this line is not counted as a task."
-            yield issue(
-                "unknown_box", plan.line_number(start), message, "Write [ ] for open, or [x] for done."
-            )
+            fix = "Write [ ] for open, or [x] for done."
+            yield issue("unknown_box", plan.line_number(start), message, fix)
 
 
 def _malformed_tasks(plan: Plan) -> Iterator[Issue]:
-    line = 1
-    for block, start in zip(plan.blocks.all, plan.blocks.starts, strict=False):
-        data = plan.blocks.text[start : start + block.size]
-        task_lines = {item.line for item in block.items if item.mark}
-        within = counted = 0
-        for found in _BOXED_LINE.finditer(b"\n" + data):
-            within, counted = within + data.count(b"\n", counted, found.start()), found.start()
-            if within not in task_lines and not block.literal_at(data.index(b"[", counted)):
-                yield issue(
-                    "malformed_task",
-                    line + within,
-                    "This line looks like a task, but Markdown does not read it as one.",
-                    'Write it as "- [ ] text", with a blank line between it and any HTML or prose above.',
-                )
-        line += block.lines
+    message = "This line looks like a task, but Markdown does not read it as one."
+    fix = 'Write it as "- [ ] text", with a blank line between it and any HTML or prose above.'
+    starts = {plan.line_start(task.bullet) for task in plan.tasks}
+    for found in _BOXED_LINE.finditer(plan.blocks.text):
+        if found.start() not in starts and not plan.literal_span(found.start(1)):
+            yield issue("malformed_task", plan.line_number(found.start()), message, fix)
 
 
 def _unclosed_block(plan: Plan) -> Iterator[Issue]:

@@ -9,17 +9,16 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from copy import copy
 from functools import cached_property, partial
 from operator import attrgetter
-from typing import Any, NamedTuple, Protocol, TypeVar, cast
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar, cast
 
 from powerplan.markdown.headings import read_number
 from powerplan.markdown.incremental import Blocks
 from powerplan.markdown.patterns import pattern
 from powerplan.markdown.task_line import TaskLine
-from powerplan.plan.foreign import ForeignNeed
 from powerplan.plan.ids import TasksById
 from powerplan.plan.tasks import Section, Task
 
-__all__ = ["Framing", "Plan", "Section", "Task"]
+__all__ = ["ForeignNeed", "Framing", "Plan", "Section", "Task"]
 
 Derived = TypeVar("Derived")
 
@@ -36,6 +35,17 @@ class Framing(NamedTuple):
 
     def around(self, source: bytes) -> bytes:
         return self.bom + (source if self.final_newline else source.removesuffix(b"\n").removesuffix(b"\r"))
+
+
+class ForeignNeed(NamedTuple):
+    """How a need in another plan stands, such as `[needs: other/tasks.md#T012]`."""
+
+    state: Literal["done", "open", "dropped", "unknown"]
+    detail: str = ""
+    """What to say after its name."""
+    path: str = ""
+    target: str = ""
+    """If it is open there: the id, or the heading's label, in the plan at `path`."""
 
 
 class PastWork(Protocol):
@@ -55,8 +65,6 @@ class Plan:
         blocks: Blocks,
         sections: list[Section],
         entries: list[Task],
-        past: PastWork | None,
-        foreign: Mapping[str, ForeignNeed],
     ) -> None:
         self.data = data
         """The file's bytes."""
@@ -68,8 +76,8 @@ class Plan:
         """End to end they cover the file. The first holds what comes before any heading."""
         self.entries = entries
         """Tasks and plain backlog items, in the file's order."""
-        self.past = past
-        self.foreign = foreign
+        self.past: PastWork | None = None
+        self.foreign: Mapping[str, ForeignNeed] = {}
         """How its needs in other plans stand. A `PlanFile` links it to these two."""
         self._derived: dict[object, Any] = {}
 
@@ -165,7 +173,7 @@ class Plan:
             for section in self.sections
             if section.heading.kind == "other"
             for row in _CURRENT_ROW.finditer(self.blocks.text, section.start, section.end)
-            if self.literal_start(row.start()) is None
+            if not self.literal_span(row.start())
         ]
         named = (each for each in self.iterations if rows and each.heading.version == f"v{rows[-1].decode()}")
         return next((each for each in named if each.heading.phase != "closed"), None) if rows else None
@@ -182,14 +190,23 @@ class Plan:
 
     def tasks_between(self, start: int, end: int) -> range:
         """The positions in `entries` of those whose bullet is in this range of `source`."""
-        return range(self._entries_before(start), self._entries_before(end))
+        return range(self.count_above(start), self.count_above(end))
 
-    def _entries_before(self, offset: int) -> int:
+    def task_around(self, offset: int) -> Task | None:
+        """The innermost entry that holds `offset`."""
+        above = self.count_above(offset)
+        task = self.entries[above - 1] if above else None
+        while task and task.end <= offset:
+            task = task.parent
+        return task
+
+    def count_above(self, offset: int) -> int:
+        """How many entries have their bullet before `offset`."""
         return bisect_left(self.entries, offset, key=_BULLET)
 
     def nested_in(self, task: Task) -> list[Task]:
         """The entries nested in a task, at any depth."""
-        return self.entries[task.position + 1 : self._entries_before(task.end)]
+        return self.entries[task.position + 1 : self.count_above(task.end)]
 
     def sections_between(self, start: int, end: int) -> list[Section]:
         """The sections whose heading starts in this range of `source`."""
@@ -257,7 +274,7 @@ class Plan:
 
     def literal_span(self, offset: int) -> tuple[int, int] | None:
         """The code, comment or front matter that holds `offset`, if any does."""
-        position = bisect_right(self.blocks.starts, offset) - 1
+        position = self.blocks.position_at(offset)
         start = self.blocks.starts[position]
         span = self.blocks.all[position].literal_at(offset - start)
         return (start + span[0], start + span[1]) if span else None
@@ -266,6 +283,10 @@ class Plan:
         span = self.literal_span(offset)
         return span[0] if span else None
 
+    def search(self, wanted: re.Pattern[bytes]) -> Iterator[re.Match[bytes]]:
+        """The matches that start outside code, comments and front matter."""
+        return (each for each in wanted.finditer(self.blocks.text) if not self.literal_span(each.start()))
+
     def conflict_lines(self) -> Iterator[int]:
         """Where an unresolved merge has left its opening mark."""
         for block, start in zip(self.blocks.all, self.blocks.starts, strict=False):
@@ -273,8 +294,8 @@ class Plan:
                 yield self.line_number(start + block.conflict)
 
     def line_number(self, offset: int) -> int:
-        section = self.section_at(offset)
-        return section.line + self.blocks.text.count(b"\n", section.start, offset)
+        blocks, position = self.blocks, self.blocks.position_at(offset)
+        return blocks.first_lines[position] + blocks.text.count(b"\n", blocks.starts[position], offset)
 
 
 def _first_line(text: bytes, task: Task) -> TaskLine:

@@ -27,7 +27,7 @@ def why_no_work(plan: Plan) -> Issue | None:
     """What keeps a run from finding work in a plan. None if it has a task for an agent, done or not."""
     if plan.past:
         return None
-    if not any(section.total for section in plan.sections):
+    if not plan.tasks:
         message = 'The file has no task, which is a line such as "- [ ] Add a cache".'
         return table_instead_of_tasks(plan) or issue("no_tasks", 1, message, _IMPORT_OR_DRAFT)
     lines: dict[str, int] = {}
@@ -46,15 +46,12 @@ def why_no_work(plan: Plan) -> Issue | None:
 
 
 def table_instead_of_tasks(plan: Plan) -> Issue | None:
-    if any(section.total for section in plan.sections):
-        return None
-    tables = (each.start() for each in _TABLE_OF_TASKS.finditer(plan.blocks.text))
-    start = next((start for start in tables if plan.literal_start(start) is None), None)
-    if start is None:
+    table = None if plan.tasks else next(plan.search(_TABLE_OF_TASKS), None)
+    if table is None:
         return None
     message = "The plan keeps its work in a table, and rows of a table are not read as tasks."
     fix = 'Write each as "- [ ] text", or have `powerplan draft --from FILE` do it.'
-    return issue("tasks_in_table", plan.line_number(start), message, fix)
+    return issue("tasks_in_table", plan.line_number(table.start()), message, fix)
 
 
 def _kind_of(item: Item, part: Part) -> str:

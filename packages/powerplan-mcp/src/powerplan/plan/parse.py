@@ -28,21 +28,19 @@ def parse(data: bytes, earlier: Plan | None = None) -> Plan:
         return earlier
     limit_size(len(data))
     source, framing = _unframed(data)
-    # Searching a far longer version for these bytes would take longer than reading them.
-    model = earlier if earlier and len(earlier.data) < 10 * len(data) else None
     try:
         if b"\0" in source:
             raise _not_utf8(data)
         text = _LONE_CR.sub(b"\n", source) if b"\r" in source else source
         _limit_items(text)
-        blocks = Blocks(text, model.blocks if model else None)
+        blocks = Blocks(text, earlier.blocks if earlier else None)
     except UnicodeDecodeError:
         raise _not_utf8(data) from None
     sections, entries = _read_sections(blocks.all)
     assign_ids(entries)
     name_iterations(sections)
-    past, foreign = (earlier.past, earlier.foreign) if earlier else (None, {})
-    return Plan(data, source, framing, blocks, sections, entries, past, foreign)
+    plan = Plan(data, source, framing, blocks, sections, entries)
+    return plan.linked(earlier.past, earlier.foreign) if earlier else plan
 
 
 def _limit_items(text: bytes) -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TypedDict, cast
 
 from powerplan.markdown.markers import NO_MARKERS
-from powerplan.markdown.task_line import DONE_MARKS
 from powerplan.plan.model import Plan, Section, Task
 
 
@@ -67,35 +66,22 @@ class IterationRow(_IterationBasics, total=False):
 
 def task_row(task: Task, *, placed: bool = False) -> TaskRow:
     """The row for a task. `placed` adds the version in which its index counts."""
-    section = task.section
     item = task.item
-    row: TaskRow = {
-        "index": task.position - section.first + 1,
-        "id": task.id,
-        "text": item.words,
-        "done": item.mark in DONE_MARKS,
-    }
+    row: TaskRow = {"index": task.index, "id": task.id, "text": task.text, "done": task.done}
     if placed:
-        row["version"] = section.id
+        row["version"] = task.section.id
     if task.parent:
         row["parent"] = task.parent.id
     if item.mark and item.mark not in " xX":
         row["mark"] = item.mark
     if item.markers is not NO_MARKERS:
-        markers = item.markers.given()
-        markers.pop("id", None)
-        if markers.pop("agent", None):
-            row["text"] = task.text
-        row.update(cast("TaskRow", markers))
+        given = item.markers.given().items()
+        row.update(cast("TaskRow", {key: value for key, value in given if key not in ("id", "agent")}))
     return row
 
 
 def task_rows(plan: Plan, section: Section) -> list[TaskRow]:
-    return [row.copy() for row in plan.derived(_rows_between, section.first, section.stop)]
-
-
-def _rows_between(plan: Plan, first: int, stop: int) -> list[TaskRow]:
-    rows = [task_row(task) for task in plan.entries[first:stop]]
+    rows = [task_row(task) for task in plan.tasks_in(section)]
     for index, row in enumerate(rows, 1):
         row["index"] = index
     return rows

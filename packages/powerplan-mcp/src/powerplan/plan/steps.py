@@ -25,7 +25,7 @@ def end_with_body(plan: Plan, task: Task) -> int:
     text = plan.blocks.text
     if task.parent or task.mark is None or b">" in text[plan.line_start(task.bullet) : task.bullet]:
         return task.end
-    following = plan.tasks_between(0, task.end).stop
+    following = plan.count_above(task.end)
     limit = task.section.end
     if following < task.section.stop:
         limit = plan.line_start(plan.entries[following].bullet)

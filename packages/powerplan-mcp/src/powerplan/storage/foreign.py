@@ -13,8 +13,7 @@ from planwork_core.discovery import find_checkout
 from planwork_core.errors import PlanworkError, as_refusal
 from powerplan.edits.splice import Outcome
 from powerplan.errors import PlanNotFound, UnsafeEdit
-from powerplan.plan.foreign import ForeignNeed
-from powerplan.plan.model import Plan, Task
+from powerplan.plan.model import ForeignNeed, Plan, Task
 from powerplan.plan.order.boxes import GIVEN_UP
 from powerplan.plan.order.graph import Graph, Link
 from powerplan.plan.order.needs import is_open, open_under

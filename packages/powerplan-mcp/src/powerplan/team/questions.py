@@ -77,7 +77,7 @@ def open_questions(survey: Survey) -> dict[int, Unanswered]:
 def unanswered_in_file(plan: Plan) -> list[tuple[Task, Signed]]:
     found = {}
     starts = (each.start() for each in _ASKED.finditer(plan.blocks.text))
-    for position in dict.fromkeys(plan.tasks_between(0, start).stop - 1 for start in starts):
+    for position in dict.fromkeys(plan.count_above(start) - 1 for start in starts):
         task = plan.entries[position] if position >= 0 else None
         while task:
             talk = _talk(plan, task)

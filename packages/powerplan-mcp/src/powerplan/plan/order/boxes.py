@@ -13,7 +13,7 @@ from powerplan.plan.model import Plan, Task
 from powerplan.plan.order.numerals import DATE, numeric
 from powerplan.plan.order.outline import Outline, Part
 from powerplan.plan.order.unattended import Sign, sign_on_task
-from powerplan.plan.order.words import Mention, mentions_on
+from powerplan.plan.order.words import Mention, mentions_in
 
 PLACEHOLDER = "Break the goal into tasks"
 PERSON, ANY_AGENT = "human", "agent"
@@ -35,7 +35,8 @@ Role = Literal[
     "overview",
     "placeholder",
 ]
-LIVE = ("work", "started", "container")
+WORK = ("work", "started")
+LIVE = (*WORK, "container")
 """The roles that can hold other tasks up."""
 GIVEN_UP = ("dropped", "excluded")
 
@@ -57,10 +58,7 @@ class Cues(NamedTuple):
     """Of a numbered task: the letters of its label, if any. Each family is a sequence of its own."""
     number: tuple[int, ...]
     parallel: bool
-    mentions: tuple[Mention, ...]
-
-
-_NO_CUES = Cues(None, (), False, ())
+    mentions: list[Mention]
 
 
 class Box:
@@ -75,9 +73,7 @@ class Box:
         self.children: Sequence[Box] = ()
         self.role: Role = "work"
         self.optional: bool = item.optional or (parent is not None and parent.optional)
-        if item.cues is None:
-            item.cues = _read_cues(item)
-        self.cues: Cues = item.cues
+        self.cues = _read_cues(item)
         self.sign: Sign | None = None
         """Why a run leaves it alone. Only an unattended reading has any."""
 
@@ -264,5 +260,4 @@ def _read_cues(item: Item) -> Cues:
     elif item.ordered:
         family = ""
     is_parallel = "P" in words and bool(_PARALLEL.search(words))
-    cues = Cues(family, numeric(digits), is_parallel, tuple(mentions_on(item)))
-    return _NO_CUES if cues == _NO_CUES else cues
+    return Cues(family, numeric(digits), is_parallel, mentions_in(item.paragraph, item.label))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from powerplan.markdown.patterns import pattern
 from powerplan.plan.model import Plan, Task
@@ -38,15 +39,16 @@ def files_of(plan: Plan, task: Task) -> tuple[str, ...]:
     item = task.item
     if item.markers.files:
         return tuple(_plain(name) for name in item.markers.files if name.lower() != "none")
-    if plan.derived(is_any_order):
-        return ()
-    if item.files is None:
-        text = plan.text_between(task.bullet, _own_end(plan, task))
-        text = _NOT_ITS_WORK.sub(" ", text)
-        text = _BRACES.sub(_spelled_out, text) if "{" in text else text
-        words = _WORD.findall(text) + ([] if text.isascii() else _ACCENTED.findall(text))
-        item.files = tuple(dict.fromkeys(filter(None, map(_path_in, words))))
-    return item.files
+    return (
+        () if plan.derived(is_any_order) else _paths_in(plan.text_between(task.bullet, _own_end(plan, task)))
+    )
+
+
+@lru_cache(maxsize=4096)  # Each claim asks about all the ready tasks, and few change between two.
+def _paths_in(text: str) -> tuple[str, ...]:
+    text = _BRACES.sub(_spelled_out, _NOT_ITS_WORK.sub(" ", text))
+    words = _WORD.findall(text) + ([] if text.isascii() else _ACCENTED.findall(text))
+    return tuple(dict.fromkeys(filter(None, map(_path_in, words))))
 
 
 class HeldFiles:

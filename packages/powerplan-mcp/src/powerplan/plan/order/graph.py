@@ -57,22 +57,23 @@ class Graph:
         self.gates[node], self.links[node] = gate, links
         return node
 
+    def spelled_out(self, node: int) -> Iterator[Link]:
+        """A node's links, with those that it inherits in place of the gates that hold them."""
+        for link in self.links.get(node, ()):
+            gate = self.gates.get(link.target)
+            yield from self.spelled_out(link.target) if gate and gate.kind == "start" else [link]
+
     def sorted(self) -> tuple[list[int], dict[int, list[int]]]:
         """The nodes that no cycle holds up, each after all that it waits for; and who waits for a node."""
         links = self.links
         waiters: dict[int, list[int]] = {}
-        missing = {}
-        order = []
+        missing = dict.fromkeys(links, 0)
         for node, own in links.items():
-            count = 0
             for link in own:
-                if link[0] in links:
-                    waiters.setdefault(link[0], []).append(node)
-                    count += 1
-            if count:
-                missing[node] = count
-            else:
-                order.append(node)
+                if link.target in links:
+                    waiters.setdefault(link.target, []).append(node)
+                    missing[node] += 1
+        order = [node for node, count in missing.items() if not count]
         for node in order:
             for waiter in waiters.get(node, ()):
                 missing[waiter] -= 1

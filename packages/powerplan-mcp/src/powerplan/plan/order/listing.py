@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from powerplan.plan.model import Plan, Task
-from powerplan.plan.order.graph import Link
 from powerplan.plan.order.solved import Order
 from powerplan.plan.order.written import Edge, written_edges
 
@@ -16,7 +13,7 @@ _MOST_LISTED = 50
 def edges_of(plan: Plan, order: Order, task: Task) -> list[Edge]:
     """A task's edges in the plan's `whole_order`, met or not. What follows from two others is left out."""
     edges = written_edges(plan, task)
-    for link in _spelled_out(order, task.position):
+    for link in order.graph.spelled_out(task.position):
         nodes = _members(order, link.target)
         first = None
         if len(nodes) > _MOST_LISTED:
@@ -29,15 +26,6 @@ def edges_of(plan: Plan, order: Order, task: Task) -> list[Edge]:
                 for node in sorted(nodes)
             ]
     return list({(edge.target, edge.kind): edge for edge in reversed(edges)}.values())[::-1]
-
-
-def _spelled_out(order: Order, node: int) -> Iterator[Link]:
-    for link in order.graph.links.get(node, ()):
-        gate = order.graph.gates.get(link.target)
-        if gate and gate.kind == "start":
-            yield from _spelled_out(order, link.target)
-        else:
-            yield link
 
 
 def _members(order: Order, node: int) -> list[int]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from powerplan.plan.model import Plan, Task
-from powerplan.plan.order.boxes import is_checklist_item
+from powerplan.plan.order.boxes import WORK, is_checklist_item
 from powerplan.plan.order.solved import Order
 
 
@@ -26,5 +26,5 @@ def unlocked_by(order: Order, task: Task, most: int) -> list[str]:
                 found.append(waiter)
             elif node == task.position and gate.kind in ("earlier", "group", "start"):
                 queue.append(waiter)
-    work = (node for node in sorted(set(found)) if order.boxes.at[node].role in ("work", "started"))
+    work = (node for node in sorted(set(found)) if order.boxes.at[node].role in WORK)
     return [order.name(node) for node in work][:most]

@@ -22,11 +22,6 @@ IMPORTED = "Imported from "
 class Part:
     """A heading, with the entries `first` to `stop` directly under it."""
 
-    __slots__ = (
-        *("aside", "bundle", "children", "first", "heading", "is_phased", "line", "number", "offset"),
-        *("parent", "phase", "scope", "section", "sign", "stop"),
-    )
-
     def __init__(self, heading: Heading, section: Section, offset: int, line: int, first: int) -> None:
         self.heading = heading
         self.number = heading.number
@@ -116,12 +111,12 @@ class Outline:
             each for each in plan.sections[1:] if whole or each.done < each.total or each.kind != "iteration"
         )
         self._by_shape = phases_by_shape(heading for each in kept for heading in _headings_in(each))
-        around = [self.root]
+        holders: dict[Section | None, Part] = {None: self.root}
+        """For each section, the part that those under its heading go into. A version takes in no other."""
         for section in plan.sections[1:]:
-            while len(around) > 1 and around[-1].heading.level >= section.heading.level:
-                around.pop()
-            if section in kept:
-                self._add(section, around)
+            holder = holders[section.outer]
+            part = self._add(section, holder) if section in kept else holder
+            holders[section] = holder if section.kind in ("iteration", "backlog") else part
         self._named: dict[str, list[Part]] = {}
         for part in self.parts:
             if number := part.number:
@@ -137,24 +132,23 @@ class Outline:
         self.words = {number.word for part in self.parts if (number := part.heading.number)} - {""}
         """The known words that number its headings, such as "phase"."""
 
-    def _add(self, section: Section, around: list[Part]) -> None:
-        part = Part(section.heading, section, section.start, section.line, section.first)
-        self._append(part, around)
-        depth = len(around)
+    def _add(self, section: Section, parent: Part) -> Part:
+        top = last = self._append(
+            Part(section.heading, section, section.start, section.line, section.first), parent
+        )
         for heading, offset, line, first in section.subheadings:
-            self.parts[-1].stop = first
-            while len(around) > depth and around[-1].heading.level >= heading.level:
-                around.pop()
-            self._append(Part(heading, section, offset, line, first), around)
-        del around[depth - 1 if section.heading.kind in ("iteration", "backlog") else depth :]
+            last.stop = first
+            above = next(each for each in last.upward() if each is top or each.heading.level < heading.level)
+            last = self._append(Part(heading, section, offset, line, first), above)
+        return top
 
-    def _append(self, part: Part, around: list[Part]) -> None:
+    def _append(self, part: Part, parent: Part) -> Part:
         part.number = part.number or self._by_shape.get((part.heading.level, part.heading.text))
-        part.put_under(around[-1])
+        part.put_under(parent)
         if self.is_unattended:
             part.read_sign()
-        around.append(part)
         self.parts.append(part)
+        return part
 
     def has_line(self, line: int) -> bool:
         """Whether it is in no version that was left out."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from operator import attrgetter
 
 from powerplan.errors import UnreadablePlan
 from powerplan.plan.model import Plan
@@ -52,18 +51,15 @@ class ProseLinks:
 
     def _read_prose(self) -> None:
         for section in dict.fromkeys(part.section for part in self._outline.parts):
-            for subjects, targets, line in statements_in(self._plan, section):
+            for subjects, targets, offset in statements_in(self._plan, section):
+                line = self._plan.line_number(offset)
                 near = self._outline.part_at(line)
                 named = [each for subject in subjects for each in self._named(subject, near)]
-                self._say(named if subjects else self._field_subject(near, line), targets, near, line)
+                self._say(named if subjects else self._field_subject(near, offset), targets, near, line)
 
-    def _field_subject(self, part: Part, line: int) -> list[int | Part]:
+    def _field_subject(self, part: Part, offset: int) -> list[int | Part]:
         """A field such as `**Depends on**:` is about the task that it stands in, else about its phase."""
-        above = bisect_left(self._plan.entries, line, part.first, part.stop, key=attrgetter("line"))
-        task = self._plan.entries[above - 1] if above > part.first else None
-        while task and line > task.line + self._plan.blocks.text.count(b"\n", task.bullet, task.end - 1):
-            task = task.parent
-        if task:
+        if task := self._plan.task_around(offset):
             return [task.position]
         return [part] if part.number else []
 

@@ -4,50 +4,36 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from powerplan.plan.model import Plan
-from powerplan.plan.order.boxes import Box
+from powerplan.plan.order.boxes import LIVE, WORK, Box
 
 USUAL_PRIORITY = 2
 
 
 def usual_cost(plan: Plan) -> float:
     """What a missing cost counts as: the median of those that the plan states."""
-    costs = sorted(cost for task in plan.entries if (cost := task.item.markers.cost) is not None)
-    if not costs:
-        return 1
+    costs = sorted(cost for task in plan.entries if (cost := task.item.markers.cost) is not None) or [1]
     middle = (costs[len(costs) // 2] + costs[(len(costs) - 1) // 2]) / 2
     return int(middle) if middle == int(middle) else middle
 
 
-def has_values(plan: Plan) -> bool:
-    return any(task.item.markers.value is not None for task in plan.entries)
-
-
-class Scales(NamedTuple):
-    usual_cost: float
-    has_values: bool
-
-
 class Ranking:
     def __init__(
-        self, scales: Scales, boxes: Mapping[int, Box], order: Sequence[int], waiters: Mapping[int, list[int]]
+        self, plan: Plan, boxes: Mapping[int, Box], order: Sequence[int], waiters: Mapping[int, list[int]]
     ) -> None:
         """`order` has each node after those that it waits for."""
         self._boxes = boxes
-        self._usual_cost, self._has_values = scales
+        self._usual_cost = plan.derived(usual_cost)
+        self._has_values = any(task.item.markers.value is not None for task in plan.entries)
         self._chains: dict[int, float] = {}
+        """The cost of the longest chain of work that starts at each node."""
         self.priorities: dict[int, int] = {}
         """With what each inherits. Empty if the plan gives none."""
-        chains = self._chains
         for node in reversed(order):
-            longest = 0.0
-            for waiter in waiters.get(node, ()):
-                if chains.get(waiter, 0) > longest:
-                    longest = chains[waiter]
+            longest = max([self._chains.get(waiter, 0) for waiter in waiters.get(node, ())], default=0)
             box = boxes.get(node)
-            chains[node] = longest + self.cost(box) if box and box.role in ("work", "started") else longest
+            self._chains[node] = longest + self.cost(box) if box and box.role in WORK else longest
         if any(box.item.markers.priority is not None for box in boxes.values()):
             self._inherit_priorities(order, waiters)
 
@@ -55,7 +41,7 @@ class Ranking:
         for node in reversed(order):
             given = [self.priorities[waiter] for waiter in waiters.get(node, ()) if waiter in self.priorities]
             box = self._boxes.get(node)
-            if box and box.role in ("work", "started", "container"):
+            if box and box.role in LIVE:
                 given.append(_own_priority(box))
             if given:
                 self.priorities[node] = min(given)

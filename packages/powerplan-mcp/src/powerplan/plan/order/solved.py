@@ -6,12 +6,12 @@ from collections.abc import Container, Iterator
 from functools import cached_property
 
 from powerplan.plan.model import Plan, Section, Task
-from powerplan.plan.order.boxes import Box, Boxes
+from powerplan.plan.order.boxes import WORK, Box, Boxes
 from powerplan.plan.order.cycles import break_cycles
 from powerplan.plan.order.edges import GraphBuilder
 from powerplan.plan.order.graph import Link
 from powerplan.plan.order.outline import Outline, Part
-from powerplan.plan.order.ranking import Ranking, Scales, has_values, usual_cost
+from powerplan.plan.order.ranking import Ranking
 from powerplan.plan.order.written import rivals
 
 _LONGEST_CYCLE_SHOWN = 20
@@ -23,14 +23,11 @@ class Order:
     It leaves out finished versions. Get one from `order_of`.
     """
 
-    def __init__(
-        self, plan: Plan, reopened: Container[int], unattended: bool = False, *, whole: bool = False
-    ) -> None:
-        self._ids, self._entries = plan.ids, plan.entries
-        self._scales = Scales(plan.derived(usual_cost), has_values(plan))
+    def __init__(self, plan: Plan, reopened: Container[int], unattended: bool = False) -> None:
+        self._entries = plan.entries
         self.is_unattended = unattended
         self.rivals = plan.derived(rivals)
-        self.outline = Outline(plan, whole=whole or bool(reopened), unattended=unattended)
+        self.outline = Outline(plan, whole=bool(reopened), unattended=unattended)
         self.boxes = Boxes(plan, self.outline, reopened, self.rivals)
         self.graph = graph = GraphBuilder(plan, self.outline, self.boxes).build()
         self.sequence, self.waiters = graph.sorted()
@@ -44,10 +41,7 @@ class Order:
         self.free: list[int] = []
         """The other nodes that wait for nothing."""
         self._settle()
-
-    @cached_property
-    def ranking(self) -> Ranking:
-        return Ranking(self._scales, self.boxes.at, self.sequence, self.waiters)
+        self.ranking = Ranking(plan, self.boxes.at, self.sequence, self.waiters)
 
     def _settle(self) -> None:
         links, gates, boxes, passed = self.graph.links, self.graph.gates, self.boxes.at, self.passed
@@ -81,9 +75,7 @@ class Order:
 
     @cached_property
     def open_boxes(self) -> list[Box]:
-        """The open boxes in the file's order, without checklists, and without containers whose work is
-        over.
-        """
+        """In the file's order. It leaves out checklists, and containers whose work is over."""
         return [
             box
             for position, box in self.boxes.at.items()
@@ -95,7 +87,7 @@ class Order:
         """The positions of what is left to do directly under each heading."""
         found: dict[Part, list[int]] = {}
         for box in self.open_boxes:
-            if box.role in ("work", "started") and not box.optional:
+            if box.role in WORK and not box.optional:
                 found.setdefault(box.part, []).append(box.position)
         return found
 
@@ -106,13 +98,7 @@ class Order:
 
     def open_links(self, node: int) -> Iterator[Link]:
         """What a node still waits for, with what it inherits spelled out."""
-        for link in self.graph.links.get(node, ()):
-            if self.holds_up(link.target):
-                gate = self.graph.gates.get(link.target)
-                if gate and gate.kind == "start":
-                    yield from self.open_links(link.target)
-                else:
-                    yield link
+        return (link for link in self.graph.spelled_out(node) if self.holds_up(link.target))
 
     def nearest(self, node: int) -> int:
         """The task or the heading to name for a node: of several, the nearest that is open."""
@@ -133,7 +119,7 @@ class Order:
     def name(self, node: int) -> str:
         gate = self.graph.gates.get(node)
         if gate is None:
-            return self._ids[node]
+            return self._entries[node].id
         return gate.part.name if gate.part and gate.kind == "heading" else gate.name
 
     def line(self, node: int) -> int:
@@ -163,9 +149,4 @@ def order_of(plan: Plan, reopened: frozenset[int] = frozenset(), *, unattended: 
 
 def whole_order(plan: Plan) -> Order:
     """The order as if no task were done yet."""
-    return Order(plan, _Ticked(), whole=True)
-
-
-class _Ticked:
-    def __contains__(self, position: object) -> bool:
-        return True
+    return Order(plan, range(len(plan.entries)))

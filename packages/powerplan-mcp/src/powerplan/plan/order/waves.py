@@ -31,13 +31,7 @@ def read_waves(plan: Plan) -> Waves | None:
 
 def _is_quoted(plan: Plan, offset: int) -> bool:
     """In a task or in an imported document it is only text, such as a sample of data."""
-    if plan.section_at(offset).title.startswith(IMPORTED):
-        return True
-    above = plan.tasks_between(0, offset)
-    task = plan.entries[above[-1]] if above else None
-    while task and task.end <= offset:
-        task = task.parent
-    return task is not None
+    return plan.section_at(offset).title.startswith(IMPORTED) or plan.task_around(offset) is not None
 
 
 def _waves_at(plan: Plan, found: re.Match[bytes]) -> Waves | None:

@@ -6,8 +6,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from powerplan.markdown.blocks import Block
-from powerplan.markdown.items import Item
 from powerplan.markdown.marker_values import PHASE_WORDS
 from powerplan.markdown.patterns import pattern
 from powerplan.plan.model import Plan, Section
@@ -47,11 +45,8 @@ _VERB = pattern(
 _NAMES_BEFORE = pattern(rf"(?<![\w.-])({_LABEL})[\s*_]*(?:is\s+|(?P<verb>{_COMES})\s+)?$")
 _OBSIDIAN_ID = pattern(r"(?:🆔\ufe0f?|\[id::)\s*([\w-]+)")
 _OBSIDIAN_NEEDS = pattern(r"(?:⛔\ufe0f?|\[dependsOn::)\s*([\w-]+(?:\s?,\s?[\w-]+)*)")
-_PROSE_CUES = (
-    *(b"\xe2\x86\x92", b"->", b"\xe2\x9f\xb6", b"\xe2\x96"),
-    *(b"epend", b"locked by", b"equire", b" block", b" before", b" after"),
-)
-_FIELD = pattern(r"[\s>|*_-]*(?:depends(?: on)?|dependenc(?:y|ies)|blocked by)[*_]*\s*[:|]", re.IGNORECASE)
+_PROSE_CUE = pattern(rb"\xe2\x86\x92|->|\xe2\x9f\xb6|\xe2\x96|epend|locked by|equire| block| before| after")
+_FIELD = pattern(r"(?i)[\s>|*_-]*(?:depends(?: on)?|dependenc(?:y|ies)|blocked by)[*_]*\s*[:|][ *_|]*")
 
 
 class Mention(NamedTuple):
@@ -68,12 +63,8 @@ class Statement(NamedTuple):
     subjects: list[Mention]
     """None at all for a field such as `**Depends on**:`, which is about the heading above it."""
     targets: list[Mention]
-    line: int
-
-
-def mentions_on(item: Item) -> list[Mention]:
-    """What a task's first paragraph says that it waits for."""
-    return mentions_in(item.paragraph, item.label)
+    offset: int
+    """Where its line starts."""
 
 
 def mentions_in(text: str, label: str | None) -> list[Mention]:
@@ -103,33 +94,26 @@ def obsidian_ids(plan: Plan) -> dict[str, list[int]]:
 
 
 def statements_in(plan: Plan, section: Section) -> Iterator[Statement]:
-    start, line = section.start, section.line
-    for block in section.blocks:
-        if block.statements is None:
-            block.statements = list(_read_statements(block, plan.blocks.text[start : start + block.size]))
-        yield from (each._replace(line=line + each.line) for each in block.statements)
-        start, line = start + block.size, line + block.lines
+    for start in _lines_with_a_cue(plan, section):
+        end = plan.line_end(start)
+        text = plan.text_between(start, end - 1)
+        # An agent's remark is not the plan's order.
+        if plan.literal_span(end - 2) or is_signed(text):
+            continue
+        if field := _FIELD.match(text):
+            yield Statement([], _names(text, field.end(), sure=True)[0], start)
+        else:
+            yield from _sentences(text, start)
 
 
-def _read_statements(block: Block, data: bytes) -> Iterator[Statement]:
-    """With their lines counted from the block's start."""
-    if not any(cue in data for cue in _PROSE_CUES):
-        return
-    offset = 0
-    for number, line in enumerate(data.split(b"\n")):
-        start, offset = offset, offset + len(line) + 1
-        if any(cue in line for cue in _PROSE_CUES) and not block.literal_at(start + len(line) - 1):
-            text = line.decode()
-            if is_signed(text):
-                continue  # An agent's remark is not the plan's order.
-            if field := _FIELD.match(text):
-                after = field.end() + len(text[field.end() :]) - len(text[field.end() :].lstrip(" *_|"))
-                yield Statement([], _names(text, after, sure=True)[0], number)
-            else:
-                yield from _sentences(text, number)
+def _lines_with_a_cue(plan: Plan, section: Section) -> Iterator[int]:
+    offset = section.start
+    while cue := _PROSE_CUE.search(plan.blocks.text, offset, section.end):
+        yield plan.line_start(cue.start())
+        offset = plan.line_end(cue.start())
 
 
-def _sentences(text: str, line: int) -> Iterator[Statement]:
+def _sentences(text: str, offset: int) -> Iterator[Statement]:
     """`T029 depends on T027`, `T027 blocks T029`, and each step of `T029 → T030 → T031`."""
     at = 0
     while subject := _SUBJECT.search(text, at):
@@ -137,11 +121,11 @@ def _sentences(text: str, line: int) -> Iterator[Statement]:
         if names and (verb := _VERB.match(text, at)):
             targets, at = _names(text, verb.end(), sure=True)
             if not verb["loose"] or _rises(targets, names):
-                yield Statement(names, targets, line)
+                yield Statement(names, targets, offset)
         while names and (arrow := _LEADS_TO.match(text, at)):
             later, at = _names(text, arrow.end(), sure=False)
             if later and (not arrow["loose"] or _rises(names, later)):
-                yield Statement(later, names, line)
+                yield Statement(later, names, offset)
             names = later
         at = max(at, subject.end())
 
