@@ -22,6 +22,6 @@ def test_the_library_example(tmp_path):
 
 def test_every_field_of_the_state_is_documented(tmp_path):
     page = (ROOT / "docs/taskman-store.md").read_text(encoding="utf-8")
-    state = taskman.Store(taskman.init(tmp_path).store).state
+    state = vars(taskman.Store(taskman.init(tmp_path).store).state)
     assert [field for field in state if f"`{field}`" not in page] == []
     assert f"## Format, version {state['version']}" in page

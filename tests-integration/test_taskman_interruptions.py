@@ -5,7 +5,6 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from threading import Event
 
 import pytest
 
@@ -13,6 +12,7 @@ import taskman
 from harness.agent_files import append, assert_all_have, cli, clones, write
 from harness.programs import git, git_project, script
 from planwork_core import processes
+from planwork_core.tools import Call
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stalls are shell scripts, and the kills signals")
 
@@ -31,11 +31,11 @@ def wait_for(flag):
 
 
 def cancel_at(flag, operation, root, *arguments):
-    cancelled = Event()
+    call = Call.none()
     with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(operation, taskman.Store(root, cancelled=cancelled), *arguments)
+        running = pool.submit(operation, taskman.Store(root, call=call), *arguments)
         wait_for(flag)
-        cancelled.set()
+        call.cancelled.set()
         with pytest.raises(taskman.PlanworkError, match="cancelled"):
             running.result()
 

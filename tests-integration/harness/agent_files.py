@@ -39,7 +39,7 @@ def share(stores, text, file="STATUS.md"):
     taskman.sync(stores[0], "share", "meant")
     sync_all(*stores[1:])
     for store in stores:
-        store.reload()["arrivals"].pop(file, None)
+        store.reload().arrivals.pop(file, None)
         store.save()
 
 

@@ -10,7 +10,7 @@ from planwork_core import processes
 from planwork_core.errors import InvalidArgument
 from taskman.errors import NotFound
 from taskman.store import atomic_swap
-from taskman.store.fingerprint import fingerprint_of
+from taskman.store.capture import fingerprint_of
 
 VERSIONS = ["Use Redis for ÉTÉ\n", "Use Redis for ÉTÉ\nport (6379)\n", "port (6379)\n"]
 

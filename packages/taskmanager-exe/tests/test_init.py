@@ -97,7 +97,7 @@ def test_a_deleted_clone_comes_back_from_the_origin(store):
 
 
 def test_a_newer_or_damaged_state_is_refused(store):
-    state = store.state
+    state = vars(store.state)
     store.state_file.write_text(json.dumps({"version": 3}))
     with pytest.raises(NoStore, match="newer taskman"):
         sync_all(store)

@@ -9,8 +9,8 @@ import taskman
 from harness.agent_files import append, assert_all_have, at_origin, cli, read, share, sync_all, write
 from taskman.errors import Conflict, StaleOverwrite
 from taskman.store import state
+from taskman.store.clone import PRESENT_SECONDS
 from taskman.store.origin import OwnOrigin
-from taskman.store.visits import PRESENT_SECONDS
 
 TASK, ARCHIVED = "tasks/TASK_login.md", "tasks/_archive/TASK_login.md"
 TASK_TEXT = "# Login\n- tried the hosted form\n"
@@ -235,7 +235,7 @@ def test_once_the_other_agent_has_left_a_rewording_passes_and_is_named(store):
     ada, bob = (taskman.Store(store.root, name) for name in ("ada", "bob"))
     append(ada, "- login")
     sync_all(ada)
-    ada.state["visits"]["ada"] -= PRESENT_SECONDS
+    ada.state.visits["ada"] -= PRESENT_SECONDS
     ada.save()
     start = read(bob)
     append(bob, "- refunds")

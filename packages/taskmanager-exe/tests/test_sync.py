@@ -13,6 +13,7 @@ from taskman.brief.task_files import prose
 from taskman.errors import Conflict, OriginProblem
 from taskman.store import journal
 from taskman.store.origin import OwnOrigin
+from taskman.store.staging import tree_with
 from taskman.vcs.repository import REGULAR, TreeEntry
 
 
@@ -260,11 +261,11 @@ def test_jj_restore_after_an_interrupted_pull_undoes_nothing(pair, monkeypatch):
     append(bob, "- theirs")
     sync_all(bob)
 
-    def die_before_head_moves(commit):
+    def die_before_head_moves(*arguments):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(ada, "move_head", die_before_head_moves)
+        patch.setattr(journal, "move_head", die_before_head_moves)
         sync_all(ada)
     jj(ada, "restore")
     assert_all_have(pair, ["- theirs"])
@@ -298,7 +299,7 @@ def test_a_lost_origin_is_rebuilt(pair):
 
 def test_an_origin_cannot_write_into_a_clones_repository(pair):
     ada, bob = pair
-    tree = bob.git.write_tree(bob.head(), {".jj/planted": TreeEntry(REGULAR, bob.git.write_blob(b"x"))})
+    tree = tree_with(bob, bob.head(), {".jj/planted": TreeEntry(REGULAR, bob.git.write_blob(b"x"))})
     git(
         bob.root,
         "push",

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
-from threading import Event
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, TypeVarTuple
 
 import taskman
@@ -44,11 +43,10 @@ class Invocation(NamedTuple):
     surroundings: Surroundings
     path: str | None = None
     agent: str | None = None
-    cancelled: Event | None = None
-    step_aside: Callable[[], None] | None = None
+    call: Call | None = None
 
     def store(self) -> Store:
-        return taskman.Store.find(self.surroundings, self.path, self.agent, self.cancelled, self.step_aside)
+        return taskman.Store.find(self.surroundings, self.path, self.agent, call=self.call)
 
     def folder(self) -> Path:
         """For the operations that make a store."""
@@ -79,8 +77,6 @@ def call_operation(
     tool: Tool, surroundings: Surroundings, arguments: dict[str, Any], call: Call | None = None
 ) -> WordedResult:
     own = dict(arguments)
-    request = Invocation(surroundings, own.pop("path", None), own.pop("agent", None))
-    if call:
-        request = request._replace(cancelled=call.cancelled, step_aside=call.step_aside)
+    request = Invocation(surroundings, own.pop("path", None), own.pop("agent", None), call)
     answer: WordedResult = tool.function(request, **own)
     return answer

@@ -105,13 +105,7 @@ def history_batch(
 
 def init(request: Invocation, origin: Annotated[Text, "Git URL to share by"] = None) -> WordedResult:
     """Create or join .agent-files/. Keeps what is there."""
-    result = taskman.init(
-        request.folder(),
-        origin,
-        request.agent_id(),
-        cancelled=request.cancelled,
-        step_aside=request.step_aside,
-    )
+    result = taskman.init(request.folder(), origin, request.agent_id(), call=request.call)
     return WordedResult(result, views.initialised)
 
 
@@ -119,9 +113,7 @@ def wt(request: Invocation, name: Text = None) -> WordedResult:
     """Make git worktree worktrees/NAME with its own agent files. No name: equip the one at path."""
     if name is not None:
         return request.run(taskman.add_worktree, views.worktree, name)
-    result = taskman.equip_worktree(
-        request.folder(), request.agent_id(), cancelled=request.cancelled, step_aside=request.step_aside
-    )
+    result = taskman.equip_worktree(request.folder(), request.agent_id(), call=request.call)
     return WordedResult(result, views.worktree)
 
 

@@ -1,7 +1,5 @@
 """`remember`: adding, replacing or removing exactly one line, so that nothing has to be guessed later."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -17,8 +15,7 @@ from taskman.merge.matching import BOX, gist
 from taskman.merge.outline import LABEL, LIST_MARKER, NoteTree, title_of
 from taskman.store import atomic_swap
 from taskman.store.clone import Store
-from taskman.store.exact_writes import write_exactly
-from taskman.store.journal import writing
+from taskman.store.journal import write_exactly, writing
 from taskman.store.starter_files import RECENT_MEMORY
 
 MAX_TEXT_CHARACTERS = 100_000
@@ -44,7 +41,7 @@ def remember(
     old, title = _one_line(replaces or ""), title_of(_one_line(section or ""))
     if not new and not old:
         raise InvalidArgument("There is no text to remember.", "Give text, or replaces to remove a line.")
-    with writing(store) as journal:
+    with writing(store):
         current = _text_file(store, name, is_addition=not old)
         lines = lines_of(current.data) if current else _first_lines(name)
         if old:
@@ -59,7 +56,7 @@ def remember(
             removed, added = None, line if is_new else None
         if added != removed or not current:
             like = current or Version(b"")
-            write_exactly(store, journal, name, current, like._replace(data=text_of(lines, like.data)))
+            write_exactly(store, name, current, like._replace(data=text_of(lines, like.data)))
     shown = (line.decode(errors="replace") if line else None for line in (added, removed))
     return Remembered(name, heading, *shown)
 

@@ -1,7 +1,5 @@
 """The newest lines of the two memory files."""
 
-from __future__ import annotations
-
 from taskman.history.passages import cut, key_of
 from taskman.merge.files import text_lines
 from taskman.store import atomic_swap

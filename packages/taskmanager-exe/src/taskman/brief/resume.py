@@ -1,7 +1,5 @@
 """What an agent needs after a context reset, in at most 4 KB."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 from itertools import islice, zip_longest

@@ -1,7 +1,5 @@
 """Reading task files, written from our template, from the originals' or freehand."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from pathlib import Path

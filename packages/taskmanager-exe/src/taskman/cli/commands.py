@@ -1,7 +1,5 @@
 """Answering an operation on the command line."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Looking back at one file: its diffs, its versions, and bringing one back."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 
@@ -12,8 +10,7 @@ from taskman.merge.lines import is_binary
 from taskman.merge.matching import match
 from taskman.store import atomic_swap
 from taskman.store.clone import Store
-from taskman.store.exact_writes import write_exactly
-from taskman.store.journal import writing
+from taskman.store.journal import write_exactly, writing
 from taskman.syncing.stale.notices import signed
 from taskman.vcs.log import Revision, log
 
@@ -77,10 +74,10 @@ def history_batch(store: Store, file: str, start: str, end: str = "@") -> list[C
 def restore(store: Store, file: str, rev: str) -> Restored:
     """Put a file back as it was at a revision. Sync takes whatever that removes as meant."""
     name = store.relative(file)
-    with writing(store) as journal:
+    with writing(store):
         version = _version_at(store, name, rev)
         current = atomic_swap.read(store.root / name)
-        previous = write_exactly(store, journal, name, current, version)
+        previous = write_exactly(store, name, current, version)
     lines = text_lines(current)
     removed = signed("-", (lines[at] for at in match(lines, text_lines(version)).dropped))
     return Restored(name, rev, version != current, previous, removed)

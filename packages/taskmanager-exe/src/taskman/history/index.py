@@ -1,7 +1,5 @@
 """Every change to the files, in SQLite, so that a search starts no program. Only a cache of git's history."""
 
-from __future__ import annotations
-
 import codecs
 import json
 import sqlite3
@@ -35,7 +33,7 @@ CREATE INDEX changes_by_commit ON changes (seq);
 _PATCHES = ("--patch", "--unified=0", "--no-prefix", "--no-merges", "--date-order", "--reverse")
 
 
-def with_index(store: Store, use: Callable[[HistoryIndex], Result]) -> Result:
+def with_index(store: Store, use: Callable[["HistoryIndex"], Result]) -> Result:
     """Takes a snapshot, and brings the index up to date. A damaged one is made again."""
     present = present_commit(store)[0]
     file = store.private / f"history-{_FORMAT}.sqlite"

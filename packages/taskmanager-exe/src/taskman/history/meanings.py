@@ -1,7 +1,5 @@
 """The extra `semantic`: how close each passage is to a question in meaning, by a small embedding model."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from functools import cache

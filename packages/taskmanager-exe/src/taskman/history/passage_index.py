@@ -1,7 +1,5 @@
 """The full-text part of the index: every passage that a file has or had, and who first wrote each line."""
 
-from __future__ import annotations
-
 from itertools import groupby
 from operator import itemgetter
 from sqlite3 import Connection

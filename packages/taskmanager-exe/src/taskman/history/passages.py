@@ -1,7 +1,5 @@
 """Cutting Markdown into headings, list items and paragraphs, and text into the words that are searched."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence

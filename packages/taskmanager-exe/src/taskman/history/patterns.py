@@ -1,7 +1,5 @@
 """Search patterns: plain text, or a kind such as `glob:` and its text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from fnmatch import translate

@@ -1,7 +1,5 @@
 """Scoring all passages for a question: by BM25, and by meaning too where the model is there."""
 
-from __future__ import annotations
-
 import re
 from heapq import nlargest
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """The few passages, present or deleted, that best answer a question."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterator
 from itertools import accumulate

@@ -1,7 +1,5 @@
 """The commits that an id or a revset selects. Only revsets beyond `@`, `root()` and `ID-` need jj."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 from typing import Literal

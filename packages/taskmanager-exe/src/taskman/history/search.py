@@ -1,7 +1,5 @@
 """Finding text in every version of the files, also where it has since been deleted."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from itertools import islice

@@ -1,7 +1,5 @@
 """What `taskman doctor` checks."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 
@@ -13,7 +11,7 @@ from taskman.paths import CLONE
 from taskman.store.clone import Store
 from taskman.store.origin import origin_of
 from taskman.syncing.conflicts import conflict_in
-from taskman.vcs import jj
+from taskman.vcs.jj import Jj
 from taskman.vcs.programs import HOW_TO_INSTALL, Programs
 
 OLDEST_GIT = (2, 32)
@@ -48,7 +46,7 @@ def _check(name: str, probe: Callable[[], str]) -> Check:
 
 def _jj_version(programs: Programs, surroundings: Surroundings) -> str:
     try:
-        return jj.version(programs, surroundings.cwd)
+        return Jj(surroundings.cwd, programs).version
     except MissingProgram as missing:
         return f"not used, and only needed for revsets: {missing.message}"
 
@@ -62,8 +60,8 @@ def _git_version(programs: Programs, surroundings: Surroundings) -> str:
 
 def _store(surroundings: Surroundings) -> str:
     store = Store.find(surroundings)
-    if store.state["conflicts"]:
-        raise conflict_in(store, store.state["conflicts"])
+    if store.state.conflicts:
+        raise conflict_in(store, store.state.conflicts)
     if store.jj.is_usable():
         store.jj.log("@", '""', "--ignore-working-copy")
     return store.notice or str(store.root)

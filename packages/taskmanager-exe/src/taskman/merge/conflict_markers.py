@@ -1,7 +1,5 @@
 """Conflict markers: the ones that taskman writes, and telling leftover ones from a file's own text."""
 
-from __future__ import annotations
-
 import re
 
 MARKERS = OPENING, SEPARATOR, CLOSING = b"<<<<<<< yours", b"=======", b">>>>>>> theirs"

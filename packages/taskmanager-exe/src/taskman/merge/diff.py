@@ -1,7 +1,5 @@
 """The edits that turn one list of lines into another, in about linear time."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple

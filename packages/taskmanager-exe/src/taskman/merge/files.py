@@ -1,7 +1,5 @@
 """Versions of a whole file, which may be absent, binary or a link, and how two of them combine."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Iterable
 from typing import NamedTuple

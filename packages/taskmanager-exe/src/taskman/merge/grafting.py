@@ -1,7 +1,5 @@
 """Putting lines of one text into another, each under its own heading and parent item."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 

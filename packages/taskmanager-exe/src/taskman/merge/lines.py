@@ -1,7 +1,5 @@
 """Three-way merge of one file, by lines. Appends at one place and neighbouring edits do not conflict."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Following lines from one text into another. Only the very same words count, never a likeness."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections import defaultdict, deque

@@ -4,8 +4,6 @@ Each line has a rank, and its parent is the nearest line above with a lower one.
 labels such as `**Never**`, then all other lines by their indentation, then what is inside a code fence.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """Reading and swapping files that another program may be writing at that very moment."""
 
-from __future__ import annotations
-
 import errno
 import os
 import signal
@@ -71,19 +69,17 @@ def write(path: Path, version: Version, like: Path | None = None, *, durably: bo
 def swap_in(staged: Path, target: Path, displaced: Path) -> None:
     """Move `staged` to `target` in one step, and whatever file was there at that instant to `displaced`.
 
-    A kill can leave that file at `staged`.
+    A kill can leave that file at `staged`. Either may end up `beside` the target.
     """
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
         _swap_on_one_mount(staged, target, displaced)
     except OSError as error:
-        if error.errno != errno.EXDEV:
+        if error.errno != errno.EXDEV or not (version := read(staged)):
             raise
-        new = _beside(target, staged)
-        _copy(staged, new)
-        _swap_on_one_mount(new, target, _beside(target, displaced))
-        bring_across(target, displaced)
+        write(beside(target, staged), version, staged, durably=True)
         staged.unlink()
+        _swap_on_one_mount(beside(target, staged), target, beside(target, displaced))
 
 
 def take_out(target: Path, displaced: Path) -> None:
@@ -94,35 +90,12 @@ def take_out(target: Path, displaced: Path) -> None:
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
-            target.rename(_beside(target, displaced))
-            bring_across(target, displaced)
+            target.rename(beside(target, displaced))
 
 
-def bring_across(target: Path, displaced: Path) -> None:
-    """Update `displaced` from the old file, if that had to stay beside `target`. It goes once it is
-    closed."""
-    if not is_left_beside(target, displaced):
-        return
-    old = _beside(target, displaced)
-    is_open = is_open_elsewhere(old)  # First, so that no write can follow the last copy.
-    if read(old) != read(displaced):
-        _copy(old, displaced)
-    if not is_open:
-        old.unlink()
-
-
-def is_left_beside(target: Path, displaced: Path) -> bool:
-    return os.path.lexists(_beside(target, displaced))
-
-
-def _beside(target: Path, file: Path) -> Path:
+def beside(target: Path, file: Path) -> Path:
     """Stands in for `file` where a sandbox mounts the files apart from `.git`. No rename crosses a mount."""
     return target.with_name(f"{PASSING_PREFIX}{file.name}")
-
-
-def _copy(source: Path, target: Path) -> None:
-    if version := read(source):
-        write(target, version, source, durably=True)
 
 
 def _swap_on_one_mount(staged: Path, target: Path, displaced: Path) -> None:

@@ -1,10 +1,8 @@
 """What a snapshot knows about the write that it records: who made it, and which lines they named."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 
 class Replacement(NamedTuple):
@@ -27,7 +25,7 @@ class Authorship(NamedTuple):
         return json.dumps(self)
 
     @classmethod
-    def from_message(cls, message: str) -> Authorship:
+    def from_message(cls, message: str) -> Self:
         writer, replacements, exact_file = json.loads(message)
         return cls(writer, [Replacement(*each) for each in replacements], exact_file)
 

@@ -1,9 +1,9 @@
 """Reading the files on disk into git, less the new ones that must stay on this machine."""
 
-from __future__ import annotations
-
 import os
-from contextlib import AbstractContextManager
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from planwork_core.secret_files import as_gitignore
 from taskman.errors import CutShort, ProgramFailed
 from taskman.paths import PASSING_PREFIX
 from taskman.store.clone import Store
-from taskman.store.fingerprint import files_on_disk, fingerprint_of, read_memo, write_memo
+from taskman.store.staging import begin_with, finish_tree, run_on_index, staged, staging
 
 _READ_ATTEMPTS = 20
 _NEVER_HELD = (".md", ".markdown", ".gitkeep", ".gitignore")
@@ -24,70 +24,71 @@ class Captured(NamedTuple):
     """New files that look secret, or that the user's git ignores."""
 
 
-def capturing(store: Store) -> AbstractContextManager[None]:
-    """The lock that orders all recordings of the files."""
-    return store.lock(store.private / "snapshot.lock")
-
-
 def capture(store: Store, head: str | None) -> Captured:
-    with capturing(store):
-        return capture_under_lock(store, head)
-
-
-def capture_under_lock(store: Store, head: str | None) -> Captured:
-    """Starts no program if the files are still as they were when they last gave the tree of `head`."""
-    if not head and not any(files_on_disk(store.root)):
+    """Starts no program if no file has been touched since the last time."""
+    if not head and not any(_files_on_disk(store.root)):
         return Captured(store.git.empty_tree, [])
-    head_tree, fingerprint = store.git.tree_of(head), fingerprint_of(store)
-    memo_file = store.private / "last-capture"
-    memo = read_memo(memo_file)
-    if fingerprint and memo == (head_tree, fingerprint):
-        return Captured(head_tree, [])
-    memo_file.unlink(missing_ok=True)
-    held = _fill_index(store, head_tree, has_tree=memo.object_id == head_tree)
-    tree = store.git.tree_from(store.private / "index")
-    # What is held back also depends on ignore files outside the store.
-    write_memo(memo_file, tree, None if held else fingerprint)
-    return Captured(tree, held)
+    with staging(store):
+        # Starting from HEAD keeps a pulled file that the store's .gitignore would pass over.
+        start, fingerprint, last = store.git.tree_of(head), fingerprint_of(store), staged(store)
+        if fingerprint and fingerprint == last.fingerprint and start in (last.start, last.tree):
+            return Captured(last.tree, [])
+        held = _read_files(store, start)
+        # What is held back also depends on ignore files outside the store.
+        return Captured(finish_tree(store, start, "" if held else fingerprint), held)
 
 
-def _fill_index(store: Store, tree: str, *, has_tree: bool) -> list[str]:
-    """Gives the files that it held back."""
-    index, lock = store.private / "index", store.private / "index.lock"
-    lock.unlink(missing_ok=True)
-    attempts = 0
-    while True:
+def fingerprint_of(store: Store) -> str:
+    """Of the files' sizes and times. Empty while a further write could leave it the same."""
+    # The file system's clock may be coarser than ours, or another machine's.
+    clock = store.private / "clock"
+    clock.touch()
+    now = clock.stat().st_mtime_ns
+    root_length = len(str(store.root))
+    marks = []
+    for entry in _files_on_disk(store.root):
+        with suppress(FileNotFoundError):
+            status = os.lstat(entry)
+            if max(status.st_mtime_ns, status.st_ctime_ns) >= now:
+                return ""
+            marks.append((entry.path[root_length:], status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    data = ascii(marks).encode()
+    return f"{zlib.crc32(data)}-{zlib.adler32(data)}"
+
+
+def _files_on_disk(folder: Path | os.DirEntry[str]) -> Iterator[os.DirEntry[str]]:
+    folders = [folder]
+    while folders:
+        with suppress(OSError), os.scandir(folders.pop()) as entries:
+            for entry in (each for each in entries if each.name not in (".git", ".jj")):
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry)
+                else:
+                    yield entry
+
+
+def _read_files(store: Store, tree: str) -> list[str]:
+    """git gives up when a file shrinks or vanishes under it, as an editor's temporary file does."""
+    for _ in range(_READ_ATTEMPTS):
+        begin_with(store, tree)
         try:
-            # Starting from HEAD keeps a pulled file that the store's .gitignore would pass over.
-            if not (has_tree and index.exists()):
-                in_work_tree(store, "read-tree", "--reset", tree)
             return _add_files(store)
         except CutShort:
             raise
-        except ProgramFailed as failure:
-            # git gives up when a file shrinks or vanishes under it, as an editor's temporary file does.
-            attempts += 1
-            if attempts == _READ_ATTEMPTS:
-                ignore_file = store.root / ".gitignore"
-                hint = f"Make what it names readable, move it away, or list it in {ignore_file}."
-                raise ProgramFailed(failure.message, hint, **failure.details) from None
-            index.unlink(missing_ok=True)
-            lock.unlink(missing_ok=True)
-
-
-def in_work_tree(store: Store, *arguments: str, feed: bytes = b"") -> bytes:
-    env = {"GIT_INDEX_FILE": str(store.private / "index"), "GIT_WORK_TREE": str(store.root)}
-    return store.git.run(*arguments, env=env, feed=feed)
+        except ProgramFailed as error:
+            failure = error
+    hint = f"Make what it names readable, move it away, or list it in {store.root / '.gitignore'}."
+    raise ProgramFailed(failure.message, hint, **failure.details)
 
 
 def _add_files(store: Store) -> list[str]:
     """Gives those that it held back."""
-    if all(_is_never_held(entry.name) for entry in files_on_disk(store.root)):
+    if all(_is_never_held(entry.name) for entry in _files_on_disk(store.root)):
         # The patterns are for a file that appears at this very moment.
         setting = f"core.excludesFile={_secret_patterns(store)}"
-        in_work_tree(store, "-c", setting, "add", "--all", "--no-warn-embedded-repo")
+        run_on_index(store, "-c", setting, "add", "--all", "--no-warn-embedded-repo")
         return []
-    in_work_tree(store, "add", "--update")
+    run_on_index(store, "add", "--update")
     # A repository inside the store is listed as a folder.
     new = [name for name in _new_files(store) if not name.endswith("/") and PASSING_PREFIX not in name]
     held = {name for name in new if not _is_never_held(name)}
@@ -96,7 +97,7 @@ def _add_files(store: Store) -> list[str]:
         held.intersection_update(_new_files(store, "--ignored", *rules))
     if allowed := [name for name in new if name not in held]:
         names = os.fsencode("".join(f"{name}\0" for name in allowed))
-        in_work_tree(store, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=names)
+        run_on_index(store, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=names)
     return sorted(held)
 
 
@@ -106,7 +107,7 @@ def _is_never_held(name: str) -> bool:
 
 def _new_files(store: Store, *options: str) -> list[str]:
     in_any_case = ("-c", "core.ignoreCase=true") if options else ()
-    listed = in_work_tree(store, *in_any_case, "ls-files", "-z", "--others", *_STORES_RULES, *options)
+    listed = run_on_index(store, *in_any_case, "ls-files", "-z", "--others", *_STORES_RULES, *options)
     return os.fsdecode(listed).split("\0")[:-1]
 
 

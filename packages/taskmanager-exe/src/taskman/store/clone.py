@@ -1,40 +1,38 @@
 """One clone of the agent files: where it is, who is working in it, and its locks."""
 
-from __future__ import annotations
-
+import json
 import os
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
-from threading import Event
+from typing import Self
 
 from planwork_core.agents import agent_id
 from planwork_core.discovery import Surroundings, find_upward
 from planwork_core.errors import InvalidArgument, did_you_mean
-from planwork_core.files import LockTimeout, locked
+from planwork_core.files import LockTimeout, locked, replace_file
+from planwork_core.tools import Call
 from taskman.errors import NoStore, NotFound
 from taskman.paths import CLONE, LAST_SYNCED, PROJECT_VARIABLE, TRACKING
-from taskman.store.state import State, read_state, write_state
+from taskman.store.state import State, read_state
 from taskman.vcs import jj
 from taskman.vcs.programs import TIME_LIMIT, Programs
 from taskman.vcs.repository import Author, NotesRepo
+
+PRESENT_SECONDS = 3600
+"""For how long a named agent counts as at work in a clone."""
+_RENEWED_AFTER_SECONDS = 60
 
 
 class Store:
     """The `.agent-files` folder at `root`, for one thread. Every operation takes one.
 
-    `patience` caps, in seconds, each wait for a lock or a program. Setting `cancelled` stops the operation.
-    `step_aside` is called before what may be slow, such as the network.
+    `patience` caps, in seconds, each wait for a lock or a program. `call` can cancel the operation.
     """
 
     def __init__(
-        self,
-        root: Path,
-        agent: str | None = None,
-        *,
-        cancelled: Event | None = None,
-        patience: float = TIME_LIMIT,
-        step_aside: Callable[[], None] | None = None,
+        self, root: Path, agent: str | None = None, *, call: Call | None = None, patience: float = TIME_LIMIT
     ) -> None:
         self.root = Path(root).resolve()
         self.agent = agent_id(agent)
@@ -42,10 +40,11 @@ class Store:
         """What a front must pass on about how this store was found."""
         self.private = self.root / ".git" / "taskman"
         self.state_file = self.private / "state.json"
-        self.programs = Programs(cancelled, patience, step_aside)
+        self.programs = Programs(call, patience)
         self.git = NotesRepo(self.root / ".git", self.root, self.programs)
         self.jj = jj.Jj(self.root, self.programs)
         self._state: State | None = None
+        self._locked: set[Path] = set()
 
     @classmethod
     def find(
@@ -53,9 +52,8 @@ class Store:
         surroundings: Surroundings,
         path: str | None = None,
         agent: str | None = None,
-        cancelled: Event | None = None,
-        step_aside: Callable[[], None] | None = None,
-    ) -> Store:
+        call: Call | None = None,
+    ) -> Self:
         """The nearest store at or above `path`, else the one that the surroundings lead to."""
         named = surroundings.named(path)
         if named and not named.exists():
@@ -67,20 +65,15 @@ class Store:
                 "Run `taskman init` in a project, or `taskman wt` in one of its worktrees. "
                 f"For a project elsewhere, give its folder as path, --path or {PROJECT_VARIABLE}.",
             )
-        store = cls(
-            found.path, agent_id(agent, surroundings.agent), cancelled=cancelled, step_aside=step_aside
-        )
+        store = cls(found.path, agent_id(agent, surroundings.agent), call=call)
         store.notice = found.notice and f"{found.notice} `taskman wt` gives the worktree its own."
         store.reload()
         return store
 
-    def sibling(self, root: Path, patience: float = TIME_LIMIT) -> Store:
+    def sibling(self, root: Path, patience: float = TIME_LIMIT) -> Self:
         """Another clone, for the same call."""
         patience = min(patience, self.programs.time_limit)
-        programs = self.programs
-        return Store(
-            root, self.agent, cancelled=programs.cancelled, patience=patience, step_aside=programs.step_aside
-        )
+        return type(self)(root, self.agent, call=self.programs.call, patience=patience)
 
     @property
     def is_set_up(self) -> bool:
@@ -99,18 +92,15 @@ class Store:
         self._state = read_state(self.state_file)
         return self._state
 
-    def roll_back(self) -> None:
-        """Forget the changes to the state that were not saved."""
-        self.state.update(read_state(self.state_file))
-
     def save(self, state: State | None = None) -> None:
         self._state = state or self.state
-        write_state(self.state_file, self._state)
+        data = json.dumps(vars(self._state), separators=(",", ":")).encode()
+        replace_file(self.state_file, data, staging=self.state_file.with_suffix(".new"))
 
     @property
     def project(self) -> Path:
         """The folder in which `init` was run."""
-        return (self.root / self.state["project"]).resolve()
+        return (self.root / self.state.project).resolve()
 
     @property
     def author(self) -> Author:
@@ -121,19 +111,28 @@ class Store:
         # git allows no other names in a commit.
         printable = "".join(filter(str.isprintable, agent or self.root.parent.name))
         name = printable.replace("<", "").replace(">", "").strip(" .,:;\"\\'") or "agent"
-        address = f"{name.replace(' ', '-')}@{self.state['clone']}.invalid"  # This is what jj shows.
+        address = f"{name.replace(' ', '-')}@{self.state.clone}.invalid"  # This is what jj shows.
         return Author(name, address)
 
     def is_own_address(self, email: str) -> bool:
         """Whether taskman made that commit in this clone."""
-        return email.endswith(f"@{self.state['clone']}.invalid")
+        return email.endswith(f"@{self.state.clone}.invalid")
+
+    def note_visit(self) -> None:
+        """Under the clone's lock."""
+        name, now = self.author.name, time.time()
+        if self.agent and abs(now - self.state.visits.get(name, 0)) > _RENEWED_AFTER_SECONDS:
+            others = {other: self.state.visits[other] for other in self.others_present(name)}
+            self.state.visits = others | {name: now}
+            self.save()
+
+    def others_present(self, agent: str) -> list[str]:
+        """The other named agents at work here. Any of them may have made an edit that this one records."""
+        since = time.time() - PRESENT_SECONDS
+        return sorted(other for other, when in self.state.visits.items() if other != agent and when > since)
 
     def head(self) -> str | None:
         return self.git.ref("HEAD")
-
-    def move_head(self, commit: str) -> None:
-        self.git.set_refs({"HEAD": commit})
-        self.git.reset_index(commit)
 
     def note_origin(self, tip: str | None) -> None:
         if any(self.git.ref(ref) != tip for ref in (TRACKING, LAST_SYNCED)):
@@ -166,14 +165,19 @@ class Store:
 
     @contextmanager
     def lock(self, file: Path, *, may_queue: bool = False) -> Iterator[None]:
-        """With `may_queue`, a wait lets the server's later calls go first."""
+        """With `may_queue`, a wait lets the server's later calls go first. Its holder may take it again."""
+        if file in self._locked:
+            yield
+            return
         with ExitStack() as stack:
             try:
                 descriptor = stack.enter_context(locked(file, 0))
             except LockTimeout:
                 if may_queue:
-                    self.programs.step_aside()
+                    self.programs.call.step_aside()
                 descriptor = stack.enter_context(locked(file, self.programs.time_limit))
+            self._locked.add(file)
+            stack.callback(self._locked.remove, file)
             self.programs.held_locks.append(descriptor)
             stack.callback(self.programs.held_locks.remove, descriptor)
             yield

@@ -5,8 +5,6 @@ is exchanged with the file in the store. The displaced file is kept, and whateve
 beyond what we expected of it is merged back in the same way.
 """
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Iterator, Mapping
@@ -17,9 +15,11 @@ from taskman.merge.conflict_markers import innocent_markers
 from taskman.merge.files import BESIDE, MergedFile, Version, combine
 from taskman.paths import TRACKING
 from taskman.store import atomic_swap
+from taskman.store.authorship import Authorship
 from taskman.store.clone import Store
+from taskman.store.snapshots import present_commit, snapshot
+from taskman.store.staging import move_head
 from taskman.store.state import Displaced, FileArrival, Swap, note_arrival
-from taskman.store.visits import note_visit
 from taskman.vcs.lock_files import clear_abandoned_locks
 
 _KEEP_SECONDS = 10
@@ -31,20 +31,36 @@ Edits = Mapping[str, tuple[Version | None, Version | None]]
 
 
 @contextmanager
-def writing(store: Store) -> Iterator[Journal]:
+def writing(store: Store) -> Iterator[None]:
     """Take the clone's lock, and finish what a killed command began."""
     store.reload()
-    with store.lock(store.private / "write.lock"), store.git.remembering():
+    with store.lock(store.private / "write.lock"):
         store.reload()
         clear_abandoned_locks(store.git.git_dir, "HEAD", "index", "packed-refs", "config", TRACKING)
-        journal = Journal(store)
-        journal.recover()
-        note_visit(store)
-        yield journal
+        Journal(store).recover()
+        store.note_visit()
+        yield
+
+
+def write_exactly(store: Store, name: str, old: Version | None, new: Version) -> str:
+    """Change a file as an agent asked, which no sync takes for an overwrite. Gives the revision before."""
+    previous = snapshot(store).rev
+    store.state.rescues.pop(name, None)
+    Journal(store).apply({name: (old, new)})
+    # The agent's own memory of the file lacks the change too, so the new lines are nobody's to drop unseen.
+    present_commit(store, Authorship(None, exact_file=name))
+    return previous
+
+
+def note_conflict(store: Store, path: str, combined: MergedFile) -> None:
+    store.state.conflicts[path] = innocent_markers(combined.shown.data if combined.shown else b"")
 
 
 class Journal:
-    """Each swap has files: `.seen` and `.wanted` (absent for no file), `.staged` and `.displaced`."""
+    """For use while `writing`.
+
+    Each swap has files: `.seen` and `.wanted` (absent for no file), `.staged` and `.displaced`.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -53,7 +69,9 @@ class Journal:
         # A new clone's first files are many and replace nothing. As in git, they are not flushed one by one.
         self._has_history = store.head() is not None
 
-    def apply(self, edits: Edits, head: str | None = None) -> None:
+    def apply(
+        self, edits: Edits, head: str | None = None, other_refs: Mapping[str, str] | None = None
+    ) -> None:
         """Merge the edits into the files, move HEAD and save the state: after a kill, all or nothing."""
         for path, (before, after) in edits.items():
             # A new file is not looked for: where case is ignored, that would find the one it replaces.
@@ -63,28 +81,30 @@ class Journal:
             if not untouched:
                 self._note_race(path)
             self._stage(path, seen, combine(seen if untouched else before, seen, after))
-        self._state["next_head"] = head
-        self._commit()
+        self._state.next_head = head
+        self._commit(other_refs)
         self._merge_back()
 
     def recover(self) -> None:
-        if self._state["swaps"] or self._state["next_head"]:
-            for swap in self._state["swaps"]:
+        if self._state.swaps or self._state.next_head:
+            for swap in self._state.swaps:
                 self._undo_half_steps(swap)
             self._commit()
         self._merge_back()
-        self._let_go()
-
-    def note_conflict(self, path: str, combined: MergedFile) -> None:
-        marked = combined.shown.data if combined.shown else b""
-        self._state["conflicts"][path] = innocent_markers(marked)
 
     def _file(self, key: str, kind: str) -> Path:
         return self._folder / f"{key}.{kind}"
 
+    def _moving_files(self, swap: Swap | Displaced) -> tuple[Path, Path]:
+        """Its staged and its displaced file, which lie beside the target once a mount has been in the way."""
+        staged, displaced = self._file(swap.key, "staged"), self._file(swap.key, "displaced")
+        new, old = (atomic_swap.beside(self._store.root / swap.path, file) for file in (staged, displaced))
+        has_moved = not os.path.lexists(staged) and (os.path.lexists(new) or os.path.lexists(old))
+        return (new, old) if has_moved else (staged, displaced)
+
     def _stage(self, path: str, seen: Version | None, combined: MergedFile) -> None:
         if not combined.clean:
-            self.note_conflict(path, combined)
+            note_conflict(self._store, path, combined)
         if combined.beside:
             self._stage(path + BESIDE, None, MergedFile(combined.beside, combined.beside))
         if combined.shown == seen:
@@ -96,29 +116,25 @@ class Journal:
         if combined.shown:
             atomic_swap.write(self._file(key, "wanted"), combined.shown, target)
             atomic_swap.write(self._file(key, "staged"), combined.shown, target, durably=self._has_history)
-        self._state["swaps"].append(Swap(key, path))
+        self._state.swaps.append(Swap(key, path))
 
-    def _commit(self) -> None:
+    def _commit(self, other_refs: Mapping[str, str] | None = None) -> None:
         state = self._state
         self._store.save()
-        if not state["swaps"] and not state["next_head"]:
+        if not state.swaps and not state.next_head:
             return
-        removals_first = sorted(
-            state["swaps"], key=lambda swap: os.path.lexists(self._file(swap.key, "wanted"))
-        )
+        removals_first = sorted(state.swaps, key=lambda swap: os.path.lexists(self._file(swap.key, "wanted")))
         for swap in removals_first:
             self._swap(swap)
-        if state["next_head"]:
-            self._store.move_head(state["next_head"])
-        state["displaced"] += [
-            Displaced(key, path, f"{key}.seen", time.time()) for key, path in state["swaps"]
-        ]
-        state["swaps"], state["next_head"] = [], None
+        if state.next_head:
+            move_head(self._store, state.next_head, other_refs)
+        state.displaced += [Displaced(key, path, f"{key}.seen", time.time()) for key, path in state.swaps]
+        state.swaps, state.next_head = [], None
         self._store.save()
 
     def _swap(self, swap: Swap) -> None:
         target = self._store.root / swap.path
-        staged, displaced = self._file(swap.key, "staged"), self._file(swap.key, "displaced")
+        staged, displaced = self._moving_files(swap)
         if os.path.lexists(staged):
             self._clear_way(swap.path)
             atomic_swap.swap_in(staged, target, displaced)
@@ -145,12 +161,9 @@ class Journal:
 
     def _undo_half_steps(self, swap: Swap) -> None:
         """Leave a swap that a kill interrupted either done or not begun."""
-        staged, displaced = self._file(swap.key, "staged"), self._file(swap.key, "displaced")
+        staged, displaced = self._moving_files(swap)
         seen, wanted = (atomic_swap.read(self._file(swap.key, kind)) for kind in ("seen", "wanted"))
         target = self._store.root / swap.path
-        if atomic_swap.is_left_beside(target, displaced):  # Only the tidying up was left to do.
-            atomic_swap.bring_across(target, displaced)
-            staged.unlink(missing_ok=True)
         if os.path.lexists(staged) and atomic_swap.read(staged) != wanted:
             os.replace(staged, displaced)
         # HEAD had not moved, so `jj restore` may have taken the new version for an edit and undone it.
@@ -158,16 +171,15 @@ class Journal:
             displaced.unlink(missing_ok=True)
             if wanted:
                 atomic_swap.write(self._file(swap.key, "partial"), wanted, target, durably=True)
-                os.replace(self._file(swap.key, "partial"), staged)
+                os.replace(self._file(swap.key, "partial"), self._file(swap.key, "staged"))
 
     def _merge_back(self) -> None:
         """Each round's swaps displace files in turn. Under a tireless writer, the next command goes on."""
         for _ in range(_MERGE_BACK_ROUNDS):
-            watched = self._state["displaced"]
+            watched = self._state.displaced
             late = {}
             for position, each in enumerate(watched):
-                displaced = self._file(each.key, "displaced")
-                atomic_swap.bring_across(self._store.root / each.path, displaced)
+                _, displaced = self._moving_files(each)
                 signature = _signature(displaced)
                 if signature == each.signature or each.path in late:
                     continue
@@ -180,16 +192,17 @@ class Journal:
                         each.key, each.path, self._copy(found), time.time(), signature
                     )
             if not late:
-                return
+                break
             for path, (expected, found) in late.items():
                 self._note_race(path)
                 self._stage_late_write(path, expected, found)
             self._commit()
+        self._let_go()
 
     def _stage_late_write(self, path: str, expected: Version | None, found: Version | None) -> None:
         if expected and found and found.is_text:
             before, after = (self._store.git.write_blob(version.data) for version in (expected, found))
-            note_arrival(self._state["rescues"], path, FileArrival(before, after))
+            note_arrival(self._state.rescues, path, FileArrival(before, after))
         current = atomic_swap.read_settled(self._store.root / path)
         # As "theirs" the late lines come first, which keeps one writer's lines in order.
         combined = combine(expected, current, found)
@@ -202,17 +215,20 @@ class Journal:
         return name
 
     def _note_race(self, path: str) -> None:
-        arrivals = self._state["arrivals"].get(path)
+        arrivals = self._state.arrivals.get(path)
         if arrivals and not arrivals[-1].by:
             arrivals[-1] = arrivals[-1]._replace(raced=True)
 
     def _let_go(self) -> None:
         """Delete the displaced files that nobody can write to any more, and all leftovers."""
-        watched = self._state["displaced"]
+        watched = self._state.displaced
         kept = [each for each in watched if self._may_change(each)]
         if kept != watched:
-            self._state["displaced"] = kept
+            self._state.displaced = kept
             self._store.save()
+        for each in set(watched).difference(kept):
+            with suppress(OSError):
+                self._moving_files(each)[1].unlink()
         needed = {name for each in kept for name in (f"{each.key}.displaced", each.expected)}
         with suppress(FileNotFoundError):
             for name in set(os.listdir(self._folder)) - needed:
@@ -221,13 +237,11 @@ class Journal:
                     (self._folder / name).unlink()
 
     def _may_change(self, each: Displaced) -> bool:
-        displaced, age = self._file(each.key, "displaced"), time.time() - each.since
-        if atomic_swap.is_left_beside(self._store.root / each.path, displaced):
-            return True
-        if age < _KEEP_SECONDS:
+        displaced, age = self._moving_files(each)[1], time.time() - each.since
+        if age < _KEEP_SECONDS and displaced.parent == self._folder:  # There it is in nobody's way.
             return os.path.lexists(displaced) or not each.signature
         is_open = atomic_swap.is_open_elsewhere(displaced)
-        unsure = is_open is None and age < _KEEP_SECONDS_IF_UNSURE
+        unsure = is_open is None and os.path.lexists(displaced) and age < _KEEP_SECONDS_IF_UNSURE
         return is_open or unsure or _signature(displaced) != each.signature
 
 

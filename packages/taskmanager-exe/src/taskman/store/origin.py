@@ -1,7 +1,5 @@
 """The repository through which clones meet: the project's own bare one, or any git remote."""
 
-from __future__ import annotations
-
 import errno
 import os
 from collections.abc import Iterator
@@ -168,14 +166,10 @@ Origin = OwnOrigin | RemoteOrigin
 
 
 def origin_of(store: Store, url: str | None = None) -> Origin:
-    url = url or configured_url(store)
+    url = url or store.git.origin_url
     if not url:
         raise OriginProblem(f"{store.root} has no origin.", f"Run `taskman init` in {store.root.parent}.")
     return OwnOrigin(store, url) if is_projects_own(url) else RemoteOrigin(store, url)
-
-
-def configured_url(store: Store) -> str | None:
-    return store.git.setting("remote.origin.url")
 
 
 def is_projects_own(url: str) -> bool:

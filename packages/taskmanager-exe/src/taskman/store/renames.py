@@ -1,7 +1,5 @@
 """Which new file is a deleted one under another name, so that its lines keep their history."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from os.path import basename

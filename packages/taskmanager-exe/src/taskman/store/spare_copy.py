@@ -3,8 +3,6 @@
 `git worktree remove` deletes a worktree's clone without asking, since git ignores it.
 """
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 from taskman.errors import ProgramFailed
@@ -24,4 +22,4 @@ def keep_spare_copy(store: Store, ref: str = "HEAD") -> None:
 
 
 def spare_ref(store: Store, ref: str = "HEAD") -> str:
-    return f"{SPARE_COPIES}/{store.state['clone']}{'-snapshots' if ref == SNAPSHOTS else ''}"
+    return f"{SPARE_COPIES}/{store.state.clone}{'-snapshots' if ref == SNAPSHOTS else ''}"

@@ -1,17 +1,14 @@
 """What a clone remembers between commands, as one JSON file. docs/taskman-store.md lists the fields."""
 
-from __future__ import annotations
-
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict, cast
+from typing import Any, NamedTuple, TypedDict
 
-from planwork_core.files import replace_file, when_free
+from planwork_core.files import when_free
 from taskman.errors import NoStore
-from taskman.vcs.repository import FileChange
 
 FORMAT_VERSION = 2
 REMEMBERED_ARRIVALS = 50
@@ -59,46 +56,27 @@ class Untold(TypedDict):
     new: list[str]
 
 
-class State(TypedDict):
-    version: int
-    clone: str
-    project: str
-    vetted: str | None
-    vetted_snapshots: str
-    asked: str | None
-    conflicts: dict[str, int]
-    arrivals: dict[str, list[FileArrival]]
-    rescues: dict[str, list[FileArrival]]
-    contested: list[str]
-    untold: Untold
-    shown: dict[str, list[list[str]]]
-    visits: dict[str, float]
-    next_head: str | None
-    swaps: list[Swap]
-    displaced: list[Displaced]
-    jj_operation: str
+class State:
+    """A new one is that of a new clone."""
 
-
-def new_state() -> State:
-    return State(
-        version=FORMAT_VERSION,
-        clone=os.urandom(4).hex(),
-        project="..",
-        vetted=None,
-        vetted_snapshots=UNKNOWN,
-        asked=None,
-        conflicts={},
-        arrivals={},
-        rescues={},
-        contested=[],
-        untold=nothing_untold(),
-        shown={},
-        visits={},
-        next_head=None,
-        swaps=[],
-        displaced=[],
-        jj_operation="",
-    )
+    def __init__(self) -> None:
+        self.version = FORMAT_VERSION
+        self.clone = os.urandom(4).hex()
+        self.project = ".."
+        self.vetted: str | None = None
+        self.vetted_snapshots = UNKNOWN
+        self.asked: str | None = None
+        self.conflicts: dict[str, int] = {}
+        self.arrivals: dict[str, list[FileArrival]] = {}
+        self.rescues: dict[str, list[FileArrival]] = {}
+        self.contested: list[str] = []
+        self.untold = nothing_untold()
+        self.shown: dict[str, list[list[str]]] = {}
+        self.visits: dict[str, float] = {}
+        self.next_head: str | None = None
+        self.swaps: list[Swap] = []
+        self.displaced: list[Displaced] = []
+        self.jj_operation = ""
 
 
 def nothing_untold() -> Untold:
@@ -119,7 +97,7 @@ def note_arrival(arrivals: dict[str, list[FileArrival]], path: str, arrival: Fil
 
 
 def last_arrival(state: State, path: str) -> FileArrival:
-    changes = state["arrivals"].get(path)
+    changes = state.arrivals.get(path)
     return changes[-1] if changes else FileArrival(None, None)
 
 
@@ -127,13 +105,8 @@ def blobs_of(arrivals: Iterable[FileArrival]) -> list[str]:
     return [blob for each in arrivals for blob in (each.before, each.after) if blob]
 
 
-def likely_blobs(state: State, changes: Mapping[str, FileChange]) -> list[str]:
-    """The versions that checking these changes nearly always needs, so that one process can read them."""
-    recent = (each for path in changes for each in state["arrivals"].get(path, [])[-2:])
-    return [*(entry.blob for change in changes.values() for entry in change if entry), *blobs_of(recent)]
-
-
 def read_state(path: Path) -> State:
+    state = State()
     try:
         stored: dict[str, Any] = json.loads(when_free(path.read_bytes, path))
         if stored["version"] > FORMAT_VERSION:
@@ -141,23 +114,18 @@ def read_state(path: Path) -> State:
                 f"{path} has format {stored['version']}, and this taskman reads up to {FORMAT_VERSION}.",
                 "Use the newer taskman that wrote it.",
             )
-        blank: dict[str, Any] = dict(new_state())
-        stored = {field: blank[field] for field in _ADDED_LATER} | stored | {"version": FORMAT_VERSION}
-        for field, value in blank.items():
-            if not isinstance(stored[field], str | None if value is None else type(value)):
+        for field, blank in vars(state).items():
+            value = stored.get(field, blank) if field in _ADDED_LATER else stored[field]
+            if not isinstance(value, str | None if blank is None else type(blank)):
                 raise TypeError(field)
-        stored["swaps"] = [Swap(*each) for each in stored["swaps"]]
-        stored["displaced"] = [Displaced(*each) for each in stored["displaced"]]
-        for field in ("arrivals", "rescues"):
-            stored[field] = {
-                file: [FileArrival(*each) for each in rows] for file, rows in stored[field].items()
-            }
+            setattr(state, field, value)
+        state.version = FORMAT_VERSION
+        state.swaps = [Swap(*each) for each in state.swaps]
+        state.displaced = [Displaced(*each) for each in state.displaced]
+        for rows in (*state.arrivals.values(), *state.rescues.values()):
+            rows[:] = [FileArrival(*each) for each in rows]
     except (ValueError, KeyError, TypeError, RecursionError):
         raise NoStore(
             f"{path} is damaged.", "Delete it and run `taskman init`; the files and their history are kept."
         ) from None
-    return cast("State", stored)
-
-
-def write_state(path: Path, state: State) -> None:
-    replace_file(path, json.dumps(state, separators=(",", ":")).encode(), staging=path.with_suffix(".new"))
+    return state

@@ -1,25 +1,24 @@
 """Named versions: a commit of the files on disk, on top of HEAD."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from planwork_core.errors import InvalidArgument
 from taskman.errors import Conflict, ProgramFailed
+from taskman.merge.files import Version, load
 from taskman.paths import FOLDED, SNAPSHOTS
 from taskman.store import atomic_swap
-from taskman.store.capture import Captured, capture_under_lock, capturing
+from taskman.store.capture import Captured, capture
 from taskman.store.clone import Store
-from taskman.store.journal import writing
+from taskman.store.journal import Edits, Journal, writing
 from taskman.store.spare_copy import keep_spare_copy
-from taskman.store.state import likely_blobs
+from taskman.store.staging import move_head, staging
 from taskman.syncing import conflicts
 from taskman.syncing.marked_commits import CheckpointBase, footing
 from taskman.vcs.jj import WorkingCopy, change_id
 from taskman.vcs.log import log
-from taskman.vcs.repository import FileChange
+from taskman.vcs.repository import Differences
 
 MAX_REASON_CHARACTERS = 100_000
 _CAPTURE_ATTEMPTS = 10
@@ -41,7 +40,7 @@ class Recorded(NamedTuple):
     head: str | None
     parent: str | None
     """The new commit's only one. None if there is no new commit."""
-    changes: dict[str, FileChange]
+    changes: Differences
     snapshots: str
     """The chain of the snapshots that came before. Empty if there are none."""
 
@@ -66,7 +65,7 @@ def valid_reason(reason: str) -> str:
 
 def checkpoint(store: Store, reason: str) -> Recorded:
     """Under the clone's lock."""
-    jj_was_used = store.jj.operation() != store.state["jj_operation"]
+    jj_was_used = store.jj.operation() != store.state.jj_operation
     working_copy = store.jj.working_copy() if jj_was_used and store.jj.is_usable() else WorkingCopy()
     if working_copy.conflicted:
         raise Conflict(
@@ -74,16 +73,16 @@ def checkpoint(store: Store, reason: str) -> Recorded:
             "`jj status` there names the files. Edit them, then try again.",
         )
     head = store.head()
-    may_hold_markers = jj_was_used or store.state["conflicts"]
+    may_hold_markers = jj_was_used or store.state.conflicts
     parents, folded = footing(store, head) if head and may_hold_markers else CheckpointBase([head], {})
     notes = (working_copy.description, *folded.values())
     is_due = bool(folded or working_copy.stale or working_copy.description)
     # No snapshot may come between reading the files and moving HEAD, or it would seem the older version.
-    with capturing(store):
+    with staging(store):
         snapshots = store.git.ref(SNAPSHOTS) or ""
-        (tree, held), changes = _settled_files(store, parents[0])
-        _require_utf8_names(path for path, change in changes.items() if change.after)
-        conflicts.require_resolved(store, changes)
+        (tree, held), changes, versions = _settled_files(store, parents[0])
+        _require_utf8_names(path for path, version in versions.items() if version)
+        conflicts.require_resolved(store, versions)
         if not changes and not is_due:
             return Recorded(Checkpoint(None, reason, [], [], held), head, None, {}, snapshots)
         if not changes:  # The trees may still differ by a repository inside the store.
@@ -92,12 +91,19 @@ def checkpoint(store: Store, reason: str) -> Recorded:
         commit = store.git.write_commit(tree, parents, message, store.author)
         if head and folded:
             set_aside(store, head)
-        store.move_head(commit)
-    let_jj_follow(store, commit)
+        move_head(store, commit)
+    _let_jj_follow(store, commit)
     store.git.pack_if_due()
     new = [path for path, change in changes.items() if not change.before]
     named = Checkpoint(change_id(commit), reason, list(changes), new, held)
     return Recorded(named, commit, None if folded else head, changes, snapshots)
+
+
+def advance(store: Store, commit: str, edits: Edits, other_refs: Mapping[str, str] | None = None) -> None:
+    """Bring HEAD and the files to a commit that taskman has made or fetched, which needs no vetting."""
+    store.state.vetted = commit
+    Journal(store).apply(edits, commit, other_refs)
+    _let_jj_follow(store, commit)
 
 
 def set_aside(store: Store, head: str) -> None:
@@ -110,12 +116,12 @@ def reasons_between(store: Store, base: str | None, head: str) -> str:
     return "\n\n".join(dict.fromkeys(each.revision.reason for each in commits))
 
 
-def let_jj_follow(store: Store, head: str) -> None:
+def _let_jj_follow(store: Store, head: str) -> None:
     """After HEAD moved. jj notices that by itself; it only needs tidying if it recorded something since."""
-    if store.jj.operation() != store.state["jj_operation"] and store.jj.is_usable():
+    if store.jj.operation() != store.state.jj_operation and store.jj.is_usable():
         with suppress(ProgramFailed):  # The work is recorded, and an untidy `jj log` is no failure.
             store.jj.drop_working_copy_unless_on(head)
-            store.state["jj_operation"] = store.jj.operation()
+            store.state.jj_operation = store.jj.operation()
             store.save()
 
 
@@ -128,19 +134,14 @@ def _require_utf8_names(paths: Iterable[str]) -> None:
             raise InvalidArgument(f"The file name {path!r} is not UTF-8.", "Rename the file.") from None
 
 
-def _settled_files(store: Store, head: str | None) -> tuple[Captured, dict[str, FileChange]]:
+def _settled_files(store: Store, head: str | None) -> tuple[Captured, Differences, dict[str, Version | None]]:
     """The files on disk, read again if one was caught between being emptied and being written."""
     for _ in range(_CAPTURE_ATTEMPTS):
-        captured = capture_under_lock(store, head)
-        changes = {
-            path: change
-            for path, change in store.git.changes(store.git.tree_of(head), captured.tree).items()
-            if any(change)
-        }
-        contents = store.git.objects(likely_blobs(store.state, changes))
-        emptied = (
-            path for path, (before, after) in changes.items() if before and after and not contents[after.blob]
-        )
+        captured = capture(store, head)
+        changes = store.git.changes(store.git.tree_of(head), captured.tree)
+        loaded = load(store.git, (change.after for change in changes.values()))
+        versions = {path: loaded[change.after] for path, change in changes.items()}
+        emptied = (path for path, now in versions.items() if changes[path].before and now and not now.data)
         if not any(atomic_swap.wait_for_refill(store.root / path) for path in emptied):
             break
-    return captured, changes
+    return captured, changes, versions

@@ -1,31 +1,33 @@
-"""Keeping markers out of history until the agent has resolved them."""
-
-from __future__ import annotations
+"""Open conflicts: showing them, and keeping their markers out of history until they are settled."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from taskman.errors import Conflict
-from taskman.merge.conflict_markers import bare_markers, has_leftover_marker, their_side
-from taskman.merge.files import BESIDE, load
+from taskman.merge.conflict_markers import (
+    bare_markers,
+    has_leftover_marker,
+    only_side,
+    their_side,
+    without_markers,
+)
+from taskman.merge.files import BESIDE, Version, is_structured, name_of_copy
 from taskman.paths import ARCHIVE
 from taskman.store import atomic_swap
 from taskman.store.clone import Store
+from taskman.store.journal import Journal
 from taskman.store.snapshots import snapshot
 from taskman.syncing.stale.notices import SHOWN_BYTES, Undone, listing, mark_shown, signed
-from taskman.vcs.repository import FileChange
 
 
-def require_resolved(store: Store, changes: Mapping[str, FileChange]) -> None:
+def require_resolved(store: Store, changed: Mapping[str, Version | None]) -> None:
     """Refuse changes that hold markers, even half-removed ones. Otherwise the conflicts are over."""
-    open_conflicts = store.state["conflicts"]
+    open_conflicts = store.state.conflicts
     # By base name, so that a conflict is followed into the archive.
     innocent = {os.path.basename(path): count for path, count in open_conflicts.items()}
-    versions = load(store.git, (change.after for change in changes.values()))
-    files = {path: versions[change.after] for path, change in changes.items()}
     # A conflicted file is no change any more if plain jj has committed it, markers and all.
-    files |= {path: atomic_swap.read(store.root / path) for path in open_conflicts if path not in files}
+    files = {path: atomic_swap.read(store.root / path) for path in open_conflicts} | dict(changed)
     unresolved = {path for path in open_conflicts if os.path.lexists(store.root / (path + BESIDE))}
     for path, version in files.items():
         allowed = innocent.get(os.path.basename(path))
@@ -40,9 +42,28 @@ def require_resolved(store: Store, changes: Mapping[str, FileChange]) -> None:
         store.save()
 
 
+def keep_both_sides(store: Store, paths: Iterable[str]) -> None:
+    """Where nobody is there to ask. If both in one file would break it, the other side becomes a copy."""
+    edits: dict[str, tuple[Version | None, Version | None]] = {}
+    for path in paths:
+        marked, other = (atomic_swap.read(store.root / name) for name in (path, path + BESIDE))
+        if other:
+            edits[path + BESIDE] = (other, None)
+        elif marked and is_structured(path):
+            ours, theirs = (only_side(marked.data, ours=side) for side in (True, False))
+            edits[path] = (marked, marked._replace(data=without_markers(ours or theirs)))
+            other = marked._replace(data=without_markers(theirs)) if ours and theirs != ours else None
+        elif marked:
+            edits[path] = (marked, marked._replace(data=without_markers(marked.data)))
+        if other and other.data:
+            edits[name_of_copy(path, other)] = (None, other)
+        store.state.conflicts.pop(path, None)
+    Journal(store).apply(edits)
+
+
 def stop_at_conflicts(store: Store) -> None:
-    if store.state["conflicts"]:
-        raise conflict_in(store, store.state["conflicts"])
+    if store.state.conflicts:
+        raise conflict_in(store, store.state.conflicts)
 
 
 @contextmanager
@@ -51,7 +72,7 @@ def showing_conflicts(store: Store, room: int = SHOWN_BYTES) -> Iterator[None]:
     try:
         yield
     except Conflict:
-        mark_shown(store, _their_sides(store, store.state["conflicts"]), room)
+        mark_shown(store, _their_sides(store, store.state.conflicts), room)
         store.save()
         snapshot(store)  # No checkpoint holds what was written meanwhile.
         raise

@@ -1,7 +1,5 @@
 """Keeping recognisable credentials from being pushed, in the files and in the history of checkpoints."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 
@@ -9,8 +7,7 @@ from taskman.errors import CredentialFound
 from taskman.merge.files import Version, load
 from taskman.store import atomic_swap
 from taskman.store.clone import Store
-from taskman.store.exact_writes import write_exactly
-from taskman.store.journal import Journal
+from taskman.store.journal import write_exactly
 
 WITHHELD = b"[credential withheld]"
 
@@ -70,12 +67,12 @@ def history_would_leak(store: Store, tip: str | None, head: str, *, is_meant: bo
     return bool(unexplained.difference(shared, *new.values()))
 
 
-def withhold_in_files(store: Store, journal: Journal, paths: Iterable[str]) -> None:
+def withhold_in_files(store: Store, paths: Iterable[str]) -> None:
     """Where nobody is there to ask. This clone's history keeps the text as it was."""
     for path in paths:
         if old := atomic_swap.read(store.root / path):
             data = withheld(old.data) if old.is_text else WITHHELD
-            write_exactly(store, journal, path, old, old._replace(data=data))
+            write_exactly(store, path, old, old._replace(data=data))
 
 
 def _in_all(versions: Iterable[Version | None]) -> set[bytes]:

@@ -1,86 +1,75 @@
 """Pulling and pushing until this clone and the origin agree."""
 
-from __future__ import annotations
-
 import os
 import time
 
 from taskman.errors import OnRewound, OnSecret, OriginProblem, Rewound
 from taskman.paths import LAST_SYNCED, TRACKING
 from taskman.store.clone import Store
-from taskman.store.journal import Journal
-from taskman.store.origin import Origin
-from taskman.syncing.checkpoint import Recorded, let_jj_follow, reasons_between, set_aside
+from taskman.store.origin import origin_of
+from taskman.syncing.checkpoint import advance, reasons_between, set_aside
 from taskman.syncing.conflicts import stop_at_conflicts
 from taskman.syncing.credentials import history_would_leak, withheld
-from taskman.syncing.pull import pull, replant
+from taskman.syncing.pull import pull
 
 _PUSH_ATTEMPTS = 100
 
 
 class Exchange:
-    """During this clone's turn at the origin."""
+    """What one sync has pulled and pushed, over all its tries."""
 
-    def __init__(
-        self, store: Store, journal: Journal, origin: Origin, recorded: Recorded, pulled: set[str]
-    ) -> None:
-        self._store, self._journal, self._origin = store, journal, origin
-        self._head, self._recorded = recorded.head, recorded
-        self._tip = origin.fetch()
-        self.pulled = pulled
+    def __init__(self, store: Store, rewound: OnRewound | None, secret: OnSecret | None, push: bool) -> None:
+        self._store, self._rewound, self._secret, self._pushes = store, rewound, secret, push
+        self._tip: str | None = None
+        self.pulled: set[str] = set()
+        self.pushed = False
 
-    def pull(self, rewound: OnRewound | None = None) -> None:
-        store, head, tip = self._store, self._head, self._tip
-        base = self._base()
+    def run(self) -> None:
+        self._origin = origin_of(self._store)
+        with self._origin.turn():
+            self._tip = self._origin.fetch()
+            self._pull(self._rewound)
+            self.pushed = self._pushes and self._push()
+
+    def _pull(self, rewound: OnRewound | None = None) -> None:
+        store, head, tip = self._store, self._store.head(), self._tip
+        base = store.git.merge_base(head, tip) if head and tip else None
         lost = None if rewound == "refill" else self._lost_commit(base)
         if head and lost:
             if not tip or rewound != "follow":
-                raise self._rewound()
-            self._head, files = replant(store, self._journal, head, tip, lost)
-            self.pulled.update(files)
-        elif tip:
-            self._head, files = pull(store, self._journal, head, tip, base)
-            self.pulled.update(files)
+                raise self._refusal_to_refill()
+            self.pulled.update(pull(store, tip, store.git.merge_base(head, lost), replant=True))
+        elif tip and tip != base:
+            self.pulled.update(pull(store, tip, base))
         store.note_origin(tip)
         stop_at_conflicts(store)
 
-    def push(self, secret: OnSecret | None) -> bool:
+    def _push(self) -> bool:
         """Whether there was anything to push."""
         attempt = 0
-        while self._head and self._head != self._tip:
-            would_leak = history_would_leak(self._store, self._tip, self._head, is_meant=secret == "meant")
+        while (head := self._store.head()) and head != self._tip:
+            would_leak = history_would_leak(self._store, self._tip, head, is_meant=self._secret == "meant")
             try:
-                (self._push_only_the_result if would_leak else self._origin.push)(self._head)
+                (self._push_only_the_result if would_leak else self._origin.push)(head)
                 return True
             except OriginProblem:
                 # Another clone may have been quicker. A pause of random length lets the racers spread out.
                 attempt += 1
                 time.sleep(os.urandom(1)[0] / 255 * min(0.03 * attempt, 0.5))
                 tried, self._tip = self._tip, self._origin.fetch()
-                if self._tip == tried and self._origin.may_refuse and self._history_has_more(self._head):
-                    self._push_only_the_result(self._head)
+                if self._tip == tried and self._origin.may_refuse and self._history_has_more(head):
+                    self._push_only_the_result(head)
                     return True
                 if self._tip == tried or attempt == _PUSH_ATTEMPTS:
                     raise
-            self.pull()
+            self._pull()
         return attempt > 0  # Then the push had arrived, and only its answer was lost.
-
-    def _base(self) -> str | None:
-        """The newest commit that both have."""
-        head, tip = self._head, self._tip
-        if not head or not tip or head == tip:
-            return head
-        git, parent = self._store.git, self._recorded.parent
-        is_one_new_checkpoint = parent and head == self._recorded.head
-        if is_one_new_checkpoint and (parent == tip or parent in git.parents_of(tip)):
-            return parent
-        return git.ask("merge-base", head, tip)
 
     def _lost_commit(self, base: str | None) -> str | None:
         """A commit that the origin had when this clone last looked, and no longer has."""
         git, tip = self._store.git, self._tip
         for seen in dict.fromkeys(filter(None, map(git.ref, (TRACKING, LAST_SYNCED)))):
-            if not tip or (seen not in (tip, base) and git.ask("merge-base", seen, tip) != seen):
+            if not tip or (seen not in (tip, base) and git.merge_base(seen, tip) != seen):
                 return seen
         return None
 
@@ -98,11 +87,9 @@ class Exchange:
         commit = git.write_commit(git.tree_of(head), [tip], reasons, store.author)
         self._origin.push(commit)
         set_aside(store, head)
-        store.state["vetted"] = commit
-        self._journal.apply({}, commit)
-        let_jj_follow(store, commit)
+        advance(store, commit, {})
 
-    def _rewound(self) -> Rewound:
+    def _refusal_to_refill(self) -> Rewound:
         follow = (
             'rewound="follow" (--rewound follow) to drop that here too and keep your unpushed work, or with '
         )

@@ -1,7 +1,5 @@
 """Leaving out of history the commits in which plain jj or git recorded an unresolved conflict."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 
@@ -21,7 +19,7 @@ class CheckpointBase(NamedTuple):
 
 def footing(store: Store, head: str) -> CheckpointBase:
     """HEAD, unless a commit that was never pushed holds markers: then what that and later ones came from."""
-    checked = filter(None, (store.state["vetted"], TRACKING))
+    checked = filter(None, (store.state.vetted, TRACKING))
     walk = ("--topo-order", "--reverse", "--ignore-missing", head, "--not", *checked, "--")
     parents: list[str | None] = []
     folded: dict[str, str] = {}
@@ -36,4 +34,4 @@ def _adds_markers(store: Store, patch: bytes) -> bool:
     if re.search(rb"(?m)^diff --git a/\.jjconflict-", patch):  # How jj stores a conflict in git.
         return True
     added = b"\n".join(re.findall(rb"(?m)^\+(.*)", patch))
-    return has_leftover_marker(added) or bool(store.state["conflicts"] and bare_markers(added))
+    return has_leftover_marker(added) or bool(store.state.conflicts and bare_markers(added))

@@ -1,7 +1,5 @@
 """Bringing the origin's commits in. The merge is worked out in git's object store, away from the files."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -10,18 +8,15 @@ from taskman.errors import OriginProblem
 from taskman.merge.conflict_markers import MARKERS
 from taskman.merge.files import BESIDE, MergedFile, Version, combine, load, save
 from taskman.merge.lines import lines_of, shared_text, text_of
+from taskman.paths import LAST_SYNCED, TRACKING
 from taskman.store.clone import Store, is_agent_file
-from taskman.store.journal import Journal
+from taskman.store.journal import note_conflict
 from taskman.store.renames import renames
+from taskman.store.staging import tree_with
 from taskman.store.starter_files import STARTERS
 from taskman.store.state import FileArrival, note_arrival
-from taskman.syncing.checkpoint import let_jj_follow, reasons_between, set_aside
-from taskman.vcs.repository import FileChange, TreeEntry
-
-
-class Pulled(NamedTuple):
-    head: str
-    files: list[str]
+from taskman.syncing.checkpoint import advance, reasons_between, set_aside
+from taskman.vcs.repository import Differences, FileChange, TreeEntry
 
 
 class _FileClash(NamedTuple):
@@ -30,41 +25,32 @@ class _FileClash(NamedTuple):
     theirs: Version | None = None
 
 
-def pull(store: Store, journal: Journal, head: str | None, tip: str, base: str | None) -> Pulled:
-    """Make HEAD a descendant of `tip`. Conflicts end up in the files and in the state, never in a commit.
+class _Arriving(NamedTuple):
+    """The commit that HEAD goes to, and what that means for the files."""
 
-    `base` is the newest commit that both have.
+    commit: str
+    changes: Differences
+    clashes: Mapping[str, _FileClash] = {}
+
+
+def pull(store: Store, tip: str, base: str | None, *, replant: bool = False) -> list[str]:
+    """Make HEAD a descendant of `tip`, with what this clone has done since `base`. Gives the changed files.
+
+    Conflicts end up in the files and in the state, never in a commit. With `replant`, the new commit stands
+    on `tip` alone, so that the history which the origin has lost stays behind.
     """
-    if head and base == tip:
-        return Pulled(head, [])
+    git, head = store.git, store.head()
+    if head and replant:
+        set_aside(store, head)
     if not head or head == base:
-        return _move(store, journal, head, tip, {})
-    tree, clashes = _merge(store, base, head, tip)
-    merge = store.git.write_commit(tree, [head, tip], "Merge the origin", store.author)
-    return _move(store, journal, head, merge, clashes)
-
-
-def replant(store: Store, journal: Journal, head: str, tip: str, seen: str) -> Pulled:
-    """Go on from a rewound origin's `tip` with only what this clone has done since it saw `seen`."""
-    base = store.git.ask("merge-base", head, seen)
-    set_aside(store, head)
-    if head == base:
-        return _move(store, journal, head, tip, {})
-    tree, clashes = _merge(store, base, head, tip)
-    commit = store.git.write_commit(tree, [tip], reasons_between(store, base, head), store.author)
-    return _move(store, journal, head, commit, clashes)
-
-
-def _move(
-    store: Store, journal: Journal, head: str | None, new_head: str, clashes: Mapping[str, _FileClash]
-) -> Pulled:
-    git = store.git
-    changes = {path: change for path, change in git.changes(head, new_head).items() if any(change)}
+        commit, changes, clashes = _Arriving(tip, git.changes(head, tip))
+    else:
+        commit, changes, clashes = _merge(store, base, head, tip, replant=replant)
     _refuse_escapes([*changes, *clashes])
     versions = load(git, (entry for change in changes.values() for entry in change))
     edits = {path: (versions[before], versions[after]) for path, (before, after) in changes.items()}
     for path, (combined, *_) in clashes.items():
-        journal.note_conflict(path, combined)
+        note_conflict(store, path, combined)
         edits[path] = (edits[path][0] if path in edits else combined.recorded, combined.shown)
         if combined.beside:
             edits[path + BESIDE] = (None, combined.beside)
@@ -72,15 +58,16 @@ def _move(
         _remember(store, changes)
     for path, clash in clashes.items():
         _remember_both_sides(store, path, clash)
-    store.state["vetted"] = new_head
-    journal.apply(edits, new_head)
-    let_jj_follow(store, new_head)
-    return Pulled(new_head, sorted({*changes, *clashes}))
+    advance(store, commit, edits, {TRACKING: tip, LAST_SYNCED: tip})
+    return sorted({*changes, *clashes})
 
 
-def _merge(store: Store, base: str | None, head: str, tip: str) -> tuple[str, dict[str, _FileClash]]:
+def _merge(store: Store, base: str | None, head: str, tip: str, *, replant: bool) -> _Arriving:
     git = store.git
-    ours, theirs = git.changes(base, head), git.changes(base, tip)
+    if base:
+        ours, theirs = git.changes_of([(base, head), (base, tip)])
+    else:
+        ours, theirs = git.changes(None, head), git.changes(None, tip)
     entries = {path: change.after for path, change in theirs.items() if path not in ours}
     contested = [path for path in theirs if path in ours and ours[path].after != theirs[path].after]
     versions = load(git, (entry for path in contested for entry in (*ours[path], theirs[path].after)))
@@ -100,7 +87,14 @@ def _merge(store: Store, base: str | None, head: str, tip: str) -> tuple[str, di
     for path in _files_in_place_of_folders(kept):
         entries[path] = None
         clashes[path] = _FileClash(MergedFile(None, None, beside=load(git, [kept[path]])[kept[path]]))
-    return git.write_tree(head, entries), clashes
+    tree = tree_with(store, head, entries)
+    if replant:
+        commit = git.write_commit(tree, [tip], reasons_between(store, base, head), store.author)
+    else:
+        commit = git.write_commit(tree, [head, tip], "Merge the origin", store.author)
+    present = {path: ours[path].after if path in ours else theirs[path].before for path in entries}
+    changes = {path: FileChange(present[path], new) for path, new in entries.items() if new != present[path]}
+    return _Arriving(commit, changes, clashes)
 
 
 def _files_in_place_of_folders(entries: Mapping[str, TreeEntry | None]) -> set[str]:
@@ -118,7 +112,7 @@ def _refuse_escapes(paths: Iterable[str]) -> None:
 
 
 def _remember(store: Store, changes: Mapping[str, FileChange]) -> None:
-    arrivals = store.state["arrivals"]
+    arrivals = store.state.arrivals
     moved = {
         path: (changes[old].before, arrivals.get(old, [])) for path, old in renames(store, changes).items()
     }
@@ -131,7 +125,7 @@ def _remember(store: Store, changes: Mapping[str, FileChange]) -> None:
 def _remember_both_sides(store: Store, path: str, clash: _FileClash) -> None:
     """The other side's lines are in no commit of this clone's, yet resolving must not drop them unseen."""
     (recorded, shown, beside), base, theirs = clash
-    arrivals = store.state["arrivals"]
+    arrivals = store.state.arrivals
     if not theirs:  # Nothing of it is left at the origin.
         arrivals.pop(path, None)
     if beside or not shown or not theirs:
@@ -141,4 +135,4 @@ def _remember_both_sides(store: Store, path: str, clash: _FileClash) -> None:
     without_theirs = [line for line in both if line in older]
     before, after = (store.git.write_blob(text_of(lines, b"")) for lines in (without_theirs, both))
     note_arrival(arrivals, path, FileArrival(before, after, raced=True))
-    store.state["contested"].append(path)
+    store.state.contested.append(path)

@@ -3,11 +3,10 @@
 All that rests on jj's internals is here: `Jj.operation`, `Jj.shared_repository` and `change_id`.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,42 +46,34 @@ class Jj:
         self._root = root
         self._programs = programs
 
+    @cached_property
+    def version(self) -> str:
+        """Of the jj on PATH. Refuses one that is missing or too old."""
+        number = re.search(r"(\d+)\.(\d+)\.\d+", self._programs.jj(self._root, "--version"))
+        if number is None:
+            raise MissingProgram("The jj on PATH is not Jujutsu: it gives no version.", HOW_TO_INSTALL["jj"])
+        if (int(number[1]), int(number[2])) < OLDEST_VERSION:
+            raise MissingProgram(f"jj {number[0]} is too old.", HOW_TO_INSTALL["jj"])
+        return number[0]
+
     def is_installed(self) -> bool:
-        try:
-            self._require()
-        except (MissingProgram, ProgramFailed):
-            return False
-        return True
+        with suppress(MissingProgram, ProgramFailed):
+            return bool(self.version)
+        return False
 
     def is_usable(self) -> bool:
         return (self._root / ".jj").is_dir() and self.is_installed()
 
     def run(self, *arguments: str) -> str:
-        self._require()
-        if not (self._root / ".jj").is_dir():  # jj would look upward, and might find the project's own.
+        # Without `.jj`, jj would look upward, and might find the project's own repository.
+        if self.version and not (self._root / ".jj").is_dir():
             raise NoStore(
                 f"{self._root} is not a jj repository.", f"Run `taskman init` in {self._root.parent}."
             )
-        return self._run(*arguments)
-
-    def _require(self) -> None:
-        """Refuse a missing or old jj. The memo names the last program that passed, to save starting it."""
-        memo = self._root / ".git" / "taskman" / "jj-checked"
-        with suppress(OSError):
-            remembered = os.fsdecode(memo.read_bytes())
-            if remembered == _identity(remembered.partition("\0")[0]):
-                return
-        from shutil import which
-
-        version(self._programs, self._root)
-        with suppress(OSError):
-            memo.write_bytes(os.fsencode(_identity(which("jj") or "")))
+        return self._programs.jj(self._root, *arguments, *_OPTIONS)
 
     def create(self) -> None:
-        self._run("git", "init", "--git-repo=.")
-
-    def _run(self, *arguments: str) -> str:
-        return self._programs.jj(self._root, *arguments, *_OPTIONS)
+        self._programs.jj(self._root, "git", "init", "--git-repo=.", *_OPTIONS)
 
     def log(self, revset: str, template: str, *options: str) -> str:
         return self.run("log", "--no-graph", f"--revisions={revset}", f"--template={template}", *options)
@@ -124,17 +115,3 @@ def change_id(commit: str) -> str:
     """jj names a commit that brings no change id after the last bits of its commit id, mirrored."""
     mirrored = int(f"{int(commit[-12:], 16):048b}"[::-1], 2)
     return f"{mirrored:012x}".translate(_REVERSE_HEX)
-
-
-def version(programs: Programs, cwd: Path) -> str:
-    """The version of the jj on PATH, which must be new enough."""
-    number = re.search(r"(\d+)\.(\d+)\.\d+", programs.jj(cwd, "--version"))
-    if number is None:
-        raise MissingProgram("The jj on PATH is not Jujutsu: it gives no version.", HOW_TO_INSTALL["jj"])
-    if (int(number[1]), int(number[2])) < OLDEST_VERSION:
-        raise MissingProgram(f"jj {number[0]} is too old.", HOW_TO_INSTALL["jj"])
-    return number[0]
-
-
-def _identity(program: str) -> str:
-    return f"{program}\0{os.stat(program).st_mtime_ns}\0{os.environ.get('PATH')}"

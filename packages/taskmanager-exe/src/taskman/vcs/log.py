@@ -1,7 +1,5 @@
 """Commits as agents see them, parsed from git's raw form."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,14 +1,12 @@
 """Starting git and jj for one call, with its time limit and its locks, and wording their failures."""
 
-from __future__ import annotations
-
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from threading import Event
 
 from planwork_core.errors import PlanworkError
 from planwork_core.git import MISSING, TIMED_OUT, Answer, Git
+from planwork_core.tools import Call
 from taskman.errors import CutShort, MissingProgram, ProgramFailed
 
 TIME_LIMIT = 120.0
@@ -22,18 +20,13 @@ HOW_TO_INSTALL = {
 # How the user reaches a remote. Any other GIT_ variable may be about another repository.
 _ACCESS_VARIABLES = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_PROXY", "GIT_HTTP", "GIT_ALLOW", "GIT_CONFIG_")
 _SEAL = {"GIT_CONFIG_GLOBAL": SETTINGS, "GIT_CONFIG_NOSYSTEM": "1"}
+_JJ_SEAL = {"JJ_CONFIG": "", "JJ_USER": "taskman", "JJ_EMAIL": "taskman@localhost"}
 
 
 class Programs:
-    def __init__(
-        self,
-        cancelled: Event | None = None,
-        time_limit: float = TIME_LIMIT,
-        step_aside: Callable[[], None] | None = None,
-    ) -> None:
-        self.cancelled = cancelled
+    def __init__(self, call: Call | None = None, time_limit: float = TIME_LIMIT) -> None:
+        self.call = call or Call.none()
         self.time_limit = time_limit
-        self.step_aside = step_aside or (lambda: None)
         self.held_locks: list[int] = []
         """A child that outlives us keeps these until it is done."""
 
@@ -45,27 +38,20 @@ class Programs:
 
     def users_git(self, folder: Path, env: Mapping[str, str] | None = None) -> Git:
         """For remotes and the project's own repository. It gets no locks, which ssh's daemon would keep."""
-        return self._git(
-            folder, _environment(*_ACCESS_VARIABLES), {"GIT_LITERAL_PATHSPECS": "0", **(env or {})}
-        )
+        settings = {"GIT_LITERAL_PATHSPECS": "0", **(env or {})}
+        return self._git(folder, _environment(*_ACCESS_VARIABLES), settings)
 
     def jj(self, folder: Path, *arguments: str) -> str:
         from planwork_core.processes import run_child  # Many commands start nothing.
 
-        env = {
-            **_environment(),
-            **_SEAL,
-            "JJ_CONFIG": "",
-            "JJ_USER": "taskman",
-            "JJ_EMAIL": "taskman@localhost",
-        }
+        env = _environment() | _SEAL | _JJ_SEAL
         try:
             status, output, errors = run_child(
                 ["jj", *arguments],
                 cwd=folder,
                 env=env,
                 seconds=self.time_limit,
-                cancelled=self.cancelled,
+                cancelled=self.call.cancelled,
                 locks=self.held_locks,
             )
         except FileNotFoundError:
@@ -78,7 +64,7 @@ class Programs:
 
     def _git(self, folder: Path, inherited: Mapping[str, str], env: Mapping[str, str]) -> Git:
         return _WordedGit(
-            folder, inherited=inherited, env=env, seconds=self.time_limit, cancelled=self.cancelled
+            folder, inherited=inherited, env=env, seconds=self.time_limit, cancelled=self.call.cancelled
         )
 
 

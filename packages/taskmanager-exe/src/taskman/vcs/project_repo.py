@@ -1,13 +1,11 @@
 """The user's own git repository, which taskman asks for worktrees and tells what to ignore."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from planwork_core.discovery import Checkout, find_checkout
 from taskman.errors import ProgramFailed, WorktreeProblem
@@ -33,8 +31,8 @@ class ProjectRepo:
         self.folder = folder
         self.programs = programs
 
-    def sibling(self, folder: Path) -> ProjectRepo:
-        return ProjectRepo(folder, self.programs)
+    def sibling(self, folder: Path) -> Self:
+        return type(self)(folder, self.programs)
 
     def checkout(self) -> Checkout | None:
         """None too below a stray `.git` folder, which git itself passes over."""

@@ -1,14 +1,12 @@
 """Reading and writing a repository with git's plumbing, which never touches the files that agents edit."""
 
-from __future__ import annotations
-
 import os
+import re
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from itertools import pairwise
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from planwork_core.discovery import Checkout
 from planwork_core.git import refs
@@ -22,6 +20,7 @@ EMPTY_TREES = {
 }
 REGULAR, EXECUTABLE, SYMLINK, REPOSITORY = "100644", "100755", "120000", "160000"
 
+_DIFF = ("diff-tree", "-r", "-z", "--no-renames")
 _FEW_OBJECTS = 100
 _MANY_OBJECTS = 1000
 
@@ -38,18 +37,13 @@ class FileChange(NamedTuple):
     after: TreeEntry | None
 
 
+Differences = dict[str, FileChange]
+"""The files that differ, by their paths."""
+
+
 class Author(NamedTuple):
     name: str
     email: str
-
-
-class _IndexFile(NamedTuple):
-    """An index file that holds exactly this tree."""
-
-    tree: str
-    data: bytes
-    written: int
-    """In nanoseconds. git reads again the files that are no older than this."""
 
 
 class NotesRepo:
@@ -61,32 +55,28 @@ class NotesRepo:
         self._programs = programs
         self._git = programs.sealed_git(cwd, {"GIT_DIR": str(git_dir)})
         self._checkout = Checkout(cwd, git_dir, git_dir)
-        self._read: dict[str, bytes] | None = None
-        self._trees: dict[str, str] = {}
-        self._last_index: _IndexFile | None = None
-        self._last_changes: dict[tuple[str, str], dict[str, FileChange]] = {}
 
-    @contextmanager
-    def remembering(self) -> Iterator[None]:
-        """For one command, whose steps ask for the same objects. Starting git costs more than any of them."""
-        self._read = {}
-        try:
-            yield
-        finally:
-            self._read = None
-
-    def borrowing_from(self, other: NotesRepo) -> NotesRepo:
+    def borrowing_from(self, other: Self) -> Self:
         """This repository, with the objects of another one on this machine readable as well."""
-        view = NotesRepo(self.git_dir, self._git.folder, self._programs)
+        view = type(self)(self.git_dir, self._git.folder, self._programs)
         view._git.env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = quoted(str(other._objects))
         return view
 
     @property
     def object_format(self) -> str:
-        with suppress(FileNotFoundError):
-            if b"objectformat = sha256" in (self.git_dir / "config").read_bytes().lower():
-                return SHA256
-        return SHA1
+        return self._setting("extensions", "objectformat") or SHA1
+
+    @property
+    def origin_url(self) -> str | None:
+        return self._setting('remote "origin"', "url")
+
+    def _setting(self, section: str, key: str) -> str | None:
+        """From the repository's own config. Every command asks, and a search starts no program."""
+        config = self.git_dir / "config"
+        text = os.fsdecode(config.read_bytes()) if config.is_file() else ""
+        lines = "".join(re.findall(rf"(?msi)^\[{section}\](.*?)(?=^\[|\Z)", text))
+        values = re.findall(rf'(?mi)^\s*{key} *=((?:\\.|"(?:\\.|[^"\\])*"|[^#;\n])*)', lines)
+        return re.sub(r'\\(.)|"', r"\1", values[-1].strip()) if values else None
 
     @property
     def empty_tree(self) -> str:
@@ -101,7 +91,7 @@ class NotesRepo:
 
     def run_as_user(self, *arguments: str, env: Mapping[str, str] | None = None) -> bytes:
         """For reaching a remote, with the user's credentials but without the user's hooks."""
-        self._programs.step_aside()
+        self._programs.call.step_aside()
         git = self._programs.users_git(self._git.folder, {"GIT_DIR": str(self.git_dir)})
         hooks = git.ask("config", "--name-only", "--get-regexp", r"^hook\..*\.event$").text.splitlines()
         git.config = (
@@ -127,99 +117,70 @@ class NotesRepo:
         self.run("update-ref", "--no-deref", "--stdin", feed=_one_a_line(steps))
 
     def tree_of(self, commit: str | None) -> str:
-        if commit and commit not in self._trees:
-            self._trees[commit] = self.objects([commit])[commit].split(maxsplit=2)[1].decode()
-        return self._trees[commit] if commit else self.empty_tree
+        return self.objects([commit])[commit].split(maxsplit=2)[1].decode() if commit else self.empty_tree
 
     def parents_of(self, commit: str) -> list[str]:
         header = self.objects([commit])[commit].partition(b"\n\n")[0].decode(errors="replace")
         return [line.removeprefix("parent ") for line in header.split("\n") if line.startswith("parent ")]
 
-    def setting(self, name: str) -> str | None:
-        """From the repository's own config. The answer is kept for as long as that file stays the same."""
-        config = (self.git_dir / "config").read_bytes()
-        with suppress(OSError):
-            value, _, config_then = self._memo_of(name).read_bytes().partition(b"\0")
-            if config_then == config:
-                return os.fsdecode(value)
-        answer = self.ask("config", "--local", "--get", name)
-        if answer and config == (self.git_dir / "config").read_bytes():
-            self._remember_setting(name, answer, config)
-        return answer
+    def merge_base(self, one: str, other: str) -> str | None:
+        """The newest commit that both have. It is nearly always a parent, and then no program starts."""
+        if one == other or one in (theirs := self.parents_of(other)):
+            return one
+        if other in (ours := self.parents_of(one)):
+            return other
+        # A merge's last parent is what it brought in, so its other one does not descend from `one`.
+        return ours[0] if ours and ours == theirs[-1:] else self.ask("merge-base", one, other)
 
-    def set_setting(self, name: str, value: str) -> None:
-        self.run("config", "--", name, value)
-        self._remember_setting(name, value, (self.git_dir / "config").read_bytes())
+    def take(self, commit: str, source: Self, known: Iterable[str | None]) -> None:
+        """Get a commit's history from a repository on this machine, less that of commits that are here.
 
-    def _remember_setting(self, name: str, value: str, config: bytes) -> None:
-        with suppress(OSError):
-            self._memo_of(name).write_bytes(os.fsencode(value) + b"\0" + config)
-
-    def _memo_of(self, setting: str) -> Path:
-        return self.git_dir / "taskman" / f"setting-{setting}"
-
-    def take(self, commit: str, source: NotesRepo, known: Iterable[str | None]) -> None:
-        """Copy a commit's history from a repository on this machine, less that of commits that are here.
-
-        `git fetch` would do the same with three times the processes.
+        By hard links, as `git clone` does. `git fetch` would start six times as many programs.
         """
+        both = self.borrowing_from(source)
         wanted = _one_a_line([commit, *(f"^{each}" for each in known if each)])
-        pack = self.borrowing_from(source).run("pack-objects", "--revs", "--stdout", "--quiet", feed=wanted)
-        is_small = int.from_bytes(pack[8:12]) < _FEW_OBJECTS
-        self.run(*(("unpack-objects", "-q") if is_small else ("index-pack", "--stdin")), feed=pack)
+        names = both.run("rev-list", "--objects", "--no-object-names", "--stdin", feed=wanted).decode()
+        try:
+            for name in reversed(names.split()):  # A commit comes after all that it needs.
+                _link(source._file_of(name), self._file_of(name))
+        except OSError:  # The object is packed, or this is another mount or a file system without links.
+            pack = both.run("pack-objects", "--revs", "--stdout", "--quiet", feed=wanted)
+            is_small = int.from_bytes(pack[8:12]) < _FEW_OBJECTS
+            self.run(*(("unpack-objects", "-q") if is_small else ("index-pack", "--stdin")), feed=pack)
 
-    def take_all(self, commit: str, source: NotesRepo) -> None:
-        """As `take`, into a new repository. Hard links, as `git clone` makes them, spare the packing."""
+    def take_all(self, commit: str, source: Self) -> None:
+        """As `take`, into a new repository, which can have the source's packs as they are."""
         try:
             # git finds a pack by its index, so that comes last.
             for file in sorted(source._objects.glob("*/*"), key=lambda file: file.suffix == ".idx"):
                 if file.parent.name != "info" and not file.name.startswith(("tmp_", ".", "multi-pack")):
-                    (self._objects / file.parent.name).mkdir(exist_ok=True)
-                    with suppress(FileExistsError):
-                        os.link(file, self._objects / file.parent.name / file.name)
-        except OSError:  # Another mount, or a file system without them.
+                    _link(file, self._objects / file.parent.name / file.name)
+        except OSError:
             self.take(commit, source, [])
+
+    def _file_of(self, name: str) -> Path:
+        """Where an object lies until it is packed."""
+        return self._objects.joinpath(name[:2], name[2:])
 
     def objects(self, names: Iterable[str]) -> dict[str, bytes]:
         """The contents of those blobs and commits that exist."""
-        asked = list(dict.fromkeys(names))
-        contents = {} if self._read is None else self._read
-        for name in filter(refs.is_commit, set(asked).difference(contents)):
-            # A new object has a file of its own, and reading that takes a fraction of starting git.
-            with suppress(OSError, zlib.error), open(f"{self._objects}/{name[:2]}/{name[2:]}", "rb") as file:
-                contents[name] = zlib.decompress(file.read()).partition(b"\0")[2]
+        asked, contents = dict.fromkeys(names), {}
+        for name in filter(refs.is_commit, asked):
+            with suppress(OSError, zlib.error):  # Reading its file takes a fraction of starting git.
+                contents[name] = zlib.decompress(self._file_of(name).read_bytes()).partition(b"\0")[2]
         if wanted := [name for name in asked if name not in contents]:
             found = zip(wanted, self._git.files(wanted, (b"blob", b"commit")), strict=True)
             contents.update((name, data) for name, data in found if data is not None)
-        return {name: contents[name] for name in asked if name in contents}
+        return contents
 
-    def changes(self, old: str | None, new: str) -> dict[str, FileChange]:
-        """The files that differ between two commits or trees, given by their ids."""
-        old = old or self.empty_tree
-        pair = self._trees.get(old, old), self._trees.get(new, new)
-        if pair[0] == pair[1]:
-            return {}
-        if pair not in self._last_changes:  # A merge asks again for what the checkpoint changed.
-            fields = self.run("diff-tree", "-r", "-z", "--no-renames", old, new).split(b"\0")
-            rows = zip(fields[:-1:2], fields[1::2], strict=True)
-            self._last_changes = {pair: {os.fsdecode(path): parse_change(summary) for summary, path in rows}}
-        return dict(self._last_changes[pair])
+    def changes(self, old: str | None, new: str) -> Differences:
+        """Between two commits or two trees. None stands for no files."""
+        return _parse_differences(self.run(*_DIFF, old or self.empty_tree, new))[0] if old != new else {}
 
-    def changes_along(self, commits: Sequence[str]) -> list[dict[str, FileChange]]:
-        """What differs from each commit to the next, by one process."""
-        pairs = _one_a_line(f"{new} {old}" for old, new in pairwise(commits))
-        fields = iter(
-            self.run("diff-tree", "--stdin", "--always", "-r", "-z", "--no-renames", feed=pairs).split(b"\0")[
-                :-1
-            ]
-        )
-        steps: list[dict[str, FileChange]] = []
-        for field in fields:
-            if field.startswith(b":"):
-                steps[-1][os.fsdecode(next(fields))] = parse_change(field)
-            else:
-                steps.append({})
-        return steps
+    def changes_of(self, pairs: Iterable[tuple[str, str]]) -> list[Differences]:
+        """From the old to the new commit of each pair, by one process."""
+        feed = _one_a_line(f"{new} {old}" for old, new in pairs)
+        return _parse_differences(self.run(*_DIFF, "--stdin", "--always", feed=feed))[1:]
 
     def files(self, commit: str) -> dict[str, TreeEntry]:
         return {path: change.after for path, change in self.changes(None, commit).items() if change.after}
@@ -230,48 +191,13 @@ class NotesRepo:
     def write_blob(self, data: bytes) -> str:
         return self._git.run("hash-object", "-w", "--stdin", feed=data)
 
-    def write_tree(self, start: str, entries: Mapping[str, TreeEntry | None]) -> str:
-        """The tree of the commit `start` with these files replaced or removed."""
-        index = self._scratch_index(start)
-        removals_first = sorted(entries.items(), key=lambda item: item[1] is not None)
-        removal = ("0", "0" * len(start))
-        rows = "".join(f"{' '.join(entry or removal)}\t{path}\0" for path, entry in removals_first)
-        env = {"GIT_INDEX_FILE": str(index)}
-        self.run("update-index", "-z", "--index-info", feed=os.fsencode(rows), env=env)
-        return self.tree_from(index)
-
-    def tree_from(self, index: Path) -> str:
-        """The index is remembered, since the next one that is needed is nearly always the same."""
-        tree = self.run("write-tree", env={"GIT_INDEX_FILE": str(index)}).decode().strip()
-        self._last_index = _IndexFile(tree, index.read_bytes(), index.stat().st_mtime_ns)
-        return tree
-
-    def reset_index(self, commit: str) -> None:
-        """Only for those who run plain git. Built aside, so that a kill leaves jj no lock to trip over."""
-        with suppress(PermissionError):
-            os.replace(self._scratch_index(commit), self.git_dir / "index")
-
-    def _scratch_index(self, commit: str) -> Path:
-        """An index of this commit, for the holder of the clone's lock."""
-        index, last = self.git_dir / "taskman" / "scratch-index", self._last_index
-        index.with_suffix(".lock").unlink(missing_ok=True)
-        if last and last.tree == self._trees.get(commit):
-            index.write_bytes(last.data)
-            os.utime(index, ns=(last.written, last.written))
-        else:
-            index.unlink(missing_ok=True)
-            self.run("read-tree", commit, env={"GIT_INDEX_FILE": str(index)})
-        return index
-
     def write_commit(self, tree: str, parents: Iterable[str | None], message: str, author: Author) -> str:
         """`tree` is a full id."""
         options = (word for parent in dict.fromkeys(parents) if parent for word in ("-p", parent))
         env = {f"GIT_{role}_NAME": author.name for role in ("AUTHOR", "COMMITTER")}
         env |= {f"GIT_{role}_EMAIL": author.email for role in ("AUTHOR", "COMMITTER")}
         text = f"{message}\n".encode(errors="replace") if message else b""
-        commit = self._git.run("commit-tree", *options, tree, feed=text, env=env)
-        self._trees[commit] = tree
-        return commit
+        return self._git.run("commit-tree", *options, tree, feed=text, env=env)
 
     def pack_if_due(self) -> None:
         """Unlike `git gc`, this deletes nothing and locks no refs. One of the 256 folders stands for all."""
@@ -280,11 +206,26 @@ class NotesRepo:
             self._git.attempt("repack", "-d", "-q", "--geometric=2", "--no-write-bitmap-index")
 
 
-def parse_change(summary: bytes) -> FileChange:
-    """From git's raw form, `:mode mode blob blob status`."""
-    old_mode, new_mode, old_blob, new_blob = summary.decode().lstrip(":").split()[:4]
-    before, after = TreeEntry(old_mode, old_blob), TreeEntry(new_mode, new_blob)
-    return FileChange(*(None if entry.mode in ("000000", REPOSITORY) else entry for entry in (before, after)))
+def _parse_differences(output: bytes) -> list[Differences]:
+    """git gives `:mode mode blob blob status` and a path for each file. A commit's id begins a new list."""
+    lists: list[Differences] = [{}]
+    for field in (fields := iter(output.split(b"\0")[:-1])):
+        if not field.startswith(b":"):
+            lists.append({})
+            continue
+        old_mode, new_mode, old_blob, new_blob, _ = field[1:].decode().split()
+        sides = TreeEntry(old_mode, old_blob), TreeEntry(new_mode, new_blob)
+        change = FileChange(*(None if side.mode in ("000000", REPOSITORY) else side for side in sides))
+        path = os.fsdecode(next(fields))
+        if any(change):
+            lists[-1][path] = change
+    return lists
+
+
+def _link(source: Path, target: Path) -> None:
+    target.parent.mkdir(exist_ok=True)
+    with suppress(FileExistsError):
+        os.link(source, target)
 
 
 def quoted(text: str) -> str:

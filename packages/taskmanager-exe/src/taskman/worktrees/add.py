@@ -1,13 +1,10 @@
 """Making a git worktree of the project, with its own clone of the agent files."""
 
-from __future__ import annotations
-
 import os
-from collections.abc import Callable
 from pathlib import Path
-from threading import Event
 
 from planwork_core.errors import InvalidArgument
+from planwork_core.tools import Call
 from taskman.errors import NoStore, WorktreeProblem
 from taskman.paths import CLONE, WORKTREES
 from taskman.store.clone import Store, is_agent_file
@@ -46,16 +43,10 @@ def add_worktree(store: Store, name: str) -> Worktree:
         return made._replace(uncommitted_plans=project.uncommitted_plans())
 
 
-def equip_worktree(
-    folder: Path,
-    agent: str | None = None,
-    *,
-    cancelled: Event | None = None,
-    step_aside: Callable[[], None] | None = None,
-) -> Worktree:
+def equip_worktree(folder: Path, agent: str | None = None, *, call: Call | None = None) -> Worktree:
     """Give the worktree that holds `folder` a clone, or reconnect the one that it has."""
     top = top_of_checkout(Path(folder).resolve())
-    clone = top and Store(top / CLONE, agent, cancelled=cancelled, step_aside=step_aside)
+    clone = top and Store(top / CLONE, agent, call=call)
     main = clone and project_store_of(clone)
     if not clone or not main:
         raise NoStore(

@@ -1,7 +1,5 @@
 """Taking over what the original taskman programs left."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from planwork_core.files import remove_tree

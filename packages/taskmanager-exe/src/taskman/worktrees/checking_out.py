@@ -1,7 +1,5 @@
 """`git worktree add`, such that what a kill leaves neither blocks the next try nor passes for a worktree."""
 
-from __future__ import annotations
-
 import os
 import re
 import zlib
@@ -21,7 +19,7 @@ def add_git_worktree(main: Store, project: ProjectRepo, path: Path, name: str) -
     branch = re.sub(r"[\s~^:?*\[\\]+|\.{2,}|@\{|/\.|\.lock\b", "-", name).strip("-.") or "worktree"
     known = project.git("for-each-ref", f"refs/heads/{branch}", f"refs/remotes/*/{branch}")
     where = ("--", str(path), branch) if known else ("-b", branch, "--", str(path))
-    main.programs.step_aside()
+    main.programs.call.step_aside()
     mark = _mark(main, path)
     # git inherits this lock, so that the next try can wait for a git that has outlived us.
     try:

@@ -1,7 +1,5 @@
 """Making a folder a clone, whether it is new or half made."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +8,8 @@ from planwork_core.files import remove_tree
 from planwork_core.secret_files import as_gitignore
 from taskman.paths import BRANCH, SNAPSHOTS, TRACKING, relative_path
 from taskman.store.clone import Store
-from taskman.store.state import UNKNOWN, new_state
+from taskman.store.staging import move_head
+from taskman.store.state import UNKNOWN, State
 from taskman.vcs.lock_files import clear_abandoned_locks
 from taskman.vcs.repository import SHA1, NotesRepo
 from taskman.worktrees.adopt import MAKING_JJ, leave_shared_repository
@@ -44,20 +43,20 @@ def make_clone(store: Store, main: Store, url: str, object_format: str, *, is_ne
         git.run("mktree")
         for name, line in _GIT_FILES.items():
             add_line(git.git_dir / name, line)
-        git.set_setting("remote.origin.url", url)
+        git.run("config", "--", "remote.origin.url", url)
         if inherited:
             repository, commit = inherited
             git.run("fetch", "--quiet", "--no-tags", "--", str(repository), commit)
-            store.move_head(commit)
+            move_head(store, commit)
         is_empty = os.listdir(store.root) == [".git"]
-        _make_jj(store, main)
-        state = store.reload() if store.is_set_up else new_state()
-        if state["vetted_snapshots"] == UNKNOWN:
-            state["vetted_snapshots"] = git.ref(SNAPSHOTS) or ""
-        state["project"] = relative_path(main.root.parent, store.root)
+        _make_jj(store)
+        state = store.reload() if store.is_set_up else State()
+        if state.vetted_snapshots == UNKNOWN:
+            state.vetted_snapshots = git.ref(SNAPSHOTS) or ""
+        state.project = relative_path(main.root.parent, store.root)
         if is_empty:
-            state["jj_operation"] = store.jj.operation()
-        state["vetted"] = state["vetted"] or git.ref(TRACKING)
+            state.jj_operation = store.jj.operation()
+        state.vetted = state.vetted or git.ref(TRACKING)
         store.save(state)
         if is_new_origin:
             store.note_origin(None)
@@ -71,7 +70,7 @@ def _convert(store: Store, object_format: str) -> None:
     old, new = store.git, NotesRepo(store.private / "converted", store.root, store.programs)
     remove_tree(new.git_dir, ignore_errors=True)
     new.run("init", "--quiet", "--template=", "--bare", f"--object-format={object_format}")
-    new.set_setting("core.bare", "false")
+    new.run("config", "core.bare", "false")
     old.set_refs({BRANCH: store.head()})
     new.run("fast-import", "--quiet", feed=old.run("fast-export", "--reencode=yes", BRANCH))
     new.set_refs({"HEAD": new.ref(BRANCH)})
@@ -94,12 +93,11 @@ def make_origin(store: Store, folder: Path) -> None:
     add_line(folder / ".git", "gitdir: .\n")
 
 
-def _make_jj(store: Store, main: Store) -> None:
+def _make_jj(store: Store) -> None:
     unfinished = store.private / MAKING_JJ
     if unfinished.exists():
         remove_tree(store.root / ".jj", ignore_errors=True)
-    # The main clone remembers the answer, which saves starting jj.
-    if not (store.root / ".jj").exists() and store.git.object_format == SHA1 and main.jj.is_installed():
+    if not (store.root / ".jj").exists() and store.git.object_format == SHA1 and store.jj.is_installed():
         unfinished.touch()
         store.jj.create()
     unfinished.unlink(missing_ok=True)

@@ -1,22 +1,19 @@
 """`init`: a project's store, new, joined or taken over."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
-from threading import Event
 from typing import NamedTuple
 
 from planwork_core.errors import InvalidArgument, PlanworkError
 from planwork_core.files import remove_tree
+from planwork_core.tools import Call
 from taskman.errors import NoStore, OriginProblem
 from taskman.merge.files import Version
 from taskman.paths import CLONE, ORIGIN, TRACKING
 from taskman.store.clone import Store
-from taskman.store.journal import writing
-from taskman.store.origin import RemoteOrigin, configured_url, is_projects_own, origin_of
+from taskman.store.journal import Journal, writing
+from taskman.store.origin import RemoteOrigin, is_projects_own, origin_of
 from taskman.store.starter_files import STARTERS
 from taskman.syncing.protocol import sync
 from taskman.vcs.project_repo import ProjectRepo
@@ -40,12 +37,7 @@ class Initialised(NamedTuple):
 
 
 def init(
-    folder: Path,
-    origin: str | None = None,
-    agent: str | None = None,
-    *,
-    cancelled: Event | None = None,
-    step_aside: Callable[[], None] | None = None,
+    folder: Path, origin: str | None = None, agent: str | None = None, *, call: Call | None = None
 ) -> Initialised:
     """Make the store in `folder`, with a bare origin beside it or with the git remote `origin`.
 
@@ -55,7 +47,7 @@ def init(
     folder = Path(folder).resolve()
     if not folder.is_dir():
         raise NoStore(f"{folder} is not a folder.", "Give the project's folder.")
-    store = Store(folder / CLONE, agent, cancelled=cancelled, step_aside=step_aside)
+    store = Store(folder / CLONE, agent, call=call)
     require_adoptable(store)
     url = _usable_url(folder, origin) if origin is not None else None
     main = project_store_of(store)
@@ -112,7 +104,7 @@ def _working_url(store: Store) -> str | None:
     """None too if the project's own origin must be made again."""
     if not (store.git.git_dir / "objects").is_dir():  # The last thing that `git init` makes.
         return None
-    url = configured_url(store)
+    url = store.git.origin_url
     if url and is_projects_own(url) and not (store.is_set_up and (store.root / url / "objects").is_dir()):
         return None
     return url
@@ -123,8 +115,8 @@ def _fill(store: Store) -> bool:
     joined = "STATUS.md" in sync(store, "Take over the files found here", push=False).pulled
     if not joined:
         missing = (path for path in STARTERS if not (store.root / path).exists())
-        with writing(store) as journal:
-            journal.apply({path: (None, Version(STARTERS[path].encode())) for path in missing})
+        with writing(store):
+            Journal(store).apply({path: (None, Version(STARTERS[path].encode())) for path in missing})
     sync(store, "Start the agent files")
     return joined
 

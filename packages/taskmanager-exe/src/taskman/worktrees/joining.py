@@ -1,14 +1,12 @@
 """Finding the project's one store from a worktree, a jj workspace or a submodule, and joining it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 
 from planwork_core.discovery import find_checkout, find_upward, other_worktrees
 from taskman.paths import CLONE, WORKTREES, relative_path
 from taskman.store.clone import Store
-from taskman.store.origin import OwnOrigin, configured_url, origin_of
+from taskman.store.origin import OwnOrigin, origin_of
 from taskman.vcs.project_repo import ProjectRepo
 from taskman.worktrees.adopt import require_adoptable
 from taskman.worktrees.clones import add_line, make_clone
@@ -60,7 +58,7 @@ def attach(clone: Store, main: Store, *, is_new_origin: bool = False) -> None:
     require_adoptable(clone)
     origin, folder, project = origin_of(main), clone.root.parent, main.root.parent
     url = relative_path(origin.folder, clone.root) if isinstance(origin, OwnOrigin) else origin.url
-    is_new_origin = is_new_origin or (clone.is_set_up and configured_url(clone) != url)
+    is_new_origin = is_new_origin or (clone.is_set_up and clone.git.origin_url != url)
     make_clone(clone, main, url, main.git.object_format, is_new_origin=is_new_origin)
     own, projects = find_checkout(folder), find_checkout(project)
     if own and projects and not (own.is_git and own.common_dir == projects.common_dir):

@@ -1,7 +1,5 @@
 """The project's worktrees, and how far each one's agent files are from the origin's."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
@@ -50,7 +48,7 @@ def describe_worktree(main: Store, place: Registered, newest: Collection[str] = 
         state = "unfinished"
     elif not clone.is_set_up:
         state = "no clone" if place.path.exists() else "missing"
-    elif clone.state["conflicts"]:
+    elif clone.state.conflicts:
         state = "conflict"
     elif _lacks(clone, newest):
         state = "behind" if is_published(clone) else "unsynced and behind"
@@ -81,4 +79,4 @@ def is_published(clone: Store) -> bool:
     head, tracking = clone.head(), clone.git.ref(TRACKING)
     if not head or not tracking or capture(clone, head).tree != clone.git.tree_of(head):
         return False
-    return head == tracking or clone.git.ask("merge-base", head, tracking) == head
+    return clone.git.merge_base(head, tracking) == head

@@ -1,7 +1,5 @@
 """Where the project's checkouts are, and what they are called."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from taskman.paths import CLONE, WORKTREES

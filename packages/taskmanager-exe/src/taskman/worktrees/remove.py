@@ -1,7 +1,5 @@
 """Removing a worktree without dropping anything that its agent wrote."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import NamedTuple
@@ -10,10 +8,10 @@ from planwork_core.errors import PlanworkError, did_you_mean
 from planwork_core.files import remove_tree
 from taskman.errors import NotFound, WorktreeProblem
 from taskman.paths import CLONE, JJ_REFS, OWN_REFS, REMOVED, SNAPSHOTS, TRACKING, WORKTREES
-from taskman.store.capture import in_work_tree
 from taskman.store.clone import Store
 from taskman.store.journal import writing
 from taskman.store.spare_copy import spare_ref
+from taskman.store.staging import run_on_index
 from taskman.syncing.protocol import Synced, sync
 from taskman.vcs.project_repo import ProjectRepo, Registered
 from taskman.vcs.repository import REPOSITORY
@@ -141,6 +139,6 @@ def _dissolve(clone: Store, main: Store) -> None:
 
 def _has_unrecorded_files(clone: Store) -> bool:
     """Files that are ignored or held back, and repositories inside it."""
-    others = in_work_tree(clone, "ls-files", "--others", "--exclude=/.jj/")
+    others = run_on_index(clone, "ls-files", "--others", "--exclude=/.jj/")
     modes = (line[:6] for line in clone.git.run("ls-tree", "-r", "HEAD").splitlines())
     return bool(others) or REPOSITORY.encode() in modes

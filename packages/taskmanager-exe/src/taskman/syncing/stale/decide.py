@@ -1,7 +1,5 @@
 """Deciding about stale overwrites before they can spread: mend them, let them pass, or stop and ask."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from os.path import basename
@@ -9,7 +7,6 @@ from os.path import basename
 from taskman.errors import OnStale, StaleOverwrite
 from taskman.merge.lines import Lines
 from taskman.store.clone import Store
-from taskman.store.journal import Journal
 from taskman.store.starter_files import STARTERS
 from taskman.syncing.checkpoint import Recorded
 from taskman.syncing.credentials import withheld
@@ -25,10 +22,10 @@ _ANSWERS = (
 )
 
 
-def vet(store: Store, journal: Journal, head: str, recorded: Recorded, stale: OnStale | None) -> str:
+def vet(store: Store, head: str, recorded: Recorded, stale: OnStale | None) -> None:
     """Put others' lines back into the files that dropped them, or stop where that may be wrong.
 
-    Gives the new HEAD. What the reply must say is left in the state.
+    What the reply must say is left in the state.
     """
     state, unchecked = store.state, unchecked_writes(store, head, recorded)
     inquiry = Inquiry(store, unchecked)
@@ -37,11 +34,8 @@ def vet(store: Store, journal: Journal, head: str, recorded: Recorded, stale: On
     gone: list[tuple[FileRepair, Lines, Sequence[int]]] = []
     for write in unchecked.writes:
         before, written = map(inquiry.version, write.change)
-        repair, writer = (
-            repairs.setdefault(write.path, FileRepair(write.path, before)),
-            write.authorship.writer,
-        )
-        known = repair.mended
+        repair = repairs.setdefault(write.path, FileRepair(write.path, before))
+        known, writer = repair.mended, write.authorship.writer
         if write.authorship.exact_file or (stale == "meant" and _may_answer_for(store, write)):
             verdict = inquiry.finding(write, before).verdict
             gone.append((repair, guarded_lines(before), sorted({*verdict.unseen, *verdict.removed})))
@@ -54,23 +48,22 @@ def vet(store: Store, journal: Journal, head: str, recorded: Recorded, stale: On
             inquiry.note_arrival(write.path, known, written, writer)
             inquiry.note_arrival(write.path, written, repair.mended, None)
     if stale != "keep" and any(repair.is_doubtful() for repair in repairs.values()):
-        store.roll_back()
-        state["asked"] = store.author.name
+        store.reload().asked = store.author.name
         store.save()
         raise _refusal([repair.both_sides() for repair in repairs.values() if repair.outcome()], is_wipe)
     if stale != "meant":
         redo_late_writes(store, head, repairs, unchecked.writes)
     for repair, lines, positions in gone:
         _tell_removed(store, repair, lines, positions)
-    state["untold"]["new"] += [path for path, change in unchecked.changes.items() if not change.before]
-    state.update({"vetted_snapshots": recorded.snapshots, "asked": None, "shown": {}, "rescues": {}})
-    return commit_repairs(store, journal, head, repairs)
+    state.untold["new"] += [path for path, change in unchecked.changes.items() if not change.before]
+    state.vetted_snapshots, state.asked, state.shown, state.rescues = recorded.snapshots, None, {}, {}
+    commit_repairs(store, head, repairs)
 
 
 def _may_answer_for(store: Store, write: Write) -> bool:
     """Another named agent's write is the caller's to decide only once a refusal has shown it."""
     caller = store.author.name
-    return write.agent in (caller, store.author_called(None).name) or store.state["asked"] == caller
+    return write.agent in (caller, store.author_called(None).name) or store.state.asked == caller
 
 
 def _empties_the_store(store: Store, head: str, unchecked: Unchecked, inquiry: Inquiry) -> bool:
@@ -87,7 +80,7 @@ def _tell_removed(store: Store, repair: FileRepair, known: Lines, positions: Seq
     if removed := [known[at] for at in positions if known[at] not in _STARTER_LINES]:
         missing = Counter(known) - Counter(guarded_lines(repair.mended))
         if lines := signed("-", (withheld(line) for line in removed if line in missing)):
-            store.state["untold"]["removed"].setdefault(repair.path, []).extend(lines)
+            store.state.untold["removed"].setdefault(repair.path, []).extend(lines)
 
 
 def _refusal(sides: list[Undone], is_wipe: bool) -> StaleOverwrite:

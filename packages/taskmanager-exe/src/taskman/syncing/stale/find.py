@@ -1,7 +1,5 @@
 """Finding what a write did to others' work."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -16,8 +14,7 @@ from taskman.store.authorship import lines_named
 from taskman.store.clone import Store
 from taskman.store.renames import own_lines
 from taskman.store.starter_files import template_words
-from taskman.store.state import FileArrival, blobs_of, last_arrival, likely_blobs, note_arrival
-from taskman.store.visits import others_present
+from taskman.store.state import FileArrival, blobs_of, last_arrival, note_arrival
 from taskman.syncing.stale.judge import Evidence, LineVerdict, judge
 from taskman.syncing.stale.notices import shown_to
 from taskman.syncing.stale.steps import Step
@@ -41,17 +38,17 @@ def guarded_lines(version: Version | None) -> list[bytes]:
 
 
 class Inquiry:
-    """About the unchecked writes. Reads the versions that it will most likely need with one process."""
+    """About the unchecked writes. Reads each version once."""
 
     def __init__(self, store: Store, unchecked: Unchecked) -> None:
         self._store, self._changes = store, unchecked.changes
-        self._arrivals = store.state["arrivals"]
+        self._arrivals = store.state.arrivals
         self._template = template_words(store.root)
         self._blobs: dict[str, bytes] = {}
         self._split: dict[str | None, Lines] = {}
         self._ids: dict[bytes, str] = {}
-        written = (entry.blob for write in unchecked.writes for entry in write.change if entry)
-        self._read([*written, *likely_blobs(store.state, unchecked.changes)])
+        self._read(entry.blob for write in unchecked.writes for entry in write.change if entry)
+        self._read(entry.blob for change in self._changes.values() for entry in change if entry)
 
     def finding(self, write: Write, known: Version | None) -> Finding:
         """Asked oldest first, each after the earlier ones have been noted as arrivals."""
@@ -83,7 +80,7 @@ class Inquiry:
     def _steps(self, write: Write) -> Iterator[Step]:
         arrivals, writer = self._arrivals.get(write.path, []), write.authorship.writer
         # The agent who recorded the write need not have made it, so its own lines are guarded too.
-        may_be_anyones = bool(others_present(self._store, write.agent))
+        may_be_anyones = bool(self._store.others_present(write.agent))
         for is_own, run in groupby(reversed(arrivals), lambda each: writer is not None and each.by == writer):
             changes = list(run)
             if is_own and not may_be_anyones:

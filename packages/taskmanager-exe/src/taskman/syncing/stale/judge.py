@@ -1,7 +1,5 @@
 """Which of others' lines a writer has evidently seen. docs/taskman-store.md states the rule."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property

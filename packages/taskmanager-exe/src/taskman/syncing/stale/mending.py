@@ -1,7 +1,5 @@
 """Putting dropped lines back into a text."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 
 from taskman.merge.grafting import graft

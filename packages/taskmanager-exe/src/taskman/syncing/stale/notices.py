@@ -1,7 +1,5 @@
 """What a reply says about others' lines, and what each agent has thereby been shown."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -54,21 +52,21 @@ def listing(undone: Iterable[Undone], title: str, room: int = SHOWN_BYTES) -> li
 def mark_shown(store: Store, undone: Iterable[Undone], room: int) -> None:
     """Note the other side's lines that a conflict has shown to the caller, who saves the state."""
     for each, count in excerpts(undone, room):
-        shown = store.state["shown"].setdefault(each.file, [])
+        shown = store.state.shown.setdefault(each.file, [])
         rows = ([store.author.name, _IN_A_CONFLICT, line[1:].strip()] for line in each.lines[:count])
         shown += [row for row in rows if row not in shown]
 
 
 def shown_to(store: Store, agent: str, path: str) -> set[bytes]:
-    rows = store.state["shown"].get(path, ())
+    rows = store.state.shown.get(path, ())
     return {line.encode() for *who_and_how, line in rows if who_and_how == [agent, _IN_A_CONFLICT]}
 
 
 def take_untold(store: Store) -> Untold:
     """For a reply that is about to be given."""
-    untold = store.state["untold"]
+    untold = store.state.untold
     if any(untold.values()):
-        store.state["untold"] = nothing_untold()
+        store.state.untold = nothing_untold()
         store.save()
     return untold
 

@@ -1,7 +1,5 @@
 """Putting others' lines back, write by write, and then in a commit of their own and in the files."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from taskman.merge.files import (
@@ -18,9 +16,10 @@ from taskman.merge.lines import Lines, lines_of, text_of
 from taskman.merge.matching import match
 from taskman.store.authorship import lines_named
 from taskman.store.clone import Store
-from taskman.store.journal import Journal
+from taskman.store.journal import note_conflict
+from taskman.store.staging import tree_with
 from taskman.store.state import FileArrival, blobs_of, last_arrival, note_arrival
-from taskman.syncing.checkpoint import let_jj_follow
+from taskman.syncing.checkpoint import advance
 from taskman.syncing.stale.find import Finding, guarded_lines
 from taskman.syncing.stale.mending import mend
 from taskman.syncing.stale.notices import Undone, signed
@@ -115,7 +114,7 @@ def redo_late_writes(
     store: Store, head: str, repairs: dict[str, FileRepair], writes: Sequence[Write]
 ) -> None:
     """A program that rewrites a file in a loop can undo our merge of its own last write."""
-    for path, rescues in store.state["rescues"].items():
+    for path, rescues in store.state.rescues.items():
         if path not in repairs:
             entry = store.git.files(head).get(path)
             repairs[path] = FileRepair(path, load(store.git, [entry])[entry])
@@ -134,8 +133,8 @@ def redo_late_writes(
                 repair.mended = present._replace(data=text_of(lines, present.data))
 
 
-def commit_repairs(store: Store, journal: Journal, head: str, repairs: Mapping[str, FileRepair]) -> str:
-    """Gives the new HEAD, and saves the state."""
+def commit_repairs(store: Store, head: str, repairs: Mapping[str, FileRepair]) -> None:
+    """Also saves the state."""
     state = store.state
     files = {path: combined for repair in repairs.values() for path, combined in repair.outcome().items()}
     written = {path: repairs[path].written if path in repairs else None for path in files}
@@ -144,24 +143,20 @@ def commit_repairs(store: Store, journal: Journal, head: str, repairs: Mapping[s
         _tell(store, path, written[path], combined.recorded, is_copy=path not in repairs)
         entry, last = entries[path], last_arrival(state, path).after
         if (blob := entry and entry.blob) != last:
-            note_arrival(state["arrivals"], path, FileArrival(last, blob, raced=True))
+            note_arrival(state.arrivals, path, FileArrival(last, blob, raced=True))
         if not combined.clean:
-            journal.note_conflict(path, combined)
+            note_conflict(store, path, combined)
     if not files:
-        state["vetted"] = head
+        state.vetted = head
         store.save()
-        return head
-    tree = store.git.write_tree(head, entries)
-    state["vetted"] = commit = store.git.write_commit(
-        tree, [head], "Keep lines that an overwrite dropped", store.author
-    )
-    journal.apply({path: (written[path], combined.shown) for path, combined in files.items()}, commit)
-    let_jj_follow(store, commit)
-    return commit
+        return
+    tree = tree_with(store, head, entries)
+    commit = store.git.write_commit(tree, [head], "Keep lines that an overwrite dropped", store.author)
+    advance(store, commit, {path: (written[path], combined.shown) for path, combined in files.items()})
 
 
 def _tell(store: Store, path: str, written: Version | None, mended: Version | None, *, is_copy: bool) -> None:
-    untold = store.state["untold"]
+    untold = store.state.untold
     if is_copy:
         untold["new"].append(path)
     elif not written:

@@ -1,7 +1,5 @@
 """Whether a line may be another one in new words. This guess only decides when a sync stops to ask."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import NamedTuple

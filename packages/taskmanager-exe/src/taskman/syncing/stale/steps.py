@@ -1,7 +1,5 @@
 """Tracing a file's lines back to the changes that brought them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple

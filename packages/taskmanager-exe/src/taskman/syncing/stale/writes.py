@@ -1,9 +1,8 @@
 """What was written in this clone since the last check, version by version. Snapshots are versions too."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from taskman.paths import TRACKING
@@ -45,21 +44,20 @@ class _Recording(NamedTuple):
 def unchecked_writes(store: Store, head: str, recorded: Recorded) -> Unchecked:
     git, state = store.git, store.state
     by_caller = _Recording(head, store.author.name, Authorship(store.author.name))
-    has_snapshots = state["vetted_snapshots"] not in (recorded.snapshots, UNKNOWN)
-    if recorded.parent and recorded.parent == state["vetted"] and not has_snapshots:
+    has_snapshots = state.vetted_snapshots not in (recorded.snapshots, UNKNOWN)
+    if recorded.parent and recorded.parent == state.vetted and not has_snapshots:
         changes, steps = dict(recorded.changes), [(by_caller, recorded.changes)]
-    elif since := _last_checked(store, head):
-        recordings = [
-            *_recordings(store, since, head, recorded.snapshots if has_snapshots else ""),
-            by_caller,
-        ]
-        each_change = git.changes_along([since, *(each.commit for each in recordings)])
-        changes, steps = git.changes(since, head), list(zip(recordings, each_change, strict=True))
+    elif since := _last_checked(store, head, recorded.parent):
+        chain = recorded.snapshots if has_snapshots else ""
+        recordings = [*_recordings(store, since, head, chain), by_caller]
+        commits = [since, *(each.commit for each in recordings)]
+        changes, *each_change = git.changes_of([(since, head), *pairwise(commits)])
+        steps = list(zip(recordings, each_change, strict=True))
     else:
         return Unchecked([], {})
     new_paths = _follow_renames(store, changes)
     latest = {path: changes[path].before for path in new_paths.values()}
-    if contested := state["contested"]:
+    if contested := state.contested:
         # A conflict is resolved from a text that has the other side's lines too, which no commit holds.
         files = git.files(head)
         latest |= {
@@ -88,7 +86,7 @@ def _about(authorship: Authorship, recorded_path: str, path: str) -> Authorship:
 
 def _follow_renames(store: Store, changes: dict[str, FileChange]) -> dict[str, str]:
     """Make one change of each deletion and addition that belong together. Gives the old paths' new ones."""
-    arrivals, found = store.state["arrivals"], renames(store, changes)
+    arrivals, found = store.state.arrivals, renames(store, changes)
     for path, old_path in found.items():
         before = changes.pop(old_path).before
         changes[path] = FileChange(before, changes[path].after)
@@ -97,9 +95,11 @@ def _follow_renames(store: Store, changes: dict[str, FileChange]) -> dict[str, s
     return {old_path: path for path, old_path in found.items()}
 
 
-def _last_checked(store: Store, head: str) -> str | None:
+def _last_checked(store: Store, head: str, parent: str | None) -> str | None:
     git = store.git
-    vetted, tracking = git.resolve(store.state["vetted"] or TRACKING, TRACKING)
+    if store.state.vetted in (head, parent or head):
+        return store.state.vetted
+    vetted, tracking = git.resolve(store.state.vetted or TRACKING, TRACKING)
     accepted = [commit for commit in (vetted, tracking) if commit]
     since = git.ask("merge-base", head, *accepted) if accepted else None
     if since and vetted and since != vetted:
@@ -109,10 +109,8 @@ def _last_checked(store: Store, head: str) -> str | None:
 
 def _recordings(store: Store, since: str, head: str, chain: str) -> Iterator[_Recording]:
     """In the order in which they were made. Each snapshot follows the checkpoint that it stands on."""
-    tips, checked = (
-        filter(None, (head, chain)),
-        filter(None, (since, chain and store.state["vetted_snapshots"])),
-    )
+    tips = filter(None, (head, chain))
+    checked = filter(None, (since, chain and store.state.vetted_snapshots))
     commits = {
         each.commit: each for each in log(store.git, "--ignore-missing", *tips, "--not", *checked, "--")
     }
@@ -142,5 +140,5 @@ def _note_pull_by_hand(store: Store, vetted: str, since: str) -> None:
     if not all(store.is_own_address(each.email) for each in log(store.git, f"{vetted}..{since}", "--")):
         for path, (before, after) in store.git.changes(vetted, since).items():
             note_arrival(
-                store.state["arrivals"], path, FileArrival(before and before.blob, after and after.blob)
+                store.state.arrivals, path, FileArrival(before and before.blob, after and after.blob)
             )
