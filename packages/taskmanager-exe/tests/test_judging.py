@@ -6,11 +6,11 @@ from itertools import pairwise
 import pytest
 
 from stale_cases import APPENDS, EDITS, OVERWRITES, text
+from taskman.merge.grafting import mend
 from taskman.merge.matching import gist
 from taskman.merge.outline import NoteTree
 from taskman.store.starter_files import STARTERS
 from taskman.syncing.stale.judge import Evidence, judge
-from taskman.syncing.stale.mending import mend
 from taskman.syncing.stale.steps import Step
 
 EVIDENCE = Evidence(

@@ -51,7 +51,7 @@ def test_merges_by_itself(base, ours, theirs, merged):
 )
 def test_true_conflicts(base, ours, theirs):
     merged = merge_text(text(base), text(ours), text(theirs))
-    assert not merged.clean
+    assert merged.marked != merged.favouring_ours
     assert merged.favouring_ours == text(ours)
 
 
@@ -116,7 +116,7 @@ def test_a_merge_loses_doubles_and_revives_nothing(versions):
     result = [line for line in lines_of(merged.marked) if line not in (OPENING, SEPARATOR, CLOSING)]
     expected = {*ours, *theirs} - {*base} | {*ours} & {*theirs}
     assert expected <= set(result)
-    if merged.clean:
+    if merged.marked == merged.favouring_ours:
         assert Counter(result) == Counter(expected)
         for side in (ours, theirs):
             assert [line for line in result if line in side] == [line for line in side if line in result]

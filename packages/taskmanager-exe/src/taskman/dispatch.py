@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, TypeVarTuple
+from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
 import taskman
 from planwork_core.agents import agent_id
@@ -12,9 +12,6 @@ from planwork_core.discovery import Surroundings
 from planwork_core.tools import Call, Tool
 from taskman import views
 from taskman.paths import CLONE
-
-if TYPE_CHECKING:
-    from taskman.store.clone import Store
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
@@ -25,8 +22,6 @@ class WordedResult(NamedTuple):
     view: Callable[[Any], str]
     store: Path | None = None
     notice: str | None = None
-    wrote: bool = False
-    """It recorded or changed the store's files, so a server says which store that was."""
 
     def text(self) -> str:
         return self.view(self.result)
@@ -45,7 +40,7 @@ class Invocation(NamedTuple):
     agent: str | None = None
     call: Call | None = None
 
-    def store(self) -> Store:
+    def store(self) -> taskman.Store:
         return taskman.Store.find(self.surroundings, self.path, self.agent, call=self.call)
 
     def folder(self) -> Path:
@@ -57,20 +52,12 @@ class Invocation(NamedTuple):
 
     def run(
         self,
-        operation: Callable[[Store, *Arguments], Result],
+        operation: Callable[[taskman.Store, *Arguments], Result],
         view: Callable[[Result], str],
         *arguments: *Arguments,
     ) -> WordedResult:
         store = self.store()
         return WordedResult(operation(store, *arguments), view, store.root, store.notice)
-
-    def write(
-        self,
-        operation: Callable[[Store, *Arguments], Result],
-        view: Callable[[Result], str],
-        *arguments: *Arguments,
-    ) -> WordedResult:
-        return self.run(operation, view, *arguments)._replace(wrote=True)
 
 
 def call_operation(

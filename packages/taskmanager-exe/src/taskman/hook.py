@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import re
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from typing import Any
 
 import taskman
 from planwork_core.agents import AGENT_VARIABLE
-from planwork_core.discovery import Location, Surroundings, find_upward
+from planwork_core.discovery import Surroundings, find_upward
 from planwork_core.hooks import HookEvent, run_hook
 from taskman.paths import CLONE, PROJECT_VARIABLE
 from taskman.utf8 import restart_in_utf8_mode_if_needed
@@ -24,22 +23,22 @@ PATIENCE = 3.0
 def handle(event: HookEvent) -> str | None:
     if event.name == "PostToolUse":
         for root in _edited_stores(event):
-            if (store := _open(root)).is_set_up:
+            if (store := taskman.Store(root, os.environ.get(AGENT_VARIABLE), patience=PATIENCE)).is_set_up:
                 _record(store, event)
         return None
-    found = _nearest_store(event.cwd)
-    if found is None or not (store := _open(found.path)).is_set_up:
+    surroundings = Surroundings.of_process(PROJECT_VARIABLE)._replace(cwd=event.cwd)
+    if not (surroundings.named(None) or surroundings.search(CLONE)):
         return None
     from taskman import views
 
-    store.notice = found.notice
+    store = taskman.Store.find(surroundings)
+    store.programs.time_limit = PATIENCE
     return views.brief(taskman.resume(store))
 
 
 def _record(store: taskman.Store, event: HookEvent) -> None:
     """Take a snapshot. Only an edit that names the old text is evidence of having seen it."""
-    from taskman.store.authorship import Authorship, Replacement
-    from taskman.store.snapshots import present_commit
+    from taskman.store.snapshots import Authorship, Replacement, present_commit
 
     replacements = []
     for path, old, new, everywhere in _replacements(event.tool_input):
@@ -53,28 +52,14 @@ def _replacements(tool_input: dict[str, Any]) -> Iterator[tuple[str, str, str, b
     """Those of Claude Code's Edit and MultiEdit, and of Codex's apply_patch."""
     for edit in tool_input.get("edits") or [tool_input]:
         if "old_string" in edit:
-            yield (
-                tool_input["file_path"],
-                edit["old_string"],
-                edit["new_string"],
-                bool(edit.get("replace_all")),
-            )
+            everywhere = bool(edit.get("replace_all"))
+            yield tool_input["file_path"], edit["old_string"], edit["new_string"], everywhere
     patch = str(tool_input.get("command", ""))
     for path, hunks in re.findall(
         r"(?ms)^\*\*\* Update File: (.*?)\r?$(.*?)(?=^\*\*\* (?:\w+ File|End Patch))", patch
     ):
         old, new = ("".join(re.findall(rf"(?m)^[{sign} ](.*\n)", hunks)) for sign in "-+")
         yield path, old, new, False
-
-
-def _open(root: Path) -> taskman.Store:
-    return taskman.Store(root, os.environ.get(AGENT_VARIABLE), patience=PATIENCE)
-
-
-def _nearest_store(folder: Path) -> Location | None:
-    surroundings = Surroundings.of_process(PROJECT_VARIABLE)._replace(cwd=folder)
-    named = surroundings.named(None)
-    return find_upward(CLONE, named) if named else surroundings.search(CLONE)
 
 
 def _edited_stores(event: HookEvent) -> set[Path]:
@@ -92,6 +77,4 @@ def _edited_stores(event: HookEvent) -> set[Path]:
 
 if __name__ == "__main__":
     restart_in_utf8_mode_if_needed()
-    gc.disable()  # Collecting, also at the exit, would only keep the agent waiting.
     run_hook(handle)
-    gc.freeze()

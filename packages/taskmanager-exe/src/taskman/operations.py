@@ -32,7 +32,7 @@ def sync(
 ) -> WordedResult:
     """Checkpoint .agent-files/, merge others' work in and push. Give the other arguments only if a
     refusal asks."""
-    return request.write(
+    return request.run(
         partial(taskman.sync, keep_both=keep_both), views.synced, reason, stale, rewound, secret
     )
 
@@ -45,22 +45,22 @@ def remember(
     replaces: Annotated[Text, "The whole old line"] = None,
 ) -> WordedResult:
     """Add, replace or remove one line, safely beside other agents. Then sync."""
-    return request.write(taskman.remember, views.remembered, text, file, section, replaces)
+    return request.run(taskman.remember, views.remembered, text, file, section, replaces)
 
 
 def describe(request: Invocation, reason: Reason) -> WordedResult:
     """Checkpoint .agent-files/ locally, under a reason."""
-    return request.write(taskman.describe, views.checkpoint, reason)
+    return request.run(taskman.describe, views.checkpoint, reason)
 
 
 def snapshot(request: Invocation) -> WordedResult:
     """Cheaply keep the files as they are now, for search and restore."""
-    return request.write(taskman.snapshot, views.snapshot)
+    return request.run(taskman.snapshot, views.snapshot)
 
 
 def restore(request: Invocation, file: File, rev: str) -> WordedResult:
     """Put a file back as it was at rev (ID- is before ID). The replaced text is kept."""
-    return request.write(taskman.restore, views.restored, file, rev)
+    return request.run(taskman.restore, views.restored, file, rev)
 
 
 def recall(request: Invocation, query: str, limit: int | None = None) -> WordedResult:

@@ -23,7 +23,9 @@ INSTRUCTIONS = (
 def serve(surroundings: Surroundings) -> None:
     def run(tool: Tool, arguments: dict[str, Any], call: Call) -> str:
         answer = call_operation(tool, surroundings.for_client(call.roots), arguments, call)
-        lines = [answer.notice, answer.text(), f"in {answer.store}" if answer.wrote else None]
+        # So that a write to the wrong project shows. The worktree tools name their folders themselves.
+        wrote = answer.store and not tool.read_only and not tool.name.startswith("wt")
+        lines = [answer.notice, answer.text(), f"in {answer.store}" if wrote else None]
         return "\n".join(filter(None, lines))
 
     serving.serve("taskman", taskman.__version__, INSTRUCTIONS, OPERATIONS, run, needs_roots=True)

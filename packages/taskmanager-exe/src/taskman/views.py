@@ -2,39 +2,25 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from taskman.brief.resume import Brief
-    from taskman.history.file import Content, Diff, Restored
-    from taskman.history.recall import Recalled
-    from taskman.history.search import Found
-    from taskman.remembering import Remembered
-    from taskman.store.snapshots import Snapshot
-    from taskman.syncing.checkpoint import Checkpoint
-    from taskman.syncing.protocol import Synced
-    from taskman.vcs.log import Revision
-    from taskman.worktrees.init import Initialised
-    from taskman.worktrees.listing import Worktree
-    from taskman.worktrees.remove import Removed
+import taskman
 
 _LISTED = 10
 _ECHOED_CHARACTERS = 200
 
 
-def initialised(result: Initialised) -> str:
+def initialised(result: taskman.Initialised) -> str:
     ignored = [f"ignored by: {result.ignored_by}"] if result.ignored_by else []
     return "\n".join(
         [f"{result.outcome}: {result.store}", f"origin: {result.origin}", *ignored, *result.notes]
     )
 
 
-def checkpoint(result: Checkpoint) -> str:
+def checkpoint(result: taskman.Checkpoint) -> str:
     lines = _described(result) or ["nothing to describe: no file has changed since the last checkpoint"]
     return "\n".join([*lines, *_files(result.new, result.held)])
 
 
-def synced(result: Synced) -> str:
+def synced(result: taskman.Synced) -> str:
     pulled = f"{_some(result.pulled)} (read again before editing)" if result.pulled else "nothing new"
     return "\n".join(
         [
@@ -46,11 +32,11 @@ def synced(result: Synced) -> str:
     )
 
 
-def _described(result: Checkpoint) -> list[str]:
+def _described(result: taskman.Checkpoint) -> list[str]:
     return [f"described {result.rev}: {_short(result.reason)}"] if result.rev else []
 
 
-def _others_lines(result: Synced) -> list[str]:
+def _others_lines(result: taskman.Synced) -> list[str]:
     """Also the new files: all that someone may need to act on."""
     from taskman.syncing.stale.notices import listing
 
@@ -78,7 +64,7 @@ def _files(new: list[str], held: list[str]) -> list[str]:
     return lines
 
 
-def remembered(result: Remembered) -> str:
+def remembered(result: taskman.Remembered) -> str:
     place = result.file + (f", under {_short(result.heading)}" if result.heading else "")
     if result.added == result.removed:
         return f"already in {place}"
@@ -88,11 +74,11 @@ def remembered(result: Remembered) -> str:
     return "\n".join([f"{place} (sync shares it):", *signed])
 
 
-def snapshot(result: Snapshot) -> str:
+def snapshot(result: taskman.Snapshot) -> str:
     return f"snapshot {result.rev}" if result.recorded else f"unchanged since {result.rev}"
 
 
-def restored(result: Restored) -> str:
+def restored(result: taskman.Restored) -> str:
     if not result.changed:
         return f"{result.file} is already as at {result.rev}"
     from taskman.syncing.stale.notices import Undone, listing
@@ -101,12 +87,12 @@ def restored(result: Restored) -> str:
     return "\n".join([outcome, *listing([Undone(result.file, result.removed)], "that removed from {}:")])
 
 
-def diffs(results: list[Diff]) -> str:
+def diffs(results: list[taskman.Diff]) -> str:
     parts = (f"=== {revision.rev} ===\n{_byline(revision)}\n{diff}" for revision, diff in results)
     return "\n".join(parts) or "no changes in that range"
 
 
-def contents(results: list[Content]) -> str:
+def contents(results: list[taskman.Content]) -> str:
     parts = (
         f"=== {revision.rev} ===\n" + ("(no such file here)" if text is None else text.removesuffix("\n"))
         for revision, text in results
@@ -114,7 +100,7 @@ def contents(results: list[Content]) -> str:
     return "\n".join(parts) or "no versions in that range"
 
 
-def found(result: Found) -> str:
+def found(result: taskman.Found) -> str:
     lines = []
     for revision, file, matching in result.hits:
         place = f"[{file}] (not pulled yet)" if revision.rev in result.unpulled else f"[{file}]"
@@ -124,7 +110,7 @@ def found(result: Found) -> str:
     return "\n".join(_gap(result.unsearched) + (lines or ["no matches"]))
 
 
-def recalled(result: Recalled) -> str:
+def recalled(result: taskman.Recalled) -> str:
     """The passages come first, so that the first line is the best."""
     lines = [each.line() for each in result.passages] or ["no matches"]
     if result.passed_over:
@@ -136,24 +122,16 @@ def _gap(origin: str | None) -> list[str]:
     return [f"Not searched: what reached {origin} since this clone's last sync or resume."] if origin else []
 
 
-def brief(result: Brief) -> str:
-    titles = (
-        "Task",
-        "Related",
-        "Status",
-        "Open tasks",
-        "Changed by others, newest first",
-        "Already tried",
-        "Memory, newest first",
-    )
-    lines = list(result.notes)
-    for title, section in zip(titles, result[1:], strict=True):
-        if section:
-            lines += [f"## {title}", *section]
+def brief(result: taskman.Brief) -> str:
+    from taskman.brief.resume import SECTIONS
+
+    lines: list[str] = []
+    for name, section in result._asdict().items():
+        lines += [f"## {title}", *section] if (title := SECTIONS[name].title) and section else section
     return "\n".join(lines)
 
 
-def worktree(result: Worktree) -> str:
+def worktree(result: taskman.Worktree) -> str:
     branch = f"branch {result.branch or 'none'}"
     if result.commits_behind:
         branch += f", {result.commits_behind} behind the main checkout"
@@ -164,11 +142,11 @@ def worktree(result: Worktree) -> str:
     return line
 
 
-def worktrees(results: list[Worktree]) -> str:
+def worktrees(results: list[taskman.Worktree]) -> str:
     return "\n".join(map(worktree, results)) or "no worktrees: the project is not a git repository"
 
 
-def removed(result: Removed) -> str:
+def removed(result: taskman.Removed) -> str:
     fate = (
         f"agent files that the origin lacks are in {result.saved}" if result.saved else "nothing was unsynced"
     )
@@ -189,7 +167,7 @@ def plain(value: object) -> object:
     return [plain(each) for each in value] if isinstance(value, list) else value
 
 
-def _byline(revision: Revision) -> str:
+def _byline(revision: taskman.Revision) -> str:
     return f"{revision.time} {revision.agent}: {' '.join(revision.reason.split()) or '(snapshot)'}"
 
 

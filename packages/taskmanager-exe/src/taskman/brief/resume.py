@@ -14,7 +14,6 @@ from taskman.store.starter_files import TEMPLATE
 from taskman.syncing.protocol import sync
 from taskman.vcs.log import Logged, log
 
-_SHARES = {"task": 5, "related": 3, "memory": 2, "notes": 2}
 _BUDGET = 3800
 """Bytes for the lines. The rest of 4,000 is for headings."""
 _CUT_NOTE_BYTES = 40
@@ -26,15 +25,23 @@ _RELATED_MEMORY = 3
 _FILES_OF_A_CHANGE = 3
 _REASON_CHARACTERS = 150
 _RECENT_COMMITS = 500
-_WHERE_THE_REST_IS = {
-    "notes": "run sync",
-    "task": "read the task file",
-    "related": "recall",
-    "status": "read STATUS.md",
-    "tasks": "list tasks/",
-    "others": "history_diffs",
-    "attempts": "read the task file",
-    "memory": "recall",
+
+
+class _BriefPart(NamedTuple):
+    title: str
+    where_the_rest_is: str
+    share: int = 1
+
+
+SECTIONS = {
+    "notes": _BriefPart("", "run sync", 2),
+    "task": _BriefPart("Task", "read the task file", 5),
+    "related": _BriefPart("Related", "recall", 3),
+    "status": _BriefPart("Status", "read STATUS.md"),
+    "tasks": _BriefPart("Open tasks", "list tasks/"),
+    "others": _BriefPart("Changed by others, newest first", "history_diffs"),
+    "attempts": _BriefPart("Already tried", "read the task file"),
+    "memory": _BriefPart("Memory, newest first", "recall", 2),
 }
 
 
@@ -94,20 +101,14 @@ def _about(store: Store, name: str) -> tuple[list[str], list[str]]:
     if task:
         own = [task.file, *prose(store.root / task.file)]
     else:
-        slugs = [slug_of(each.file) for each in read_tasks(store.root)]
-        own = [
-            f"No task file is called {name[:100]!r}. {did_you_mean(name, slugs)}To begin one, "
-            f"copy {TEMPLATE}."
-        ]
+        nearest = did_you_mean(name, (slug_of(each.file) for each in read_tasks(store.root)))
+        own = [f"No task file is called {name[:100]!r}. {nearest}To begin one, copy {TEMPLATE}."]
     query = f"{slug_of(name)} {task.title} {task.next_step}" if task else name
     try:
         memory = recall(store, query, only=lambda file, state: file in MEMORY and state == "present")
-        others = recall(
-            store, query, only=lambda file, state: not task or (file, state) != (task.file, "present")
-        )
-        return own, list(
-            dict.fromkeys(each.line() for each in (*memory.passages[:_RELATED_MEMORY], *others.passages))
-        )
+        others = recall(store, query, only=lambda file, state: (file, state) != (own[0], "present"))
+        passages = (*memory.passages[:_RELATED_MEMORY], *others.passages)
+        return own, list(dict.fromkeys(each.line() for each in passages))
     except (PlanworkError, OSError) as error:
         return own, [f"Nothing recalled: {as_refusal(error).message}"]
 
@@ -148,7 +149,7 @@ def _others(store: Store) -> list[str]:
 def _fit(brief: Brief) -> Brief:
     """Short sections stay whole, and the others share what is left. The task asked for gets the most."""
     sections = brief._asdict()
-    shares = {name: _SHARES.get(name, 1) for name in sections}
+    shares = {name: SECTIONS[name].share for name in sections}
     left = _BUDGET
     for name in sorted(sections, key=lambda name: sum(map(len, sections[name])) / shares[name]):
         sections[name] = _cut(name, sections[name], left * shares[name] // sum(shares.values()))
@@ -167,7 +168,7 @@ def _cut(name: str, lines: list[str], room: int) -> list[str]:
     # These have their overview at the top and their news at the bottom.
     end = _within(map(_clipped, reversed(lines)), room // 2)[::-1] if name in ("status", "task") else []
     start = _within(map(_clipped, lines), room - sum(map(_cost, end)))
-    return [*start, f"[{len(lines) - len(start) - len(end)} more: {_WHERE_THE_REST_IS[name]}]", *end]
+    return [*start, f"[{len(lines) - len(start) - len(end)} more: {SECTIONS[name].where_the_rest_is}]", *end]
 
 
 def _within(lines: Iterable[str], room: int) -> list[str]:

@@ -1,7 +1,6 @@
 """What `taskman doctor` checks."""
 
 import re
-from collections.abc import Callable
 
 from planwork_core.discovery import Surroundings
 from planwork_core.errors import PlanworkError, as_refusal
@@ -16,43 +15,32 @@ from taskman.vcs.programs import HOW_TO_INSTALL, Programs
 
 OLDEST_GIT = (2, 32)
 _PATIENCE = 20.0
+_HOW_TO_START = "Run `taskman init` in your project, or `taskman wt` in a worktree of one that has a store."
 
 
 def checks(surroundings: Surroundings) -> list[Check]:
-    """The store is checked only if the programs are there, and the origin only if the store is."""
-    programs = Programs(time_limit=_PATIENCE)
-    results = [
-        _check("jj", lambda: _jj_version(programs, surroundings)),
-        _check("git", lambda: _git_version(programs, surroundings)),
-    ]
-    if not all(result.ok for result in results):
-        return results
-    if not (surroundings.named(None) or surroundings.search(CLONE)):
-        start = "Run `taskman init` in your project, or `taskman wt` in a worktree of one that has a store."
-        return [*results, Check("store", True, f"none yet in {surroundings.cwd} or above it", start)]
-    results.append(_check("store", lambda: _store(surroundings)))
-    if results[-1].ok:
-        results.append(_check("origin", lambda: _origin(surroundings)))
+    """Each needs the one before it, so they end at the first that fails."""
+    results: list[Check] = []
+    for name, probe in (("jj", _jj), ("git", _git), ("store", _store), ("origin", _origin)):
+        if name == "store" and not (surroundings.named(None) or surroundings.search(CLONE)):
+            return [*results, Check(name, True, f"none yet in {surroundings.cwd} or above it", _HOW_TO_START)]
+        try:
+            results.append(Check(name, True, probe(surroundings)))
+        except (PlanworkError, OSError) as error:
+            refusal = as_refusal(error)
+            return [*results, Check(name, False, refusal.message, refusal.hint)]
     return results
 
 
-def _check(name: str, probe: Callable[[], str]) -> Check:
+def _jj(surroundings: Surroundings) -> str:
     try:
-        return Check(name, True, probe())
-    except (PlanworkError, OSError) as error:
-        refusal = as_refusal(error)
-        return Check(name, False, refusal.message, refusal.hint)
-
-
-def _jj_version(programs: Programs, surroundings: Surroundings) -> str:
-    try:
-        return Jj(surroundings.cwd, programs).version
+        return Jj(surroundings.cwd, Programs(time_limit=_PATIENCE)).version
     except MissingProgram as missing:
         return f"not used, and only needed for revsets: {missing.message}"
 
 
-def _git_version(programs: Programs, surroundings: Surroundings) -> str:
-    answer = programs.sealed_git(surroundings.cwd).run("--version")
+def _git(surroundings: Surroundings) -> str:
+    answer = Programs(time_limit=_PATIENCE).sealed_git(surroundings.cwd).run("--version")
     if tuple(map(int, re.findall(r"\d+", answer)[:2])) < OLDEST_GIT:
         raise MissingProgram(f"{answer} is too old.", HOW_TO_INSTALL["git"])
     return answer.removeprefix("git version ")

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from planwork_core.diff import common_start
 from taskman.merge.conflict_markers import CLOSING, OPENING, SEPARATOR
 from taskman.merge.diff import LineEdit, edits
+from taskman.merge.grafting import under_own_parents
+from taskman.merge.outline import is_flat
 
 _BOM = b"\xef\xbb\xbf"
 
@@ -18,10 +20,6 @@ class MergedText(NamedTuple):
     """With both sides of each conflict between markers."""
     favouring_ours: bytes
     """With our side of each conflict."""
-
-    @property
-    def clean(self) -> bool:
-        return self.marked == self.favouring_ours
 
 
 class _LineClash(NamedTuple):
@@ -88,8 +86,6 @@ def _merge_lines(base: Lines, ours: Lines, theirs: Lines) -> Iterator[Lines | _L
 
 
 def _changes_the_outline(base: Lines, ours: Lines, theirs: Lines) -> bool:
-    from taskman.merge.outline import is_flat  # Commands that merge nothing start sooner without it.
-
     changes = (edit for side in (ours, theirs) for edit in edits(base, side))
     return not all(is_flat(line) for start, end, lines in changes for line in (*base[start:end], *lines))
 
@@ -98,8 +94,6 @@ def _keeping_parents(
     base: Lines, ours: Lines, theirs: Lines, pieces: list[Lines | _LineClash]
 ) -> list[Lines | _LineClash]:
     """Meanwhile a conflict is one line, which no text can have."""
-    from taskman.merge.grafting import under_own_parents
-
     merged: list[bytes] = []
     clashes: dict[bytes, _LineClash] = {}
     for piece in pieces:
@@ -184,8 +178,6 @@ def _render(pieces: list[Lines | _LineClash], like: bytes) -> MergedText:
 
 
 def _style(text: bytes) -> tuple[bytes, bytes]:
-    return _BOM if text.startswith(_BOM) else b"", _line_ending(text)
-
-
-def _line_ending(text: bytes) -> bytes:
-    return b"\r\n" if 2 * text.count(b"\r\n") > text.count(b"\n") else b"\n"
+    """Its BOM, if any, and the ending of most of its lines."""
+    is_crlf = 2 * text.count(b"\r\n") > text.count(b"\n")
+    return _BOM if text.startswith(_BOM) else b"", b"\r\n" if is_crlf else b"\n"

@@ -15,9 +15,8 @@ from taskman.merge.conflict_markers import innocent_markers
 from taskman.merge.files import BESIDE, MergedFile, Version, combine
 from taskman.paths import TRACKING
 from taskman.store import atomic_swap
-from taskman.store.authorship import Authorship
 from taskman.store.clone import Store
-from taskman.store.snapshots import present_commit, snapshot
+from taskman.store.snapshots import Authorship, present_commit, snapshot
 from taskman.store.staging import move_head
 from taskman.store.state import Displaced, FileArrival, Swap, note_arrival
 from taskman.vcs.lock_files import clear_abandoned_locks

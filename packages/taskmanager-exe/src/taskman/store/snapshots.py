@@ -1,13 +1,39 @@
 """Recording the files as they are. Has its own lock, so that it never waits for a slow sync."""
 
-from typing import NamedTuple
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple, Self
 
-from taskman.paths import SNAPSHOTS
-from taskman.store.authorship import Authorship
+from taskman.errors import ProgramFailed
+from taskman.paths import CLONE, SNAPSHOTS, SPARE_COPIES, TRACKING
 from taskman.store.capture import capture
 from taskman.store.clone import Store
-from taskman.store.spare_copy import keep_spare_copy
 from taskman.store.staging import staging
+
+
+class Replacement(NamedTuple):
+    """An edit that a hook saw. Whoever names a line to change it has seen it."""
+
+    file: str
+    old: str
+    new: str
+    everywhere: bool = False
+
+
+class Authorship(NamedTuple):
+    """What a snapshot knows about the write that it records."""
+
+    writer: str | None
+    """The agent, or the session of one that has no name. None guards the new lines against everyone."""
+    replacements: Sequence[Replacement] = ()
+    exact_file: str | None = None
+    """The file that taskman itself changed, just as it was asked to."""
+
+    @classmethod
+    def from_message(cls, message: str) -> Self:
+        writer, replacements, exact_file = json.loads(message)
+        return cls(writer, [Replacement(*each) for each in replacements], exact_file)
 
 
 class Snapshot(NamedTuple):
@@ -25,7 +51,7 @@ def snapshot(store: Store) -> Snapshot:
 
 def present_commit(store: Store, authorship: Authorship | None = None) -> tuple[str, bool]:
     """A commit of the files as they are, and whether it is new. Starts no program if none was touched."""
-    git, message = store.git, (authorship or Authorship(store.author.name)).as_message()
+    git, message = store.git, json.dumps(authorship or Authorship(store.author.name))
     with staging(store):
         head, chain = store.head(), git.ref(SNAPSHOTS)
         tree = capture(store, head).tree
@@ -38,3 +64,19 @@ def present_commit(store: Store, authorship: Authorship | None = None) -> tuple[
         git.set_refs({SNAPSHOTS: git.write_commit(tree, [commit, chain or head], message, store.author)})
         keep_spare_copy(store, SNAPSHOTS)
     return commit, True
+
+
+def keep_spare_copy(store: Store, ref: str = "HEAD") -> None:
+    """Copy what only a worktree has to the main clone: `git worktree remove` deletes a clone unasked."""
+    main = store.sibling(store.project / CLONE)
+    if main.root == store.root or not main.is_set_up:
+        return
+    with suppress(ProgramFailed, OSError):  # A sandbox may forbid it. The commit itself is made.
+        commit, spare = store.git.ref(ref), spare_ref(store, ref)
+        if commit and commit not in (store.git.ref(TRACKING), copied := main.git.ref(spare)):
+            main.git.take(commit, store.git, [main.head(), copied])
+            main.git.set_refs({spare: commit})
+
+
+def spare_ref(store: Store, ref: str = "HEAD") -> str:
+    return f"{SPARE_COPIES}/{store.state.clone}{'-snapshots' if ref == SNAPSHOTS else ''}"

@@ -1,21 +1,22 @@
 """Named versions: a commit of the files on disk, on top of HEAD."""
 
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from planwork_core.errors import InvalidArgument
 from taskman.errors import Conflict, ProgramFailed
+from taskman.merge.conflict_markers import bare_markers, has_leftover_marker
 from taskman.merge.files import Version, load
-from taskman.paths import FOLDED, SNAPSHOTS
+from taskman.paths import FOLDED, SNAPSHOTS, TRACKING
 from taskman.store import atomic_swap
 from taskman.store.capture import Captured, capture
 from taskman.store.clone import Store
 from taskman.store.journal import Edits, Journal, writing
-from taskman.store.spare_copy import keep_spare_copy
+from taskman.store.snapshots import keep_spare_copy
 from taskman.store.staging import move_head, staging
 from taskman.syncing import conflicts
-from taskman.syncing.marked_commits import CheckpointBase, footing
 from taskman.vcs.jj import WorkingCopy, change_id
 from taskman.vcs.log import log
 from taskman.vcs.repository import Differences
@@ -74,7 +75,7 @@ def checkpoint(store: Store, reason: str) -> Recorded:
         )
     head = store.head()
     may_hold_markers = jj_was_used or store.state.conflicts
-    parents, folded = footing(store, head) if head and may_hold_markers else CheckpointBase([head], {})
+    parents, folded = _footing(store, head) if head and may_hold_markers else ([head], {})
     notes = (working_copy.description, *folded.values())
     is_due = bool(folded or working_copy.stale or working_copy.description)
     # No snapshot may come between reading the files and moving HEAD, or it would seem the older version.
@@ -123,6 +124,29 @@ def _let_jj_follow(store: Store, head: str) -> None:
             store.jj.drop_working_copy_unless_on(head)
             store.state.jj_operation = store.jj.operation()
             store.save()
+
+
+def _footing(store: Store, head: str) -> tuple[list[str | None], dict[str, str]]:
+    """The parents of a new checkpoint, and the commits that it takes the place of, with their messages.
+
+    Those are the unpushed ones in which plain jj or git recorded conflict markers, and all later ones.
+    """
+    checked = filter(None, (store.state.vetted, TRACKING))
+    walk = ("--topo-order", "--reverse", "--ignore-missing", head, "--not", *checked, "--")
+    parents: list[str | None] = []
+    folded: dict[str, str] = {}
+    for each in log(store.git, "--patch", "--unified=0", "--diff-merges=first-parent", *walk):
+        if not folded.keys().isdisjoint(each.parents) or _adds_markers(store, each.changes):
+            parents += [parent for parent in each.parents if parent not in (*folded, *parents)]
+            folded[each.commit] = each.revision.reason
+    return (parents or [None], folded) if folded else ([head], {})
+
+
+def _adds_markers(store: Store, patch: bytes) -> bool:
+    if re.search(rb"(?m)^diff --git a/\.jjconflict-", patch):  # How jj stores a conflict in git.
+        return True
+    added = b"\n".join(re.findall(rb"(?m)^\+(.*)", patch))
+    return has_leftover_marker(added) or bool(store.state.conflicts and bare_markers(added))
 
 
 def _require_utf8_names(paths: Iterable[str]) -> None:

@@ -6,11 +6,9 @@ from typing import Any, NamedTuple, get_args
 from planwork_core.errors import InvalidArgument
 from taskman.errors import CredentialFound, FilesInDoubt, OnRewound, OnSecret, OnStale, StaleOverwrite
 from taskman.paths import SNAPSHOTS
-from taskman.store.authorship import Authorship
 from taskman.store.clone import Store
 from taskman.store.journal import writing
-from taskman.store.snapshots import present_commit
-from taskman.store.spare_copy import keep_spare_copy
+from taskman.store.snapshots import Authorship, keep_spare_copy, present_commit
 from taskman.syncing.checkpoint import Checkpoint, Recorded, checkpoint, valid_reason
 from taskman.syncing.conflicts import keep_both_sides, showing_conflicts, stop_at_conflicts
 from taskman.syncing.credentials import withhold_in_files

@@ -1,4 +1,4 @@
-"""Making a folder a clone, whether it is new or half made."""
+"""Making a folder a clone, whether it is new, half made or left by the original taskman programs."""
 
 import os
 from contextlib import suppress
@@ -6,15 +6,17 @@ from pathlib import Path
 
 from planwork_core.files import remove_tree
 from planwork_core.secret_files import as_gitignore
+from taskman.errors import Conflict, NoStore
 from taskman.paths import BRANCH, SNAPSHOTS, TRACKING, relative_path
 from taskman.store.clone import Store
 from taskman.store.staging import move_head
 from taskman.store.state import UNKNOWN, State
 from taskman.vcs.lock_files import clear_abandoned_locks
 from taskman.vcs.repository import SHA1, NotesRepo
-from taskman.worktrees.adopt import MAKING_JJ, leave_shared_repository
 from taskman.worktrees.places import UNLISTED
 
+_MAKING_JJ = "making-jj"
+"""While this file exists, the clone's `.jj` is ours and unfinished."""
 _GIT_FILES = {
     # For plain jj and git.
     "config": f"[core]\n\texcludesFile = {os.devnull}\n"
@@ -25,13 +27,49 @@ _GIT_FILES = {
 }
 
 
+def require_adoptable(store: Store) -> None:
+    """Refuse, before anything is changed, what `make_clone` cannot take over whole."""
+    if store.root.exists() and not store.root.is_dir():
+        raise NoStore(f"{store.root} is a file.", "Rename it, then try again.")
+    if store.is_set_up or not (store.root / ".jj").exists() or (store.private / _MAKING_JJ).exists():
+        return
+    if not store.jj.shared_repository() and not (store.root / ".git").is_dir():
+        raise NoStore(
+            f"{store.root} is a jj repository that is not colocated with git. Nothing was changed.",
+            "Run `jj git colocation enable` in it, then `taskman init` again.",
+        )
+    if not store.jj.shared_repository() and not store.jj.is_installed():
+        return  # git has its checkpoints, and the files hold the rest.
+    working_copy = store.jj.working_copy()
+    if working_copy.conflicted or working_copy.stale:
+        raise Conflict(
+            f"jj has a conflict or a stale working copy in {store.root}. Nothing was changed.",
+            "Run `jj status` there and do as it says, then `taskman init` again.",
+        )
+
+
+def _leave_shared_repository(store: Store) -> tuple[Path, str] | None:
+    """taskmanager-exe 0.6 gave each worktree a workspace of the main store's repository.
+
+    Gives that repository, and the workspace's last checkpoint there. The files stay.
+    """
+    repository = store.jj.shared_repository()
+    if repository is None:
+        return None
+    commit = store.jj.log("latest(@-)", "self.commit_id()")
+    store.jj.run("workspace", "forget")
+    remove_tree(store.root / ".jj")
+    (store.root / ".git").unlink(missing_ok=True)
+    return repository, commit
+
+
 def make_clone(store: Store, main: Store, url: str, object_format: str, *, is_new_origin: bool) -> None:
     """Each step may be repeated, so running this again finishes what a kill interrupted.
 
     `main` is the project's first clone, which may be this one. A new origin is not expected to have what the
     old one had.
     """
-    inherited = leave_shared_repository(store)
+    inherited = _leave_shared_repository(store)
     if store.head() and store.git.object_format != object_format:
         _convert(store, object_format)
     store.private.mkdir(parents=True, exist_ok=True)
@@ -94,7 +132,7 @@ def make_origin(store: Store, folder: Path) -> None:
 
 
 def _make_jj(store: Store) -> None:
-    unfinished = store.private / MAKING_JJ
+    unfinished = store.private / _MAKING_JJ
     if unfinished.exists():
         remove_tree(store.root / ".jj", ignore_errors=True)
     if not (store.root / ".jj").exists() and store.git.object_format == SHA1 and store.jj.is_installed():

@@ -17,8 +17,7 @@ from taskman.store.origin import RemoteOrigin, is_projects_own, origin_of
 from taskman.store.starter_files import STARTERS
 from taskman.syncing.protocol import sync
 from taskman.vcs.project_repo import ProjectRepo
-from taskman.worktrees.adopt import require_adoptable
-from taskman.worktrees.clones import make_clone, make_origin
+from taskman.worktrees.clones import make_clone, make_origin, require_adoptable
 from taskman.worktrees.joining import attach, project_store_of
 from taskman.worktrees.places import checkouts_of
 

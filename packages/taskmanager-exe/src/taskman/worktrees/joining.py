@@ -8,8 +8,7 @@ from taskman.paths import CLONE, WORKTREES, relative_path
 from taskman.store.clone import Store
 from taskman.store.origin import OwnOrigin, origin_of
 from taskman.vcs.project_repo import ProjectRepo
-from taskman.worktrees.adopt import require_adoptable
-from taskman.worktrees.clones import add_line, make_clone
+from taskman.worktrees.clones import add_line, make_clone, require_adoptable
 from taskman.worktrees.places import UNLISTED, main_store
 
 

@@ -10,7 +10,7 @@ from taskman.errors import NotFound, WorktreeProblem
 from taskman.paths import CLONE, JJ_REFS, OWN_REFS, REMOVED, SNAPSHOTS, TRACKING, WORKTREES
 from taskman.store.clone import Store
 from taskman.store.journal import writing
-from taskman.store.spare_copy import spare_ref
+from taskman.store.snapshots import spare_ref
 from taskman.store.staging import run_on_index
 from taskman.syncing.protocol import Synced, sync
 from taskman.vcs.project_repo import ProjectRepo, Registered

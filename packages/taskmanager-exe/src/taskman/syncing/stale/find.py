@@ -10,9 +10,9 @@ from taskman.merge.conflict_markers import without_markers
 from taskman.merge.files import Version
 from taskman.merge.lines import Lines, is_binary, lines_of
 from taskman.merge.matching import LinePool, match
-from taskman.store.authorship import lines_named
 from taskman.store.clone import Store
 from taskman.store.renames import own_lines
+from taskman.store.snapshots import Replacement
 from taskman.store.starter_files import template_words
 from taskman.store.state import FileArrival, blobs_of, last_arrival, note_arrival
 from taskman.syncing.stale.judge import Evidence, LineVerdict, judge
@@ -35,6 +35,27 @@ def guarded_lines(version: Version | None) -> list[bytes]:
     if version and is_binary(version.data):
         return [b"(binary, %d bytes, checksum %08x)" % (len(version.data), zlib.crc32(version.data))]
     return lines_of(without_markers(version.data)) if version else []
+
+
+def lines_named(
+    replacements: Iterable[Replacement], known: Iterable[bytes], written: Iterable[bytes]
+) -> set[bytes]:
+    """The stripped lines that the replacements name whole, and those of which they changed a part."""
+    before = text = b"\n".join([*known, b""])
+    named: set[bytes] = set()
+    for each in replacements:
+        old, new = (side.replace("\r\n", "\n").encode(errors="replace") for side in (each.old, each.new))
+        named |= _lines(old) | _lines(new)
+        if old and (each.everywhere or text.count(old) == 1):
+            text = text.replace(old, new)
+    # If they do not lead to the written lines, they were made to another version of the file.
+    if _lines(text) - _lines(before) <= set(map(bytes.strip, written)):
+        return named | (_lines(text) ^ _lines(before))
+    return named
+
+
+def _lines(text: bytes) -> set[bytes]:
+    return set(map(bytes.strip, text.split(b"\n")))
 
 
 class Inquiry:

@@ -50,7 +50,7 @@ def judge(known: Lines, written: Lines, steps: Iterable[Step], evidence: Evidenc
 class _Trial:
     def __init__(self, known: Lines, written: Lines, evidence: Evidence) -> None:
         self._known, self._written, self._evidence = known, written, evidence
-        self._matching = match(known, written)
+        self._matching, self._written_lines = match(known, written), set(written)
         self._hunk_of = {at: hunk for hunk in self._matching.hunks for at in hunk.old}
         self._dropped, self._fresh = set(self._matching.dropped), set(self._matching.fresh)
         self._template = evidence.template
@@ -239,10 +239,6 @@ class _Trial:
     @cached_property
     def _written_outline(self) -> NoteTree:
         return NoteTree(self._written)
-
-    @cached_property
-    def _written_lines(self) -> set[bytes]:
-        return set(self._written)
 
     @cached_property
     def _written_places(self) -> set[tuple[bytes, bytes]]:

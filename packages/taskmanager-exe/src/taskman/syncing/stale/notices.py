@@ -35,16 +35,13 @@ def excerpts(undone: Iterable[Undone], room: int = SHOWN_BYTES) -> Iterator[tupl
         yield each, count
 
 
-def listing(undone: Iterable[Undone], title: str, room: int = SHOWN_BYTES) -> list[str]:
+def listing(undone: Iterable[Undone], title: str) -> list[str]:
     """The lines of a reply. `title` has a place for the file's name."""
     lines = []
     unlisted = 0
-    for each, count in excerpts(undone, room):
-        if count:
-            lines += [
-                title.format(each.file),
-                *(f"  {line[:LINE_CHARACTERS]}" for line in each.lines[:count]),
-            ]
+    for each, count in excerpts(undone):
+        if shown := [f"  {line[:LINE_CHARACTERS]}" for line in each.lines[:count]]:
+            lines += [title.format(each.file), *shown]
         unlisted += len(each.lines) - count
     return [*lines, f"  and {unlisted} more lines (history_diffs shows them)"] if unlisted else lines
 

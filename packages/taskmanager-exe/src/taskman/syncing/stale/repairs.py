@@ -12,16 +12,15 @@ from taskman.merge.files import (
     name_of_copy,
     save,
 )
+from taskman.merge.grafting import mend
 from taskman.merge.lines import Lines, lines_of, text_of
 from taskman.merge.matching import match
-from taskman.store.authorship import lines_named
 from taskman.store.clone import Store
 from taskman.store.journal import note_conflict
 from taskman.store.staging import tree_with
 from taskman.store.state import FileArrival, blobs_of, last_arrival, note_arrival
 from taskman.syncing.checkpoint import advance
-from taskman.syncing.stale.find import Finding, guarded_lines
-from taskman.syncing.stale.mending import mend
+from taskman.syncing.stale.find import Finding, guarded_lines, lines_named
 from taskman.syncing.stale.notices import Undone, signed
 from taskman.syncing.stale.rewording import any_look_alike
 from taskman.syncing.stale.writes import Write

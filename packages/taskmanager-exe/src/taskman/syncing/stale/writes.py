@@ -6,9 +6,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from taskman.paths import TRACKING
-from taskman.store.authorship import Authorship
 from taskman.store.clone import Store
 from taskman.store.renames import renames
+from taskman.store.snapshots import Authorship
 from taskman.store.state import UNKNOWN, FileArrival, last_arrival, note_arrival
 from taskman.syncing.checkpoint import Recorded
 from taskman.vcs.log import Logged, log
