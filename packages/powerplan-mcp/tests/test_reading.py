@@ -315,3 +315,10 @@ def test_too_many_items_are_refused_before_any_is_parsed(monkeypatch):
 def test_many_long_tasks_in_one_list_are_read_whatever_their_words():
     text = ("- [ ] Same words\n" + "  - `a` *b* `c` *d*\n" * 1000) * 20
     assert len(powerplan.parse(text.encode()).tasks) == 20
+
+
+@pytest.mark.parametrize("size", [7, 12])
+def test_each_conflict_is_found_whatever_the_size_of_its_marks(size):
+    conflict = f"{'<' * size} ours\nOne\n{'=' * size}\nOther\n{'>' * size} theirs\n"
+    plan = powerplan.parse(f"```\n{conflict}```\n{conflict}{conflict}".encode())
+    assert list(plan.conflict_lines()) == [8, 13]

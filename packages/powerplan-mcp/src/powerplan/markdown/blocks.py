@@ -18,7 +18,7 @@ from powerplan.errors import UnreadablePlan
 from powerplan.markdown.headings import Heading, read_heading
 from powerplan.markdown.items import Item
 from powerplan.markdown.patterns import pattern
-from powerplan.markdown.task_line import DONE_MARKS, ITEM
+from powerplan.markdown.task_line import ITEM
 
 MAX_DEPTH = 100
 ITEMS_IN_A_BLOCK = 8
@@ -36,54 +36,34 @@ _NO_BREAK_SPACE = pattern(rb"\xc2(?<=[-*+#.)]\xc2)\xa0")
 _BULLET = pattern(rb"[\s>]*([-*+0-9][^\r\n]*)")
 _HASHES = pattern(rb"#{1,6}(?:(?:[ \t]|\xc2\xa0)+|(?=[\r\n]))")
 _CLOSING_HASHES = pattern(rb"(?:^|[ \t])#+$")
-_SPECIAL_LINE = pattern(rb"\n(?:\*\*(?i:goal)(?::\*\*|\*\*:)[ \t]*(?P<goal>[^\r\n]*)|<{7} )")
+_GOAL = pattern(rb"\n\*\*(?i:goal)(?::\*\*|\*\*:)[ \t]*([^\r\n]*)")
 _CAPTION = pattern(rb"(?m)\*\*|__|\w+:\s|[^\n]*:[ \t\r]*$")
 _WRAPPED = pattern(rb"(?:[ \t>]*(?![-*+]\s|[0-9]{1,9}[.)]\s|```|~~~|<!--|#{1,6}\s)[^\s>][^\n]*\n)*")
 
 
 class Block:
-    __slots__ = (
-        *("body", "checksum", "conflict", "done", "goal", "heading", "heading_span", "items", "lines"),
-        *("literal", "size", "spare", "total"),
-    )
+    __slots__ = ("body", "checksum", "goal", "heading", "heading_span", "items", "lines", "literal", "size")
 
     def __init__(self) -> None:
-        self.size = self.checksum = self.lines = self.done = self.total = 0
-        self.spare = 0
-        """Open boxes that keep nothing open: the optional and the dropped."""
+        self.size = self.checksum = self.lines = 0
         self.heading: Heading | None = None
         self.heading_span: Span = (0, 0)
         self.body = 0
         """Where the heading's last line ends."""
         self.goal: Span | None = None
-        self.conflict: int | None = None
         self.items: list[Item] = []
         self.literal: list[Span] = []
         """Code and comments."""
 
     def close(self, data: bytes) -> Block:
         self.size, self.checksum, self.lines = len(data), crc32(data), data.count(b"\n")
-        marks = [item.mark for item in self.items]
-        self.done, self.total = marks.count("x") + marks.count("X"), len(marks) - marks.count(None)
-        self.spare = sum(1 for item in self.items if item.mark and _is_spare(item))
-        for line in _SPECIAL_LINE.finditer(b"\n" + data):
-            if self.literal_at(line.start()):
-                continue
-            if line["goal"] is None:
-                self.conflict = line.start() if self.conflict is None else self.conflict
-            elif not self.goal:
-                self.goal = (line.start("goal") - 1, line.end("goal") - 1)
+        goals = (each for each in _GOAL.finditer(b"\n" + data) if not self.literal_at(each.start()))
+        self.goal = next(((each.start(1) - 1, each.end(1) - 1) for each in goals), None)
         return self
 
     def literal_at(self, offset: int) -> Span | None:
         position = bisect_left(self.literal, (offset + 1, 0))
         return self.literal[position - 1] if position and offset < self.literal[position - 1][1] else None
-
-
-def _is_spare(item: Item | None) -> bool:
-    if item is None or item.mark in DONE_MARKS:
-        return False
-    return item.optional or item.dropped or _is_spare(item.parent)
 
 
 def read_blocks(data: bytes) -> list[Block]:

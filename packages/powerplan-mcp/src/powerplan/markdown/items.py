@@ -65,6 +65,13 @@ class Item:
         """The place that it was last seen in, and the hash of its words there."""
 
     @property
+    def is_spare(self) -> bool:
+        """Whether it is open and yet keeps nothing open: it is optional or dropped, or in such a one."""
+        if self.mark in DONE_MARKS:
+            return False
+        return self.optional or self.dropped or (self.parent is not None and self.parent.is_spare)
+
+    @property
     def unlabelled(self) -> str:
         return self.words.partition(" ")[2] or self.words if self.label else self.words
 

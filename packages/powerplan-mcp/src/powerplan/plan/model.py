@@ -24,6 +24,7 @@ Derived = TypeVar("Derived")
 
 _START, _BULLET = attrgetter("start"), attrgetter("bullet")
 BLANK_LINE = pattern(rb"[ \t\r]*\n")
+_CONFLICT_MARK = pattern(rb"(?m)^<{7,} ")
 _CURRENT_ROW = pattern(rb"(?im)^\|[ \t*`]*v?([0-9][\w.-]*)[ \t*`]*\|[^|\n]*\*\*current\*\*")
 
 
@@ -289,9 +290,8 @@ class Plan:
 
     def conflict_lines(self) -> Iterator[int]:
         """Where an unresolved merge has left its opening mark."""
-        for block, start in zip(self.blocks.all, self.blocks.starts, strict=False):
-            if block.conflict is not None:
-                yield self.line_number(start + block.conflict)
+        marks = self.search(_CONFLICT_MARK) if b"<<<<<<< " in self.source else ()
+        return (self.line_number(mark.start()) for mark in marks)
 
     def line_number(self, offset: int) -> int:
         blocks, position = self.blocks, self.blocks.position_at(offset)

@@ -59,12 +59,15 @@ class Section:
             if item.mark or (item.words and self.kind == "backlog"):
                 tasks[item] = Task(item, self, tasks.get(item.parent))
                 self.stop += 1
+            if item.mark:
+                self.total += 1
+                if item.mark in DONE_MARKS:
+                    self.done += 1
+                elif item.is_spare:
+                    self.spare += 1
         self.blocks.append(block)
         self.end += block.size
         self.end_line += block.lines
-        self.done += block.done
-        self.total += block.total
-        self.spare += block.spare
         return list(tasks.values())
 
     @property
