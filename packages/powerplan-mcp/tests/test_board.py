@@ -139,6 +139,18 @@ def test_a_file_that_is_half_saved_leaves_no_trace_in_the_record(plan, port):
     assert states(latest["snapshot"])["Alpha"] == "claimed"
 
 
+def test_a_task_that_was_added_and_finished_elsewhere_says_so(tmp_path):
+    (main := tmp_path / "main").mkdir()
+    plan = plan_file(main)
+    git(git_project(main), "worktree", "add", "-q", tmp_path / "cards")
+    ada = powerplan.PlanFile(tmp_path / "cards", "ada")
+    powerplan.add_task(ada, text="Wrap gifts [id: wrap]")
+    powerplan.complete_task(ada, "wrap")
+    card = take_snapshot(plan)["tasks"][-1]
+    assert card["id"] == "wrap"
+    assert card["reason"] == "Finished, not merged yet"
+
+
 def test_no_reason_names_a_tool_or_a_hashed_id(plan):
     readiness = glance(plan)
     reasons, alpha = Reasons(readiness, Worktrees(readiness.record), {}), readiness.plan.entries[0]

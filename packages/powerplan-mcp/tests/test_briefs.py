@@ -166,7 +166,7 @@ def test_an_answer_needs_a_question_and_the_file_alone_holds_one(tmp_path):
 def test_work_for_a_person_or_for_one_agent(tmp_path):
     text = iteration("- [ ] Sign [id: sign] [for: human]", "- [ ] Pay [needs: sign]", "- [ ] Mine [for: bo]")
     plan = plan_file(tmp_path, text, "ada")
-    assert "is for a person" in powerplan.claim_task(plan)["reason"]
+    assert "meant for a person" in powerplan.claim_task(plan)["reason"]
     assert powerplan.claim_task(plan.as_agent("bo"))["task"]["for"] == "bo"
 
 

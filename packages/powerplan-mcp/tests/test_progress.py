@@ -277,6 +277,23 @@ def test_a_watcher_follows_one_run_after_another(plan):
         assert list(watcher.look(plan.state()).work) == ["T3", "T4", "T5"]
 
 
+def test_a_late_watcher_sees_each_agents_latest_activity(plan):
+    def active(agent, text, cost):
+        return RunEvent("active", 2, agent=agent, text=text, cost_usd=cost)
+
+    ended = (
+        began("T1"),
+        active("run-1", "earlier task", 3),
+        RunEvent("spent", 3, ("T1",), "run-1", cost_usd=4),
+    )
+    chatter = [active("run-1", f'step {n}, "agent":"run-2"', n) for n in range(3)]
+    with running(plan, *ended, began("T2", agent="run-2"), active("run-2", "slow", 1), began("T3"), *chatter):
+        state = RunWatcher().look(plan.state())
+    assert state.sessions["run-2"].latest.text == "slow"
+    assert state.sessions["run-1"].latest == chatter[-1]
+    assert state.cost_usd == 4 + 1 + 2
+
+
 def test_a_damaged_event_that_is_still_json_is_passed_over(plan):
     with running(plan, began("T1"), began("T2")):
         log = Path(plan.state().file(LOG_NAME))

@@ -12,7 +12,7 @@ from planwork_core.files import locked
 
 
 def open_to_group(path: str | Path) -> None:
-    """A file, unless the group may not even read it."""
+    """Let the group write a file, unless it may not even read it."""
     if _is_groups(os.path.dirname(path)) and (mode := os.stat(path).st_mode) & 0o060 == 0o040:
         with suppress(PermissionError):  # It is another member's.
             os.chmod(path, mode | 0o020)
@@ -34,5 +34,5 @@ def locked_for_group(lock_file: Path, timeout: float) -> Iterator[int]:
 
 
 def _is_groups(folder: str | Path) -> bool:
-    """As `core.sharedRepository` leaves the git folder. A sticky one, such as /tmp, is everybody's."""
+    """Whether a group shares it, as with `core.sharedRepository`. A sticky one, like /tmp, is everybody's."""
     return os.stat(folder).st_mode & (stat.S_IWGRP | stat.S_ISVTX) == stat.S_IWGRP

@@ -32,7 +32,7 @@ def plain_name(task: str) -> str:
 
 
 def end_of(log: Path) -> str:
-    with suppress(FileNotFoundError), log.open("rb") as file:
+    with suppress(OSError), log.open("rb") as file:
         file.seek(max(log.stat().st_size - _LONGEST_END, 0))
         return file.read().decode(errors="replace").strip()
     return ""

@@ -19,7 +19,7 @@ _READINGS = 3
 
 
 def is_from_own_user(client: Address, server: Address) -> bool:
-    """Or from root, who can read the files anyway, and as whom tunnels often run."""
+    """Whether the connection is ours or root's. Root can read the files anyway, and often runs tunnels."""
     if sys.platform != "win32" and CAN_TELL_USERS:
         for _ in range(_READINGS):
             for owner in _owners(client, server):

@@ -11,7 +11,6 @@ from powerplan.plan.model import Plan, Section, Task
 from powerplan.plan.notes import own_spans
 from powerplan.plan.steps import end_with_body
 
-_BOX = re.compile(rb"[ \t]*[-*+] \[[ xX]\] ")
 _CAPTION = r"[*_]*\w[\w ]{0,24}[*_]*:[*_]*(?:\s|$)"
 _OWN_LINE = re.compile(rf"{_CAPTION}|\|")
 _ENDS_A_PARAGRAPH = re.compile(rf"\s*(?:$|[-*+>|]\s|[0-9]+[.)]\s|#|```|~~~|<|[-=]{{3}}|(?=[*_]){_CAPTION})")
@@ -30,8 +29,6 @@ def without_emphasis(text: str) -> str:
 
 def title_and_notes(plan: Plan, task: Task) -> tuple[str, list[str]]:
     """The notes keep their bullets, blank lines and indentation."""
-    if plan.line_end(task.bullet) == task.end and _BOX.match(plan.source, task.end):
-        return without_emphasis(task.words), []  # Most tasks are one line, with the next straight below.
     lines = [line for span in own_spans(plan, task) for line in plan.text_between(*span).splitlines()]
     title = [task.words]
     if lines:

@@ -45,23 +45,23 @@ def archived_cards(plan: Plan) -> dict[Section, list[Card]]:
 
 
 def unseen_work(record: RecordView, worktrees: Worktrees) -> dict[str, Event]:
-    """By origin, the last that happened to each task that another checkout has added and taken up."""
+    """By task key, the last that happened to each task that another checkout has added and taken up."""
     found: dict[str, Event] = {}
-    for origin, entry in record.ledger.entries.items():
+    for key, entry in record.ledger.entries.items():
         is_unmerged = entry.outcome and not (entry.is_on_trunk or entry.outcome.on_trunk)
         event = entry.claim or entry.question or (entry.outcome if is_unmerged else None)
-        if not event or event.kind not in _STATES or record.is_here(event) or record.find(origin):
+        if not event or event.kind not in _STATES or record.is_here(event) or record.find(key):
             continue
         if entry.claim or entry.question or _may_yet_arrive(record, worktrees, event):
-            found[origin] = event
+            found[key] = event
     return found
 
 
 def cards_from_elsewhere(
     file: PlanFile, record: RecordView, worktrees: Worktrees, taken: set[str]
 ) -> Iterator[Card]:
-    for origin, event in unseen_work(record, worktrees).items():
-        yield _with_own_id(_card_of(file, record, worktrees, origin, event), taken)
+    for key, event in unseen_work(record, worktrees).items():
+        yield _with_own_id(_card_of(file, record, worktrees, key, event), taken)
 
 
 def _may_yet_arrive(record: RecordView, worktrees: Worktrees, outcome: Event) -> bool:
@@ -73,13 +73,13 @@ def _may_yet_arrive(record: RecordView, worktrees: Worktrees, outcome: Event) ->
     return not record.is_in_this_clone(outcome) or worktrees.checkout_of(outcome) is not None
 
 
-def _card_of(file: PlanFile, record: RecordView, worktrees: Worktrees, origin: str, event: Event) -> Card:
+def _card_of(file: PlanFile, record: RecordView, worktrees: Worktrees, key: str, event: Event) -> Card:
     kind, act = event.kind, worktrees.act(event)
     card = Card(id=event.task, text=event.words, state=_STATES[kind], group=ELSEWHERE, line=0)
     if checkout := worktrees.checkout_of(event):
         with suppress(PlanworkError, OSError):
             copy = file.read(record.folder.copy_in(checkout), record.plan, follow_needs=False)
-            if task := record.find(origin, copy):
+            if task := record.find(key, copy):
                 card = plain_card(copy, task, card["state"])
                 card["group"] = ELSEWHERE
     if kind == "claimed":
@@ -94,7 +94,7 @@ def _card_of(file: PlanFile, record: RecordView, worktrees: Worktrees, origin: s
 
 
 def _with_own_id(card: Card, taken: set[str]) -> Card:
-    """Plain numbers come round again, and two worktrees may each add a T012."""
+    """Number a card whose id is taken, as when two worktrees have each added a T012."""
     id, count = card["id"], 1
     while card["id"] in taken:
         count += 1

@@ -107,7 +107,7 @@ class Cards:
 
     def _add_notes_from_elsewhere(self, card: Card, task: Task) -> None:
         readiness = self._readiness
-        if readiness.record.entry(task).notes or any(readiness.survey.other_notes(task)):
+        if readiness.record.entry(task).notes or any(readiness.survey.twins(task)):
             own = notes_of(readiness.plan, task, with_body=True)
             if others := all_notes(readiness, task)[len(own) :]:
                 card["notes"] = [*card.get("notes", ()), *(f"- {note}" for note in others)]
@@ -151,7 +151,7 @@ class Cards:
         return obstacle.kind not in _PASSING
 
     def _outcome(self, task: Task, kind: str) -> Act:
-        """Only what is on record. A note under the task may be about something else."""
+        """Who finished or failed it, from the record. A note under the task may be about something else."""
         survey = self._readiness.survey
         entry = survey.record.entry(task)
         if entry.outcome and entry.kind == kind:

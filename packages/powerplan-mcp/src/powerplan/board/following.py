@@ -11,7 +11,7 @@ from planwork_core.git.refs import head_of
 from powerplan.board.beyond import unseen_work
 from powerplan.board.outlook import outlook
 from powerplan.board.run import add_outputs, run_news
-from powerplan.board.shapes import Snapshot
+from powerplan.board.shapes import BoardSnapshot
 from powerplan.board.snapshot import glance, needed_plans, snapshot_of
 from powerplan.board.worktrees import Worktrees
 from powerplan.errors import UnreadablePlan
@@ -33,7 +33,7 @@ class Follower:
         self._files: object = None
         self._situation: object = None
         self._readiness: Readiness | None = None
-        self._snapshot: Snapshot | None = None
+        self._snapshot: BoardSnapshot | None = None
         self._revision = ""
         self._run = RunWatcher()
         self._last_run: dict[str, Any] | None = None

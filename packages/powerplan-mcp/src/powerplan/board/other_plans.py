@@ -7,7 +7,7 @@ from typing import cast
 
 from powerplan.board.cards import Cards
 from powerplan.board.links import Links
-from powerplan.board.shapes import Card, Group, Junction
+from powerplan.board.shapes import Card, Group, Junction, bare_group
 from powerplan.board.worktrees import Worktrees
 from powerplan.plan.order.needs import open_under
 from powerplan.team.readiness import Readiness
@@ -41,11 +41,8 @@ class OtherPlans:
         )
 
     def groups(self) -> Iterator[Group]:
-        for readiness in self._nodes:
-            path = readiness.record.folder.inside
-            yield Group(
-                id=path, version=None, title=path, goal=None, current=False, kind="plan", done=0, total=0
-            )
+        paths = (readiness.record.folder.inside for readiness in self._nodes)
+        return (bare_group(path, path, "plan") for path in paths)
 
     def _reach(self, readiness: Readiness, name: str) -> str:
         """The id on the board of what `name` means in that plan."""

@@ -21,20 +21,8 @@ from powerplan.storage.files import MARKDOWN_SUFFIXES
 from powerplan.storage.plan_file import PlanFile
 
 _SCRIPTS = (
-    *(
-        "dom",
-        "parts",
-        "plan",
-        "search",
-        "address",
-        "feed",
-        "layout",
-        "wrapping",
-        "overview",
-        "chain",
-        "graph",
-    ),
-    *("header", "attention", "columns", "sidebar", "run", "details", "timeline", "focus", "board"),
+    *("dom", "parts", "plan", "search", "address", "feed", "layout", "wrapping", "overview", "chain"),
+    *("graph", "header", "attention", "columns", "sidebar", "run", "details", "timeline", "focus", "board"),
 )
 _STYLES = ("frame", "tasks", "graph", "run")
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from itertools import groupby
 
+from planwork_core.wording import listed
 from powerplan.board.as_written import without_emphasis
 from powerplan.board.worktrees import Worktrees
 from powerplan.markdown.ids import is_hashed
@@ -17,34 +18,6 @@ _MOST_NAMED = 3
 _MOST_IN_A_CYCLE = 10
 _LONGEST_TITLE = 48
 _LISTS = {"need": "needs", "after": "comes after", "nested": "waits for its subtasks"}
-_CLAUSES = {
-    "failed": "failed{where}",
-    "queued": "worked on, not landed yet",
-    "begun": "kept for {detail}, who did the step before",
-    "unmerged": "finished{where}{on}, not merged yet",
-    "branch gone": "finished{where}{on}, which has gone",
-    "put away": "finished here, but the tick is no longer in the file",
-    "erased": "finished, but the tick was overwritten",
-    "trunk finished": "finished on {detail}, not merged here yet",
-    "trunk failed": "failed on {detail}",
-    "trunk need": "needs {task} on {detail}; this copy is behind",
-    "backlog": "in the backlog",
-    "started": "marked [{detail}], as started or cancelled",
-    "asked": "waits for an answer",
-    "for": "meant for {detail}",
-    "checklist": "on the checklist of {task}",
-    "leftover": "left open on the checklist of {task}, which is done",
-    "parked": "set aside by its heading",
-    "closed": "left open in {task}, which is marked complete",
-    "criteria": "a criterion, not work",
-    "overview": "an overview row, not work",
-    "placeholder": "stands in until the tasks are written",
-    "rival": "excluded by {task} ({cause})",
-    "parent": "part of {task} ({cause})",
-    "file": "shares {detail} with {task} ({cause})",
-    "root": "held up by {task} ({cause})",
-}
-"""The kinds that are not here read well as agents get them."""
 
 
 def quoted(words: str) -> str:
@@ -72,9 +45,7 @@ class Reasons:
         for kind, group in groupby(standing.obstacles, key=lambda each: each.kind):
             obstacles = list(group)
             if kind in _LISTS:
-                named = ", ".join(map(self._awaited, obstacles[:_MOST_NAMED]))
-                more = f" and {len(obstacles) - _MOST_NAMED} more" if len(obstacles) > _MOST_NAMED else ""
-                clauses.append(f"{_LISTS[kind]} {named}{more}")
+                clauses.append(f"{_LISTS[kind]} {listed(list(map(self._awaited, obstacles)), _MOST_NAMED)}")
             elif kind == "cycle":
                 clauses.append(f"in a cycle: {self._cycles[task.position]}")
             else:
@@ -87,18 +58,10 @@ class Reasons:
         return self._name(obstacle.task) + (f" ({remark})" if remark else "")
 
     def _clause(self, obstacle: Obstacle) -> str:
-        if obstacle.kind not in _CLAUSES:
-            return clause_for(obstacle._replace(task=self._name(obstacle.task)), self._worktrees.name)
-        return _CLAUSES[obstacle.kind].format(
-            task=self._name(obstacle.task),
-            detail=obstacle.detail,
-            cause=self._clause(obstacle.cause) if obstacle.cause else "",
-            where=f" in {self._worktrees.name(obstacle.worktree)}" if obstacle.worktree else "",
-            on=f" on the branch {obstacle.branch}" if obstacle.branch else "",
-        )
+        return clause_for(obstacle, self._name, self._worktrees.name, for_agent=False)
 
     def _name(self, id: str) -> str:
-        """A heading's label stays as it is."""
+        """A task's title in quotes. A heading's label stays as it is."""
         plan, there, where = self._plan, id, ""
         if id in plan.foreign and (other := self._needed.get(plan.foreign[id].path)):
             plan, there, where = other.plan, id.partition("#")[2], f" in {other.record.folder.inside}"

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from powerplan.board.shapes import Snapshot
+from powerplan.board.shapes import BoardSnapshot
 from powerplan.logs import end_of
 from powerplan.progress.status import run_status
 from powerplan.progress.watching import RunWatcher
@@ -16,7 +16,7 @@ from powerplan.storage.state_folder import StateFolder
 
 
 def run_news(file: PlanFile, watcher: RunWatcher, *, with_output: bool) -> dict[str, Any]:
-    """It is sent with every poll, so of landed work it has only the cost. The cards have the attempts."""
+    """The run's status for every poll. Of landed work it has only the cost; the cards have the attempts."""
     with suppress(PermissionError):  # The run is another user's.
         if state := watcher.look(file.state()):
             status = run_status(state, file.clock(), with_output=with_output)
@@ -26,9 +26,8 @@ def run_news(file: PlanFile, watcher: RunWatcher, *, with_output: bool) -> dict[
     return {}
 
 
-def add_outputs(snapshot: Snapshot, folder: StateFolder) -> None:
-    """Output may hold secrets, so this is only for the live page."""
+def add_outputs(snapshot: BoardSnapshot, folder: StateFolder) -> None:
+    """Add the end of each failed attempt's log. That may hold secrets, so only the live page gets it."""
     open_tasks = (card for card in snapshot["tasks"] if card["state"] != "done")
     for attempt in (each for card in open_tasks for each in card.get("attempts", ()) if "log" in each):
-        with suppress(OSError):
-            attempt["output"] = as_seen(end_of(Path(folder.file("logs"), attempt["log"])))
+        attempt["output"] = as_seen(end_of(Path(folder.file("logs"), attempt["log"])))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TypedDict
 
+from powerplan.newer_typing import Required
 from powerplan.team.standing import State
 
 After = tuple[str, str]
@@ -26,6 +27,11 @@ class Group(TypedDict):
     total: int
 
 
+def bare_group(id: str, title: str, kind: str) -> Group:
+    """For tasks that stand under no heading of this plan."""
+    return Group(id=id, version=None, title=title, goal=None, current=False, kind=kind, done=0, total=0)
+
+
 class Act(TypedDict, total=False):
     """Who did something to a task, and where."""
 
@@ -42,17 +48,14 @@ class Act(TypedDict, total=False):
     """The end of that log. Only the live page gets it."""
 
 
-class _CardBasics(TypedDict):
-    id: str
-    text: str
-    state: State
-    group: str
-    line: int
-
-
-class Card(_CardBasics, total=False):
+class Card(TypedDict, total=False):
     """A task. Its markers appear under their own names, where it has them."""
 
+    id: Required[str]
+    text: Required[str]
+    state: Required[State]
+    group: Required[str]
+    line: Required[int]
     name: str
     """Its id, if somebody chose that."""
     id_there: str
@@ -114,7 +117,7 @@ class Change(TypedDict):
     tasks: list[str]
 
 
-class Snapshot(TypedDict):
+class BoardSnapshot(TypedDict):
     title: str
     file: str
     branch: str | None

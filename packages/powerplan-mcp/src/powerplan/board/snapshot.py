@@ -14,7 +14,7 @@ from powerplan.board.changes import recent_changes
 from powerplan.board.commands import commands_for
 from powerplan.board.links import Links
 from powerplan.board.other_plans import OtherPlans
-from powerplan.board.shapes import Group, Snapshot
+from powerplan.board.shapes import BoardSnapshot, Group, bare_group
 from powerplan.board.worktrees import Worktrees
 from powerplan.edits.guards import refuse_conflict
 from powerplan.plan.archive import archive_of
@@ -32,13 +32,13 @@ _MISLEADING = ("unclosed_block", "duplicate_id", "unknown_reference", "dependenc
 """The faults that make the board show something other than what the plan's author meant."""
 
 
-def take_snapshot(file: PlanFile) -> Snapshot:
+def take_snapshot(file: PlanFile) -> BoardSnapshot:
     """Writes nothing, renews no claim, and gives folders by name alone, since the page may be passed on."""
     return snapshot_of(file, glance(file))
 
 
 def glance(file: PlanFile) -> Readiness:
-    """Nothing that it notices is stored: a board also sees the files that an editor has only half saved."""
+    """`Readiness.of` that stores nothing, since a board also sees files that are only half saved."""
     file = file.as_agent(None)
     record = file.catch_up(file.state())
     refuse_conflict(record.plan)
@@ -57,7 +57,7 @@ def needed_plans(file: PlanFile, readiness: Readiness) -> dict[str, Readiness]:
     return found
 
 
-def snapshot_of(file: PlanFile, readiness: Readiness) -> Snapshot:
+def snapshot_of(file: PlanFile, readiness: Readiness) -> BoardSnapshot:
     plan, record = readiness.plan, readiness.record
     worktrees, links = Worktrees(record), Links(readiness.order)
     needed = needed_plans(file, readiness)
@@ -70,19 +70,7 @@ def snapshot_of(file: PlanFile, readiness: Readiness) -> Snapshot:
     groups = [*_archived_groups(plan), *_groups(plan), *others.groups()]
     cards += (card for section in plan.derived(archived_cards).values() for card in section)
     if added := list(cards_from_elsewhere(file, record, worktrees, {card["id"] for card in cards})):
-        title = "Added in other worktrees"
-        groups.append(
-            Group(
-                id=ELSEWHERE,
-                version=None,
-                title=title,
-                goal=None,
-                current=False,
-                kind="elsewhere",
-                done=0,
-                total=0,
-            )
-        )
+        groups.append(bare_group(ELSEWHERE, "Added in other worktrees", "elsewhere"))
     done, total = plan.progress
     return {
         "title": without_emphasis(plan.title or "") or file.path.parent.name,

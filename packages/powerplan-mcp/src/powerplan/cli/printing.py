@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from powerplan.operations.find import Matches
     from powerplan.operations.history import Log
     from powerplan.operations.next_task import Next
-    from powerplan.operations.notes import TaskBrief
+    from powerplan.operations.notes import BriefReply
     from powerplan.operations.plans import AllChecked, PlanList
     from powerplan.operations.read import Backlog, CurrentIteration, IterationList
     from powerplan.plan.rows import IterationRow, TaskRow
@@ -252,7 +252,7 @@ def _claim(result: ClaimResult) -> Iterable[str]:
     return [claimed, *(f"  {line}" for line in brief_lines(task)), *_held(result)]
 
 
-def _task(result: TaskBrief) -> Iterable[str]:
+def _task(result: BriefReply) -> Iterable[str]:
     task = result["task"]
     state = f"{task['state']}: {task['reason']}" if "reason" in task else task["state"]
     return [f"{_with_id(task)} {state}", *(f"  {line}" for line in brief_lines(task))]

@@ -6,6 +6,7 @@ from typing import get_args
 
 from powerplan.cli.common import Commands, new_command, plan_file, print_result
 from powerplan.operations.report import DeedKind, DeedRow, Figures, Report, TaskSpending, report
+from powerplan.progress.wording import duration, money
 
 _MOST_ROWS = 10
 _DEEDS = get_args(DeedKind)
@@ -49,7 +50,7 @@ def _report_lines(result: Report) -> Iterator[str]:
 
 
 def _spent(row: Report | TaskSpending) -> str:
-    return f"{row['tokens']:,} tokens" + ("" if row["cost_usd"] is None else f" and ${row['cost_usd']:.2f}")
+    return f"{row['tokens']:,} tokens" + ("" if row["cost_usd"] is None else f" and {money(row['cost_usd'])}")
 
 
 def _figure_lines(figures: Figures) -> Iterator[str]:
@@ -75,6 +76,4 @@ def _deed(row: DeedRow) -> str:
 
 
 def _duration(hours: float) -> str:
-    if hours >= 1:
-        return f"{round(hours, 1):g} h"
-    return f"{hours * 60:.0f} min" if hours * 60 >= 1 else f"{hours * 3600:.0f} s"
+    return duration(hours * 3600)

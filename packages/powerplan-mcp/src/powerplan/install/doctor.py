@@ -67,7 +67,7 @@ def _state(file: PlanFile) -> Check:
 
 
 def _merge_driver(file: PlanFile) -> list[Check]:
-    """It matters once there are several worktrees."""
+    """A missing driver is a fault once there are several worktrees."""
     folder = file.state()
     if not (folder.checkout and folder.checkout.is_git):
         return []

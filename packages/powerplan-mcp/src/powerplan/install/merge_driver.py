@@ -72,7 +72,7 @@ def uninstall_driver(folder: Path) -> DriverSetup:
 
 
 def _driver_command(python: Sequence[str]) -> str:
-    """For git's shell. Git takes any failure for a conflict, and would show our side alone, unmarked."""
+    """The line for git's shell. If the driver fails it merges by lines, or git would keep our side alone."""
     driver = shlex.join([*python, "powerplan.merging"]).replace("%", "%%")
     by_lines = "git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B"
     return (

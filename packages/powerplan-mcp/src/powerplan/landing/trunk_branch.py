@@ -16,7 +16,6 @@ from powerplan.landing.checkouts import follow_branch
 from powerplan.landing.commits import Commits
 from powerplan.merging.merge import merge_plans
 from powerplan.team.repository import Repository
-from powerplan.team.trunk_name import branch_tip, trunk_name
 from powerplan.workspaces.project import Project
 
 _FETCHED = "refs/powerplan/remote-trunk"
@@ -34,7 +33,7 @@ class Footing(NamedTuple):
 def usual_trunk(project: Project) -> str:
     repository = Repository.of(project.file, project.folder)
     configured = project.settings.config.get("powerplan.trunk")
-    name = trunk_name(repository, configured, project.folder.other_checkouts())
+    name = repository.trunk_name(configured, project.folder.other_checkouts())
     if name is None:
         raise GitProblem("No branch is known as the trunk.", "Name it with git config powerplan.trunk.")
     return name
@@ -65,7 +64,7 @@ class TrunkBranch:
 
     @property
     def tip_if_any(self) -> str | None:
-        return branch_tip(Repository.of(self.project.file, self.project.folder), self.name)
+        return Repository.of(self.project.file, self.project.folder).branch_tip(self.name)
 
     @property
     def remote_tip(self) -> str | None:

@@ -147,7 +147,7 @@ def _destination(plan: Plan, version: str | None) -> Section:
 
 
 def _as_subtask(edit: Edit, line: TaskLine, parent: Task) -> TaskLine:
-    """With no label or marker of its own, it would only be an item of its parent's checklist."""
+    """Give the line an id if it has no label or marker, or it would only be on its parent's checklist."""
     if parent.mark is None:
         raise InvalidArgument(
             f"{parent.id} is a backlog item without a box.", "Promote it with move_task first."

@@ -89,7 +89,7 @@ def _choose(plan: Plan, survey: Survey, version: str | None) -> tuple[list[Secti
 
 
 def _store(edit: Edit, path: Path, parts: list[Section]) -> None:
-    """Once a trial has shown that the plan means the same without them."""
+    """Write the parts to the archive, once a trial has shown that the plan means the same without them."""
     plan, old = edit.plan, _read(edit.plan, path)
     head = new_head(Path(edit.folder.plan).name, plan.newline_at(1))
     new = with_parts(read_contents(old or head), plan, parts)
@@ -114,7 +114,7 @@ def _read(plan: Plan, path: Path) -> bytes | None:
 
 
 def _refuse_during_a_run(edit: Edit) -> None:
-    """Its workers would get the plan without the archive."""
+    """A run's workers would get the plan without the archive."""
     lock = Path(edit.folder.file("run.lock"))
     try:
         if lock.exists():

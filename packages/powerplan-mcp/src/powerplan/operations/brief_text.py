@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from powerplan.team.brief import Brief, Related
+    from powerplan.team.brief import Related, TaskBrief
 
 
-def brief_lines(brief: Brief) -> Iterator[str]:
+def brief_lines(brief: TaskBrief) -> Iterator[str]:
     """All but its first line."""
     yield from brief["notes"]
     for item in (*brief.get("checklist", ()), *brief.get("subtasks", ())):

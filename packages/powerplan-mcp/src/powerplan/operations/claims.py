@@ -6,15 +6,16 @@ from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Call
 from powerplan.errors import Claimed, NotReady
 from powerplan.landing.journal import is_unsettled
+from powerplan.newer_typing import NotRequired
 from powerplan.operations.next_task import Solved, behind, solve
 from powerplan.operations.results import Written, written
-from powerplan.operations.task_arguments import Selection
+from powerplan.operations.task_arguments import named_task
 from powerplan.plan.model import Task
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.view import DEFAULT_MINUTES
 from powerplan.team.actions import claim
-from powerplan.team.brief import Brief, brief_of
+from powerplan.team.brief import TaskBrief, brief_of
 from powerplan.team.budget import BudgetPlan, problem_of
 from powerplan.team.readiness import Readiness
 from powerplan.team.reasons import reason_for
@@ -27,16 +28,13 @@ _MOST_SECONDS = 24 * 3600
 _MAX_MINUTES = 60 * 24 * 366
 
 
-class _ClaimBasics(Written):
-    task: Brief | None
-
-
-class ClaimResult(_ClaimBasics, total=False):
-    reason: str
-    minutes: float
-    you_hold: list[str]
+class ClaimResult(Written):
+    task: TaskBrief | None
+    reason: NotRequired[str]
+    minutes: NotRequired[float]
+    you_hold: NotRequired[list[str]]
     """The caller's earlier claims."""
-    plan: BudgetPlan
+    plan: NotRequired[BudgetPlan]
 
 
 class _Request(NamedTuple):
@@ -67,7 +65,8 @@ def claim_task(
     agent = plan.agent
     if agent is None:
         raise InvalidArgument("A claim needs an agent id.", "Pass agent, or set PLANWORK_AGENT.")
-    _check_minutes(minutes)
+    if not 0 < minutes <= _MAX_MINUTES:
+        raise InvalidArgument(f"minutes is {minutes}.", "Pass a number above 0, and at most a year's.")
     named = task if task and task.strip() else None
     if named and budget is not None:
         raise InvalidArgument("A budget chooses the task, so it does not go with task.", "Pass one of them.")
@@ -133,8 +132,7 @@ def _claim(plan: PlanFile, request: _Request, call: Call | None) -> ClaimResult:
             attempt += 1
     readiness, chosen = result.value
     result.warnings += behind(readiness)
-    basics: _ClaimBasics = {**written(plan, result, "claimed 1 task"), "task": None}
-    reply = cast("ClaimResult", basics)
+    reply = cast("ClaimResult", {**written(plan, result, "claimed 1 task"), "task": None})
     if isinstance(chosen, Task):
         plan.shown.saw_tasks([chosen])
         reply["task"], reply["minutes"] = brief_of(readiness, chosen), minutes
@@ -148,15 +146,10 @@ def _claim(plan: PlanFile, request: _Request, call: Call | None) -> ClaimResult:
     return reply
 
 
-def _check_minutes(minutes: float) -> None:
-    if not 0 < minutes <= _MAX_MINUTES:
-        raise InvalidArgument(f"minutes is {minutes}.", "Pass a number above 0, and at most a year's.")
-
-
 def _named(
     file: PlanFile, edit: Edit, readiness: Readiness, version: str | None, name: str, force: bool
 ) -> Task:
-    (task,) = Selection(file, edit, None if version == "all" else version, [(name, None)]).tasks
+    task = named_task(file, edit, name, None if version == "all" else version)
     if not force:
         edit.record.require_free(task, file.agent)
     standing = readiness.standing(task)

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from powerplan.errors import PlanExists
+from powerplan.newer_typing import NotRequired
 from powerplan.operations import text_arguments
 from powerplan.operations.results import PlanUpdated
 from powerplan.plan.order.boxes import PLACEHOLDER
@@ -10,13 +11,10 @@ from powerplan.storage.editing import replace_whole, replacing
 from powerplan.storage.plan_file import PlanFile
 
 
-class _PlanCreatedBasics(PlanUpdated):
+class PlanCreated(PlanUpdated):
     created: bool
     title: str
-
-
-class PlanCreated(_PlanCreatedBasics, total=False):
-    backup: str
+    backup: NotRequired[str]
 
 
 def create_plan(

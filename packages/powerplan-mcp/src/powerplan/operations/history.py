@@ -8,7 +8,8 @@ from zlib import crc32
 from planwork_core.paging import check_page
 from powerplan.edits.undo import is_taken_back, take_back
 from powerplan.errors import NotFound, Stale
-from powerplan.operations.results import Written, written
+from powerplan.newer_typing import NotRequired
+from powerplan.operations.results import Written, succeeded, written
 from powerplan.plan.times import in_utc, start_of
 from powerplan.storage import journal
 from powerplan.storage.editing import Edit, replace_whole, replacing
@@ -25,16 +26,13 @@ _OPPOSITES = {
 """Calls that may change the record alone. `undo` must not reach past one to an earlier edit."""
 
 
-class _LogRowBasics(TypedDict):
+class LogRow(TypedDict):
     time: str
     agent: str | None
     operation: str
     tasks: list[str]
     summary: str
-
-
-class LogRow(_LogRowBasics, total=False):
-    path: str
+    path: NotRequired[str]
     """Only for a change to another worktree's copy."""
 
 
@@ -96,7 +94,7 @@ def undo(plan: PlanFile, force: bool = False) -> Written:
 
 
 def _take_back_event(file: PlanFile, edit: Edit, operation: str) -> str:
-    """Only a claim can be. Each of the others has conditions, which its own tool checks."""
+    """Undo a claim. Any other event has conditions, so the reply names the tool that checks them."""
     if operation != "claim_task":
         return f"{edit.summary} was no edit, so nothing changed; {_OPPOSITES[operation]} reverses it"
     held = [task for task in edit.subjects if task.id in edit.record.held_by(file.agent)]
@@ -129,7 +127,7 @@ def _restore(file: PlanFile) -> Written:
             journal.append(folder, record)
         else:
             replace_whole(file, folder, current, folder.read(entry["backup"]), record)
-    return {"success": True, "path": file.location, "message": f"undid {journal.described(entry)}"}
+    return succeeded(file, f"undid {journal.described(entry)}")
 
 
 def _last_change(file: PlanFile, folder: StateFolder) -> journal.JournalEntry:

@@ -14,7 +14,7 @@ from powerplan.importing.naming import Naming
 from powerplan.importing.placing import Placing
 from powerplan.importing.removed import leave_out_removed, remember_import, removed_ids
 from powerplan.importing.sources import read_source
-from powerplan.operations.results import Written, written
+from powerplan.operations.results import Written, succeeded, written
 from powerplan.plan.parse import parse
 from powerplan.storage.editing import Edit, replace_whole, replacing
 from powerplan.storage.plan_file import PlanFile
@@ -79,7 +79,7 @@ def _create(file: PlanFile, export: Export) -> Imported | None:
         entry["digest"] = crc32(outcome.after.data)
         file.session.plans.put(file.location, outcome.after)
         replace_whole(file, folder, None, outcome.after.data, entry)
-    reply: Written = {"success": True, "path": file.location, "message": f"imported {_described(summary)}"}
+    reply: Written = succeeded(file, f"imported {_described(summary)}")
     return {**reply, **summary, "created": True}
 
 

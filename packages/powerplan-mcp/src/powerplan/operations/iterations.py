@@ -191,7 +191,7 @@ def close_iteration(
 
 
 def _left_open(plan: Plan, section: Section) -> list[Task]:
-    """Without what is optional, given up, or done with its subtasks."""
+    """Its open tasks, without those that are optional, given up, or done with their subtasks."""
     tasks = [task for task in plan.tasks_in(section) if not task.done]
     if not tasks:
         return []
@@ -218,7 +218,7 @@ def append_prose(plan: PlanFile, text: str) -> PlanUpdated:
 
 
 def _refuse_loose_ends(lines: list[str]) -> None:
-    """Either would stand in the way of later edits."""
+    """Refuse an unclosed fence and the marks of a conflict, which would stand in the way of later edits."""
     alone = parse("\n".join(("", *lines, "", "# End")).encode())
     if alone.literal_start(len(alone.data) - 1) is not None:
         raise UnsafeEdit("text opens a code fence or a comment that it does not close.", "Close it.")
@@ -227,7 +227,7 @@ def _refuse_loose_ends(lines: list[str]) -> None:
 
 
 def _is_a_name(file: PlanFile, version: str) -> bool:
-    """A plan of phases or milestones goes on as it is. One version heading would be its only iteration."""
+    """Whether `version` is a name such as "Phase 4", in a plan whose iterations have such names."""
     if re.match(r"(?i)\s*v?\W*[0-9]", version):
         return False
     iterations = file.read().iterations

@@ -6,19 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Call
 from planwork_core.wording import listed
-from powerplan.errors import (
-    Ambiguous,
-    CheckFailed,
-    GitProblem,
-    Held,
-    MergeConflict,
-    NotFound,
-    NotLanded,
-    NotReady,
-)
+from powerplan.errors import CheckFailed, GitProblem, Held, MergeConflict, NotFound, NotLanded, NotReady
+from powerplan.newer_typing import NotRequired
 from powerplan.operations import text_arguments
 from powerplan.operations.results import Written
-from powerplan.operations.task_arguments import Selection
+from powerplan.operations.task_arguments import held_id, named_task
 from powerplan.plan.model import Task
 from powerplan.plan.parse import parse
 from powerplan.plan.rows import TaskRow, task_row
@@ -33,16 +25,13 @@ if TYPE_CHECKING:
     from powerplan.landing.trunk_branch import TrunkBranch
 
 
-class _LandedBasics(Written):
+class Landed(Written):
     task: TaskRow
     trunk: str
     commit: str
     checked: bool
-
-
-class Landed(_LandedBasics, total=False):
-    pushed: bool
-    left_out: list[str]
+    pushed: NotRequired[bool]
+    left_out: NotRequired[list[str]]
     """Files that look like secrets. They are still in the worktree."""
 
 
@@ -113,7 +102,7 @@ def _say_done(file: PlanFile, name: str | None, note: str | None) -> Landed:
 
     def change(edit: Edit) -> Task:
         held = [edit.plan.by_id[id] for id in edit.record.held_by(file.agent)]
-        tasks = Selection(file, edit, None, [(name, None)]).tasks if name else held
+        tasks = [named_task(file, edit, name)] if name else held
         if not tasks:
             raise NotFound("Your task is marked as done already.", "Exit, and the run lands it.")
         finish(file, edit, tasks, note, checklist=True, force=True)
@@ -142,11 +131,8 @@ def _chosen(file: PlanFile, edit: Edit, name: str | None, recovered: list[str]) 
         raise InvalidArgument("Without an agent id, there is no claim to land.", "Pass agent, or task.")
     if len(record.held_by(file.agent)) != 1:
         surveyed(file, edit.record)  # It notices what has landed meanwhile.
-    held = record.held_by(file.agent)
-    if len(held) > 1:
-        raise Ambiguous(f"You hold {', '.join(held)}.", "Pass one as task.")
-    if held:
-        return record.task_key(edit.plan.by_id[held[0]])
+    if record.held_by(file.agent):
+        return record.task_key(edit.plan.by_id[held_id(file, edit)])
     # Else the last one that the agent has completed here.
     for key, entry in reversed(record.ledger.entries.items()):
         event = entry.outcome
@@ -158,7 +144,7 @@ def _chosen(file: PlanFile, edit: Edit, name: str | None, recovered: list[str]) 
 
 def _named(file: PlanFile, edit: Edit, name: str) -> Task:
     survey = surveyed(file, edit.record)
-    (task,) = Selection(file, edit, None, [(name, None)]).tasks
+    task = named_task(file, edit, name)
     edit.record.require_free(task, file.agent)
     standing = survey.held.get(task.position)
     if standing and not standing.claim:

@@ -6,13 +6,14 @@ from typing import Annotated, NamedTuple, TypedDict
 from planwork_core.paging import check_page
 from planwork_core.tools import Call
 from powerplan.edits.guards import refuse_conflict
+from powerplan.newer_typing import Required
 from powerplan.operations import text_arguments
 from powerplan.operations.results import missing_changes
 from powerplan.plan.model import Task
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.plan_file import PlanFile
 from powerplan.team.brief import all_notes
-from powerplan.team.budget import Advice, BudgetPlan, Problem, advise, problem_of
+from powerplan.team.budget import Advice, BudgetPlan, PlannerWork, advise, problem_of
 from powerplan.team.readiness import Readiness
 from powerplan.team.reasons import describe, lapse_in_words
 from powerplan.team.scope import Scope
@@ -22,16 +23,13 @@ Version = Annotated[str | None, "Default: current. Or all"]
 Budget = Annotated[str | None, "Cost to spend for most value: 10, 90m"]
 
 
-class _NextBasics(TypedDict):
-    version: str
-    task: TaskRow | None
-    ready_count: int
-    waiting_count: int
-    ready: list[TaskRow]
-    waiting: list[TaskRow]
-
-
-class Next(_NextBasics, total=False):
+class Next(TypedDict, total=False):
+    version: Required[str]
+    task: Required[TaskRow | None]
+    ready_count: Required[int]
+    waiting_count: Required[int]
+    ready: Required[list[TaskRow]]
+    waiting: Required[list[TaskRow]]
     reason: str
     you_hold: list[str]
     """The caller's own claims, which it may have forgotten."""
@@ -46,7 +44,7 @@ class Next(_NextBasics, total=False):
 
 
 class Solved(NamedTuple):
-    problem: Problem
+    problem: PlannerWork
     advice: Advice
 
 

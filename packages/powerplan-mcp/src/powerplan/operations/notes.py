@@ -5,7 +5,7 @@ from typing import Annotated, TypedDict
 from powerplan.errors import NotReady
 from powerplan.operations import text_arguments
 from powerplan.operations.results import Written, written
-from powerplan.operations.task_arguments import Selection
+from powerplan.operations.task_arguments import named_task
 from powerplan.plan.lookup import find_task
 from powerplan.plan.model import Task
 from powerplan.plan.notes import notes_of, signed_in, signed_line
@@ -14,21 +14,21 @@ from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.events import Note
 from powerplan.team import questions
-from powerplan.team.brief import Brief, brief_of
+from powerplan.team.brief import TaskBrief, brief_of
 from powerplan.team.readiness import Readiness
 from powerplan.team.reasons import describe
 from powerplan.team.reconciling import surveyed
 
 
-class TaskBrief(TypedDict):
-    task: Brief
+class BriefReply(TypedDict):
+    task: TaskBrief
 
 
 class Noted(Written):
     task: TaskRow
 
 
-def get_task(plan: PlanFile, task: str) -> TaskBrief:
+def get_task(plan: PlanFile, task: str) -> BriefReply:
     """A task's whole brief: notes, checklist, goal, needs and earlier attempts."""
     readiness = Readiness.of(plan)
     found = find_task(readiness.plan, task)
@@ -47,7 +47,8 @@ def add_note(
     note = text_arguments.one_line("text", " ".join(text.split()))
 
     def change(edit: Edit) -> Task:
-        (noted,) = edit.subjects = Selection(plan, edit, None, [(task, None)]).tasks
+        noted = named_task(plan, edit, task)
+        edit.subjects = [noted]
         edit.summary = f"{noted.words[:100]}: {note}"
         if answer:
             _answer(plan, edit, noted, note)

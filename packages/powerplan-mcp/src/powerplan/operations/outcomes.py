@@ -5,7 +5,7 @@ from typing import Annotated
 from planwork_core.git import refs
 from powerplan.operations import text_arguments
 from powerplan.operations.results import TasksUpdated, tasks_updated
-from powerplan.operations.task_arguments import Selection, TaskName, held_task, selectors
+from powerplan.operations.task_arguments import Selection, TaskName, held_id, selectors
 from powerplan.plan.model import Task
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
@@ -33,7 +33,7 @@ def complete_task(
     wanted = selectors(task, index, expect, tasks, indexes) if is_named else None
 
     def change(edit: Edit) -> Selection:
-        selection = Selection(plan, edit, version, wanted or [held_task(plan, edit)])
+        selection = Selection(plan, edit, version, wanted or [(held_id(plan, edit), None)])
         edit.subjects = selection.tasks
         finish(plan, edit, selection.tasks, note, checklist=checklist, force=force)
         return selection
@@ -69,7 +69,7 @@ def reopen_task(
 
 
 def _record_reopening(file: PlanFile, edit: Edit, task: Task, survey: Survey | None) -> None:
-    """With what tells the old tick from a new one, should a merge bring either."""
+    """Record it with what tells the old tick from a new one, should a merge bring either."""
     record, checkout = edit.record, edit.folder.checkout
     outcome = record.entry(task).outcome
     heads = [record.head.commit, *(each.tip for each in (survey.trunks if survey else ()))]

@@ -7,6 +7,7 @@ from typing import TypedDict
 
 from planwork_core.errors import PlanworkError, as_refusal
 from powerplan.errors import PlanNotFound
+from powerplan.newer_typing import NotRequired
 from powerplan.operations.check import Checked, check_plan
 from powerplan.plan.issue import issue
 from powerplan.storage.choosing import FoundPlan, candidates
@@ -18,7 +19,7 @@ from powerplan.storage.session import Session
 Place = str | os.PathLike[str]
 
 
-class _PlanBasics(TypedDict):
+class PlanRow(TypedDict):
     path: str
     """From the top of the project."""
     title: str | None
@@ -26,10 +27,7 @@ class _PlanBasics(TypedDict):
     total: int
     current: str | None
     has_open_work: bool
-
-
-class PlanRow(_PlanBasics, total=False):
-    error: str
+    error: NotRequired[str]
 
 
 class PlanList(TypedDict):

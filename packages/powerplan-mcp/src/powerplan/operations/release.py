@@ -6,7 +6,7 @@ from planwork_core.errors import InvalidArgument
 from powerplan.errors import NotReady
 from powerplan.operations import text_arguments
 from powerplan.operations.results import Written, written
-from powerplan.operations.task_arguments import Selection, TaskName, held_task
+from powerplan.operations.task_arguments import TaskName, held_id, named_task
 from powerplan.plan.model import Task
 from powerplan.plan.notes import notes_of, signed_line
 from powerplan.plan.rows import TaskRow, task_row
@@ -34,8 +34,8 @@ def release_task(
         raise InvalidArgument("A task that waits for an answer has not failed.", "Pass ask or failed.")
 
     def change(edit: Edit) -> Task:
-        wanted = held_task(plan, edit) if task is None else (task, None)
-        (released,) = edit.subjects = Selection(plan, edit, None, [wanted]).tasks
+        released = named_task(plan, edit, held_id(plan, edit) if task is None else task)
+        edit.subjects = [released]
         if not force:
             edit.record.require_free(released, plan.agent)
         if (failed or ask) and not released.is_open and edit.record.entry(released).kind != "reopened":

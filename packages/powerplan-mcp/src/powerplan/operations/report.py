@@ -8,7 +8,9 @@ from heapq import merge
 from statistics import median
 from typing import Literal, NamedTuple, TypedDict
 
+from powerplan.newer_typing import Required
 from powerplan.plan.times import in_utc, start_of
+from powerplan.progress.state import total_price
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.events import (
     Claim,
@@ -30,13 +32,10 @@ from powerplan.team.reconciling import surveyed
 DeedKind = Literal["finished", "failed", "asked", "released", "lapsed", "reopened"]
 
 
-class _DeedRowBasics(TypedDict):
-    id: str
-    text: str
-    time: str
-
-
-class DeedRow(_DeedRowBasics, total=False):
+class DeedRow(TypedDict, total=False):
+    id: Required[str]
+    text: Required[str]
+    time: Required[str]
     note: str
     answer: str
     hours: float
@@ -121,7 +120,7 @@ def report(plan: PlanFile, since: str = "7d", by: str | None = None) -> Report:
         TaskSpending(
             id=own[-1].task,
             tokens=sum(each.tokens for each in own),
-            cost_usd=_total_price(each.cost_usd for each in own),
+            cost_usd=total_price(*(each.cost_usd for each in own)),
         )
         for own in spent.values()
     ]
@@ -131,15 +130,10 @@ def report(plan: PlanFile, since: str = "7d", by: str | None = None) -> Report:
         "shared_as_of": in_utc(record.sharing.time) if record.sharing else None,
         **_figures(row for each in agents for row in each["finished"]),
         "tokens": sum(row["tokens"] for row in spending),
-        "cost_usd": _total_price(row["cost_usd"] for row in spending),
+        "cost_usd": total_price(*(row["cost_usd"] for row in spending)),
         "spending": spending,
         "agents": agents,
     }
-
-
-def _total_price(prices: Iterable[float | None]) -> float | None:
-    known = [price for price in prices if price is not None]
-    return round(sum(known), 6) if known else None
 
 
 def _history(file: PlanFile, record: RecordView) -> list[Event]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
+from powerplan.newer_typing import NotRequired
 from powerplan.plan.model import Plan, Task
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.plan_file import PlanFile
@@ -17,16 +18,13 @@ if TYPE_CHECKING:
 Row = TypeVar("Row")
 
 
-class _WrittenBasics(TypedDict):
+class Written(TypedDict):
+    """What every write returns."""
+
     success: bool
     path: str
     message: str
-
-
-class Written(_WrittenBasics, total=False):
-    """What every write returns."""
-
-    warning: str
+    warning: NotRequired[str]
 
 
 class PlanUpdated(Written):
@@ -65,8 +63,12 @@ def missing_changes(file: PlanFile) -> tuple[str, str] | None:
     return message, "Call recover to put them back, or with dismiss=true if that was meant."
 
 
+def succeeded(file: PlanFile, message: str) -> Written:
+    return {"success": True, "path": file.location, "message": message}
+
+
 def written(file: PlanFile, result: Result[Any], message: str) -> Written:
-    reply: Written = {"success": True, "path": file.location, "message": message}
+    reply = succeeded(file, message)
     if warnings := [*result.warnings, *(missing_changes(file) or ())]:
         reply["warning"] = " ".join(warnings)
     return reply

@@ -9,7 +9,7 @@ from planwork_core.git import Git
 from planwork_core.git.remotes import without_login
 from powerplan.edits import positions
 from powerplan.errors import GitProblem, NotShared
-from powerplan.operations.results import Written
+from powerplan.operations.results import Written, succeeded
 from powerplan.storage.editing import Edit
 from powerplan.storage.moves import former_paths
 from powerplan.storage.plan_file import PlanFile
@@ -51,7 +51,7 @@ def share(
         wanted = Sharing(name, _ref(git, record, name, ref), f"{committer}>", Survey(plan, record).trunk_name)
         is_announced = bool(sharing_comment(record.plan))
         message = _announce(plan, _join(plan, store, wanted, is_announced=is_announced, resume=resume))
-    return {"success": True, "path": plan.location, "message": message}
+    return succeeded(plan, message)
 
 
 def _remote_name(git: Git, name: str) -> str:
@@ -82,7 +82,7 @@ def _ref(git: Git, record: RecordView, remote: str, given: str | None) -> str:
 
 
 def _usual_ref(git: Git, record: RecordView, remote: str) -> str:
-    """It is named after the path that the plan had when it was first shared."""
+    """The ref that is named after the path that the plan had when it was first shared."""
     own, inside = _USUAL_REFS + record.folder.key, record.folder.inside
     if not (sharing_comment(record.plan) and (former := former_paths(git, inside))):
         return own

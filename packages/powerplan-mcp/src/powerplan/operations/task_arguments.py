@@ -45,15 +45,19 @@ def selectors(
     return [(each, None) for each in names]
 
 
-def held_task(file: PlanFile, edit: Edit) -> Selector:
-    """For a call that names no task: the one that its agent holds."""
+def named_task(file: PlanFile, edit: Edit, name: str, version: str | None = None) -> Task:
+    return Selection(file, edit, version, [(name, None)]).tasks[0]
+
+
+def held_id(file: PlanFile, edit: Edit) -> str:
+    """For a call that names no task: the id of the one that its agent holds."""
     held = edit.record.held_by(file.agent)
     if len(held) > 1:
         raise Ambiguous(f"You hold {', '.join(held)}.", "Pass one as task.")
     if not held:
         cause = f"{file.agent} holds no task." if file.agent else "The call names no task and no agent."
         raise InvalidArgument(cause, "Pass task (id or text).")
-    return held[0], None
+    return held[0]
 
 
 def batch(name: str, entries: Sequence[Entry], most: int = MAX_BATCH) -> Sequence[Entry]:

@@ -14,8 +14,7 @@ from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.state_folder import seen_ref
 from powerplan.team.readiness import Readiness
 
-_SHORTEST_PAUSE = 0.02
-_LONGEST_PAUSE = 0.25
+_SECONDS_BETWEEN_LOOKS = 0.2
 _REPORT_SECONDS = 5
 
 
@@ -73,11 +72,9 @@ class Wait:
         if not self._has_prospects(since):
             return False
         self._call.step_aside()
-        pause = _SHORTEST_PAUSE
         while (waited := time.monotonic() - self._began) < self._seconds:
-            if self._call.cancelled.wait(min(pause, self._seconds - waited)):
+            if self._call.cancelled.wait(min(_SECONDS_BETWEEN_LOOKS, self._seconds - waited)):
                 raise Cancelled("The wait was cancelled.", "Nothing was claimed.")
-            pause = min(pause * 1.2, _LONGEST_PAUSE)
             if time.monotonic() - self._reported > _REPORT_SECONDS:
                 self._reported = time.monotonic()
                 self._call.progress(waited, self._seconds, "Waiting for a task")

@@ -59,7 +59,7 @@ class RunEvent(NamedTuple):
 
 
 def begin_run_log(folder: StateFolder) -> None:
-    """Like the other logs, it is for its owner's eyes only."""
+    """Start an empty log. Like the other logs, only its owner can read it."""
     log = Path(folder.file(LOG_NAME))
     log.unlink(missing_ok=True)  # It may be another user's.
     log.touch(0o600)

@@ -46,7 +46,7 @@ class Notifier:
         return self._problem and f"The command in powerplan.notify {self._problem}."
 
     def _notice(self, event: RunEvent) -> dict[str, object]:
-        """It may leave this computer, so it never has the event's `output`."""
+        """What the command reads. It may leave this computer, so it never has the event's `output`."""
         state = self._state
         title = state.work[event.tasks[0]].title if event.kind in _NEEDS and event.tasks else ""
         if event.kind == "paused":

@@ -152,12 +152,12 @@ class RunState:
 
     def cost_of(self, work: Work) -> float | None:
         session = self.session_of(work)
-        return _total(work.cost_usd, session.cost_usd if session else None)
+        return total_price(work.cost_usd, session.cost_usd if session else None)
 
     @property
     def cost_usd(self) -> float | None:
         """None if no agent has reported any."""
-        return _total(self._spent_usd, *(session.cost_usd for session in self.sessions.values()))
+        return total_price(self._spent_usd, *(session.cost_usd for session in self.sessions.values()))
 
     @property
     def tokens(self) -> int:
@@ -186,7 +186,7 @@ class RunState:
             at_this_pace += max(self.pause.until or now, now) - self.pause.time
         # A run that is overdue still has a task to finish.
         finish = max(at_this_pace, now + self._seconds_to_last_landing / self.landed)
-        bill = _total(*(work.cost_usd for work in landed))
+        bill = total_price(*(work.cost_usd for work in landed))
         if bill is not None:
             bill = max(bill * share + sum(work.cost_usd or 0 for work in settled), self.cost_usd or 0)
         return Estimate(finish, bill, left)
@@ -214,13 +214,14 @@ class RunState:
             self._seconds_to_last_landing = event.time - self.started.time - paused
 
     def _end_session(self, event: RunEvent) -> None:
-        self._spent_usd = _total(self._spent_usd, event.cost_usd)
+        self._spent_usd = total_price(self._spent_usd, event.cost_usd)
         self._spent_tokens += event.tokens
         if session := self.sessions.pop(event.agent, None):
             work = self.work[session.began.tasks[0]]
-            work.cost_usd = _total(work.cost_usd, event.cost_usd)
+            work.cost_usd = total_price(work.cost_usd, event.cost_usd)
 
 
-def _total(*amounts: float | None) -> float | None:
+def total_price(*amounts: float | None) -> float | None:
+    """None if no agent has reported a price."""
     known = [amount for amount in amounts if amount is not None]
-    return sum(known) if known else None
+    return round(sum(known), 6) if known else None

@@ -57,7 +57,7 @@ class Terminal:
         return [estimate_line(estimate, event.time)]
 
     def _live_lines(self) -> list[str]:
-        """What has scrolled off the screen could not be erased, so they never fill it."""
+        """The lines that are redrawn. They never fill the screen, since what scrolls off cannot be erased."""
         if not self._is_live or self._state.is_over or not self._state.started:
             return []
         now, (columns, rows) = time.time(), shutil.get_terminal_size()

@@ -46,7 +46,7 @@ def _may_go_on(state: RunState | None, task: str) -> bool:
 
 
 def logs_of(folder: StateFolder, task: str, state: RunState | None = None) -> list[Path]:
-    """A log is named after one task. The run's events give those that it shares with others."""
+    """Those that are named after the task, and those that the run's events say it shares with others."""
     own = re.compile(rf"[0-9]+-[0-9]+-{plain_name(task)}-[a-z]+-[0-9a-f]+\.log")
     shared = state.work[task].logs if state and task in state.work else []
     times = {}

@@ -13,7 +13,7 @@ from powerplan.operations.brief_text import brief_lines
 from powerplan.plan.model import Task
 from powerplan.plan.order.outline import Part
 from powerplan.runner.documents import cited_requirements, documents_of
-from powerplan.team.brief import Brief, brief_of
+from powerplan.team.brief import TaskBrief, brief_of
 from powerplan.team.readiness import Readiness
 
 _MOST_BYTES = 5900
@@ -110,7 +110,7 @@ def _composed(
     return "\n\n".join(filter(None, [opening, *own, *_fitted(passages, room), *closing])) + "\n"
 
 
-def _own_texts(tasks: Sequence[Task], briefs: list[Brief]) -> Iterator[str]:
+def _own_texts(tasks: Sequence[Task], briefs: list[TaskBrief]) -> Iterator[str]:
     """What holds several of the tasks is said once."""
     said: set[str] = set()
     for task, brief in zip(tasks, briefs, strict=True):
@@ -121,7 +121,7 @@ def _own_texts(tasks: Sequence[Task], briefs: list[Brief]) -> Iterator[str]:
 
 
 def _context(
-    readiness: Readiness, tasks: Sequence[Task], briefs: list[Brief], own: str, setting: Setting
+    readiness: Readiness, tasks: Sequence[Task], briefs: list[TaskBrief], own: str, setting: Setting
 ) -> Iterator[_Passage]:
     plan = readiness.plan
     boxes = filter(None, map(readiness.order.box, tasks))
@@ -153,8 +153,8 @@ def _context(
         yield _Passage("The last attempt's output ended:", output.splitlines(), keeps_end=True)
 
 
-def _only(brief: Brief, keys: Sequence[str]) -> Brief:
-    return cast("Brief", {"notes": []} | {key: value for key, value in brief.items() if key in keys})
+def _only(brief: TaskBrief, keys: Sequence[str]) -> TaskBrief:
+    return cast("TaskBrief", {"notes": []} | {key: value for key, value in brief.items() if key in keys})
 
 
 def _prose(readiness: Readiness, part: Part) -> list[str]:

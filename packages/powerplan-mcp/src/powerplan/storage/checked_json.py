@@ -12,7 +12,7 @@ _HEAD_LENGTH = len(_HEAD % 0)
 
 
 def checked_bytes(fields: Mapping[str, object]) -> bytes:
-    """One line. There must be at least one field."""
+    """The fields as one line of JSON. There must be at least one."""
     body = json.dumps(fields, separators=(",", ":")).encode()
     return _HEAD % crc32(body) + body[1:]
 

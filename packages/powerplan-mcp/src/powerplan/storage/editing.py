@@ -216,7 +216,7 @@ def replacing(file: PlanFile) -> Iterator[tuple[StateFolder, bytes | None]]:
 def replace_whole(
     file: PlanFile, folder: StateFolder, old: bytes | None, new: bytes, entry: journal.JournalEntry
 ) -> None:
-    """Bytes that are replaced go to a backup first, which `entry` then names."""
+    """Write the whole file. The bytes that it had go to a backup first, which `entry` then names."""
     if old is not None:
         entry["backup"], entry["digest"] = journal.back_up(folder, old), crc32(new)
     swap(file, folder, old, new)
@@ -228,7 +228,7 @@ def replace_whole(
 
 
 def _follow_with_archive(folder: StateFolder, entry: journal.JournalEntry, plan: Plan) -> None:
-    """Once the plan has back what was archived."""
+    """After an `archive` was undone, take out of the archive what the plan has back."""
     entries = journal.newest_first(folder) if "undoes" in entry else ()
     undone = next((each for each in entries if each["key"] == entry["undoes"]), None)
     if undone and "archive" in undone:
@@ -237,6 +237,8 @@ def _follow_with_archive(folder: StateFolder, entry: journal.JournalEntry, plan:
 
 
 def swap(file: PlanFile, folder: StateFolder, old: bytes | None, new: bytes) -> None:
+    """Replace the plan, unless something has changed it from `old`."""
+
     def still_the_same() -> None:
         if read_bytes(file.location) != old:
             raise _ChangedMeanwhile

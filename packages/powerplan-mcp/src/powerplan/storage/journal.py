@@ -12,6 +12,7 @@ from powerplan.edits import undo
 from powerplan.edits.splice import Outcome
 from powerplan.edits.undo import Patch
 from powerplan.markdown.patterns import pattern
+from powerplan.newer_typing import Required
 from powerplan.storage.outside.last_version import digest_of
 from powerplan.storage.state_folder import StateFolder
 
@@ -23,17 +24,6 @@ _BACKUP = pattern(r"backup-[0-9]+\.md")
 _MOST_PATCH_BYTES = 200_000
 
 
-class _EntryBasics(TypedDict):
-    key: str
-    time: float
-    agent: str | None
-    session: str
-    copy: str
-    operation: str
-    tasks: list[str]
-    summary: str
-
-
 _BASIC_TYPES: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys(("key", "session", "copy", "operation", "summary"), str),
     "time": (int, float),
@@ -42,7 +32,15 @@ _BASIC_TYPES: dict[str, type | tuple[type, ...]] = {
 }
 
 
-class JournalEntry(_EntryBasics, total=False):
+class JournalEntry(TypedDict, total=False):
+    key: Required[str]
+    time: Required[float]
+    agent: Required[str | None]
+    session: Required[str]
+    copy: Required[str]
+    operation: Required[str]
+    tasks: Required[list[str]]
+    summary: Required[str]
     count: int
     """How many tasks it changed, where `tasks` has only the first."""
     checkout: str
@@ -98,7 +96,7 @@ def newest_first(folder: StateFolder) -> Iterator[JournalEntry]:
 
 
 def _is_whole(entry: object) -> bool:
-    """A damaged line is passed over."""
+    """Whether it has every basic field, with a value of the right type."""
     return (
         isinstance(entry, dict)
         and all(isinstance(entry.get(field, ...), kind) for field, kind in _BASIC_TYPES.items())

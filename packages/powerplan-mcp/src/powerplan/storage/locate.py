@@ -22,8 +22,7 @@ if TYPE_CHECKING:
 def locate(
     surroundings: Surroundings, plan_path: str | None = None, session: Session | None = None
 ) -> Located:
-    """The path that the call or the setting names, else the nearest PLAN.md upward, else another tool's
-    plan."""
+    """The plan that is named, else the nearest PLAN.md upward, else another tool's plan."""
     if named := surroundings.named(plan_path):
         return Located(named)
     if nearest := surroundings.search(PLAN_NAME):

@@ -20,7 +20,7 @@ _LAST_APPEARANCE = (
 
 
 def former_paths(git: Git, path: str) -> list[str]:
-    """Within the checkout, the latest first."""
+    """The paths that the plan has had within the checkout, the latest first."""
     if not git.ask("rev-parse", "-q", "--verify", "HEAD").text:
         return []
     found, tips = _moved_since_the_last_commit(git, path), ["HEAD", "MERGE_HEAD"]
@@ -37,13 +37,13 @@ def former_paths(git: Git, path: str) -> list[str]:
 
 
 def holds_another_plan(git: Git, former: str) -> bool:
-    """A link to the new place is none, and nor is what a merge conflict has left there."""
+    """Whether a file is in the old place. A link does not count, nor what a merge conflict has left."""
     place = git.folder / former
     return place.is_file() and not place.is_symlink() and not git.run("ls-files", "--unmerged", "--", former)
 
 
 def _moved_since_the_last_commit(git: Git, path: str) -> list[str]:
-    """git pairs no file with one that is untracked, so its rule is applied here: half of the lines stay."""
+    """The deleted file that shares half of its lines with this one. git pairs no untracked file."""
     gone = git.fields("diff-index", "--name-only", "-z", "--no-renames", "--diff-filter=D", "HEAD")
     gone = [name for name in gone if os.path.splitext(name)[1] == os.path.splitext(path)[1]]
     own, *versions = git.files([f"HEAD:{name}" for name in (path, *gone)]) if gone else [None]

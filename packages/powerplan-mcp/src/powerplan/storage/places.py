@@ -32,7 +32,7 @@ class Located(NamedTuple):
 
 
 def project_folders(start: Path) -> list[Path]:
-    """It and those above it, up to the top of its checkout and short of the home folder."""
+    """A folder and those above it, up to the top of its checkout and short of the home folder."""
     checkout = find_checkout(start)
     folders = (Path(each) for each in folder_and_parents(start) if not is_home_or_above(each))
     return [each for each in folders if checkout is None or each.is_relative_to(checkout.root)]

@@ -163,7 +163,7 @@ class PlanFile:
 
     @contextmanager
     def lock(self, folder: StateFolder, timeout: float = 60) -> Iterator[None]:
-        """With the state in today's format, if it can be written."""
+        """Take the lock, and convert the state to today's format if it can be written."""
         with folder.lock(timeout):
             if (folder.check_format() < FORMAT or folder.old_states()) and not folder.refusal:
                 migrate(self.store(folder), self.read, self.clock())

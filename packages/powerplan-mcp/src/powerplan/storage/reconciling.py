@@ -6,13 +6,12 @@ from powerplan.plan.model import Plan
 from powerplan.storage.outside.last_version import save_last_version
 from powerplan.storage.outside.losses import MOST_LOSSES, keep_losses, load_losses
 from powerplan.storage.outside.watch import note_outside_edit
-from powerplan.storage.record.events import Event
 from powerplan.storage.record.lapses import end_lapsed_claims
 from powerplan.storage.record.local import LocalStore
 from powerplan.storage.record.view import RecordView
 
 
-def reconcile(record: RecordView, caller: str | None = None) -> list[Event]:
+def reconcile(record: RecordView, caller: str | None = None) -> None:
     """Add to the view what an edit from outside has meant, and which claims have lapsed. Stores nothing."""
     losses = load_losses(record.folder, record.last_version.losses)
     if _is_new(record, record.plan):
@@ -20,7 +19,6 @@ def reconcile(record: RecordView, caller: str | None = None) -> list[Event]:
         record.last_version = record.last_version._replace(is_scan_current=False)
     record.losses = [loss for loss in losses if not loss.is_made_good(record.plan)][-MOST_LOSSES:]
     end_lapsed_claims(record, caller)
-    return record.news
 
 
 def has_news(record: RecordView) -> bool:
@@ -30,7 +28,7 @@ def has_news(record: RecordView) -> bool:
 
 
 def save(record: RecordView, store: LocalStore, written: Plan | None = None) -> None:
-    """Only under the lock. `written` is the version that an edit has just put in place."""
+    """Store the view's news, under the lock. `written` is the version that an edit has just put in place."""
     folder, plan = record.folder, written or record.plan
     if record.news:
         store.append(record.news)
@@ -50,5 +48,5 @@ def save(record: RecordView, store: LocalStore, written: Plan | None = None) -> 
 
 
 def _is_new(record: RecordView, plan: Plan) -> bool:
-    """A version with a merge conflict says nothing reliable."""
+    """Whether no tool has seen this version. One with a merge conflict does not count."""
     return not record.last_version.is_of(plan) and not any(plan.conflict_lines())

@@ -103,7 +103,7 @@ class StateFolder:
         open_to_group(self.file(name))
 
     def overwrite(self, name: str, *parts: bytes) -> None:
-        """For what can be done without: quick, but neither atomic nor durable."""
+        """Write a file whose loss does no harm. It is quick, but neither atomic nor durable."""
         descriptor = os.open(
             self.file(name), os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), self.mode
         )
@@ -113,7 +113,7 @@ class StateFolder:
         open_to_group(self.file(name))
 
     def append(self, name: str, lines: list[bytes], limit: int | None = None) -> None:
-        """Only under the lock. Past `limit` bytes the older half goes.
+        """Add lines to a file, under the lock. Past `limit` bytes the older half goes.
 
         Not synced, since the plan has all that must outlast a power cut. A newline goes first as well as
         last, so a torn line harms no other.
@@ -135,7 +135,7 @@ class StateFolder:
 
     @cached_property
     def mode(self) -> int:
-        """The state quotes the plan, so it is no more open than that is."""
+        """For new files. They quote the plan, so they are no more open than that is."""
         return os.stat(self.plan).st_mode & 0o666 | 0o600 if os.path.exists(self.plan) else 0o666
 
     def read_format(self) -> None:
@@ -147,7 +147,7 @@ class StateFolder:
         return self._format[1] if len(self._format) > 1 else ""
 
     def check_format(self) -> int:
-        """That of the state; 0 if there is none. Refuses that of a newer version."""
+        """The state's format; 0 if there is no state. Refuses the format of a newer version."""
         written = self._format[0] if self._format else "0"
         if not (written.isascii() and written.isdigit() and int(written) <= FORMAT):
             raise UnusableState(
@@ -240,14 +240,13 @@ class StateFolder:
         return next((each for each in self.other_checkouts() if each.name == name), None)
 
     def was_removed(self, name: str) -> bool:
-        """By git. A worktree that merely cannot be seen may be outside this container."""
+        """Whether git has removed a worktree. One that merely cannot be seen may be outside a container."""
         if self.checkout is None or name in ("", self.checkout_name) or name.startswith("jj:"):
             return False
         return not os.path.isdir(os.path.join(self.checkout.common_dir, "worktrees", name))
 
     def remember_checkout(self) -> None:
-        """git lists neither jj's workspaces nor the main checkout of a separate git folder. Under the
-        lock."""
+        """Under the lock, note where a jj workspace or another checkout that git does not list is."""
         checkout = self.checkout
         if checkout and (not checkout.is_git or (not checkout.name and checkout.common_dir.name != ".git")):
             known = self._remembered()

@@ -73,7 +73,7 @@ def give_back(file: PlanFile, edit: Edit, task: Task, note: str | None, *, faile
 
 
 def require_needs(edit: Edit, task: Task, ticked_too: Sequence[Task]) -> None:
-    """Only what its `[needs:]` names. Order that is implied never stops a tick."""
+    """Refuse a tick while the task's `[needs:]` are open. Order that is only implied never stops one."""
     plan, record = edit.plan, edit.record
     if not task.markers.needs or (task.done and record.entry(task).kind != "reopened"):
         return

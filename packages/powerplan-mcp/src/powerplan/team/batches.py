@@ -126,7 +126,7 @@ class Batches:
         return self._readiness.is_free_to_plan(box) and not standing.involves("file")
 
     def _work_in(self, headings: list[Part]) -> list[Box]:
-        """Without a person's tasks, for which no batch waits."""
+        """The open tasks under these headings, without a person's, for which no batch waits."""
         parts = {part for heading in headings for part in heading.walk() if not self._is_separate(part)}
         boxes = self._order.open_boxes if parts else []
         return [box for box in boxes if box.part in parts and box.role == "work" and not box.is_for_person]

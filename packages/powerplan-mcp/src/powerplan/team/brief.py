@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from planwork_core.discovery import find_upward
-from powerplan.logs import last_words
+from powerplan.logs import end_of, last_words
+from powerplan.newer_typing import NotRequired
 from powerplan.plan.model import Task
 from powerplan.plan.notes import notes_of, signed_in
 from powerplan.plan.order.boxes import is_checklist_item
@@ -27,17 +27,14 @@ _ATTEMPTS_SECTION = r"(?msi)^#+ *attempts\b[^\n]*\n(.*?)(?=^#{1,2} |\Z)"
 _TASK_FILE_BYTES = 1_000_000
 
 
-class _RelatedBasics(TypedDict):
+class Related(TypedDict):
     id: str
     text: str
+    done: NotRequired[bool]
+    notes: NotRequired[list[str]]
 
 
-class Related(_RelatedBasics, total=False):
-    done: bool
-    notes: list[str]
-
-
-class Brief(TaskRow, total=False):
+class TaskBrief(TaskRow, total=False):
     """Keys that would be empty are left out, except `notes`."""
 
     goal: str
@@ -56,13 +53,12 @@ class Brief(TaskRow, total=False):
     """What the last agent of a run said as it ended."""
 
 
-def brief_of(readiness: Readiness, task: Task) -> Brief:
-    brief: Brief = {"notes": all_notes(readiness, task)}  # type: ignore[typeddict-item]
+def brief_of(readiness: Readiness, task: Task) -> TaskBrief:
     plan = readiness.plan
     extras = {
         "goal": _goal(readiness, task),
         "part_of": list(_holders(readiness, task)),
-        "checklist": [_related(readiness, each) for each in checklist_of(plan, task)],
+        "checklist": [{**_related(readiness, each), "done": each.done} for each in checklist_of(plan, task)],
         "subtasks": [
             {"id": each.id, "text": each.words, "done": each.done}
             for each in plan.nested_in(task)
@@ -76,7 +72,8 @@ def brief_of(readiness: Readiness, task: Task) -> Brief:
         extras["lapsed"] = lapse_in_words(lapse, readiness.survey.place_of(lapse))
     extras["last_output"] = _last_output(readiness, task)
     extras["last_words"] = last_words(Path(readiness.record.folder.file("logs")), task.id)
-    return {**task_row(task, placed=True), **brief, **{key: value for key, value in extras.items() if value}}  # type: ignore[typeddict-item]
+    given = {key: value for key, value in extras.items() if value}
+    return cast("TaskBrief", {**task_row(task, placed=True), "notes": all_notes(readiness, task), **given})
 
 
 def all_notes(readiness: Readiness, task: Task) -> list[str]:
@@ -84,8 +81,8 @@ def all_notes(readiness: Readiness, task: Task) -> list[str]:
     notes = notes_of(readiness.plan, task, with_body=True)
     notes += unwritten_notes(readiness.record, task)
     known = {(line.verb, line.text) for line in signed_in(notes)}
-    for others in readiness.survey.other_notes(task):
-        for note in others:
+    for copy, twin in readiness.survey.twins(task):
+        for note in notes_of(copy, twin):
             for line in signed_in([note]):
                 if (line.verb, line.text) not in known:
                     known.add((line.verb, line.text))
@@ -94,7 +91,7 @@ def all_notes(readiness: Readiness, task: Task) -> list[str]:
 
 
 def _related(readiness: Readiness, task: Task) -> Related:
-    row: Related = {"id": task.id, "text": task.words, "done": task.done}
+    row: Related = {"id": task.id, "text": task.words}
     if notes := notes_of(readiness.plan, task):
         row["notes"] = notes
     return row
@@ -112,10 +109,7 @@ def _holders(readiness: Readiness, task: Task) -> Iterator[Related]:
     bundle = box.part.bundle if box else None
     while box and (box := box.parent):
         parent = plan.entries[box.position]
-        row: Related = {"id": parent.id, "text": parent.words}
-        if notes := notes_of(plan, parent):
-            row["notes"] = notes
-        yield row
+        yield _related(readiness, parent)
     if bundle:
         first = plan.line_start(plan.entries[bundle.first].bullet)
         lines = plan.text_between(plan.line_end(bundle.offset), max(first, bundle.offset)).splitlines()
@@ -145,13 +139,13 @@ def _foundations(readiness: Readiness, task: Task) -> Iterator[Related]:
 
 def _attempts_in_task_file(plan: Path, id: str) -> list[str]:
     """taskman keeps `.agent-files/tasks/TASK_<id>.md`."""
-    found = find_upward(".agent-files", plan.parent) if "/" not in id else None
-    text = ""
-    with suppress(OSError):
-        if found:
-            with open(found.path / "tasks" / f"TASK_{id}.md", encoding="utf-8-sig", errors="replace") as file:
-                text = file.read(_TASK_FILE_BYTES)
-    if not text:
+    found = find_upward(".agent-files", plan.parent)
+    if found is None or "/" in id:
+        return []
+    try:
+        with open(found.path / "tasks" / f"TASK_{id}.md", encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(_TASK_FILE_BYTES)
+    except OSError:
         return []
     section = re.search(_ATTEMPTS_SECTION, re.sub(r"(?s)<!--.*?-->", "", text))
     entries = re.split(r"(?m)^(?:[-*+]|[0-9]+[.)]|#{3,}) ", section[1]) if section else []
@@ -159,7 +153,7 @@ def _attempts_in_task_file(plan: Path, id: str) -> list[str]:
 
 
 def _last_output(readiness: Readiness, task: Task) -> str:
-    """Output stays in this clone's logs. The record has only their names."""
+    """The end of the last failed attempt's log, if this clone has that."""
     logs = [
         each.log
         for each in readiness.record.entry(task).notes
@@ -167,7 +161,4 @@ def _last_output(readiness: Readiness, task: Task) -> str:
     ]
     if not (logs and re.fullmatch(r"[\w.-]+", logs[-1])):
         return ""
-    name = f"logs/{logs[-1]}"
-    stamp = readiness.record.folder.stamp(name)
-    start = max(stamp[1] - _LONGEST_OUTPUT, 0) if stamp else 0
-    return readiness.record.folder.read(name, start).decode(errors="replace").strip() if stamp else ""
+    return end_of(Path(readiness.record.folder.file("logs"), logs[-1]))[-_LONGEST_OUTPUT:]

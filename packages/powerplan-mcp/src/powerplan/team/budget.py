@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from planwork_core.errors import InvalidArgument
 from planwork_core.tools import Call
+from powerplan.newer_typing import NotRequired
 from powerplan.plan.order.ranking import usual_cost
 from powerplan.team import planner
 from powerplan.team.network import Network, is_milestone
@@ -13,7 +14,7 @@ from powerplan.team.readiness import Readiness
 from powerplan.team.scope import Scope
 
 
-class Problem(TypedDict):
+class PlannerWork(TypedDict):
     """The part of a planner request that describes the work."""
 
     tasks: list[dict[str, Any]]
@@ -21,19 +22,16 @@ class Problem(TypedDict):
     prerequisites: list[dict[str, str]]
 
 
-class _BudgetBasics(TypedDict):
+class BudgetPlan(TypedDict):
     budget: float
     execution_order: list[str]
     total_value: float
     total_cost: float
     expected_value: float
     optimal: bool
-
-
-class BudgetPlan(_BudgetBasics, total=False):
-    missing_costs: int
-    assumed_cost: float
-    missing_values: int
+    missing_costs: NotRequired[int]
+    assumed_cost: NotRequired[float]
+    missing_values: NotRequired[int]
     """How many of the tasks that were weighed have none. Each such value counts as 1."""
 
 
@@ -43,8 +41,8 @@ class Advice(NamedTuple):
     plan: BudgetPlan
 
 
-def in_exact_units(problem: Problem, budget: float) -> tuple[Problem, float, int]:
-    """With how many of the new units make one of the old: 20 minutes are no decimal number of hours."""
+def in_exact_units(problem: PlannerWork, budget: float) -> tuple[PlannerWork, float, int]:
+    """Turn hours into minutes if a cost is no decimal, as with 20 minutes. Gives the factor too."""
     costs = [budget, *(task["cost"] for task in problem["tasks"])]
     unit = 1 if all(round(cost, 6) == cost for cost in costs) else 60
     tasks = [task | {"cost": plain_number(task["cost"] * unit)} for task in problem["tasks"]]
@@ -56,7 +54,7 @@ def plain_number(number: float) -> float:
     return int(number) if number == int(number) else number
 
 
-def problem_of(readiness: Readiness, scope: Scope) -> Problem:
+def problem_of(readiness: Readiness, scope: Scope) -> PlannerWork:
     """The scope's open tasks that can all be done without waiting for anyone, or for another iteration."""
     network = Network(readiness, lambda box: scope.offers(box) and readiness.is_free_to_plan(box))
     order = readiness.order
@@ -73,7 +71,7 @@ def problem_of(readiness: Readiness, scope: Scope) -> Problem:
     }
 
 
-def advise(readiness: Readiness, problem: Problem, budget: float, call: Call | None = None) -> Advice:
+def advise(readiness: Readiness, problem: PlannerWork, budget: float, call: Call | None = None) -> Advice:
     exact, amount, unit = in_exact_units(problem, budget)
     result = planner.next_action({**exact, "remaining_budget": amount}, call)
     plan: BudgetPlan = {

@@ -102,7 +102,7 @@ def claim_chosen(file: PlanFile, choose: Callable[[Readiness], Sequence[Task]]) 
 
 
 def claim_named(file: PlanFile, ids: Sequence[str]) -> None:
-    """In a workspace's private record, so that its agent's calls find their tasks."""
+    """Claim these in a workspace's private record, so that its agent's calls find their tasks."""
 
     def change(edit: Edit) -> None:
         for task in filter(None, map(edit.plan.by_id.get, ids)):
@@ -118,7 +118,7 @@ def has_released(file: PlanFile) -> bool:
 
 
 def renew(file: PlanFile, keys: Sequence[str]) -> None:
-    """The agent's claims. One that has lapsed, as when the computer slept, is made again."""
+    """Renew the agent's claims. One that has lapsed, as when the computer slept, is made again."""
 
     def claim_again(edit: Edit, task: Task) -> None:
         if TaskKeys(edit.record).facts(edit.record.task_key(task)).lapsed_for == file.agent:
@@ -151,7 +151,7 @@ def release(file: PlanFile, keys: Sequence[str], candidate: str) -> None:
 
 
 def release_claims(file: PlanFile, is_runs_agent: Callable[[str], object]) -> None:
-    """Those in this clone that a run made just before it was killed."""
+    """Release the claims in this clone that a run made just before it was killed."""
 
     def change(edit: Edit) -> None:
         for id, held in list(edit.record.claims.items()):
@@ -194,7 +194,7 @@ def record_spending(file: PlanFile, key: str, tokens: int, cost_usd: float | Non
 
 
 def ask(file: PlanFile, key: str, question: str, *, about: str | None = None, in_plan: bool = False) -> None:
-    """A question `about` a candidate leaves its hold as it is."""
+    """Put a question to a person. One `about` a candidate leaves its hold as it is."""
 
     def record_question(edit: Edit, task: Task) -> None:
         edit.subjects = [task]
@@ -215,7 +215,7 @@ def withdraw_question(file: PlanFile, key: str, candidate: str, answer: str) -> 
 
 
 def mark_failed(file: PlanFile, keys: Sequence[str], *, in_plan: bool) -> None:
-    """In the plan, with what was tried."""
+    """Record their failure and, with `in_plan`, write it into the plan with what was tried."""
 
     def record_failure(edit: Edit, task: Task) -> None:
         if not in_plan:
@@ -273,7 +273,7 @@ def drafted_tick(file: PlanFile, key: str, note: str | None, *, checklist: bool)
 
 
 def take_back_finish(file: PlanFile, key: str, trunk_plan: Plan | None) -> None:
-    """The agent had ticked the task before its landing failed, so that "done" has turned out false."""
+    """Untick a task that its agent had ticked before its landing failed, and give it the claim back."""
 
     def reopen(edit: Edit, task: Task) -> None:
         record = edit.record

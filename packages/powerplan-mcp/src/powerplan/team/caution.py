@@ -88,7 +88,7 @@ class Caution:
         return [silent[node] for node in self._as_claimed(silent) if node in silent] if silent else []
 
     def _speaks_of_order(self, part: Part) -> bool:
-        """A tracker's silence does: it says that nothing blocks the task."""
+        """Whether the list says anything of order. A tracker's always does, even with no needs."""
         if part.bundle or any(each.heading.title.startswith(IMPORTED) for each in part.upward()):
             return True
         order = self._order

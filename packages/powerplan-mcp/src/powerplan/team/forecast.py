@@ -4,6 +4,7 @@ from collections import deque
 from typing import Literal, TypedDict
 
 from planwork_core.tools import Call
+from powerplan.newer_typing import NotRequired
 from powerplan.plan.order.ranking import usual_cost
 from powerplan.team import planner
 from powerplan.team.budget import plain_number
@@ -36,7 +37,7 @@ class StuckTask(TypedDict):
     reason: str
 
 
-class _ForecastBasics(TypedDict):
+class Forecast(TypedDict):
     finish: float
     """From now."""
     unit: str
@@ -44,17 +45,14 @@ class _ForecastBasics(TypedDict):
     notes: list[str]
     critical_path: list[str]
     schedule: list[Slot]
-
-
-class Forecast(_ForecastBasics, total=False):
-    finish_p50: float
-    finish_p90: float
-    teams: list[TeamSize]
-    missing_costs: list[str]
+    finish_p50: NotRequired[float]
+    finish_p90: NotRequired[float]
+    teams: NotRequired[list[TeamSize]]
+    missing_costs: NotRequired[list[str]]
     """The first few."""
-    for_a_person: list[StuckTask]
+    for_a_person: NotRequired[list[StuckTask]]
     """The first few of the tasks that the forecast leaves out, until somebody steps in."""
-    limited_by_order: bool
+    limited_by_order: NotRequired[bool]
 
 
 Notes = dict[Literal["assumption", "order", "agents", "costs", "left out", "rivals"], str]

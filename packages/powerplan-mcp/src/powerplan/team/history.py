@@ -53,7 +53,7 @@ class History:
     def reopen_what_was_taken_back(
         self, tasks: list[Task], tips: Sequence[str], known: Sequence[str]
     ) -> None:
-        """`tasks` have an outcome in the record. The history of the `known` commits was searched before."""
+        """Reopen those of the `tasks` that a commit has unticked. `known` commits were searched before."""
         record = self._record
         commits = self._commits(tips, known) if tasks else []
         for task in tasks:
@@ -66,7 +66,7 @@ class History:
     def finish_what_was_done_again(
         self, tasks: list[Task], tip: str | None, place: Whereabouts | None = None
     ) -> None:
-        """`tasks` show a tick that the record has overruled, unless a commit up to `tip` made a new one."""
+        """Of `tasks` whose tick is overruled, finish those that a commit up to `tip` has ticked anew."""
         record = self._record
         for task in tasks:
             claim, outcome, *_ = record.entry(task)
@@ -88,7 +88,7 @@ class History:
                 yield task
 
     def _is_new(self, tick: Flip, outcome: Settlement, claim: Claim | None) -> bool:
-        """A squash or a late commit gives an old tick a new date, so its stamp counts too."""
+        """Judge by its date and by its stamp, since a squash gives an old tick a new date."""
         is_typed = tick.new.done and tick.old is not None and tick.old.markers.agent == tick.new.markers.agent
         suspects = outcome.unmerged
         if tick.commit.is_revert or (is_typed and claim and self._was_made_here(tick.commit)):
@@ -160,7 +160,7 @@ class History:
 
 
 def _may_end_a_later_tick(untick: Flip, outcome: Settlement) -> bool:
-    """Of a task that was done twice, the first tick may have been taken back, or its reopening squashed."""
+    """For a task that was done twice: whether the commit took back the later tick, and not the first."""
     old, new = untick.old, untick.new
     if old is None or ticks.stamp_shown(old) != outcome.stamp:
         return False

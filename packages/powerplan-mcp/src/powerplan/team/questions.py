@@ -32,7 +32,7 @@ def ask(
     of: str = "",
     candidate: str | None = None,
 ) -> Question:
-    """`of` is the key of the hold that it ends."""
+    """Record a question. `of` is the key of the hold that it ends."""
     earlier = [line.text for line in _talk(record.plan, task) if line.verb == "answer"] or ()
     return record.add(
         Question(**record.about(task, agent), note=text, of=of, candidate=candidate, earlier_answers=earlier)
@@ -44,7 +44,7 @@ def answer(record: RecordView, task: Task, question: Question, agent: str | None
 
 
 def note_answers(survey: Survey) -> None:
-    """Those that were typed into any copy."""
+    """Record the answers that were typed into any copy."""
     record = survey.record
     for key, entry in record.active():
         if entry.question and (task := record.find(key)):

@@ -284,7 +284,7 @@ class Readiness:
 
 @lru_cache(maxsize=2)
 def _with_ticks(plan: Plan, tasks: frozenset[Task]) -> Plan:
-    """A run asks several times, and the same object has its order already."""
+    """The plan with these ticked. A run asks several times, and the same object has its order already."""
     draft = Draft(plan)
     for task in tasks:
         draft.rewrite(task, draft.line(task)._replace(mark="x"))

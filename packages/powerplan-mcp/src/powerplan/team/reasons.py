@@ -6,6 +6,7 @@ from collections.abc import Callable
 from itertools import groupby
 from typing import TypeVar
 
+from planwork_core.wording import listed
 from powerplan.plan.rows import TaskRow
 from powerplan.storage.record.events import Lapse
 from powerplan.team.standing import Obstacle, Standing
@@ -14,62 +15,72 @@ _MOST_NAMED = 10
 _CLAUSES = {
     "done": "done",
     "claimed": "claimed by {detail}",
-    "queued": "worked on by {detail}, and waits to land: powerplan run goes on with it, or reopen_task",
-    "failed": "failed{where}, until reopen_task",
-    "begun": "is the next step of what {detail} has begun",
-    "unmerged": "finished{where}{on}, not merged here yet. "
-    "Merge it (complete_task if that brings no tick), or call reopen_task to have it done again",
-    "branch gone": "finished{where}{on}, which has gone: complete_task if its work is here, else reopen_task",
-    "put away": "finished here, but the tick is no longer in the file: bring it back, or reopen_task",
-    "erased": "finished, but a write of the whole file erased the tick: recover, or reopen_task",
+    "queued": "worked on by {detail}, not landed yet",
+    "failed": "failed{where}",
+    "begun": "kept for {detail}, who did the step before",
+    "unmerged": "finished{where}{on}, not merged here yet",
+    "branch gone": "finished{where}{on}, which has gone",
+    "put away": "finished here, but the tick is no longer in the file",
+    "erased": "finished, but a write of the whole file erased the tick",
     "trunk finished": "finished on {detail}, not merged here yet: this copy is behind",
-    "trunk failed": "failed on {detail}, until reopen_task: this copy is behind",
+    "trunk failed": "failed on {detail}: this copy is behind",
     "trunk removed": "removed on {detail}: this copy is behind",
     "trunk dropped": "dropped on {detail}: this copy is behind",
     "trunk deferred": "deferred on {detail}: this copy is behind",
     "trunk need": "needs {task} on {detail}: this copy is behind",
-    "backlog": "is a backlog item, until move_task promotes it",
-    "started": "is marked [{detail}], as started or cancelled; claim it by name",
-    "asked": "waits for an answer: {detail}",
-    "for": "is for {detail}",
+    "backlog": "in the backlog",
+    "started": "marked [{detail}], as started or cancelled",
+    "asked": "waits for an answer",
+    "for": "meant for {detail}",
     "dropped": "dropped",
-    "container": "is done with its subtasks",
-    "checklist": "is on the checklist of {task}",
-    "leftover": "is on the checklist of {task}, which is ticked; claim it by name",
-    "parked": "is set aside by the heading at line {line}; claim it by name",
-    "closed": "is open in {task}, which is marked complete; claim it by name",
-    "criteria": "is a criterion (heading at line {line}), not work",
-    "overview": "is an overview row, not work",
-    "placeholder": "is the placeholder of a new plan: add_task replaces it",
+    "container": "done with its subtasks",
+    "checklist": "on the checklist of {task}",
+    "leftover": "left open on the checklist of {task}, which is done",
+    "parked": "set aside by its heading",
+    "closed": "left open in {task}, which is marked complete",
+    "criteria": "a criterion, not work",
+    "overview": "an overview row, not work",
+    "placeholder": "stands in until the tasks are written",
     "bad marker": "{detail}",
     "rival": "excluded by {task} ({cause})",
-    "parent": "is part of {task} ({cause})",
+    "parent": "part of {task} ({cause})",
     "file": "shares {detail} with {task} ({cause})",
-    "cycle": "is in a cycle: {detail}",
+    "cycle": "in a cycle: {detail}",
     "root": "held up by {task} ({cause})",
 }
+_FOR_AGENTS = {
+    "queued": ": powerplan run goes on with it, or reopen_task",
+    "failed": ", until reopen_task",
+    "unmerged": ". Merge that (complete_task if it stays open), or call reopen_task to have it done again",
+    "branch gone": ": complete_task if its work is here, else reopen_task",
+    "put away": ": bring it back, or reopen_task",
+    "erased": ": recover, or reopen_task",
+    "trunk failed": ", and it waits for reopen_task",
+    "backlog": ", until move_task promotes it",
+    "asked": ": {detail}",
+    "parked": " at line {line}; claim it by name",
+    "criteria": ", by its heading at line {line}",
+    "placeholder": ": add_task replaces it",
+    **dict.fromkeys(("started", "leftover", "closed"), "; claim it by name"),
+}
+"""What follows a clause in a reply, and not on the board."""
 _SOURCES = {"words": "its text", "steps": "steps of one task"}
 
 Row = TypeVar("Row", bound=TaskRow)
-Place = Callable[[str], str]
-"""How to name a worktree, given its path."""
+Naming = Callable[[str], str]
 
 
-def reason_for(standing: Standing, place: Place = str) -> str:
+def reason_for(standing: Standing) -> str:
+    """As an agent gets it, with ids and the names of tools."""
     clauses = []
     for kind, group in groupby(standing.obstacles, key=lambda each: each.kind):
         obstacles = list(group)
-        more = " and more" if len(obstacles) > _MOST_NAMED else ""
         if kind == "need":
-            clauses.append(
-                "needs " + ", ".join(_need(each, place) for each in obstacles[:_MOST_NAMED]) + more
-            )
+            clauses.append(f"needs {listed(list(map(_need, obstacles)), _MOST_NAMED)}")
         elif kind == "nested":
-            clauses.append(
-                "holds the open " + ", ".join(each.task for each in obstacles[:_MOST_NAMED]) + more
-            )
+            clauses.append(f"holds the open {listed([each.task for each in obstacles], _MOST_NAMED)}")
         else:
-            clauses += [clause_for(each, place) for each in obstacles[:_MOST_NAMED]]
+            clauses += map(_after if kind == "after" else clause_for, obstacles[:_MOST_NAMED])
     return "; ".join(clauses)
 
 
@@ -83,20 +94,28 @@ def describe(row: Row, standing: Standing) -> Row:
     return row
 
 
-def _need(need: Obstacle, place: Place) -> str:
-    if need.cause:
-        return f"{need.task} ({clause_for(need.cause, place)})"
-    return f"{need.task} ({need.detail})" if need.detail else need.task
+def _need(need: Obstacle) -> str:
+    remark = clause_for(need.cause) if need.cause else need.detail
+    return f"{need.task} ({remark})" if remark else need.task
 
 
-def clause_for(obstacle: Obstacle, place: Place = str) -> str:
-    cause = clause_for(obstacle.cause, place) if obstacle.cause else ""
-    if obstacle.kind == "after":
-        source = _SOURCES.get(str(obstacle.source), obstacle.source)
-        return f"after {obstacle.task} ({source}, line {obstacle.line}){f', {cause}' if cause else ''}"
-    where = f" in {place(obstacle.worktree)}" if obstacle.worktree else ""
-    on = f" on the branch {obstacle.branch}" if obstacle.branch else ""
-    return _CLAUSES[obstacle.kind].format_map(obstacle._asdict() | {"cause": cause, "where": where, "on": on})
+def _after(earlier: Obstacle) -> str:
+    source = _SOURCES.get(str(earlier.source), earlier.source)
+    cause = f", {clause_for(earlier.cause)}" if earlier.cause else ""
+    return f"after {earlier.task} ({source}, line {earlier.line}){cause}"
+
+
+def clause_for(obstacle: Obstacle, task: Naming = str, worktree: Naming = str, for_agent: bool = True) -> str:
+    """`task` names a task by its id, and `worktree` a worktree by its path."""
+    template = _CLAUSES[obstacle.kind] + (_FOR_AGENTS.get(obstacle.kind, "") if for_agent else "")
+    return template.format(
+        task=task(obstacle.task),
+        detail=obstacle.detail,
+        line=obstacle.line,
+        cause=clause_for(obstacle.cause, task, worktree, for_agent) if obstacle.cause else "",
+        where=f" in {worktree(obstacle.worktree)}" if obstacle.worktree else "",
+        on=f" on the branch {obstacle.branch}" if obstacle.branch else "",
+    )
 
 
 def lapse_in_words(lapse: Lapse, place: str | None) -> str:

@@ -12,14 +12,7 @@ from powerplan.storage.outside.last_version import load_last_version
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.reconciling import reconcile
 from powerplan.storage.record import ticks
-from powerplan.storage.record.events import (
-    Event,
-    Finish,
-    Reopening,
-    TrunkArrival,
-    Whereabouts,
-    place_of,
-)
+from powerplan.storage.record.events import Finish, Reopening, TrunkArrival, Whereabouts, place_of
 from powerplan.storage.record.ticks import is_settled
 from powerplan.storage.record.view import RecordView
 from powerplan.storage.state_folder import StateFolder
@@ -30,14 +23,9 @@ from powerplan.team.survey import Survey, all_ids, open_ids, settled_ids
 
 
 def surveyed(file: PlanFile, record: RecordView) -> Survey:
-    """The plan's surroundings, with what they show added to the view."""
+    """The plan's surroundings, with what they show added to the view. It stores nothing."""
     survey = Survey(file, record)
-    reconcile_surroundings(survey)
-    return survey
-
-
-def reconcile_surroundings(survey: Survey) -> list[Event]:
-    """Stores nothing. Each step builds on what those before it have added."""
+    # Each step builds on what those before it have added.
     if repository := survey.repository:
         _learn_names(survey, repository)
         _note_landings_of_version_0_2(survey, repository)
@@ -46,11 +34,11 @@ def reconcile_surroundings(survey: Survey) -> list[Event]:
         _note_ticks_elsewhere(survey, repository)
         _note_arrivals(survey, repository)
     note_answers(survey)
-    return survey.record.news
+    return survey
 
 
 def _learn_names(survey: Survey, repository: Repository) -> None:
-    """A task may have been reworded where no call saw it. The version that both copies come from tells."""
+    """Follow the tasks that were reworded where no call saw it, from the version that both copies share."""
     record, plan = survey.record, survey.plan
     for _, comparison in survey.comparisons:
         record.own_tasks = comparison.added_here
@@ -79,7 +67,7 @@ def _learn_names(survey: Survey, repository: Repository) -> None:
 
 
 def _has_strange_ticks(other: Plan, own: Plan) -> bool:
-    """On tasks that this copy lacks, or has in other words."""
+    """Whether the other copy has ticked tasks that this one lacks, or has in other words."""
     settled = other.derived(settled_ids)
     open_here = settled & own.derived(open_ids)
     is_reworded = any(name_of(own.by_id[id]) != name_of(other.by_id[id]) for id in open_here)
@@ -87,7 +75,7 @@ def _has_strange_ticks(other: Plan, own: Plan) -> bool:
 
 
 def _note_landings_of_version_0_2(survey: Survey, repository: Repository) -> None:
-    """One that was killed just after it had moved the trunk has left its task reopened."""
+    """Finish a task that was left reopened by a landing that was killed after it had moved the trunk."""
     record = survey.record
     for key, entry in record.active():
         left = entry.outcome
@@ -99,7 +87,7 @@ def _note_landings_of_version_0_2(survey: Survey, repository: Repository) -> Non
 
 
 def _note_committed_ticks(survey: Survey, repository: Repository) -> None:
-    """From then on a tick by hand counts whatever its worktree has checked out."""
+    """Record ticks by hand that other worktrees have committed. They then count for good."""
     record = survey.record
     for task, (copy, theirs) in survey.ticks_elsewhere().items():
         if any(task in comparison.verdicts for _, comparison in survey.comparisons):
@@ -115,7 +103,7 @@ def _note_committed_ticks(survey: Survey, repository: Repository) -> None:
 
 
 def _search_history(survey: Survey, repository: Repository) -> None:
-    """For commits that have taken a tick back, or made a new one."""
+    """Look for commits that have taken a tick back, or made a new one."""
     record, version = survey.record, survey.record.last_version
     tips = tuple(dict.fromkeys(filter(None, (record.head.commit, *(each.tip for each in survey.trunks)))))
     if not tips or (version.is_scan_current and version.scanned == tips):
@@ -130,7 +118,7 @@ def _search_history(survey: Survey, repository: Repository) -> None:
     history = History(repository, record)
     history.finish_what_was_done_again(old_ticks, record.head.commit)
     for trunk in survey.trunks:
-        ticked = _reopened_but_ticked(record, trunk.plan)
+        ticked = _ticked_in(trunk.plan, record, _reopened_keys(record))
         history.finish_what_was_done_again(ticked, trunk.tip, {**record.place, "branch": trunk.name})
     history.reopen_what_was_taken_back(unticked, tips, version.scanned)
     if unticked or old_ticks:
@@ -138,12 +126,12 @@ def _search_history(survey: Survey, repository: Repository) -> None:
 
 
 def _note_ticks_elsewhere(survey: Survey, repository: Repository) -> None:
-    """Only a checkout's own past tells a new tick from an old one, so this does what a call there would."""
+    """Do what a call in each other checkout would, since only its own past tells a new tick from an old."""
     record = survey.record
     by_hand = {copy.path for copy, _ in survey.ticks_elsewhere().values()}
-    any_reopened = any(entry.kind == "reopened" for _, entry in record.active())
+    reopened = _reopened_keys(record)
     for copy in survey.copies:
-        ticked = _reopened_but_ticked(record, copy.plan) if copy.plan and any_reopened else []
+        ticked = _ticked_in(copy.plan, record, reopened) if copy.plan else []
         if copy.plan and (ticked or copy.path in by_hand):
             folder = StateFolder(Path(copy.path))
             there = record.seen_from(copy.plan, folder, load_last_version(folder))
@@ -152,14 +140,20 @@ def _note_ticks_elsewhere(survey: Survey, repository: Repository) -> None:
             # git may be halfway through a change there, which must not hand a task out.
             if not any(isinstance(event, Reopening) for event in there.news):
                 record.adopt(there)
+                reopened = _reopened_keys(record)
 
 
-def _reopened_but_ticked(record: RecordView, plan: Plan) -> list[Task]:
-    tasks = (record.find(key, plan) for key, entry in record.active() if entry.kind == "reopened")
+def _reopened_keys(record: RecordView) -> list[str]:
+    return [key for key, entry in record.active() if entry.kind == "reopened"]
+
+
+def _ticked_in(plan: Plan, record: RecordView, keys: list[str]) -> list[Task]:
+    tasks = (record.find(key, plan) for key in keys)
     return [task for task in tasks if task and is_settled(task)]
 
 
 def _note_arrivals(survey: Survey, repository: Repository) -> None:
+    """Record the finishes whose ticks have reached the trunk."""
     record, tip = survey.record, survey.trunk_tip
     if record.sharing:  # Then only what has reached the remote's trunk has landed for everyone.
         tip = survey.trunks[-1].tip if survey.trunks and survey.trunks[-1].tip != tip else None

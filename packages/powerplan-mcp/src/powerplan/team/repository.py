@@ -10,8 +10,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from planwork_core.discovery import Checkout
 from planwork_core.errors import PlanworkError
-from planwork_core.git import GitReader
-from planwork_core.git.refs import head_of, is_commit
+from planwork_core.git import GitReader, refs
 from powerplan.plan.archive import parse_archive
 from powerplan.plan.archive_format import archive_link
 from powerplan.plan.model import Plan
@@ -21,6 +20,7 @@ from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.state_folder import StateFolder, stamp_of
 
 _MOST_REMEMBERED = 36
+_ORIGIN = "refs/remotes/origin/"
 
 Value = TypeVar("Value")
 
@@ -64,7 +64,7 @@ class Repository:
         return copies
 
     def remembered(self, key: object, compute: Callable[[], Value]) -> Value:
-        """For what follows from `key` alone, such as a commit's hash."""
+        """Compute a value once. It must follow from `key` alone, as from a commit's hash."""
         known = self._remembered
         if key in known:
             value = known.pop(key, None)
@@ -74,6 +74,23 @@ class Repository:
                 known.pop(old, None)
         known[key] = value
         return cast("Value", value)
+
+    def trunk_name(self, configured: str | None, others: list[Checkout]) -> str | None:
+        """The configured one, else the default branch if it has or had the plan, else the main one's."""
+        if configured:
+            return configured
+        main_checkout = next((each for each in (self.checkout, *others) if not each.name), None)
+        checked_out = refs.head_of(main_checkout).branch
+        default = (refs.symbolic(self.checkout, f"{_ORIGIN}HEAD") or "").removeprefix(_ORIGIN)
+        for name in [default] if default else refs.USUAL_TRUNKS:
+            tip = self.branch_tip(name)
+            if name == checked_out or self.bytes_at(tip) is not None or self.has_deleted_plan(tip):
+                return name
+        return checked_out
+
+    def branch_tip(self, name: str) -> str | None:
+        """That of the local branch, or of origin's if there is none."""
+        return refs.tip(self.checkout, refs.BRANCHES + name) or refs.tip(self.checkout, _ORIGIN + name)
 
     def configured_trunk(self) -> str:
         key = ("trunk", stamp_of(os.path.join(self.checkout.common_dir, "config")))
@@ -105,11 +122,11 @@ class Repository:
         """Whether a branch has deleted or moved the plan since this checkout parted from it."""
         if tip is None or self.bytes_at(tip) is not None:
             return False
-        return self.bytes_at(self.merge_base(head_of(self.checkout).commit, tip)) is not None
+        return self.bytes_at(self.merge_base(refs.head_of(self.checkout).commit, tip)) is not None
 
     def has_commit(self, commit: str) -> bool:
-        """The record also names those of other clones."""
-        return is_commit(commit) and bool(
+        """Whether this clone has it. The record also names the commits of other clones."""
+        return refs.is_commit(commit) and bool(
             self.git.ask("rev-parse", "-q", "--verify", f"{commit}^{{commit}}").text
         )
 

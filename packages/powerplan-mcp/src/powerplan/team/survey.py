@@ -7,17 +7,16 @@ from functools import cached_property
 
 from powerplan.identity.names import id_in, name_of
 from powerplan.plan.model import Plan, Task
-from powerplan.plan.notes import notes_of
 from powerplan.storage.outside.losses import missing_in
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record import ticks
 from powerplan.storage.record.entry import Entry
 from powerplan.storage.record.events import Event, Failure, Lapse, Settlement
+from powerplan.storage.record.ledger import Ledger
 from powerplan.storage.record.view import RecordView
 from powerplan.team.repository import Copy, Repository
 from powerplan.team.standing import Obstacle, Standing, State
 from powerplan.team.trunk import Comparison, Trunk, compared, trunks
-from powerplan.team.trunk_name import branch_tip, trunk_name
 
 
 class Survey:
@@ -33,12 +32,13 @@ class Survey:
         self.trunk_tip: str | None = None
         self.trunks: list[Trunk] = []
         self.comparisons: list[tuple[Trunk, Comparison]] = []
+        self._ticks_found: tuple[Ledger | None, dict[Task, tuple[Copy, Task]]] = None, {}
         if repository:
             self.copies = repository.copies(record.folder, plan)
             others = [each.checkout for each in self.copies]
-            self.trunk_name = trunk_name(repository, repository.configured_trunk(), others)
+            self.trunk_name = repository.trunk_name(repository.configured_trunk(), others)
         if repository and self.trunk_name:
-            self.trunk_tip = branch_tip(repository, self.trunk_name)
+            self.trunk_tip = repository.branch_tip(self.trunk_name)
             self.trunks = list(trunks(repository, record, self.copies, self.trunk_name))
             self.comparisons = [
                 (each, compared(repository, record, each)) for each in self.trunks if each.base
@@ -92,7 +92,10 @@ class Survey:
     def ticks_elsewhere(self) -> dict[Task, tuple[Copy, Task]]:
         """The open tasks that another checkout has ticked by hand, of which the record knows no outcome."""
         record = self.record
-        found: dict[Task, tuple[Copy, Task]] = {}
+        ledger, found = self._ticks_found
+        if ledger is record.ledger:
+            return found
+        found = {}
         renamed = {id_in(name) for pair in record.ledger.keys.items() for name in pair} if self.copies else ()
         for copy in self.distinct_copies:
             settled = copy.plan.derived(settled_ids) if copy.plan else set()
@@ -101,11 +104,12 @@ class Survey:
                 task = record.find(name_of(theirs)) if theirs else None
                 if theirs and task and task.is_open and not record.entry(task).outcome:
                     found.setdefault(task, (copy, theirs))
+        self._ticks_found = record.ledger, found
         return found
 
     def signer_elsewhere(self, task: Task) -> str | None:
         """Who signed a tick by hand in another worktree; empty if nobody did."""
-        found = self._ticks_elsewhere.get(task)
+        found = self.ticks_elsewhere().get(task)
         return (found[1].markers.agent or "") if found else None
 
     def place_of(self, event: Event) -> str | None:
@@ -122,13 +126,6 @@ class Survey:
             if plan and (twin := self.record.find(self.record.task_key(task), plan)):
                 yield plan, twin
 
-    def other_notes(self, task: Task) -> Iterator[list[str]]:
-        return (notes_of(plan, twin) for plan, twin in self.twins(task))
-
-    @cached_property
-    def _ticks_elsewhere(self) -> dict[Task, tuple[Copy, Task]]:
-        return self.ticks_elsewhere()
-
     @cached_property
     def _roots(self) -> dict[str, str]:
         return {each.checkout.name: str(each.checkout.root) for each in self.copies}
@@ -140,7 +137,7 @@ class Survey:
         )
 
     def _held_by_ticks_elsewhere(self) -> Iterator[tuple[int, Standing]]:
-        for task, (copy, theirs) in self._ticks_elsewhere.items():
+        for task, (copy, theirs) in self.ticks_elsewhere().items():
             obstacle = Obstacle("unmerged" if theirs.done else "failed", worktree=str(copy.checkout.root))
             yield task.position, Standing("waiting" if theirs.done else "failed", (obstacle,))
 
@@ -178,7 +175,7 @@ class Survey:
             kind = "put away"
         elif self.repository and record.is_in_this_clone(outcome):
             is_there = (
-                branch_tip(self.repository, branch)
+                self.repository.branch_tip(branch)
                 if branch
                 else not record.folder.was_removed(outcome.checkout)
             )

@@ -17,7 +17,6 @@ from powerplan.storage.record.view import RecordView
 from powerplan.storage.state_folder import seen_ref
 from powerplan.team.history import History
 from powerplan.team.repository import Copy, Repository
-from powerplan.team.trunk_name import branch_tip
 
 
 class Trunk(NamedTuple):
@@ -36,9 +35,9 @@ class TrunkChange(NamedTuple):
 
 
 def trunks(repository: Repository, record: RecordView, copies: list[Copy], name: str) -> Iterator[Trunk]:
-    """The local one unless this is it, and the remote's if the record is shared."""
+    """The local trunk, unless it is checked out here; and the remote's, if the record is shared."""
     versions = []
-    if record.head.branch != name and (tip := branch_tip(repository, name)):
+    if record.head.branch != name and (tip := repository.branch_tip(name)):
         checked_out = (each.plan for each in copies if refs.head_of(each.checkout).branch == name)
         versions.append((tip, next(checked_out, None)))
     if record.sharing and (tip := refs.tip(repository.checkout, seen_ref(record.folder.key, "trunk"))):

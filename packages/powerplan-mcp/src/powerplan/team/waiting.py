@@ -74,7 +74,7 @@ def why_none(readiness: Readiness, scope: Scope) -> str:
 
 
 def _summary(readiness: Readiness, boxes: list[Box]) -> str:
-    """It names those that the others wait for."""
+    """How many tasks are in each state, with the first few that the others wait for."""
     standings = (readiness.own_standing(box) for box in boxes)
     counts = Counter(own.state if own else "waiting" for own in standings)
     free = set(readiness.order.free)

@@ -95,7 +95,7 @@ def keep_losses(folder: StateFolder, losses: list[Loss], stored: tuple[str, ...]
 
 
 def _own(folder: StateFolder) -> Iterator[journal.JournalEntry]:
-    """Back to the last change of the whole file."""
+    """This copy's changes, the newest first, back to the last change of the whole file."""
     for entry in journal.newest_first(folder):
         if journal.is_from(entry, folder) and "digest" in entry:
             if "patches" not in entry:

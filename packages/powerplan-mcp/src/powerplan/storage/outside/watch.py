@@ -29,7 +29,7 @@ def only_unticks(before: Plan, after: Plan) -> bool:
 
 
 def same_text(one: bytes | None, other: bytes | None) -> bool:
-    """git may change line endings on the way."""
+    """Whether they are equal but for line endings, which git may change."""
     return one is not None and other is not None and one.replace(b"\r", b"") == other.replace(b"\r", b"")
 
 
@@ -51,7 +51,7 @@ class _OutsideEdit:
 
     @cached_property
     def _pairs(self) -> list[tuple[Task, Task]]:
-        """Another branch's plan is no earlier version of this one. What this branch has committed is."""
+        """Each task before and after. After a switch of branch, "before" is what that branch committed."""
         before = (
             parse_or_none(self._versions.get("head"), self._after) if self._has_switched else self._before
         )
@@ -80,7 +80,7 @@ class _OutsideEdit:
         return [Loss(entries, self._before.data.decode())]
 
     def _record_ticks(self) -> None:
-        """Any other tick by hand counts for as long as it is in a worktree's file."""
+        """Record the ticks by hand that must last. Any other counts while it is in a worktree's file."""
         record = self._record
         for old, task in self._pairs:
             is_ticked = is_settled(task) and ticks.kind_shown(old) != ticks.kind_shown(task)
@@ -103,7 +103,7 @@ class _OutsideEdit:
         self._record.settle(ticks.kind_shown(task), task, author, shown=task, heads=[self._last.commit])
 
     def _was_the_latest_tick(self, ticked: Task, outcome: Settlement | None) -> bool:
-        """The task may have been reopened elsewhere and done again since this copy was last seen."""
+        """It was not, if the task has been reopened and done again since this copy was last seen."""
         if outcome is None or outcome.overruled is None:
             return not isinstance(outcome, Reopening)
         if ticks.stamp_shown(ticked) != outcome.stamp:
@@ -112,7 +112,7 @@ class _OutsideEdit:
         return outcome.stamp not in outcome.overruled or outcome.time + margin <= self._last.time
 
     def _was_typed(self, claim: Claim | None) -> bool:
-        """git may have the same bytes: from before a reopening, or because the tick was committed at once."""
+        """Whether a person made the tick, although git has the same bytes: it may be committed already."""
         if not (self._is_gits_doing and self._was_written_by_git):
             return True
         # A squash of an old tick is such a commit too, and must not end a claim.
@@ -148,7 +148,7 @@ class _OutsideEdit:
 
     @property
     def _was_saved_and_committed(self) -> bool:
-        """git's bytes are then the writer's, and what they replaced is nowhere in git."""
+        """Whether the new bytes were saved and then committed, and what they replaced is nowhere in git."""
         kept = (self._versions.get(name) for name in ("then", "stash"))
         return not any(same_text(each, self._before.data) for each in kept) and self._was_committed_here
 
@@ -165,7 +165,7 @@ class _OutsideEdit:
 
     @cached_property
     def _was_written_by_git(self) -> bool:
-        """Or it has seen this very file since: the index has its time and its inode."""
+        """Whether git wrote or staged this very file: the index has its time and its inode."""
         return bool(
             self._git and not self._git.run("diff-files", "--name-only", "--", self._record.folder.inside)
         )

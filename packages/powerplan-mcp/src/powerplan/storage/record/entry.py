@@ -37,7 +37,7 @@ class Entry(NamedTuple):
     notes: tuple[Event, ...] = ()
     """What earlier attempts have left."""
     is_on_trunk: bool = False
-    """Of its outcome."""
+    """Whether the trunk's plan shows its outcome."""
     attempts: int = 0
     """Those of runs that have failed since it was last finished or marked as failed."""
     candidate: Submission | None = None
@@ -76,7 +76,7 @@ NO_ENTRY = Entry()
 
 
 def entry_after(entry: Entry, event: Event) -> Entry:
-    """An event that was kept while offline may be about something that is over, and then does nothing."""
+    """Apply an event. One that was kept offline may be about what is over, and then does nothing."""
     match event:
         case Claim() | Renewal() | Lapse() | Release() | Submission():
             return _after_change_of_hold(entry, event)

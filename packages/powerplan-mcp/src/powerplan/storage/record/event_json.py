@@ -61,7 +61,7 @@ def _fits(value: Any, hint: Any) -> bool:
 
 
 def parse_events(data: bytes) -> list[Event]:
-    """A line that is no event, such as one that a kill has torn, is passed over."""
+    """One event a line. A line that holds none, as when a kill has torn it, is passed over."""
     found = []
     for line in filter(None, data.split(b"\n")):
         with suppress(ValueError, TypeError, KeyError, RecursionError):

@@ -1,15 +1,9 @@
 """What can happen to a task. A field's name is its key in the stored JSON, so it never changes."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypedDict
+from typing import Any, ClassVar, Literal, TypedDict
 
-if TYPE_CHECKING:
-    from typing_extensions import dataclass_transform
-else:
-
-    def dataclass_transform(**_):  # Python 3.11 has it, and it only informs type checkers.
-        return lambda cls: cls
-
+from powerplan.newer_typing import dataclass_transform
 
 OutcomeKind = Literal["finished", "failed", "reopened"]
 

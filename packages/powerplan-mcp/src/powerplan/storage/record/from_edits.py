@@ -20,7 +20,7 @@ def guard_claims(claims: Mapping[str, Claim], now: float, outcome: Outcome, agen
 
 
 def record_edit(record: RecordView, outcome: Outcome, agent: str | None) -> None:
-    """For all that the operation has not recorded itself."""
+    """Add an event for each change that the operation has not recorded itself."""
     told = {event.name for event in record.news if isinstance(event, Settlement)}
     pairs = [(old, outcome.now(old)) for old in outcome.gone]
     steps = [(old, new, record.entry(old)) for old, new in pairs if record.task_key(old) not in told]
@@ -40,7 +40,7 @@ def record_edit(record: RecordView, outcome: Outcome, agent: str | None) -> None
 
 
 def _record_addition(record: RecordView, task: Task, agent: str | None) -> None:
-    """A chore that comes round again has the id that it had last time."""
+    """Overrule an old outcome, since a chore that comes round again has the id that it had last time."""
     entry = record.ledger.entries.get(record.task_key(task))
     if entry is None or entry.outcome is None:
         return
@@ -55,5 +55,5 @@ def _record_addition(record: RecordView, task: Task, agent: str | None) -> None:
 
 
 def _substance(task: Task) -> tuple[object, ...]:
-    """Having its id written into its line does not change a task."""
+    """What a claim protects. Having its id written into its line does not change a task."""
     return task.id, task.mark, task.words, task.markers._replace(id=None), task.section.id

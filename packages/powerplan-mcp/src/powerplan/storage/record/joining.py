@@ -14,14 +14,14 @@ _COMMENT = re.compile(rb"(?m)^<!-- powerplan: shared\b(?:[^\n]*--ref (refs/[\w./
 
 
 def sharing_comment(plan: Plan) -> re.Match[bytes] | None:
-    """Its group is the ref, unless that is the usual one."""
+    """The comment that `share` has put in the plan. Its group is the ref, unless that is the usual one."""
     text = plan.blocks.text
     found = _COMMENT.finditer(text) if b"<!-- powerplan: shared" in text else ()
     return next((each for each in found if plan.literal_start(each.start()) in (None, each.start())), None)
 
 
 def require_whole_record(record: RecordView, store: LocalStore) -> None:
-    """Otherwise this clone would hand out what the others hold."""
+    """Refuse a claim while this clone may not know what the other clones hold."""
     if record.sharing and record.sharing.is_paused:
         raise NotShared(
             "The team record was restored, and may still lack other clones' claims.", HOW_TO_RESUME

@@ -51,7 +51,7 @@ def _lapse(record: RecordView, claim: Claim, files: list[str]) -> None:
 
 
 def _changed_files(checkout: Checkout | None, claim: Claim) -> list[str]:
-    """Since the claim, committed or not."""
+    """The files that have changed since the claim, committed or not."""
     if not (checkout and checkout.is_git):
         return []
     git, names = GitReader.of(checkout), []

@@ -12,7 +12,7 @@ from powerplan.storage.record.event_json import as_json, from_json, is_sound
 from powerplan.storage.record.events import Claim, Event, Question, Renaming, Settlement, Submission
 
 _MOST_NEEDLESS = 1000
-"""The newest stay, to notice a tick that is taken back."""
+"""How many entries of work that is over are kept, to notice a tick that is taken back."""
 _MOST_NAMES = 5000
 
 
@@ -49,7 +49,7 @@ class Ledger:
         return found
 
     def after(self, events: Iterable[Event]) -> Ledger:
-        """The indexes are carried over, since making them anew costs more than the rest of a claim."""
+        """A ledger with these events too. It takes over the indexes, which are slow to make anew."""
         later = Ledger()
         later.entries, later.keys, later.active = dict(self.entries), self.keys, dict(self.active)
         by_id = dict(self.by_id)
@@ -115,7 +115,7 @@ class Ledger:
         return cls(entries, dict(stored["origins"]))
 
     def is_sound(self) -> bool:
-        """For one that comes from elsewhere."""
+        """Whether every field has its type. A ledger from a remote may hold anything."""
         return all(type(key) is str for key in self.keys.values()) and all(
             map(_is_sound, self.entries.values())
         )

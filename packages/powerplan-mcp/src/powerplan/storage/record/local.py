@@ -87,7 +87,7 @@ class LocalStore:
         return self.read().summary.sharing
 
     def append(self, events: Sequence[Event]) -> None:
-        """Only under the lock, so nothing can have been appended meanwhile."""
+        """Add events to the log, and now and then a new summary. Only under the lock."""
         known = self._caches.get(self.folder.path)
         if known and known.summary.offset > known.end:
             self.save(known.summary._replace(offset=known.end))  # The log was cut short, as by a power cut.
@@ -109,14 +109,14 @@ class LocalStore:
         return parse_events(self.folder.read(LOG))
 
     def choose(self, sharing: Sharing | None) -> None:
-        """None to work apart. Kept beside the summary, so that its loss cannot end the sharing unnoticed."""
+        """Store the remote, or None to work apart. A lost summary then cannot end the sharing unnoticed."""
         self.folder.write(_CHOICE, compact(sharing and {"name": sharing.name, "ref": sharing.ref}))
 
     def has_chosen_to_work_apart(self) -> bool:
         return self.folder.read(_CHOICE) == compact(None)
 
     def _summary(self) -> LedgerSummary:
-        """A damaged one is made again from the log, or by `share`."""
+        """Read the summary. A damaged one is made again from the log, or by `share`."""
         if stored := checked_fields(self.folder.read(SUMMARY)):
             known = {
                 name: value for name, value in (stored["remote"] or {}).items() if name in Sharing._fields

@@ -59,13 +59,13 @@ class Migration:
         return sorted(filter(is_sound, news), key=lambda event: order.get(event.kind, 1))
 
     def keep_copies(self) -> None:
-        """So that an edit by hand from now on can be followed."""
+        """Note each checkout's version, so that edits by hand can be followed from now on."""
         for view in self._views.values():
             if view.last_version.digest is None:
                 save_last_version(view.folder, view.last_version, view.plan, view.head, self._now)
 
     def bring_journal(self) -> None:
-        """From a folder beside the plan, so that `undo` still reaches those changes."""
+        """Copy the journal from a folder beside the plan, so that `undo` still reaches those changes."""
         known = {entry["key"] for entry in journal.newest_first(self._folder)}
         for entry in reversed(self._journal):
             if entry["key"] not in known:
@@ -134,7 +134,7 @@ class Migration:
 
     @cached_property
     def _unmerged_branches(self) -> list[tuple[str, Plan]]:
-        """Their plans may hold ticks that no worktree has checked out any more."""
+        """Each with its plan, which may hold ticks that no worktree has checked out any more."""
         checkout = self._folder.checkout
         if not (checkout and head_of(checkout).commit):
             return []
@@ -170,7 +170,7 @@ class Migration:
 
 
 def _claimed_task(plan: Plan, stored: dict[str, Any]) -> Task | None:
-    """It may have been edited by hand since."""
+    """Find the task of a stored claim, although it may have been edited by hand since."""
     trace, words = stored["trace"], stored["trace"]["words"]
     named = plan.by_id.get(stored["id"])
     if named and (name_of(named) == named.id or named.item.unlabelled == words):
@@ -188,7 +188,7 @@ def _claimed_task(plan: Plan, stored: dict[str, Any]) -> Task | None:
 
 
 def migrate(store: LocalStore, load: Callable[[str], Plan], now: float) -> None:
-    """Only under the lock. A kill before a folder's format is written leaves it to be done again."""
+    """Convert the state, under the lock. The format is written last, so after a kill it is done again."""
     folder = store.folder
     if not folder.check_format():
         move_in(folder)

@@ -14,7 +14,7 @@ _LOCK_SECONDS = 60
 
 
 def move_in(folder: StateFolder) -> None:
-    """Only under the lock of a folder that has no state. The format goes last, so a kill loses nothing."""
+    """Fill a locked folder that has no state. The format is copied last, so a kill loses nothing."""
     old = _state_beside_plan(folder)
     if old is None:
         return
@@ -31,7 +31,7 @@ def move_in(folder: StateFolder) -> None:
 
 
 def _state_beside_plan(folder: StateFolder) -> StateFolder | None:
-    """In any checkout, since the first call may come from a new worktree."""
+    """Look for one in every checkout, since the first call may come from a new worktree."""
     if folder.checkout is None:
         return None
     for checkout in (folder.checkout, *folder.other_checkouts()):

@@ -36,7 +36,7 @@ _LONGEST_PAUSE = 6
 _MOST_STEPS = 64
 _FRESH_SECONDS = 60
 _MOST_REFUSALS = 3
-"""On one tip. The first few may come from another clone's push that is still under way."""
+"""Of pushes onto one tip. The first few may be due to another clone's push that is still under way."""
 _QUIET_PUSH = ("push", "-q", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
 
 
@@ -166,7 +166,7 @@ class RemoteStore:
                     return
 
     def send_in_background(self, plan: str) -> None:
-        """For reads, which never wait for the network."""
+        """Start a process that exchanges news if that is due, so that a read never waits for the network."""
         sharing, stamp = self._local.sharing, self._folder.file("tried")
         if (
             not sharing
@@ -197,19 +197,19 @@ class RemoteStore:
         )
 
     def is_due(self) -> bool:
-        """A renewal waits until half of the lease that the others know of has passed."""
+        """Whether there is news to send. A renewal waits until half of the known lease has passed."""
         if not all(isinstance(event, Renewal) for event in self._local.read().recent):
             return True
         return any(claim.until - self._clock() < claim.seconds / 2 for claim in self._renewed_claims())
 
     def _renewed_claims(self) -> list[Claim]:
-        """As the remote has them."""
+        """The claims with unsent renewals, as the remote has them."""
         stored = self._local.read()
         names = {event.name for event in stored.recent if isinstance(event, Renewal)}
         return [claim for name in names if (claim := stored.summary.ledger.entry(name).claim)]
 
     def _past_sent(self, sharing: Sharing, offset: int) -> int:
-        """A push may have arrived although we never heard so."""
+        """Where the unsent events begin in the log. A push may have arrived without our hearing so."""
         unsent = self._folder.read(LOG, offset)
         at = unsent.find(f'"key":"{(sharing.sent or {}).get(self._folder.clone)}"'.encode())
         return offset + unsent.index(b"\n", at) + 1 if at >= 0 else offset

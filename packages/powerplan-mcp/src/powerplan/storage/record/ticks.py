@@ -22,7 +22,7 @@ def kind_shown(task: Task) -> OutcomeKind:
 
 
 def stamp(kind: OutcomeKind, signer: str | None) -> str:
-    """A failure does not sign its line."""
+    """Such as "finished ada". A failure does not sign its line."""
     return f"{kind} {signer}" if signer and kind == "finished" else kind
 
 

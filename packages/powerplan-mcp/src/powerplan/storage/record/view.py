@@ -65,7 +65,7 @@ class RecordView:
         self._claims: dict[str, Claim] | None = None
 
     def seen_from(self, plan: Plan, folder: StateFolder, last_version: LastVersion) -> RecordView:
-        """As another checkout has it."""
+        """The same record as another checkout sees it."""
         return RecordView(plan, folder, self._stored._replace(ledger=self.ledger), self.now, last_version)
 
     def adopt(self, other: RecordView) -> None:
@@ -106,7 +106,7 @@ class RecordView:
         return event.clone == self.folder.clone
 
     def task_key(self, task: Task) -> str:
-        """Of a task in any copy. It stays the same when the task is moved or reworded."""
+        """The record's name for a task of any copy. It stays when the task is moved or reworded."""
         ledger, name = self.ledger, name_of(task)
         key = ledger.task_key(name)
         if key in ledger.entries or name == task.id:
@@ -136,6 +136,7 @@ class RecordView:
         return None
 
     def _may_be(self, task: Task, key: str) -> bool:
+        """Whether the entry under `key`, which has the task's id and other words, may be about it."""
         entry = self.ledger.entries[key]
         event = entry.hold or entry.outcome or entry.question
         if event is None or isinstance(event, Reopening) or event.task != task.id:
@@ -200,7 +201,7 @@ class RecordView:
         )
 
     def renew_claims(self, agent: str | None) -> None:
-        """Calls in close succession share one renewal."""
+        """Extend the agent's claims. Calls in close succession share one renewal."""
         for _, entry in self.active() if agent else ():
             claim = entry.claim
             if claim and claim.agent == agent and self.is_in_this_clone(claim):
