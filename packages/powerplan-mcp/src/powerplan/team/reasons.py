@@ -40,7 +40,7 @@ _CLAUSES = {
     "closed": "left open in {task}, which is marked complete",
     "criteria": "a criterion, not work",
     "overview": "an overview row, not work",
-    "placeholder": "stands in until the tasks are written",
+    "placeholder": "a placeholder, until the tasks are written",
     "bad marker": "{detail}",
     "rival": "excluded by {task} ({cause})",
     "parent": "part of {task} ({cause})",
