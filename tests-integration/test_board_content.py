@@ -178,16 +178,16 @@ def test_emphasis_is_not_shown_and_numbered_agents_differ(tmp_path, visit):
     assert initials == ["1", "2"]
 
 
-@pytest.mark.parametrize("typed", ["0", "2.5", "51", "-1"])
-def test_a_number_of_agents_that_cannot_be_is_named(tmp_path, visit, typed):
+def test_a_number_of_agents_that_cannot_be_is_named(tmp_path, visit):
     page = visit(plan_file(tmp_path))
-    page.fill("#agents", typed)
-    expect(page.locator("#timeline")).to_have_text(
-        "The number of agents must be a whole number from 1 to 50."
-    )
-    expect(page.locator(".finish")).to_have_count(0)
-    page.fill("#agents", "4")
-    expect(page.locator(".finish")).to_contain_text("with 4 agents")
+    for typed in ("0", "2.5", "51", "-1"):
+        page.fill("#agents", typed)
+        expect(page.locator("#timeline")).to_have_text(
+            "The number of agents must be a whole number from 1 to 50."
+        )
+        expect(page.locator(".finish")).to_have_count(0)
+        page.fill("#agents", "4")
+        expect(page.locator(".finish")).to_contain_text("with 4 agents")
 
 
 def test_progress_is_counted_as_show_plan_does_with_the_archive_and_without_the_backlog(tmp_path, visit):

@@ -16,7 +16,7 @@ from harness.programs import git, git_project, script
 from harness.stdio import StdioClient
 from plan_testing import SHOP, ids, iteration, plan_file, refusal, texts
 from powerplan.errors import Claimed, NotReady
-from powerplan.operations import next_task
+from powerplan.operations import claims
 
 LURE = iteration(
     "- [ ] Lure [value: 7] [cost: 6]",
@@ -265,7 +265,7 @@ def test_a_budget_weighs_chance_and_exclusion(tmp_path):
 
 def test_the_solve_holds_no_lock_and_is_repeated_if_the_work_changes(tmp_path, monkeypatch):
     ada = plan_file(tmp_path, LURE, agent="ada")
-    real = next_task.advise
+    real = claims.advise
     rival = threading.Thread(target=powerplan.claim_task, args=(ada.as_agent("bo"), "base"))
 
     def advise(*arguments):
@@ -275,7 +275,7 @@ def test_the_solve_holds_no_lock_and_is_repeated_if_the_work_changes(tmp_path, m
             assert not rival.is_alive()
         return real(*arguments)
 
-    monkeypatch.setattr(next_task, "advise", advise)
+    monkeypatch.setattr(claims, "advise", advise)
     assert powerplan.claim_task(ada, budget=10)["task"]["text"] == "Lure"
 
 

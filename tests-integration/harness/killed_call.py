@@ -8,8 +8,10 @@ import os
 import signal
 import sys
 
-import powerplan
+from powerplan.operations import catalog
+from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.remote import RemoteStore
+from powerplan.storage.session import Session
 
 _WRITING = os.O_WRONLY | os.O_RDWR
 
@@ -24,8 +26,8 @@ def main(path, agent, now, operation, arguments, nth):
                 os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
 
     RemoteStore.send_in_background = lambda *_: None  # It would run on the real clock.
-    call = getattr(powerplan, operation)
-    plan = powerplan.PlanFile(path, agent, powerplan.Session(lambda: now))
+    call = catalog.operation(operation).function  # The whole library would take twice as long to load.
+    plan = PlanFile(path, agent, Session(lambda: now))
     sys.addaudithook(count)
     call(plan, **arguments)
 

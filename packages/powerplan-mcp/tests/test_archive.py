@@ -173,15 +173,7 @@ def test_an_edit_of_the_archive_is_noticed(tmp_path):
     assert "delta" not in facts(plan)[0]
 
 
-KILLED = f"""
-import sys
-sys.path.insert(0, {str(ROOT / "tests-integration")!r})
-import json, powerplan
-from harness.killed_call import main
-from powerplan.operations.archive import archive
-powerplan.archive = archive
-main(**json.loads(sys.argv[1]))
-"""
+KILLED = ROOT / "tests-integration" / "harness" / "killed_call.py"
 
 
 @pytest.mark.parametrize("operation", ["archive", "undo"])
@@ -195,7 +187,7 @@ def test_a_kill_at_any_write_loses_and_doubles_nothing(tmp_path, operation):
             archive(plan)
         call = {"path": plan.location, "agent": "ada", "now": plan.clock(), "operation": operation}
         call |= {"arguments": {}, "nth": nth}
-        status = run(sys.executable, "-c", KILLED, json.dumps(call), check=False).returncode
+        status = run(sys.executable, KILLED, json.dumps(call), check=False).returncode
         assert facts(plan)[:2] == before[:2]
         # An undo that was made and not recorded looks like a write from an older read.
         assert {each["code"] for each in powerplan.check_plan(plan)["issues"]} <= {"missing_changes"}

@@ -106,7 +106,7 @@ def test_a_snapshot_shows_other_worktrees_by_name_alone(tmp_path):
     snapshot = take_snapshot(plan)
     alpha, beta, *_ = snapshot["tasks"]
     assert (alpha["claim"]["agent"], alpha["claim"]["worktree"]) == ("ada", "cards")
-    assert beta["reason"] == "Finished in cards on the branch cards, not merged yet"
+    assert beta["reason"] == "Finished in cards on the branch cards, not merged here yet"
     assert tmp_path.name not in json.dumps(snapshot)
 
 

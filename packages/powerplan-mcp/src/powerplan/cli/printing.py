@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from powerplan.markdown.patterns import pattern
-from powerplan.operations.brief_text import brief_lines
+from powerplan.team.brief_text import brief_lines
 
 if TYPE_CHECKING:
     from powerplan.operations.check import Checked

@@ -7,7 +7,8 @@ from planwork_core.tools import Call
 from powerplan.errors import Claimed, NotReady
 from powerplan.landing.journal import is_unsettled
 from powerplan.newer_typing import NotRequired
-from powerplan.operations.next_task import Solved, behind, solve
+from powerplan.operations import text_arguments
+from powerplan.operations.next_task import behind
 from powerplan.operations.results import Written, written
 from powerplan.operations.task_arguments import named_task
 from powerplan.plan.model import Task
@@ -16,7 +17,7 @@ from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.view import DEFAULT_MINUTES
 from powerplan.team.actions import claim
 from powerplan.team.brief import TaskBrief, brief_of
-from powerplan.team.budget import BudgetPlan, problem_of
+from powerplan.team.budget import Advice, BudgetPlan, advise, problem_of
 from powerplan.team.readiness import Readiness
 from powerplan.team.reasons import reason_for
 from powerplan.team.reconciling import surveyed
@@ -108,15 +109,15 @@ def _claim_in_time(
 
 def _claim(plan: PlanFile, request: _Request, call: Call | None) -> ClaimResult:
     agent, named, version, budget, minutes, force = request
-    solved: Solved | None = None
+    advice: Advice | None = None
     attempt = 0
 
     def take(edit: Edit) -> tuple[Readiness, Task | str]:
         readiness = Readiness(surveyed(plan, edit.record), agent)
         if named:
-            chosen: Task | str = _named(plan, edit, readiness, version, named, force)
+            chosen: Task | str = _named(edit, readiness, version, named, force)
         else:
-            chosen = _best(readiness, readiness.scope(version), solved, exact=attempt < _EXACT_ATTEMPTS)
+            chosen = _best(readiness, readiness.scope(version), advice, exact=attempt < _EXACT_ATTEMPTS)
         if isinstance(chosen, Task):
             claim(edit, [chosen], agent, minutes)
         return readiness, chosen
@@ -124,7 +125,7 @@ def _claim(plan: PlanFile, request: _Request, call: Call | None) -> ClaimResult:
     while True:
         if budget is not None:
             now = Readiness.of(plan)
-            solved = solve(now, now.scope(version), budget, call)
+            advice = advise(now, now.scope(version), text_arguments.budget(budget), call)
         try:
             result = plan.edit("claim_task", take, claims=True)
             break
@@ -141,17 +142,15 @@ def _claim(plan: PlanFile, request: _Request, call: Call | None) -> ClaimResult:
     taken = chosen.id if isinstance(chosen, Task) else None
     if held := [id for id in readiness.record.held_by(agent) if id != taken]:
         reply["you_hold"] = held
-    if solved:
-        reply["plan"] = solved.advice.plan
+    if advice:
+        reply["plan"] = advice.plan
     return reply
 
 
-def _named(
-    file: PlanFile, edit: Edit, readiness: Readiness, version: str | None, name: str, force: bool
-) -> Task:
-    task = named_task(file, edit, name, None if version == "all" else version)
+def _named(edit: Edit, readiness: Readiness, version: str | None, name: str, force: bool) -> Task:
+    task = named_task(edit, name, None if version == "all" else version)
     if not force:
-        edit.record.require_free(task, file.agent)
+        edit.record.require_free(task, edit.agent)
     standing = readiness.standing(task)
     if standing.state == "ready" or (standing.claim and not standing.claim.reserved):
         return task
@@ -170,17 +169,17 @@ def _named(
     raise NotReady(f"Task {task.id} ({task.words[:80]}) is not ready: {reason}.", hint)
 
 
-def _best(readiness: Readiness, scope: Scope, solved: Solved | None, *, exact: bool) -> Task | str:
+def _best(readiness: Readiness, scope: Scope, advice: Advice | None, *, exact: bool) -> Task | str:
     """The task to claim, or why there is none."""
     best = next(readiness.each_ready(scope), None)
     if best is None:
         return why_none(readiness, scope)
-    if solved is None:
+    if advice is None:
         return best
-    chosen = next((task for task in readiness.each_ready(scope) if task.id == solved.advice.action), None)
-    if problem_of(readiness, scope) != solved.problem:
+    chosen = next((task for task in readiness.each_ready(scope) if task.id == advice.action), None)
+    if problem_of(readiness, scope) != advice.problem:
         if exact or chosen is None:
             raise _SolveAgain
         # In a busy team the work may change during every solve. The choice was best a moment ago.
-        solved.advice.plan["optimal"] = False
-    return chosen or solved.advice.reason
+        advice.plan["optimal"] = False
+    return chosen or advice.reason

@@ -70,7 +70,7 @@ def undo(plan: PlanFile, force: bool = False) -> Written:
         edit.undoes, edit.summary = entry["key"], journal.described(entry)
         edit.subjects = [edit.plan.by_id[id] for id in entry["tasks"] if id in edit.plan.by_id]
         if "digest" not in entry:
-            return _take_back_event(plan, edit, entry["operation"])
+            return _take_back_event(edit, entry["operation"])
         edit.restores = crc32(edit.plan.data) == entry["digest"]
         patches = entry.get("patches")
         if patches is None and not edit.restores:
@@ -93,13 +93,13 @@ def undo(plan: PlanFile, force: bool = False) -> Written:
     return written(plan, result, result.value)
 
 
-def _take_back_event(file: PlanFile, edit: Edit, operation: str) -> str:
+def _take_back_event(edit: Edit, operation: str) -> str:
     """Undo a claim. Any other event has conditions, so the reply names the tool that checks them."""
     if operation != "claim_task":
         return f"{edit.summary} was no edit, so nothing changed; {_OPPOSITES[operation]} reverses it"
-    held = [task for task in edit.subjects if task.id in edit.record.held_by(file.agent)]
+    held = [task for task in edit.subjects if task.id in edit.record.held_by(edit.agent)]
     for task in held:
-        give_back(file, edit, task, None, failed=False)
+        give_back(edit, task, None, failed=False)
     return f"undid {edit.summary}" if held else f"{edit.summary} has ended already; nothing changed"
 
 

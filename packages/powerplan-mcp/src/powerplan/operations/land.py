@@ -60,7 +60,7 @@ def land_task(
             "Use complete_task here, or pass your worktree as plan_path.",
         )
     recovered = landing.recover()
-    key = plan.edit("land_task", lambda edit: _chosen(plan, edit, task, recovered)).value
+    key = plan.edit("land_task", lambda edit: _chosen(edit, task, recovered)).value
     changes = worktree.changes()
     left_out = f"Left out, as secrets or repositories: {listed(changes.left_out)}."
     commit = worktree.head
@@ -102,10 +102,10 @@ def _say_done(file: PlanFile, name: str | None, note: str | None) -> Landed:
 
     def change(edit: Edit) -> Task:
         held = [edit.plan.by_id[id] for id in edit.record.held_by(file.agent)]
-        tasks = [named_task(file, edit, name)] if name else held
+        tasks = [named_task(edit, name)] if name else held
         if not tasks:
             raise NotFound("Your task is marked as done already.", "Exit, and the run lands it.")
-        finish(file, edit, tasks, note, checklist=True, force=True)
+        finish(edit, tasks, note, checklist=True, force=True)
         return tasks[0]
 
     result = file.edit("land_task", change, force=True)
@@ -120,32 +120,32 @@ def _say_done(file: PlanFile, name: str | None, note: str | None) -> Landed:
     }
 
 
-def _chosen(file: PlanFile, edit: Edit, name: str | None, recovered: list[str]) -> str:
+def _chosen(edit: Edit, name: str | None, recovered: list[str]) -> str:
     """The key of the task to land."""
     record = edit.record
     if name and name.strip():
-        return record.task_key(_named(file, edit, name))
+        return record.task_key(_named(edit, name))
     if recovered:
         return recovered[0]
-    if file.agent is None:
+    if edit.agent is None:
         raise InvalidArgument("Without an agent id, there is no claim to land.", "Pass agent, or task.")
-    if len(record.held_by(file.agent)) != 1:
-        surveyed(file, edit.record)  # It notices what has landed meanwhile.
-    if record.held_by(file.agent):
-        return record.task_key(edit.plan.by_id[held_id(file, edit)])
+    if len(record.held_by(edit.agent)) != 1:
+        surveyed(edit.file, edit.record)  # It notices what has landed meanwhile.
+    if record.held_by(edit.agent):
+        return record.task_key(edit.plan.by_id[held_id(edit)])
     # Else the last one that the agent has completed here.
     for key, entry in reversed(record.ledger.entries.items()):
         event = entry.outcome
-        is_own = event and event.agent == file.agent and record.is_here(event)
+        is_own = event and event.agent == edit.agent and record.is_here(event)
         if is_own and entry.kind == "finished" and not entry.is_on_trunk and record.find(key):
             return key
-    raise NotFound(f"{file.agent} holds no claim.", "Call claim_task first, or pass task.")
+    raise NotFound(f"{edit.agent} holds no claim.", "Call claim_task first, or pass task.")
 
 
-def _named(file: PlanFile, edit: Edit, name: str) -> Task:
-    survey = surveyed(file, edit.record)
-    task = named_task(file, edit, name)
-    edit.record.require_free(task, file.agent)
+def _named(edit: Edit, name: str) -> Task:
+    survey = surveyed(edit.file, edit.record)
+    task = named_task(edit, name)
+    edit.record.require_free(task, edit.agent)
     standing = survey.held.get(task.position)
     if standing and not standing.claim:
         raise NotReady(f"Task {task.id} cannot land: {reason_for(standing)}.", "Call reopen_task first.")

@@ -60,7 +60,7 @@ def defer_task(
     why = text_arguments.joined("reason", reason)
 
     def change(edit: Edit) -> Selection:
-        selection = Selection(plan, edit, version, wanted)
+        selection = Selection(edit, version, wanted)
         spot = _end_of_backlog(edit)
         inside = {nested for each in selection.tasks for nested in edit.plan.nested_in(each)}
         for nth, each in enumerate(each for each in selection.tasks if each not in inside):

@@ -1,7 +1,7 @@
 """What can be started now, and which task is best."""
 
 from itertools import islice
-from typing import Annotated, NamedTuple, TypedDict
+from typing import Annotated, TypedDict
 
 from planwork_core.paging import check_page
 from planwork_core.tools import Call
@@ -13,7 +13,7 @@ from powerplan.plan.model import Task
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.plan_file import PlanFile
 from powerplan.team.brief import all_notes
-from powerplan.team.budget import Advice, BudgetPlan, PlannerWork, advise, problem_of
+from powerplan.team.budget import BudgetPlan, advise
 from powerplan.team.readiness import Readiness
 from powerplan.team.reasons import describe, lapse_in_words
 from powerplan.team.scope import Scope
@@ -43,11 +43,6 @@ class Next(TypedDict, total=False):
     """With a budget: ready, but not in the best plan."""
 
 
-class Solved(NamedTuple):
-    problem: PlannerWork
-    advice: Advice
-
-
 def next_task(
     plan: PlanFile,
     version: Version = None,
@@ -61,7 +56,7 @@ def next_task(
     refuse_conflict(readiness.plan)
     scope = readiness.scope(version)
     startable = ready = readiness.ready(scope)
-    advice = None if budget is None else solve(readiness, scope, budget, call).advice
+    advice = None if budget is None else advise(readiness, scope, text_arguments.budget(budget), call)
     if advice:
         order = {id: n for n, id in enumerate(advice.plan["execution_order"])}
         ready = sorted((task for task in startable if task.id in order), key=lambda task: order[task.id])
@@ -99,12 +94,6 @@ def behind(readiness: Readiness) -> list[str]:
     if not survey.behind:
         return []
     return [f"This copy of the plan is behind {survey.trunk_name}: merge that, or claim with update=true."]
-
-
-def solve(readiness: Readiness, scope: Scope, given: float | str, call: Call | None) -> Solved:
-    budget = text_arguments.budget(given)
-    problem = problem_of(readiness, scope)
-    return Solved(problem, advise(readiness, problem, budget, call))
 
 
 def _row(task: Task, scope: Scope) -> TaskRow:

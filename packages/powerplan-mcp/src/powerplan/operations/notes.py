@@ -47,13 +47,13 @@ def add_note(
     note = text_arguments.one_line("text", " ".join(text.split()))
 
     def change(edit: Edit) -> Task:
-        noted = named_task(plan, edit, task)
+        noted = named_task(edit, task)
         edit.subjects = [noted]
         edit.summary = f"{noted.words[:100]}: {note}"
         if answer:
-            _answer(plan, edit, noted, note)
+            _answer(edit, noted, note)
         else:
-            edit.note(noted, signed_line("note", plan.agent, plan.clock(), note))
+            edit.sign(noted, "note", note)
             edit.record.add(Note(**edit.record.about(noted, plan.agent), note=note))
         return noted
 
@@ -64,8 +64,8 @@ def add_note(
     return {**written(plan, result, message), "task": task_row(result.outcome.now(result.value), placed=True)}
 
 
-def _answer(file: PlanFile, edit: Edit, task: Task, text: str) -> None:
-    question = questions.open_questions(surveyed(file, edit.record)).get(task.position)
+def _answer(edit: Edit, task: Task, text: str) -> None:
+    question = questions.open_questions(surveyed(edit.file, edit.record)).get(task.position)
     if question is None:
         raise NotReady(f"Task {task.id} has no open question.", "Leave answer out to add a note.")
     asked = edit.record.entry(task).question
@@ -75,5 +75,5 @@ def _answer(file: PlanFile, edit: Edit, task: Task, text: str) -> None:
         (line.verb, line.text) for line in signed_in(notes_of(edit.plan, task))
     ]:
         edit.note(task, signed_line("asked", question.agent, asked.time, question.text))
-    edit.note(task, signed_line("answer", file.agent, file.clock(), text))
-    questions.answer(edit.record, task, asked, file.agent, text)
+    edit.sign(task, "answer", text)
+    questions.answer(edit.record, task, asked, edit.agent, text)

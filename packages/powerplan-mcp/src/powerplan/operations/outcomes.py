@@ -33,9 +33,9 @@ def complete_task(
     wanted = selectors(task, index, expect, tasks, indexes) if is_named else None
 
     def change(edit: Edit) -> Selection:
-        selection = Selection(plan, edit, version, wanted or [(held_id(plan, edit), None)])
+        selection = Selection(edit, version, wanted or [(held_id(edit), None)])
         edit.subjects = selection.tasks
-        finish(plan, edit, selection.tasks, note, checklist=checklist, force=force)
+        finish(edit, selection.tasks, note, checklist=checklist, force=force)
         return selection
 
     return tasks_updated(plan, plan.edit("complete_task", change, force=force), "completed")
@@ -55,20 +55,20 @@ def reopen_task(
     wanted = selectors(task, index, expect, tasks, indexes)
 
     def change(edit: Edit) -> Selection:
-        selection = Selection(plan, edit, version, wanted)
+        selection = Selection(edit, version, wanted)
         edit.subjects = selection.tasks
         survey = None if all(map(is_settled, selection.tasks)) else surveyed(plan, edit.record)
         for each in selection.tasks:
             edit.mark(each, cleared_status(each) | plan.agent_marker)
             if each.done or each.mark == "-":
                 edit.rewrite(each, edit.line(each)._replace(mark=" "))
-            _record_reopening(plan, edit, each, survey)
+            _record_reopening(edit, each, survey)
         return selection
 
     return tasks_updated(plan, plan.edit("reopen_task", change, force=force), "reopened")
 
 
-def _record_reopening(file: PlanFile, edit: Edit, task: Task, survey: Survey | None) -> None:
+def _record_reopening(edit: Edit, task: Task, survey: Survey | None) -> None:
     """Record it with what tells the old tick from a new one, should a merge bring either."""
     record, checkout = edit.record, edit.folder.checkout
     outcome = record.entry(task).outcome
@@ -80,4 +80,4 @@ def _record_reopening(file: PlanFile, edit: Edit, task: Task, survey: Survey | N
         signer = outcome.agent or ""
     elif survey and not is_settled(task):
         signer = survey.signer_elsewhere(task)
-    record.settle("reopened", task, file.agent, heads=heads, signer=signer, was_here=is_settled(task))
+    record.settle("reopened", task, edit.agent, heads=heads, signer=signer, was_here=is_settled(task))

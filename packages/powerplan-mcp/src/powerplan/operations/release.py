@@ -8,7 +8,7 @@ from powerplan.operations import text_arguments
 from powerplan.operations.results import Written, written
 from powerplan.operations.task_arguments import TaskName, held_id, named_task
 from powerplan.plan.model import Task
-from powerplan.plan.notes import notes_of, signed_line
+from powerplan.plan.notes import notes_of
 from powerplan.plan.rows import TaskRow, task_row
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
@@ -34,7 +34,7 @@ def release_task(
         raise InvalidArgument("A task that waits for an answer has not failed.", "Pass ask or failed.")
 
     def change(edit: Edit) -> Task:
-        released = named_task(plan, edit, held_id(plan, edit) if task is None else task)
+        released = named_task(edit, held_id(edit) if task is None else task)
         edit.subjects = [released]
         if not force:
             edit.record.require_free(released, plan.agent)
@@ -43,9 +43,9 @@ def release_task(
                 f"Task {released.id} is not open, so it cannot {'fail' if failed else 'wait for an answer'}.",
                 "Call reopen_task or move_task first.",
             )
-        give_back(plan, edit, released, note, failed=failed)
+        give_back(edit, released, note, failed=failed)
         if ask:
-            edit.note(released, signed_line("asked", plan.agent, plan.clock(), ask))
+            edit.sign(released, "asked", ask)
             questions.ask(edit.record, released, plan.agent, ask)
         if said := ask or note:
             edit.summary = f"{released.words[:100]}: {said}"

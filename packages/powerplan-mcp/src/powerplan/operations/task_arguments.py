@@ -11,7 +11,6 @@ from powerplan.plan.lookup import MOST_CANDIDATES, ambiguous_version, find_secti
 from powerplan.plan.model import Section, Task
 from powerplan.plan.rows import task_row, task_rows
 from powerplan.storage.editing import Edit
-from powerplan.storage.plan_file import PlanFile
 
 MAX_BATCH = 100
 
@@ -45,17 +44,17 @@ def selectors(
     return [(each, None) for each in names]
 
 
-def named_task(file: PlanFile, edit: Edit, name: str, version: str | None = None) -> Task:
-    return Selection(file, edit, version, [(name, None)]).tasks[0]
+def named_task(edit: Edit, name: str, version: str | None = None) -> Task:
+    return Selection(edit, version, [(name, None)]).tasks[0]
 
 
-def held_id(file: PlanFile, edit: Edit) -> str:
+def held_id(edit: Edit) -> str:
     """For a call that names no task: the id of the one that its agent holds."""
-    held = edit.record.held_by(file.agent)
+    held = edit.record.held_by(edit.agent)
     if len(held) > 1:
         raise Ambiguous(f"You hold {', '.join(held)}.", "Pass one as task.")
     if not held:
-        cause = f"{file.agent} holds no task." if file.agent else "The call names no task and no agent."
+        cause = f"{edit.agent} holds no task." if edit.agent else "The call names no task and no agent."
         raise InvalidArgument(cause, "Pass task (id or text).")
     return held[0]
 
@@ -71,8 +70,8 @@ def batch(name: str, entries: Sequence[Entry], most: int = MAX_BATCH) -> Sequenc
 class Selection:
     """Tasks resolved against one version of the plan, in the order asked for."""
 
-    def __init__(self, file: PlanFile, edit: Edit, version: str | None, wanted: Sequence[Selector]) -> None:
-        self._file = file
+    def __init__(self, edit: Edit, version: str | None, wanted: Sequence[Selector]) -> None:
+        self._shown = edit.file.shown
         self._plan = plan = edit.plan
         self._record = edit.record
         self.version = version if version and version.strip() else None
@@ -110,10 +109,10 @@ class Selection:
     def _at(self, index: int) -> Task:
         if not self._sections:
             raise InvalidArgument("An index needs a version.", "Pass version too, or the task's id as task.")
-        file, section = self._file, self._sections[0]
+        section = self._sections[0]
         count = section.stop - section.first
         task = self._plan.entries[section.first + index - 1] if 1 <= index <= count else None
-        listing = file.shown.listing(section)
+        listing = self._shown.listing(section)
         shown = listing.get(index)
         if shown and (task is None or task.id != shown):
             # A retry may use that task's new index. Other calls may have been sent with the old list in mind.

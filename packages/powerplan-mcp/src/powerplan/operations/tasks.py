@@ -55,7 +55,7 @@ def update_task(
     lines = None if notes is None else text_arguments.lines("notes", notes)
 
     def change(edit: Edit) -> Selection:
-        selection = Selection(plan, edit, version, wanted)
+        selection = Selection(edit, version, wanted)
         for each, (words, markers) in zip(selection.tasks, texts, strict=True):
             if words:
                 edit.rewrite(each, worded(edit.line(each), words))
@@ -90,7 +90,7 @@ def remove_task(
     wanted = selectors(task, index, expect, tasks, indexes)
 
     def change(edit: Edit) -> Selection:
-        selection = Selection(plan, edit, version, wanted)
+        selection = Selection(edit, version, wanted)
         edit.subjects = selection.tasks
         for each in selection.tasks:
             edit.remove(each)

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Literal, NamedTuple, cast
 
 from planwork_core.wording import listed
-from powerplan.operations.brief_text import brief_lines
 from powerplan.plan.model import Task
 from powerplan.plan.order.outline import Part
 from powerplan.runner.documents import cited_requirements, documents_of
 from powerplan.team.brief import TaskBrief, brief_of
+from powerplan.team.brief_text import brief_lines
 from powerplan.team.readiness import Readiness
 
 _MOST_BYTES = 5900

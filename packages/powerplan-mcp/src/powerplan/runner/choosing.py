@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from powerplan.landing.queue import Candidate
-from powerplan.operations.next_task import solve
 from powerplan.plan.model import Task
 from powerplan.plan.order.files import HeldFiles, files_of
 from powerplan.runner.following import Moment
 from powerplan.runner.options import RunOptions
 from powerplan.runner.policy.stages import with_their_needs
 from powerplan.team.batches import Batch, Batches
+from powerplan.team.budget import advise
 from powerplan.team.caution import Caution
 from powerplan.team.readiness import Readiness
 from powerplan.team.scope import Scope
@@ -48,7 +48,7 @@ class Chooser:
         """A solve leaves out all that waits for a claim, so call this only while no agent works."""
         if self._options.budget is not None:
             readiness, left = _after(moment, queue), max(self._options.budget - self._spent, 0)
-            advice = solve(readiness, self.scope(readiness), left, None).advice
+            advice = advise(readiness, self.scope(readiness), left)
             self._worth_doing = set(advice.plan["execution_order"])
 
     def foresee(self, moment: Moment, stored: list[Candidate]) -> list[Batch]:

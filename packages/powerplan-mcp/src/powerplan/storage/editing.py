@@ -15,6 +15,7 @@ from powerplan.edits.guards import guard_links, refuse_conflict
 from powerplan.edits.splice import Outcome
 from powerplan.errors import PlanNotFound, Stale
 from powerplan.plan.model import Plan, Task
+from powerplan.plan.notes import Verb, signed_line
 from powerplan.storage import journal
 from powerplan.storage.archive_file import drop_what_is_back
 from powerplan.storage.files import read_bytes
@@ -39,8 +40,10 @@ Value = TypeVar("Value")
 class Edit(Draft):
     """A draft of the plan as it is under the lock, with the record that goes with it."""
 
-    def __init__(self, record: RecordView) -> None:
+    def __init__(self, file: PlanFile, record: RecordView) -> None:
         super().__init__(record.plan)
+        self.file = file
+        self.agent = file.agent
         self.folder = record.folder
         self.record = record
         self.claims_before = record.claims
@@ -53,6 +56,10 @@ class Edit(Draft):
         """Whether it gives back an earlier version exactly, with whatever faults that had."""
         self.archive: str | None = None
         """The name of the file that it moves tasks to. They are not gone, so the record hears nothing."""
+
+    def sign(self, task: Task, verb: Verb, text: str) -> None:
+        """Add a line under the task, with the caller's name and the date."""
+        self.note(task, signed_line(verb, self.agent, self.record.now, text))
 
 
 class Result(Generic[Value]):
@@ -113,7 +120,7 @@ class Editing:
         record.news = []
         if self._claims:
             require_whole_record(record, self._record_store)
-        edit = Edit(record)
+        edit = Edit(file, record)
         value = change(edit)
         result = Result(value, outcome := edit.finish(), record)
         if outcome.hunks and not edit.archive:

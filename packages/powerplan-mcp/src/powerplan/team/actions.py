@@ -8,12 +8,10 @@ from planwork_core.errors import InvalidArgument
 from powerplan.edits.draft import Draft
 from powerplan.errors import NotReady
 from powerplan.plan.model import Plan, Task
-from powerplan.plan.notes import signed_line
 from powerplan.plan.order.nearby import checklist_of
 from powerplan.plan.order.needs import open_needs
 from powerplan.plan.order.solved import order_of
 from powerplan.storage.editing import Edit
-from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.events import Claim
 from powerplan.storage.record.view import DEFAULT_MINUTES
 from powerplan.team.steps import finished_containers, next_step
@@ -25,9 +23,7 @@ def claim(edit: Edit, tasks: Sequence[Task], agent: str, minutes: float = DEFAUL
         edit.record.claim(task, agent, minutes * 60)
 
 
-def finish(
-    file: PlanFile, edit: Edit, tasks: Sequence[Task], note: str | None, *, checklist: bool, force: bool
-) -> None:
+def finish(edit: Edit, tasks: Sequence[Task], note: str | None, *, checklist: bool, force: bool) -> None:
     record = edit.record
     claims = {task: claim for task in tasks if (claim := record.claims.get(task.id))}
     for task in tasks:
@@ -38,7 +34,7 @@ def finish(
             )
         items = open_checklist(edit.plan, task)
         if not force:
-            record.require_free(task, file.agent)
+            record.require_free(task, edit.agent)
             require_needs(edit, task, tasks)
             if not checklist and (task in claims or not task.done):
                 _require_checklist(
@@ -46,30 +42,30 @@ def finish(
                 )
         for item in items if checklist else ():
             tick(edit, item, {})
-        tick(edit, task, file.agent_marker)
+        tick(edit, task, edit.file.agent_marker)
         if note:
-            edit.note(task, signed_line("done", file.agent, file.clock(), note))
+            edit.sign(task, "done", note)
     for task in tasks:
         # A tick that is there already may be one that no longer counts.
         entry = record.entry(task)
         if not task.done or entry.claim or entry.kind in ("reopened", "failed"):
-            record.settle("finished", task, file.agent, note=note)
+            record.settle("finished", task, edit.agent, note=note)
     # Only under a claim: a plain tick changes one byte.
     if any("." in (task.item.label or "") or edit.plan.has_bundles for task in claims):
-        _follow_up(edit, claims, file.agent, {task.position for task in tasks})
+        _follow_up(edit, claims, edit.agent, {task.position for task in tasks})
 
 
-def give_back(file: PlanFile, edit: Edit, task: Task, note: str | None, *, failed: bool) -> None:
+def give_back(edit: Edit, task: Task, note: str | None, *, failed: bool) -> None:
     if failed:
-        edit.record.settle("failed", task, file.agent, note=note)
+        edit.record.settle("failed", task, edit.agent, note=note)
         edit.mark(task, {"status": "failed"})
         if task.done:
             edit.rewrite(task, edit.line(task)._replace(mark=" "))
     elif task.id in edit.record.claims or edit.record.entry(task).candidate or note:
-        edit.record.release(task, file.agent, note=note)
-    _release_steps(edit, task, file.agent)
+        edit.record.release(task, edit.agent, note=note)
+    _release_steps(edit, task, edit.agent)
     if note:
-        edit.note(task, signed_line("tried", file.agent, file.clock(), note))
+        edit.sign(task, "tried", note)
 
 
 def require_needs(edit: Edit, task: Task, ticked_too: Sequence[Task]) -> None:

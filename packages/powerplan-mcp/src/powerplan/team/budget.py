@@ -39,6 +39,8 @@ class Advice(NamedTuple):
     action: str | None
     reason: str
     plan: BudgetPlan
+    problem: PlannerWork
+    """What was weighed."""
 
 
 def in_exact_units(problem: PlannerWork, budget: float) -> tuple[PlannerWork, float, int]:
@@ -71,7 +73,8 @@ def problem_of(readiness: Readiness, scope: Scope) -> PlannerWork:
     }
 
 
-def advise(readiness: Readiness, problem: PlannerWork, budget: float, call: Call | None = None) -> Advice:
+def advise(readiness: Readiness, scope: Scope, budget: float, call: Call | None = None) -> Advice:
+    problem = problem_of(readiness, scope)
     exact, amount, unit = in_exact_units(problem, budget)
     result = planner.next_action({**exact, "remaining_budget": amount}, call)
     plan: BudgetPlan = {
@@ -90,7 +93,7 @@ def advise(readiness: Readiness, problem: PlannerWork, budget: float, call: Call
         plan["assumed_cost"] = plain_number(readiness.plan.derived(usual_cost))
     if missing := sum(markers.value is None for markers in weighed):
         plan["missing_values"] = missing
-    return Advice(result.action, result.reason, plan)
+    return Advice(result.action, result.reason, plan, problem)
 
 
 def _planner_task(readiness: Readiness, network: Network, node: int) -> dict[str, Any]:

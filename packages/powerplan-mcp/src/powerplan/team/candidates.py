@@ -8,7 +8,6 @@ from typing import NamedTuple
 from powerplan.edits.draft import Draft
 from powerplan.errors import NotReady
 from powerplan.plan.model import Plan, Task
-from powerplan.plan.notes import signed_line
 from powerplan.storage.editing import Edit
 from powerplan.storage.plan_file import PlanFile
 from powerplan.storage.record.events import FailedAttempt, Release, Reply, Spending, Submission, Whereabouts
@@ -200,7 +199,7 @@ def ask(file: PlanFile, key: str, question: str, *, about: str | None = None, in
         edit.subjects = [task]
         questions.ask(edit.record, task, file.agent, question, candidate=about)
         if in_plan:
-            edit.note(task, signed_line("asked", file.agent, file.clock(), question))
+            edit.sign(task, "asked", question)
 
     _for_each(file, [key], record_question)
 
@@ -224,7 +223,7 @@ def mark_failed(file: PlanFile, keys: Sequence[str], *, in_plan: bool) -> None:
             edit.subjects = [*edit.subjects, task]
             for line in unwritten_notes(edit.record, task):
                 edit.note(task, line)
-            give_back(file, edit, task, None, failed=True)
+            give_back(edit, task, None, failed=True)
 
     _for_each(file.as_agent(None), keys, record_failure)
 
@@ -255,7 +254,7 @@ def record_landing(
 
 def drafted_tick(file: PlanFile, key: str, note: str | None, *, checklist: bool) -> bytes:
     """The file's plan as `complete_task` would leave it. It refuses as that does, and writes nothing."""
-    edit = Edit(file.reconciled())
+    edit = Edit(file, file.reconciled())
     record = edit.record
     task = record.find(key)
     assert task
@@ -268,7 +267,7 @@ def drafted_tick(file: PlanFile, key: str, note: str | None, *, checklist: bool)
     for line in unwritten_notes(record, task, lasting=edit.plan):
         edit.note(task, line)
     if not task.done or entry.kind == "reopened":
-        finish(file, edit, [task], note, checklist=checklist, force=False)
+        finish(edit, [task], note, checklist=checklist, force=False)
     return edit.finish().after.data
 
 
