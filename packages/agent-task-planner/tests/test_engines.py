@@ -120,18 +120,15 @@ def test_a_sweep_that_stops_short_still_fills_a_budget_exactly():
     requests(most=10, chances=True),
     st.sampled_from([0, 4]),
     st.sampled_from([1, 2**10]),
-    st.sampled_from([0, 99]),
 )
-def test_the_block_search_proves_the_cheapest_best_plan_and_can_pause_anywhere(sent, few, factor, tabled):
+def test_the_block_search_proves_the_cheapest_best_plan_and_can_pause_anywhere(sent, few, factor):
     request, problem = prepared(sent)
     problem = problem._replace(
         utility=[utility * factor + task % 2 * (factor > 1) for task, utility in enumerate(problem.utility)]
     )
     expected, best = Best(problem), Best(problem)
     ENGINES["branching"](expected)
-    search = patched(
-        block_search.TabledReach, "MOST_TASKS", tabled, block_search.BlockSearch, best, Clock(60)
-    )
+    search = block_search.BlockSearch(best, Clock(60))
     while not best.settled:
         patched(block_search, "_FEW_TASKS", few, search.run, 1)
         assert best.bound >= expected.utility

@@ -6,16 +6,13 @@ from hypothesis import given, settings
 
 from agent_task_planner import ScheduleRequest
 from agent_task_planner.clock import Clock
-from agent_task_planner.problem import Problem
 from agent_task_planner.scheduling.bounds import bound_by_pools
 from agent_task_planner.scheduling.cpsat import cp_sat
-from agent_task_planner.scheduling.deadline import cpsat as deadline_cpsat
-from agent_task_planner.scheduling.deadline.shortlist import Shortlist
 from agent_task_planner.scheduling.dispatch import dispatch
 from agent_task_planner.scheduling.evolution import Evolution
 from agent_task_planner.scheduling.exclusion import exclusive_groups
 from agent_task_planner.scheduling.margins import widen_margins
-from agent_task_planner.scheduling.project import TeamProblem, Timetable
+from agent_task_planner.scheduling.project import Timetable
 from agent_task_planner.scheduling.reading import project_of
 from schedule_oracles import Rules, exact, schedule_requests
 
@@ -49,10 +46,3 @@ def test_bounds_stay_below_the_optimum_and_engines_keep_the_rules(sent):
         cp_sat(best, pools, clock, inf)
     assert (best.finish, best.bound) == (optimum, optimum)
     assert keeps_the_rules(best)
-
-
-def test_a_window_moves_no_task_to_a_time_at_which_it_cannot_start():
-    project = TeamProblem([2, 2, 3], [], 1, [], running=[0])
-    best = Shortlist(project, Problem([1, 1, 1], project.duration, 4, [], []), promised=[0], deadline=4)
-    deadline_cpsat.cp_sat(best, Clock(60), inf, fixed={0: 2, 1: -3})
-    assert best.starts == {0: 0, 1: 2}

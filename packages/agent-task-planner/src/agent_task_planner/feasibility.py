@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
 from agent_task_planner.schema.numbers import Number, as_number, exact, exact_sum
-from agent_task_planner.schema.requests import Prerequisite, SelectionRequest
+from agent_task_planner.schema.parts import Prerequisite
+from agent_task_planner.schema.requests import SelectionRequest
 from agent_task_planner.schema.results import Violation
 
 

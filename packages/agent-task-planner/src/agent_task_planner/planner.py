@@ -21,15 +21,8 @@ from agent_task_planner.replan.situation import situation_of, with_required_that
 from agent_task_planner.scheduler import plan_schedule
 from agent_task_planner.schema.errors import CannotFit, InvalidRequest
 from agent_task_planner.schema.numbers import as_number, exact_sum
-from agent_task_planner.schema.requests import (
-    CheckRequest,
-    NextActionRequest,
-    PlanRequest,
-    Prerequisite,
-    Resource,
-    SelectionRequest,
-    Task,
-)
+from agent_task_planner.schema.parts import Prerequisite, Resource, Task
+from agent_task_planner.schema.requests import CheckRequest, NextActionRequest, PlanRequest, SelectionRequest
 from agent_task_planner.schema.results import (
     BudgetUse,
     CheckResult,

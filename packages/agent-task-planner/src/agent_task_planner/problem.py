@@ -144,17 +144,9 @@ class Problem(NamedTuple):
 
     def reach(self, own: list[int]) -> tuple[list[int], list[int], list[int]]:
         """Given each task's bit: its needs, its dependants, and what it and its needs rule out."""
-        dependants = own.copy()
-        for task, required in reversed(self.prerequisites):
-            dependants[required] |= dependants[task]
-        return self.with_needs(own), dependants, self.with_needs(self.of_rivals(dependants))
-
-    def with_needs(self, masks: list[int]) -> list[int]:
-        """Each task's bit mask joined with those of all that it requires, however indirectly."""
-        joined = masks.copy()
-        for task, required in self.prerequisites:
-            joined[task] |= joined[required]
-        return joined
+        links = self.prerequisites
+        dependants = with_dependants(links, own)
+        return with_needs(links, own), dependants, with_needs(links, self.of_rivals(dependants))
 
     def of_rivals(self, masks: list[int]) -> list[int]:
         """For each task, the masks of the tasks that it conflicts with, joined."""
@@ -178,10 +170,10 @@ class Problem(NamedTuple):
         tasks: Sequence[int] = self.tasks
         if self.prerequisites and (self.conflicts or not self._paths_fit()):
             own = [1 << task for task in self.tasks]
-            needs = self.with_needs(own)
+            needs = with_needs(self.prerequisites, own)
             tasks = list(self._affordable(needs))
             if self.conflicts:
-                bans = self.with_needs(self.of_rivals(own))
+                bans = with_needs(self.prerequisites, self.of_rivals(own))
                 tasks = [task for task in tasks if not needs[task] & bans[task]]
         all_fit = len(tasks) == len(self.cost) and max(self.cost, default=0) <= self.budget
         if all_fit and not (self.conflicts or self.other_budgets or self.any_of) and 0 not in self.utility:
@@ -333,12 +325,28 @@ class Best:
 
         Utility is counted times `scale`, and in those terms the relaxation pays `price` for a unit of cost.
         """
-        least_gain = min(scale, price * (self.problem.budget - self.cost + 1))
-        return ceiling - self.utility * scale - least_gain
+        unspent = price * (self.problem.budget - self.cost + 1)
+        return ceiling - self.utility * scale - (unspent if self.optimal else min(scale, unspent))
 
     def settle(self) -> None:
         self.bound = self.utility
         self.settled = True
+
+
+def both_ways(pairs: list[Pair]) -> list[Pair]:
+    return [each for pair in pairs for each in (pair, pair[::-1])]
+
+
+def with_needs(prerequisites: list[Pair], masks: list[int]) -> list[int]:
+    """Each task's bit mask joined with those of all that it requires, however indirectly."""
+    joined = masks.copy()
+    for task, required in prerequisites:
+        joined[task] |= joined[required]
+    return joined
+
+
+def with_dependants(prerequisites: list[Pair], masks: list[int]) -> list[int]:
+    return with_needs([(required, task) for task, required in reversed(prerequisites)], masks)
 
 
 def bits(mask: int) -> Iterator[int]:

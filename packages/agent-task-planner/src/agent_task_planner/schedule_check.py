@@ -8,7 +8,7 @@ from operator import lt
 from typing import NamedTuple
 
 from agent_task_planner.schema.numbers import Exact, Unit, exact
-from agent_task_planner.schema.requests import Resource
+from agent_task_planner.schema.parts import Resource
 from agent_task_planner.schema.schedule_request import ScheduleRequest
 
 

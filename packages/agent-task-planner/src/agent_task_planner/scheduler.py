@@ -67,20 +67,16 @@ def _by_deadline(
     chain = max([project.heads[task] + project.duration[task] for task in required], default=0)
     if chain > deadline:
         raise out_of_reach(graph.cost_unit, request.deadline, chain)
-    in_time = [task for task in project.tasks if project.heads[task] <= deadline]
-    number = {task: place for place, task in enumerate(in_time)}
-    clipped = project.only(in_time).with_running_cut_at(deadline)
-    first = earliest_finish(clipped.only([number[task] for task in promised]), clock, target=deadline)
+    clipped = project.with_running_cut_at(deadline)
+    first = earliest_finish(clipped.only(promised), clock, target=deadline)
     if first.finish > deadline:
         raise out_of_reach(graph.cost_unit, request.deadline, first.bound, first.finish)
+    in_time = [task for task in project.tasks if project.heads[task] + clipped.duration[task] <= deadline]
+    kept_promise = dict(zip(promised, first.starts, strict=True))
     starts, bound = most_utility(
-        clipped,
-        problem.only(in_time, 0)._replace(cost=clipped.duration),
-        {number[task]: start for task, start in zip(promised, first.starts, strict=True)},
-        deadline,
-        clock,
+        clipped, problem._replace(cost=clipped.duration), in_time, kept_promise, deadline, clock
     )
-    chosen = [in_time[task] for task in starts]
+    chosen = list(starts)
     best = Timetable(project.only(chosen), list(starts.values()))
     if not overrunning:
         tidied = earliest_finish(best.project, clock, Effort.QUICK)

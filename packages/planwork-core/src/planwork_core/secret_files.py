@@ -26,7 +26,7 @@ def is_secret(path: str) -> bool:
         return False
     is_data = name.endswith(_DATA_ENDINGS) or "." not in name
     return (
-        any(_matches(name, pattern) for pattern in _name_patterns())
+        any(fnmatchcase(name, pattern) for pattern in _name_patterns())
         or any(folder in _FOLDERS for folder in folders)
         or (is_data and any(folder in _TELLING_WORDS for folder in folders))
     )
@@ -38,12 +38,6 @@ def as_gitignore() -> str:
     harmless = [f"!*{ending}" for ending in _HARMLESS_ENDINGS]
     text = "".join(f"{pattern}\n" for pattern in _name_patterns() + folders + harmless)
     return text.translate(_IN_ANY_CASE)
-
-
-def _matches(name: str, pattern: str) -> bool:
-    """Compiling every pattern would be slow, so a name must first have its plain parts."""
-    plain_parts = pattern.replace("?", "*").split("*")
-    return all(part in name for part in plain_parts) and fnmatchcase(name, pattern)
 
 
 def _name_patterns() -> list[str]:

@@ -9,8 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from agent_task_planner.clock import Clock
-from agent_task_planner.explain import reasons
-from agent_task_planner.problem import Best, Problem
+from agent_task_planner.problem import Best, Problem, both_ways
 from agent_task_planner.replan.blockers import Blocker, Cause, spread
 from agent_task_planner.schema.numbers import Exact, Number, Unit, as_number, exact, exact_sum
 from agent_task_planner.schema.requests import SelectionRequest
@@ -54,7 +53,7 @@ class Explainer:
         """`stopped` has the tasks that no budget would let in, by their number in the request's graph."""
         self.clock.stage = "Explaining the plan"
         all_ids = self.request.graph.ids
-        rows = {all_ids[task]: self._told(task, blocker, all_ids) for task, blocker in stopped.items()}
+        rows = {all_ids[task]: blocker.row_for(task, all_ids) for task, blocker in stopped.items()}
         more_budget, steps = self._more_budget()
         chosen = set(self.best.plan)
         blockers = self._blockers(chosen)
@@ -79,10 +78,9 @@ class Explainer:
         """The reasons that need no solving, so that a short time limit still leaves these."""
         problem = self.best.problem
         rivals = defaultdict(list)
-        for pair in problem.conflicts:
-            for task, rival in (pair, pair[::-1]):
-                if rival in chosen:
-                    rivals[task].append(rival)
+        for task, rival in both_ways(problem.conflicts):
+            if rival in chosen:
+                rivals[task].append(rival)
         blockers = {}
         graph = self.request.graph
         true_rivals = {frozenset(graph.names(pair)) for pair in graph.rivals}
@@ -96,16 +94,10 @@ class Explainer:
         spread(blockers, problem._replace(any_of=()))
         return blockers
 
-    def _told(self, task: int, blocker: Blocker, ids: list[str]) -> LeftOutTask:
-        if blocker.cause is Cause.TOO_DEAR:
-            what = self._too_dear([blocker.origin])
-        else:
-            what = reasons.predicate(blocker, ids)
-        return reasons.left_out(task, blocker, ids, what)
-
     def _left_out(self, task: int, blocker: Blocker | None) -> LeftOutTask:
         if blocker:
-            row = self._told(task, blocker, self.ids)
+            figures = self._too_dear([blocker.origin]) if blocker.cause is Cause.TOO_DEAR else ""
+            row = blocker.row_for(task, self.ids, figures)
         elif self.best.problem.utility[task]:
             row = LeftOutTask(
                 task=self.ids[task], kind="outranked", reason="The budget is spent on other tasks."

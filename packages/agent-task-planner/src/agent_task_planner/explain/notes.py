@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from agent_task_planner.clock import Clock
-from agent_task_planner.explain.reasons import kind_of, left_out, predicate
 from agent_task_planner.problem import Best
 from agent_task_planner.replan.advice import Recommendation
 from agent_task_planner.replan.blockers import Blocker
@@ -66,8 +65,7 @@ def _lost_required(request: TaskRequest, situation: Situation) -> list[str]:
     ids = request.graph.ids
     notes = []
     for task, blocker in list(situation.lost.items())[:_MOST_NAMED]:
-        why = left_out(task, blocker, ids, predicate(blocker, ids)).reason
-        notes.append(f"The required {ids[task]!r} cannot be done. {why}")
+        notes.append(f"The required {ids[task]!r} cannot be done. {blocker.row_for(task, ids).reason}")
     if len(situation.lost) > len(notes):
         notes.append(f"{len(situation.lost) - len(notes)} more required tasks cannot be done.")
     return notes
@@ -106,10 +104,10 @@ def _never_running(request: TaskRequest, stopped: dict[int, Blocker]) -> list[st
     """A contradiction in the constraints is most likely a slip, so it is told without being asked."""
     if not stopped:
         return []
-    never = {task: blocker for task, blocker in stopped.items() if kind_of(blocker) == "never"}
+    never = {task: blocker for task, blocker in stopped.items() if blocker.kind == "never"}
     origins = [task for task, blocker in never.items() if blocker.origin == task][:_MOST_NAMED]
     ids = request.graph.ids
-    notes = [f"{ids[task]!r} {predicate(never[task], ids)}." for task in origins]
+    notes = [f"{ids[task]!r} {never[task].predicate(ids)}." for task in origins]
     if len(never) > len(origins):
         notes.append(f"{len(never) - len(origins)} more can never run; explain lists them.")
     return notes

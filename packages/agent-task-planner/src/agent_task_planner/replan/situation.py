@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from agent_task_planner.clock import Clock
-from agent_task_planner.problem import Problem
+from agent_task_planner.problem import Problem, both_ways
 from agent_task_planner.replan.blockers import Blocker, Cause, self_defeating, spread
 from agent_task_planner.replan.odds import Odds
 from agent_task_planner.schema.graph import TaskGraph
@@ -93,10 +93,9 @@ def _lost(required: set[int], blockers: dict[int, Blocker], problem: Problem) ->
 
 def _keep_clear(waiting: set[int], blockers: dict[int, Blocker], problem: Problem) -> None:
     """Nothing may rule out a required task while it waits for a running one."""
-    for pair in problem.conflicts if waiting else ():
-        for task, rival in (pair, pair[::-1]):
-            if rival in waiting:
-                blockers.setdefault(task, Blocker(Cause.RIVAL_REQUIRED, task, [rival]))
+    for task, rival in both_ways(problem.conflicts) if waiting else ():
+        if rival in waiting:
+            blockers.setdefault(task, Blocker(Cause.RIVAL_REQUIRED, task, [rival]))
     spread(blockers, problem)
 
 
@@ -112,10 +111,9 @@ def _left_by_outcomes(
         (graph.conflicts, succeeded, Cause.ALTERNATIVE_SUCCEEDED),
         (graph.rivals, attempted, Cause.RIVAL_ATTEMPTED),
     ):
-        for pair in pairs if others else ():
-            for task, other in (pair, pair[::-1]):
-                if task not in outcome and other in others:
-                    blockers[task] = Blocker(cause, task, [other])
+        for task, other in both_ways(pairs) if others else ():
+            if task not in outcome and other in others:
+                blockers[task] = Blocker(cause, task, [other])
     for task, name in outcome.items():
         if name in _BLOCKING:
             blockers[task] = Blocker(_BLOCKING[name], task, [task])

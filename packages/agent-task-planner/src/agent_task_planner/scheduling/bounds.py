@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from heapq import heappop, heappush
 from itertools import accumulate
 
 from agent_task_planner.clock import Clock
@@ -15,37 +13,13 @@ def team_work(project: TeamProblem) -> int:
     return -(-sum(project.duration) // (project.agents or 1))
 
 
-def bound_by_pools(best: Timetable, pools: Iterable[Pool], clock: Clock) -> None:
+def bound_by_pools(best: Timetable, pools: list[Pool], clock: Clock) -> None:
     duration, (heads, tails) = best.project.duration, best.margins
     for pool in pools:
         if best.settled or clock.expired():
             return
-        large = [task for task, amount in pool.uses.items() if 2 * amount > pool.capacity]
-        best.raise_bound(_one_at_a_time([(heads[task], duration[task], tails[task]) for task in large]))
-        if len(large) < len(pool.uses):
-            best.raise_bound(_energy(pool, duration, heads, tails, best.bound))
-            best.raise_bound(_crowding(pool, duration, heads, tails))
-
-
-def _one_at_a_time(jobs: list[tuple[int, int, int]]) -> int:
-    """The best finish of (head, duration, tail) jobs that exclude each other, if they may be paused."""
-    jobs.sort(reverse=True)
-    begun: list[tuple[int, int]] = []
-    now = finish = 0
-    while jobs or begun:
-        if not begun:
-            now = max(now, jobs[-1][0])
-        while jobs and jobs[-1][0] <= now:
-            _, duration, tail = jobs.pop()
-            heappush(begun, (-tail, duration))
-        urgency, left = heappop(begun)
-        if jobs and now + left > jobs[-1][0]:
-            heappush(begun, (urgency, now + left - jobs[-1][0]))
-            now = jobs[-1][0]
-        else:
-            now += left
-            finish = max(finish, now - urgency)
-    return finish
+        best.raise_bound(_crowding(pool, duration, heads, tails))
+        best.raise_bound(_energy(pool, duration, heads, tails, best.bound))
 
 
 def _energy(pool: Pool, duration: list[int], heads: list[int], tails: list[int], bound: int) -> int:

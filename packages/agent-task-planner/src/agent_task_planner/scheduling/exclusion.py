@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import accumulate
 from operator import or_
 
+from agent_task_planner.problem import with_dependants, with_needs
 from agent_task_planner.scheduling.project import Pool, TeamProblem
 
 
@@ -16,7 +17,7 @@ def exclusive_groups(project: TeamProblem, most: int) -> list[Pool]:
     for position, task in enumerate(by_length):
         bit[task] = 1 << position
     clashes = _clashes(project, bit)
-    before, after = project.relatives(bit)
+    before, after = with_needs(project.prerequisites, bit), with_dependants(project.prerequisites, bit)
     apart = [(clashes[task] | before[task] | after[task]) & ~bit[task] for task in project.tasks]
     takes_time = sum([bit[task] for task in project.tasks if duration[task]])
     groups = {}

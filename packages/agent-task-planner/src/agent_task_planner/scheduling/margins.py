@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from agent_task_planner.problem import bits
+from agent_task_planner.problem import bits, with_dependants, with_needs
 from agent_task_planner.scheduling.project import TeamProblem, Timetable
 
 
 def widen_margins(best: Timetable) -> None:
     """The steps grow with the square of the tasks."""
     project = best.project
-    before, after = project.relatives([1 << task for task in project.tasks])
+    own = [1 << task for task in project.tasks]
+    before, after = with_needs(project.prerequisites, own), with_dependants(project.prerequisites, own)
     heads = _margins(project, project.tasks, project.needs, before, _after_running(project))
     tails = _margins(project, reversed(project.tasks), project.dependants, after, [0] * len(before))
     best.margins = heads, tails

@@ -12,7 +12,6 @@ from itertools import count
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.scheduling.bounds import bound_by_pools, team_work
-from agent_task_planner.scheduling.ending import LastTasks
 from agent_task_planner.scheduling.evolution import Evolution
 from agent_task_planner.scheduling.exclusion import exclusive_groups
 from agent_task_planner.scheduling.margins import widen_margins
@@ -25,11 +24,6 @@ _BUSY_TEAM = 0.9
 """A team that works for this share of the time has a packing problem, which breeding solves, not CP-SAT."""
 _FIRST_CHILDREN = 2
 _FIRST_CHILDREN_IF_BUSY = 24
-_ENDING_TASKS = 10
-_ENDING_TASKS_AN_AGENT = 3
-_ENDING_SHARE = 0.6
-"""An ending that would hold more of the tasks than this saves too little."""
-_ENDING_CHILDREN = 6
 _GROUPS = 5
 """More exclusive groups only slow CP-SAT down."""
 _FIRST_SECONDS = 0.002
@@ -45,28 +39,10 @@ _GROWTH_IF_PROVABLE = 500
 """Each turn of CP-SAT starts afresh, so where it is likely to finish it gets one long one."""
 
 
-def _rearrange_ending(best: Timetable, clock: Clock) -> None:
-    project = best.project
-    size = _ENDING_TASKS + _ENDING_TASKS_AN_AGENT * project.agents
-    if size > _ENDING_SHARE * len(project.duration) or team_work(project) < _BUSY_TEAM * best.bound:
-        return
-    ending = LastTasks(best, size)
-    tail = Timetable(ending.project, ending.starts)
-    tail.raise_bound(max(team_work(ending.project), best.bound - ending.opens))
-    justify(tail, clock)
-    if not tail.settled:
-        Evolution(tail, clock).run(_ENDING_CHILDREN)
-    ending.offer(tail.starts)
-
-
 def rounds(best: Timetable, clock: Clock) -> Iterator[list[Turn]]:
     """Without end. A generator, so that nothing is prepared or imported before it is needed."""
     project, size = best.project, len(best.project.duration)
-    yield [
-        partial(bound_by_pools, best, project.pools, clock),
-        partial(_rearrange_ending, best, clock),
-        partial(justify, best, clock),
-    ]
+    yield [partial(bound_by_pools, best, project.pools, clock), partial(justify, best, clock)]
 
     evolution = Evolution(best, clock)
     busy = team_work(project) >= _BUSY_TEAM * best.bound

@@ -127,15 +127,6 @@ class TeamProblem:
                 pressure[required] = pressure[task]
         return pressure
 
-    def relatives(self, bit: list[int]) -> tuple[list[int], list[int]]:
-        """Given each task's bit: masks of the task and all that it waits for, and of all that wait for it."""
-        before, after = bit.copy(), bit.copy()
-        for task, required in self.prerequisites:
-            before[task] |= before[required]
-        for task, required in reversed(self.prerequisites):
-            after[required] |= after[task]
-        return before, after
-
     def critical_path(self) -> list[int]:
         path: list[int] = []
         candidates: Sequence[int] = self.tasks  # Of equal chains, the first starts at the very beginning.
@@ -162,12 +153,6 @@ class TeamProblem:
         for task in self.running:
             duration[task] = min(duration[task], time)
         return TeamProblem(duration, self.prerequisites, self.agents, self.resources, self.running)
-
-    def under_way(self, elapsed: dict[int, int]) -> TeamProblem:
-        """With these tasks running too, each for that long already."""
-        duration = [length - elapsed.get(task, 0) for task, length in enumerate(self.duration)]
-        running = list(dict.fromkeys([*self.running, *elapsed]))
-        return TeamProblem(duration, self.prerequisites, self.agents, self.resources, running)
 
     def only(self, kept: list[int]) -> TeamProblem:
         """The project of the sorted tasks `kept`."""
@@ -220,7 +205,7 @@ class Timetable:
         """Optimal; or it is known whether the caller's target can be met."""
         if self._target is not None and not self.bound <= self._target < self.finish:
             return True
-        return self.finish <= self.bound
+        return self.optimal
 
     def offer(self, starts: list[int]) -> None:
         finish = self.project.finish_of(starts)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from agent_task_planner.problem import with_needs
 from agent_task_planner.scheduling.project import TeamProblem
 
 
 def stages_of(project: TeamProblem) -> list[range]:
     """Each can be solved alone, and their finishes add up."""
-    before, _ = project.relatives([1 << task for task in project.tasks])
+    before = with_needs(project.prerequisites, [1 << task for task in project.tasks])
     stages = []
     end = awaited = len(before)  # The tasks from here on all wait for the first `awaited` tasks.
     for task in reversed(project.tasks):

@@ -5,65 +5,40 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 from math import comb
-from typing import Protocol
 from unicodedata import normalize
 
 from agent_task_planner.problem import Allowance, AnyOf, Pair, Problem
-from agent_task_planner.schema.errors import InvalidRequest
+from agent_task_planner.schema.errors import FORMS, InvalidRequest
 from agent_task_planner.schema.limits import MAX_CONSTRAINTS, MAX_TOTAL
 from agent_task_planner.schema.numbers import Number, Unit
+from agent_task_planner.schema.parts import IdPair, Prerequisite, Resource, Task
 from planwork_core.errors import did_you_mean
 
 _MOST_NAMED_IN_A_CYCLE = 40
 
 
-class Priced(Protocol):
-    """What the planner reads of a task."""
-
-    @property
-    def id(self) -> str: ...
-    @property
-    def utility(self) -> Number: ...
-    @property
-    def cost(self) -> Number: ...
-    @property
-    def success_probability(self) -> float | None: ...
-    @property
-    def max_attempts(self) -> int: ...
-    @property
-    def title(self) -> str | None: ...
-
-
-IdPairs = Sequence[Sequence[str]]
-
-
 class TaskGraph:
     """Tasks are numbered in the order given, except that prerequisites move ahead of their dependants."""
 
-    def __init__(self, tasks: Sequence[Priced], prerequisites: IdPairs, conflicts: IdPairs) -> None:
-        """A prerequisite is (task, required)."""
+    def __init__(
+        self, tasks: Sequence[Task], needs: Sequence[Prerequisite], conflicts: Sequence[IdPair]
+    ) -> None:
         self.tasks = tasks
         self._number_tasks()
         if len(self.number) < len(self.ids):
             self.require_distinct(self.ids, "tasks")
-        self.prerequisites = self._pairs(prerequisites, "prerequisites")
+        links = [(each.task, each.requires) for each in needs if each.requires is not None]
+        self.prerequisites = self._pairs(links, "prerequisites")
         if any(required >= task for task, required in self.prerequisites):
             self._put_prerequisites_first()
         either_way = [(a, b) if a < b else (b, a) for a, b in conflicts]
         self.rivals = self.conflicts = self._pairs(either_way, "conflicts")
         """In a plan, alternatives exclude each other, so they join `conflicts`. They never join `rivals`."""
-        self.any_of: list[AnyOf] = []
+        self.any_of = self._choices(needs)
         self.other_budgets: list[Allowance] = []
         self.other_units: list[Unit] = []
         self.utility_unit, self.utility = _counted([task.utility for task in self.tasks], "utility")
         self.cost_unit, self.cost = _counted([task.cost for task in self.tasks], "cost")
-
-    def add_choices(self, choices: list[tuple[str, Sequence[str]]]) -> None:
-        require_within_limit(sum([len(options) for _, options in choices]), "ids in requires_any")
-        for task_id, options in choices:
-            self.require_known([task_id, *options], "prerequisites")
-            task = self.number[task_id]
-            self.any_of.append(AnyOf(task, sorted({*self.numbers(options)} - {task})))
 
     def add_alternatives(self, groups: Sequence[Sequence[str]]) -> None:
         require_within_limit(sum([comb(len(group), 2) for group in groups]), "pairs of alternatives")
@@ -74,10 +49,13 @@ class TaskGraph:
         if pairs:
             self.conflicts = sorted(pairs.union(self.rivals))
 
-    def add_budget(self, name: str, uses: dict[str, Number], capacity: Number) -> None:
-        unit, amounts = _counted([uses.get(task_id, 0) for task_id in self.ids], f"use of {name!r}")
-        self.other_budgets.append(Allowance(amounts, unit.within(capacity)))
-        self.other_units.append(unit)
+    def add_budgets(self, budgets: Sequence[Resource]) -> None:
+        self.require_sound(budgets, "other_budgets", "other budget")
+        for budget in budgets:
+            uses = budget.uses
+            unit, amounts = _counted([uses.get(task_id, 0) for task_id in self.ids], f"use of {budget.id!r}")
+            self.other_budgets.append(Allowance(amounts, unit.within(budget.capacity)))
+            self.other_units.append(unit)
 
     def problem(self, budget: Number) -> Problem:
         room = self.cost_unit.within(budget)
@@ -107,11 +85,40 @@ class TaskGraph:
                     "Rename or remove one of them.",
                 )
 
+    def require_sound(self, resources: Sequence[Resource], field: str, kind: str) -> None:
+        self.require_distinct([resource.id for resource in resources], field)
+        for resource in resources:
+            name = f"{kind} {resource.id!r}"
+            self.require_known(resource.tasks, name)
+            if resource.amounts is None:
+                continue
+            if len(resource.amounts) != len(resource.tasks):
+                raise InvalidRequest(
+                    f"The {name} has {len(resource.tasks)} tasks but {len(resource.amounts)} amounts.",
+                    "Give one amount for each task, in the same order, or leave amounts out.",
+                )
+            self.require_distinct(resource.tasks, f"{name}: tasks")
+
+    def _choices(self, needs: Sequence[Prerequisite]) -> list[AnyOf]:
+        choices = []
+        for place, need in enumerate(needs):
+            if (need.requires is None) != bool(need.requires_any):
+                raise InvalidRequest(
+                    f"prerequisites[{place}], of {need.task!r}, must have one of requires and requires_any.",
+                    FORMS["prerequisites"],
+                )
+            if need.requires_any:
+                self.require_known([need.task, *need.requires_any], "prerequisites")
+                task = self.number[need.task]
+                choices.append(AnyOf(task, sorted({*self.numbers(need.requires_any)} - {task})))
+        require_within_limit(sum([len(each.options) for each in choices]), "ids in requires_any")
+        return choices
+
     def _number_tasks(self) -> None:
         self.ids = [task.id for task in self.tasks]
         self.number = {task_id: place for place, task_id in enumerate(self.ids)}
 
-    def _pairs(self, pairs: IdPairs, field: str) -> list[Pair]:
+    def _pairs(self, pairs: Sequence[IdPair], field: str) -> list[Pair]:
         number = self.number
         try:
             return sorted({(number[first], number[second]) for first, second in pairs})

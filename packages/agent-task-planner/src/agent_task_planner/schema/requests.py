@@ -3,105 +3,27 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
+from typing import Any, Self
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ModelWrapValidatorHandler,
-    ValidationError,
-    model_validator,
-)
-from pydantic_core import PydanticCustomError
+from pydantic import Field, ModelWrapValidatorHandler, ValidationError, model_validator
 
 from agent_task_planner.schema import limits
-from agent_task_planner.schema.errors import FORMS, InvalidRequest, refusal_of
+from agent_task_planner.schema.errors import InvalidRequest, refusal_of
 from agent_task_planner.schema.graph import TaskGraph
-from agent_task_planner.schema.numbers import Amount, Exact, Number, exact_sum
-
-T = TypeVar("T")
-
-# A caller may pass lists. They are kept as tuples, so that a checked request cannot change.
-if TYPE_CHECKING:
-    Many = Sequence[T]
-    IdPair = Sequence[str]
-else:
-    Many = tuple[T, ...]
-    IdPair = tuple[str, str]
-
-
-def not_boolean(value: object) -> object:
-    if value is True or value is False:
-        raise PydanticCustomError("number_type", "Input should be a number")
-    return value
-
-
-Probability = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False), BeforeValidator(not_boolean)]
-Seconds = Annotated[
-    float, Field(ge=0, le=limits.MAX_SECONDS, allow_inf_nan=False), BeforeValidator(not_boolean)
-]
-Attempts = Annotated[
-    int,
-    Field(ge=1, le=limits.MAX_ATTEMPTS),
-    BeforeValidator(lambda sent: 1 if sent is None else not_boolean(sent)),
-]
-Ids = Annotated[Many[str], Field(max_length=limits.MAX_TASKS, fail_fast=True)]
-
-
-class Value(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
-
-
-class Task(Value):
-    id: str = Field(min_length=1, max_length=limits.MAX_ID_LENGTH)
-    utility: Amount
-    cost: Amount
-    success_probability: Probability | None = None
-    max_attempts: Attempts = 1
-    title: str | None = Field(default=None, max_length=limits.MAX_TITLE_LENGTH)
-
-
-class Prerequisite(Value):
-    task: str
-    requires: str | None = None
-    requires_any: Ids | None = None
-
-    @property
-    def options(self) -> Sequence[str]:
-        return self.requires_any or () if self.requires is None else (self.requires,)
-
-
-class Resource(Value):
-    """What some tasks take a share of: in a schedule while they run, and as another budget for good."""
-
-    id: str = Field(min_length=1, max_length=limits.MAX_ID_LENGTH)
-    capacity: Amount
-    tasks: Ids
-    amounts: Many[Amount] | None = None
-
-    @property
-    def uses(self) -> dict[str, Amount]:
-        if self.amounts is None:
-            return dict.fromkeys(self.tasks, 1)
-        return dict(zip(self.tasks, self.amounts, strict=True))
-
-    def used_by(self, ids: Container[str]) -> Exact:
-        return exact_sum([amount for task_id, amount in self.uses.items() if task_id in ids])
-
-    def check(self, graph: TaskGraph, kind: str) -> None:
-        name = f"{kind} {self.id!r}"
-        graph.require_known(self.tasks, name)
-        if self.amounts is not None:
-            if len(self.amounts) != len(self.tasks):
-                raise InvalidRequest(
-                    f"The {name} has {len(self.tasks)} tasks but {len(self.amounts)} amounts.",
-                    "Give one amount for each task, in the same order, or leave amounts out.",
-                )
-            graph.require_distinct(self.tasks, f"{name}: tasks")
+from agent_task_planner.schema.numbers import Amount, Number
+from agent_task_planner.schema.parts import (
+    IdPair,
+    Ids,
+    Many,
+    Prerequisite,
+    Resource,
+    Rules,
+    Seconds,
+    Task,
+    Value,
+)
 
 
 class TaskRequest(Value):
@@ -112,32 +34,15 @@ class TaskRequest(Value):
         fail_fast=True,
         description="utility, cost: from 0. success_probability (0 to 1) and max_attempts default to 1",
     )
-    conflicts: Many[IdPair] = Field(
-        default=(),
-        max_length=limits.MAX_CONSTRAINTS,
-        fail_fast=True,
-        description="Pairs of ids that cannot both run",
+    conflicts: Rules[IdPair] = Field(default=(), description="Pairs of ids that cannot both run")
+    prerequisites: Rules[Prerequisite] = Field(
+        default=(), description="task runs only after requires, or any one of requires_any, has succeeded"
     )
-    prerequisites: Many[Prerequisite] = Field(
-        default=(),
-        max_length=limits.MAX_CONSTRAINTS,
-        fail_fast=True,
-        description="task runs only after requires, or any one of requires_any, has succeeded",
-    )
-
     required: Ids = Field(default=(), description="Ids that the plan must include")
 
     @cached_property
     def graph(self) -> TaskGraph:
-        links = [(each.task, each.requires) for each in self.prerequisites if each.requires is not None]
-        graph = TaskGraph(self.tasks, links, self.conflicts)
-        for place, each in enumerate(self.prerequisites):
-            if (each.requires is None) != bool(each.requires_any):
-                raise InvalidRequest(
-                    f"prerequisites[{place}], of {each.task!r}, must have one of requires and requires_any.",
-                    FORMS["prerequisites"],
-                )
-        return graph
+        return TaskGraph(self.tasks, self.prerequisites, self.conflicts)
 
     @model_validator(mode="wrap")
     @classmethod
@@ -170,22 +75,13 @@ class SelectionRequest(TaskRequest):
         fail_fast=True,
         description="More limits, such as tokens. amounts: one a task, default 1",
     )
-    alternatives: Many[Ids] = Field(
-        default=(),
-        max_length=limits.MAX_CONSTRAINTS,
-        fail_fast=True,
-        description="Groups of ids with one aim: a success rules out the rest, a failure does not",
+    alternatives: Rules[Ids] = Field(
+        default=(), description="Groups of ids with one aim: a success rules out the rest, a failure does not"
     )
 
     def _check_ids(self, graph: TaskGraph) -> None:
-        graph.add_choices(
-            [(each.task, each.requires_any) for each in self.prerequisites if each.requires_any]
-        )
         graph.add_alternatives(self.alternatives)
-        graph.require_distinct([other.id for other in self.other_budgets], "other_budgets")
-        for other in self.other_budgets:
-            other.check(graph, "other budget")
-            graph.add_budget(other.id, other.uses, other.capacity)
+        graph.add_budgets(self.other_budgets)
 
 
 class SolveRequest(TaskRequest):
@@ -208,11 +104,8 @@ class NextActionRequest(SolveRequest, SelectionRequest):
     )
     budget: Amount | None = Field(default=None, description="Instead, before any attempt")
     succeeded: Ids = ()
-    failed: Many[str] = Field(
-        max_length=limits.MAX_CONSTRAINTS,
-        fail_fast=True,
-        default=(),
-        description="An id for each failed attempt; the last blocks dependants",
+    failed: Rules[str] = Field(
+        default=(), description="An id for each failed attempt; the last blocks dependants"
     )
     cancelled: Ids = Field(default=(), description="Never attempted: blocks dependants only")
     running: Ids = Field(default=(), description="Under way elsewhere: rules out conflicts; dependants wait")

@@ -11,16 +11,17 @@ from agent_task_planner.schema import limits
 from agent_task_planner.schema.errors import InvalidRequest
 from agent_task_planner.schema.graph import TaskGraph, require_within_limit
 from agent_task_planner.schema.numbers import Amount, as_number, exact, exact_sum
-from agent_task_planner.schema.requests import (
+from agent_task_planner.schema.parts import (
     Attempts,
     Ids,
     Many,
     Prerequisite,
     Resource,
-    SolveRequest,
+    Rules,
     Task,
     not_boolean,
 )
+from agent_task_planner.schema.requests import SolveRequest
 
 _PLAIN_PREREQUISITE = {
     "type": "object",
@@ -45,9 +46,7 @@ class ScheduleRequest(SolveRequest):
         fail_fast=True,
         description="cost is the time taken; 0 is a milestone, which needs no agent. utility defaults to 1",
     )
-    prerequisites: Many[Annotated[Prerequisite, WithJsonSchema(_PLAIN_PREREQUISITE)]] = Field(
-        default=(), max_length=limits.MAX_CONSTRAINTS, fail_fast=True
-    )
+    prerequisites: Rules[Annotated[Prerequisite, WithJsonSchema(_PLAIN_PREREQUISITE)]] = ()
     explain: bool = Field(default=False, description="Also the finish by team size, and if estimates are off")
     agents: TeamSize | None = Field(default=None, description="Default: no limit")
     resources: Many[Resource] = Field(
@@ -75,7 +74,7 @@ class ScheduleRequest(SolveRequest):
                 "Give a deadline; or, if the tasks just cannot run at once, a resource of capacity 1.",
             )
         require_within_limit(sum([len(each.tasks) for each in self.resources]), "tasks in resources")
-        graph.require_distinct([resource.id for resource in self.resources], "resources")
+        graph.require_sound(self.resources, "resources", "resource")
         busy = {task_id for task_id in self.running if graph.cost[graph.number[task_id]]}
         if self.agents is not None and len(busy) > self.agents:
             raise InvalidRequest(
@@ -83,12 +82,11 @@ class ScheduleRequest(SolveRequest):
                 f"Give at least {len(busy)} agents, or list fewer tasks as running.",
             )
         for resource in self.resources:
-            _check_resource(resource, graph, busy)
+            _check_resource(resource, busy)
 
 
-def _check_resource(resource: Resource, graph: TaskGraph, busy: set[str]) -> None:
+def _check_resource(resource: Resource, busy: set[str]) -> None:
     name = f"resource {resource.id!r}"
-    resource.check(graph, "resource")
     uses = resource.uses
     for task_id, amount in uses.items():
         if amount > resource.capacity:

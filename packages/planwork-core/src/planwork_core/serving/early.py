@@ -6,7 +6,6 @@ A test holds these answers equal to the SDK's own.
 
 from __future__ import annotations
 
-from threading import Event
 from typing import Any
 
 Message = dict[str, Any]
@@ -21,9 +20,8 @@ class EarlyAnswers:
     def __init__(self, name: str, version: str, instructions: str, listing: list[Message]) -> None:
         self._server_info = {"name": name, "version": version}
         self._about = {"capabilities": {"tools": {"listChanged": False}}, "instructions": instructions}
-        self._listing = listing
+        self._tools: Message = {"tools": listing}
         self._has_shaken_hands = False
-        self.listed = Event()
 
     def result_for(self, request: Message) -> Message | None:
         """None leaves the request to the SDK."""
@@ -52,19 +50,15 @@ class EarlyAnswers:
 
     def _after_handshake(self, method: object) -> Message | None:
         if method == "tools/list":
-            return self._tools()
+            return self._tools
         return {} if method == "ping" else None
 
     def _modern(self, method: object) -> Message | None:
         if method == "server/discover":
             result = {**self._about, "supportedVersions": [MODERN_REVISION]}
         elif method == "tools/list":
-            result = self._tools()
+            result = self._tools
         else:
             return None
         meta = {f"{_RESERVED}serverInfo": self._server_info}
         return {**result, "resultType": "complete", "cacheScope": "private", "ttlMs": 0, "_meta": meta}
-
-    def _tools(self) -> Message:
-        self.listed.set()
-        return {"tools": self._listing}

@@ -10,9 +10,6 @@ from planwork_core.serving.listing import tool_listing
 from planwork_core.serving.wire import Wire
 from planwork_core.tools import Runner, Tool
 
-_HEAD_START_SECONDS = 0.02
-"""A client lists the tools within this, and every answer is slower once the SDK is loading."""
-
 
 def serve(
     name: str,
@@ -30,9 +27,7 @@ def serve(
     # Importing makes a great many objects and no garbage; collecting meanwhile only slows the start.
     gc.disable()
     listing = [tool_listing(tool) for tool in tools]
-    early = EarlyAnswers(name, version, instructions, listing)
-    wire = Wire(early)
-    early.listed.wait(_HEAD_START_SECONDS)
+    wire = Wire(EarlyAnswers(name, version, instructions, listing))
 
     from planwork_core.serving.server import Calls, build_server
     from planwork_core.serving.stdio import serve_stdio

@@ -15,10 +15,14 @@ _SELECTION_SHARE = 0.5
 
 
 def most_utility(
-    project: TeamProblem, problem: Problem, promised: dict[int, int], deadline: int, clock: Clock
+    project: TeamProblem,
+    problem: Problem,
+    in_time: list[int],
+    promised: dict[int, int],
+    deadline: int,
+    clock: Clock,
 ) -> tuple[dict[int, int], int]:
-    """The start of each chosen task, and a bound on the utility. `promised` is a schedule in time."""
-    in_time = [task for task in project.tasks if project.heads[task] + project.duration[task] <= deadline]
+    """The start of each task chosen from `in_time`, and a bound on the utility. `promised` is in time."""
     open_part = problem._replace(budget=sum(problem.cost)).narrowed(promised, in_time)
     assert open_part, "the promised tasks do not conflict"
     kept = sorted(open_part.whole_plan(open_part.problem.viable().tasks))

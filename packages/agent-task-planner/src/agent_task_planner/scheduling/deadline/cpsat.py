@@ -17,16 +17,13 @@ _MOST_OPENINGS = 8
 
 def relaxed_choice(best: Shortlist, clock: Clock, effort: float) -> list[int]:
     """The tasks with the most utility whose work fits every pool. Empty if none beats the best."""
-    attempt = minimize(_choice(best, set(best.promised)), f"{LEAN} {_WITH_LP}", effort, clock)
+    attempt = minimize(_choice(best), f"{LEAN} {_WITH_LP}", effort, clock)
     _cap(best, attempt)
     return list(compress(best.problem.tasks, attempt.values))
 
 
-def cp_sat(best: Shortlist, clock: Clock, effort: float, fixed: dict[int, int] | None = None) -> None:
-    """Variable n says whether task n is done, and the second half of them are the starts, in grains.
-
-    The tasks in `fixed` are done, and at those starts where they can be.
-    """
+def cp_sat(best: Shortlist, clock: Clock, effort: float) -> None:
+    """Variable n says whether task n is done, and the second half of them are the starts, in grains."""
     project, grain, size = best.project, best.project.grain, len(best.project.duration)
     deadline, running = best.deadline // grain, set(project.running)
     duration = [each // grain for each in project.duration]
@@ -34,13 +31,10 @@ def cp_sat(best: Shortlist, clock: Clock, effort: float, fixed: dict[int, int] |
         f"constraints{{enforcement_literal:{task} {interval(size + task, length)}}}"
         for task, length in enumerate(duration)
     ]
-    fixed = fixed or {}
-    parts.append(_choice(best, {*best.promised, *fixed}))
+    parts.append(_choice(best))
     for task, head in enumerate(project.heads):
-        first, last = head // grain, 0 if task in running else deadline - duration[task]
-        if task in fixed and first <= fixed[task] // grain <= last:
-            first = last = fixed[task] // grain
-        parts.append(f"variables{{domain:[{first},{last}]}}")
+        last = 0 if task in running else deadline - duration[task]
+        parts.append(f"variables{{domain:[{head // grain},{last}]}}")
     parts += [
         f"constraints{{enforcement_literal:{task} {gap(size + task, size + need, duration[need], deadline)}}}"
         for task, need in project.prerequisites
@@ -50,8 +44,7 @@ def cp_sat(best: Shortlist, clock: Clock, effort: float, fixed: dict[int, int] |
     if values := attempt.values:
         by_start = sorted(compress(project.tasks, values), key=values[size:].__getitem__)
         best.offer(best.fitted(by_start))
-    if not fixed:
-        _cap(best, attempt)
+    _cap(best, attempt)
 
 
 def _cap(best: Shortlist, attempt: SolverRun) -> None:
@@ -61,8 +54,8 @@ def _cap(best: Shortlist, attempt: SolverRun) -> None:
         best.cap(-attempt.lower_bound)
 
 
-def _choice(best: Shortlist, promised: set[int]) -> str:
-    problem = best.problem
+def _choice(best: Shortlist) -> str:
+    problem, promised = best.problem, set(best.promised)
     parts = [f"variables{{domain:[{int(task in promised)},1]}}" for task in problem.tasks]
     loss = [-utility for utility in problem.utility]
     parts.append(

@@ -10,7 +10,6 @@ from random import Random
 from agent_task_planner.clock import Clock
 from agent_task_planner.scheduling.deadline.shortlist import Shortlist
 from agent_task_planner.scheduling.deadline.swapping import Swapping
-from agent_task_planner.scheduling.placing import place
 from agent_task_planner.scheduling.solve import Effort, earliest_finish
 from agent_task_planner.selection.plans import best_plan
 
@@ -26,10 +25,6 @@ _CP_SAT_GROWTH = 10
 _NOISE = 0.25
 _LOAD = (0.85, 1.05)
 """For a fresh choice: how far each burden is blurred, and its budget as a share of the best one's burden."""
-_WINDOWS = 3
-_WINDOW = 30
-"""The scheduled tasks that may move in one."""
-_WINDOW_SECONDS = 0.003
 
 
 class Search:
@@ -53,17 +48,6 @@ class Search:
         if selection := best_plan(problem, best.promised, self._clock, thorough=False):
             self.fit(selection.plan, moves, Effort.QUICK)
 
-    def _outside_a_window(self) -> dict[int, int]:
-        """Starts for all but some neighbours in time: early for those before, and late for those after."""
-        best = self._best
-        duration = best.project.duration
-        order = sorted(best.starts, key=lambda task: (2 * best.starts[task] + duration[task], task))
-        first = self._random.randint(-_WINDOW // 4, len(order) - _WINDOW * 3 // 4)
-        first = max(min(first, len(order) - _WINDOW), 0)
-        from_the_end = place(best.project, order[::-1], backwards=True).ends
-        late = {task: best.deadline - from_the_end[task] for task in order[first + _WINDOW :]}
-        return {task: best.starts[task] for task in order[:first]} | late
-
     def turns(self) -> Iterator[Callable[[], object]]:
         """Without end, and with more effort each time round."""
         from agent_task_planner.scheduling.cpsat import fits_cp_sat
@@ -85,6 +69,3 @@ class Search:
                 yield partial(cp_sat, best, clock, _SECONDS * _CP_SAT_GROWTH**turn)
             for _ in range(effort):
                 yield partial(self._choose_afresh, _MOVES)
-            for _ in range(_WINDOWS * effort):
-                if searchable and len(best.starts) > _WINDOW:
-                    yield partial(cp_sat, best, clock, _WINDOW_SECONDS, self._outside_a_window())

@@ -5,6 +5,7 @@ from __future__ import annotations
 from random import Random
 
 from agent_task_planner.clock import Clock
+from agent_task_planner.problem import both_ways
 from agent_task_planner.scheduling.deadline.shortlist import Shortlist
 from agent_task_planner.scheduling.placing import place
 from agent_task_planner.selection.engines.greedy import ratios_with_needs
@@ -29,9 +30,8 @@ class Swapping:
         self._random = Random(0)
         problem = best.problem
         self._rivals: list[set[int]] = [set() for _ in problem.tasks]
-        for first, second in problem.conflicts:
-            self._rivals[first].add(second)
-            self._rivals[second].add(first)
+        for task, rival in both_ways(problem.conflicts):
+            self._rivals[task].add(rival)
         burden = best.burdens
         self._promise = ratios_with_needs(problem._replace(cost=burden))
         self._ratio = [

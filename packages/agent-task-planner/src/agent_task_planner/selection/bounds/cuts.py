@@ -91,12 +91,10 @@ def split(network: TaskArrays, room: int) -> Split:
 
 def fractional_by_cuts(problem: Problem) -> Fractional:
     if sum(problem.cost) <= problem.budget:
-        return Fractional(
-            [1.0] * len(problem.cost), [0], [0.0] * len(problem.prerequisites), [], by_cuts=True
-        )
+        return Fractional([1.0] * len(problem.cost), [0], [0.0] * len(problem.prerequisites), [])
     network = TaskArrays.of(problem)
     taken, block, utility, cost, room = split(network, problem.budget)
     shares = np.zeros(len(problem.cost))
     shares[taken], shares[block.numbers] = 1, room / cost
     flows = MinimumCut(network.weights(utility, cost), network.tasks, network.needs).flows()
-    return Fractional(shares.tolist(), [utility / cost], (flows / cost).tolist(), [], by_cuts=True)
+    return Fractional(shares.tolist(), [utility / cost], (flows / cost).tolist(), [])

@@ -16,8 +16,7 @@ class Fractional(NamedTuple):
     """The budget's comes first."""
     prerequisite_prices: list[float]
     clique_prices: list[float]
-    by_cuts: bool = False
-    """Found by minimum cuts, which do not see the conflicts."""
+    """Empty if the method does not see the conflicts."""
 
 
 class LinearRow(NamedTuple):

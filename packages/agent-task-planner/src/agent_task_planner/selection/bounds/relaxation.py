@@ -29,11 +29,9 @@ class Relaxation:
         fractional = None if clock.expired() else _with_constraints(problem, cliques, rows, clock)
         self.knows_constraints = fractional is not None or not (cliques or problem.prerequisites or rows[1:])
         if fractional is None:
-            problem, cliques = problem._replace(prerequisites=[]), []
+            problem = problem._replace(prerequisites=[])
             fractional = fill_by_ratio(problem)
-        if fractional.by_cuts:
-            cliques = []
-        self.problem, self.cliques = problem, cliques
+        self.problem, self.cliques = problem, cliques if fractional.clique_prices else []
         self.shares = fractional.shares
         row_prices = [max(price, 0) for price in fractional.row_prices]
         row_prices += [0] * (len(rows) - len(row_prices))
@@ -59,8 +57,7 @@ class Relaxation:
 
     def shortfall(self, best: Best) -> int:
         """The most that a plan can give away in margins and unused constraints, and still beat `best`."""
-        unspent = self._cost_price * (self.problem.budget - best.cost + 1)
-        return self._bound - best.utility * _ONE - (unspent if best.optimal else min(_ONE, unspent))
+        return best.slack_below(self._bound, self._cost_price, _ONE)
 
     def counted(self, best: Best, clock: Clock) -> Relaxation | None:
         """A tighter one, if this one has a number of tasks that no better plan can have.

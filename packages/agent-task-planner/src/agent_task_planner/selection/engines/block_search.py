@@ -14,10 +14,10 @@ import numpy as np
 
 from agent_task_planner.clock import Clock
 from agent_task_planner.native.max_flow import Integers, Mask, MinimumCut
-from agent_task_planner.problem import Best, Problem
+from agent_task_planner.problem import Best, Problem, both_ways
 from agent_task_planner.selection.bounds.cuts import Split, TaskArrays, columns, split
 from agent_task_planner.selection.engines.branch_and_bound import branch_and_bound
-from agent_task_planner.selection.engines.reach import Reach, TabledReach
+from agent_task_planner.selection.engines.reach import Reach
 
 # Tuned on layered graphs and trees of 60 to 800 tasks, and on the public next-release problems.
 _FEW_TASKS = 50
@@ -25,6 +25,8 @@ _NODES_FOR_FEW = 300
 """A node with so few tasks goes to plain branching first."""
 _LARGEST_BLOCK_TO_FIX_AROUND = 0.7
 """As a share of a node's tasks. Only those outside the block can be ruled in or out by their margins."""
+_MOST_PIVOTS = 256
+"""The tasks of a block that are weighed for branching on."""
 _DIVE_SHARE = 0.7
 """A dive goes on while it may gain this share of what the best open node may."""
 
@@ -42,11 +44,10 @@ class BlockSearch:
         self._best, self._clock = best, clock
         problem = best.problem
         self._whole = TaskArrays.of(problem)
-        self._rivals = columns(problem.conflicts + [pair[::-1] for pair in problem.conflicts])
+        self._rivals = columns(both_ways(problem.conflicts))
         self._size = size = len(problem.cost)
-        reach = TabledReach if size <= TabledReach.MOST_TASKS else Reach
-        self._needs = reach(size, problem.prerequisites)
-        self._dependants = reach(size, [pair[::-1] for pair in reversed(problem.prerequisites)])
+        self._needs = Reach(size, problem.prerequisites)
+        self._dependants = Reach(size, [pair[::-1] for pair in reversed(problem.prerequisites)])
         self._open: list[tuple[int, int, _Node]] = []
         self._arrivals = count()
         nothing = np.zeros(len(problem.cost), np.bool_)
@@ -103,8 +104,8 @@ class BlockSearch:
         node = _Node(free, taken, ceiling // scale)
         if len(found.block.cost) <= _LARGEST_BLOCK_TO_FIX_AROUND * len(part.cost):
             margins = self._margins(part, found)
-            must_leave = self._needs.exceeding(np.maximum(-margins, 0), slack)
-            must_take = free & self._dependants.exceeding(np.maximum(margins, 0), slack)
+            must_leave = self._needs.into(-margins > slack)
+            must_take = free & self._dependants.into(margins > slack)
             node = _Node(free & ~must_leave & ~must_take, taken | must_take, node.bound)
         if np.count_nonzero(node.free) <= _FEW_TASKS and self._settled_by_branching(node):
             return None
@@ -112,17 +113,15 @@ class BlockSearch:
         return (take, leave) if 2 * found.room > scale else (leave, take)
 
     def _worth_trying(self, free: Mask, taken: Mask, room: int) -> Mask:
-        """Without the tasks that are ruled out, cost too much with their needs, or lead to nothing."""
+        """Without the tasks that are ruled out, cost too much, or lead to nothing."""
         whole, (tasks, rivals) = self._whole, self._rivals
-        too_dear = self._needs.exceeding(whole.cost * free, room)
-        if len(tasks):
-            ruled_out = np.zeros(self._size, np.bool_)
-            ruled_out[rivals[taken[tasks]]] = True
-            free = free & ~self._needs.into(ruled_out)
-        free = free & ~too_dear
+        barred = free & (whole.cost > room)
+        barred[rivals[taken[tasks]]] = True
+        if barred.any():
+            free = free & ~self._needs.into(barred)
         useful = free & (whole.utility > 0)
         if np.count_nonzero(useful) < np.count_nonzero(free):
-            free &= self._dependants.into(useful)
+            free = free & self._dependants.into(useful)
         return free
 
     def _clash(self, plan: Mask) -> int | None:
@@ -150,11 +149,11 @@ class BlockSearch:
         """The task of the block whose needs lose most, and whose dependants gain most, at its price."""
         block = found.block
         weights = self._of_all(block, block.weights(found.block_utility, found.block_cost))
-        every_nth = -(-len(block.numbers) // self._needs.most_summed)
+        every_nth = -(-len(block.numbers) // _MOST_PIVOTS)
         candidates = block.numbers[::every_nth]
         lost = np.maximum(-self._needs.sums(candidates, weights), 0)
         gained = np.maximum(self._dependants.sums(candidates, weights), 0)
-        return int(candidates[((lost + 1) * (gained + 1)).argmax()])
+        return int(candidates[((lost + 1.0) * (gained + 1.0)).argmax()])
 
     def _of_all(self, part: TaskArrays, amounts: Integers) -> Integers:
         """With zeros for the tasks outside the part."""
@@ -163,7 +162,8 @@ class BlockSearch:
         return of_all
 
     def _children(self, node: _Node, task: int) -> tuple[_Node, _Node]:
-        needs, dependants = node.free & self._needs.of(task), self._dependants.of(task)
+        own = self._whole.numbers == task
+        needs, dependants = node.free & self._dependants.into(own), self._needs.into(own)
         take = _Node(node.free & ~needs, node.taken | needs, node.bound)
         return take, _Node(node.free & ~dependants, node.taken, node.bound)
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-from agent_task_planner.problem import Problem
+from agent_task_planner.problem import Problem, both_ways
 
 _MUST_TAKE, _MUST_LEAVE = 1, 2
 """A node holds these two bits for each task to come, lowest for the next, and a bit for each open choice."""
@@ -128,9 +128,8 @@ def _narrow_order(problem: Problem, preferred: list[int]) -> list[int]:
     """One connected group at a time, always going on with the task that leaves the fewest loose ends."""
     neighbours: list[list[int]] = [[] for _ in problem.tasks]
     choices = [(task, option) for task, options in problem.any_of for option in options]
-    for first, second in problem.prerequisites + problem.conflicts + choices:
-        neighbours[first].append(second)
-        neighbours[second].append(first)
+    for task, other in both_ways(problem.prerequisites + problem.conflicts + choices):
+        neighbours[task].append(other)
     loose_ends = [len(each) for each in neighbours]
     order: dict[int, None] = {}
     for start in preferred:

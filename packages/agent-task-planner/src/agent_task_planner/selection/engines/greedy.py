@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from agent_task_planner.problem import Problem
+from agent_task_planner.problem import Problem, both_ways
 from agent_task_planner.selection.bounds.one_budget import packed, summed
 
 
@@ -23,9 +23,8 @@ def greedy_plan(problem: Problem, shares: list[float] | None = None) -> list[int
         needs[task].append(required)
         if urgency[task] > urgency[required]:
             urgency[required] = urgency[task]
-    for first, second in problem.conflicts:
-        rivals[first].append(second)
-        rivals[second].append(first)
+    for task, rival in both_ways(problem.conflicts):
+        rivals[task].append(rival)
     taken: set[int] = set()
     banned = {first for first, second in problem.conflicts if first == second}
     cost, room, guards = packed(problem.allowances)
