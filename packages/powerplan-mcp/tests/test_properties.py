@@ -5,6 +5,7 @@ import re
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import assume, given, settings
@@ -29,7 +30,8 @@ PIN = re.compile(r" \[id: \w+\]")
 
 @contextmanager
 def saved(text):
-    with tempfile.TemporaryDirectory() as folder:
+    """No test here cuts the power, so none waits for the disk."""
+    with tempfile.TemporaryDirectory() as folder, mock.patch("os.fsync", lambda descriptor: None):
         yield plan_file(Path(folder), text)
 
 

@@ -66,8 +66,7 @@ def try_out(
         shifted += _compare_kept(before, after, done, splice.start, shift)
         start = splice.start + shift
         end = start + len(splice.data)
-        gone = [before.entries[position] for position in before.tasks_between(splice.start, splice.end)]
-        fresh = [after.entries[position] for position in after.tasks_between(start, end)]
+        gone, fresh = before.tasks_between(splice.start, splice.end), after.tasks_between(start, end)
         headings = len(after.sections_between(start, end))
         if splice.tasks not in (None, len(fresh)) or splice.headings not in (None, headings):
             raise Misread
@@ -96,8 +95,4 @@ def _compare_kept(before: Plan, after: Plan, start: int, end: int, shift: int) -
     headings = before.sections_between(start, end), after.sections_between(start + shift, end + shift)
     if len(old) != len(new) or len(headings[0]) != len(headings[1]):
         raise Misread
-    if before.ids[old.start : old.stop] == after.ids[new.start : new.stop]:
-        return []
-    return [
-        before.entries[was] for was, now in zip(old, new, strict=True) if before.ids[was] != after.ids[now]
-    ]
+    return [was for was, now in zip(old, new, strict=True) if was.id != now.id]

@@ -126,10 +126,12 @@ def _candidates(plan: Plan, patch: Patch) -> Iterator[int]:
     for low, high in reach:
         start = plan.line_start(low)
         while start <= high:
-            if plan.source.startswith(new, start) and patch["place"] in (None, _place(plan, start)):
-                positions = plan.tasks_between(start, start + len(new))
-                if plan.ids[positions.start : positions.stop] == patch["ids"]:
-                    yield start
+            if (
+                plan.source.startswith(new, start)
+                and patch["place"] in (None, _place(plan, start))
+                and patch["ids"] == [task.id for task in plan.tasks_between(start, start + len(new))]
+            ):
+                yield start
             start = plan.line_end(start) if start < len(plan.source) else high + 1
 
 
@@ -154,7 +156,7 @@ def _splits_a_task(plan: Plan, patch: Patch, offset: int) -> bool:
 
 def _has_grown(plan: Plan, start: int, end: int, spans: Sequence[tuple[int, int]]) -> bool:
     """Whether others have written under a task or a heading that the change added."""
-    ends = [plan.entries[position].end for position in plan.tasks_between(start, end)]
+    ends = [task.end for task in plan.tasks_between(start, end)]
     ends += [each.end for each in plan.sections_between(start, end) if each.kind != "major"]
     for ours_start, ours_end in sorted(spans):
         if ours_start == end:
@@ -196,7 +198,7 @@ def _line_key(plan: Plan, start: int) -> str:
     """Stays the same when a task is ticked or reworded, or an iteration started."""
     end = plan.line_end(start)
     if tasks := plan.tasks_between(start, end):
-        return f"={plan.ids[tasks[0]]}"
+        return f"={tasks[0].id}"
     sections = plan.sections_between(start, end)
     text = sections[0].heading.place.encode() if sections else plan.source[start:end].strip()
     return f"{crc32(text):x}" if text else _BLANK

@@ -10,6 +10,8 @@ from powerplan.importing.fields import BadExport, Fields, add_criteria, set_prio
 from powerplan.importing.front_matter import FRONT_MATTER, read_yaml
 from powerplan.importing.model import Export, SourceIssue, State
 from powerplan.importing.text import read_text
+from powerplan.markdown.headings import without_zeros
+from powerplan.plan.order.numerals import numeric
 
 _PLACES: dict[str, State | None] = {
     "tasks": None,
@@ -102,13 +104,13 @@ def _read_file(path: Path, export: Export) -> tuple[Fields, str] | None:
 
 def _key(id: str, prefix: str) -> str:
     """`TASK-007`, `task-7` and `7` are one."""
-    key = re.sub(r"(?<![0-9])0+(?=[0-9])", "", id.lower())
+    key = without_zeros(id)
     return f"{prefix}-{key}" if key[:1].isdigit() else key
 
 
-def _position(record: Fields) -> tuple[bool, float, list[int]]:
+def _position(record: Fields) -> tuple[bool, float, tuple[int, ...]]:
     ordinal = record.number("ordinal")
-    return ordinal is None, ordinal or 0, [int(each) for each in re.findall("[0-9]{1,9}", record.text("id"))]
+    return ordinal is None, ordinal or 0, numeric(record.text("id"))
 
 
 def _issue(record: Fields, body: str, state: State | None, statuses: list[str]) -> SourceIssue:

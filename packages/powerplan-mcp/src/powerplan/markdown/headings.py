@@ -155,12 +155,12 @@ def read_number(text: str) -> Number | None:
     if not found:
         return None
     if found["bare"]:
-        return Number("", _without_zeros(found["bare"]), found["bare"])
+        return Number("", without_zeros(found["bare"]), found["bare"])
     label = text[found.start("word" if found["word"] else "t") : found.end()].replace("\xa0", " ")
-    return Number((found["word"] or "task").lower(), _without_zeros(found["number"]), label)
+    return Number((found["word"] or "task").lower(), without_zeros(found["number"]), label)
 
 
-def _without_zeros(number: str) -> str:
+def without_zeros(number: str) -> str:
     return re.sub(r"(?<![0-9])0+(?=[0-9])", "", number).lower()
 
 

@@ -161,7 +161,7 @@ def _read_back(plan: Plan, pieces: list[RenderedNode]) -> dict[Task, Node] | Non
         if len(found) != (1 if piece.key.kind == "task" else piece.key.folded_tasks):
             return None
         if piece.key.kind == "task":
-            task = plan.entries[found[0]]
+            task = found[0]
             holder = piece.holder if piece.holder.kind == "task" else None
             if (keys.get(task.parent) if task.parent else None) is not holder:
                 return None

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from planwork_core.diff import longest_rising
 from powerplan.identity.tree import Node
+from powerplan.plan.order.numerals import numeric
 
 Side = Literal["ours", "theirs"]
 
@@ -101,5 +101,4 @@ def _rank(above: Node | None, first: Node) -> tuple[object, ...]:
     if first.kind != "section":
         return ((first.kind == "task") != (above is not None and above.kind == "task"),)
     heading = first.section.heading
-    numbers = [int(number) for number in re.findall(r"[0-9]+", heading.version or "")]
-    return heading.kind == "backlog", -heading.level, numbers
+    return heading.kind == "backlog", -heading.level, numeric(heading.version or "")

@@ -189,9 +189,9 @@ class Plan:
     def tasks_in(self, section: Section) -> list[Task]:
         return self.entries[section.first : section.stop]
 
-    def tasks_between(self, start: int, end: int) -> range:
-        """The positions in `entries` of those whose bullet is in this range of `source`."""
-        return range(self.count_above(start), self.count_above(end))
+    def tasks_between(self, start: int, end: int) -> list[Task]:
+        """The entries whose bullet is in this range of `source`."""
+        return self.entries[self.count_above(start) : self.count_above(end)]
 
     def task_around(self, offset: int) -> Task | None:
         """The innermost entry that holds `offset`."""
