@@ -20,8 +20,10 @@ TITLE_GUARD = "Issue: "
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _MARKER_START = re.compile(r"(?<![^\s\]])\[(?=[\w -]{1,20}:)")
 _MAY_ORDER = re.compile(r"(?i)dep[es]|block|requir|after|before|phases|->|[→⟶►▶⛔]")
+# Whatever follows a `cue` is a name: a phase's or a step's, or one of Obsidian's ids.
 _NAME = re.compile(
-    rf"(?P<word>\b(?i:{PHASE_WORDS})(?i:s)?\s+#?(?=[0-9]|[A-Z]+-?[0-9]))?(?P<name>[^\W_][\w./-]*)"
+    rf"(?P<cue>\b(?i:{PHASE_WORDS})(?i:s)?\s+#?(?=[0-9]|[A-Z]+-?[0-9])|(?:⛔|::)[ \ufe0f]*)?"
+    r"(?P<name>[^\W_](?:[\w./-]*[^\W_])?)"
 )
 _NAME_END = re.compile(r"[._/-]")
 _STRUCK = re.compile(r".{0,80}?~~")
@@ -89,23 +91,15 @@ class Wording:
         return _NAME.sub(self._quoted, line) if _MAY_ORDER.search(line) else line
 
     def _quoted(self, found: re.Match[str]) -> str:
-        name = found["name"].rstrip("._/-")
-        is_name = (
-            found["word"] or (name in self._names and not name.isdigit()) or self._starts_with_a_label(name)
-        )
-        before = found.string[max(found.start() - 12, 0) : found.start()]
-        is_obsidian = before.rstrip(" \ufe0f").endswith(("⛔", "::"))
-        if not (is_name or is_obsidian):
-            return found[0]
-        word, punctuation = found["word"] or "", found["name"][len(name) :]
-        return f'{word}"{name}"{punctuation}'
+        cue, name = found.groups("")
+        return f'{cue}"{name}"' if cue or self._is_name(name) else name
 
-    def _starts_with_a_label(self, name: str) -> bool:
-        """As a range does: T001-T005."""
-        if name.isalpha():
-            return False
-        starts = (name[: end.start()] for end in _NAME_END.finditer(name[:70]))
-        return any(each in self._names and leading_label(each) for each in starts)
+    def _is_name(self, word: str) -> bool:
+        """Whether it is a task's or a heading's, or starts with a label as T001-T005 does."""
+        if word.isalnum():
+            return word in self._names and not word.isdigit()
+        starts = (word[: end.start()] for end in _NAME_END.finditer(word[:70]))
+        return word in self._names or any(each in self._names and leading_label(each) for each in starts)
 
     def _text(self, caption: str, text: str) -> list[str]:
         """A few plain paragraphs become notes. Other Markdown goes into a code block, as it is."""
