@@ -18,8 +18,8 @@ from powerplan.storage.places import PLAN_VARIABLE
 
 __all__ = ["main"]
 
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
-"""Importing makes many objects and no garbage, so a short command should end before the first collection."""
+_COLLECTION_THRESHOLDS = (100_000, 0, 0)
+"""A short command ends before the first collection. They go deep, so that a server frees old plans."""
 
 _MODULES = {
     "plans": ("plans",),
@@ -35,7 +35,7 @@ _MODULES = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     at = 0
     while at < len(arguments) and arguments[at] in ("--plan", "--tools"):
