@@ -13,7 +13,7 @@ from benchmarks.measuring import medians, ours, peak_megabytes, print_table
 from harness.browser import launch_chromium, served
 from harness.programs import git, git_project, run, script
 from powerplan import PlanFile
-from powerplan.logs import new_log
+from powerplan.logs import LONGEST_LOG, new_log
 from powerplan.merging.merge import merge_plans
 from powerplan.progress.events import RunEvent, append_run_event
 
@@ -42,8 +42,9 @@ def main(options):
         rows = (merge_row(powerplan, options.scratch / f"merge-{size}", size) for size in SIZES)
         print_table("Merging: each side ticks a tenth of the tasks and adds ten (ms)", columns, rows)
     if options.only in "status":
-        rows = (status_row(powerplan, options.scratch / f"status-{size}", size) for size in SIZES[:2])
-        print_table("Watching a run with 100 events for each task (ms)", ["Tasks", "status", "logs"], rows)
+        rows = (status_row(powerplan, options.scratch / f"status-{size}", size) for size in (30, 300))
+        columns = ["Tasks", "status", "logs", "logs of 20 MB", "board --output"]
+        print_table("Watching a run with 200 events for each task (ms)", columns, rows)
     if options.only in "board":
         with sync_playwright() as playwright:
             page = launch_chromium(playwright).new_page()
@@ -95,12 +96,15 @@ def status_row(powerplan, folder, size):
     (folder / "PLAN.md").write_bytes(plan_bytes(size))
     state, ids = PlanFile(folder / "PLAN.md").state(), tuple(f"t{n}" for n in range(size))
     state.create()
-    new_log(Path(state.file("logs")), "t1", "agent").write_bytes(b"> Bash: pytest -q\n" * 1000)
+    line = b"\x1b[32mtests/test_shelves.py::test_move PASSED\x1b[0m\n"
+    for id, count in (("t1", 1000), ("t2", LONGEST_LOG // len(line))):
+        new_log(Path(state.file("logs")), id, "agent").write_bytes(line * count)
     append_run_event(state, RunEvent("started", 0, ids, text="main"))
     for id in ids:
-        for kind in ("began", *["active"] * 96, "spent", "queued", "landed"):
+        for kind in ("began", *["active"] * 196, "spent", "queued", "landed"):
             append_run_event(state, RunEvent(kind, 1, (id,), "run-1", "Bash: pytest -q", cost_usd=0.1))
-    commands = [partial(run, powerplan, *words, cwd=folder) for words in (["status"], ["logs", "t1"])]
+    calls = (["status"], ["logs", "t1"], ["logs", "t2"], ["board", "--output", "board.html"])
+    commands = [partial(run, powerplan, *words, cwd=folder) for words in calls]
     return f"{size:,}", *medians(*commands, rounds=5)
 
 
