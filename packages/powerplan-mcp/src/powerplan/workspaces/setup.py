@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-import tomllib
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 
 class _Manager(NamedTuple):
@@ -116,8 +117,8 @@ def _requirements(root: Path) -> list[str]:
 def _own_package(root: Path) -> list[str]:
     """With the extras that hold its test tools. A pyproject.toml may hold nothing but tools' settings."""
     try:
-        tables = tomllib.loads((root / "pyproject.toml").read_text("utf-8-sig"))
-    except (OSError, ValueError):
+        tables = tomlkit.loads((root / "pyproject.toml").read_text("utf-8-sig")).unwrap()
+    except (OSError, ValueError, TOMLKitError):
         tables = {}
     if not ({"project", "build-system"} & tables.keys() or (root / "setup.py").is_file()):
         return []
