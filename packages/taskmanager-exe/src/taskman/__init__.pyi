@@ -46,7 +46,7 @@ from taskman.worktrees.init import Initialised as Initialised
 from taskman.worktrees.init import init as init
 from taskman.worktrees.listing import Worktree as Worktree
 from taskman.worktrees.listing import list_worktrees as list_worktrees
-from taskman.worktrees.places import prune_worktrees as prune_worktrees
+from taskman.worktrees.listing import prune_worktrees as prune_worktrees
 from taskman.worktrees.remove import Removed as Removed
 from taskman.worktrees.remove import remove_worktree as remove_worktree
 

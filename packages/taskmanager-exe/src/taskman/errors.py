@@ -16,9 +16,6 @@ class MissingProgram(PlanworkError):
 class ProgramFailed(PlanworkError):
     """jj or git failed. `details["said"]` is its complaint."""
 
-    headline = ""
-    """The complaint's first line."""
-
 
 class CutShort(ProgramFailed):
     """jj or git ran out of time."""

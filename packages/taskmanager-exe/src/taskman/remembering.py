@@ -37,26 +37,33 @@ def remember(
 
     Empty text removes that line. The next sync shares the change.
     """
-    name, new = store.relative(file or RECENT_MEMORY), _one_line(text)
-    old, title = _one_line(replaces or ""), title_of(_one_line(section or ""))
-    if not new and not old:
-        raise InvalidArgument("There is no text to remember.", "Give text, or replaces to remove a line.")
+    name = store.relative(file or RECENT_MEMORY)
     with writing(store):
-        current = _text_file(store, name, is_addition=not old)
+        current = _text_file(store, name, is_addition=not (replaces or "").strip())
         lines = lines_of(current.data) if current else _first_lines(name)
-        if old:
-            at = _find(lines, _section(lines, title), old, name)
-            heading = NoteTree(lines).heading_over(at)
-            removed, added = lines[at], _in_place_of(lines[at], new) if new else None
-            lines[at : at + 1] = [added] if added else []
-        else:
-            line = _as_item(new) if is_markdown(name) else new
-            at, is_new = _add(lines, title, line)
-            heading = NoteTree(lines).heading_over(at)
-            removed, added = None, line if is_new else None
-        if added != removed or not current:
+        remembered = change_one_line(name, lines, text, section or "", replaces or "")
+        if remembered.added != remembered.removed or not current:
             like = current or Version(b"")
             write_exactly(store, name, current, like._replace(data=text_of(lines, like.data)))
+    return remembered
+
+
+def change_one_line(
+    name: str, lines: list[bytes], text: str, section: str = "", replaces: str = ""
+) -> Remembered:
+    new, old, title = _one_line(text), _one_line(replaces), title_of(_one_line(section))
+    if old:
+        at = _find(lines, _section(lines, title), old, name)
+        heading = NoteTree(lines).heading_over(at)
+        removed, added = lines[at], _in_place_of(lines[at], new) if new else None
+        lines[at : at + 1] = [added] if added else []
+    elif new:
+        line = _as_item(new) if is_markdown(name) else new
+        at, is_new = _add(lines, title, line)
+        heading = NoteTree(lines).heading_over(at)
+        removed, added = None, line if is_new else None
+    else:
+        raise InvalidArgument("There is no text to remember.", "Give text, or replaces to remove a line.")
     shown = (line.decode(errors="replace") if line else None for line in (added, removed))
     return Remembered(name, heading, *shown)
 

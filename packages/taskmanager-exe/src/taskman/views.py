@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-import taskman
+from functools import partial
 
-_LISTED = 10
-_ECHOED_CHARACTERS = 200
+import taskman
+from planwork_core.wording import clipped, listed
+
+_some = partial(listed, most=10)
+_short = partial(clipped, width=201)
+"""What the agent wrote itself must not crowd the outcome out of a reply."""
 
 
 def initialised(result: taskman.Initialised) -> str:
@@ -137,7 +141,7 @@ def worktree(result: taskman.Worktree) -> str:
         branch += f", {result.commits_behind} behind the main checkout"
     line = f"{result.name}: {result.path} ({branch}; agent files: {result.state})"
     if result.uncommitted_plans:
-        plans = _some(list(result.uncommitted_plans))
+        plans = _some(result.uncommitted_plans)
         return f"{line}\nwarning: it lacks the uncommitted changes to {plans}. Commit them, and merge there."
     return line
 
@@ -169,12 +173,3 @@ def plain(value: object) -> object:
 
 def _byline(revision: taskman.Revision) -> str:
     return f"{revision.time} {revision.agent}: {' '.join(revision.reason.split()) or '(snapshot)'}"
-
-
-def _short(text: str) -> str:
-    """What the agent wrote itself must not crowd the outcome out of a reply."""
-    return f"{text[:_ECHOED_CHARACTERS]}…" if len(text) > _ECHOED_CHARACTERS else text
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if len(names) > _LISTED else "")

@@ -56,9 +56,8 @@ def slug_of(name: str) -> str:
 def find_task(root: Path, name: str) -> TaskFile | None:
     """By its slug or its file's name, in any case. Also in the archive."""
     paths = [path for folder in ("tasks", ARCHIVE) for path in sorted((root / folder).glob("*.md"))]
-    exact = (path for path in paths if slug_of(path.name) == slug_of(name))
-    in_any_case = (path for path in paths if slug_of(path.name).casefold() == slug_of(name).casefold())
-    path = next(exact, None) or next(in_any_case, None)
+    alike = (path for path in paths if slug_of(path.name).casefold() == slug_of(name).casefold())
+    path = min(alike, key=lambda path: slug_of(path.name) != slug_of(name), default=None)
     return _parse(root, path) if path else None
 
 

@@ -37,30 +37,17 @@ def with_index(store: Store, use: Callable[["HistoryIndex"], Result]) -> Result:
     """Takes a snapshot, and brings the index up to date. A damaged one is made again."""
     present = present_commit(store)[0]
     file = store.private / f"history-{_FORMAT}.sqlite"
-
-    def attempt() -> Result:
-        with closing(sqlite3.connect(file, isolation_level=None)) as db:
-            return use(HistoryIndex(store, db, present))
-
     with store.lock(store.private / "history.lock"):
-        if not file.exists():
-            _delete_indexes(store)
-        try:
-            return attempt()
-        except sqlite3.DatabaseError:
-            _delete_indexes(store)
-        try:
-            return attempt()
-        except sqlite3.DatabaseError as error:
-            raise FileProblem(
-                f"Cannot use {file}: {error}.", "Check the free disk space and SQLite's FTS5."
-            ) from None
-
-
-def _delete_indexes(store: Store) -> None:
-    """Also those of earlier formats."""
-    for file in store.private.glob("history-*.sqlite*"):
-        file.unlink()
+        for is_new in (not file.exists(), True):
+            if is_new:  # Those of earlier formats go too.
+                for old in store.private.glob("history-*.sqlite*"):
+                    old.unlink()
+            try:
+                with closing(sqlite3.connect(file, isolation_level=None)) as db:
+                    return use(HistoryIndex(store, db, present))
+            except sqlite3.DatabaseError as error:
+                cause = str(error)
+    raise FileProblem(f"Cannot use {file}: {cause}.", "Check the free disk space and SQLite's FTS5.")
 
 
 class HistoryIndex:

@@ -12,6 +12,8 @@ from taskman.store.starter_files import STARTER_WORDS, TEMPLATE
 
 MAX_BYTES = 2_000_000
 """A larger file or change is data, not notes."""
+PASSED_OVER = "passed over"
+"""The mark that lists such files, if they are Markdown. Nobody expects passages from a picture."""
 
 _SCHEMA = """
 -- `state` is present, deleted or reason. `meaning` is the model's vector, if it has read the passage.
@@ -53,11 +55,6 @@ def update_passages(index: HistoryIndex) -> Connection:
     return db
 
 
-def files_passed_over(index: HistoryIndex) -> list[str]:
-    """Only Markdown ones: nobody expects passages from a picture or a dump."""
-    return list(index.mark("passed over", []))
-
-
 def _add_commit(db: Connection, seq: int, named: bool, changes: dict[str, list[bytes]]) -> None:
     """A line that was only ticked, moved or archived keeps its writer."""
     taken_from = {
@@ -93,7 +90,7 @@ def _follow_the_files(index: HistoryIndex, old_present: str | None) -> None:
     changes = git.changes(old_present, index.present)
     changes.pop(TEMPLATE, None)
     versions = load(git, (change.after for change in changes.values()))
-    passed_over = set(files_passed_over(index) if old_present else ())
+    passed_over = set(index.mark(PASSED_OVER, []) if old_present else ())
     for path, change in changes.items():
         file, version = path.encode(errors="replace").decode(), versions[change.after]
         passed_over.discard(file)
@@ -111,7 +108,7 @@ def _follow_the_files(index: HistoryIndex, old_present: str | None) -> None:
         for key, passage in now.items():
             if before.get(key) != passage:
                 _add(db, file, passage, "present")
-    index.set_mark("passed over", sorted(file for file in passed_over if file.lower().endswith(".md")))
+    index.set_mark(PASSED_OVER, sorted(file for file in passed_over if file.lower().endswith(".md")))
 
 
 def _add(db: Connection, file: str, passage: Fragment, state: str) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from planwork_core.errors import InvalidArgument
 from planwork_core.paging import check_page
 from taskman.history.index import HistoryIndex, with_index
-from taskman.history.passage_index import files_passed_over, update_passages
+from taskman.history.passage_index import PASSED_OVER, update_passages
 from taskman.history.passages import words_of
 from taskman.history.ranking import scores, telling_words
 from taskman.store.clone import Store
@@ -88,7 +88,7 @@ def recall(
         db = update_passages(index)
         matches = _distinct(_matches(db, scores(db, query, words, count + _SPARE_CANDIDATES)))
         best = [each for each in matches if not only or only(each.file, each.state)][:count]
-        passed_over = files_passed_over(index)[:_NAMED_FILES]
+        passed_over = index.mark(PASSED_OVER, [])[:_NAMED_FILES]
         passages = list(_passages(index, best, telling_words(words)))
         if limit is None:
             strong = sum(each.score >= best[0].score * _WEAKEST_SHARE for each in best)

@@ -84,7 +84,7 @@ def _ask_jj(store: Store, rev: str, function: str) -> list[str]:
         ) from None
     except ProgramFailed as failure:
         store.jj.log("root()", '""', "--ignore-working-copy")  # If this fails too, the fault is jj's.
-        cause = failure.headline.removeprefix("Error: ")
+        cause = str(failure.details["said"]).removeprefix("Error: ").partition(" Caused by:")[0]
     except ValueError as null_byte:
         cause = str(null_byte)
     raise NotFound(f"Cannot find {rev!r}: {cause}.", _REVISION_HINT)

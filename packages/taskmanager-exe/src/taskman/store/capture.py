@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from planwork_core.git.paths import nul_joined
 from planwork_core.secret_files import as_gitignore
 from taskman.errors import CutShort, ProgramFailed
 from taskman.paths import PASSING_PREFIX
@@ -96,8 +97,8 @@ def _add_files(store: Store) -> list[str]:
         rules = (f"--exclude-from={file}" for file in (*_users_ignore_files(store), _secret_patterns(store)))
         held.intersection_update(_new_files(store, "--ignored", *rules))
     if allowed := [name for name in new if name not in held]:
-        names = os.fsencode("".join(f"{name}\0" for name in allowed))
-        run_on_index(store, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=names)
+        options = ("--add", "--remove", "--replace", "-z", "--stdin")
+        run_on_index(store, "update-index", *options, feed=nul_joined(allowed))
     return sorted(held)
 
 

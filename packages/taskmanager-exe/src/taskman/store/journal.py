@@ -19,7 +19,7 @@ from taskman.store.clone import Store
 from taskman.store.snapshots import Authorship, present_commit, snapshot
 from taskman.store.staging import move_head
 from taskman.store.state import Displaced, FileArrival, Swap, note_arrival
-from taskman.vcs.lock_files import clear_abandoned_locks
+from taskman.vcs.repository import clear_abandoned_locks
 
 _KEEP_SECONDS = 10
 _KEEP_SECONDS_IF_UNSURE = 3600

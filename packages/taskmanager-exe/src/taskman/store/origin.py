@@ -2,16 +2,15 @@
 
 import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from planwork_core.git.remotes import QUIET_FETCH, without_login
-from taskman.errors import CutShort, OriginProblem, ProgramFailed
+from taskman.errors import OriginProblem, ProgramFailed
 from taskman.paths import BRANCH, INCOMING, ORIGIN, TRACKING
 from taskman.store.clone import Store
-from taskman.vcs.lock_files import clear_abandoned_locks
-from taskman.vcs.repository import SHA1, SHA256, NotesRepo
+from taskman.vcs.repository import SHA1, SHA256, NotesRepo, clear_abandoned_locks
 
 _REMOTE_LOCK_SECONDS = 10.0
 """Longer than for our own repositories, since a remote's hooks may run under its locks."""
@@ -19,8 +18,6 @@ _REMOTE_LOCK_SECONDS = 10.0
 
 class OwnOrigin:
     """The project's `.agent-files.git`. Clones queue for it, so no push is ever rejected."""
-
-    may_refuse = False
 
     def __init__(self, store: Store, url: str) -> None:
         self._store = store
@@ -88,10 +85,7 @@ class OwnOrigin:
 
 
 class RemoteOrigin:
-    """Any git remote, reached with the user's credentials. Clones race for it."""
-
-    may_refuse = True
-    """Whether it may turn a push down for what it holds."""
+    """Any git remote, reached with the user's credentials. Clones race for it, and it may refuse a push."""
 
     def __init__(self, store: Store, url: str) -> None:
         self._store = store
@@ -110,64 +104,43 @@ class RemoteOrigin:
         return self._git, None
 
     def fetch(self) -> str | None:
-        self._tip = None
         clear_abandoned_locks(self._git.git_dir, INCOMING)
-        try:
-            self._git.run_as_user(*QUIET_FETCH, "--", self.url, f"+{BRANCH}:{INCOMING}")
-        except ProgramFailed as failure:
-            if not isinstance(failure, CutShort) and self._lacks_branch():
-                return None
-            raise self._problem("fetch", failure) from None
+        # As a pattern, a branch that the remote lacks is no error, and is pruned here.
+        self._reach(*QUIET_FETCH, "--prune", "--", self.url, f"+{BRANCH}*:{INCOMING}*")
         self._tip = self._git.ref(INCOMING)
         return self._tip
 
     def push(self, commit: str) -> None:
         """`commit` descends from what `fetch` gave. The lease only guards a rewind made since."""
-        self._clear_abandoned_locks()
+        if (folder := Path(self.url.removeprefix("file://"))).is_absolute():
+            with suppress(OSError):  # A remote on this machine is written by our child, which may be killed.
+                clear_abandoned_locks(folder, "HEAD", BRANCH, seconds=_REMOTE_LOCK_SECONDS)
         lease = f"--force-with-lease={BRANCH}:{self._tip or ''}"
-        try:
-            self._git.run_as_user("push", "--quiet", lease, "--", self.url, f"{commit}:{BRANCH}")
-        except ProgramFailed as failure:
-            raise self._problem("push", failure) from None
+        self._reach("push", "--quiet", lease, "--", self.url, f"{commit}:{BRANCH}")
         self._store.note_origin(commit)
 
     def object_format(self) -> str:
         """An empty remote tells that only in git's protocol, of which git can write a trace."""
-        trace = self._git.git_dir / "packets"
-        try:
-            self._git.run_as_user("ls-remote", "--", self.url, BRANCH, env={"GIT_TRACE_PACKET": str(trace)})
-        except ProgramFailed as failure:
-            raise self._problem("fetch", failure) from None
+        trace = self._store.root / "packets"
+        self._reach("ls-remote", "--", self.url, BRANCH, env={"GIT_TRACE_PACKET": str(trace)})
         return SHA256 if trace.exists() and b"object-format=sha256" in trace.read_bytes() else SHA1
 
-    def _clear_abandoned_locks(self) -> None:
-        """A remote on this machine is written by our own child, which may have been killed."""
-        folder = Path(self.url.removeprefix("file://"))
-        if folder.is_absolute():
-            with suppress(OSError):
-                clear_abandoned_locks(folder, "HEAD", BRANCH, seconds=_REMOTE_LOCK_SECONDS)
-
-    def _lacks_branch(self) -> bool:
+    def _reach(self, command: str, *arguments: str, env: Mapping[str, str] | None = None) -> None:
         try:
-            return not self._git.run_as_user("ls-remote", "--", self.url, BRANCH)
-        except ProgramFailed:
-            return False
-
-    def _problem(self, verb: str, failure: ProgramFailed) -> OriginProblem:
-        refused = " If it refuses a file or a line, delete that and sync again." if verb == "push" else ""
-        return OriginProblem(
-            f"The {verb} failed at {self}: {without_login(str(failure.details['said']))}.",
-            "Your work is safe in this clone, and not yet shared. Check the connection and that "
-            f"plain git can use the origin without a prompt, then try again.{refused}",
-        )
-
-
-Origin = OwnOrigin | RemoteOrigin
+            self._git.run_as_user(command, *arguments, env=env)
+        except ProgramFailed as failure:
+            refused = (
+                " If it refuses a file or line, delete that and sync again." if command == "push" else ""
+            )
+            raise OriginProblem(
+                f"The {command} failed at {self}: {without_login(str(failure.details['said']))}.",
+                "Your work is safe in this clone, and not yet shared. Check the connection and that "
+                f"plain git can use the origin without a prompt, then try again.{refused}",
+            ) from None
 
 
-def origin_of(store: Store, url: str | None = None) -> Origin:
-    url = url or store.git.origin_url
-    if not url:
+def origin_of(store: Store) -> OwnOrigin | RemoteOrigin:
+    if not (url := store.git.origin_url):
         raise OriginProblem(f"{store.root} has no origin.", f"Run `taskman init` in {store.root.parent}.")
     return OwnOrigin(store, url) if is_projects_own(url) else RemoteOrigin(store, url)
 

@@ -49,7 +49,8 @@ Status: planned
 """,
     "tasks/_archive/.gitkeep": "",
 }
-STARTER_WORDS = {gist(line).words for text in STARTERS.values() for line in text.encode().splitlines()}
+STARTER_LINES = {line for text in STARTERS.values() for line in text.encode().splitlines()}
+STARTER_WORDS = {gist(line).words for line in STARTER_LINES}
 
 
 def template_words(root: Path) -> set[bytes]:

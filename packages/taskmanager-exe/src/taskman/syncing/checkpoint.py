@@ -151,11 +151,8 @@ def _adds_markers(store: Store, patch: bytes) -> bool:
 
 def _require_utf8_names(paths: Iterable[str]) -> None:
     """git would record any other name, and jj would then fail in every clone."""
-    for path in paths:
-        try:
-            path.encode()
-        except UnicodeEncodeError:
-            raise InvalidArgument(f"The file name {path!r} is not UTF-8.", "Rename the file.") from None
+    if odd := [path for path in paths if path.encode(errors="replace").decode() != path]:
+        raise InvalidArgument(f"The file name {odd[0]!r} is not UTF-8.", "Rename the file.")
 
 
 def _settled_files(store: Store, head: str | None) -> tuple[Captured, Differences, dict[str, Version | None]]:

@@ -6,7 +6,7 @@ import time
 from taskman.errors import OnRewound, OnSecret, OriginProblem, Rewound
 from taskman.paths import LAST_SYNCED, TRACKING
 from taskman.store.clone import Store
-from taskman.store.origin import origin_of
+from taskman.store.origin import RemoteOrigin, origin_of
 from taskman.syncing.checkpoint import advance, reasons_between, set_aside
 from taskman.syncing.conflicts import stop_at_conflicts
 from taskman.syncing.credentials import history_would_leak, withheld
@@ -57,7 +57,7 @@ class Exchange:
                 attempt += 1
                 time.sleep(os.urandom(1)[0] / 255 * min(0.03 * attempt, 0.5))
                 tried, self._tip = self._tip, self._origin.fetch()
-                if self._tip == tried and self._origin.may_refuse and self._history_has_more(head):
+                if self._tip == tried and self._may_refuse_history(head):
                     self._push_only_the_result(head)
                     return True
                 if self._tip == tried or attempt == _PUSH_ATTEMPTS:
@@ -73,12 +73,13 @@ class Exchange:
                 return seen
         return None
 
-    def _history_has_more(self, head: str) -> bool:
-        """What the origin refuses, such as a large file, may by now be only in unpushed history."""
+    def _may_refuse_history(self, head: str) -> bool:
+        """What a remote refuses, such as a large file, may by now be only in unpushed history."""
         git, unpushed = self._store.git, f"{self._tip}..{head}" if self._tip else head
         rows = git.run("log", "--format=", "--numstat", "--no-renames", unpushed, "--").split(b"\n")
         only_adds = all(row.split(b"\t")[1] == b"0" for row in rows if row)
-        return not only_adds and git.ask("rev-list", "--count", unpushed) != "1"
+        is_remote = isinstance(self._origin, RemoteOrigin)
+        return is_remote and not only_adds and git.ask("rev-list", "--count", unpushed) != "1"
 
     def _push_only_the_result(self, head: str) -> None:
         """One commit takes the place of all unpushed ones, with their reasons."""

@@ -9,11 +9,12 @@ from taskman.paths import SNAPSHOTS
 from taskman.store.clone import Store
 from taskman.store.journal import writing
 from taskman.store.snapshots import Authorship, keep_spare_copy, present_commit
+from taskman.store.state import nothing_untold
 from taskman.syncing.checkpoint import Checkpoint, Recorded, checkpoint, valid_reason
 from taskman.syncing.conflicts import keep_both_sides, showing_conflicts, stop_at_conflicts
 from taskman.syncing.credentials import withhold_in_files
 from taskman.syncing.exchange import Exchange
-from taskman.syncing.stale.notices import BRIEF_BYTES, SHOWN_BYTES, Undone, as_undone, take_untold
+from taskman.syncing.stale.notices import BRIEF_BYTES, SHOWN_BYTES, Undone
 from taskman.vcs.project_repo import ProjectRepo
 
 _SETTLING_ROUNDS = 50
@@ -78,11 +79,14 @@ def sync(
         finally:
             if not exchange.pushed:
                 keep_spare_copy(store)
-        untold = take_untold(store) if push else store.state.untold
+        untold = store.state.untold
+        if push and any(untold.values()):
+            store.state.untold = nothing_untold()
+            store.save()
     return Synced(
         checkpoint=next((each for each in checkpoints if each.rev), checkpoints[-1]),
-        kept=as_undone(untold["kept"]),
-        removed=as_undone(untold["removed"]),
+        kept=[Undone(*each) for each in untold["kept"].items()],
+        removed=[Undone(*each) for each in untold["removed"].items()],
         pulled=sorted(exchange.pulled),
         pushed=exchange.pushed,
         new=[path for path in dict.fromkeys(untold["new"]) if (store.root / path).exists()],

@@ -1,6 +1,6 @@
 """Bringing the origin's commits in. The merge is worked out in git's object store, away from the files."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -25,14 +25,6 @@ class _FileClash(NamedTuple):
     theirs: Version | None = None
 
 
-class _Arriving(NamedTuple):
-    """The commit that HEAD goes to, and what that means for the files."""
-
-    commit: str
-    changes: Differences
-    clashes: Mapping[str, _FileClash] = {}
-
-
 def pull(store: Store, tip: str, base: str | None, *, replant: bool = False) -> list[str]:
     """Make HEAD a descendant of `tip`, with what this clone has done since `base`. Gives the changed files.
 
@@ -42,27 +34,36 @@ def pull(store: Store, tip: str, base: str | None, *, replant: bool = False) -> 
     git, head = store.git, store.head()
     if head and replant:
         set_aside(store, head)
+    clashes: dict[str, _FileClash] = {}
     if not head or head == base:
-        commit, changes, clashes = _Arriving(tip, git.changes(head, tip))
+        commit, changes = tip, git.changes(head, tip)
     else:
-        commit, changes, clashes = _merge(store, base, head, tip, replant=replant)
-    _refuse_escapes([*changes, *clashes])
+        changes, clashes = _merge(store, base, head, tip)
+        tree = tree_with(store, head, {path: change.after for path, change in changes.items()})
+        message = reasons_between(store, base, head) if replant else "Merge the origin"
+        commit = git.write_commit(tree, [tip] if replant else [head, tip], message, store.author)
+    if escapes := [path for path in (*changes, *clashes) if not is_agent_file(path)]:
+        raise OriginProblem(
+            f"The origin holds {escapes[0]!r}, which cannot be an agent file.",
+            "Remove it there with git, then sync again.",
+        )
     versions = load(git, (entry for change in changes.values() for entry in change))
     edits = {path: (versions[before], versions[after]) for path, (before, after) in changes.items()}
-    for path, (combined, *_) in clashes.items():
+    if head:
+        _remember(store, changes)
+    for path, clash in clashes.items():
+        combined = clash.combined
+        _remember_both_sides(store, path, clash)
         note_conflict(store, path, combined)
         edits[path] = (edits[path][0] if path in edits else combined.recorded, combined.shown)
         if combined.beside:
             edits[path + BESIDE] = (None, combined.beside)
-    if head:
-        _remember(store, changes)
-    for path, clash in clashes.items():
-        _remember_both_sides(store, path, clash)
     advance(store, commit, edits, {TRACKING: tip, LAST_SYNCED: tip})
     return sorted({*changes, *clashes})
 
 
-def _merge(store: Store, base: str | None, head: str, tip: str, *, replant: bool) -> _Arriving:
+def _merge(store: Store, base: str | None, head: str, tip: str) -> tuple[Differences, dict[str, _FileClash]]:
+    """What the merge changes in `head`."""
     git = store.git
     if base:
         ours, theirs = git.changes_of([(base, head), (base, tip)])
@@ -73,9 +74,8 @@ def _merge(store: Store, base: str | None, head: str, tip: str, *, replant: bool
     versions = load(git, (entry for path in contested for entry in (*ours[path], theirs[path].after)))
     clashes = {}
     for path in contested:
-        original, our_version, their_version = (
-            versions[entry] for entry in (*ours[path], theirs[path].after)
-        )
+        original, our_version = (versions[entry] for entry in ours[path])
+        their_version = versions[theirs[path].after]
         if base is None and path in STARTERS and our_version and their_version:
             # Stores that began apart each bring their own notes in these.
             original = Version(shared_text(our_version.data, their_version.data))
@@ -87,28 +87,14 @@ def _merge(store: Store, base: str | None, head: str, tip: str, *, replant: bool
     for path in _files_in_place_of_folders(kept):
         entries[path] = None
         clashes[path] = _FileClash(MergedFile(None, None, beside=load(git, [kept[path]])[kept[path]]))
-    tree = tree_with(store, head, entries)
-    if replant:
-        commit = git.write_commit(tree, [tip], reasons_between(store, base, head), store.author)
-    else:
-        commit = git.write_commit(tree, [head, tip], "Merge the origin", store.author)
     present = {path: ours[path].after if path in ours else theirs[path].before for path in entries}
     changes = {path: FileChange(present[path], new) for path, new in entries.items() if new != present[path]}
-    return _Arriving(commit, changes, clashes)
+    return changes, clashes
 
 
 def _files_in_place_of_folders(entries: Mapping[str, TreeEntry | None]) -> set[str]:
     files = {path for path, entry in entries.items() if entry}
     return files.intersection(str(folder) for path in files for folder in PurePosixPath(path).parents)
-
-
-def _refuse_escapes(paths: Iterable[str]) -> None:
-    for path in paths:
-        if not is_agent_file(path):
-            raise OriginProblem(
-                f"The origin holds {path!r}, which cannot be an agent file.",
-                "Remove it there with git, then sync again.",
-            )
 
 
 def _remember(store: Store, changes: Mapping[str, FileChange]) -> None:

@@ -89,8 +89,5 @@ def _failure(program: str, status: int, complaint: str) -> PlanworkError:
     said = " ".join(text.split()).rstrip(".") or f"exit status {status}"
     if status == TIMED_OUT:
         return CutShort(f"{said}.", "Nothing is lost. Try again.", said=said)
-    failure = ProgramFailed(
-        f"{program} failed: {said}.", "Your files are safe. Try again, or run `taskman doctor`.", said=said
-    )
-    failure.headline = text.partition("\n")[0]
-    return failure
+    hint = "Your files are safe. Try again, or run `taskman doctor`."
+    return ProgramFailed(f"{program} failed: {said}.", hint, said=said)

@@ -34,11 +34,6 @@ class ProjectRepo:
     def sibling(self, folder: Path) -> Self:
         return type(self)(folder, self.programs)
 
-    def checkout(self) -> Checkout | None:
-        """None too below a stray `.git` folder, which git itself passes over."""
-        found = find_checkout(self.folder)
-        return found if found and (found.git_dir / "HEAD").exists() else None
-
     def git(self, *arguments: str, hint: str = "", locks: Sequence[int] = ()) -> str:
         git = self.programs.users_git(self.folder)
         git.locks = locks
@@ -49,7 +44,7 @@ class ProjectRepo:
 
     def worktrees(self) -> list[Registered]:
         """The main checkout comes first."""
-        checkout = self.checkout()
+        checkout = find_checkout(self.folder)
         if checkout is None or not checkout.is_git:
             return []
         self._repair_after_move()
@@ -66,14 +61,14 @@ class ProjectRepo:
 
     def superproject(self) -> Path | None:
         """The checkout of which this one is a submodule."""
-        if self.sibling(self.folder.parent).checkout() is None:
+        if find_checkout(self.folder.parent) is None:
             return None
         outer = self.git("rev-parse", "--show-superproject-working-tree").rstrip("\r\n")
         return Path(outer).resolve() if outer else None
 
     def remembered_main(self) -> Path | None:
         """The main checkout's folder with the agent files, where git cannot tell."""
-        checkout = self.checkout()
+        checkout = find_checkout(self.folder)
         if checkout is None or not (pointer := checkout.common_dir / _MAIN_POINTER).exists():
             return None
         return (checkout.common_dir / os.fsdecode(pointer.read_bytes())).resolve()
@@ -88,17 +83,13 @@ class ProjectRepo:
         rows = self.git("status", *options, "--", *_PLANS).split("\0")
         return tuple(row[3:] for row in rows if row)
 
-    def submodules(self) -> list[Path]:
-        """Those that are checked out."""
-        listed = self.git("submodule", "foreach", "--quiet", "--recursive", 'printf "%s\\n" "$displaypath"')
-        return [self.folder / line for line in listed.splitlines()]
-
-    def has_unpushed_commits(self) -> bool:
-        return bool(self.git("rev-list", "-1", "--all", "--not", "--remotes", "--tags"))
+    def submodules_with_unpushed_commits(self) -> list[str]:
+        test = '[ -z "$(git rev-list -1 --all --not --remotes --tags || echo x)" ] || echo "$displaypath"'
+        return self.git("submodule", "foreach", "--quiet", "--recursive", test).splitlines()
 
     def hide(self, *folders: Path) -> Path | None:
         """Keep the stores and these folders out of `git status`, by the untracked file that this gives."""
-        checkout = self.checkout()
+        checkout = find_checkout(self.folder)
         if checkout is None:
             return None
         self._remember_main(checkout)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -10,7 +11,6 @@ from typing import NamedTuple, Self
 
 from planwork_core.discovery import Checkout
 from planwork_core.git import refs
-from taskman.vcs.lock_files import clear_abandoned_locks
 from taskman.vcs.programs import SETTINGS, Programs
 
 SHA1, SHA256 = "sha1", "sha256"
@@ -21,6 +21,7 @@ EMPTY_TREES = {
 REGULAR, EXECUTABLE, SYMLINK, REPOSITORY = "100644", "100755", "120000", "160000"
 
 _DIFF = ("diff-tree", "-r", "-z", "--no-renames")
+_ABANDONED_LOCK_SECONDS = 1.5
 _FEW_OBJECTS = 100
 _MANY_OBJECTS = 1000
 
@@ -220,6 +221,16 @@ def _parse_differences(output: bytes) -> list[Differences]:
         if any(change):
             lists[-1][path] = change
     return lists
+
+
+def clear_abandoned_locks(git_dir: Path, *names: str, seconds: float = _ABANDONED_LOCK_SECONDS) -> None:
+    """A killed git or jj leaves locks that would stop every later one. Live ones last for milliseconds."""
+    for name in names:
+        lock = os.path.join(git_dir, f"{name}.lock")
+        with suppress(FileNotFoundError):
+            while abs(time.time() - os.stat(lock).st_mtime) < seconds:
+                time.sleep(0.005)
+            os.unlink(lock)
 
 
 def _link(source: Path, target: Path) -> None:

@@ -12,8 +12,14 @@ from taskman.syncing.protocol import sync
 from taskman.vcs.project_repo import Registered
 from taskman.worktrees.checking_out import add_git_worktree, clear_unfinished
 from taskman.worktrees.joining import attach, project_store_of, top_of_checkout
-from taskman.worktrees.listing import Worktree, describe_worktree
-from taskman.worktrees.places import checkouts_of, main_project, main_store, name_of
+from taskman.worktrees.listing import (
+    Worktree,
+    checkouts_of,
+    describe_worktree,
+    main_project,
+    main_store,
+    name_of,
+)
 
 
 def add_worktree(store: Store, name: str) -> Worktree:

@@ -10,8 +10,8 @@ from planwork_core.discovery import find_checkout
 from planwork_core.files import locked, remove_tree
 from taskman.paths import relative_path
 from taskman.store.clone import Store
-from taskman.vcs.lock_files import clear_abandoned_locks
 from taskman.vcs.project_repo import ProjectRepo
+from taskman.vcs.repository import clear_abandoned_locks
 
 
 def add_git_worktree(main: Store, project: ProjectRepo, path: Path, name: str) -> str:
@@ -48,16 +48,12 @@ def clear_unfinished(main: Store, project: ProjectRepo, path: Path) -> None:
         branch = os.fsdecode(mark.read_bytes())
         clear_abandoned_locks(repository.common_dir, f"refs/heads/{branch}")
         if path.exists() and any(path.iterdir()):
+            from shutil import move  # Slow to load, and seldom needed.
+
             move(path, shelf_for(main, path))
         for record in _records_of(repository.common_dir, path):
             remove_tree(record)
     mark.unlink()
-
-
-def move(source: Path, target: Path) -> None:
-    import shutil  # Slow to load, and `wt` and `wt_list` need only the rest of this module.
-
-    shutil.move(source, target)
 
 
 def shelf_for(main: Store, path: Path) -> Path:

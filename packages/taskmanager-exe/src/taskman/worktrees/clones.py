@@ -11,9 +11,8 @@ from taskman.paths import BRANCH, SNAPSHOTS, TRACKING, relative_path
 from taskman.store.clone import Store
 from taskman.store.staging import move_head
 from taskman.store.state import UNKNOWN, State
-from taskman.vcs.lock_files import clear_abandoned_locks
-from taskman.vcs.repository import SHA1, NotesRepo
-from taskman.worktrees.places import UNLISTED
+from taskman.vcs.repository import SHA1, NotesRepo, clear_abandoned_locks
+from taskman.worktrees.listing import UNLISTED
 
 _MAKING_JJ = "making-jj"
 """While this file exists, the clone's `.jj` is ours and unfinished."""

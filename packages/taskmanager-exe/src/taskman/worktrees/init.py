@@ -19,7 +19,7 @@ from taskman.syncing.protocol import sync
 from taskman.vcs.project_repo import ProjectRepo
 from taskman.worktrees.clones import make_clone, make_origin, require_adoptable
 from taskman.worktrees.joining import attach, project_store_of
-from taskman.worktrees.places import checkouts_of
+from taskman.worktrees.listing import checkouts_of
 
 _OWN_ORIGIN = f"../{ORIGIN}"
 _HOSTS_FIRST_FILES = ("readme", "license", "licence", ".git")
@@ -145,18 +145,15 @@ def _usable_url(folder: Path, origin: str) -> str:
 def _format_of_store_remote(store: Store, url: str) -> str:
     """Tried in a scratch repository, so that a wrong URL changes nothing and nobody's code is merged in."""
     scratch = store.sibling(Path(mkdtemp()))
+    remote = RemoteOrigin(scratch, url)
     try:
-        scratch.git.run("init", "--quiet", "--template=")
-        remote = RemoteOrigin(scratch, url)
-        try:
-            if (object_format := remote.object_format()) != scratch.git.object_format:
-                remove_tree(scratch.git.git_dir)
-                scratch.git.run("init", "--quiet", "--template=", f"--object-format={object_format}")
-            tip = remote.fetch()
-        except OriginProblem as problem:
-            hint = "Nothing was changed. Check that the repository exists and that `git ls-remote` reads it."
-            raise OriginProblem(problem.message, hint) from None
+        object_format = remote.object_format()
+        scratch.git.run("init", "--quiet", "--template=", f"--object-format={object_format}")
+        tip = remote.fetch()
         names = {path.partition("/")[0] for path in scratch.git.files(tip)} if tip else set()
+    except OriginProblem as problem:
+        hint = "Nothing was changed. Check that the repository exists and that `git ls-remote` reads it."
+        raise OriginProblem(problem.message, hint) from None
     finally:
         remove_tree(scratch.root, ignore_errors=True)
     is_store = "STATUS.md" in names and not names.isdisjoint(("LONGTERM_MEM.md", "MEDIUMTERM_MEM.md"))

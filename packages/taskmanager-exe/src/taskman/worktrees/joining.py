@@ -9,7 +9,7 @@ from taskman.store.clone import Store
 from taskman.store.origin import OwnOrigin, origin_of
 from taskman.vcs.project_repo import ProjectRepo
 from taskman.worktrees.clones import add_line, make_clone, require_adoptable
-from taskman.worktrees.places import UNLISTED, main_store
+from taskman.worktrees.listing import UNLISTED, main_store
 
 
 def top_of_checkout(folder: Path) -> Path | None:
@@ -32,7 +32,7 @@ def project_store_of(clone: Store) -> Store | None:
 
 def _candidates(project: ProjectRepo, *, upward: bool) -> Iterator[Path]:
     """Where a store may lie: in the repository's other checkouts, then in the project around it."""
-    folder, checkout = project.folder, project.checkout()
+    folder, checkout = project.folder, find_checkout(project.folder)
     above = find_upward(CLONE, folder.parent)
     is_linked = (folder / ".git").is_file() and (checkout is None or checkout.name)
     if is_linked and above and folder.is_relative_to(above.path.parent / WORKTREES):

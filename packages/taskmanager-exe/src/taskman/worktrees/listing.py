@@ -1,16 +1,18 @@
-"""The project's worktrees, and how far each one's agent files are from the origin's."""
+"""Where the project's checkouts are, and how far each one's agent files are from the origin's."""
 
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from taskman.paths import CLONE, TRACKING
+from taskman.paths import CLONE, TRACKING, WORKTREES
 from taskman.store.capture import capture
 from taskman.store.clone import Store
 from taskman.store.origin import origin_of
-from taskman.vcs.project_repo import Registered
+from taskman.vcs.project_repo import ProjectRepo, Registered
 from taskman.worktrees.checking_out import is_unfinished
-from taskman.worktrees.places import checkouts_of, main_project, main_store, name_of
+
+UNLISTED = "unlisted-clones"
+"""A file with a line for each checkout that has a clone, and that git does not list as a worktree."""
 
 
 class Worktree(NamedTuple):
@@ -26,6 +28,43 @@ class Worktree(NamedTuple):
     """How many of the main checkout's commits it lacks. Only `list_worktrees` counts them."""
     uncommitted_plans: tuple[str, ...] = ()
     """The main checkout's plans that a new worktree lacks, or has in an older version."""
+
+
+def main_store(store: Store) -> Store:
+    main = store.sibling(store.project / CLONE)
+    main.reload()
+    return main
+
+
+def checkouts_of(main: Store) -> list[Registered]:
+    """git's worktrees, the main one first, and the other checkouts that have joined."""
+    listed = main_project(main).worktrees()
+    file = main.private / UNLISTED
+    lines = file.read_text(encoding="utf-8").splitlines() if file.exists() else []
+    joined = {(main.root / line).resolve() for line in lines} - {each.path for each in listed}
+    if joined and not listed:  # A jj repository that is not colocated with git.
+        listed = [Registered(main.root.parent)]
+    unlisted = [Registered(path, is_listed=False) for path in sorted(joined) if (path / CLONE).is_dir()]
+    return [*listed, *unlisted]
+
+
+def main_project(main: Store) -> ProjectRepo:
+    return ProjectRepo(main.root.parent, main.programs)
+
+
+def name_of(main: Store, path: Path) -> str:
+    folder = (main.root.parent / WORKTREES).resolve()
+    return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else path.name
+
+
+def prune_worktrees(store: Store) -> list[str]:
+    """Make git forget the worktrees whose folders have gone. Gives their names. Deletes no files."""
+    main = main_store(store)
+    project = main_project(main)
+    gone = [name_of(main, each.path) for each in project.worktrees() if each.is_prunable]
+    if gone:
+        project.git("worktree", "prune")
+    return gone
 
 
 def list_worktrees(store: Store) -> list[Worktree]:

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from shutil import move
 from typing import NamedTuple
 
 from planwork_core.errors import PlanworkError, did_you_mean
@@ -15,9 +16,8 @@ from taskman.store.staging import run_on_index
 from taskman.syncing.protocol import Synced, sync
 from taskman.vcs.project_repo import ProjectRepo, Registered
 from taskman.vcs.repository import REPOSITORY
-from taskman.worktrees.checking_out import move, shelf_for
-from taskman.worktrees.listing import is_published
-from taskman.worktrees.places import checkouts_of, main_project, main_store, name_of
+from taskman.worktrees.checking_out import shelf_for
+from taskman.worktrees.listing import checkouts_of, is_published, main_project, main_store, name_of
 
 
 class Removed(NamedTuple):
@@ -82,12 +82,11 @@ def _require_nothing_to_lose(worktree: ProjectRepo, has_submodules: bool) -> Non
             f"{worktree.folder} has uncommitted changes to the project. Nothing was removed.",
             "Commit them, or pass force (--force) to drop them.",
         )
-    for folder in worktree.submodules() if has_submodules else ():
-        if worktree.sibling(folder).has_unpushed_commits():
-            raise WorktreeProblem(
-                f"The submodule {folder} has commits that its remotes lack. Nothing was removed.",
-                "Push them, or pass force (--force) to drop them.",
-            )
+    if has_submodules and (unpushed := worktree.submodules_with_unpushed_commits()):
+        raise WorktreeProblem(
+            f"The submodule {worktree.folder / unpushed[0]} has unpushed commits. Nothing was removed.",
+            "Push them, or pass force (--force) to drop them.",
+        )
 
 
 def _linked_worktree(main: Store, places: list[Registered], name: str) -> Registered:

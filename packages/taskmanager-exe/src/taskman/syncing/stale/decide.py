@@ -7,7 +7,7 @@ from os.path import basename
 from taskman.errors import OnStale, StaleOverwrite
 from taskman.merge.lines import Lines
 from taskman.store.clone import Store
-from taskman.store.starter_files import STARTERS
+from taskman.store.starter_files import STARTER_LINES
 from taskman.syncing.checkpoint import Recorded
 from taskman.syncing.credentials import withheld
 from taskman.syncing.stale.find import Inquiry, guarded_lines
@@ -15,7 +15,6 @@ from taskman.syncing.stale.notices import Undone, listing, signed
 from taskman.syncing.stale.repairs import FileRepair, commit_repairs, redo_late_writes
 from taskman.syncing.stale.writes import Unchecked, Write, unchecked_writes
 
-_STARTER_LINES = {line for text in STARTERS.values() for line in text.encode().splitlines()}
 _ANSWERS = (
     'Sync again with stale="meant" (--stale meant) to publish the files as they are, '
     'or with stale="keep" (--stale keep) to get theirs back.'
@@ -35,8 +34,8 @@ def vet(store: Store, head: str, recorded: Recorded, stale: OnStale | None) -> N
     for write in unchecked.writes:
         before, written = map(inquiry.version, write.change)
         repair = repairs.setdefault(write.path, FileRepair(write.path, before))
-        known, writer = repair.mended, write.authorship.writer
-        if write.authorship.exact_file or (stale == "meant" and _may_answer_for(store, write)):
+        known, writer = repair.mended, write.writer
+        if write.is_exact or (stale == "meant" and _may_answer_for(store, write)):
             verdict = inquiry.finding(write, before).verdict
             gone.append((repair, guarded_lines(before), sorted({*verdict.unseen, *verdict.removed})))
             repair.accept(written)
@@ -77,7 +76,7 @@ def _empties_the_store(store: Store, head: str, unchecked: Unchecked, inquiry: I
 
 def _tell_removed(store: Store, repair: FileRepair, known: Lines, positions: Sequence[int]) -> None:
     """Less the lines that a later write or a repair has brought back."""
-    if removed := [known[at] for at in positions if known[at] not in _STARTER_LINES]:
+    if removed := [known[at] for at in positions if known[at] not in STARTER_LINES]:
         missing = Counter(known) - Counter(guarded_lines(repair.mended))
         if lines := signed("-", (withheld(line) for line in removed if line in missing)):
             store.state.untold["removed"].setdefault(repair.path, []).extend(lines)

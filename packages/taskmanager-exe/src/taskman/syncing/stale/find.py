@@ -78,7 +78,7 @@ class Inquiry:
             return Finding(known, written, LineVerdict(), self._written_again(write, written))
         known_lines, written_lines = guarded_lines(known), guarded_lines(written)
         seen = shown_to(self._store, write.agent, write.path)
-        if replacements := write.authorship.replacements:
+        if replacements := write.replacements:
             seen |= lines_named(replacements, guarded_lines(self.version(write.change.before)), written_lines)
         elsewhere = self._added if self._changes.keys() - {write.path} else None
         evidence = Evidence(seen, elsewhere, self._template)
@@ -99,7 +99,7 @@ class Inquiry:
         return self._ids[data]
 
     def _steps(self, write: Write) -> Iterator[Step]:
-        arrivals, writer = self._arrivals.get(write.path, []), write.authorship.writer
+        arrivals, writer = self._arrivals.get(write.path, []), write.writer
         # The agent who recorded the write need not have made it, so its own lines are guarded too.
         may_be_anyones = bool(self._store.others_present(write.agent))
         for is_own, run in groupby(reversed(arrivals), lambda each: writer is not None and each.by == writer):
@@ -116,12 +116,7 @@ class Inquiry:
     def _written_again(self, write: Write, written: Version | None) -> Version | None:
         """The file that others deleted, if this has most of its lines and so is not a new one."""
         last = last_arrival(self._store.state, write.path)
-        if (
-            not written
-            or not last.before
-            or last.after
-            or last.by in (write.agent, write.authorship.writer or "")
-        ):
+        if not written or not last.before or last.after or last.by in (write.agent, write.writer or ""):
             return None
         self._read([last.before])
         deleted = written._replace(data=self._blobs[last.before])

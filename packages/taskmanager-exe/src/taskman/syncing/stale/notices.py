@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from taskman.store.clone import Store
-from taskman.store.state import Untold, nothing_untold
 
 LINE_CHARACTERS = 200
 SHOWN_BYTES = 3500
@@ -57,16 +56,3 @@ def mark_shown(store: Store, undone: Iterable[Undone], room: int) -> None:
 def shown_to(store: Store, agent: str, path: str) -> set[bytes]:
     rows = store.state.shown.get(path, ())
     return {line.encode() for *who_and_how, line in rows if who_and_how == [agent, _IN_A_CONFLICT]}
-
-
-def take_untold(store: Store) -> Untold:
-    """For a reply that is about to be given."""
-    untold = store.state.untold
-    if any(untold.values()):
-        store.state.untold = nothing_untold()
-        store.save()
-    return untold
-
-
-def as_undone(lines_by_file: dict[str, list[str]]) -> list[Undone]:
-    return [Undone(file, lines) for file, lines in lines_by_file.items()]

@@ -118,7 +118,7 @@ def redo_late_writes(
             entry = store.git.files(head).get(path)
             repairs[path] = FileRepair(path, load(store.git, [entry])[entry])
         repair, blobs = repairs[path], store.git.objects(blobs_of(rescues))
-        named = [each for write in writes if write.path == path for each in write.authorship.replacements]
+        named = [each for write in writes if write.path == path for each in write.replacements]
         for rescue in rescues:
             if not (present := repair.mended) or not present.is_text:
                 break

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from taskman.paths import TRACKING
 from taskman.store.clone import Store
 from taskman.store.renames import renames
-from taskman.store.snapshots import Authorship
+from taskman.store.snapshots import Authorship, Replacement
 from taskman.store.state import UNKNOWN, FileArrival, last_arrival, note_arrival
 from taskman.syncing.checkpoint import Recorded
 from taskman.vcs.log import Logged, log
@@ -23,7 +23,9 @@ class Write(NamedTuple):
     change: FileChange
     agent: str
     """Who recorded it."""
-    authorship: Authorship
+    writer: str | None
+    replacements: list[Replacement]
+    is_exact: bool
 
 
 class Unchecked(NamedTuple):
@@ -66,22 +68,15 @@ def unchecked_writes(store: Store, head: str, recorded: Recorded) -> Unchecked:
         steps.append((by_caller, {path: FileChange(files.get(path), files.get(path)) for path in contested}))
         contested.clear()
     writes = []
-    for (_, agent, authorship), step in steps:
+    for (_, agent, (writer, replacements, exact_file)), step in steps:
         for recorded_path, (before, after) in step.items():
             path = new_paths.get(recorded_path, recorded_path)
             change = FileChange(latest.get(path, before), after)
             if change.before != after and (after or path == recorded_path):
-                writes.append(Write(path, change, agent, _about(authorship, recorded_path, path)))
+                named = [each for each in replacements if each.file == recorded_path]
+                writes.append(Write(path, change, agent, writer, named, exact_file == recorded_path))
                 latest[path] = after
     return Unchecked(writes, changes)
-
-
-def _about(authorship: Authorship, recorded_path: str, path: str) -> Authorship:
-    """Only what concerns this file."""
-    replacements = [each for each in authorship.replacements if each.file == recorded_path]
-    return Authorship(
-        authorship.writer, replacements, path if authorship.exact_file == recorded_path else None
-    )
 
 
 def _follow_renames(store: Store, changes: dict[str, FileChange]) -> dict[str, str]:
