@@ -9,7 +9,7 @@ import taskman
 from harness.agent_files import append, assert_all_have, clones, jj, read, share, sync_all, write
 from harness.programs import git
 from planwork_core.errors import InvalidArgument
-from taskman.brief.task_files import prose
+from taskman.brief.reading import prose
 from taskman.errors import Conflict, OriginProblem
 from taskman.store import journal
 from taskman.store.origin import OwnOrigin

@@ -13,8 +13,7 @@ import taskman
 from planwork_core.agents import AGENT_VARIABLE
 from planwork_core.discovery import Surroundings, find_upward
 from planwork_core.hooks import HookEvent, run_hook
-from taskman.paths import CLONE, PROJECT_VARIABLE
-from taskman.utf8 import restart_in_utf8_mode_if_needed
+from taskman.paths import CLONE, PROJECT_VARIABLE, restart_in_utf8_mode_if_needed
 
 PATIENCE = 3.0
 """Seconds to wait for a lock or a remote, while the agent waits for us."""

@@ -1,18 +1,59 @@
 """Each operation, declared once. The server's tools and the commands are derived from these functions."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, TypeVar, TypeVarTuple
 
 import taskman
+from planwork_core.agents import agent_id
+from planwork_core.discovery import Surroundings
 from planwork_core.errors import InvalidArgument
-from planwork_core.tools import Parameter, Tool
+from planwork_core.tools import Call, Parameter, Tool
 from taskman import views
-from taskman.dispatch import Invocation, WordedResult
 from taskman.errors import OnRewound, OnSecret, OnStale
+from taskman.paths import CLONE
 
+Result = TypeVar("Result")
+Arguments = TypeVarTuple("Arguments")
 Text = str | None
 File = Annotated[str, "Such as STATUS.md"]
 Reason = Annotated[str, "What changed and why"]
+
+
+class WordedResult(NamedTuple):
+    result: Any
+    view: Callable[[Any], str]
+    store: Path | None = None
+    notice: str | None = None
+
+    def as_json(self) -> dict[str, object]:
+        plain = views.plain(self.result)
+        where = {name: value for name, value in (("store", self.store), ("notice", self.notice)) if value}
+        return {"success": True, **(plain if isinstance(plain, dict) else {"items": plain}), **where}
+
+
+class Invocation(NamedTuple):
+    """Where a call comes from, and from whom."""
+
+    surroundings: Surroundings
+    call: Call | None
+
+    def store(self) -> "taskman.Store":
+        return taskman.Store.find(self.surroundings, self.call)
+
+    def folder(self) -> Path:
+        """For the operations that make a store."""
+        return self.surroundings.named(None) or self.surroundings.folder_for_new(CLONE)
+
+    def run(
+        self,
+        operation: Callable[["taskman.Store", *Arguments], Result],
+        view: Callable[[Result], str],
+        *arguments: *Arguments,
+    ) -> WordedResult:
+        store = self.store()
+        return WordedResult(operation(store, *arguments), view, store.root, store.notice)
 
 
 def resume(request: Invocation, task: Annotated[Text, "Lead with this task"] = None) -> WordedResult:
@@ -105,7 +146,7 @@ def history_batch(
 
 def init(request: Invocation, origin: Annotated[Text, "Git URL to share by"] = None) -> WordedResult:
     """Create or join .agent-files/. Keeps what is there."""
-    result = taskman.init(request.folder(), origin, request.agent_id(), call=request.call)
+    result = taskman.init(request.folder(), origin, request.surroundings.agent, call=request.call)
     return WordedResult(result, views.initialised)
 
 
@@ -113,7 +154,7 @@ def wt(request: Invocation, name: Text = None) -> WordedResult:
     """Make git worktree worktrees/NAME with its own agent files. No name: equip the one at path."""
     if name is not None:
         return request.run(taskman.add_worktree, views.worktree, name)
-    result = taskman.equip_worktree(request.folder(), request.agent_id(), call=request.call)
+    result = taskman.equip_worktree(request.folder(), request.surroundings.agent, call=request.call)
     return WordedResult(result, views.worktree)
 
 
@@ -137,6 +178,16 @@ def _range(start: Text, end: Text, start_rev: Text, end_rev: Text) -> tuple[str,
         if one and other and one != other:
             raise InvalidArgument(f"{name} and {name}_rev differ.", "They are one argument; pass either.")
     return start or start_rev or "root()", end or end_rev or "@"
+
+
+def call_operation(
+    tool: Tool, surroundings: Surroundings, arguments: dict[str, Any], call: Call | None = None
+) -> WordedResult:
+    own = dict(arguments)
+    path, agent = own.pop("path", None) or "", agent_id(own.pop("agent", None), surroundings.agent)
+    here = surroundings._replace(setting=path if path.strip() else surroundings.setting, agent=agent)
+    answer: WordedResult = tool.function(Invocation(here, call), **own)
+    return answer
 
 
 _WHO_AND_WHERE = (Parameter("agent", Text, None), Parameter("path", Text, None))

@@ -1,6 +1,7 @@
-"""The names that taskman uses on disk."""
+"""The names that taskman uses on disk. They are UTF-8, whatever the locale."""
 
 import os
+import sys
 from pathlib import Path
 
 CLONE = ".agent-files"
@@ -29,3 +30,9 @@ OWN_REFS, JJ_REFS = "refs/taskman", "refs/jj/keep"
 def relative_path(target: Path, start: Path) -> str:
     """So that the project can be moved. Absolute only across Windows drives."""
     return Path(os.path.relpath(target, start) if target.drive == start.drive else target).as_posix()
+
+
+def restart_in_utf8_mode_if_needed() -> None:
+    """Python fixes the encoding of names and arguments as it starts. On Windows and macOS it is UTF-8."""
+    if sys.getfilesystemencoding() != "utf-8":
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])

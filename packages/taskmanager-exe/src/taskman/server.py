@@ -6,8 +6,7 @@ import taskman
 from planwork_core import serving
 from planwork_core.discovery import Surroundings
 from planwork_core.tools import Call, Tool
-from taskman.dispatch import call_operation
-from taskman.operations import OPERATIONS
+from taskman.operations import OPERATIONS, call_operation
 
 INSTRUCTIONS = (
     "Shared notes that outlive your context, in .agent-files/: STATUS.md (index), LONGTERM_MEM.md, "
@@ -25,7 +24,7 @@ def serve(surroundings: Surroundings) -> None:
         answer = call_operation(tool, surroundings.for_client(call.roots), arguments, call)
         # So that a write to the wrong project shows. The worktree tools name their folders themselves.
         wrote = answer.store and not tool.read_only and not tool.name.startswith("wt")
-        lines = [answer.notice, answer.text(), f"in {answer.store}" if wrote else None]
+        lines = [answer.notice, answer.view(answer.result), f"in {answer.store}" if wrote else None]
         return "\n".join(filter(None, lines))
 
     serving.serve("taskman", taskman.__version__, INSTRUCTIONS, OPERATIONS, run, needs_roots=True)

@@ -7,8 +7,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from planwork_core.errors import PlanworkError, as_refusal, did_you_mean
-from taskman.brief.memory import MEMORY, newest_memory
-from taskman.brief.task_files import TaskFile, find_task, prose, read_tasks, slug_of
+from taskman.brief.reading import MEMORY, TaskFile, find_task, newest_memory, prose, read_tasks, slug_of
 from taskman.store.clone import Store
 from taskman.store.starter_files import TEMPLATE
 from taskman.syncing.protocol import sync

@@ -92,7 +92,9 @@ def recall(
         passages = list(_passages(index, best, telling_words(words)))
         if limit is None:
             strong = sum(each.score >= best[0].score * _WEAKEST_SHARE for each in best)
-            passages = _fitting(passages[: max(strong, _FEWEST_PASSAGES)], _ROOM - _json_size(passed_over))
+            sizes = accumulate(_json_size(each._asdict()) + 1 for each in passages)
+            fitting = sum(size <= _ROOM - _json_size(passed_over) for size in sizes)
+            passages = passages[: min(max(strong, _FEWEST_PASSAGES), fitting)]
         return Recalled(passages, index.unsearched, passed_over)
 
     return with_index(store, search)
@@ -126,11 +128,6 @@ def _passages(index: HistoryIndex, matches: list[_Match], words: list[str]) -> I
         commit, rev, agent, date = writer or ("", index.present[:12], "unknown", "undated")
         state = "not pulled yet" if each.state == "deleted" and commit in unpulled else each.state
         yield Passage(each.file, agent, date, state, rev, _around(each.text, words), each.heading)
-
-
-def _fitting(passages: list[Passage], room: int) -> list[Passage]:
-    sizes = accumulate(_json_size(each._asdict()) + 1 for each in passages)
-    return [each for each, size in zip(passages, sizes, strict=True) if size <= room]
 
 
 def _json_size(value: object) -> int:

@@ -9,7 +9,7 @@ from taskman.errors import MissingProgram
 from taskman.paths import CLONE
 from taskman.store.clone import Store
 from taskman.store.origin import origin_of
-from taskman.syncing.conflicts import conflict_in
+from taskman.syncing.conflicts import stop_at_conflicts
 from taskman.vcs.jj import Jj
 from taskman.vcs.programs import HOW_TO_INSTALL, Programs
 
@@ -48,8 +48,7 @@ def _git(surroundings: Surroundings) -> str:
 
 def _store(surroundings: Surroundings) -> str:
     store = Store.find(surroundings)
-    if store.state.conflicts:
-        raise conflict_in(store, store.state.conflicts)
+    stop_at_conflicts(store)
     if store.jj.is_usable():
         store.jj.log("@", '""', "--ignore-working-copy")
     return store.notice or str(store.root)

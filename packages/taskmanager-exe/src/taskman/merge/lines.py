@@ -29,9 +29,6 @@ class _LineClash(NamedTuple):
 
 def merge_text(base: bytes, ours: bytes, theirs: bytes) -> MergedText:
     """Two blocks inserted at one place are both kept, theirs first unless that changes a parent."""
-    if base in (ours, theirs) or ours == theirs:
-        changed = theirs if ours == base else ours
-        return MergedText(changed, changed)
     sides = lines_of(base), lines_of(ours), lines_of(theirs)
     pieces = list(_merge_lines(*sides))
     if _changes_the_outline(*sides):

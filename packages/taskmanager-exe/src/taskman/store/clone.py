@@ -47,15 +47,9 @@ class Store:
         self._locked: set[Path] = set()
 
     @classmethod
-    def find(
-        cls,
-        surroundings: Surroundings,
-        path: str | None = None,
-        agent: str | None = None,
-        call: Call | None = None,
-    ) -> Self:
-        """The nearest store at or above `path`, else the one that the surroundings lead to."""
-        named = surroundings.named(path)
+    def find(cls, surroundings: Surroundings, call: Call | None = None) -> Self:
+        """The nearest store at or above the path that they name, else the one that they lead to."""
+        named = surroundings.named(None)
         if named and not named.exists():
             raise NoStore(f"{named} does not exist.", "Give the project's or the worktree's folder.")
         found = find_upward(CLONE, named) if named else surroundings.search(CLONE)
@@ -65,7 +59,7 @@ class Store:
                 "Run `taskman init` in a project, or `taskman wt` in one of its worktrees. "
                 f"For a project elsewhere, give its folder as path, --path or {PROJECT_VARIABLE}.",
             )
-        store = cls(found.path, agent_id(agent, surroundings.agent), call=call)
+        store = cls(found.path, surroundings.agent, call=call)
         store.notice = found.notice and f"{found.notice} `taskman wt` gives the worktree its own."
         store.reload()
         return store

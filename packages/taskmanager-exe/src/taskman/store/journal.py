@@ -187,9 +187,10 @@ class Journal:
                 watched[position] = each._replace(signature=signature)
                 if found != expected:
                     late[each.path] = (expected, found)
-                    watched[position] = Displaced(
-                        each.key, each.path, self._copy(found), time.time(), signature
-                    )
+                    copy = self._file(_new_key(), "seen")
+                    if found:
+                        atomic_swap.write(copy, found)
+                    watched[position] = Displaced(each.key, each.path, copy.name, time.time(), signature)
             if not late:
                 break
             for path, (expected, found) in late.items():
@@ -206,12 +207,6 @@ class Journal:
         # As "theirs" the late lines come first, which keeps one writer's lines in order.
         combined = combine(expected, current, found)
         self._stage(path, current, combined if combined.clean else combine(expected, found, current))
-
-    def _copy(self, version: Version | None) -> str:
-        name = f"{_new_key()}.seen"
-        if version:
-            atomic_swap.write(self._folder / name, version)
-        return name
 
     def _note_race(self, path: str) -> None:
         arrivals = self._state.arrivals.get(path)

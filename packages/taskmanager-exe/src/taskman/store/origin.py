@@ -129,13 +129,12 @@ class RemoteOrigin:
         try:
             self._git.run_as_user(command, *arguments, env=env)
         except ProgramFailed as failure:
-            refused = (
-                " If it refuses a file or line, delete that and sync again." if command == "push" else ""
-            )
+            said, is_push = without_login(str(failure.details["said"])), command == "push"
             raise OriginProblem(
-                f"The {command} failed at {self}: {without_login(str(failure.details['said']))}.",
+                f"The {command} failed at {self}: {said}.",
                 "Your work is safe in this clone, and not yet shared. Check the connection and that "
-                f"plain git can use the origin without a prompt, then try again.{refused}",
+                "plain git can use the origin without a prompt, then try again."
+                + (" If it refuses a file or line, delete that and sync again." if is_push else ""),
             ) from None
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from taskman.errors import ProgramFailed
 from taskman.paths import CLONE, SNAPSHOTS, SPARE_COPIES, TRACKING
@@ -29,11 +29,6 @@ class Authorship(NamedTuple):
     replacements: Sequence[Replacement] = ()
     exact_file: str | None = None
     """The file that taskman itself changed, just as it was asked to."""
-
-    @classmethod
-    def from_message(cls, message: str) -> Self:
-        writer, replacements, exact_file = json.loads(message)
-        return cls(writer, [Replacement(*each) for each in replacements], exact_file)
 
 
 class Snapshot(NamedTuple):

@@ -36,7 +36,7 @@ def require_resolved(store: Store, changed: Mapping[str, Version | None]) -> Non
             if surplus or has_leftover_marker(version.data):
                 unresolved.add(path)
     if unresolved:
-        raise conflict_in(store, unresolved)
+        raise _conflict_in(store, unresolved)
     if open_conflicts:
         open_conflicts.clear()
         store.save()
@@ -63,7 +63,7 @@ def keep_both_sides(store: Store, paths: Iterable[str]) -> None:
 
 def stop_at_conflicts(store: Store) -> None:
     if store.state.conflicts:
-        raise conflict_in(store, store.state.conflicts)
+        raise _conflict_in(store, store.state.conflicts)
 
 
 @contextmanager
@@ -85,7 +85,7 @@ def _their_sides(store: Store, paths: Collection[str]) -> list[Undone]:
     ]
 
 
-def conflict_in(store: Store, paths: Collection[str]) -> Conflict:
+def _conflict_in(store: Store, paths: Collection[str]) -> Conflict:
     files = sorted(paths)
     copies = [path + BESIDE for path in files if os.path.lexists(store.root / (path + BESIDE))]
     steps = []

@@ -10,6 +10,7 @@ from taskman.store.clone import Store
 from taskman.store.journal import write_exactly
 
 WITHHELD = b"[credential withheld]"
+_PASSWORD = rb"(?=[\w.%!*+=~-]{0,99}\d)[\w.%!*+=~-]{8,99}"
 
 # The forms that issuers give their credentials so that they can be recognised. Each is compiled only for
 # a text that has its mark, since compiling them all would be a tenth of a sync.
@@ -32,9 +33,7 @@ _FORMS = {
     (b"_v1_", b"shpat_", b"dckr_pat_"): rb"(?:do[opr]_v1_|shpat_|dckr_pat_)[\w-]{27,}",
     (b"eyJ",): rb"(?<![\w-])eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}",
     (b"PRIVATE KEY",): rb"BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?:(?:\s|\\n|[>+])+[\w/+=:,-]{16,})+",
-    (
-        b"://",
-    ): rb"(?<=://)[\w.%-]{0,99}:(?=[\w.%!*+=~-]{0,99}\d)[\w.%!*+=~-]{8,99}@(?!localhost|127\.0\.0\.1)",
+    (b"://",): rb"(?<=://)[\w.%-]{0,99}:" + _PASSWORD + rb"@(?!localhost|127\.0\.0\.1)",
 }
 
 

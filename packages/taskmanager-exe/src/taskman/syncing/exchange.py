@@ -91,11 +91,9 @@ class Exchange:
         advance(store, commit, {})
 
     def _refusal_to_refill(self) -> Rewound:
-        follow = (
-            'rewound="follow" (--rewound follow) to drop that here too and keep your unpushed work, or with '
-        )
+        refill = 'rewound="refill" (--rewound refill) to push it all back.'
+        follow = 'rewound="follow" (--rewound follow) to drop that here too and keep your unpushed work'
         return Rewound(
             f"{self._origin} has lost history that it had, perhaps to purge something. Nothing was pushed.",
-            f"Ask the user. Then sync with {follow if self._tip else ''}"
-            'rewound="refill" (--rewound refill) to push it all back.',
+            f"Ask the user. Then sync with {f'{follow}, or with {refill}' if self._tip else refill}",
         )

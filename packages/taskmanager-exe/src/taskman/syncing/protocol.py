@@ -75,7 +75,12 @@ def sync(
                     if not rounds_left:
                         raise
                     clashes.update(refusal.files)
-                    stale = _settle(store, refusal) or stale
+                    if isinstance(refusal, StaleOverwrite):
+                        stale = "keep"
+                    elif isinstance(refusal, CredentialFound):
+                        withhold_in_files(store, refusal.files)
+                    else:
+                        keep_both_sides(store, refusal.files)
         finally:
             if not exchange.pushed:
                 keep_spare_copy(store)
@@ -112,14 +117,6 @@ def _vet_and_exchange(store: Store, recorded: Recorded, stale: OnStale | None, e
         # A snapshot that was taken meanwhile stands on an old HEAD, where no check would find it.
         if (store.git.ref(SNAPSHOTS) or "") != recorded.snapshots and store.head() != recorded.head:
             present_commit(store, Authorship(None))
-
-
-def _settle(store: Store, refusal: FilesInDoubt) -> OnStale | None:
-    """Keep both sides of what stopped a sync. For a stale overwrite, gives the answer that does."""
-    if isinstance(refusal, StaleOverwrite):
-        return "keep"
-    (withhold_in_files if isinstance(refusal, CredentialFound) else keep_both_sides)(store, refusal.files)
-    return None
 
 
 def _require_choice(name: str, given: str | None, kind: Any) -> None:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from taskman.vcs.jj import change_id
 from taskman.vcs.repository import NotesRepo
 
-_NEXT_COMMIT = b"\ncommit "
 _LOG = ("log", "--pretty=raw", "--no-renames", "--no-abbrev", "--no-ext-diff", "--no-textconv", "--no-color")
 
 
@@ -31,7 +30,7 @@ class Logged(NamedTuple):
 
 def log(git: NotesRepo, *arguments: str, feed: bytes = b"") -> Iterator[Logged]:
     output = b"\n" + git.run(*_LOG, *arguments, feed=feed)
-    return map(_parse, output.split(_NEXT_COMMIT)[1:])
+    return map(_parse, output.split(b"\ncommit ")[1:])
 
 
 def _parse(record: bytes) -> Logged:

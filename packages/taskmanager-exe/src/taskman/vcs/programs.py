@@ -74,12 +74,9 @@ class _WordedGit(Git):
 
 
 def _environment(*kept: str) -> dict[str, str]:
-    ours = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith(("GIT_", "JJ_")) or name.startswith(("GIT_EXEC_PATH", *kept))
-    }
-    return {**ours, "LANGUAGE": "en"}
+    kept += ("GIT_EXEC_PATH",)
+    names = (name for name in os.environ if not name.startswith(("GIT_", "JJ_")) or name.startswith(kept))
+    return {name: os.environ[name] for name in names} | {"LANGUAGE": "en"}
 
 
 def _failure(program: str, status: int, complaint: str) -> PlanworkError:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from planwork_core.discovery import Checkout, find_checkout
 from taskman.errors import ProgramFailed, WorktreeProblem
@@ -30,9 +30,6 @@ class ProjectRepo:
     def __init__(self, folder: Path, programs: Programs) -> None:
         self.folder = folder
         self.programs = programs
-
-    def sibling(self, folder: Path) -> Self:
-        return type(self)(folder, self.programs)
 
     def git(self, *arguments: str, hint: str = "", locks: Sequence[int] = ()) -> str:
         git = self.programs.users_git(self.folder)

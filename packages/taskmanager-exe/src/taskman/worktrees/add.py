@@ -8,10 +8,9 @@ from planwork_core.tools import Call
 from taskman.errors import NoStore, WorktreeProblem
 from taskman.paths import CLONE, WORKTREES
 from taskman.store.clone import Store, is_agent_file
-from taskman.syncing.protocol import sync
 from taskman.vcs.project_repo import Registered
 from taskman.worktrees.checking_out import add_git_worktree, clear_unfinished
-from taskman.worktrees.joining import attach, project_store_of, top_of_checkout
+from taskman.worktrees.joining import join, project_store_of, top_of_checkout
 from taskman.worktrees.listing import (
     Worktree,
     checkouts_of,
@@ -44,7 +43,7 @@ def add_worktree(store: Store, name: str) -> Worktree:
         else:
             branch = add_git_worktree(main, project, path, name)
             had_files = clone.root.exists()  # The project tracks them.
-            _join(clone, main)
+            join(clone, main)
             made = Worktree(name_of(main, path), path, branch, "unsynced" if had_files else "synced")
         return made._replace(uncommitted_plans=project.uncommitted_plans())
 
@@ -63,15 +62,10 @@ def equip_worktree(folder: Path, agent: str | None = None, *, call: Call | None 
 
 
 def _equip(clone: Store, main: Store) -> Worktree:
-    _join(clone, main)
+    join(clone, main)
     folder = clone.root.parent
     place = next((each for each in checkouts_of(main) if each.path == folder), Registered(folder))
     return describe_worktree(main, place)
-
-
-def _join(clone: Store, main: Store) -> None:
-    attach(clone, main)
-    sync(clone, "Take over the files found here", push=False)
 
 
 def _folder_of(main: Store, name: str) -> Path:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from planwork_core.files import remove_tree
 from planwork_core.secret_files import as_gitignore
-from taskman.errors import Conflict, NoStore
+from taskman.errors import Conflict, MissingProgram, NoStore, ProgramFailed
 from taskman.paths import BRANCH, SNAPSHOTS, TRACKING, relative_path
 from taskman.store.clone import Store
 from taskman.store.staging import move_head
@@ -131,12 +131,16 @@ def make_origin(store: Store, folder: Path) -> None:
 
 
 def _make_jj(store: Store) -> None:
+    """jj is optional. Asking for its version first would be a twentieth of making a worktree."""
     unfinished = store.private / _MAKING_JJ
     if unfinished.exists():
         remove_tree(store.root / ".jj", ignore_errors=True)
-    if not (store.root / ".jj").exists() and store.git.object_format == SHA1 and store.jj.is_installed():
+    if not (store.root / ".jj").exists() and store.git.object_format == SHA1:
         unfinished.touch()
-        store.jj.create()
+        try:
+            store.jj.create()
+        except (MissingProgram, ProgramFailed):
+            remove_tree(store.root / ".jj", ignore_errors=True)
     unfinished.unlink(missing_ok=True)
 
 

@@ -18,7 +18,7 @@ from taskman.store.starter_files import STARTERS
 from taskman.syncing.protocol import sync
 from taskman.vcs.project_repo import ProjectRepo
 from taskman.worktrees.clones import make_clone, make_origin, require_adoptable
-from taskman.worktrees.joining import attach, project_store_of
+from taskman.worktrees.joining import attach, join, project_store_of
 from taskman.worktrees.listing import checkouts_of
 
 _OWN_ORIGIN = f"../{ORIGIN}"
@@ -53,8 +53,7 @@ def init(
     if main is None:
         return _init_project(store, url)
     result = _init_project(main, url)
-    attach(store, main)
-    sync(store, "Join the project's store", push=False)
+    join(store, main)
     return result._replace(store=store.root, outcome="joined")
 
 

@@ -7,6 +7,7 @@ from planwork_core.discovery import find_checkout, find_upward, other_worktrees
 from taskman.paths import CLONE, WORKTREES, relative_path
 from taskman.store.clone import Store
 from taskman.store.origin import OwnOrigin, origin_of
+from taskman.syncing.protocol import sync
 from taskman.vcs.project_repo import ProjectRepo
 from taskman.worktrees.clones import add_line, make_clone, require_adoptable
 from taskman.worktrees.listing import UNLISTED, main_store
@@ -44,11 +45,16 @@ def _candidates(project: ProjectRepo, *, upward: bool) -> Iterator[Path]:
         yield remembered / CLONE
     yield from (each.root / CLONE for each in others)
     main = next((each for each in (checkout, *others) if each.is_git and not each.name), None)
-    if upward and main and (outer := project.sibling(main.root).superproject()):
+    if upward and main and (outer := ProjectRepo(main.root, project.programs).superproject()):
         nearest = find_upward(CLONE, main.root.parent)
         if nearest and nearest.path.is_relative_to(outer):
             yield nearest.path
-        yield from _candidates(project.sibling(outer), upward=True)
+        yield from _candidates(ProjectRepo(outer, project.programs), upward=True)
+
+
+def join(clone: Store, main: Store) -> None:
+    attach(clone, main)
+    sync(clone, "Take over the files found here", push=False)
 
 
 def attach(clone: Store, main: Store, *, is_new_origin: bool = False) -> None:

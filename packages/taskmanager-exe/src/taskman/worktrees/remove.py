@@ -37,13 +37,14 @@ def remove_worktree(store: Store, name: str, force: bool = False) -> Removed:
     path = place.path
     has_submodules = (path / ".gitmodules").exists()
     if not force and path.exists():
-        _require_nothing_to_lose(project.sibling(path), has_submodules)
+        _require_nothing_to_lose(ProjectRepo(path, store.programs), has_submodules)
     unmerged = None
     if place.commit and project.commits_between(places[0], place):
         unmerged = project.git("rev-parse", "--short", place.commit).strip()
     # Its submodules may have clones too. Its own comes last.
     inner = [each.path for each in places if not each.is_listed and each.path.is_relative_to(path)]
-    clones = [store.sibling(folder / CLONE) for folder in (*inner, path) if _has_own_clone(folder)]
+    roots = (folder / CLONE for folder in (*inner, path))
+    clones = [store.sibling(root) for root in roots if root.exists() and not root.is_symlink()]
     ours = [clone.root for clone in clones if clone.is_set_up and clone.project == main.project]
     synced = None
     for clone in clones:
@@ -72,10 +73,6 @@ def _remove_around_clones(
         raise
 
 
-def _has_own_clone(folder: Path) -> bool:
-    return (folder / CLONE).exists() and not (folder / CLONE).is_symlink()
-
-
 def _require_nothing_to_lose(worktree: ProjectRepo, has_submodules: bool) -> None:
     if worktree.git("status", "--porcelain", "-unormal", "--ignore-submodules=none"):
         raise WorktreeProblem(
@@ -84,7 +81,7 @@ def _require_nothing_to_lose(worktree: ProjectRepo, has_submodules: bool) -> Non
         )
     if has_submodules and (unpushed := worktree.submodules_with_unpushed_commits()):
         raise WorktreeProblem(
-            f"The submodule {worktree.folder / unpushed[0]} has unpushed commits. Nothing was removed.",
+            f"The submodule {unpushed[0]} has commits that its remotes lack. Nothing was removed.",
             "Push them, or pass force (--force) to drop them.",
         )
 

@@ -23,7 +23,6 @@ from taskman.vcs.repository import TreeEntry
 
 
 class Finding(NamedTuple):
-    known: Version | None
     written: Version | None
     verdict: LineVerdict
     deleted: Version | None = None
@@ -68,21 +67,21 @@ class Inquiry:
         self._blobs: dict[str, bytes] = {}
         self._split: dict[str | None, Lines] = {}
         self._ids: dict[bytes, str] = {}
-        self._read(entry.blob for write in unchecked.writes for entry in write.change if entry)
-        self._read(entry.blob for change in self._changes.values() for entry in change if entry)
+        changes = (*(write.change for write in unchecked.writes), *self._changes.values())
+        self._read(entry.blob for change in changes for entry in change if entry)
 
     def finding(self, write: Write, known: Version | None) -> Finding:
         """Asked oldest first, each after the earlier ones have been noted as arrivals."""
         written = self.version(write.change.after)
         if not known:
-            return Finding(known, written, LineVerdict(), self._written_again(write, written))
+            return Finding(written, LineVerdict(), self._written_again(write, written))
         known_lines, written_lines = guarded_lines(known), guarded_lines(written)
         seen = shown_to(self._store, write.agent, write.path)
         if replacements := write.replacements:
             seen |= lines_named(replacements, guarded_lines(self.version(write.change.before)), written_lines)
         elsewhere = self._added if self._changes.keys() - {write.path} else None
         evidence = Evidence(seen, elsewhere, self._template)
-        return Finding(known, written, judge(known_lines, written_lines, self._steps(write), evidence))
+        return Finding(written, judge(known_lines, written_lines, self._steps(write), evidence))
 
     def version(self, entry: TreeEntry | None) -> Version | None:
         return entry and Version(self._blobs[entry.blob], entry.mode)
@@ -103,15 +102,13 @@ class Inquiry:
         # The agent who recorded the write need not have made it, so its own lines are guarded too.
         may_be_anyones = bool(self._store.others_present(write.agent))
         for is_own, run in groupby(reversed(arrivals), lambda each: writer is not None and each.by == writer):
-            changes = list(run)
-            if is_own and not may_be_anyones:
+            changes, is_guarded = list(run), may_be_anyones or not is_own
+            if not is_guarded:
                 changes = [changes[0]._replace(before=changes[-1].before)]
             for before, after, raced, _ in changes:
                 if any(blob and blob not in self._blobs for blob in (before, after)):
                     self._read([*filter(None, (before, after)), *(() if is_own else blobs_of(arrivals))])
-                yield Step(
-                    self._lines(before), self._lines(after), is_own, may_be_anyones or not is_own, raced
-                )
+                yield Step(self._lines(before), self._lines(after), is_own, is_guarded, raced)
 
     def _written_again(self, write: Write, written: Version | None) -> Version | None:
         """The file that others deleted, if this has most of its lines and so is not a new one."""

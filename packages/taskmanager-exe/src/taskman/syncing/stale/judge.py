@@ -90,9 +90,7 @@ class _Trial:
         if len(lost) == 1 and lost <= self._unseen:  # That one comes back anyway.
             return False
         count = len(lost) and sum(self._is_note(at) for at in range(len(self._known)) if at not in own)
-        is_edit = len(self._known) == 1 or any(
-            line in self._written_lines for line in self._known if line.strip()
-        )
+        is_edit = len(self._known) == 1 or any(map(bytes.strip, self._written_lines & set(self._known)))
         if 2 * len(lost) > count and is_edit:  # A seen line that is only reworded has not gone.
             seen = sorted(lost - self._unseen)
             fresh = [self._written[at] for at in self._matching.fresh]

@@ -51,14 +51,12 @@ class FileRepair:
             repair, lines = match(earlier, mended, exactly=True), guarded_lines(written)
             revived = {earlier[at] for at in repair.dropped}
             swaps = {at: None for at, line in enumerate(lines) if line in revived}
-            if (whole := mend(mended, repair.fresh, lines, swaps)) != lines:
-                self.mended = written._replace(data=text_of(whole, written.data))
-            else:
-                self.mended = written
+            whole = mend(mended, repair.fresh, lines, swaps)
+            self.mended = written if whole == lines else written._replace(data=text_of(whole, written.data))
         self.written = written
 
     def mend(self, finding: Finding, writer: str | None, *, is_wipe: bool) -> None:
-        known, written, verdict, deleted = finding
+        known, (written, verdict, deleted) = self.mended, finding
         self.written, self.deleted = written, written and (deleted or self.deleted)
         self.copies.pop(writer, None)
         was_wiped = is_wipe and not (written and written.data.strip())

@@ -36,9 +36,8 @@ def reworded(old: Sequence[bytes], new: Sequence[bytes]) -> list[int]:
 def _wording(line: bytes) -> _LineShape:
     text = gist(line).words.decode(errors="replace").casefold()
     subject = re.match(_SUBJECT, text)
-    return _LineShape(
-        subject and (subject[1] or subject[2]), {text[at : at + 3] for at in range(len(text) - 2)}
-    )
+    trigrams = {text[at : at + 3] for at in range(len(text) - 2)}
+    return _LineShape(subject and (subject[1] or subject[2]), trigrams)
 
 
 def _are_alike(one: _LineShape, other: _LineShape) -> bool:

@@ -1,5 +1,6 @@
 """What was written in this clone since the last check, version by version. Snapshots are versions too."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
@@ -73,7 +74,7 @@ def unchecked_writes(store: Store, head: str, recorded: Recorded) -> Unchecked:
             path = new_paths.get(recorded_path, recorded_path)
             change = FileChange(latest.get(path, before), after)
             if change.before != after and (after or path == recorded_path):
-                named = [each for each in replacements if each.file == recorded_path]
+                named = [Replacement(*each) for each in replacements if each[0] == recorded_path]
                 writes.append(Write(path, change, agent, writer, named, exact_file == recorded_path))
                 latest[path] = after
     return Unchecked(writes, changes)
@@ -112,16 +113,15 @@ def _recordings(store: Store, since: str, head: str, chain: str) -> Iterator[_Re
     snapshots: dict[str, list[_Recording]] = defaultdict(list)
     while (link := commits.get(chain)) and (taken := commits.get(link.parents[0])) and taken.parents:
         message = link.revision.reason
-        authorship = Authorship.from_message(message) if message else Authorship(taken.revision.agent)
+        authorship = Authorship(*json.loads(message)) if message else Authorship(taken.revision.agent)
         snapshots[taken.parents[0]].insert(0, _Recording(taken.commit, taken.revision.agent, authorship))
         chain = link.parents[-1] if link.parents[-1] != taken.parents[0] else ""
     checkpoints: list[Logged] = []
     while (checkpoint := commits.get(head)) and checkpoint.parents:
         checkpoints.insert(0, checkpoint)
         head = checkpoint.parents[0]
-    if checkpoints and (
-        checkpoints[0].parents != [since] or any(len(each.parents) > 1 for each in checkpoints)
-    ):
+    has_merges = any(len(each.parents) > 1 for each in checkpoints)
+    if has_merges or (checkpoints and checkpoints[0].parents != [since]):
         return  # Plain git or jj has merged or rewritten them, so only their sum can be judged.
     yield from snapshots[since]
     for each in checkpoints:
