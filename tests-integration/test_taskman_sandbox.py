@@ -12,11 +12,11 @@ from harness.programs import git_project, run, script
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="mount namespaces are Linux's")
 
 
-def sandboxed(store, *arguments, writable=(), read_only=()):
+def sandboxed(store, *arguments, writable=(), read_only=(), program=None):
     """Each folder is a mount of its own."""
     steps = [("mount", "--bind", folder, folder) for folder in (*read_only, *writable)]
     steps += [("mount", "-o", "remount,bind,ro", folder) for folder in read_only]
-    steps.append((script("taskman"), *arguments, "--path", store.root))
+    steps.append((*(program or [script("taskman")]), *arguments, "--path", store.root))
     line = " && ".join(shlex.join(map(str, step)) for step in steps)
     return run("unshare", "-rm", "sh", "-c", line, check=False)
 
@@ -61,6 +61,23 @@ def test_a_file_held_open_across_such_a_pull_keeps_its_later_writes(tmp_path):
             log.write(line)
     assert_all_have(pair, ["- theirs", "- late", "- later"])
     assert {path.name for path in clone.root.iterdir()} == {path.name for path in main.root.iterdir()}
+
+
+@linux_only
+def test_so_it_does_where_the_system_cannot_tell_that_it_is_open(tmp_path):
+    blind = (
+        "from taskman.cli import main; from taskman.store import atomic_swap; "
+        "atomic_swap.is_open_elsewhere = lambda path: None; main()"
+    )
+    main, clone = pair = clones(tmp_path, 2)
+    settings = {"writable": [clone.git.git_dir], "program": [sys.executable, "-c", blind]}
+    append(main, "- theirs")
+    sync_all(main)
+    with open(clone.root / "STATUS.md", "ab", buffering=0) as log:
+        for line in (b"- late\n", b"- later\n"):
+            assert sandboxed(clone, "sync", "pull", **settings).stderr == ""
+            log.write(line)
+    assert_all_have(pair, ["- theirs", "- late", "- later"])
 
 
 def test_the_home_folder_gets_a_store_only_by_name_and_lends_it_to_no_repository(home):

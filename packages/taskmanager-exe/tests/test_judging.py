@@ -11,6 +11,7 @@ from taskman.merge.matching import gist
 from taskman.merge.outline import NoteTree
 from taskman.store.starter_files import STARTERS
 from taskman.syncing.stale.judge import Evidence, judge
+from taskman.syncing.stale.rewording import any_look_alike
 from taskman.syncing.stale.steps import Step
 
 EVIDENCE = Evidence(
@@ -70,3 +71,20 @@ def test_rewording_needs_several_later_pulls_as_evidence():
     history = ("", "- a;", "- a;- b;- c;")
     assert mended(*history, "- z;- b;- c;") == lines("- a;- z;- b;- c;")
     assert mended(*history, "- a;- b;- c;- d;", "- z;- b;- c;- d;") == lines("- z;- b;- c;- d;")
+
+
+@pytest.mark.parametrize(
+    ("theirs", "yours"),
+    [
+        ("Status: in_progress", "Status: complete"),
+        ("- refunds wait for the bank", "- refunds shipped on Monday"),
+        ("| pay | bo |", "| pay | ada |"),
+        ("- 決済は作業中です", "- 決済は作業完了です"),
+    ],
+)
+def test_two_versions_of_a_line_look_alike(theirs, yours):
+    assert any_look_alike(lines(theirs), lines(yours))
+
+
+def test_lines_about_different_things_do_not():
+    assert not any_look_alike(lines("- redis needs TLS"), lines("- login is next"))

@@ -5,9 +5,16 @@ import pytest
 import taskman
 from harness.agent_files import append, assert_all_have, at_origin, cli, read, sync_all, write
 from stale_cases import text
+from taskman.remembering import change_one_line
 
 MEMORY = "MEDIUMTERM_MEM.md"
 NOTES = "# N;;## A;;- [ ] one;  - two;### Sub;- deep;;## B;Status: new;- twice;;## C;- twice;"
+
+
+def changed(notes, *arguments, **named):
+    lines = text(notes).encode().splitlines()
+    change_one_line("notes.md", lines, *arguments, **named)
+    return b";".join([*lines, b""]).decode()
 
 
 def test_a_line_goes_to_the_recent_memory(store):
@@ -34,16 +41,14 @@ def test_a_line_goes_to_the_recent_memory(store):
         ({"text": "", "replaces": "twice", "section": "C"}, "## C;- twice;", "## C;"),
     ],
 )
-def test_only_the_named_place_changes(store, arguments, old, new):
-    write(store, text(NOTES), "notes.md")
-    taskman.remember(store, file="notes.md", **arguments)
-    assert read(store, "notes.md") == text(NOTES.replace(old, new))
+def test_only_the_named_place_changes(arguments, old, new):
+    assert changed(NOTES, **arguments) == NOTES.replace(old, new)
 
 
-def test_a_line_and_its_section_are_found_however_their_accents_were_saved(store):
-    write(store, "## Cafe\u0301\n- cre\u0300me\n", "notes.md")
-    taskman.remember(store, "milk", "notes.md", "Caf\u00e9", replaces="cr\u00e8me")
-    assert read(store, "notes.md") == "## Cafe\u0301\n- milk\n"
+def test_a_line_and_its_section_are_found_however_their_accents_were_saved():
+    assert (
+        changed("## Cafe\u0301;- cre\u0300me;", "milk", "Caf\u00e9", "cr\u00e8me") == "## Cafe\u0301;- milk;"
+    )
 
 
 def test_the_files_bom_and_line_endings_stay(store):
@@ -57,9 +62,19 @@ def test_the_files_bom_and_line_endings_stay(store):
     [
         ({"text": " "}, "no text"),
         ({"text": "<<<<<<< yours"}, "conflict markers"),
+        ({"text": "x", "replaces": "Status"}, "Did you mean 'Status: new'"),
+        ({"text": "x", "replaces": "one", "section": "B"}, "in that section"),
+    ],
+)
+def test_a_line_that_cannot_be_meant(arguments, message):
+    with pytest.raises(taskman.PlanworkError, match=message):
+        changed(NOTES, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
         ({"text": "x", "file": "notes.md", "replaces": "twice"}, "2 times"),
-        ({"text": "x", "file": "notes.md", "replaces": "Status"}, "Did you mean 'Status: new'"),
-        ({"text": "x", "file": "notes.md", "replaces": "one", "section": "B"}, "in that section"),
         ({"text": "x", "file": "login"}, "Did you mean 'tasks/TASK_login.md'"),
         ({"text": "x", "file": "TASK_login.md"}, "Did you mean 'tasks/TASK_login.md'"),
         ({"text": "x", "file": "tasks"}, "not a UTF-8 text file"),

@@ -116,3 +116,8 @@ def test_a_large_memory_shows_what_is_newest_and_what_concerns_the_task(store):
     assert "refunds go through the queue" in text
     assert "- lesson 1999 about" in text
     assert len(text.encode()) <= 4000
+
+
+def test_a_comment_in_a_code_fence_hides_no_attempt(store):
+    write(store, "## Attempts\n- ran\n```sh\n# as root\nmake\n```\n- retried\n", "tasks/TASK_x.md")
+    assert taskman.resume(store).attempts == ["TASK_x: retried", "TASK_x: ran ```sh # as root make ```"]

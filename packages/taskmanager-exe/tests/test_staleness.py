@@ -80,9 +80,6 @@ def test_a_refusal_of_many_lines_is_short(pair):
     ("file", "theirs", "yours"),
     [
         ("notes.md", "Status: in_progress", "Status: complete"),
-        ("notes.md", "- refunds wait for the bank", "- refunds shipped on Monday"),
-        ("notes.md", "| pay | bo |", "| pay | ada |"),
-        ("notes.md", "- 決済は作業中です", "- 決済は作業完了です"),
         ("notes.txt", "redis needs TLS", "login is next"),
     ],
 )
@@ -123,12 +120,15 @@ def test_a_write_that_drops_most_of_a_file_stops_also_in_a_new_worktree(store, o
 @pytest.mark.parametrize(
     "records", [taskman.sync, taskman.describe, lambda store, _: taskman.snapshot(store)]
 )
-def test_every_recorded_line_that_goes_is_named(store, records):
+def test_every_recorded_line_that_goes_is_named_and_can_be_restored(store, records):
     memory = read(store)
     append(store, "- export: blocked on legal")
     records(store, "one session")
     write(store, memory)
     assert taskman.sync(store, "another").removed == [("STATUS.md", ["-- export: blocked on legal"])]
+    added = taskman.history_search(store, "on legal").hits[-1]
+    taskman.restore(store, added.file, added.revision.rev)
+    assert read(store) == memory + "- export: blocked on legal\n"
 
 
 @pytest.mark.parametrize("renamer", [0, 1])

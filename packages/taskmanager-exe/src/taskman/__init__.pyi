@@ -44,7 +44,7 @@ from taskman.worktrees.add import add_worktree as add_worktree
 from taskman.worktrees.add import equip_worktree as equip_worktree
 from taskman.worktrees.init import Initialised as Initialised
 from taskman.worktrees.init import init as init
-from taskman.worktrees.listing import Worktree as Worktree
+from taskman.worktrees.listing import WorktreeStatus as WorktreeStatus
 from taskman.worktrees.listing import list_worktrees as list_worktrees
 from taskman.worktrees.listing import prune_worktrees as prune_worktrees
 from taskman.worktrees.remove import Removed as Removed

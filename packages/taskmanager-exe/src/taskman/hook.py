@@ -1,7 +1,5 @@
 """`python -m taskman.hook`: the brief when a session starts, and a snapshot after an edit."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator
@@ -35,7 +33,7 @@ def handle(event: HookEvent) -> str | None:
     return views.brief(taskman.resume(store))
 
 
-def _record(store: taskman.Store, event: HookEvent) -> None:
+def _record(store: "taskman.Store", event: HookEvent) -> None:
     """Take a snapshot. Only an edit that names the old text is evidence of having seen it."""
     from taskman.store.snapshots import Authorship, Replacement, present_commit
 

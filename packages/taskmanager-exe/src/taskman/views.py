@@ -135,7 +135,7 @@ def brief(result: taskman.Brief) -> str:
     return "\n".join(lines)
 
 
-def worktree(result: taskman.Worktree) -> str:
+def worktree(result: taskman.WorktreeStatus) -> str:
     branch = f"branch {result.branch or 'none'}"
     if result.commits_behind:
         branch += f", {result.commits_behind} behind the main checkout"
@@ -146,7 +146,7 @@ def worktree(result: taskman.Worktree) -> str:
     return line
 
 
-def worktrees(results: list[taskman.Worktree]) -> str:
+def worktrees(results: list[taskman.WorktreeStatus]) -> str:
     return "\n".join(map(worktree, results)) or "no worktrees: the project is not a git repository"
 
 

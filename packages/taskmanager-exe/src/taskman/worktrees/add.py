@@ -12,7 +12,7 @@ from taskman.vcs.project_repo import Registered
 from taskman.worktrees.checking_out import add_git_worktree, clear_unfinished
 from taskman.worktrees.joining import join, project_store_of, top_of_checkout
 from taskman.worktrees.listing import (
-    Worktree,
+    WorktreeStatus,
     checkouts_of,
     describe_worktree,
     main_project,
@@ -21,7 +21,7 @@ from taskman.worktrees.listing import (
 )
 
 
-def add_worktree(store: Store, name: str) -> Worktree:
+def add_worktree(store: Store, name: str) -> WorktreeStatus:
     """`worktrees/NAME` on the branch of that name, which is made if need be."""
     main = main_store(store)
     project, path = main_project(main), _folder_of(main, name)
@@ -44,11 +44,11 @@ def add_worktree(store: Store, name: str) -> Worktree:
             branch = add_git_worktree(main, project, path, name)
             had_files = clone.root.exists()  # The project tracks them.
             join(clone, main)
-            made = Worktree(name_of(main, path), path, branch, "unsynced" if had_files else "synced")
+            made = WorktreeStatus(name_of(main, path), path, branch, "unsynced" if had_files else "synced")
         return made._replace(uncommitted_plans=project.uncommitted_plans())
 
 
-def equip_worktree(folder: Path, agent: str | None = None, *, call: Call | None = None) -> Worktree:
+def equip_worktree(folder: Path, agent: str | None = None, *, call: Call | None = None) -> WorktreeStatus:
     """Give the worktree that holds `folder` a clone, or reconnect the one that it has."""
     top = top_of_checkout(Path(folder).resolve())
     clone = top and Store(top / CLONE, agent, call=call)
@@ -61,7 +61,7 @@ def equip_worktree(folder: Path, agent: str | None = None, *, call: Call | None 
     return _equip(clone, main)
 
 
-def _equip(clone: Store, main: Store) -> Worktree:
+def _equip(clone: Store, main: Store) -> WorktreeStatus:
     join(clone, main)
     folder = clone.root.parent
     place = next((each for each in checkouts_of(main) if each.path == folder), Registered(folder))

@@ -15,7 +15,7 @@ UNLISTED = "unlisted-clones"
 """A file with a line for each checkout that has a clone, and that git does not list as a worktree."""
 
 
-class Worktree(NamedTuple):
+class WorktreeStatus(NamedTuple):
     name: str
     path: Path
     branch: str | None
@@ -67,7 +67,7 @@ def prune_worktrees(store: Store) -> list[str]:
     return gone
 
 
-def list_worktrees(store: Store) -> list[Worktree]:
+def list_worktrees(store: Store) -> list[WorktreeStatus]:
     main = main_store(store)
     project, places = main_project(main), checkouts_of(main)
     newest = _newest_commits(main, places)
@@ -79,7 +79,7 @@ def list_worktrees(store: Store) -> list[Worktree]:
     ]
 
 
-def describe_worktree(main: Store, place: Registered, newest: Collection[str] = ()) -> Worktree:
+def describe_worktree(main: Store, place: Registered, newest: Collection[str] = ()) -> WorktreeStatus:
     clone = main.sibling(place.path / CLONE)
     if not clone.is_set_up and main.root.is_relative_to(place.path):  # The store is in a subfolder.
         clone = main
@@ -93,7 +93,7 @@ def describe_worktree(main: Store, place: Registered, newest: Collection[str] = 
         state = "behind" if is_published(clone) else "unsynced and behind"
     else:
         state = "synced" if is_published(clone) else "unsynced"
-    return Worktree(name_of(main, place.path), place.path, place.branch, state)
+    return WorktreeStatus(name_of(main, place.path), place.path, place.branch, state)
 
 
 def _newest_commits(main: Store, places: list[Registered]) -> set[str]:
