@@ -65,6 +65,21 @@ def test_larger_projects_agree_with_plain_cp_sat_and_repeat(graph, seed):
     assert (result.total_utility, result.optimal) == cp_sat(hurried, 300)
 
 
+@pytest.mark.parametrize(("graph", "seed"), [("epics", 0), ("backlog", 10)])
+def test_a_project_that_outlasts_the_first_rounds_agrees_with_plain_cp_sat(graph, seed):
+    sent = project(graph, "minutes", 12, seed, shared_files=True) | {"time_limit_seconds": 300}
+    result = scheduled(sent)
+    assert (result.finish, result.optimal) == cp_sat(sent, 300)
+
+
+def test_a_deadline_that_needs_a_fresh_choice_is_proved():
+    sent = with_deadline(project("backlog", "minutes", 20, seed=1, shared_files=True), 1)
+    result = scheduled(sent, time_limit_seconds=300)
+    # Plain CP-SAT proves the same value, but takes minutes.
+    assert (result.total_utility, result.optimal) == (164, True)
+    assert Rules(sent).allow(starts_of(result))
+
+
 @settings(max_examples=40)
 @given(schedule_requests(most=5))
 def test_explain_gives_each_teams_finish_until_more_agents_stop_helping(sent):
