@@ -22,7 +22,7 @@ from powerplan.landing.journal import is_unsettled
 from powerplan.landing.queue import Candidate, Queue, candidate_name
 from powerplan.landing.trunk_branch import TrunkBranch, usual_trunk
 from powerplan.landing.turn import Turn
-from powerplan.landing.worktree import Worktree, WorktreeStatus
+from powerplan.landing.worktree import UncommittedFiles, Worktree
 from powerplan.logs import end_of
 from powerplan.plan.model import Task
 from powerplan.plan.parse import parse
@@ -54,7 +54,7 @@ class BranchLanding:
         with self._turn() as landed:
             return [key for each in landed if each.agent == (self._file.agent or "") for key in each.keys]
 
-    def save(self, changes: WorktreeStatus, message: str | None) -> None:
+    def save(self, changes: UncommittedFiles, message: str | None) -> None:
         committing = Worktree(self.project, self.project.checkout, self._call.cancelled)
         committing.save(changes, message)
 

@@ -28,8 +28,8 @@ _MOST_NAMED = 20
 _PLAN_MESSAGE = "chore: update the plan"
 
 
-class WorktreeStatus(NamedTuple):
-    """What is not committed, by path."""
+class UncommittedFiles(NamedTuple):
+    """By path."""
 
     work: list[str]
     has_plan: bool
@@ -91,7 +91,7 @@ class Worktree:
         begun = (name for ref, name in _BEGUN.items() if refs.has_own(self.checkout, ref))
         return next(begun, "merge" if self.is_merging else None)
 
-    def changes(self) -> WorktreeStatus:
+    def changes(self) -> UncommittedFiles:
         options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty")
         result = self.attempt("status", *options)
         result.checked("status")
@@ -103,9 +103,11 @@ class Worktree:
         left_out = [
             path for path, state in states.items() if state in new and (is_secret(path) or path.endswith("/"))
         ]
-        return WorktreeStatus([path for path in states if path not in left_out], has_plan, unmerged, left_out)
+        return UncommittedFiles(
+            [path for path in states if path not in left_out], has_plan, unmerged, left_out
+        )
 
-    def stage(self, changes: WorktreeStatus) -> None:
+    def stage(self, changes: UncommittedFiles) -> None:
         sparse = ["--sparse"] if self.project.settings.is_on("core.sparsecheckout") else []
         if changes.left_out:
             self.run("rm", "-qrf", "--cached", "--ignore-unmatch", "--", *map(literal, changes.left_out))
@@ -113,7 +115,7 @@ class Worktree:
             "add", "--all", *sparse, "--", ".", *(f":(exclude,literal){path}" for path in changes.left_out)
         )
 
-    def save(self, changes: WorktreeStatus, message: str | None) -> None:
+    def save(self, changes: UncommittedFiles, message: str | None) -> None:
         """Commit all that may be. A merge that was left with conflicts is concluded."""
         if (busy := self.under_way) and busy != "merge":
             raise GitProblem(f"A {busy} is under way here.", "Finish or abort it first.")
