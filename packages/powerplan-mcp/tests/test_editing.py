@@ -40,6 +40,20 @@ def test_nothing_is_written_into_an_unclosed_fence(tmp_path):
     refusal(UnsafeEdit, powerplan.create_iteration, plan, "v0.1.1", "New")
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ("- [ ] A", "1. [ ] B", "  - [ ] C"),
+        ("- [x] A", " - [ ] B", "  - [ ] C"),
+        ("9. [ ] A", "10. [ ] B", "   - [ ] C"),
+        ("- [ ] Top", "  - [ ] A", "   - [ ] B", "    - [ ] C"),
+    ],
+)
+def test_a_removal_never_puts_the_next_task_under_another(tmp_path, lines):
+    plan = plan_file(tmp_path, iteration(*lines))
+    assert f"Line {len(lines) + 1} " in refusal(UnsafeEdit, powerplan.remove_task, plan, "B").message
+
+
 def test_prose_cannot_swallow_the_backlog(tmp_path):
     refusal(UnsafeEdit, powerplan.append_prose, plan_file(tmp_path), "```\nnever closed")
 

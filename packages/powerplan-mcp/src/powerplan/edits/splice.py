@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from powerplan.errors import UnsafeEdit
 from powerplan.plan.model import Framing, Plan, Task
 from powerplan.plan.parse import parse
 
@@ -95,4 +96,13 @@ def _compare_kept(before: Plan, after: Plan, start: int, end: int, shift: int) -
     headings = before.sections_between(start, end), after.sections_between(start + shift, end + shift)
     if len(old) != len(new) or len(headings[0]) != len(headings[1]):
         raise Misread
+    if old and _depth(old[0]) != _depth(new[0]):
+        raise UnsafeEdit(
+            f"Line {old[0].line} is indented unevenly, and would come under another task.",
+            "Line it up with the tasks that it belongs beside, and try again.",
+        )
     return [was for was, now in zip(old, new, strict=True) if was.id != now.id]
+
+
+def _depth(task: Task) -> int:
+    return 1 + _depth(task.parent) if task.parent else 0
