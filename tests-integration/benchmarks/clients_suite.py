@@ -17,8 +17,8 @@ from harness.stdio import StdioClient
 LISTING_TARGETS = {
     "powerplan-mcp": 16_500,
     "powerplan-mcp --tools worker": 5_500,
-    "agent-task-planner-mcp": 8_000,
-    "taskman stdio": 5_500,
+    "agent-task-planner-mcp": 9_000,
+    "taskman stdio": 6_000,
 }
 FIRST_CALLS = {
     "powerplan-mcp": ("show_miniplan", {}),

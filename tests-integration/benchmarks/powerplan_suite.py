@@ -137,7 +137,10 @@ def _edit_every_task(options, data):
     plan, edited = powerplan.PlanFile(path), 0
     tasks = powerplan.export(plan)["tasks"]
     for task in tasks:
-        (powerplan.reopen_task if task["done"] else powerplan.complete_task)(plan, task["id"])
+        if task["done"]:
+            powerplan.reopen_task(plan, task["id"])
+        else:
+            powerplan.complete_task(plan, task["id"], force=True)  # Its checklist may be open.
         lines = zip(data.splitlines(), (data := path.read_bytes()).splitlines(), strict=True)
         changes = [
             (n, a != b)
