@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from harness.team_model import Model
+from harness.team_model import ESSENTIAL_MOVES, Model
 from powerplan.storage.record.remote import RemoteStore
 
 FIRST_SEED = int(os.environ.get("TEST_SEED", 0))
@@ -18,4 +18,4 @@ def test_no_task_is_out_twice_redone_or_stuck(tmp_path, monkeypatch, nth, shared
     counts = model.run(steps)
     assert counts["judged in doubt"] < counts["judged"] / 5
     if not (FIRST_SEED or shared):
-        assert [move for move in model.essential_moves if not counts[move]] == []
+        assert [move for move in ESSENTIAL_MOVES if not counts[move]] == []

@@ -19,6 +19,8 @@ _WAYS_ON = re.compile(r"claimed by|reopen_task|this copy is behind|^needs ")
 _ITERATIONS = ("v0.1.0", "v0.2.0")
 _START = "# Plan\n\n<!-- powerplan: any order -->\n\n### v0.1.0 — Now\n{}\n### v0.2.0 — Later\n{}"
 _SETTLED = ("finished", "failed")
+ESSENTIAL_MOVES = ("finish", "fail", "lapse", "undo", "killed", "move", "land", "revert", "move_plan")
+"""Each is drawn more often until it has been made."""
 _NEEDS = {4: 0, 7: 3}
 _WEIGHTS = {
     "claim": 28,
@@ -47,7 +49,7 @@ _WEIGHTS = {
     "catch_up": 8,
     "merge": 8,
     "squash": 6,
-    "revert": 6,
+    "revert": 24,  # It seldom applies.
     "move_worktree": 2,
     "remove_worktree": 2,
     "pack_refs": 1,
@@ -96,7 +98,6 @@ class Model:
         lists = ["".join(f"- [ ] {self._new_task()}\n" for _ in range(5)) for _ in _ITERATIONS]
         self.team = Team(root, self.rng, _START.format(*lists), shared)
         self.lead = self.team.lead
-        self.essential_moves = ("finish", "fail", "lapse", "undo", "killed", "move", "land", "move_plan")
         self.witnesses = set()
         """The seats that may know what their clone has not told the others."""
 
@@ -113,7 +114,9 @@ class Model:
         return self.counts
 
     def _step(self):
-        (move,) = self.rng.choices(list(_WEIGHTS), list(_WEIGHTS.values()))
+        overdue = [move for move in ESSENTIAL_MOVES if not self.counts[move]]
+        weights = [weight * (3 if move in overdue else 1) for move, weight in _WEIGHTS.items()]
+        (move,) = self.rng.choices(list(_WEIGHTS), weights)
         self.team.now += self.rng.choice((0.2, 2, 10))
         self.team.log.append(move)
         try:
@@ -325,8 +328,15 @@ class Model:
         require(words in lead.plan.read_bytes())
         lead.plan.write_bytes(lead.plan.read_bytes().replace(words, words + b" too"))
         self.commit(lead)
+        self._ask_in_a_new_worktree()
         self.audit(lead)
         self.witnesses.add(lead)
+
+    def _ask_in_a_new_worktree(self):
+        """It has seen no earlier plan, so only git's history can tell it what the lead has just done."""
+        if not self.team.shared:
+            self.audit(newcomer := self.team.worktree("dee"))
+            self.lead.git("worktree", "remove", "--force", newcomer.folder)
 
     def remove(self, _):
         task = self._pick(self.lead, "open", "finished")
@@ -434,6 +444,7 @@ class Model:
             is_failure = each.state == before[token].state == "failed"
             if box.state == "open" and (each in ticked or is_failure):
                 self._taken_back(each)
+        self._ask_in_a_new_worktree()
         self.witnesses.add(lead)
 
     def _revert_the_revert(self):
