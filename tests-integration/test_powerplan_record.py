@@ -537,6 +537,25 @@ def test_a_revert_counts_after_the_trunk_has_reworded_the_task(team):
     assert ada.ready() == ["api", "docs"]
 
 
+@pytest.mark.parametrize("asker", ["lead", "bo", "newcomer"])
+@pytest.mark.parametrize("way", ["--no-ff", "--squash"])
+@pytest.mark.parametrize("is_finished", [False, True])
+def test_a_branchs_task_stays_taken_when_it_is_merged_and_reworded_by_hand(team, is_finished, way, asker):
+    lead, ada, bo = team
+    powerplan.add_task(ada.plan, "v0.1.0", "Drop the old users")
+    ada.git("commit", "-qam", "Add")
+    (powerplan.complete_task if is_finished else powerplan.claim_task)(ada.plan, "Drop the old users")
+    assert lead.ready() == bo.ready() == ["api", "docs"]
+    lead.git("merge", "-q", "--no-commit", way, "ada")
+    lead.git("commit", "-qm", "Merge")
+    lead.edit("the old users", "the old users too")
+    lead.git("commit", "-qam", "Reword")
+    bo.git("merge", "-q", "main")
+    lead.git("worktree", "add", "-q", "../cy")
+    trees = {"lead": lead, "bo": bo, "newcomer": Tree(lead.folder.parent / "cy", "cy")}
+    assert trees[asker].ready() == ["api", "docs"]
+
+
 def test_a_task_that_the_trunk_removes_after_a_squash_is_not_offered(team):
     lead, ada, _ = team
     powerplan.add_task(ada.plan, "v0.1.0", "Drop the users")

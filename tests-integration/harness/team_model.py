@@ -11,7 +11,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 import powerplan
-from harness.team_seats import BROKEN, TOKEN, Seat, Team
+from harness.team_seats import BROKEN, CLOCK_DIFFERENCES, TOKEN, Seat, Team
 from planwork_core.errors import PlanworkError
 from powerplan import CheckFailed
 
@@ -49,7 +49,7 @@ _WEIGHTS = {
     "catch_up": 8,
     "merge": 8,
     "squash": 6,
-    "revert": 24,  # It seldom applies.
+    "revert": 12,  # It seldom applies.
     "move_worktree": 2,
     "remove_worktree": 2,
     "pack_refs": 1,
@@ -80,6 +80,8 @@ class Task:
     """How often it has been finished or has failed."""
     is_tick_known: bool = False
     """It has had one tick, which was signed, and was reopened before that arrived."""
+    was_restored: bool = False
+    """A revert of a revert has brought its tick back, which counts as a second tick."""
     may_be_held: bool = False
     """Since it was reopened, a new commit has ticked it. That may have been new work."""
     may_be_open: bool = False
@@ -431,15 +433,21 @@ class Model:
         commit = lead.git("log", "--first-parent", "-1", "--format=%H", "--", task.work)
         before, ticked = lead.boxes(), [each for each in self.tasks.values() if self._has_tick(lead, each)]
         is_clean = lead.attempt("revert", "-n", "-m1", commit).returncode == 0
-        # The model cannot say what one means that also brings back or takes away whole tasks.
-        if not is_clean or lead.boxes().keys() != before.keys():
+        # The model cannot say what one means that also adds or removes tasks, or ticks one that is held.
+        after = lead.boxes()
+        held = [token for token in before if self.tasks[token].holder and before[token].state == "open"]
+        if not is_clean or after.keys() != before.keys() or any(after[each].state != "open" for each in held):
             self.discard(lead)
             raise DoesNotApply
+        if self.team.shared:  # A commit's date tells an old tick from a new one, beyond the clocks' error.
+            self.team.now += max(CLOCK_DIFFERENCES.values())
         self.commit(lead, "Revert")
         if task.attempts == 1 and self.rng.random() < 0.4:
+            for each in ticked:
+                each.was_restored |= after[each.token].state == "open"
             self._revert_the_revert()
             return
-        for token, box in lead.boxes().items():
+        for token, box in after.items():
             each = self.tasks[token]
             is_failure = each.state == before[token].state == "failed"
             if box.state == "open" and (each in ticked or is_failure):
@@ -547,7 +555,7 @@ class Model:
     def _taken_back(self, task):
         """By hand or by a revert. That is clear of a first tick; a later one may pass for the first."""
         self._become(task, "open")
-        task.is_tick_known, task.may_be_held = False, task.attempts > 1
+        task.is_tick_known, task.may_be_held = False, task.attempts > 1 or task.was_restored
 
     def _end_claims(self, seats):
         for task in self.tasks.values():

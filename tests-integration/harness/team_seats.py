@@ -17,7 +17,7 @@ TOKEN = re.compile(r"\bn\d{3}\b")
 BROKEN = "this-fails-the-check"
 _BOX = re.compile(r"(?m)^- \[(.)\] (.*)$")
 _SIGNATURE = re.compile(r"\[agent: (\w+)\]")
-_CLOCK_DIFFERENCES = {"bo": -170, "cy": 200}
+CLOCK_DIFFERENCES = {"bo": -170, "cy": 200}
 
 
 class Box(NamedTuple):
@@ -34,7 +34,7 @@ class Seat:
         self.stashes = []
 
     def now(self):
-        return self.team.now + _CLOCK_DIFFERENCES.get(self.clone, 0)
+        return self.team.now + CLOCK_DIFFERENCES.get(self.clone, 0)
 
     @property
     def plan(self):

@@ -17,6 +17,8 @@ def reconcile(record: RecordView, caller: str | None = None) -> None:
     if _is_new(record, record.plan):
         losses += note_outside_edit(record)
         record.last_version = record.last_version._replace(is_scan_current=False)
+        if record.head.commit != record.last_version.commit:  # A merge may have brought tasks, reworded.
+            record.last_version = record.last_version._replace(traced=0)
     record.losses = [loss for loss in losses if not loss.is_made_good(record.plan)][-MOST_LOSSES:]
     end_lapsed_claims(record, caller)
 

@@ -11,7 +11,7 @@ from planwork_core.git.refs import is_commit
 from powerplan.identity.names import name_of
 from powerplan.markdown.markers import without_markers
 from powerplan.markdown.task_line import DONE_MARKS, ITEM
-from powerplan.plan.model import Task
+from powerplan.plan.model import Plan, Task
 from powerplan.storage.outside.watch import only_unticks
 from powerplan.storage.record import ticks
 from powerplan.storage.record.events import Claim, Finish, Settlement, Whereabouts
@@ -86,6 +86,14 @@ class History:
             found = (each for each in commits if any(task.item.unlabelled in line for line in each.adds))
             if any((twin := self._at(each.id, task)) and name_of(twin) == name_of(task) for each in found):
                 yield task
+
+    def versions_that_wrote(self, words: list[str], *, since: str) -> Iterator[Plan]:
+        """The plan after each commit of this checkout that wrote a task with any of these words."""
+        head = self._record.head.commit
+        for commit in self._commits([head], [since]) if head and words else ():
+            has_words = any(each in line for line in commit.adds for each in words)
+            if has_words and (plan := self._repository.plan_at(commit.id, self._record.plan)):
+                yield plan
 
     def _is_new(self, tick: Flip, outcome: Settlement, claim: Claim | None) -> bool:
         """Judge by its date and by its stamp, since a squash gives an old tick a new date."""

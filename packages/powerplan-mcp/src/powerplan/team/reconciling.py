@@ -59,6 +59,10 @@ def _learn_names(survey: Survey, repository: Repository) -> None:
         repository.has_commit, {commit for event in strangers for commit in event.heads[:1]}
     ):
         follow_since_parting(commit, plan)
+        # After a squash, the shared version lacks the tasks that the branch had added.
+        unfound = [each.words for each in strangers if commit in each.heads and not record.find(each.name)]
+        for earlier in History(repository, record).versions_that_wrote(unfound, since=commit):
+            record.rename(list(follow(earlier, plan).pairs()))
     if strangers:
         record.last_version = record.last_version._replace(traced=max(event.time for event in new))
     for copy in survey.distinct_copies:
