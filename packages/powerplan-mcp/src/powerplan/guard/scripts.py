@@ -93,7 +93,6 @@ class _Walk:
         self._read = read
         self._workspaces = folders
         """The folders in which a command for several packages could meet a change."""
-        self._check = check
         self._shell(check, ".", 0)
 
     def _shell(self, text: str, start: str, depth: int, script: str = "") -> None:

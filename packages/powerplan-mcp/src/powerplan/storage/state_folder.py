@@ -6,7 +6,6 @@ import errno
 import json
 import os
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
@@ -28,7 +27,6 @@ Stamp = tuple[int, int, int, int]
 """A file's inode, size and times."""
 
 _MOVES = "moved-from.json"
-_SECOND = 10**9
 _REFUSED = (errno.EROFS, errno.EACCES, errno.EPERM)
 
 
@@ -280,12 +278,3 @@ def stamp_of(path: str) -> Stamp | None:
     except OSError:
         return None
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-def trusted(stamp: Stamp | None) -> Stamp | None:
-    """A file that changed within this tick of its file system's clock may change again and look the same."""
-    if stamp is None:
-        return None
-    changed = max(stamp[2:])
-    tick = 2 * _SECOND if changed % _SECOND == 0 else _SECOND // 50
-    return stamp if time.time_ns() - changed > tick else None

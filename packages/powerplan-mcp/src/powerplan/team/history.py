@@ -36,6 +36,9 @@ class Commit(NamedTuple):
     adds: set[str]
     """The same of all the tasks whose lines it writes."""
 
+    def writes(self, words: str) -> bool:
+        return any(words in line for line in self.adds)
+
 
 class Flip(NamedTuple):
     """A commit that ticks or unticks a task, with that task before and after."""
@@ -83,7 +86,7 @@ class History:
         """Those of this branch's own tasks that a squash or a cherry-pick has taken there."""
         commits = self._commits([tip], [self._record.head.commit or ""])
         for task in tasks:
-            found = (each for each in commits if any(task.item.unlabelled in line for line in each.adds))
+            found = (each for each in commits if each.writes(task.item.unlabelled))
             if any((twin := self._at(each.id, task)) and name_of(twin) == name_of(task) for each in found):
                 yield task
 
@@ -91,7 +94,7 @@ class History:
         """The plan after each commit of this checkout that wrote a task with any of these words."""
         head = self._record.head.commit
         for commit in self._commits([head], [since]) if head and words else ():
-            has_words = any(each in line for line in commit.adds for each in words)
+            has_words = any(map(commit.writes, words))
             if has_words and (plan := self._repository.plan_at(commit.id, self._record.plan)):
                 yield plan
 
