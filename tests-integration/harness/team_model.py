@@ -49,7 +49,7 @@ _WEIGHTS = {
     "catch_up": 8,
     "merge": 8,
     "squash": 6,
-    "revert": 12,  # It seldom applies.
+    "revert": 24,  # It seldom applies.
     "move_worktree": 2,
     "remove_worktree": 2,
     "pack_refs": 1,
@@ -439,7 +439,8 @@ class Model:
         if not is_clean or after.keys() != before.keys() or any(after[each].state != "open" for each in held):
             self.discard(lead)
             raise DoesNotApply
-        if self.team.shared:  # A commit's date tells an old tick from a new one, beyond the clocks' error.
+        if self.team.shared and any(not before[each.token].signer for each in ticked):
+            # Only its commit's date tells an old unsigned tick from a new one, so outlast the clocks' error.
             self.team.now += max(CLOCK_DIFFERENCES.values())
         self.commit(lead, "Revert")
         if task.attempts == 1 and self.rng.random() < 0.4:
