@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -173,6 +174,18 @@ def test_a_moved_plan_keeps_its_record(team, way):
     assert powerplan.claim_task(moved)["task"] is None
     powerplan.release_task(ada.plan, "api")
     assert powerplan.claim_task(moved)["task"]["id"] == "api"
+
+
+@pytest.mark.parametrize("names", [["roadmap.md"], ["between.md", "roadmap.md"]])
+def test_a_record_that_begins_after_a_move_serves_a_worktree_that_missed_it(team, names):
+    lead, ada, _ = team
+    for old, new in pairwise(["PLAN.md", *names]):
+        lead.git("mv", old, new)
+        lead.git("commit", "-qm", "Move")
+    moved = powerplan.PlanFile(lead.folder / "roadmap.md", "lead")
+    powerplan.claim_task(moved, "api")
+    ada.finish("docs")
+    assert powerplan.claim_task(moved.as_agent("cy"))["task"] is None
 
 
 def test_what_a_conflict_leaves_at_the_old_path_does_not_split_the_record(team):
@@ -525,6 +538,17 @@ def test_a_reopened_task_that_the_trunk_removes_is_not_offered_where_its_old_tic
     powerplan.reopen_task(lead.plan, "docs")
     powerplan.remove_task(lead.plan, "docs")
     assert ada.ready() == ["api"]
+
+
+def test_a_tick_by_hand_on_the_trunk_that_was_reopened_elsewhere_does_not_count_twice(team):
+    lead, ada, bo = team
+    lead.finish("api", commit=False)
+    powerplan.undo(lead.plan)
+    lead.edit("[ ] Api", "[x] Api")
+    lead.git("commit", "-qam", "By hand")
+    assert ada.ready() == ["docs"]
+    powerplan.reopen_task(bo.plan, "api")
+    assert lead.ready() == ["api", "docs"]
 
 
 def test_a_revert_counts_after_the_trunk_has_reworded_the_task(team):

@@ -1,4 +1,4 @@
-"""Where a plan lay before it was moved, so that its record goes with it."""
+"""Where a plan was moved from or to, so that its record goes with it."""
 
 from __future__ import annotations
 
@@ -17,6 +17,17 @@ _LAST_APPEARANCE = (
     "-z",
     "--no-show-signature",
 )
+_REMOVAL_ELSEWHERE = (
+    "log",
+    "-1",
+    "--no-follow",
+    "--diff-filter=D",
+    "--format=%H",
+    "--no-show-signature",
+    "--ignore-missing",
+    "--branches",
+    "^HEAD",
+)
 
 
 def former_paths(git: Git, path: str) -> list[str]:
@@ -33,6 +44,20 @@ def former_paths(git: Git, path: str) -> list[str]:
                 tips = [f"{commit}^"]
             case _:
                 break
+    return found
+
+
+def later_paths(git: Git, path: str) -> list[str]:
+    """The paths to which other branches have moved the plan, the earliest first."""
+    found: list[str] = []
+    while len(found) < _MOST_MOVES and (commit := git.run(*_REMOVAL_ELSEWHERE, "--", path).strip()):
+        moves = git.fields(
+            "diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status", f"{commit}^", commit
+        )
+        path = dict(zip(moves[1::3], moves[2::3], strict=True)).get(path, "")
+        if not path:
+            break
+        found.append(path)
     return found
 
 

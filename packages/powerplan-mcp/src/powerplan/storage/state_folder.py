@@ -18,7 +18,7 @@ from planwork_core.git import GitReader
 from powerplan.errors import UnusableState
 from powerplan.group_access import locked_for_group, make_folder, open_to_group
 from powerplan.storage.checked_json import checked_bytes, checked_fields
-from powerplan.storage.moves import former_paths, holds_another_plan
+from powerplan.storage.moves import former_paths, holds_another_plan, later_paths
 
 FORMAT = 3
 WORKSPACE_PREFIX = "powerplan-workspace-"
@@ -61,19 +61,19 @@ class StateFolder:
         self.read_format()
 
     def _follow_moves(self, checkout: Checkout) -> None:
-        """A plan that was moved goes on with the state of its old path, which stale checkouts use too."""
+        """A plan that was moved has one state for all its paths, since stale checkouts still use the old."""
         others = {path.parent.name for path in Path(self._home).glob("*/format")}
         if not (others and os.path.exists(self.plan)):
             return
-        git, former = GitReader.of(checkout), checked_fields(self.read(_MOVES))
-        if former is None:
-            former = {"paths": former_paths(git, self.inside)}
+        git, moves = GitReader.of(checkout), checked_fields(self.read(_MOVES))
+        if moves is None:
+            moves = {"paths": former_paths(git, self.inside), "later": later_paths(git, self.inside)}
             with suppress(OSError):  # It only saves asking git again.
                 self.create()
-                self.overwrite(_MOVES, checked_bytes(former))
-        for nth, path in enumerate(former["paths"], 1):
+                self.overwrite(_MOVES, checked_bytes(moves))
+        for nth, path in enumerate([*moves["paths"], *moves.get("later", ())], 1):
             if short_hash(path) in others and not holds_another_plan(git, path):
-                self.paths += former["paths"][:nth]
+                self.paths += moves["paths"][:nth]
                 self._open(path)
                 break
 

@@ -30,8 +30,8 @@ def surveyed(file: PlanFile, record: RecordView) -> Survey:
         _learn_names(survey, repository)
         _note_landings_of_version_0_2(survey, repository)
         _note_committed_ticks(survey, repository)
-        _search_history(survey, repository)
         _note_ticks_elsewhere(survey, repository)
+        _search_history(survey, repository)
         _note_arrivals(survey, repository)
     note_answers(survey)
     return survey
