@@ -551,6 +551,20 @@ def test_a_tick_by_hand_on_the_trunk_that_was_reopened_elsewhere_does_not_count_
     assert lead.ready() == ["api", "docs"]
 
 
+def test_a_squash_of_a_tick_by_hand_does_not_undo_a_later_reopening(team):
+    lead, ada, bo = team
+    powerplan.claim_task(lead.plan, "docs")
+    ada.finish("api", commit=False)
+    powerplan.undo(ada.plan)
+    ada.edit("[ ] Api", "[x] Api")
+    ada.ready()
+    ada.git("commit", "-qam", "By hand")
+    lead.git("merge", "-q", "--squash", "ada")
+    lead.git("commit", "-qm", "Squash")
+    powerplan.reopen_task(ada.plan, "api")
+    assert lead.ready() == bo.ready() == ["api"]
+
+
 def test_a_revert_counts_after_the_trunk_has_reworded_the_task(team):
     lead, ada, _ = team
     ada.finish("api")

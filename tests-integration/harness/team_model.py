@@ -432,8 +432,8 @@ class Model:
         self.commit(lead)
         commit = lead.git("log", "--first-parent", "-1", "--format=%H", "--", task.work)
         before, ticked = lead.boxes(), [each for each in self.tasks.values() if self._has_tick(lead, each)]
-        is_clean = lead.attempt("revert", "-n", "-m1", commit).returncode == 0
-        # The model cannot say what one means that also adds or removes tasks, or ticks one that is held.
+        is_clean = lead.attempt("revert", "-n", "-m1", commit).returncode == 0 and not lead.has_missed_a_move
+        # The model cannot say what one means that moves the plan, adds or removes tasks, or ticks a held one.
         after = lead.boxes()
         held = [token for token in before if self.tasks[token].holder and before[token].state == "open"]
         if not is_clean or after.keys() != before.keys() or any(after[each].state != "open" for each in held):

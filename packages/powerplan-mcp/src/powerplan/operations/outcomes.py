@@ -57,7 +57,7 @@ def reopen_task(
     def change(edit: Edit) -> Selection:
         selection = Selection(edit, version, wanted)
         edit.subjects = selection.tasks
-        survey = None if all(map(is_settled, selection.tasks)) else surveyed(plan, edit.record)
+        survey = surveyed(plan, edit.record)
         for each in selection.tasks:
             edit.mark(each, cleared_status(each) | plan.agent_marker)
             if each.done or each.mark == "-":
@@ -68,16 +68,16 @@ def reopen_task(
     return tasks_updated(plan, plan.edit("reopen_task", change, force=force), "reopened")
 
 
-def _record_reopening(edit: Edit, task: Task, survey: Survey | None) -> None:
+def _record_reopening(edit: Edit, task: Task, survey: Survey) -> None:
     """Record it with what tells the old tick from a new one, should a merge bring either."""
     record, checkout = edit.record, edit.folder.checkout
     outcome = record.entry(task).outcome
-    heads = [record.head.commit, *(each.tip for each in (survey.trunks if survey else ()))]
+    heads = [record.head.commit, *(each.tip for each in survey.trunks)]
     if outcome and outcome.branch and checkout:
         heads.append(refs.tip(checkout, refs.BRANCHES + outcome.branch))
     signer = None
     if outcome and outcome.kind != "reopened":
         signer = outcome.agent or ""
-    elif survey and not is_settled(task):
+    elif not is_settled(task):
         signer = survey.signer_elsewhere(task)
     record.settle("reopened", task, edit.agent, heads=heads, signer=signer, was_here=is_settled(task))

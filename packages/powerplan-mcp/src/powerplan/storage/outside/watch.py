@@ -13,7 +13,7 @@ from powerplan.storage.outside.losses import Loss, erased_changes
 from powerplan.storage.parse_cache import parse_or_none
 from powerplan.storage.record import ticks
 from powerplan.storage.record.entry import Entry
-from powerplan.storage.record.events import Claim, Erasure, Reopening, Settlement
+from powerplan.storage.record.events import Erasure, Reopening, Settlement
 from powerplan.storage.record.lapses import CLOCK_DIFFERENCE
 from powerplan.storage.record.ticks import is_settled
 from powerplan.storage.record.view import RecordView
@@ -84,11 +84,7 @@ class _OutsideEdit:
         record = self._record
         for old, task in self._pairs:
             is_ticked = is_settled(task) and ticks.kind_shown(old) != ticks.kind_shown(task)
-            if (
-                is_ticked
-                and self._is_news(old, task, entry := record.entry(task))
-                and self._was_typed(entry.claim)
-            ):
+            if is_ticked and self._is_news(old, task, entry := record.entry(task)) and self._was_typed(entry):
                 self._record_tick(task)
         # Its holder's tick counts however it came.
         for key, entry in record.active():
@@ -111,12 +107,13 @@ class _OutsideEdit:
         margin = 0 if self._record.is_in_this_clone(outcome) else CLOCK_DIFFERENCE
         return outcome.stamp not in outcome.overruled or outcome.time + margin <= self._last.time
 
-    def _was_typed(self, claim: Claim | None) -> bool:
+    def _was_typed(self, entry: Entry) -> bool:
         """Whether a person made the tick, although git has the same bytes: it may be committed already."""
         if not (self._is_gits_doing and self._was_written_by_git):
             return True
-        # A squash of an old tick is such a commit too, and must not end a claim.
-        return self._was_committed_here and claim is None
+        # A squash of an old tick is such a commit too, and must not end a claim or a later reopening.
+        is_known = entry.outcome is not None and self._record.head.commit in entry.outcome.heads
+        return self._was_committed_here and entry.claim is None and not is_known
 
     def _is_news(self, old: Task, task: Task, entry: Entry) -> bool:
         if entry.outcome is None:
